@@ -1,0 +1,123 @@
+#include "options.h"
+
+#include "base/scan.h"
+#include "base/suggest.h"
+#include "base/text.h"
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+/* getopt_long() returns this plus the index for a long option. */
+#define FIRST_LONG_OPTION 256
+#define HELP_COLUMN 30
+
+static void print_help(const struct command *command, const struct option_spec *specs)
+{
+	const char *prefix = "Usage:";
+
+	for (const char *form = command->usage; *form; prefix = "      ") {
+		int length = (int)strcspn(form, "\n");
+
+		printf("%s pmukit %.*s\n", prefix, length, form);
+		form += length + (form[length] == '\n');
+	}
+	printf("\n%s.\n\nOptions:\n", command->summary);
+	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
+
+		width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
+		printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", spec->help);
+	}
+	printf("\nExamples:\n%s", command->examples);
+}
+
+static struct pmukit_error *store(const struct option_spec *spec, const char *argument)
+{
+	switch (spec->kind) {
+	case OPTION_KIND_FLAG:
+	case OPTION_KIND_NEGATION:
+		*spec->flag = spec->kind == OPTION_KIND_FLAG;
+		break;
+	case OPTION_KIND_REPEATS:
+		++*spec->number;
+		break;
+	case OPTION_KIND_STRING:
+		*spec->string = argument;
+		break;
+	case OPTION_KIND_LIST:
+		return vector_push(spec->list, argument);
+	case OPTION_KIND_NUMBER:
+		if (!parse_int(argument, spec->number) || *spec->number < spec->lowest ||
+		    *spec->number > spec->highest)
+			return error_new(PMUKIT_INVALID,
+			                 "--%s takes a whole number from %d to %d, not '%s'",
+			                 spec->name, spec->lowest, spec->highest, argument);
+		break;
+	case OPTION_END:
+		break;
+	}
+	return NULL;
+}
+
+static const struct option_spec *find_spec(const struct option_spec *specs, int code)
+{
+	for (const struct option_spec *spec = specs; code && spec->kind; spec++)
+		if (spec->letter == code || spec - specs == code - FIRST_LONG_OPTION)
+			return spec;
+	return NULL;
+}
+
+static struct pmukit_error *explain_misuse(const struct command *command,
+                                           const struct option_spec *specs, const char *word)
+{
+	const struct option_spec *known = find_spec(specs, optopt);
+	struct suggestions nearest = { .typed = word + strspn(word, "-") };
+
+	if (known && known->argument)
+		return error_new(PMUKIT_INVALID, "--%s needs a value: --%s %s", known->name,
+		                 known->name, known->argument);
+	if (known)
+		return error_new(PMUKIT_INVALID, "--%s takes no value", known->name);
+	if (optopt)
+		return error_new(PMUKIT_INVALID, "unknown option -%c (see pmukit %s --help)",
+		                 optopt, command->name);
+	for (const struct option_spec *spec = specs; spec->kind; spec++)
+		suggestions_offer(&nearest, spec->name);
+	return suggestions_append(&nearest, error_new(PMUKIT_INVALID,
+	                                              "unknown option %s (see pmukit %s --help)",
+	                                              word, command->name));
+}
+
+struct pmukit_error *options_parse(const struct command *command, const struct option_spec *specs,
+                                   int argc, char **argv, struct operands *operands)
+{
+	AUTO_VECTOR VECTOR(struct option) long_options = { 0 };
+	AUTO_TEXT struct text letters = { 0 };
+	int code;
+
+	text_add(&letters, command->runs_workload ? "+h" : "h");
+	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		TRY(vector_push(&long_options,
+		                (struct option){ spec->name, spec->argument != NULL, NULL,
+		                                 FIRST_LONG_OPTION + (int)(spec - specs) }));
+		if (spec->letter)
+			text_printf(&letters, "%c%s", spec->letter, spec->argument ? ":" : "");
+	}
+	TRY(vector_push(&long_options, (struct option){ "help", no_argument, NULL, 'h' }));
+	TRY(vector_push(&long_options, (struct option){ 0 }));
+	TRY(text_check(&letters));
+
+	opterr = 0;
+	optind = 0;
+	while ((code = getopt_long(argc, argv, letters.data, long_options.items, NULL)) != -1) {
+		const struct option_spec *spec = find_spec(specs, code);
+
+		if (code == 'h') {
+			print_help(command, specs);
+			exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_ERROR);
+		}
+		TRY(spec ? store(spec, optarg) : explain_misuse(command, specs, argv[optind - 1]));
+	}
+	*operands = (struct operands){ argv + optind, argc - optind };
+	return NULL;
+}

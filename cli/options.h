@@ -1,0 +1,67 @@
+/* One table for each command gives both its option parsing and its --help. */
+#pragma once
+
+#include "base/vector.h"
+#include "command.h"
+
+enum option_kind {
+	OPTION_END,
+	OPTION_KIND_FLAG,
+	OPTION_KIND_NEGATION,
+	OPTION_KIND_REPEATS,
+	OPTION_KIND_STRING,
+	OPTION_KIND_LIST,
+	OPTION_KIND_NUMBER,
+};
+
+struct option_spec {
+	enum option_kind kind;
+	char letter; /* 0 if it has none. */
+	const char *name;
+	const char *argument;
+	const char *help;
+	union {
+		bool *flag;
+		int *number;
+		const char **string;
+		struct string_vector *list;
+	};
+	int lowest, highest;
+};
+
+// clang-format off
+#define OPTION_FLAG(letter, name, value, help) \
+	{ OPTION_KIND_FLAG, letter, name, NULL, help, .flag = (value) }
+/* Clears the flag. */
+#define OPTION_NEGATION(letter, name, value, help) \
+	{ OPTION_KIND_NEGATION, letter, name, NULL, help, .flag = (value) }
+/* Counts how often it is given. */
+#define OPTION_REPEATS(letter, name, value, help) \
+	{ OPTION_KIND_REPEATS, letter, name, NULL, help, .number = (value) }
+#define OPTION_STRING(letter, name, argument, value, help) \
+	{ OPTION_KIND_STRING, letter, name, argument, help, .string = (value) }
+/* Collects its argument each time it is given. */
+#define OPTION_LIST(letter, name, argument, value, help) \
+	{ OPTION_KIND_LIST, letter, name, argument, help, .list = (value) }
+#define OPTION_NUMBER(letter, name, argument, value, from, to, help) \
+	{ OPTION_KIND_NUMBER, letter, name, argument, help, .number = (value), \
+	  .lowest = (from), .highest = (to) }
+
+/* Takes a pointer to a struct platform_options. */
+#define OPTIONS_MACHINE(machine) \
+	OPTION_STRING(0, "cpu", "NAME", &(machine)->cpu, \
+	              "model this CPU, by name (see list --cpus) or CPU id"), \
+	OPTION_STRING(0, "sysroot", "DIR", &(machine)->sysroot, \
+	              "read a copy of another machine's /proc and /sys")
+// clang-format on
+
+/* The words that are not options. `words[count]` is NULL. */
+struct operands {
+	char **words;
+	int count;
+};
+
+/* `specs` ends with { OPTION_END }. On --help this prints the help and exits. */
+MUST_CHECK struct pmukit_error *options_parse(const struct command *command,
+                                              const struct option_spec *specs, int argc,
+                                              char **argv, struct operands *operands);

@@ -1,0 +1,39 @@
+/*
+ * A growing string. A failed allocation is remembered, so a run of appends needs one check at its
+ * end. Zero-initialise it.
+ */
+#pragma once
+
+#include "base/error.h"
+#include <stdarg.h>
+
+struct text {
+	char *data;
+	size_t length;
+	size_t capacity;
+	bool failed;
+};
+
+void text_free(struct text *text);
+#define AUTO_TEXT AUTO(text_free)
+
+void text_add_bytes(struct text *text, const void *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+void text_add_char(struct text *text, char character);
+PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
+PRINTF_LIKE(2, 0) void text_vprintf(struct text *text, const char *format, va_list arguments);
+/* Adds `separator` unless the text is empty. */
+void text_separate(struct text *text, const char *separator);
+/* Keeps the first `length` bytes. */
+void text_truncate(struct text *text, size_t length);
+
+/* Never NULL. Valid until the next change. */
+static inline const char *text_string(const struct text *text)
+{
+	return text->data ? text->data : "";
+}
+
+static inline MUST_CHECK struct pmukit_error *text_check(const struct text *text)
+{
+	return text->failed ? error_no_memory() : NULL;
+}

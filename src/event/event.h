@@ -1,0 +1,78 @@
+/* perf's event syntax, turned into what perf_event_open() takes. */
+#pragma once
+
+#include "model/platform.h"
+
+enum event_kind {
+	EVENT_GENERIC,  /* cycles */
+	EVENT_CACHE,    /* LLC-load-misses */
+	EVENT_SOFTWARE, /* page-faults */
+	EVENT_PMU,      /* A vendor's or sysfs name, a raw code, or terms. */
+	EVENT_TRACEPOINT,
+	EVENT_BREAKPOINT,
+	EVENT_TOOL, /* Measured by pmukit, not by the kernel. */
+};
+
+/* attr.config of an EVENT_TOOL. The times are in nanoseconds. */
+enum tool_event {
+	TOOL_DURATION_TIME = 1,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+};
+
+/* Modifiers that have no bit of their own in the attr. */
+struct event_flags {
+	bool privilege_given; /* u, k or h: the user chose the levels, so do not change them. */
+	bool host_guest_given;
+	bool max_precise; /* P: the opener finds the highest level that works. */
+	bool sample_read; /* S */
+	bool weak_group;  /* W: split the group if it does not fit. */
+};
+
+/*
+ * One attr on one PMU. A selector, which is one event as typed, gives several of these when it
+ * means several PMUs (uncore instances, hybrid cores) or tracepoints. Strings are never NULL.
+ */
+struct event {
+	const char *name; /* For output: the name= term, else as typed; a tracepoint's own name. */
+	const char *pmu_name;
+	/* Events that share it are one count spread over PMUs. It rises by one through a list. */
+	size_t selector;
+	size_t leader; /* Index in the list: its own, unless it follows another in a group. */
+	bool in_braces;
+	enum event_kind kind;
+	/* NULL for software, tool, tracepoint and breakpoint events, and with no core PMU. */
+	const struct event_source *source;
+	/* type (maybe PMU_TYPE_UNKNOWN), size, configs, modifiers, and period or frequency. */
+	struct perf_event_attr attr;
+	uint64_t config3; /* Older kernel headers have no such member. */
+	struct event_flags flags;
+	struct hardware_event hardware;
+	const char *vendor_name; /* The catalog's or sysfs's name for it, if it was named so. */
+	const char *approximation;
+	const char
+		*sampling_terms; /* "call-graph=fp,time=0": terms that only a recorder acts on. */
+	uint64_t suggested_period;
+	double scale; /* Multiply a count by it to get `unit`. */
+	const char *unit;
+	bool per_package;
+	bool snapshot;
+	bool per_core; /* The percore term. */
+};
+
+/* Zero-initialise it. The platform must outlive it. */
+struct event_list {
+	VECTOR(struct event) events;
+	size_t selector_count;
+	struct arena arena;
+};
+
+void event_list_free(struct event_list *list);
+
+/*
+ * Appends the events of a comma-separated list. A group's events are adjacent, leader first; a
+ * group that spans several core PMUs becomes one group for each. A generic or cache name always
+ * parses: `hardware.status` says whether the CPU has it. On failure the list is as it was.
+ */
+MUST_CHECK struct pmukit_error *event_list_parse(struct event_list *list, struct platform *platform,
+                                                 const char *text);

@@ -1,0 +1,123 @@
+#include "output/escape.h"
+
+#include <string.h>
+
+/* The length of the valid UTF-8 character at `at`, or 0. */
+static size_t character_length(const unsigned char *at)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+
+	if (at[0] < 0x80)
+		return 1;
+	if (at[0] < 0xc0 || at[0] > 0xf4)
+		return 0;
+
+	size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = at[0] & (0x7f >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (at[i] & 0x3f);
+	}
+	return code < smallest[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
+}
+
+/* C0, DEL, and the C1 controls, which some terminals obey as well. */
+static bool is_control(const unsigned char *at)
+{
+	return at[0] < 0x20 || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0);
+}
+
+/* With no `out`, only measures. */
+static size_t write_visible(FILE *out, const char *string, const char *kept_controls)
+{
+	const unsigned char *at = (const unsigned char *)string;
+	const unsigned char *unwritten = at;
+	size_t width = 0;
+
+	while (*at) {
+		size_t length = character_length(at);
+
+		if (length && (!is_control(at) || strchr(kept_controls, *at))) {
+			at += length;
+			width++;
+			continue;
+		}
+		if (out) {
+			fwrite(unwritten, 1, at - unwritten, out);
+			fprintf(out, "\\x%02x", *at);
+		}
+		unwritten = ++at;
+		width += 4;
+	}
+	if (out)
+		fwrite(unwritten, 1, at - unwritten, out);
+	return width;
+}
+
+size_t print_visible(FILE *out, const char *string)
+{
+	return write_visible(out, string, "");
+}
+
+void print_visible_lines(FILE *out, const char *string)
+{
+	write_visible(out, string, "\n");
+}
+
+size_t visible_width(const char *string)
+{
+	return write_visible(NULL, string, "");
+}
+
+void print_json_string(FILE *out, const char *string)
+{
+	const unsigned char *at = (const unsigned char *)string;
+	const unsigned char *unwritten = at;
+
+	putc('"', out);
+	while (*at) {
+		size_t length = character_length(at);
+
+		if (length && !is_control(at) && *at != '"' && *at != '\\') {
+			at += length;
+			continue;
+		}
+		fwrite(unwritten, 1, at - unwritten, out);
+		if (!length)
+			fputs("\\ufffd", out);
+		else if (is_control(at))
+			fprintf(out, "\\u%04x", at[length - 1]);
+		else
+			fprintf(out, "\\%c", *at);
+		at += MAX(length, 1);
+		unwritten = at;
+	}
+	fwrite(unwritten, 1, at - unwritten, out);
+	putc('"', out);
+}
+
+void print_csv_text(FILE *out, const char *string, const char *separator)
+{
+	bool quoted = strpbrk(string, "\"\r\n") || (*separator && strstr(string, separator));
+
+	if (quoted)
+		putc('"', out);
+	if (*string && strchr("=+-@", *string))
+		putc('\'', out);
+	for (const char *at = string; *at;) {
+		const unsigned char *bytes = (const unsigned char *)at;
+		size_t length = character_length(bytes);
+
+		if (!length || (is_control(bytes) && *at != '\n')) {
+			fprintf(out, "\\x%02x", *bytes);
+			length = 1;
+		} else {
+			fwrite(*at == '"' ? "\"\"" : at, 1, *at == '"' ? 2 : length, out);
+		}
+		at += length;
+	}
+	if (quoted)
+		putc('"', out);
+}

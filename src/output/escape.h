@@ -1,0 +1,20 @@
+/* Names come from other people's files. These keep them text wherever they are printed. */
+#pragma once
+
+#include "base/macros.h"
+#include <stdio.h>
+
+/* Control characters and bytes that are not UTF-8 become \xNN. Returns the columns written. */
+size_t print_visible(FILE *out, const char *string);
+/* The same, keeping line ends: for messages. */
+void print_visible_lines(FILE *out, const char *string);
+size_t visible_width(const char *string);
+
+/* A quoted string. Bytes that are not UTF-8 become U+FFFD, since JSON cannot hold them. */
+void print_json_string(FILE *out, const char *string);
+
+/*
+ * A field of text, quoted if it holds the separator, a quote or a line end. One that a spreadsheet
+ * would run as a formula gets an apostrophe in front, so print numbers directly.
+ */
+void print_csv_text(FILE *out, const char *string, const char *separator);
