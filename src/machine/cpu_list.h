@@ -16,3 +16,5 @@ MUST_CHECK struct pmukit_error *cpu_list_parse(const char *string, struct arena 
                                                struct cpu_list *list);
 void cpu_list_format(const struct cpu_list *list, struct text *text);
 bool cpu_list_has(const struct cpu_list *list, int cpu);
+/* The CPU's place in `items`, or NULL. */
+const int *cpu_list_find(const struct cpu_list *list, int cpu);

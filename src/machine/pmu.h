@@ -49,6 +49,9 @@ struct pmu {
 	bool aliases_loaded;
 	VECTOR(struct pmu_alias) aliases;
 
+	/* What was left out so far because its file is malformed: a message for each. */
+	struct string_vector faults;
+
 	const char *folder;  /* In sysfs; NULL if there is none to load from. */
 	struct arena *arena; /* The machine's. */
 };
@@ -64,7 +67,8 @@ const char *pmu_capability(const struct pmu *pmu, const char *name);
 
 /*
  * Whether `pattern` means this PMU: its name, a glob, or the name without its "uncore_" prefix or
- * its instance number, so "imc" and "uncore_imc" both mean uncore_imc_0.
+ * its instance number, so "imc" and "uncore_imc" both mean uncore_imc_0. Commas separate
+ * parts that each take a number: "hisi_sccl,ddrc" means hisi_sccl1_ddrc2.
  */
 bool pmu_name_matches(const char *name, const char *pattern);
 

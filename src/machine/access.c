@@ -1,0 +1,146 @@
+#include "machine/access.h"
+
+#include "machine/fields.h"
+#include "machine/state.h"
+#include <limits.h>
+#include <linux/capability.h>
+#include <string.h>
+
+#define DEFAULT_PARANOID 2
+
+static const struct {
+	const char *activity;
+	int highest_level; /* The strictest perf_event_paranoid that allows it. */
+} needs[] = {
+	[NEED_OWN_USER_CODE] = { "measuring your own programs", 2 },
+	[NEED_KERNEL] = { "measuring kernel code", 1 },
+	[NEED_OTHER_TASK] = { "measuring another process", 2 },
+	[NEED_SYSTEM_WIDE] = { "system-wide measurement", 0 },
+};
+
+/* The first namespace maps every id to itself. */
+static bool in_user_namespace(struct machine *machine)
+{
+	const char *map = machine_peek(machine, "/proc/self/uid_map");
+
+	return map && !has_suffix(map, " 4294967295");
+}
+
+void access_read(struct machine *machine, struct access *access)
+{
+	AUTO_VECTOR struct field_vector status = { 0 };
+	int paranoid = machine_kernel_setting(machine, "perf_event_paranoid", INT_MIN);
+	uint64_t capabilities, seccomp_mode;
+
+	pmukit_error_free(fields_read(machine, "/proc/self/status", NULL, &status));
+	*access = (struct access){
+		.paranoid = paranoid == INT_MIN ? DEFAULT_PARANOID : paranoid,
+		.has_perf_events = paranoid != INT_MIN,
+		.user_namespace = in_user_namespace(machine),
+		.seccomp = fields_number(&status, "Seccomp", &seccomp_mode) && seccomp_mode,
+		.nmi_watchdog = machine_kernel_setting(machine, "nmi_watchdog", 0) > 0,
+	};
+	if (access->user_namespace || !parse_hex(fields_text(&status, "CapEff"), &capabilities))
+		return;
+	access->administrator = capabilities & BIT(CAP_SYS_ADMIN);
+	access->privileged = access->administrator || (capabilities & BIT(CAP_PERFMON));
+}
+
+/* Debian, Ubuntu and Android add levels above 2, which shut out all but administrators. */
+static bool is_locked_down(const struct access *access)
+{
+	return access->paranoid > DEFAULT_PARANOID;
+}
+
+bool access_permits(const struct access *access, enum access_need need)
+{
+	if (is_locked_down(access))
+		return access->administrator;
+	return access->privileged || access->paranoid <= needs[need].highest_level;
+}
+
+static void explain_level(const struct access *access, enum access_need need, struct text *text)
+{
+	text_printf(text, "kernel.perf_event_paranoid is %d, which forbids %s", access->paranoid,
+	            needs[need].activity);
+	if (access->user_namespace)
+		text_printf(text,
+		            ", and capabilities inside a user namespace do not count; on the host, "
+		            "run: "
+		            "sudo sysctl kernel.perf_event_paranoid=%d",
+		            needs[need].highest_level);
+	else
+		text_printf(text,
+		            " without %s; get that capability, or run: sudo sysctl "
+		            "kernel.perf_event_paranoid=%d",
+		            is_locked_down(access) ? "CAP_SYS_ADMIN" : "CAP_PERFMON",
+		            needs[need].highest_level);
+}
+
+void access_explain_seccomp(struct text *text)
+{
+	text_add(text, "a seccomp filter is installed, and probably blocks perf_event_open; allow "
+	               "that call in the filter (Docker: --cap-add PERFMON; systemd: "
+	               "SystemCallFilter=perf_event_open)");
+}
+
+void access_explain_denial(const struct access *access, enum access_need need, struct text *text)
+{
+	if (!access_permits(access, need)) {
+		explain_level(access, need, text);
+		if (access->seccomp)
+			text_add(text,
+			         " (a seccomp filter is installed too, and may also block it)");
+	} else if (need == NEED_OTHER_TASK && !access->privileged) {
+		text_add(text,
+		         "only a process that you may trace can be measured, and this one is "
+		         "another user's or is protected; run as its owner, or with CAP_PERFMON");
+	} else if (access->seccomp) {
+		access_explain_seccomp(text);
+	} else {
+		text_printf(
+			text,
+			"kernel.perf_event_paranoid (%d) allows %s here, so the event needs more "
+			"privilege or a security module (SELinux, AppArmor, lockdown) refused it; "
+			"%s",
+			access->paranoid, needs[need].activity,
+			access->administrator ? "see the kernel's log"
+					      : "run as root, or see the kernel's log");
+	}
+}
+
+static const char *guest_fix(const struct cpu_identity *identity)
+{
+	if (identity->arch == ARCH_S390)
+		return "IBM Z offers the counter facility to logical partitions, so measure in an "
+		       "LPAR";
+	if (strcmp(identity->hypervisor, "PowerVM") == 0)
+		return "check that the kernel knows this CPU and has CONFIG_PPC_PERF_CTRS";
+	if (strcmp(identity->hypervisor, "VMware") == 0)
+		return "turn on the guest's virtual CPU performance counters";
+	if (strcmp(identity->hypervisor, "Hyper-V") == 0)
+		return "on the host, run: Set-VMProcessor NAME -Perfmon pmu";
+	if (strcmp(identity->hypervisor, "Xen") == 0)
+		return "boot Xen with vpmu=on, or use bare metal";
+	return "turn on its virtual PMU (QEMU/KVM: -cpu host), or use an instance type that has "
+	       "one";
+}
+
+void machine_explain_missing_pmu(struct machine *machine, struct text *text)
+{
+	const struct cpu_identity *identity = NULL;
+
+	pmukit_error_free(machine_identity(machine, &identity));
+	if (identity && identity->hypervisor)
+		text_printf(text, "the %s%shypervisor gives this virtual machine no PMU; %s",
+		            identity->hypervisor, *identity->hypervisor ? " " : "",
+		            guest_fix(identity));
+	else if (identity && identity->arch == ARCH_S390)
+		text_add(text,
+		         "this partition may not use the counter facility; authorise the counter "
+		         "sets in the LPAR's activation profile");
+	else
+		text_add(text,
+		         "the kernel has no PMU driver for this CPU, or firmware or a hypervisor "
+		         "hides the PMU; see: dmesg | grep -i -e pmu -e 'performance events'");
+}

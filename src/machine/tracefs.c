@@ -1,0 +1,164 @@
+#include "machine/tracefs.h"
+
+#include "base/file.h"
+#include "machine/state.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <string.h>
+
+#define USUAL_MOUNT "/sys/kernel/tracing"
+#define MOUNT_COMMAND "mount -t tracefs nodev " USUAL_MOUNT
+/* Its files are closed to "others" whatever the mode, so a user needs the group. */
+#define GROUP_OPTIONS "gid=$(id -g),mode=750"
+
+DEFINE_AUTO_POINTER(endmntent, FILE)
+
+struct search {
+	struct machine *machine;
+	const char *mount;  /* On the machine; NULL until one is found. */
+	const char *events; /* The events folder, with the sysroot. */
+	const char *denied; /* The first mount that could not be read. */
+};
+
+static struct pmukit_error *try_mount(struct search *search, const char *parent, const char *suffix)
+{
+	struct arena *arena = &search->machine->arena;
+	const char *mount = arena_printf(arena, "%s%s", parent, suffix);
+
+	TRY_ALLOC(mount);
+	TRY_ALLOC(search->events =
+	                  arena_printf(arena, "%s%s/events", search->machine->root, mount));
+
+	AUTO_CLOSE int fd = open(search->events, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		search->mount = mount;
+	else if ((errno == EACCES || errno == EPERM) && !search->denied)
+		search->denied = mount;
+	return NULL;
+}
+
+static struct pmukit_error *try_mount_table(struct search *search)
+{
+	const char *path =
+		arena_printf(&search->machine->arena, "%s/proc/mounts", search->machine->root);
+	char line[2 * PATH_MAX];
+	struct mntent entry;
+
+	TRY_ALLOC(path);
+
+	AUTO_POINTER(endmntent) FILE *table = setmntent(path, "re");
+
+	while (table && !search->mount && getmntent_r(table, &entry, line, sizeof(line))) {
+		if (strcmp(entry.mnt_type, "tracefs") == 0)
+			TRY(try_mount(search, entry.mnt_dir, ""));
+		else if (strcmp(entry.mnt_type, "debugfs") == 0)
+			TRY(try_mount(search, entry.mnt_dir, "/tracing"));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *explain_denial(const struct machine *machine, const char *mount)
+{
+	if (!machine->live)
+		return error_new(PMUKIT_DENIED, "no permission to read the copy of tracefs in %s%s",
+		                 machine->root, mount);
+	/* Through debugfs, the obstacle is debugfs's own mode, which is better left closed. */
+	if (strstr(mount, "/debug/"))
+		return error_new(
+			PMUKIT_DENIED,
+			"no permission to read tracefs (%s); run as root, or mount it for your "
+			"group: sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS,
+			mount);
+	return error_new(
+		PMUKIT_DENIED,
+		"no permission to read tracefs (%s); run as root, or open it to your group: "
+		"sudo mount -o remount," GROUP_OPTIONS " %s",
+		mount, mount);
+}
+
+static struct pmukit_error *explain_absence(struct machine *machine)
+{
+	const char *filesystems = machine_peek(machine, "/proc/filesystems");
+
+	if (!machine->live)
+		return error_new(
+			PMUKIT_UNSUPPORTED,
+			"the sysroot has no copy of tracefs; tracepoints need %s" USUAL_MOUNT
+			"/events",
+			machine->root);
+	if (filesystems && !strstr(filesystems, "tracefs") && !strstr(filesystems, "debugfs"))
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "this kernel has no tracefs; tracepoints need one built with "
+		                 "CONFIG_EVENT_TRACING");
+	if (geteuid() == 0)
+		return error_new(PMUKIT_UNSUPPORTED, "tracefs is not mounted; run: " MOUNT_COMMAND);
+	return error_new(PMUKIT_UNSUPPORTED,
+	                 "tracefs is not mounted, and only root can mount it; run: "
+	                 "sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS);
+}
+
+static struct pmukit_error *locate(struct search *search)
+{
+	if (!search->machine->root)
+		return error_new(
+			PMUKIT_UNSUPPORTED,
+			"a CPU model has no tracepoints: they come from a kernel's tracefs");
+	TRY(try_mount(search, USUAL_MOUNT, ""));
+	if (!search->mount)
+		TRY(try_mount(search, "/sys/kernel/debug", "/tracing"));
+	if (!search->mount && search->machine->live)
+		TRY(try_mount_table(search));
+	if (search->mount)
+		return NULL;
+	return search->denied ? explain_denial(search->machine, search->denied)
+	                      : explain_absence(search->machine);
+}
+
+static struct pmukit_error *find_in_system(const struct search *search, const char *system,
+                                           const char *name_glob, struct tracepoint_vector *found)
+{
+	AUTO_VECTOR struct string_vector names = { 0 };
+	struct arena *arena = &search->machine->arena;
+
+	TRY(list_optional_folder(arena, &names, "%s/%s", search->events, system));
+	vector_for_each(name, &names) {
+		struct tracepoint tracepoint = { .system = system, .name = *name };
+		const char *id;
+
+		if (fnmatch(name_glob, *name, FNM_CASEFOLD) != 0)
+			continue;
+		/* Control files such as "enable", and some of ftrace's own events, have no id. */
+		TRY(read_small_file(arena, &id, "%s/%s/%s/id", search->events, system, *name));
+		if (id && parse_u64(id, &tracepoint.id))
+			TRY(vector_push(found, tracepoint));
+	}
+	return NULL;
+}
+
+struct pmukit_error *tracefs_find(struct machine *machine, const char *system_glob,
+                                  const char *name_glob, struct tracepoint_vector *found)
+{
+	AUTO_VECTOR struct string_vector systems = { 0 };
+	struct search search = { .machine = machine };
+
+	TRY(locate(&search));
+	TRY(folder_list(search.events, &machine->arena, &systems));
+	vector_for_each(system, &systems) {
+		if (fnmatch(system_glob, *system, FNM_CASEFOLD) != 0)
+			continue;
+
+		struct pmukit_error *error = find_in_system(&search, *system, name_glob, found);
+
+		if (error && pmukit_error_errno(error) == EACCES) {
+			pmukit_error_free(error);
+			return explain_denial(machine, search.mount);
+		}
+		TRY(error);
+	}
+	return NULL;
+}
