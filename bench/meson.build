@@ -1,0 +1,7 @@
+libpfm = cc.find_library('pfm', has_headers: 'perfmon/pfmlib.h', required: get_option('bench'))
+if libpfm.found()
+  executable(
+    'encode', 'encode.c', 'encode_libpfm.c',
+    dependencies: [internal_dep, libpfm], build_by_default: false,
+  )
+endif
