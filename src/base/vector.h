@@ -21,7 +21,7 @@
 
 /* `item` is a pointer to each element in turn. */
 #define vector_for_each(item, vector) \
-	for (__typeof__((vector)->items) item = (vector)->items; \
+	for (__typeof__(&*(vector)->items) item = (vector)->items; \
 	     item && item < (vector)->items + (vector)->count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
