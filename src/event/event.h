@@ -36,7 +36,7 @@ struct event_flags {
 struct event {
 	const char *name; /* For output: the name= term, else as typed; a tracepoint's own name. */
 	const char *pmu_name;
-	/* Events that share it are one count spread over PMUs. It rises by one through a list. */
+	/* Events that share it are one count spread over PMUs. Each is below selector_count. */
 	size_t selector;
 	size_t leader; /* Index in the list: its own, unless it follows another in a group. */
 	bool in_braces;
@@ -45,7 +45,10 @@ struct event {
 	const struct event_source *source;
 	/* type (maybe PMU_TYPE_UNKNOWN), size, configs, modifiers, and period or frequency. */
 	struct perf_event_attr attr;
-	uint64_t config3; /* Older kernel headers have no such member. */
+	uint64_t config3;      /* Older kernel headers have no such member. */
+	uint64_t fields_given; /* Bit n: a term set format n of the PMU. */
+	/* If not "", the PMU's format is unknown: these terms say what the zero configs do not. */
+	const char *unencoded_terms;
 	struct event_flags flags;
 	struct hardware_event hardware;
 	const char *vendor_name; /* The catalog's or sysfs's name for it, if it was named so. */
@@ -66,6 +69,8 @@ struct event_list {
 	size_t selector_count;
 	struct arena arena;
 };
+
+#define MAX_EVENTS 65536
 
 void event_list_free(struct event_list *list);
 

@@ -1,0 +1,179 @@
+#include "event/event.h"
+
+#include "event/modifiers.h"
+#include "event/resolve.h"
+#include <string.h>
+
+void event_list_free(struct event_list *list)
+{
+	vector_free(&list->events);
+	arena_free(&list->arena);
+	list->selector_count = 0;
+}
+
+static bool is_on_core(const struct event *event)
+{
+	return event->source && event->source->pmu->is_core;
+}
+
+/* Each kind of core gives a count of its own, so its name says which: cpu_atom/cycles/u. */
+static struct pmukit_error *name_by_core(struct resolver *resolver, struct event *event)
+{
+	const struct selector *selector = &resolver->selector;
+	AUTO_TEXT struct text inside = { 0 };
+
+	if (!selector->has_slashes || !pmu_name_matches("cpu", selector->head.word))
+		if (!pmu_name_matches(event->pmu_name, selector->head.word))
+			text_printf(&inside, "%s%s%s", selector->head.word,
+			            selector->tail.word ? ":" : "", selector->tail.word ?: "");
+	for (size_t i = 0; i < selector->term_count; i++) {
+		const struct term *term = &selector->terms[i];
+
+		text_separate(&inside, ",");
+		text_printf(&inside, "%s%s%s", term->key.word, term->value.word ? "=" : "",
+		            term->value.word ?: "");
+	}
+	TRY(text_check(&inside));
+	TRY_ALLOC(event->name = arena_printf(&resolver->list->arena, "%s/%s/%s", event->pmu_name,
+	                                     text_string(&inside), selector->modifiers.word ?: ""));
+	return NULL;
+}
+
+static struct pmukit_error *parse_selector(struct resolver *resolver)
+{
+	struct event_list *list = resolver->list;
+	size_t first = list->events.count;
+
+	TRY(scan_selector(&resolver->scanner, &resolver->selector));
+	TRY(resolve_selector(resolver));
+	list->selector_count++;
+
+	bool on_several_cores =
+		list->events.count - first > 1 && is_on_core(&list->events.items[first + 1]);
+
+	for (size_t i = first; i < list->events.count; i++) {
+		struct event *event = &list->events.items[i];
+
+		TRY(modifiers_apply(&resolver->scanner, &resolver->selector.modifiers, event));
+		if (on_several_cores && event->name == resolver->selector.text)
+			TRY(name_by_core(resolver, event));
+	}
+	return NULL;
+}
+
+/* The kernel schedules a group on one PMU, so one that was spread over several must be split. */
+static bool spans_pmus(const struct event *events, size_t count)
+{
+	const struct event_source *core = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i && events[i].selector == events[i - 1].selector)
+			return true;
+		if (!is_on_core(&events[i]))
+			continue;
+		if (core && core != events[i].source)
+			return true;
+		core = events[i].source;
+	}
+	return false;
+}
+
+/* Sources lie in one array, so their addresses give the platform's order; none sorts last. */
+static int compare_by_source(const void *a, const void *b)
+{
+	const struct event *left = a, *right = b;
+
+	return COMPARE((uintptr_t)left->source - 1, (uintptr_t)right->source - 1)
+	               ?: COMPARE(left->selector, right->selector);
+}
+
+static void form_groups(struct event_list *list, size_t first)
+{
+	struct event *events = list->events.items;
+	bool split = spans_pmus(events + first, list->events.count - first);
+	size_t leader = first;
+
+	if (split)
+		qsort(events + first, list->events.count - first, sizeof(*events),
+		      compare_by_source);
+	for (size_t i = first; i < list->events.count; i++) {
+		if (split && events[i].source != events[leader].source)
+			leader = i;
+		events[i].leader = leader;
+		events[i].in_braces = true;
+		if (i == leader)
+			continue;
+		/* The kernel takes these from the leader alone, and refuses them on a member. */
+		events[leader].attr.pinned |= events[i].attr.pinned;
+		events[leader].attr.exclusive |= events[i].attr.exclusive;
+		events[i].attr.pinned = events[i].attr.exclusive = 0;
+	}
+}
+
+static struct pmukit_error *parse_group(struct resolver *resolver)
+{
+	struct event_list *list = resolver->list;
+	struct scanner *scanner = &resolver->scanner;
+	size_t first = list->events.count;
+	struct token modifiers;
+
+	do
+		TRY(parse_selector(resolver));
+	while (scan_char(scanner, ','));
+	if (!scan_char(scanner, '}'))
+		return error_expected(scanner, *scanner->at == '{' ? "'}': groups do not nest"
+		                                                   : "',' or the closing '}'");
+	TRY(scan_group_modifiers(scanner, &modifiers));
+	for (size_t i = first; i < list->events.count; i++)
+		TRY(modifiers_apply(scanner, &modifiers, &list->events.items[i]));
+	form_groups(list, first);
+	return NULL;
+}
+
+static void map_to_hardware(struct platform *platform, struct event *event)
+{
+	if (*event->unencoded_terms)
+		return;
+	if (event->source) {
+		source_map_event(platform, event->source, &event->attr, &event->hardware);
+	} else if (event->kind != EVENT_GENERIC && event->kind != EVENT_CACHE) {
+		event->hardware.status = HARDWARE_MAPPED;
+		event->hardware.code = event->attr.config;
+		event->hardware.extra = event->attr.config1;
+	}
+}
+
+static struct pmukit_error *parse_items(struct resolver *resolver)
+{
+	struct scanner *scanner = &resolver->scanner;
+
+	do
+		TRY(scan_group_start(scanner) ? parse_group(resolver) : parse_selector(resolver));
+	while (scan_char(scanner, ','));
+	return scan_char(scanner, '\0') ? NULL
+	                                : error_expected(scanner, "',' or the end of the list");
+}
+
+struct pmukit_error *event_list_parse(struct event_list *list, struct platform *platform,
+                                      const char *text)
+{
+	size_t first = list->events.count;
+	size_t selector_count = list->selector_count;
+	struct resolver resolver;
+
+	/* Not an initialiser, which would clear the selector's room for terms on every call. */
+	resolver.list = list;
+	resolver.platform = platform;
+	resolver.scanner = (struct scanner){ text, text, &list->arena };
+
+	struct pmukit_error *error = parse_items(&resolver);
+
+	if (error) {
+		list->events.count = first;
+		list->selector_count = selector_count;
+		return error;
+	}
+	for (size_t i = first; i < list->events.count; i++)
+		map_to_hardware(platform, &list->events.items[i]);
+	return NULL;
+}

@@ -1,0 +1,70 @@
+/* Messages for names that mean nothing here. */
+#include "base/suggest.h"
+#include "event/builtin.h"
+#include "event/resolve.h"
+
+static struct pmukit_error *offer_portable_names(struct suggestions *nearest, struct arena *arena)
+{
+	for (const struct builtin_event *event = builtin_events; event->name; event++) {
+		suggestions_offer(nearest, event->name);
+		if (*event->alias)
+			suggestions_offer(nearest, event->alias);
+	}
+	for (unsigned cache = 0; cache < PERF_COUNT_HW_CACHE_MAX; cache++) {
+		for (unsigned i = 0; i < PERF_COUNT_HW_CACHE_OP_MAX * 2; i++) {
+			AUTO_TEXT struct text name = { 0 };
+
+			if (!cache_event_name(cache_event_config(cache, i / 2, i % 2), &name))
+				continue;
+
+			const char *kept = arena_string(arena, text_string(&name));
+
+			TRY_ALLOC(kept);
+			suggestions_offer(nearest, kept);
+		}
+	}
+	return NULL;
+}
+
+struct pmukit_error *error_unknown_event(struct platform *platform, const struct event_source *only,
+                                         const char *name)
+{
+	AUTO_VECTOR struct named_event_vector events = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct suggestions nearest = { .typed = name };
+	const struct source_vector *sources;
+
+	TRY(platform_sources(platform, &sources));
+	if (!only || only->pmu->is_core)
+		TRY(offer_portable_names(&nearest, &arena));
+	vector_for_each(source, sources) {
+		if (only && source != only)
+			continue;
+		events.count = 0;
+		TRY(platform_list_events(platform, source, &events));
+		vector_for_each(event, &events)
+			suggestions_offer(&nearest, event->name);
+	}
+	if (!only)
+		return suggestions_append(&nearest,
+		                          error_new(PMUKIT_NOT_FOUND, "unknown event '%s' on %s",
+		                                    name, platform_name(platform)));
+	vector_for_each(format, &only->pmu->formats)
+		suggestions_offer(&nearest, format->name);
+	return suggestions_append(&nearest,
+	                          error_new(PMUKIT_NOT_FOUND, "PMU %s has no event or term '%s'",
+	                                    only->pmu->name, name));
+}
+
+struct pmukit_error *error_unknown_pmu(struct platform *platform, const char *name)
+{
+	struct suggestions nearest = { .typed = name };
+	const struct source_vector *sources;
+
+	TRY(platform_sources(platform, &sources));
+	vector_for_each(source, sources)
+		suggestions_offer(&nearest, source->pmu->name);
+	return suggestions_append(&nearest,
+	                          error_new(PMUKIT_NOT_FOUND, "unknown PMU or event '%s' on %s",
+	                                    name, platform_name(platform)));
+}
