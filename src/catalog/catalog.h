@@ -33,8 +33,7 @@ struct catalog_event {
 	uint64_t period; /* The suggested sampling period, or 0. */
 	double scale;    /* 1 if none is given. */
 	const char *unit;
-	/* The counters that the vendor allows, as bits from 0; all zero if the vendor does not say.
-	 */
+	/* The counters that the vendor allows, as bits from 0; zero if the vendor does not say. */
 	uint64_t general_counters, general_counters_smt_off, fixed_counters;
 	unsigned precise; /* 1: may be precise; 2: must be. */
 	bool taken_alone;
@@ -71,6 +70,10 @@ DEFINE_AUTO_POINTER(catalog_free, struct catalog)
 MUST_CHECK struct pmukit_error *catalog_model_for_cpu(struct catalog *catalog, enum arch arch,
                                                       const char *cpu_id,
                                                       const struct catalog_model **model);
+/* By its name, in any letter case. `*model` is NULL if there is none. */
+MUST_CHECK struct pmukit_error *catalog_model_named(struct catalog *catalog, enum arch arch,
+                                                    const char *name,
+                                                    const struct catalog_model **model);
 /* Appends every CPU model, by architecture and name. */
 MUST_CHECK struct pmukit_error *catalog_models(struct catalog *catalog,
                                                struct catalog_model_vector *models);

@@ -1,0 +1,76 @@
+/* Reading a tree's files, within its limits. */
+#include "base/file.h"
+#include "base/scan.h"
+#include "catalog/entry.h"
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+DEFINE_AUTO_POINTER(json_tokener_free, struct json_tokener)
+
+struct pmukit_error *tree_read_text(struct tree *tree, const char *path, struct text *contents)
+{
+	TRY(file_read(path, MAX_TREE_FILE_SIZE, contents));
+	tree->byte_count += contents->length;
+	if (tree->byte_count > MAX_TREE_SIZE)
+		return error_new(PMUKIT_LIMIT, "%s: the tree is larger than the limit of %zu MiB",
+		                 path, MAX_TREE_SIZE >> 20);
+	if (strlen(text_string(contents)) != contents->length)
+		return error_new(PMUKIT_INVALID,
+		                 "%s holds NUL bytes, as UTF-16 text does; save it as UTF-8", path);
+	if (skip_prefix(text_string(contents), BYTE_ORDER_MARK))
+		memset(contents->data, ' ', strlen(BYTE_ORDER_MARK));
+	return NULL;
+}
+
+static size_t line_at(const char *text, size_t offset)
+{
+	size_t line = 1;
+
+	for (size_t i = 0; i < offset && text[i]; i++)
+		line += text[i] == '\n';
+	return line;
+}
+
+struct pmukit_error *tree_read_json(struct tree *tree, const char *path, struct json_object **root)
+{
+	AUTO_TEXT struct text contents = { 0 };
+	AUTO_POINTER(json_tokener_free) struct json_tokener *tokener = json_tokener_new();
+
+	TRY_ALLOC(tokener);
+	TRY(tree_read_text(tree, path, &contents));
+
+	const char *text = text_string(&contents);
+	AUTO_POINTER(json_object_put)
+	struct json_object *parsed = json_tokener_parse_ex(tokener, text, (int)contents.length + 1);
+	enum json_tokener_error fault = json_tokener_get_error(tokener);
+	size_t end = json_tokener_get_parse_end(tokener);
+
+	if (fault != json_tokener_success)
+		return error_new(PMUKIT_INVALID, "%s: line %zu: invalid JSON: %s", path,
+		                 line_at(text, end), json_tokener_error_desc(fault));
+	if (end < contents.length)
+		return error_new(PMUKIT_INVALID, "%s: line %zu: invalid JSON: text after its end",
+		                 path, line_at(text, end));
+	if (!json_object_is_type(parsed, json_type_array) &&
+	    !json_object_is_type(parsed, json_type_object))
+		return error_new(PMUKIT_INVALID, "%s: expected an array of entries", path);
+	*root = TAKE(parsed);
+	return NULL;
+}
+
+struct pmukit_error *tree_entries(struct tree *tree, const char *path, struct json_object *root,
+                                  const char *key, struct json_object **array)
+{
+	*array = json_object_is_type(root, json_type_array) ? root
+	                                                    : json_object_object_get(root, key);
+	if (!json_object_is_type(*array, json_type_array))
+		return error_new(PMUKIT_INVALID,
+		                 "%s: expected an array of entries, alone or under \"%s\"", path,
+		                 key);
+	tree->entry_count += json_object_array_length(*array);
+	if (tree->entry_count > MAX_TREE_ENTRIES)
+		return error_new(PMUKIT_LIMIT, "%s: the tree has more than the limit of %d entries",
+		                 path, MAX_TREE_ENTRIES);
+	return NULL;
+}
