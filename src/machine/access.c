@@ -43,6 +43,7 @@ void access_read(struct machine *machine, struct access *access)
 	if (access->user_namespace || !parse_hex(fields_text(&status, "CapEff"), &capabilities))
 		return;
 	access->administrator = capabilities & BIT(CAP_SYS_ADMIN);
+	access->may_lock_memory = capabilities & BIT(CAP_IPC_LOCK);
 	access->privileged = access->administrator || (capabilities & BIT(CAP_PERFMON));
 }
 

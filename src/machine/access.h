@@ -8,6 +8,7 @@ struct access {
 	bool has_perf_events; /* The kernel was built with them. */
 	bool privileged;      /* CAP_PERFMON or CAP_SYS_ADMIN, in the first user namespace. */
 	bool administrator;   /* CAP_SYS_ADMIN there, which levels above 2 ask for. */
+	bool may_lock_memory; /* CAP_IPC_LOCK there. */
 	bool user_namespace;  /* In one, where capabilities do not reach the counters. */
 	bool seccomp;         /* A filter is installed. */
 	bool nmi_watchdog;
@@ -26,7 +27,7 @@ enum access_need {
 /* Whether the paranoid level and the capabilities allow it. Other guards may still refuse. */
 bool access_permits(const struct access *access, enum access_need need);
 
-/* Each appends one line with no line end: the cause, then the fix. */
+/* Each appends one line with no line end: the cause, then "; " and the fix. */
 void access_explain_denial(const struct access *access, enum access_need need, struct text *text);
 void access_explain_seccomp(struct text *text);
 void machine_explain_missing_pmu(struct machine *machine, struct text *text);

@@ -68,9 +68,9 @@ struct pmukit_error *fields_read(struct machine *machine, const char *path,
 
 const char *fields_find(const struct field_vector *fields, const char *key)
 {
-	for (size_t i = 0; i < fields->count; i++)
-		if (name_equal(fields->items[i].key, key))
-			return fields->items[i].value;
+	vector_for_each(field, fields)
+		if (name_equal(field->key, key))
+			return field->value;
 	return NULL;
 }
 

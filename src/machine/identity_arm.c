@@ -30,8 +30,7 @@ static struct pmukit_error *read_cores(const struct field_vector *cpuinfo,
 	uint64_t parts_seen = 0;
 	size_t described = 0;
 
-	for (size_t line = 0; line < cpuinfo->count; line++) {
-		const struct field *field = &cpuinfo->items[line];
+	vector_for_each(field, cpuinfo) {
 		uint64_t value;
 
 		if (!parse_u64(field->value, &value))

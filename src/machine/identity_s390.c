@@ -6,9 +6,9 @@
 /* Every kernel writes "processor 0: version = FF,  identification = 0133E8,  machine = 2827". */
 static const char *first_processor(const struct field_vector *cpuinfo)
 {
-	for (size_t i = 0; i < cpuinfo->count; i++)
-		if (strcasestr(cpuinfo->items[i].value, "machine ="))
-			return cpuinfo->items[i].value;
+	vector_for_each(field, cpuinfo)
+		if (strcasestr(field->value, "machine ="))
+			return field->value;
 	return "";
 }
 

@@ -11,10 +11,9 @@ const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name
 {
 	char initial = ascii_lower(*name);
 
-	for (size_t i = 0; i < pmu->formats.count; i++)
-		if (ascii_lower(*pmu->formats.items[i].name) == initial &&
-		    name_equal(pmu->formats.items[i].name, name))
-			return &pmu->formats.items[i];
+	vector_for_each(format, &pmu->formats)
+		if (ascii_lower(*format->name) == initial && name_equal(format->name, name))
+			return format;
 	return NULL;
 }
 
@@ -33,9 +32,9 @@ const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name)
 
 const char *pmu_capability(const struct pmu *pmu, const char *name)
 {
-	for (size_t i = 0; i < pmu->capabilities.count; i++)
-		if (name_equal(pmu->capabilities.items[i].name, name))
-			return pmu->capabilities.items[i].value;
+	vector_for_each(capability, &pmu->capabilities)
+		if (name_equal(capability->name, name))
+			return capability->value;
 	return NULL;
 }
 
