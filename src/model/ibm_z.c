@@ -1,0 +1,121 @@
+/* IBM Z's counter facility. The facts are those of arch/s390/kernel/perf_cpum_cf.c in Linux. */
+#include "model/family.h"
+#include <inttypes.h>
+
+/* Cycles and instructions are counters 0 and 1, and these two when only user mode is counted. */
+#define USER_CYCLES 32
+#define USER_INSTRUCTIONS 33
+
+struct counter_set {
+	const char *name;
+	unsigned first, last;
+	unsigned authorisation;
+	bool follows_second_version;
+	/* The last counter at each version from 0, or 0 for none. Later versions keep the last. */
+	unsigned last_by_version[7];
+};
+
+static const struct counter_set counter_sets[] = {
+	{ "basic", 0, 31, 0x02, false, { 0, 31, 31, 31, 31, 31, 31 } },
+	{ "problem-state", 32, 63, 0x04, false, { 0, 37, 37, 33, 33, 33, 33 } },
+	{ "crypto", 64, 127, 0x08, true, { 0, 79, 79, 79, 79, 79, 83 } },
+	{ "extended", 128, 287, 0x01, true, { 0, 159, 175, 255, 255, 255, 287 } },
+	{ "MT-diagnostic", 448, 495, 0x20, true, { 0, 0, 0, 0, 495, 495, 495 } },
+};
+
+static void check_facility(const struct cpu_identity *identity, const struct counter_set *set,
+                           struct hardware_event *hardware)
+{
+	unsigned first = identity->counter_facility.first_version;
+	unsigned second = identity->counter_facility.second_version;
+	unsigned version = set->follows_second_version ? second : first;
+	unsigned last = set->last_by_version[MIN(version, ARRAY_SIZE(set->last_by_version) - 1)];
+
+	if (!first && !second)
+		return;
+	if (!(identity->counter_facility.authorisation & set->authorisation))
+		hardware_refuse(hardware,
+		                "the %s counter set is not authorised; allow it in the partition's "
+		                "activation profile",
+		                set->name);
+	else if (!last || hardware->code > last)
+		hardware_refuse(hardware,
+		                "version %u.%u of the counter facility has no counter %" PRIu64,
+		                first, second, hardware->code);
+}
+
+static void check_counter(const struct cpu_identity *identity, struct hardware_event *hardware)
+{
+	array_for_each(set, counter_sets) {
+		if (hardware->code >= set->first && hardware->code <= set->last) {
+			check_facility(identity, set, hardware);
+			return;
+		}
+	}
+	hardware_refuse(hardware, "counter %" PRIu64 " is in no counter set", hardware->code);
+}
+
+static void map_counter(const struct event_request *request, struct hardware_event *hardware)
+{
+	const struct perf_event_attr *attr = request->attr;
+	uint64_t counter = request->config;
+	bool is_generic = counter <= PERF_COUNT_HW_INSTRUCTIONS || counter == USER_CYCLES ||
+	                  counter == USER_INSTRUCTIONS;
+
+	if (attr->type == PERF_TYPE_HW_CACHE || (attr->type == PERF_TYPE_HARDWARE && !is_generic)) {
+		hardware_absent(request, hardware);
+		return;
+	}
+	/* The sampling facility takes this one, and uses no counter. */
+	if (attr->sample_period && attr->type == PERF_TYPE_HARDWARE &&
+	    counter == PERF_COUNT_HW_CPU_CYCLES)
+		return;
+	hardware->status = HARDWARE_MAPPED;
+	hardware->code = is_generic && attr->exclude_kernel && !attr->exclude_user
+	                         ? counter | USER_CYCLES
+	                         : counter;
+	hardware->extra = 0;
+	if (attr->sample_period)
+		hardware_refuse(hardware, "cpum_cf counts but cannot sample");
+	else if (is_generic && attr->exclude_user && !attr->exclude_kernel)
+		hardware_refuse(hardware, "IBM Z has no counter for the kernel alone");
+	else if (!is_generic && (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv))
+		hardware_refuse(hardware, "on IBM Z only cycles and instructions can leave out a "
+		                          "privilege level; remove the u, k or h modifier");
+	else
+		check_counter(request->identity, hardware);
+}
+
+static const struct pmu_format counter_formats[] = { { "event", 0, UINT64_MAX }, { 0 } };
+static const struct family_part counter_part = { .formats = counter_formats };
+
+static const struct cpu_family counter_facility = {
+	.name = "IBM Z",
+	.pmu_name = "cpum_cf",
+	.pmu_type = PMU_TYPE_UNKNOWN,
+	.parts = PARTS(&counter_part),
+	.cache_line_size = 256,
+	.map = map_counter,
+};
+
+static const struct family_unit units[] = {
+	{ .name = "cpum_sf", .formats = counter_formats, .counts_tasks = true },
+	{ .name = "pai_crypto", .formats = counter_formats, .counts_tasks = true },
+	{ .name = "pai_ext", .formats = counter_formats, .counts_tasks = true },
+	{ 0 },
+};
+
+#define IBM_Z .cores = { &counter_facility }, .units = units
+
+const struct known_cpu ibm_z_cpus[] = {
+	{ "cf_z10", "IBM,209[78].*", "IBM,2097,704,E12", IBM_Z },
+	{ "cf_z196", "IBM,281[78].*", "IBM,2817,704,M15", IBM_Z },
+	{ "cf_zec12", "IBM,282[78].*", "IBM,2827,743,H43,1.3,000f", IBM_Z },
+	{ "zbc12", "IBM,2828.*", "IBM,2828,Z06,H13,1.3,000f", IBM_Z },
+	{ "cf_z13", "IBM,296[45].*", "IBM,2964,704,N30", IBM_Z },
+	{ "cf_z14", "IBM,390[67].*", "IBM,3906,704,M03", IBM_Z },
+	{ "cf_z15", "IBM,856[12].*", "IBM,8561,704,T01", IBM_Z },
+	{ "cf_z16", "IBM,393[12].*", "IBM,3931,704,A01", IBM_Z },
+	{ IBM_Z },
+	{ 0 },
+};
