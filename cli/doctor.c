@@ -85,6 +85,13 @@ static struct pmukit_error *examine(struct findings *findings)
 		vector_for_each(fault, &pmu->faults)
 			TRY(add_obstacle(findings, "sysfs", *fault, ""));
 	}
+	if (!findings->identity->core_types.count)
+		TRY(add_obstacle(
+			findings, "cpu",
+			"/proc/cpuinfo is missing, or has no lines that identify an x86, POWER, "
+			"IBM Z, Arm or RISC-V CPU",
+			"use the whole file as the kernel wrote it, or give list and encode --cpu "
+		        "NAME"));
 	return find_models(findings);
 }
 
@@ -351,7 +358,7 @@ static struct pmukit_error *run_doctor(int argc, char **argv, int *status)
 		OPTION_STRING(0, "sysroot", "DIR", &findings.sysroot,
 		              "read a copy of another machine's /proc and /sys, and try nothing"),
 		OPTION_FLAG(0, "json", &json, "print JSON"),
-		{ OPTION_END },
+		{ .kind = OPTION_END },
 	};
 
 	TRY(options_parse(&doctor_command, specs, argc, argv, &operands));

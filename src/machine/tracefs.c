@@ -113,10 +113,7 @@ static struct pmukit_error *locate(struct search *search)
 		TRY(try_mount(search, "/sys/kernel/debug", "/tracing"));
 	if (!search->mount && search->machine->live)
 		TRY(try_mount_table(search));
-	if (search->mount)
-		return NULL;
-	return search->denied ? explain_denial(search->machine, search->denied)
-	                      : explain_absence(search->machine);
+	return NULL;
 }
 
 static struct pmukit_error *find_in_system(const struct search *search, const char *system,
@@ -147,6 +144,9 @@ struct pmukit_error *tracefs_find(struct machine *machine, const char *system_gl
 	struct search search = { .machine = machine };
 
 	TRY(locate(&search));
+	if (!search.mount)
+		return search.denied ? explain_denial(machine, search.denied)
+		                     : explain_absence(machine);
 	TRY(folder_list(search.events, &machine->arena, &systems));
 	vector_for_each(system, &systems) {
 		if (fnmatch(system_glob, *system, FNM_CASEFOLD) != 0)

@@ -95,7 +95,9 @@ def test_emulated_machines(name, arch, cpu_id, cores):
     ],
 )
 def test_cpu_id(tmp_path, cpuinfo, cpu_id):
-    assert ids(examine(tmp_path, {"proc/cpuinfo": cpuinfo})) == ([cpu_id] if cpu_id else [])
+    report = examine(tmp_path, {"proc/cpuinfo": cpuinfo})
+    assert ids(report) == ([cpu_id] if cpu_id else [])
+    assert bool(obstacles(report, "cpu")) == (cpu_id is None)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +183,7 @@ def test_malformed_files_are_named_and_cost_nothing_else(tmp_path):
 def test_obstacles_that_a_copy_shows(tmp_path):
     settings = {"perf_event_paranoid": "1", "nmi_watchdog": "1", "perf_event_mlock_kb": "8"}
     write_tree(tmp_path / "proc/sys/kernel", settings)
-    report = examine(tmp_path, {f"{PMUS}/cpu/type": "4"})
+    report = examine(tmp_path, {"proc/cpuinfo": BROADWELL, f"{PMUS}/cpu/type": "4"})
     assert [o["name"] for o in report["obstacles"]] == ["paranoid", "watchdog", "mlock"]
     assert all("sudo sysctl kernel." in o["fix"] for o in report["obstacles"])
 
