@@ -1,0 +1,70 @@
+/* The parts of `pmukit list`: collect every event, keep those that match, print them. */
+#pragma once
+
+#include "model/platform.h"
+
+/* What perf's class words select, as bits. */
+enum list_class {
+	CLASS_HARDWARE = 1 << 0,
+	CLASS_CACHE = 1 << 1,
+	CLASS_SOFTWARE = 1 << 2,
+	CLASS_PMU = 1 << 3,
+	CLASS_TRACEPOINT = 1 << 4,
+};
+
+/* Strings are never NULL. */
+struct list_entry {
+	enum list_class class;
+	const char *name;
+	const char *alias;
+	const char *selector; /* What to give to -e. */
+	const char *pmu;      /* Without its instance number. */
+	const char *topic;
+	const char *description;
+	const char *long_description;
+	const char *encoding;
+	const char *approximation;
+	const char *errata;
+	const char *unit;
+	double scale;
+	size_t instances;
+	unsigned precise;
+	bool has_data_address;
+	bool deprecated;
+	bool unconfirmed; /* A generic or cache name on a CPU for which pmukit has no table. */
+	bool unexposed;   /* The CPU has its PMU, but this live machine does not show it. */
+};
+
+/* Zero-initialise it. The platform must outlive it. */
+struct listing {
+	VECTOR(struct list_entry) entries;
+	struct arena arena;
+};
+
+void listing_free(struct listing *listing);
+/* Adds the events of `classes`, except for tracepoints. */
+MUST_CHECK struct pmukit_error *listing_add_events(struct listing *listing,
+                                                   struct platform *platform, unsigned classes);
+MUST_CHECK struct pmukit_error *listing_add_tracepoints(struct listing *listing,
+                                                        struct platform *platform);
+/* Orders by class, topic, PMU and name, and merges the instances of a PMU. */
+void listing_sort(struct listing *listing);
+
+struct list_filter {
+	unsigned classes; /* 0 if no class word was given. */
+	struct string_vector words;
+	const char *topic;
+	bool deprecated;
+};
+
+/* A class word widens the filter, and any other narrows it. */
+MUST_CHECK struct pmukit_error *list_filter_add(struct list_filter *filter, const char *word);
+bool list_filter_keeps(const struct list_filter *filter, const struct list_entry *entry);
+/* A glob that covers `string`, or else a part of it, in any letter case. */
+bool word_matches(const char *word, const char *string);
+
+MUST_CHECK struct pmukit_error *listing_print(const struct listing *listing, bool detailed);
+void listing_print_json(const struct listing *listing);
+
+/* Prints the models whose name, architecture or ids match every word. */
+MUST_CHECK struct pmukit_error *list_cpus(char *const *words, bool as_json);
