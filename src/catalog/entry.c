@@ -31,6 +31,13 @@ static const char *const pmu_prefixes[] = {
 	"cpu_", "cpum_", "uncore_", "hisi_", "imx8_", "imx9_", "ali_", "arm_", "amd_", "pai_",
 };
 
+/* Before Ice Lake, the counter of Intel's unit NCU is part of the first cache box. */
+static bool has_clock_in_cache_box(const char *model)
+{
+	return name_equal(model, "haswell") || name_equal(model, "broadwell") ||
+	       name_equal(model, "skylake");
+}
+
 static struct pmukit_error *read_pmu(const struct entry_context *context, const struct entry *entry,
                                      const char **pmu)
 {
@@ -39,6 +46,8 @@ static struct pmukit_error *read_pmu(const struct entry_context *context, const 
 	*pmu = context->core_pmu;
 	if (!unit)
 		return NULL;
+	if (name_equal(unit, "NCU") && has_clock_in_cache_box(context->model->name))
+		unit = "cbox_0";
 	array_for_each(known, unit_pmus) {
 		if (name_equal(unit, known->unit)) {
 			*pmu = known->pmu;

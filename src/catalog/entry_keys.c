@@ -4,8 +4,6 @@
 #include "catalog/entry.h"
 #include <string.h>
 
-#define MAX_NAME_LENGTH 255
-
 static const char *const key_names[] = {
 	[KEY_EVENT_CODE] = "EventCode",
 	[KEY_CONFIG_CODE] = "ConfigCode",
@@ -172,7 +170,7 @@ static struct pmukit_error *take_name(struct tree *tree, struct entry *entry, en
 
 	if (!name)
 		return NULL;
-	if (strlen(name) > MAX_NAME_LENGTH)
+	if (strlen(name) > MAX_ENTRY_NAME_LENGTH)
 		return entry_malformed(tree, entry, key, "at most 255 bytes");
 	entry->origin.name = name;
 	return NULL;

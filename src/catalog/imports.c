@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
+#define NANOSECONDS_PER_SECOND 1000000000
 #define IMPORT_SUFFIX ".catalog"
 
 /* `*folder` is NULL for a user with no home. */
@@ -44,7 +46,8 @@ struct pmukit_error *imports_list(struct arena *arena, struct string_vector *pat
 	return NULL;
 }
 
-struct pmukit_error *import_path(const char *source, struct arena *arena, const char **path)
+/* The file that holds, or would hold, the import of a folder with this real path. */
+static struct pmukit_error *import_path(const char *source, struct arena *arena, const char **path)
 {
 	const char *folder;
 
@@ -72,17 +75,43 @@ static struct pmukit_error *create_parents(const char *path)
 	return NULL;
 }
 
-struct pmukit_error *import_store(const char *path, const void *bytes, size_t size)
+struct pmukit_error *import_store(const struct tree *tree, const char *folder)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	AUTO_VECTOR struct string_vector paths = { 0 };
+	AUTO_TEXT struct text file = { 0 };
+	AUTO_FREE char *source = realpath(folder, NULL);
+	const char *path = "";
+	struct timespec now;
 
+	if (!source)
+		return error_system(errno, "cannot open %s", folder);
+	TRY(import_path(source, &arena, &path));
 	TRY(imports_list(&arena, &paths));
 	if (paths.count >= MAX_IMPORTS && access(path, F_OK) < 0)
 		return error_new(PMUKIT_LIMIT,
 		                 "there are %d imports, which is the limit; drop one with 'pmukit "
 		                 "catalog remove'",
 		                 MAX_IMPORTS);
+	clock_gettime(CLOCK_REALTIME, &now);
+	TRY(tree_compile(tree, source,
+	                 (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec,
+	                 &file));
 	TRY(create_parents(path));
-	return file_replace(path, bytes, size);
+	return file_replace(path, file.data, file.length);
+}
+
+struct pmukit_error *import_remove(const char *folder)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_FREE char *source = realpath(folder, NULL);
+	const char *path = "";
+
+	TRY(import_path(source ? source : folder, &arena, &path));
+	if (unlink(path) == 0)
+		return NULL;
+	if (errno != ENOENT)
+		return error_system(errno, "cannot remove %s", path);
+	return error_new(PMUKIT_NOT_FOUND,
+	                 "%s is not imported; name it as 'pmukit catalog list' does", folder);
 }

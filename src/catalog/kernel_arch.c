@@ -38,6 +38,8 @@ static struct pmukit_error *add_standard(struct arch_reader *reader, const struc
 	uint32_t id;
 
 	TRY_ALLOC(name);
+	if (reader->arch == ARCH_ARM64 && entry->values[KEY_EVENT_NAME])
+		TRY(intern_add(&reader->tree->arm_driver_events, name, strlen(name), &id));
 	TRY(intern_add(&reader->standard_names, name, strlen(name), &id));
 	if (id == reader->standard_entries.count)
 		return vector_push(&reader->standard_entries, *entry);

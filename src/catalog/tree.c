@@ -11,6 +11,7 @@ void tree_free(struct tree *tree)
 	vector_free(&tree->models);
 	vector_free(&tree->rows);
 	vector_free(&tree->findings);
+	intern_table_free(&tree->arm_driver_events);
 	arena_free(&tree->arena);
 }
 
@@ -114,6 +115,17 @@ const struct catalog_event *tree_find_event(const struct tree_model *model, cons
 		SEARCH(name, &model->events, model->events.count, compare_names);
 
 	return found ? &found->event : NULL;
+}
+
+bool tree_is_arm_driver_event(const struct tree *tree, const char *name)
+{
+	char lower[MAX_ENTRY_NAME_LENGTH];
+	size_t length;
+	uint32_t id;
+
+	for (length = 0; name[length] && length < sizeof(lower); length++)
+		lower[length] = ascii_lower(name[length]);
+	return intern_find(&tree->arm_driver_events, lower, length, &id);
 }
 
 bool tree_has_metric(const struct tree_model *model, const char *name)

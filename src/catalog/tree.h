@@ -1,7 +1,7 @@
 /* Vendor files read into memory, with what is wrong in them. Zero-initialise it. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/intern.h"
 #include "base/text.h"
 #include "catalog/catalog.h"
 
@@ -10,6 +10,7 @@
 #define MAX_TREE_FILES 10000
 #define MAX_TREE_ENTRIES 250000
 #define MAX_TREE_ROWS 2000
+#define MAX_ENTRY_NAME_LENGTH 255
 #define MAX_TREE_FINDINGS 100000
 /* Folders below an architecture's. */
 #define MAX_TREE_DEPTH 4
@@ -79,6 +80,8 @@ struct tree {
 	VECTOR(struct tree_model *) models;
 	VECTOR(struct tree_row) rows;
 	VECTOR(struct finding) findings;
+	/* Arm's standard events, which its driver publishes whether a model lists them or not. */
+	struct intern_table arm_driver_events;
 	size_t file_count, byte_count, entry_count;
 };
 
@@ -110,6 +113,7 @@ MUST_CHECK struct pmukit_error *tree_add_metric(struct tree_model *model, struct
 MUST_CHECK struct pmukit_error *tree_settle(struct tree *tree, struct tree_model *model);
 /* In a settled model: any event of that name, or NULL. */
 const struct catalog_event *tree_find_event(const struct tree_model *model, const char *name);
+bool tree_is_arm_driver_event(const struct tree *tree, const char *name);
 bool tree_has_metric(const struct tree_model *model, const char *name);
 
 MUST_CHECK PRINTF_LIKE(5, 6) struct pmukit_error *tree_report(struct tree *tree,
