@@ -28,6 +28,16 @@ core = static_library(
   include_directories: includes, dependencies: library_deps,
   gnu_symbol_visibility: 'hidden', pic: true,
 )
+exports = meson.current_source_dir() / 'src/api/libpmukit.map'
+libpmukit = shared_library(
+  'pmukit',
+  link_whole: core, dependencies: library_deps,
+  link_args: '-Wl,--version-script=' + exports, link_depends: exports,
+  version: meson.project_version(), install: true,
+)
+install_subdir('include/pmukit', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libpmukit, description: 'Hardware performance counters of any Linux machine')
+
 output = static_library('output', output_sources, include_directories: includes)
 internal_dep = declare_dependency(
   link_with: [output, core], include_directories: includes, dependencies: library_deps,
@@ -40,3 +50,4 @@ pmukit = executable(
 
 subdir('data')
 subdir('tests')
+subdir('bench')

@@ -61,7 +61,7 @@ struct operands {
 	int count;
 };
 
-/* `specs` ends with { OPTION_END }. On --help this prints the help and exits. */
+/* `specs` ends with { 0 }. On --help this prints the help and exits. */
 MUST_CHECK struct pmukit_error *options_parse(const struct command *command,
                                               const struct option_spec *specs, int argc,
                                               char **argv, struct operands *operands);

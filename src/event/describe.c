@@ -110,7 +110,7 @@ static bool spell_builtin(const struct event *event, struct text *name)
 static void spell_event(const struct event *event, struct text *head, struct text *terms)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	bool names_core = event->source && (attr->config >> 32 || event->source->pmu->cpus.count);
+	bool names_core = event->source && (attr->config >> 32 || event->core_type_unknown);
 
 	if (event->kind == EVENT_TRACEPOINT) {
 		text_add(head, event->vendor_name);

@@ -49,6 +49,7 @@ struct event {
 	uint64_t fields_given; /* Bit n: a term set format n of the PMU. */
 	/* If not "", the PMU's format is unknown: these terms say what the zero configs do not. */
 	const char *unencoded_terms;
+	bool core_type_unknown; /* config lacks the type that would pick one kind of core. */
 	struct event_flags flags;
 	struct hardware_event hardware;
 	const char *vendor_name; /* The catalog's or sysfs's name for it, if it was named so. */
@@ -62,6 +63,13 @@ struct event {
 	bool snapshot;
 	bool per_core; /* The percore term. */
 };
+
+/* The CPU lacks it, or its driver would refuse it; hardware.reason says why. */
+static inline bool event_is_impossible(const struct event *event)
+{
+	return event->hardware.status == HARDWARE_ABSENT ||
+	       event->hardware.status == HARDWARE_REFUSED;
+}
 
 /* Zero-initialise it. The platform must outlive it. */
 struct event_list {

@@ -162,6 +162,8 @@ static struct pmukit_error *add_portable(struct resolver *resolver, const struct
 		TRY(lower_to_code(resolver, event));
 	else if (use_own_type && own_type != PMU_TYPE_UNKNOWN)
 		event->attr.config |= (uint64_t)own_type << EXTENDED_TYPE_SHIFT;
+	else
+		event->core_type_unknown = use_own_type;
 	return apply_terms(resolver, used, event);
 }
 

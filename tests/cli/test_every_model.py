@@ -1,0 +1,35 @@
+"""Every event that the kernel's tree names, on its model, by that name."""
+
+import json
+
+import pytest
+from kernel_tree import kernel_tree, needs_kernel_tree
+from support import run_json
+
+
+def model_folders():
+    mapfiles = kernel_tree().glob("*/mapfile.csv") if kernel_tree() else []
+    rows = [
+        (path.parent, line.split(","))
+        for path in mapfiles
+        for line in path.read_text().splitlines()[1:]
+        if line and not line.startswith("#")
+    ]
+    return sorted({folder / row[2] for folder, row in rows}) or [None]
+
+
+@pytest.mark.parametrize("folder", model_folders(), ids=lambda folder: folder and folder.name)
+def test_every_event_parses_and_core_events_encode(folder):
+    needs_kernel_tree()
+    tables = [json.loads(path.read_text()) for path in folder.glob("*.json")]
+    entries = [entry for table in tables if isinstance(table, list) for entry in table]
+    names = sorted({entry["EventName"] for entry in entries if "EventName" in entry})
+    names += [e["ArchStdEvent"] for e in entries if "ArchStdEvent" in e and len(e) == 1][:1]
+    # The status is 2 where a driver would refuse an event that its vendor lists.
+    found = run_json("encode", "--cpu", folder.name, *names, status=None)
+    assert {name.lower() for name in names} <= {
+        part.lower() for event in found for part in event["event"].split("/")
+    }
+    for event in found:
+        assert event["config"] or "is not built in" in event["note"], event
+        assert event["config"] or not event["pmu"].startswith(("cpu", "armv8")), event
