@@ -1,0 +1,84 @@
+#include "command.h"
+#include "stat/run.h"
+
+static void context_free(struct stat_context *context)
+{
+	printer_free(&context->printer);
+	control_free(&context->control);
+	supervisor_free(&context->supervisor);
+	target_free(&context->target);
+}
+
+static struct pmukit_error *keep_run(struct stat_context *context, struct results *total,
+                                     struct results *run)
+{
+	if (!run->elapsed.count)
+		return NULL;
+	if (context->settings->repeats == REPEAT_FOR_EVER)
+		return printer_print(&context->printer, run);
+	if (!total->elapsed.count) {
+		*total = *run;
+		*run = (struct results){ 0 };
+		return NULL;
+	}
+	/* A run that was cut short would drag the mean down. */
+	return context->supervisor.interruption ? NULL : results_add_run(total, run);
+}
+
+/* The status is that of the first run that failed. */
+static struct pmukit_error *repeat_runs(struct stat_context *context,
+                                        const struct event_list *events, int *status)
+{
+	AUTO(results_free) struct results total = { 0 };
+	int left = context->settings->repeats;
+
+	do {
+		AUTO(results_free) struct results run = { 0 };
+		struct run_outcome outcome;
+
+		TRY(stat_run(context, events, &run, &outcome));
+		TRY(keep_run(context, &total, &run));
+		if (!*status)
+			*status = outcome.status;
+		if (!outcome.started || outcome.stopped || context->supervisor.interruption)
+			break;
+	} while (left == REPEAT_FOR_EVER || --left);
+	return total.elapsed.count ? printer_print(&context->printer, &total) : NULL;
+}
+
+static struct pmukit_error *run_stat(int argc, char **argv, int *status)
+{
+	AUTO(stat_settings_free) struct stat_settings settings = { 0 };
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(event_list_free) struct event_list events = { 0 };
+	AUTO(context_free)
+	struct stat_context context = { .settings = &settings,
+		                        .supervisor = SUPERVISOR_INIT,
+		                        .control = CONTROL_INIT };
+
+	TRY(stat_settings_parse(&settings, argc, argv));
+	/* Before anything else is opened, which could take the number that the user gave. */
+	if (settings.log_fd >= 0)
+		TRY(printer_open(&context.printer, &settings));
+	if (settings.control)
+		TRY(control_open(&context.control, settings.control));
+	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
+	context.platform = platform;
+	TRY(supervisor_start(&context.supervisor));
+	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
+	TRY(stat_choose_events(&settings, platform, &context.target, &events));
+	return repeat_runs(&context, &events, status);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "Count events while a program runs",
+	.usage = "stat [OPTIONS] [--] COMMAND [ARGUMENTS]\n"
+		 "stat [OPTIONS] (-a | -C CPUS | -p PIDS | -t TIDS) [[--] COMMAND [ARGUMENTS]]",
+	.examples = "  pmukit stat make\n"
+		    "  pmukit stat -r 5 -e '{cycles,instructions},page-faults' ./benchmark\n"
+		    "  pmukit stat -a --per-core -I 1000 -x, -o counts.csv\n"
+		    "  pmukit stat -p 1234 --timeout 5000 --json\n",
+	.runs_workload = true,
+	.run = run_stat,
+};

@@ -1,0 +1,43 @@
+/* Results out, as text, CSV or JSON lines. */
+#pragma once
+
+#include "base/intern.h"
+#include "stat/results.h"
+#include <stdio.h>
+
+/* Zero-initialise it. */
+struct printer {
+	FILE *out;
+	const struct stat_settings *settings;
+	bool shows_cgroups;
+	size_t print_count;
+	struct intern_table remarks_made; /* Each is made once, however many intervals follow. */
+};
+
+MUST_CHECK struct pmukit_error *printer_open(struct printer *printer,
+                                             const struct stat_settings *settings);
+void printer_free(struct printer *printer);
+/* Adds the derived values, may reorder the rows, prints and flushes. */
+MUST_CHECK struct pmukit_error *printer_print(struct printer *printer, struct results *results);
+/* For -v: each attr as opened, and its raw readings. */
+void print_counter_details(const struct counter_set *set);
+
+/* The formats, and what they share. */
+void text_print_heading(const struct printer *printer, const struct results *results);
+void text_print_row(const struct printer *printer, const struct results *results,
+                    const struct row *row);
+void text_print_times(const struct printer *printer, const struct results *results);
+void csv_print_row(const struct printer *printer, const struct results *results,
+                   const struct row *row);
+void json_print_row(const struct printer *printer, const struct results *results,
+                    const struct row *row);
+
+#define VALUE_SIZE 64
+
+/* The value in its unit, or perf's words for a missing one. -1 decimals means the usual number. */
+void row_format_value(const struct row *row, int decimals, char value[VALUE_SIZE]);
+/* Nanoseconds for which it ran, in the mean run. */
+uint64_t row_running_time(const struct row *row, const struct results *results);
+bool row_shows_cpu_count(const struct row *row);
+/* "cpu", "core" and so on. */
+const char *aggregation_name(enum aggregation aggregation);

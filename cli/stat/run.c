@@ -1,0 +1,238 @@
+#include "stat/run.h"
+
+#include "command.h"
+#include "count/open.h"
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <time.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)
+#define NEVER UINT64_MAX
+/* Nothing signals the end of a thread that is not our child. */
+#define TASK_CHECK_PERIOD (50 * MILLISECOND)
+
+/* Times are nanoseconds of the monotonic clock. */
+struct run {
+	struct stat_context *context;
+	struct workload workload;
+	struct counter_set counters;
+	uint64_t start, enable_at, interval_at, timeout_at, task_check_at;
+	bool counting, finished, stopped;
+	uint64_t counting_since, counted; /* `counted` restarts with each interval. */
+	int intervals;
+};
+
+static void run_free(struct run *run)
+{
+	counter_set_free(&run->counters);
+	workload_free(&run->workload);
+}
+
+static uint64_t clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t deadline(uint64_t start, int milliseconds)
+{
+	return milliseconds > 0 ? start + (uint64_t)milliseconds * MILLISECOND : NEVER;
+}
+
+static uint64_t update_counted_time(struct run *run)
+{
+	uint64_t now = clock_now();
+
+	if (run->counting)
+		run->counted += now - run->counting_since;
+	run->counting_since = now;
+	return now;
+}
+
+static struct pmukit_error *set_counting(struct run *run, bool counting)
+{
+	/* The clock's window holds the counters', so that one thread never seems to use two CPUs.
+	 */
+	update_counted_time(run);
+	run->counting |= counting;
+	run->enable_at = NEVER;
+	TRY(counter_set_enable(&run->counters, counting));
+	update_counted_time(run);
+	run->counting = counting;
+	return NULL;
+}
+
+static struct pmukit_error *read_results(struct run *run, const struct rusage *usage,
+                                         struct results *results)
+{
+	const struct stat_context *context = run->context;
+
+	TRY(counter_set_read(&run->counters));
+
+	uint64_t now = update_counted_time(run);
+	struct period period = { run->counted, now - run->start, usage };
+
+	run->counted = 0;
+	if (context->settings->verbosity)
+		print_counter_details(&run->counters);
+	return results_fill(results, &run->counters, &period, &context->target, context->settings);
+}
+
+static struct pmukit_error *print_interval(struct run *run)
+{
+	AUTO(results_free) struct results results = { 0 };
+
+	TRY(read_results(run, NULL, &results));
+	run->intervals++;
+	return printer_print(&run->context->printer, &results);
+}
+
+static bool printed_last_interval(const struct run *run)
+{
+	return run->intervals && run->intervals == run->context->settings->interval_count;
+}
+
+static struct pmukit_error *obey_control(struct run *run)
+{
+	enum control_command command = control_receive(&run->context->control);
+
+	if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+		TRY(set_counting(run, command == CONTROL_ENABLE));
+	if (command == CONTROL_STOP)
+		run->finished = run->stopped = true;
+	if (command != CONTROL_NONE)
+		control_acknowledge(&run->context->control);
+	return NULL;
+}
+
+static struct pmukit_error *meet_deadlines(struct run *run)
+{
+	uint64_t now = clock_now();
+
+	if (now >= run->enable_at)
+		TRY(set_counting(run, true));
+	if (now >= run->task_check_at) {
+		run->finished |= !target_is_alive(&run->context->target);
+		run->task_check_at = now + TASK_CHECK_PERIOD;
+	}
+	run->finished |= now >= run->timeout_at;
+	if (now >= run->interval_at && !run->finished) {
+		uint64_t length = (uint64_t)run->context->settings->interval_ms * MILLISECOND;
+
+		/* Intervals keep to their grid, and those missed while suspended are skipped. */
+		run->interval_at += ((now - run->interval_at) / length + 1) * length;
+		TRY(print_interval(run));
+		run->finished = printed_last_interval(run);
+	}
+	return NULL;
+}
+
+static struct pmukit_error *wait_once(struct run *run)
+{
+	struct stat_context *context = run->context;
+	struct pollfd sources[] = { { context->supervisor.signal_fd, POLLIN, 0 },
+		                    { context->control.fd, POLLIN, 0 } };
+	uint64_t wake = MIN(MIN(run->enable_at, run->interval_at),
+	                    MIN(run->timeout_at, run->task_check_at));
+	uint64_t now = clock_now(), left = wake > now ? wake - now : 0;
+	struct timespec timeout = { (time_t)(left / SECOND), (long)(left % SECOND) };
+
+	if (ppoll(sources, ARRAY_SIZE(sources), wake == NEVER ? NULL : &timeout, NULL) < 0 &&
+	    errno != EINTR)
+		return error_system(errno, "cannot wait");
+	if (sources[0].revents) {
+		TRY(supervisor_poll(&context->supervisor, &run->workload));
+		run->finished = context->settings->command ? !run->workload.pid
+		                                           : context->supervisor.interruption != 0;
+	}
+	if (sources[1].revents)
+		TRY(obey_control(run));
+	return meet_deadlines(run);
+}
+
+/* A workload can always be timed. For any other target, a count of nothing is a failure. */
+static struct pmukit_error *check_something_counts(const struct run *run)
+{
+	const struct counter *culprit = NULL;
+
+	if (run->context->target.kind == TARGET_WORKLOAD)
+		return NULL;
+	vector_for_each(counter, &run->counters.counters) {
+		if (!counter->obstacle)
+			return NULL;
+		if (!culprit && (errno_is_denial(counter->refusal) || !run->workload.pid))
+			culprit = counter;
+	}
+	if (!culprit)
+		return NULL;
+	return error_new(errno_is_denial(culprit->refusal) ? PMUKIT_DENIED : PMUKIT_UNSUPPORTED,
+	                 "cannot count %s: %s", culprit->event->name, culprit->obstacle);
+}
+
+static struct pmukit_error *begin(struct run *run, const struct event_list *events)
+{
+	struct stat_context *context = run->context;
+	const struct stat_settings *settings = context->settings;
+	struct counter_options options = { settings->inherit, !settings->delay_ms };
+
+	if (settings->command)
+		TRY(workload_hold(&run->workload, &context->supervisor, settings->command));
+	context->target.workload_pid = run->workload.pid;
+	TRY(counter_set_open(&run->counters, events, context->platform, &context->target, options));
+	TRY(check_something_counts(run));
+	/* Only now, so that a refusal leaves the results of an earlier run in their file. */
+	if (!context->printer.out)
+		TRY(printer_open(&context->printer, settings));
+
+	run->start = run->counting_since = clock_now();
+	run->enable_at = deadline(run->start, settings->delay_ms);
+	run->interval_at = deadline(run->start, settings->interval_ms);
+	run->timeout_at = deadline(run->start, settings->timeout_ms);
+	run->task_check_at =
+		context->target.kind == TARGET_TASKS && !settings->command ? run->start : NEVER;
+	run->counting = !settings->delay_ms;
+	if (run->counting)
+		TRY(counter_set_start(&run->counters));
+	return settings->command ? workload_release(&run->workload) : NULL;
+}
+
+static bool usage_matches_counts(const struct stat_context *context)
+{
+	const struct stat_settings *settings = context->settings;
+
+	return settings->command && context->target.kind != TARGET_TASKS && !settings->delay_ms &&
+	       !settings->control;
+}
+
+struct pmukit_error *stat_run(struct stat_context *context, const struct event_list *events,
+                              struct results *results, struct run_outcome *outcome)
+{
+	AUTO(run_free) struct run run = { .context = context, .workload = WORKLOAD_INIT };
+	const struct stat_settings *settings = context->settings;
+	const struct workload *workload = &run.workload;
+
+	TRY(begin(&run, events));
+	while (!run.finished)
+		TRY(wait_once(&run));
+	TRY(set_counting(&run, false));
+
+	bool ended_by_us = workload->pid || context->supervisor.interruption;
+
+	TRY(workload_terminate(&run.workload, &context->supervisor));
+	*outcome = (struct run_outcome){ workload->status, !workload->exec_errno, run.stopped };
+	if (workload->exec_errno) {
+		print_notice("cannot run %s: %s", settings->command[0],
+		             strerror(workload->exec_errno));
+		return NULL;
+	}
+	/* As a shell would say; but not in the midst of rows that a program reads. */
+	if (workload->signal && !ended_by_us && !settings->json && !settings->separator)
+		print_notice("%s: %s", settings->command[0], strsignal(workload->signal));
+	if (settings->interval_ms)
+		return printed_last_interval(&run) ? NULL : print_interval(&run);
+	return read_results(&run, usage_matches_counts(context) ? &workload->usage : NULL, results);
+}

@@ -1,0 +1,43 @@
+/* What the command line asked of stat. */
+#pragma once
+
+#include "count/target.h"
+
+enum aggregation {
+	AGGREGATE_ALL,
+	AGGREGATE_CPU,
+	AGGREGATE_CORE,
+	AGGREGATE_DIE,
+	AGGREGATE_SOCKET,
+	AGGREGATE_NODE,
+	AGGREGATE_THREAD,
+	AGGREGATION_COUNT,
+};
+
+#define REPEAT_FOR_EVER 0
+#define START_DISABLED (-1)
+
+struct stat_settings {
+	struct string_vector events, cgroups;
+	struct target_options target;
+	char **command; /* NULL if there is no workload. */
+	int detail, verbosity, repeats, interval_count;
+	int interval_ms, delay_ms, timeout_ms;
+	bool inherit, merge, no_events, all_user, all_kernel;
+	enum aggregation aggregation;
+	const char *control;
+	const char *separator; /* Non-NULL asks for CSV. */
+	bool json;
+	const char *output_path;
+	bool append;
+	int log_fd; /* -1 if not given. */
+};
+
+MUST_CHECK struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int argc,
+                                                    char **argv);
+void stat_settings_free(struct stat_settings *settings);
+
+/* Parses -e, or the default events, and -d; gives the target its cgroups. */
+MUST_CHECK struct pmukit_error *stat_choose_events(const struct stat_settings *settings,
+                                                   struct platform *platform, struct target *target,
+                                                   struct event_list *list);

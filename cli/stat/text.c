@@ -1,0 +1,143 @@
+/* The format for people, in perf's columns. */
+#include "stat/printer.h"
+
+#include "base/scan.h"
+#include "output/escape.h"
+#include <string.h>
+
+#define NAME_WIDTH 32
+#define CGROUP_WIDTH 16
+#define DERIVED_WIDTH 35
+#define INTERVALS_PER_HEADING 25
+
+static const int label_widths[AGGREGATION_COUNT] = {
+	[AGGREGATE_CPU] = 8,    [AGGREGATE_CORE] = 16, [AGGREGATE_DIE] = 10,
+	[AGGREGATE_SOCKET] = 6, [AGGREGATE_NODE] = 6,  [AGGREGATE_THREAD] = 24,
+};
+
+/* Padding is owed until something follows it, so that no line ends in spaces. */
+struct line {
+	FILE *out;
+	int owed;
+};
+
+static FILE *continue_line(struct line *line)
+{
+	fprintf(line->out, "%*s", line->owed, "");
+	line->owed = 0;
+	return line->out;
+}
+
+static void print_column(struct line *line, const char *string, int width)
+{
+	int used = (int)print_visible(continue_line(line), string);
+
+	line->owed = MAX(width - used, 0) + 1;
+}
+
+static void print_subject(FILE *out, const struct stat_settings *settings)
+{
+	const struct target_options *target = &settings->target;
+	const char *list = target->pids ? target->pids : target->tids ? target->tids : target->cpus;
+
+	if (list) {
+		fputs(target->pids   ? "process id '"
+		      : target->tids ? "thread id '"
+		                     : "'CPU(s) ",
+		      out);
+		print_visible(out, list);
+	} else if (target->all_cpus) {
+		fputs("'system wide", out);
+	} else {
+		for (char **word = settings->command; *word; word++) {
+			putc(word == settings->command ? '\'' : ' ', out);
+			print_visible(out, *word);
+		}
+	}
+	putc('\'', out);
+}
+
+void text_print_heading(const struct printer *printer, const struct results *results)
+{
+	enum aggregation aggregation = printer->settings->aggregation;
+	FILE *out = printer->out;
+
+	if (!printer->settings->interval_ms) {
+		fputs("\n Performance counter stats for ", out);
+		print_subject(out, printer->settings);
+		if (results->elapsed.count > 1)
+			fprintf(out, " (%zu runs)", results->elapsed.count);
+		fputs(":\n\n", out);
+	} else if (printer->print_count % INTERVALS_PER_HEADING == 0) {
+		fputs("#           time ", out);
+		if (aggregation)
+			fprintf(out, "%-*s ", label_widths[aggregation],
+			        aggregation_name(aggregation));
+		if (results->rows.count && row_shows_cpu_count(results->rows.items))
+			fputs("cpus ", out);
+		fputs("            counts unit events\n", out);
+	}
+}
+
+static void print_derived(struct line *line, const struct row *row)
+{
+	const char *unit = row->derived_unit;
+	int used = 0;
+
+	if (unit && skip_prefix(unit, "of all"))
+		used = fprintf(continue_line(line), "# %7.2f%% %s", row->derived, unit);
+	else if (unit && !strcmp(unit, "insn per cycle"))
+		used = fprintf(continue_line(line), "# %7.2f  %s", row->derived, unit);
+	else if (unit)
+		used = fprintf(continue_line(line), "# %8.3f %s", row->derived, unit);
+	line->owed += MAX(DERIVED_WIDTH - used, 0);
+}
+
+void text_print_row(const struct printer *printer, const struct results *results,
+                    const struct row *row)
+{
+	struct line line = { printer->out, 0 };
+	char value[VALUE_SIZE];
+
+	if (printer->settings->interval_ms)
+		fprintf(line.out, "%16.9f ", (double)results->timestamp / 1e9);
+	if (row->aggregation == AGGREGATE_CPU)
+		fprintf(line.out, "CPU%-5s ", row->unit_label);
+	else if (row->aggregation)
+		print_column(&line, row->unit_label, label_widths[row->aggregation]);
+	if (row_shows_cpu_count(row))
+		fprintf(continue_line(&line), "%4zu ", row->cpu_count);
+	row_format_value(row, -1, value);
+	fprintf(continue_line(&line), "%18s ", value);
+	print_column(&line, row->scale_unit, 4);
+	print_column(&line, row->name, NAME_WIDTH);
+	if (printer->shows_cgroups)
+		print_column(&line, row->cgroup ? row->cgroup : "", CGROUP_WIDTH);
+	print_derived(&line, row);
+	if (row->values.count > 1 && count_has_value(&row->count))
+		fprintf(continue_line(&line), "  ( +-%6.2f%% )",
+		        series_error_percent(&row->values));
+	if (row->count.running < row->count.enabled)
+		fprintf(continue_line(&line), "  (%.2f%%)", 100 * count_coverage(&row->count));
+	if (row->from_rusage)
+		fputs("  (rusage)", continue_line(&line));
+	putc('\n', line.out);
+}
+
+void text_print_times(const struct printer *printer, const struct results *results)
+{
+	const struct series *elapsed = &results->elapsed;
+	FILE *out = printer->out;
+
+	fprintf(out, "%s%18.9f", results->rows.count ? "\n" : "", elapsed->mean / 1e9);
+	if (elapsed->count > 1)
+		fprintf(out, " +- %.9f seconds time elapsed  ( +-%6.2f%% )\n\n",
+		        series_error(elapsed) / 1e9, series_error_percent(elapsed));
+	else
+		fputs(" seconds time elapsed\n\n", out);
+	if (results->has_usage && !printer->settings->target.all_cpus &&
+	    !printer->settings->target.cpus)
+		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n%18.0f KiB peak memory\n\n",
+		        results->user_time.mean / 1e9, results->system_time.mean / 1e9,
+		        results->peak_kibibytes.mean);
+}

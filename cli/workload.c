@@ -1,0 +1,147 @@
+#include "workload.h"
+
+#include "command.h"
+#include "count/file_limit.h"
+#include <errno.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum shell_status {
+	CANNOT_EXECUTE = 126,
+	NOT_FOUND = 127,
+	KILLED_BY_SIGNAL = 128
+};
+
+struct pmukit_error *supervisor_start(struct supervisor *supervisor)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGTERM);
+	/* A blocked signal is queued even if it is ignored, which would undo nohup. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	supervisor->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (supervisor->signal_fd < 0)
+		return error_system(errno, "cannot watch for signals");
+	/* A closed output becomes an error, so the workload is not left behind. */
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, &supervisor->original_mask);
+	/* With SIGCHLD ignored the kernel would discard the workload's status. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
+	          &supervisor->original_child_action);
+	return file_limit_raise(&supervisor->original_file_limit);
+}
+
+void supervisor_free(struct supervisor *supervisor)
+{
+	close_at(&supervisor->signal_fd);
+}
+
+static struct pmukit_error *collect(struct workload *workload)
+{
+	int status, number;
+	pid_t ended = wait4(workload->pid, &status, WNOHANG, &workload->usage);
+
+	if (ended <= 0)
+		return ended ? error_system(errno, "cannot wait for the workload") : NULL;
+	workload->pid = 0;
+	workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	workload->status =
+		workload->signal ? KILLED_BY_SIGNAL + workload->signal : WEXITSTATUS(status);
+	if (recv(workload->channel, &number, sizeof(number), MSG_DONTWAIT) == sizeof(number))
+		workload->exec_errno = number;
+	return NULL;
+}
+
+/* The terminal sends its keys' signals to the whole foreground group. */
+static bool workload_got_it_too(const struct signalfd_siginfo *signal, int pid)
+{
+	return signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGHUP &&
+	       getpgid(pid) == getpgrp();
+}
+
+struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workload *workload)
+{
+	struct signalfd_siginfo signal;
+
+	while (read(supervisor->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
+		if (signal.ssi_signo == SIGCHLD)
+			continue;
+		supervisor->interruption = (int)signal.ssi_signo;
+		if (workload->pid && !workload_got_it_too(&signal, workload->pid))
+			kill(workload->pid, supervisor->interruption);
+	}
+	return workload->pid ? collect(workload) : NULL;
+}
+
+static _Noreturn void run_child(const struct supervisor *supervisor, int channel, char **argv)
+{
+	char word;
+
+	sigaction(SIGCHLD, &supervisor->original_child_action, NULL);
+	setrlimit(RLIMIT_NOFILE, &supervisor->original_file_limit);
+	if (read(channel, &word, 1) != 1)
+		_exit(EXIT_OWN_FAILURE);
+	sigprocmask(SIG_SETMASK, &supervisor->original_mask, NULL);
+	execvp(argv[0], argv);
+
+	int number = errno;
+
+	send(channel, &number, sizeof(number), MSG_NOSIGNAL);
+	_exit(number == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+}
+
+struct pmukit_error *workload_hold(struct workload *workload, const struct supervisor *supervisor,
+                                   char **argv)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_system(errno, "cannot start %s", argv[0]);
+
+	AUTO_CLOSE int child_end = ends[1];
+	pid_t pid = fork();
+
+	workload->channel = ends[0];
+	if (pid < 0)
+		return error_system(errno, "cannot start %s", argv[0]);
+	if (!pid) {
+		close(ends[0]);
+		run_child(supervisor, child_end, argv);
+	}
+	workload->pid = pid;
+	return NULL;
+}
+
+struct pmukit_error *workload_release(const struct workload *workload)
+{
+	if (send(workload->channel, "", 1, MSG_NOSIGNAL) < 0)
+		return error_system(errno, "cannot start the workload");
+	return NULL;
+}
+
+struct pmukit_error *workload_terminate(struct workload *workload, struct supervisor *supervisor)
+{
+	if (workload->pid)
+		kill(workload->pid, SIGTERM);
+	while (workload->pid) {
+		poll(&(struct pollfd){ supervisor->signal_fd, POLLIN, 0 }, 1, -1);
+		TRY(supervisor_poll(supervisor, workload));
+	}
+	return NULL;
+}
+
+void workload_free(struct workload *workload)
+{
+	close_at(&workload->channel);
+	if (workload->pid)
+		kill(workload->pid, SIGTERM);
+}

@@ -1,0 +1,52 @@
+/* The program that a command measures, and the signals that arrive meanwhile. */
+#pragma once
+
+#include "base/error.h"
+#include <signal.h>
+#include <sys/resource.h>
+
+/* What this process changes in itself to watch a workload, and gives back to each one. */
+struct supervisor {
+	int signal_fd;    /* Readable when supervisor_poll() has work. */
+	int interruption; /* The last signal that asked this process to stop, or 0. */
+	sigset_t original_mask;
+	struct sigaction original_child_action;
+	struct rlimit original_file_limit;
+};
+
+#define SUPERVISOR_INIT \
+	{ \
+		.signal_fd = -1 \
+	}
+
+struct workload {
+	int pid;     /* 0 before it is forked and after it has ended. */
+	int channel; /* Carries the word to start one way, and a failed exec's errno the other. */
+	/* The rest is set when it ends. */
+	int status;     /* As a shell gives it. */
+	int signal;     /* The one that killed it, or 0. */
+	int exec_errno; /* Non-zero if the program never started. */
+	struct rusage usage;
+};
+
+#define WORKLOAD_INIT \
+	{ \
+		.channel = -1 \
+	}
+
+/* The signals stay blocked for good, so that a late Ctrl-C cannot cut the results short. */
+MUST_CHECK struct pmukit_error *supervisor_start(struct supervisor *supervisor);
+void supervisor_free(struct supervisor *supervisor);
+/* Without waiting: passes signals on to the workload, and collects it if it has ended. */
+MUST_CHECK struct pmukit_error *supervisor_poll(struct supervisor *supervisor,
+                                                struct workload *workload);
+
+/* Forks a child that waits for workload_release() before it executes `argv`. */
+MUST_CHECK struct pmukit_error *workload_hold(struct workload *workload,
+                                              const struct supervisor *supervisor, char **argv);
+MUST_CHECK struct pmukit_error *workload_release(const struct workload *workload);
+/* Sends SIGTERM to a workload that still runs, and waits for its end. */
+MUST_CHECK struct pmukit_error *workload_terminate(struct workload *workload,
+                                                   struct supervisor *supervisor);
+/* A held workload ends without running; a running one is sent SIGTERM. */
+void workload_free(struct workload *workload);

@@ -1,0 +1,227 @@
+#include "count/counters.h"
+
+#include "count/open.h"
+#include <errno.h>
+
+struct opener {
+	struct counter_set *set;
+	const struct target *target;
+	struct counter_options options;
+};
+
+static void close_slots(struct counter *counter)
+{
+	vector_for_each(slot, &counter->slots) {
+		close_at(&slot->fd);
+		slot->fd = -1;
+	}
+}
+
+void counter_set_free(struct counter_set *set)
+{
+	/* Members first: closing a leader makes the kernel regroup them. */
+	for (size_t i = set->counters.count; i-- > 0;) {
+		close_slots(&set->counters.items[i]);
+		vector_free(&set->counters.items[i].slots);
+	}
+	vector_free(&set->counters);
+	arena_free(&set->arena);
+}
+
+static struct pmukit_error *set_obstacle(struct counter_set *set, struct counter *counter,
+                                         const struct text *reason)
+{
+	TRY(text_check(reason));
+	TRY_ALLOC(counter->obstacle = arena_string(&set->arena, text_string(reason)));
+	return NULL;
+}
+
+static struct pmukit_error *count_core_types(struct counter_set *set, struct platform *platform)
+{
+	const struct source_vector *sources;
+
+	TRY(platform_sources(platform, &sources));
+	vector_for_each(source, sources)
+		set->core_type_count += source->pmu->is_core && !source->pmu->is_modelled;
+	return NULL;
+}
+
+static struct pmukit_error *add_counter(const struct opener *opener, struct platform *platform,
+                                        const struct event *event)
+{
+	AUTO_VECTOR struct place_vector places = { 0 };
+	AUTO_TEXT struct text reason = { 0 };
+	struct counter_set *set = opener->set;
+
+	TRY(vector_push(&set->counters, (struct counter){ .event = event, .attr = event->attr }));
+	if (event->kind == EVENT_TOOL)
+		return NULL;
+
+	struct counter *counter = vector_last(&set->counters);
+
+	if (event->source && event->source->pmu->is_core) {
+		if (!set->core_type_count)
+			TRY(count_core_types(set, platform));
+		counter->on_one_core_type = set->core_type_count > 1;
+	}
+	TRY(target_places(opener->target, event, &places));
+	vector_for_each(place, &places)
+		TRY(vector_push(&counter->slots,
+		                (struct counter_slot){ .place = *place, .fd = -1 }));
+	if (event_explain_obstacle(event, opener->target->machine, &reason))
+		return set_obstacle(set, counter, &reason);
+	if (places.count || !event->source)
+		return NULL;
+	text_printf(&reason, "%s counts only on CPUs ", event->pmu_name);
+	cpu_list_format(&event->source->pmu->cpus, &reason);
+	text_add(&reason, "; add one of them to -C");
+	return set_obstacle(set, counter, &reason);
+}
+
+static struct perf_event_attr counting_attr(const struct opener *opener,
+                                            const struct counter *counter)
+{
+	struct perf_event_attr attr = counter->event->attr;
+	bool on_task = counter->slots.items[0].place.cpu < 0;
+
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.sample_period = 0;
+	attr.freq = 0;
+	attr.inherit = on_task && opener->options.inherit;
+	attr.disabled = !counter->follows;
+	attr.enable_on_exec = !counter->follows && on_task && opener->options.enable_on_exec &&
+	                      opener->target->kind == TARGET_WORKLOAD;
+	if (counter->follows)
+		attr.pinned = attr.exclusive = 0;
+	return attr;
+}
+
+/* Returns 0 or an errno. A sum that lacks one CPU would be wrong, so one refusal closes all. */
+static int open_slots(const struct opener *opener, struct counter *counter,
+                      const struct counter *leader, struct place *refused)
+{
+	int result = ESRCH;
+
+	counter->follows = leader != NULL;
+	counter->attr = counting_attr(opener, counter);
+	for (size_t i = 0; i < counter->slots.count; i++) {
+		struct counter_slot *slot = &counter->slots.items[i];
+		int group_fd = leader ? leader->slots.items[i].fd : -1;
+		int fd = leader && group_fd < 0 ? -ESRCH
+		                                : event_open(counter->event, &counter->attr,
+		                                             slot->place, group_fd);
+
+		*refused = slot->place;
+		if (fd >= 0) {
+			slot->fd = fd;
+			result = 0;
+		} else if (fd != -ESRCH) {
+			close_slots(counter);
+			return -fd;
+		}
+	}
+	return result;
+}
+
+/* `misfit` is set if the event opens alone but not in the group. */
+static struct pmukit_error *open_counter(const struct opener *opener, struct counter *counter,
+                                         const struct counter *leader, bool *misfit)
+{
+	AUTO_TEXT struct text reason = { 0 };
+	struct place place = { 0 };
+	int number = open_slots(opener, counter, leader, &place);
+
+	if (number && leader) {
+		number = open_slots(opener, counter, NULL, &place);
+		close_slots(counter);
+		*misfit = !number;
+	}
+	if (number == EMFILE || number == ENFILE)
+		return error_new(PMUKIT_LIMIT,
+		                 "out of file descriptors at %s: each event needs one for each CPU "
+		                 "or thread; count fewer events, or raise ulimit -Hn",
+		                 counter->event->name);
+	if (!number)
+		return NULL;
+	counter->refusal = number;
+	event_explain_refusal(counter->event, opener->target, place, number, &reason);
+	return set_obstacle(opener->set, counter, &reason);
+}
+
+/* Cgroups are left to the kernel to compare: each selector has its own descriptor. */
+static bool same_places(const struct counter *a, const struct counter *b)
+{
+	if (a->slots.count != b->slots.count)
+		return false;
+	for (size_t i = 0; i < a->slots.count; i++) {
+		struct place first = a->slots.items[i].place, second = b->slots.items[i].place;
+
+		if (first.cpu != second.cpu || first.is_cgroup != second.is_cgroup)
+			return false;
+	}
+	return true;
+}
+
+static bool is_openable(const struct counter *counter)
+{
+	return counter->slots.count && !counter->obstacle;
+}
+
+static struct pmukit_error *open_apart(const struct opener *opener, struct counter *first,
+                                       const struct counter *end)
+{
+	for (struct counter *counter = first; counter < end; counter++) {
+		close_slots(counter);
+		if (is_openable(counter))
+			TRY(open_counter(opener, counter, NULL, NULL));
+	}
+	return NULL;
+}
+
+/* The first event that opens leads the rest. */
+static struct pmukit_error *open_group(const struct opener *opener, struct counter *first,
+                                       const struct counter *end)
+{
+	const struct counter *leader = NULL;
+	bool weak = false, hybrid = false;
+
+	for (const struct counter *counter = first; counter < end; counter++) {
+		weak |= counter->event->flags.weak_group;
+		hybrid |= counter->on_one_core_type;
+	}
+	for (struct counter *counter = first; counter < end; counter++) {
+		/* In a hybrid group a software event would stop on the other kinds of core. */
+		bool joins = counter->on_one_core_type == hybrid &&
+		             (!leader || same_places(counter, leader));
+		bool misfit = false;
+
+		if (!is_openable(counter))
+			continue;
+		TRY(open_counter(opener, counter, joins ? leader : NULL, &misfit));
+		if (misfit && weak)
+			return open_apart(opener, first, end);
+		if (misfit)
+			counter->obstacle = "it cannot be counted together with the rest of its "
+					    "group; split the group, or add :W to it";
+		if (joins && !leader && !counter->obstacle)
+			leader = counter;
+	}
+	return NULL;
+}
+
+struct pmukit_error *counter_set_open(struct counter_set *set, const struct event_list *list,
+                                      struct platform *platform, const struct target *target,
+                                      struct counter_options options)
+{
+	const struct opener opener = { set, target, options };
+
+	vector_for_each(event, &list->events)
+		TRY(add_counter(&opener, platform, event));
+	for (size_t first = 0, end; first < set->counters.count; first = end) {
+		for (end = first + 1; end < set->counters.count; end++)
+			if (list->events.items[end].leader != first)
+				break;
+		TRY(open_group(&opener, set->counters.items + first, set->counters.items + end));
+	}
+	return NULL;
+}

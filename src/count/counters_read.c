@@ -1,0 +1,145 @@
+#include "count/counters.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+
+static struct pmukit_error *switch_counter(const struct counter *counter, bool enabled)
+{
+	unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+
+	if (counter->follows)
+		return NULL;
+	vector_for_each(slot, &counter->slots)
+		if (slot->fd >= 0 && ioctl(slot->fd, request, 0) < 0)
+			return error_system(errno, "cannot %s %s", enabled ? "start" : "stop",
+			                    counter->event->name);
+	return NULL;
+}
+
+struct pmukit_error *counter_set_start(const struct counter_set *set)
+{
+	vector_for_each(counter, &set->counters)
+		if (!counter->attr.enable_on_exec)
+			TRY(switch_counter(counter, true));
+	return NULL;
+}
+
+struct pmukit_error *counter_set_enable(const struct counter_set *set, bool enabled)
+{
+	vector_for_each(counter, &set->counters)
+		TRY(switch_counter(counter, enabled));
+	return NULL;
+}
+
+static struct pmukit_error *read_slot(struct counter *counter, struct counter_slot *slot)
+{
+	struct reading now, before = slot->latest;
+
+	slot->count =
+		(struct count){ .status = counter->obstacle ? COUNT_UNAVAILABLE : COUNT_NEVER_RAN };
+	if (slot->fd < 0)
+		return NULL;
+
+	ssize_t length = read(slot->fd, &now, sizeof(now));
+
+	if (length < 0)
+		return error_system(errno, "cannot read %s", counter->event->name);
+	/* End of file is how the kernel reports a pinned event that it could not schedule. */
+	if (length != sizeof(now)) {
+		counter->obstacle = "it is pinned, and no counter was free for it; drop :D, or pin "
+				    "fewer events";
+		slot->count.status = COUNT_UNAVAILABLE;
+		return NULL;
+	}
+	slot->latest = now;
+	if (!counter->event->snapshot) {
+		slot->count = count_from_reading(reading_since(now, before));
+		return NULL;
+	}
+	/* A level is neither a difference nor something to extrapolate. */
+	now = reading_since(now, reading_after_reset(before));
+	if (now.running)
+		slot->count =
+			(struct count){ COUNT_MEASURED, now.value, now.enabled, now.running, 0 };
+	return NULL;
+}
+
+/* The time for which the selector's counters ran in one slot; 0 unless every kind of core has one.
+ */
+static uint64_t running_on_all_core_types(const struct counter_set *set, size_t selector,
+                                          size_t slot)
+{
+	uint64_t running = 0;
+	size_t found = 0;
+
+	vector_for_each(counter, &set->counters) {
+		if (counter->event->selector == selector && counter->on_one_core_type &&
+		    !counter->obstacle) {
+			running += counter->slots.items[slot].count.running;
+			found++;
+		}
+	}
+	return found == set->core_type_count ? running : 0;
+}
+
+static void rescale_hybrid(const struct counter_set *set, struct counter *counter, size_t slot,
+                           uint64_t raw_value)
+{
+	struct count *count = &counter->slots.items[slot].count;
+
+	/* This thread was elsewhere, which says nothing about the other threads' counts. */
+	count->unobserved = 0;
+	if (count->status != COUNT_SCALED)
+		return;
+
+	uint64_t running = running_on_all_core_types(set, counter->event->selector, slot);
+
+	counter->left_unscaled |= !running;
+	if (running && running < count->enabled) {
+		count->value = scale_by_ratio(raw_value, count->enabled, running);
+	} else {
+		count->value = raw_value;
+		count->status = COUNT_MEASURED;
+	}
+}
+
+static bool follows_hybrid_task(const struct counter *counter, const struct counter_slot *slot)
+{
+	return counter->on_one_core_type && slot->place.cpu < 0;
+}
+
+struct pmukit_error *counter_set_read(struct counter_set *set)
+{
+	AUTO_VECTOR VECTOR(uint64_t) hybrid_values = { 0 };
+	size_t next = 0;
+
+	vector_for_each(counter, &set->counters) {
+		vector_for_each(slot, &counter->slots) {
+			uint64_t before = slot->latest.value;
+
+			TRY(read_slot(counter, slot));
+			if (follows_hybrid_task(counter, slot))
+				TRY(vector_push(&hybrid_values, slot->latest.value - before));
+		}
+	}
+	vector_for_each(counter, &set->counters)
+		vector_for_each(slot, &counter->slots)
+			if (next < hybrid_values.count && follows_hybrid_task(counter, slot))
+				rescale_hybrid(set, counter, slot - counter->slots.items,
+				               hybrid_values.items[next++]);
+	return NULL;
+}
+
+const char *counter_explain(const struct counter *counter, const struct count *count)
+{
+	if (count_has_value(count))
+		return NULL;
+	if (counter->obstacle)
+		return counter->obstacle;
+	if (!count->enabled)
+		return "never ran: the target was not on a CPU while counting was on";
+	if (counter->on_one_core_type)
+		return "never ran: the target stayed off this kind of core, or no counter was free";
+	return "never ran: no counter was free; count fewer events at once, run for longer, or set "
+	       "kernel.nmi_watchdog=0";
+}

@@ -1,0 +1,198 @@
+#include "count/open.h"
+
+#include "base/scan.h"
+#include "count/syscall.h"
+#include "machine/access.h"
+#include <errno.h>
+#include <string.h>
+
+#define HIGHEST_PRECISION 3
+
+bool errno_is_denial(int number)
+{
+	return number == EACCES || number == EPERM;
+}
+
+static bool fires_only_in_kernel(const struct event *event)
+{
+	/* The syscalls tracepoints are matched against the user's registers. */
+	if (event->attr.type == PERF_TYPE_TRACEPOINT)
+		return !skip_prefix(event->name, "syscalls:");
+	return event->kind != EVENT_TOOL && event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+	        event->attr.config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+	        event->attr.config == PERF_COUNT_SW_CGROUP_SWITCHES);
+}
+
+static bool is_generic(const struct event *event)
+{
+	return event->kind == EVENT_GENERIC || event->kind == EVENT_CACHE;
+}
+
+static bool lacks_core_pmu(const struct event *event)
+{
+	if (event->source)
+		return event->source->pmu->is_core && event->source->pmu->is_modelled;
+	return is_generic(event) || event->attr.type == PERF_TYPE_RAW;
+}
+
+bool event_explain_obstacle(const struct event *event, struct machine *machine, struct text *reason)
+{
+	bool rejected = event->hardware.status == HARDWARE_ABSENT ||
+	                event->hardware.status == HARDWARE_REFUSED;
+	bool unknown_type = event->attr.type == PMU_TYPE_UNKNOWN;
+
+	if (lacks_core_pmu(event)) {
+		/* A plain generic event names no PMU, so the kernel may have the last word. */
+		if (is_generic(event) && !rejected && !unknown_type && !(event->attr.config >> 32))
+			return false;
+		machine_explain_missing_pmu(machine, reason);
+	} else if (unknown_type || (event->source && event->source->pmu->is_modelled)) {
+		text_printf(
+			reason,
+			"the kernel shows no PMU called %s; load its driver, or count outside a "
+			"virtual machine",
+			event->pmu_name);
+	} else if (*event->unencoded_terms) {
+		text_printf(reason, "%s has no field for %s; use a newer kernel", event->pmu_name,
+		            event->unencoded_terms);
+	} else if (rejected) {
+		text_printf(reason, "%s; see pmukit list for this CPU's events",
+		            event->hardware.reason);
+	} else if (event->attr.exclude_kernel && event->attr.type == PERF_TYPE_SOFTWARE &&
+	           fires_only_in_kernel(event)) {
+		text_add(reason, "it happens only in the kernel, which was excluded; drop :u or "
+		                 "--all-user");
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool is_unsupported_request(int result)
+{
+	return result == -EINVAL || result == -EOPNOTSUPP;
+}
+
+static int open_most_precise(const struct event *event, struct perf_event_attr *attr,
+                             struct place place, int group_fd)
+{
+	if (event->flags.max_precise)
+		attr->precise_ip = HIGHEST_PRECISION;
+	for (;; attr->precise_ip--) {
+		int fd = perf_open(attr, event->config3, place.pid, place.cpu, group_fd,
+		                   place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+
+		if (fd >= 0 || !event->flags.max_precise || !attr->precise_ip)
+			return fd;
+	}
+}
+
+/* Many PMUs refuse to leave guests out, and a few (Apple's) refuse to count them. */
+static int open_any_guest_mode(const struct event *event, struct perf_event_attr *attr,
+                               struct place place, int group_fd)
+{
+	int fd = open_most_precise(event, attr, place, group_fd);
+
+	if (!is_unsupported_request(fd) || event->flags.host_guest_given)
+		return fd;
+	attr->exclude_guest = !attr->exclude_guest;
+	return open_most_precise(event, attr, place, group_fd);
+}
+
+int event_open(const struct event *event, struct perf_event_attr *attr, struct place place,
+               int group_fd)
+{
+	struct perf_event_attr trial = *attr;
+	int fd = open_any_guest_mode(event, &trial, place, group_fd);
+
+	if (errno_is_denial(-fd) && !attr->exclude_kernel && !event->flags.privilege_given &&
+	    !fires_only_in_kernel(event)) {
+		int denial = fd;
+
+		trial = *attr;
+		trial.exclude_kernel = trial.exclude_hv = 1;
+		fd = open_any_guest_mode(event, &trial, place, group_fd);
+		/* For a PMU that cannot leave the kernel out, the permission is the obstacle. */
+		if (is_unsupported_request(fd) && group_fd < 0 && !is_generic(event))
+			fd = denial;
+	}
+	if (fd >= 0)
+		*attr = trial;
+	return fd;
+}
+
+static bool may_count_user_code(int pid)
+{
+	struct perf_event_attr probe = { .type = PERF_TYPE_SOFTWARE,
+		                         .config = PERF_COUNT_SW_DUMMY,
+		                         .disabled = 1,
+		                         .exclude_kernel = 1,
+		                         .exclude_hv = 1 };
+	AUTO_CLOSE int fd = perf_open(&probe, 0, pid, -1, -1, 0);
+
+	return fd >= 0;
+}
+
+static void explain_denial(const struct target *target, struct place place, struct text *reason)
+{
+	enum access_need need = NEED_KERNEL;
+	struct access access;
+
+	if (place.cpu >= 0 && (place.pid < 0 || place.is_cgroup))
+		need = NEED_SYSTEM_WIDE;
+	else if (!may_count_user_code(0))
+		need = NEED_OWN_USER_CODE;
+	else if (!may_count_user_code(place.pid))
+		need = NEED_OTHER_TASK;
+	access_read(target->machine, &access);
+	access_explain_denial(&access, need, reason);
+}
+
+static const char *describe_refusal(const struct event *event, struct place place, int number)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	switch (number) {
+	case ENOENT:
+	case ENXIO:
+		return "this CPU or kernel has no such event; see pmukit list";
+	case ENODEV:
+		return "the CPU is offline or lacks a feature that the event needs; see pmukit "
+		       "doctor";
+	case ESRCH:
+		return "the task has ended";
+	case EBUSY:
+		return "another program has the PMU to itself; stop that program";
+	case ENOSPC:
+		return "every debug register is taken; watch fewer breakpoints";
+	case E2BIG:
+		return "the kernel is too old for one of the event's fields; drop that term";
+	case ENOSYS:
+		return "perf_event_open is missing from this kernel or sandbox; see pmukit doctor";
+	default:
+		break;
+	}
+	if (attr->precise_ip)
+		return "the PMU refuses it as a precise event; drop :p";
+	if (event->kind == EVENT_BREAKPOINT)
+		return "the CPU cannot watch that address, length or kind of access; align the "
+		       "address, or use rw";
+	if (place.is_cgroup && event->source && !event->source->pmu->is_core)
+		return "the PMU cannot count for a cgroup; drop -G";
+	if (event->flags.privilege_given || event->flags.host_guest_given)
+		return "the PMU refuses the event or its modifiers; try it without them";
+	return "the PMU refuses the event; check its terms with pmukit encode";
+}
+
+void event_explain_refusal(const struct event *event, const struct target *target,
+                           struct place place, int number, struct text *reason)
+{
+	if (errno_is_denial(number))
+		explain_denial(target, place, reason);
+	else if (lacks_core_pmu(event) && number != ENOSYS)
+		machine_explain_missing_pmu(target->machine, reason);
+	else
+		text_printf(reason, "%s (%s)", describe_refusal(event, place, number),
+		            strerror(number));
+}

@@ -1,0 +1,254 @@
+#include "count/target.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include "count/cgroup.h"
+#include <stdio.h>
+#include <string.h>
+
+#define PROC_FILE_LIMIT 65536
+
+static bool read_task_file(int id, const char *name, struct text *contents)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", id, name);
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = file_read(path, PROC_FILE_LIMIT, contents);
+
+	return !error && contents->length;
+}
+
+/* A thread that has just ended is left out. */
+static struct pmukit_error *add_thread(struct target *target, int tid)
+{
+	AUTO_TEXT struct text name = { 0 };
+	struct target_thread thread = { .tid = tid };
+
+	if (!read_task_file(tid, "comm", &name))
+		return NULL;
+	TRY_ALLOC(thread.name = arena_substring(&target->arena, name.data, name.length - 1));
+	return vector_push(&target->threads, thread);
+}
+
+static struct pmukit_error *add_process(struct target *target, int pid)
+{
+	AUTO_VECTOR struct string_vector names = { 0 };
+	char path[64];
+	int tid;
+
+	snprintf(path, sizeof(path), "/proc/%d/task", pid);
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = folder_list(path, &target->arena, &names);
+
+	if (error)
+		return error_is_missing_file(error) ? NULL : TAKE(error);
+	vector_for_each(name, &names)
+		if (parse_int(*name, &tid))
+			TRY(add_thread(target, tid));
+	return NULL;
+}
+
+static struct pmukit_error *add_tasks(struct target *target, const char *list, bool processes)
+{
+	const char *noun = processes ? "process" : "thread";
+	char *rest = arena_string(&target->arena, list);
+	size_t at_start = target->threads.count;
+
+	TRY_ALLOC(rest);
+	for (char *word; (word = strsep(&rest, ", \t\n"));) {
+		size_t before = target->threads.count;
+		int id;
+
+		if (!*word)
+			continue;
+		if (!parse_int(word, &id) || id <= 0)
+			return error_new(PMUKIT_INVALID, "'%s' is not a %s id", word, noun);
+		TRY(processes ? add_process(target, id) : add_thread(target, id));
+		if (target->threads.count == before)
+			return error_new(PMUKIT_NOT_FOUND, "there is no %s %d", noun, id);
+		TRY(vector_push(processes ? &target->pids : &target->tids, id));
+	}
+	if (target->threads.count == at_start)
+		return error_new(PMUKIT_INVALID, "the list of %s ids is empty", noun);
+	return NULL;
+}
+
+static int compare_threads(const void *a, const void *b)
+{
+	return COMPARE(((const struct target_thread *)a)->tid,
+	               ((const struct target_thread *)b)->tid);
+}
+
+static struct pmukit_error *resolve_tasks(struct target *target,
+                                          const struct target_options *options)
+{
+	size_t kept = 0;
+
+	target->kind = TARGET_TASKS;
+	if (options->pids)
+		TRY(add_tasks(target, options->pids, true));
+	if (options->tids)
+		TRY(add_tasks(target, options->tids, false));
+	/* A thread named twice must not be counted twice. */
+	vector_sort(&target->threads, compare_threads);
+	vector_for_each(thread, &target->threads)
+		if (!kept || target->threads.items[kept - 1].tid != thread->tid)
+			target->threads.items[kept++] = *thread;
+	target->threads.count = kept;
+	return NULL;
+}
+
+static struct pmukit_error *resolve_cpus(struct target *target, const char *list)
+{
+	AUTO_TEXT struct text choices = { 0 };
+	struct cpu_list online;
+
+	target->kind = TARGET_CPUS;
+	TRY(machine_online_cpus(target->machine, &online));
+	target->cpus = online;
+	if (list)
+		TRY(cpu_list_parse(list, &target->arena, &target->cpus));
+	if (!target->cpus.count)
+		return error_new(PMUKIT_INVALID, "the list of CPUs is empty");
+	for (size_t i = 0; i < target->cpus.count; i++) {
+		if (cpu_list_has(&online, target->cpus.items[i]))
+			continue;
+		cpu_list_format(&online, &choices);
+		return error_new(PMUKIT_NOT_FOUND, "CPU %d is not online; these are: %s",
+		                 target->cpus.items[i], text_string(&choices));
+	}
+	return NULL;
+}
+
+struct pmukit_error *target_resolve(struct target *target, const struct target_options *options,
+                                    struct machine *machine)
+{
+	bool tasks = options->pids || options->tids;
+	bool cpus = options->all_cpus || options->cpus;
+
+	target->machine = machine;
+	if (tasks && cpus)
+		return error_new(PMUKIT_INVALID,
+		                 "choose tasks (-p, -t) or CPUs (-a, -C), not both");
+	if (tasks)
+		return resolve_tasks(target, options);
+	return cpus ? resolve_cpus(target, options->cpus) : NULL;
+}
+
+void target_free(struct target *target)
+{
+	vector_for_each(cgroup, &target->cgroups)
+		close_at(&cgroup->fd);
+	vector_free(&target->cgroups);
+	vector_free(&target->threads);
+	vector_free(&target->pids);
+	vector_free(&target->tids);
+	arena_free(&target->arena);
+}
+
+struct pmukit_error *target_set_cgroup(struct target *target, size_t selector, const char *name)
+{
+	if (target->kind != TARGET_CPUS)
+		return error_new(PMUKIT_INVALID, "a cgroup is watched on CPUs: add -a or -C");
+	while (target->cgroups.count <= selector)
+		TRY(vector_push(&target->cgroups, (struct target_cgroup){ .fd = -1 }));
+
+	struct target_cgroup *cgroup = &target->cgroups.items[selector];
+
+	TRY_ALLOC(cgroup->name = arena_string(&target->arena, name));
+	return cgroup_open(name, &cgroup->fd);
+}
+
+const struct target_cgroup *target_cgroup(const struct target *target, const struct event *event)
+{
+	if (event->selector >= target->cgroups.count ||
+	    !target->cgroups.items[event->selector].name)
+		return NULL;
+	return &target->cgroups.items[event->selector];
+}
+
+static int compare_cpu_to_place(const void *cpu, const void *place)
+{
+	return COMPARE(*(const int *)cpu, ((const struct cpu_place *)place)->cpu);
+}
+
+const struct cpu_place *topology_find(const struct topology *topology, int cpu)
+{
+	return bsearch(&cpu, topology->places, topology->online.count, sizeof(*topology->places),
+	               compare_cpu_to_place);
+}
+
+static bool package_is_taken(const struct topology *topology, const struct place_vector *places,
+                             int cpu)
+{
+	const struct cpu_place *wanted = topology_find(topology, cpu);
+
+	vector_for_each(place, places) {
+		const struct cpu_place *taken = topology_find(topology, place->cpu);
+
+		if (wanted && taken && taken->socket == wanted->socket && taken->die == wanted->die)
+			return true;
+	}
+	return false;
+}
+
+static struct pmukit_error *add_cpu_places(const struct target *target, const struct event *event,
+                                           struct place_vector *places)
+{
+	const struct cpu_list *allowed = event->source ? &event->source->pmu->cpus : NULL;
+	const struct cpu_list *cpus = allowed && allowed->count ? allowed : &target->cpus;
+	const struct target_cgroup *cgroup = target_cgroup(target, event);
+	const struct topology *topology = NULL;
+
+	if (event->per_package)
+		TRY(machine_topology(target->machine, &topology));
+	for (size_t i = 0; i < cpus->count; i++) {
+		int cpu = cpus->items[i];
+
+		if (target->kind == TARGET_CPUS && !cpu_list_has(&target->cpus, cpu))
+			continue;
+		/* Every CPU of a package reads the same counter. */
+		if (topology && package_is_taken(topology, places, cpu))
+			continue;
+		TRY(vector_push(places,
+		                (struct place){ cgroup ? cgroup->fd : -1, cpu, cgroup != NULL }));
+	}
+	return NULL;
+}
+
+struct pmukit_error *target_places(const struct target *target, const struct event *event,
+                                   struct place_vector *places)
+{
+	if (target->kind == TARGET_CPUS || (event->source && event->source->pmu->system_wide_only))
+		return add_cpu_places(target, event, places);
+	if (target->kind == TARGET_WORKLOAD)
+		return vector_push(places, (struct place){ target->workload_pid, -1, false });
+	vector_for_each(thread, &target->threads)
+		TRY(vector_push(places, (struct place){ thread->tid, -1, false }));
+	return NULL;
+}
+
+static bool task_is_alive(int id, bool whole_process)
+{
+	AUTO_TEXT struct text status = { 0 };
+
+	if (!read_task_file(id, "status", &status))
+		return false;
+	/* A process's first thread stays a zombie while its others run on. */
+	return !strstr(status.data, "\nState:\tZ") ||
+	       (whole_process && !strstr(status.data, "\nThreads:\t1\n"));
+}
+
+bool target_is_alive(const struct target *target)
+{
+	vector_for_each(pid, &target->pids)
+		if (task_is_alive(*pid, true))
+			return true;
+	vector_for_each(tid, &target->tids)
+		if (task_is_alive(*tid, false))
+			return true;
+	return false;
+}

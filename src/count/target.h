@@ -1,0 +1,70 @@
+/* What to watch (a workload, running tasks, CPUs or cgroups), and where to open each event for it.
+ */
+#pragma once
+
+#include "event/event.h"
+
+/* The pid and cpu arguments of perf_event_open(). */
+struct place {
+	int pid; /* -1 for every task; a descriptor if `is_cgroup`. */
+	int cpu; /* -1 for every CPU. */
+	bool is_cgroup;
+};
+
+struct place_vector VECTOR_OF(struct place);
+
+/* With none of these set, the target is a workload. The lists are as users type them. */
+struct target_options {
+	bool all_cpus;
+	const char *cpus, *pids, *tids;
+};
+
+struct target_thread {
+	int tid;
+	const char *name;
+};
+
+struct target_cgroup {
+	const char *name; /* NULL for none. */
+	int fd;
+};
+
+/* Zero-initialise it. */
+struct target {
+	enum {
+		TARGET_WORKLOAD,
+		TARGET_TASKS,
+		TARGET_CPUS
+	} kind;
+	struct machine *machine;
+	int workload_pid; /* The caller sets it before each opening. */
+	struct cpu_list cpus;
+	VECTOR(int) pids, tids;               /* As asked for. */
+	VECTOR(struct target_thread) threads; /* All of their threads, by ascending id. */
+	VECTOR(struct target_cgroup) cgroups; /* By selector; it may end early. */
+	struct arena arena;
+};
+
+MUST_CHECK struct pmukit_error *target_resolve(struct target *target,
+                                               const struct target_options *options,
+                                               struct machine *machine);
+void target_free(struct target *target);
+
+/* Confines a selector's events to a cgroup. The target must be CPUs. */
+MUST_CHECK struct pmukit_error *target_set_cgroup(struct target *target, size_t selector,
+                                                  const char *name);
+/* NULL if the event is in none. */
+const struct target_cgroup *target_cgroup(const struct target *target, const struct event *event);
+
+/*
+ * Appends the event's places: none if its PMU has none of the target's CPUs. A PMU that counts
+ * hardware, not tasks, gets its own CPUs whatever the target is.
+ */
+MUST_CHECK struct pmukit_error *
+target_places(const struct target *target, const struct event *event, struct place_vector *places);
+
+/* For TARGET_TASKS: whether any of those asked for still lives. */
+bool target_is_alive(const struct target *target);
+
+/* NULL for a CPU that is not online. */
+const struct cpu_place *topology_find(const struct topology *topology, int cpu);
