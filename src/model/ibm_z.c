@@ -1,6 +1,7 @@
 /* IBM Z's counter facility. The facts are those of arch/s390/kernel/perf_cpum_cf.c in Linux. */
 #include "model/family.h"
 #include <inttypes.h>
+#include <string.h>
 
 /* Cycles and instructions are counters 0 and 1, and these two when only user mode is counted. */
 #define USER_CYCLES 32
@@ -23,25 +24,49 @@ static const struct counter_set counter_sets[] = {
 	{ "MT-diagnostic", 448, 495, 0x20, true, { 0, 0, 0, 0, 495, 495, 495 } },
 };
 
+struct facility {
+	unsigned long first_version, second_version, authorisation;
+};
+
+/* From the end of an id such as "IBM,2827,743,H43,1.3,000f". A guest's id stops before it. */
+static bool read_facility(const struct cpu_identity *identity, struct facility *facility)
+{
+	const char *id = identity->core_types.count ? identity->core_types.items[0].cpu_id : "";
+	const char *dot = strrchr(id, '.');
+	const char *comma = dot ? memrchr(id, ',', (size_t)(dot - id)) : NULL;
+	char *end;
+
+	if (!comma)
+		return false;
+	facility->first_version = strtoul(comma + 1, NULL, 10);
+	facility->second_version = strtoul(dot + 1, &end, 10);
+	if (*end != ',')
+		return false;
+	facility->authorisation = strtoul(end + 1, NULL, 16);
+	return true;
+}
+
 static void check_facility(const struct cpu_identity *identity, const struct counter_set *set,
                            struct hardware_event *hardware)
 {
-	unsigned first = identity->counter_facility.first_version;
-	unsigned second = identity->counter_facility.second_version;
-	unsigned version = set->follows_second_version ? second : first;
+	struct facility facility;
+
+	if (!read_facility(identity, &facility))
+		return;
+
+	unsigned long version =
+		set->follows_second_version ? facility.second_version : facility.first_version;
 	unsigned last = set->last_by_version[MIN(version, ARRAY_SIZE(set->last_by_version) - 1)];
 
-	if (!first && !second)
-		return;
-	if (!(identity->counter_facility.authorisation & set->authorisation))
+	if (!last || hardware->code > last)
+		hardware_refuse(hardware,
+		                "version %lu.%lu of the counter facility has no counter %" PRIu64,
+		                facility.first_version, facility.second_version, hardware->code);
+	else if (!(facility.authorisation & set->authorisation))
 		hardware_refuse(hardware,
 		                "the %s counter set is not authorised; allow it in the partition's "
 		                "activation profile",
 		                set->name);
-	else if (!last || hardware->code > last)
-		hardware_refuse(hardware,
-		                "version %u.%u of the counter facility has no counter %" PRIu64,
-		                first, second, hardware->code);
 }
 
 static void check_counter(const struct cpu_identity *identity, struct hardware_event *hardware)
