@@ -89,16 +89,16 @@ static struct pmukit_error *build_index(struct platform *platform)
 	const struct source_vector *sources;
 
 	TRY(platform_sources(platform, &sources));
-	vector_for_each(source, sources) {
-		TRY(prepare_source(platform, source));
-		TRY(remember_model(platform, source->model));
-	}
-	TRY(remember_model(platform, platform->system_model));
 	/* Backwards, so that each chain is in the sources' order. */
 	for (size_t i = sources->count; i-- > 0;) {
-		vector_for_each(alias, &sources->items[i].pmu->aliases)
-			TRY(index_alias(platform, &sources->items[i], alias));
+		const struct event_source *source = &sources->items[i];
+
+		TRY(prepare_source(platform, source));
+		TRY(remember_model(platform, source->model));
+		vector_for_each(alias, &source->pmu->aliases)
+			TRY(index_alias(platform, source, alias));
 	}
+	TRY(remember_model(platform, platform->system_model));
 	platform->has_index = true;
 	return NULL;
 }

@@ -228,6 +228,7 @@ TEST(every_descriptor_is_reached_by_its_name)
 			struct platform *platform = open_cpu(cpu->name, &sources);
 			const struct pmu *pmu = sources->items[0].pmu;
 
+			assert_non_null(platform);
 			assert_ptr_equal(sources->items[0].family,
 			                 known_cpu_by_name(vendor->arch, cpu->name)->cores[0]);
 			for (size_t i = 1; i < pmu->aliases.count; i++)
