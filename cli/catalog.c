@@ -44,7 +44,7 @@ static const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-/* What Intel's driver publishes on some CPUs, and perf's name for msr/tsc/. */
+/* Names that Intel's driver publishes, for CPUs that are newer than the descriptors. */
 static bool is_x86_driver_event(const char *name)
 {
 	return skip_prefix(name, "topdown-") || skip_prefix(name, "tx-") ||
