@@ -18,15 +18,20 @@ def model_folders():
     return sorted({folder / row[2] for folder, row in rows}) or [None]
 
 
+def entries_in(folder):
+    tables = [json.loads(path.read_text()) for path in folder.glob("*.json")]
+    return [entry for table in tables if isinstance(table, list) for entry in table]
+
+
 @pytest.mark.parametrize("folder", model_folders(), ids=lambda folder: folder and folder.name)
 def test_every_event_parses_and_core_events_encode(folder):
     needs_kernel_tree()
-    tables = [json.loads(path.read_text()) for path in folder.glob("*.json")]
-    entries = [entry for table in tables if isinstance(table, list) for entry in table]
-    names = sorted({entry["EventName"] for entry in entries if "EventName" in entry})
-    names += [e["ArchStdEvent"] for e in entries if "ArchStdEvent" in e and len(e) == 1][:1]
+    architecture = next(path for path in folder.parents if (path / "mapfile.csv").exists())
+    standard = {entry.get("EventName", "").lower() for entry in entries_in(architecture)}
+    names = {entry.get("EventName") for entry in entries_in(folder)} - {None}
+    names |= {entry.get("ArchStdEvent", "-").lower() for entry in entries_in(folder)} & standard
     # The status is 2 where a driver would refuse an event that its vendor lists.
-    found = run_json("encode", "--cpu", folder.name, *names, status=None)
+    found = run_json("encode", "--cpu", folder.name, *sorted(names), status=None)
     assert {name.lower() for name in names} <= {
         part.lower() for event in found for part in event["event"].split("/")
     }
