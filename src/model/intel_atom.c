@@ -50,8 +50,40 @@ const struct cpu_family intel_knights_landing = {
 	                                           SLOTS_ISSUED("event=0x0e"), \
 	                                           SLOTS_RETIRED("event=0xc2")) })
 
+#define GOLDMONT_PLUS_CACHE(instruction_tlb_loads) \
+	{ \
+		CACHE(L1D, READ) = { 0x81d0, 0 }, CACHE(L1D, WRITE) = { 0x82d0, 0 }, \
+			   CACHE(L1I, READ) = { 0x380, 0x280 }, \
+			   CACHE(LL, READ) = { 0x1b7, 0x1b7 }, \
+			   CACHE(LL, WRITE) = { 0x1b7, 0x1b7 }, \
+			   CACHE(DTLB, READ) = { 0x81d0, 0xe08 }, \
+			   CACHE(DTLB, WRITE) = { 0x82d0, 0xe49 }, \
+			   CACHE(ITLB, READ) = { instruction_tlb_loads, 0x481 }, \
+			   CACHE(BPU, READ) = { \
+				   0xc4, \
+				   0xc5 \
+			   } \
+	}
+
+static const struct cache_table goldmont_plus_cache = GOLDMONT_PLUS_CACHE(0xc0);
+static const struct cache_table tremont_cache = GOLDMONT_PLUS_CACHE(0);
+
+static const struct cache_table goldmont_plus_offcore = {
+	CACHE(LL, READ) = { 0x10001, 0x3600000001 },
+	CACHE(LL, WRITE) = { 0x10002, 0x3600000002 },
+};
+
+static const struct cache_table tremont_offcore = {
+	CACHE(LL, READ) = { 0x10001, 0x3f04000001 },
+	CACHE(LL, WRITE) = { 0x10002, 0x3f04000002 },
+};
+
 const struct cpu_family intel_goldmont = { GOLDMONT("Goldmont", 3) };
-const struct cpu_family intel_goldmont_plus = { GOLDMONT("Goldmont Plus", 4) };
+const struct cpu_family intel_goldmont_plus = {
+	GOLDMONT("Goldmont Plus", 4),
+	.cache_events = &goldmont_plus_cache,
+	.cache_extras = &goldmont_plus_offcore,
+};
 
 #define TOPDOWN(retiring, bad_speculation, frontend, backend) \
 	{ \
@@ -77,6 +109,8 @@ const struct cpu_family intel_tremont = {
 	COUNTERS(4, 4, 3),
 	.parts = PARTS(&intel_select, &intel_offcore, &tremont_topdown),
 	.generic_events = &intel_generic,
+	.cache_events = &tremont_cache,
+	.cache_extras = &tremont_offcore,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x800ff0ffffff9fff, 0xff0ffffff9fff)),
 };
 
@@ -102,7 +136,8 @@ static const struct extra_register crestmont_registers[] = {
 };
 
 #define MONT(registers, ...) \
-	.generic_events = &intel_recent_generic, .extra_registers = (registers), \
+	.generic_events = &intel_recent_generic, .cache_events = &tremont_cache, \
+	.cache_extras = &tremont_offcore, .extra_registers = (registers), \
 	.parts = PARTS(__VA_ARGS__, &intel_offcore, &intel_load_latency, &memory, \
 	               &intel_precise_period)
 

@@ -135,10 +135,10 @@ def test_a_missing_catalog_loses_only_vendor_events(tmp_path):
 def test_hybrid_cores_each_use_their_own_family(tmp_path):
     files = {**core_pmu("cpu_core"), **core_pmu("cpu_atom", 10)}
     files.update({"cpu_core/cpus": "0\n", "cpu_atom/cpus": "1\n"})
-    rows = encode(intel_machine(tmp_path, 151, files=files), "L1-dcache-load-misses")
+    rows = encode(intel_machine(tmp_path, 151, files=files), "dTLB-load-misses")
     assert {row["pmu"]: (int(row["config"], 16) // FOUR_GIB, row["code"]) for row in rows} == {
-        "cpu_core": (4, "0xe124"),
-        "cpu_atom": (10, None),
+        "cpu_core": (4, "0xe12"),
+        "cpu_atom": (10, "0xe08"),
     }
 
 
