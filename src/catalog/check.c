@@ -94,11 +94,26 @@ static struct pmukit_error *find_installed(struct checker *checker, struct catal
 	return NULL;
 }
 
+static struct pmukit_error *check_reachable(const struct checker *checker)
+{
+	const struct tree_model *model = checker->model;
+
+	if (checker->installed || !*model->name)
+		return NULL;
+	vector_for_each(row, &checker->tree->rows)
+		if (row->model == model)
+			return NULL;
+	return tree_report(checker->tree, FINDING_MAPFILE, SEVERITY_WARNING,
+	                   (struct origin){ model->folder, 0, "" },
+	                   "no row of mapfile.csv names this folder, so no CPU has its events");
+}
+
 static struct pmukit_error *check_model(struct checker checker, struct catalog *installed)
 {
 	AUTO_VECTOR struct catalog_metric_vector metrics = { 0 };
 
 	TRY(find_installed(&checker, installed));
+	TRY(check_reachable(&checker));
 	if (checker.installed)
 		TRY(catalog_metrics(checker.installed, &metrics));
 	checker.installed_metrics = &metrics;

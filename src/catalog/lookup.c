@@ -6,6 +6,39 @@
 /* A position is a part's number above these bits, and a place among its namesakes in them. */
 #define NAMESAKE_BITS 20
 
+#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+/* Eight bytes in lower case: each sum carries into a byte's top bit when it passes 'A' or 'Z'. */
+static inline uint64_t lower_word(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+
+	uint64_t low_bits = word & EVERY_BYTE(0x7f);
+	uint64_t upper = (low_bits + EVERY_BYTE(0x80 - 'A')) & ~(low_bits + EVERY_BYTE(0x7f - 'Z'));
+
+	return word | (upper & ~word & EVERY_BYTE(0x80)) >> 2;
+}
+
+/* name_equal(), a word at a time: most of a look-up's time would go there. */
+static bool same_name(const char *a, const char *b)
+{
+	size_t length = strlen(a);
+
+	if (length < sizeof(uint64_t))
+		return name_equal(a, b);
+	if (strlen(b) != length)
+		return false;
+
+	size_t last = length - sizeof(uint64_t);
+
+	for (size_t i = 0; i < last; i += sizeof(uint64_t))
+		if (lower_word(a + i) != lower_word(b + i))
+			return false;
+	return lower_word(a + last) == lower_word(b + last);
+}
+
 /* The first of the part's events that have this name. */
 static size_t find_name(const struct model_part *part, const char *name, uint32_t hash)
 {
@@ -21,7 +54,7 @@ static size_t find_name(const struct model_part *part, const char *name, uint32_
 
 		const char *stored = layer_string(part->layer, part->events[slot - 1].name);
 
-		if (!strcmp(stored, name) || name_equal(stored, name))
+		if (same_name(name, stored))
 			return slot - 1;
 	}
 	return NOT_FOUND;

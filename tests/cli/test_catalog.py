@@ -124,6 +124,14 @@ def test_bad_mapfile_row_is_an_error(tmp_path, row):
     assert "mapfile.csv: line 2" in run("catalog", "check", tmp_path, status=2).stderr
 
 
+def test_check_reports_a_mapfile_that_misses_its_folder(tmp_path):
+    faults = check(make_tree(tmp_path, mapfile="GenuineIntel-6-F1,1,mien,core", model="mine"))
+    assert [(Path(fault["file"]).name, fault["kind"]) for fault in faults["faults"]] == [
+        ("mapfile.csv", "mapfile"),
+        ("mine", "mapfile"),
+    ]
+
+
 def test_limits(tmp_path):
     os.truncate(make_tree(tmp_path / "large") / "x86/broadwell/cache.json", 17 << 20)
     make_tree(tmp_path / "many", "[" + "0," * 250001 + "]")
