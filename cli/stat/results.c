@@ -210,7 +210,7 @@ static struct place first_place(const struct target *target)
 static struct pmukit_error *add_counter(struct builder *builder, const struct counter *counter,
                                         const struct period *period)
 {
-	struct row model, *row;
+	struct row model, *row = &model;
 
 	TRY(describe_counter(builder, counter, &model));
 	vector_for_each(slot, &counter->slots) {

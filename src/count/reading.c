@@ -30,7 +30,8 @@ struct count count_from_reading(struct reading reading)
 {
 	struct count count = { COUNT_MEASURED, reading.value, reading.enabled, reading.running, 0 };
 
-	if (!reading.running) {
+	/* The kernel's clock for a cgroup can stand still while the event counts. */
+	if (!reading.running && (reading.enabled || !reading.value)) {
 		count.status = COUNT_NEVER_RAN;
 		count.value = 0;
 		count.unobserved = reading.enabled;

@@ -37,6 +37,14 @@ TEST(the_counter_page_register_is_sign_extended)
 	assert_int_equal(counter_page_value(5, UINT64_MAX, 64), 4);
 }
 
+TEST(a_count_with_no_times_is_kept)
+{
+	struct count count = count_from_reading((struct reading){ 25, 0, 0 });
+
+	assert_int_equal(count.status, COUNT_MEASURED);
+	assert_int_equal(count_total(&count), 25);
+}
+
 TEST(a_sum_says_what_its_parts_were)
 {
 	struct count measured = count_from_reading((struct reading){ 40, 100, 100 });
@@ -62,6 +70,7 @@ int main(void)
 		cmocka_unit_test(scaling_does_not_overflow),
 		cmocka_unit_test(a_reset_clears_the_count_and_not_the_times),
 		cmocka_unit_test(the_counter_page_register_is_sign_extended),
+		cmocka_unit_test(a_count_with_no_times_is_kept),
 		cmocka_unit_test(a_sum_says_what_its_parts_were),
 	};
 
