@@ -26,6 +26,7 @@ extern const struct command catalog_command __attribute__((weak));
 extern const struct command doctor_command __attribute__((weak));
 extern const struct command encode_command __attribute__((weak));
 extern const struct command list_command __attribute__((weak));
+extern const struct command plan_command __attribute__((weak));
 extern const struct command stat_command __attribute__((weak));
 
 /* One line on stderr, after "pmukit: ", with control characters made visible. */

@@ -5,7 +5,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-	&stat_command, &list_command, &encode_command, &catalog_command, &doctor_command,
+	&stat_command,   &plan_command,    &list_command,
+	&encode_command, &catalog_command, &doctor_command,
 };
 
 static void print_overview(FILE *out)

@@ -1,4 +1,4 @@
-"""Isolates tests from the user's settings, runs the cmocka programs, and prints the closing line."""
+"""Isolates tests from the user's settings, runs cmocka programs, and prints the closing line."""
 
 import os
 import re

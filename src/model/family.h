@@ -125,6 +125,8 @@ struct cpu_family {
 	/* Replaces the table look-up, for a driver that consults the machine. */
 	void (*map)(const struct event_request *request, struct hardware_event *hardware);
 
+	const struct rule_book *rules; /* Which events fit together; NULL if that is not known. */
+
 	/* Names that drivers publish for this CPU, beyond the aliases of its parts. */
 	const char *const *other_aliases;
 };

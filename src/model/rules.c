@@ -1,0 +1,60 @@
+#include "model/rules.h"
+
+#include "model/family.h"
+#include <stdio.h>
+
+struct pmukit_error *pmu_rules_prepare(struct platform *platform, const struct event_source *source,
+                                       const struct rule_options *options, struct pmu_rules *rules)
+{
+	*rules = (struct pmu_rules){
+		.book = source->family ? source->family->rules : NULL,
+		.platform = platform,
+		.source = source,
+		.options = *options,
+	};
+	if (!rules->book)
+		return NULL;
+	TRY(pmu_load(source->pmu));
+	return rules->book->prepare(rules);
+}
+
+struct way *demand_add_way(struct demand *demand, uint64_t code, uint64_t counters)
+{
+	struct way *way = &demand->ways[MIN(demand->way_count, MAX_WAYS - 1)];
+
+	demand->way_count = way - demand->ways + 1;
+	way->code = code;
+	way->counters = counters;
+	way->needs = way->gives = NULL;
+	way->claim_count = 0;
+	return way;
+}
+
+void way_claim(struct way *way, const struct resource *resource, uint64_t value)
+{
+	if (way->claim_count < MAX_CLAIMS)
+		way->claims[way->claim_count++] = (struct claim){ resource, value };
+}
+
+void demand_refuse(struct demand *demand, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(demand->refusal, sizeof(demand->refusal), format, arguments);
+	va_end(arguments);
+	demand->way_count = 0;
+}
+
+void registers_add(struct register_values *registers, uint64_t value, const char *name_format, ...)
+{
+	va_list arguments;
+
+	if (registers->count == MAX_REGISTERS)
+		return;
+	va_start(arguments, name_format);
+	vsnprintf(registers->items[registers->count].name, sizeof(registers->items->name),
+	          name_format, arguments);
+	va_end(arguments);
+	registers->items[registers->count++].value = value;
+}

@@ -1,0 +1,162 @@
+#include "plan/bundles.h"
+
+void plan_free(struct plan *plan)
+{
+	vector_for_each(group, &plan->groups)
+		vector_free(&group->events);
+	vector_free(&plan->groups);
+	vector_free(&plan->pmus);
+	vector_free(&plan->unplanned);
+	vector_free(&plan->conflicts);
+	arena_free(&plan->arena);
+}
+
+static struct pmukit_error *add_group(struct pmu_work *work, const struct index_vector *reserved,
+                                      const struct index_vector *items, double coverage)
+{
+	const struct pmu_rules *rules = &work->pmu->rules;
+	AUTO_VECTOR VECTOR(struct placement) placements = { 0 };
+	struct members members;
+	struct fit fit;
+
+	if (!members_gather(work->demands.items, reserved, items, &members) ||
+	    fit_group(&members, &fit) != FIT_OK)
+		return error_new(
+			PMUKIT_UNSUPPORTED,
+			"the group planned around %s has room, but not in an order that opens",
+			work->list->events.items[work->items.items[items->items[0]].event].name);
+	TRY(vector_push(&work->plan->groups,
+	                (struct planned_group){ .source = rules->source, .coverage = coverage }));
+
+	struct planned_group *group = vector_last(&work->plan->groups);
+
+	for (size_t i = members.reserved; i < members.count; i++) {
+		const struct plan_item *item =
+			&work->items.items[items->items[i - members.reserved]];
+		const struct event *event = &work->list->events.items[item->event];
+		const struct way *way = &members.demands[i]->ways[fit.ways[i]];
+		int index = fit.counters[i]; // NOLINT(bugprone-signed-char-misuse): it is a number.
+		const char *counter = index >= 0 ? rules->counters[index]
+		                                 : arena_string(&work->plan->arena,
+		                                                members.demands[i]->own_counter);
+
+		TRY_ALLOC(counter);
+		TRY(vector_push(&group->events,
+		                (struct planned_event){ item->event, counter, way->code,
+		                                        item->added_for }));
+		if (event->source == rules->source)
+			TRY(vector_push(&placements,
+			                (struct placement){ subject_of(event), way, index }));
+		group->pinned |= event->attr.pinned;
+	}
+	if (rules->book->program)
+		rules->book->program(rules, placements.items, placements.count, &group->registers);
+	return NULL;
+}
+
+static bool is_pinned(const struct pmu_work *work, const struct bundle *bundle)
+{
+	return index_vector_has(&work->reserved, bundle->items.items[0]);
+}
+
+static struct pmukit_error *add_groups(struct pmu_work *work, const struct packing *packing)
+{
+	struct index_vector earlier = { work->reserved.items, work->pmu->has_watchdog, 0 };
+	size_t taking_turns = packing->groups.count;
+
+	vector_for_each(bundle, &work->fixed)
+		taking_turns += !is_pinned(work, bundle);
+	vector_for_each(bundle, &work->fixed) {
+		bool pinned = is_pinned(work, bundle);
+
+		TRY(add_group(work, &earlier, &bundle->items,
+		              pinned ? 1 : 1.0 / (double)taking_turns));
+		earlier.count += pinned ? bundle->items.count : 0;
+	}
+	vector_for_each(group, &packing->groups)
+		TRY(add_group(work, &work->reserved, group, 1.0 / (double)taking_turns));
+	return NULL;
+}
+
+static struct pmukit_error *plan_pmu(struct pmu_work *work, const struct event_set *sets,
+                                     size_t set_count)
+{
+	TRY(pmu_work_bundle(work, sets, set_count));
+
+	AUTO(packing_free)
+	struct packing packing = {
+		.demands = work->demands.items,
+		.demand_count = work->demands.count,
+		.reserved = &work->reserved,
+		.bundles = work->bundles.items,
+		.bundle_count = work->bundles.count,
+	};
+
+	TRY(pack(&packing));
+	TRY(add_groups(work, &packing));
+	return vector_push(&work->plan->pmus,
+	                   (struct planned_pmu){ &work->pmu->rules,
+	                                         packing.groups.count + work->fixed.count,
+	                                         packing.lower_bound + work->fixed.count });
+}
+
+static struct pmukit_error *list_unplanned(const struct event_list *list, struct plan *plan)
+{
+	AUTO_FREE bool *is_settled = calloc(list->events.count + 1, sizeof(*is_settled));
+
+	TRY_ALLOC(is_settled);
+	vector_for_each(group, &plan->groups)
+		vector_for_each(planned, &group->events)
+			is_settled[planned->event] = true;
+	vector_for_each(conflict, &plan->conflicts)
+		is_settled[conflict->event] |= !conflict->was_split;
+	for (size_t i = 0; i < list->events.count; i++)
+		if (!is_settled[i])
+			TRY(vector_push(&plan->unplanned, i));
+	return NULL;
+}
+
+static bool is_planned(const struct plan *plan, const struct planner_pmu *pmu)
+{
+	vector_for_each(planned, &plan->pmus)
+		if (planned->rules == &pmu->rules)
+			return true;
+	return false;
+}
+
+struct pmukit_error *planner_plan(struct planner *planner, struct event_list *list,
+                                  const struct event_set *sets, size_t set_count, struct plan *plan)
+{
+	for (size_t i = 0; i < list->events.count; i++) {
+		AUTO(pmu_work_free)
+		struct pmu_work work = { .planner = planner, .list = list, .plan = plan };
+
+		TRY(planner_pmu_of(planner, &list->events.items[i], &work.pmu));
+		if (work.pmu && !is_planned(plan, work.pmu))
+			TRY(plan_pmu(&work, sets, set_count));
+	}
+	return list_unplanned(list, plan);
+}
+
+static bool group_holds(const struct planned_group *group, size_t event)
+{
+	vector_for_each(planned, &group->events)
+		if (planned->event == event)
+			return true;
+	return false;
+}
+
+size_t plan_group_of_set(const struct plan *plan, const struct event_list *list,
+                         const struct event_set *set, size_t event)
+{
+	vector_for_each(group, &plan->groups) {
+		bool holds_all = group_holds(group, event);
+
+		for (size_t i = 0; holds_all && i < set->count; i++)
+			holds_all = list->events.items[set->events[i]].source != group->source ||
+			            group_holds(group, set->events[i]);
+		if (holds_all)
+			return group - plan->groups.items;
+	}
+	return NO_GROUP;
+}
