@@ -304,7 +304,7 @@ static struct pmukit_error *run_catalog(int argc, char **argv, int *status)
 	struct request request = { 0 };
 	const struct option_spec specs[] = {
 		OPTION_FLAG(0, "json", &request.json, "print JSON"),
-		{ OPTION_END },
+		{ .kind = OPTION_END },
 	};
 	struct operands operands;
 

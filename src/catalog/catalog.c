@@ -68,6 +68,15 @@ static struct pmukit_error *add_installed(struct catalog *catalog)
 	                           "PMUKIT_CATALOG");
 }
 
+static int compare_ages(const void *first, const void *second)
+{
+	const struct layer *a = first, *b = second;
+
+	if (a->is_import != b->is_import)
+		return COMPARE(a->is_import, b->is_import);
+	return COMPARE(a->import_time, b->import_time) ?: strcmp(a->path, b->path);
+}
+
 struct pmukit_error *catalog_open_installed(struct catalog **catalog)
 {
 	AUTO_POINTER(catalog_free) struct catalog *opened = calloc(1, sizeof(*opened));
@@ -78,21 +87,13 @@ struct pmukit_error *catalog_open_installed(struct catalog **catalog)
 	return NULL;
 }
 
-static int compare_ages(const void *first, const void *second)
-{
-	const struct layer *a = first, *b = second;
-
-	if (a->is_import != b->is_import)
-		return COMPARE(a->is_import, b->is_import);
-	return COMPARE(a->import_time, b->import_time) ?: strcmp(a->path, b->path);
-}
-
 struct pmukit_error *catalog_open(struct catalog **catalog)
 {
-	AUTO_POINTER(catalog_free) struct catalog *opened = NULL;
+	AUTO_POINTER(catalog_free) struct catalog *opened = calloc(1, sizeof(*opened));
 	AUTO_VECTOR struct string_vector paths = { 0 };
 
-	TRY(catalog_open_installed(&opened));
+	TRY_ALLOC(opened);
+	TRY(add_installed(opened));
 	TRY(imports_list(&opened->arena, &paths));
 	vector_for_each(path, &paths) {
 		struct pmukit_error *error = add_layer(opened, *path, true);

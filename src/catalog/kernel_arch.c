@@ -61,7 +61,8 @@ static struct pmukit_error *add_from_standard(const struct arch_reader *reader,
 	uint32_t id;
 
 	TRY_ALLOC(name);
-	if (!intern_find(&reader->standard_names, name, strlen(name), &id))
+	if (!intern_find(&reader->standard_names, name, strlen(name), &id) ||
+	    !reader->standard_entries.items)
 		return tree_report(
 			reader->tree, FINDING_MISSING_EVENT, SEVERITY_ERROR, entry->origin,
 			"ArchStdEvent names an event that no file beside " MAPFILE_NAME " defines");

@@ -33,7 +33,7 @@ static struct pmukit_error *has_mapfile(struct tree *tree, const char *folder, b
 static struct pmukit_error *read_architecture(struct tree *tree, const char *folder, enum arch arch)
 {
 	AUTO_VECTOR struct mapfile mapfile = { 0 };
-	bool found;
+	bool found = false;
 
 	TRY(has_mapfile(tree, folder, &found));
 	if (found)
@@ -61,7 +61,7 @@ static struct pmukit_error *read_architectures(struct tree *tree, const char *fo
 	vector_for_each(name, &names) {
 		const char *path = arena_printf(&tree->arena, "%s/%s", folder, *name);
 		enum arch arch = arch_from_name(*name);
-		bool found;
+		bool found = false;
 
 		TRY_ALLOC(path);
 		TRY(has_mapfile(tree, path, &found));
@@ -78,7 +78,7 @@ static struct pmukit_error *read_architectures(struct tree *tree, const char *fo
 static struct pmukit_error *read_any_layout(struct tree *tree, const char *folder)
 {
 	AUTO_FREE char *real_path = realpath(folder, NULL);
-	bool found;
+	bool found = false;
 
 	if (!real_path || !is_folder(real_path))
 		return error_system(real_path ? ENOTDIR : errno, "cannot open %s", folder);
