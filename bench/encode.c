@@ -61,7 +61,7 @@ static struct pmukit_error *measure(const char *cpu, char **candidates)
 		return error_new(PMUKIT_NOT_FOUND, "pmukit and libpfm4 agree on no event");
 	printf("%zu\n", names.count);
 	for (int round = 0; round < ROUNDS; round++) {
-		double ours, theirs;
+		double ours = 0, theirs = 0;
 
 		TRY(time_round(pmukit_encode, &names, &ours));
 		TRY(time_round(libpfm_encode, &names, &theirs));
