@@ -121,3 +121,22 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 	*operands = (struct operands){ argv + optind, argc - optind };
 	return NULL;
 }
+
+struct pmukit_error *option_choose(const char *option, const char *word, const char *const *choices,
+                                   int *choice)
+{
+	AUTO_TEXT struct text listed = { 0 };
+
+	if (!word)
+		return NULL;
+	for (int i = 0; choices[i]; i++) {
+		if (name_equal(choices[i], word)) {
+			*choice = i;
+			return NULL;
+		}
+		text_separate(&listed, choices[i + 1] ? ", " : " or ");
+		text_add(&listed, choices[i]);
+	}
+	return error_new(PMUKIT_INVALID, "--%s takes %s, not '%s'", option, text_string(&listed),
+	                 word);
+}

@@ -65,3 +65,7 @@ struct operands {
 MUST_CHECK struct pmukit_error *options_parse(const struct command *command,
                                               const struct option_spec *specs, int argc,
                                               char **argv, struct operands *operands);
+
+/* Finds `word` among `choices`, which end with NULL. A NULL word leaves `*choice` as it is. */
+MUST_CHECK struct pmukit_error *option_choose(const char *option, const char *word,
+                                              const char *const *choices, int *choice);
