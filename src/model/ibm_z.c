@@ -1,11 +1,15 @@
 /* IBM Z's counter facility. The facts are those of arch/s390/kernel/perf_cpum_cf.c in Linux. */
 #include "model/family.h"
+#include "model/rules.h"
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Cycles and instructions are counters 0 and 1, and these two when only user mode is counted. */
 #define USER_CYCLES 32
 #define USER_INSTRUCTIONS 33
+
+#define MULTITHREADING_SET 0x20
 
 struct counter_set {
 	const char *name;
@@ -21,7 +25,7 @@ static const struct counter_set counter_sets[] = {
 	{ "problem-state", 32, 63, 0x04, false, { 0, 37, 37, 33, 33, 33, 33 } },
 	{ "crypto", 64, 127, 0x08, true, { 0, 79, 79, 79, 79, 79, 83 } },
 	{ "extended", 128, 287, 0x01, true, { 0, 159, 175, 255, 255, 255, 287 } },
-	{ "MT-diagnostic", 448, 495, 0x20, true, { 0, 0, 0, 0, 495, 495, 495 } },
+	{ "MT-diagnostic", 448, 495, MULTITHREADING_SET, true, { 0, 0, 0, 0, 495, 495, 495 } },
 };
 
 struct facility {
@@ -69,15 +73,24 @@ static void check_facility(const struct cpu_identity *identity, const struct cou
 		                set->name);
 }
 
-static void check_counter(const struct cpu_identity *identity, struct hardware_event *hardware)
+static const struct counter_set *set_of(uint64_t counter)
 {
 	array_for_each(set, counter_sets) {
-		if (hardware->code >= set->first && hardware->code <= set->last) {
-			check_facility(identity, set, hardware);
-			return;
-		}
+		if (counter >= set->first && counter <= set->last)
+			return set;
 	}
-	hardware_refuse(hardware, "counter %" PRIu64 " is in no counter set", hardware->code);
+	return NULL;
+}
+
+static void check_counter(const struct cpu_identity *identity, struct hardware_event *hardware)
+{
+	const struct counter_set *set = set_of(hardware->code);
+
+	if (set)
+		check_facility(identity, set, hardware);
+	else
+		hardware_refuse(hardware, "counter %" PRIu64 " is in no counter set",
+		                hardware->code);
 }
 
 static void map_counter(const struct event_request *request, struct hardware_event *hardware)
@@ -111,6 +124,31 @@ static void map_counter(const struct event_request *request, struct hardware_eve
 		check_counter(request->identity, hardware);
 }
 
+static struct pmukit_error *prepare_rules(struct pmu_rules *rules)
+{
+	rules->description = "the counter sets of the cpum_cf driver of Linux 6.12";
+	return NULL;
+}
+
+/* Each event has a counter of its own, so any number fit. */
+static void demand_counter(const struct pmu_rules *rules, const struct rule_subject *subject,
+                           struct demand *demand)
+{
+	uint64_t counter = subject->hardware->code;
+	const struct counter_set *set = set_of(counter);
+
+	if (set->authorisation == MULTITHREADING_SET && !rules->options.smt) {
+		demand_refuse(demand, "the %s counter set counts only with SMT on", set->name);
+	} else {
+		demand_add_way(demand, counter, 0);
+		(void)snprintf(demand->own_counter, sizeof(demand->own_counter),
+		               "counter %" PRIu64 " (%s set)", counter, set->name);
+	}
+}
+
+static const struct rule_book counter_rules = { .prepare = prepare_rules,
+	                                        .demand = demand_counter };
+
 static const struct pmu_format counter_formats[] = { { "event", 0, UINT64_MAX }, { 0 } };
 static const struct family_part counter_part = { .formats = counter_formats };
 
@@ -121,6 +159,7 @@ static const struct cpu_family counter_facility = {
 	.parts = PARTS(&counter_part),
 	.cache_line_size = 256,
 	.map = map_counter,
+	.rules = &counter_rules,
 };
 
 static const struct family_unit units[] = {

@@ -1,10 +1,7 @@
 /* IBM POWER. The facts are those of arch/powerpc/perf in Linux. */
-#include "model/family.h"
+#include "model/power_rules.h"
 
-#define COUNTER_FIELD BITS(16, 19)
-#define EVENT_BRANCH BIT(63)     /* EBB: overflows go straight to the program. */
-#define BRANCH_HISTORY BIT(62)   /* BHRB */
-#define KERNEL_BITS BITS(60, 63) /* The two above, and the history's filter. */
+#define KERNEL_BITS BITS(60, 63) /* EBB, BHRB and the history's filter. */
 #define SAMPLE_MODE(mode) \
 	{ \
 		BITS(24, 28), UINT64_C(mode) << 24 \
@@ -27,10 +24,10 @@
 		} \
 	}
 
-#define POWER_CORE(name_) \
+#define POWER_CORE(name_, rules_) \
 	.name = (name_), .pmu_name = "cpu", .pmu_type = PERF_TYPE_RAW, .general_counters = 4, \
 	.general_counters_smt_off = 4, .fixed_counters = 2, .cache_line_size = 128, \
-	.publishes_generic_events = true
+	.publishes_generic_events = true, .rules = &(rules_)
 
 static const struct family_part power7_part = {
 	.formats = FORMATS({ "event", 0, BITS(0, 19) }),
@@ -57,7 +54,7 @@ static const struct cache_table power7_cache = {
 };
 
 static const struct cpu_family power7 = {
-	POWER_CORE("POWER7"),
+	POWER_CORE("POWER7", power7_rules),
 	.parts = PARTS(&power7_part),
 	.generic_events = &power7_generic,
 	.cache_events = &power7_cache,
@@ -132,10 +129,8 @@ static const struct cache_table power8_cache = {
 };
 
 static const struct cpu_family power8 = {
-	POWER_CORE("POWER8"),
-	.parts = PARTS(&power8_part, &isa207_part),
-	.generic_events = &power8_generic,
-	.cache_events = &power8_cache,
+	POWER_CORE("POWER8", power8_rules), .parts = PARTS(&power8_part, &isa207_part),
+	.generic_events = &power8_generic,  .cache_events = &power8_cache,
 	.publishes_cache_events = true,
 };
 
@@ -187,9 +182,10 @@ static const struct cache_table power9_cache = {
 };
 
 #define POWER9 \
-	POWER_CORE("POWER9"), .parts = PARTS(&power9_part, &isa207_part, &isa300_part), \
-			      .generic_events = &power9_generic, .cache_events = &power9_cache, \
-			      .publishes_cache_events = true
+	POWER_CORE("POWER9", power9_rules), \
+		.parts = PARTS(&power9_part, &isa207_part, &isa300_part), \
+		.generic_events = &power9_generic, .cache_events = &power9_cache, \
+		.publishes_cache_events = true
 
 static const struct cpu_family power9 = { POWER9 };
 
@@ -231,8 +227,9 @@ static const struct family_part power10_part = {
 		   CACHE(BPU, READ) = { 0x4d05e, 0x400f6 }
 
 #define POWER10 \
-	POWER_CORE("POWER10"), .parts = PARTS(&power10_part, &isa207_part, &isa300_part), \
-			       .publishes_cache_events = true
+	POWER_CORE("POWER10", power10_rules), \
+		.parts = PARTS(&power10_part, &isa207_part, &isa300_part), \
+		.publishes_cache_events = true
 
 static const struct cpu_family power10_dd1 = {
 	POWER10,
