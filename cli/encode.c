@@ -43,24 +43,43 @@ static void write_note(struct platform *platform, const struct event *event, str
 		            "bits 32-63 of config also take the type of %s, which the kernel picks "
 		            "at boot",
 		            event->pmu_name);
-	else if (*event->approximation)
+	else if (event->ignored_bits)
+		text_printf(note,
+		            "the kernel ignores bits 0x%" PRIx64
+		            " of config; the modifiers u and k choose the modes",
+		            event->ignored_bits);
+	if (*event->approximation) {
+		text_separate(note, "; ");
 		text_printf(note, "approximate: %s", event->approximation);
+	}
+}
+
+static struct pmukit_error *find_names(struct code_names *names, const struct event *event,
+                                       struct coded_name_vector *found)
+{
+	bool by_code = event->kind == EVENT_PMU;
+	uint64_t code = by_code ? event->attr.config & ~event->ignored_bits : event->hardware.code;
+	uint64_t extra = by_code ? event->attr.config1 : event->hardware.extra;
+
+	if (!by_code && event->hardware.status != HARDWARE_MAPPED)
+		return NULL;
+	TRY(code_names_find(names, event->source, code, extra, found));
+	/* Few offcore masks have a name, but the event that takes them has one. */
+	if (!found->count && extra && event_extra_register(event))
+		TRY(code_names_find(names, event->source, code, 0, found));
+	return NULL;
 }
 
 static struct pmukit_error *describe(struct code_names *names, const struct event *event,
                                      struct encoding *encoding)
 {
-	bool by_code = event->kind == EVENT_PMU;
-
 	encoding->event = event;
 	encoding->has_configs = !*event->unencoded_terms;
 	encoding->has_code = event->hardware.status == HARDWARE_MAPPED;
 	event_get_configs(event, encoding->configs);
 	TRY(event_fields(event, &encoding->fields));
-	if (event->source && encoding->has_configs && (by_code || encoding->has_code))
-		TRY(code_names_find(
-			names, event->source, by_code ? event->attr.config : event->hardware.code,
-			by_code ? event->attr.config1 : event->hardware.extra, &encoding->names));
+	if (event->source && encoding->has_configs)
+		TRY(find_names(names, event, &encoding->names));
 	event_perf_string(event, &encoding->perf);
 	write_note(names->platform, event, &encoding->note);
 	return text_check(&encoding->perf) ?: text_check(&encoding->note);
@@ -124,7 +143,7 @@ PRINTF_LIKE(2, 3) static void print_row(const char *label, const char *format, .
 	putchar('\n');
 }
 
-static void print_text(const struct encoding *encoding)
+static void print_text(const struct event_list *list, const struct encoding *encoding)
 {
 	const struct event *event = encoding->event;
 	const struct hardware_event *hardware = &event->hardware;
@@ -143,7 +162,8 @@ static void print_text(const struct encoding *encoding)
 	    (event->kind != EVENT_PMU || hardware->code != event->attr.config))
 		print_row("code", "0x%" PRIx64, hardware->code);
 	if (encoding->has_code && hardware->extra != event->attr.config1)
-		print_row("extra", "0x%" PRIx64, hardware->extra);
+		print_row("extra", "0x%" PRIx64 " (%s)", hardware->extra,
+		          event_extra_register(event) ?: "this event ignores config1");
 	vector_for_each(field, &encoding->fields) {
 		AUTO_TEXT struct text layout = { 0 };
 
@@ -157,6 +177,8 @@ static void print_text(const struct encoding *encoding)
 		          *name->description ? ": " : "", name->description);
 	if (*event->unit)
 		print_row("unit", "%g %s", event->scale, event->unit);
+	if (event->in_braces)
+		print_row("group", "led by %s", list->events.items[event->leader].name);
 	print_row("perf", "%s", encoding->perf.data);
 	if (encoding->note.length)
 		print_row("note", "%s", encoding->note.data);
@@ -177,7 +199,7 @@ print_encodings(struct platform *platform, const struct event_list *list, bool a
 		if (as_json)
 			print_json(&json, &encoding);
 		else
-			print_text(&encoding);
+			print_text(list, &encoding);
 		if (event_is_impossible(event)) {
 			print_notice("%s cannot be counted on %s: %s", event->name,
 			             platform_name(platform), event->hardware.reason);

@@ -50,7 +50,13 @@ static struct pmukit_error *add_installed(struct catalog *catalog)
 
 	if (chosen && *chosen) {
 		error = add_layer(catalog, chosen, false);
-		return error ? error_wrap(error, "PMUKIT_CATALOG") : NULL;
+		if (!error_is_missing_file(error))
+			return error ? error_wrap(error, "PMUKIT_CATALOG") : NULL;
+		/* Callers do without a catalog that is not installed, but this one was asked for.
+		 */
+		pmukit_error_free(error);
+		return error_new(PMUKIT_INVALID, "PMUKIT_CATALOG names %s, which does not exist",
+		                 chosen);
 	}
 
 	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);

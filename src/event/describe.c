@@ -3,6 +3,7 @@
 #include "event/builtin.h"
 #include "event/modifiers.h"
 #include "event/terms.h"
+#include "model/family.h"
 #include <inttypes.h>
 #include <linux/hw_breakpoint.h>
 #include <string.h>
@@ -14,13 +15,42 @@ static bool is_given(const struct event *event, const struct pmu_format *format)
 	return index < 64 && event->fields_given & BIT(index);
 }
 
+const char *event_extra_register(const struct event *event)
+{
+	const struct cpu_family *family = event->source ? event->source->family : NULL;
+
+	for (EACH_WITH(extra, family ? family->extra_registers : NULL, name))
+		if (extra->code == (uint16_t)event->hardware.code)
+			return extra->name;
+	return NULL;
+}
+
+static bool sets_extra_register(const struct event *event, const struct pmu_format *format)
+{
+	static const struct {
+		const char *extra_register, *field;
+	} pairs[] = {
+		{ "offcore response", "offcore_rsp" },
+		{ "load latency", "ldlat" },
+		{ "frontend", "frontend" },
+		{ "snoop response", "snoop_rsp" },
+	};
+	const char *extra_register = event_extra_register(event);
+
+	array_for_each(pair, pairs)
+		if (extra_register && !strcmp(pair->extra_register, extra_register))
+			return !strcmp(pair->field, format->name);
+	return false;
+}
+
 /*
  * Fields of config nest, and each says something. Fields that overlap in a later word are
- * different registers, such as offcore_rsp and ldlat, and only the one that was set applies.
+ * different registers, such as offcore_rsp and ldlat, and only the one that was set, or that the
+ * event reads, applies.
  */
 static bool field_applies(const struct event *event, const struct pmu_format *format)
 {
-	if (format->word == 0 || is_given(event, format))
+	if (format->word == 0 || is_given(event, format) || sets_extra_register(event, format))
 		return true;
 	vector_for_each(other, &event->source->pmu->formats)
 		if (other != format && other->word == format->word && other->mask & format->mask)
@@ -145,6 +175,10 @@ void event_perf_string(const struct event *event, struct text *text)
 		text_separate(&terms, ",");
 		text_printf(&terms, "%s=%" PRIu64, event->attr.freq ? "freq" : "period",
 		            (uint64_t)event->attr.sample_period);
+	}
+	if (event->per_core) {
+		text_separate(&terms, ",");
+		text_add(&terms, "percore=1");
 	}
 	if (*event->sampling_terms) {
 		text_separate(&terms, ",");

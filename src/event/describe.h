@@ -15,6 +15,9 @@ struct event_field_vector VECTOR_OF(struct event_field);
 MUST_CHECK struct pmukit_error *event_fields(const struct event *event,
                                              struct event_field_vector *fields);
 
+/* The register that takes the event's `hardware.extra`, such as "offcore response"; or NULL. */
+const char *event_extra_register(const struct event *event);
+
 /* Appends a selector that gives perf the same attr on that machine, with no need for event tables.
  */
 void event_perf_string(const struct event *event, struct text *text);

@@ -4,6 +4,9 @@
 #include "event/resolve.h"
 #include <string.h>
 
+/* User, kernel, interrupt and enable: x86 drivers set these themselves, whatever config says. */
+#define X86_CONTROL_BITS (BITS(16, 17) | BIT(20) | BIT(22))
+
 void event_list_free(struct event_list *list)
 {
 	vector_free(&list->events);
@@ -61,19 +64,25 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 	return NULL;
 }
 
+/* Software events, and PMUs such as msr, may join any group. */
+static bool needs_counter(const struct event *event)
+{
+	return is_on_core(event) || (event->source && event->source->pmu->system_wide_only);
+}
+
 /* The kernel schedules a group on one PMU, so one that was spread over several must be split. */
 static bool spans_pmus(const struct event *events, size_t count)
 {
-	const struct event_source *core = NULL;
+	const struct event_source *source = NULL;
 
 	for (size_t i = 0; i < count; i++) {
 		if (i && events[i].selector == events[i - 1].selector)
 			return true;
-		if (!is_on_core(&events[i]))
+		if (!needs_counter(&events[i]))
 			continue;
-		if (core && core != events[i].source)
+		if (source && source != events[i].source)
 			return true;
-		core = events[i].source;
+		source = events[i].source;
 	}
 	return false;
 }
@@ -130,17 +139,35 @@ static struct pmukit_error *parse_group(struct resolver *resolver)
 	return NULL;
 }
 
-static void map_to_hardware(struct platform *platform, struct event *event)
+/* libpfm4 and Intel's manuals give codes with the control bits set, such as r5300c0. */
+static struct pmukit_error *find_ignored_bits(struct platform *platform, struct event *event)
+{
+	const struct cpu_identity *identity;
+
+	if (event->kind != EVENT_PMU || !is_on_core(event) || !event->source->family ||
+	    !(event->attr.config & X86_CONTROL_BITS))
+		return NULL;
+	TRY(machine_identity(platform_machine(platform), &identity));
+	if (identity->arch == ARCH_X86)
+		event->ignored_bits = event->attr.config & X86_CONTROL_BITS;
+	return NULL;
+}
+
+static struct pmukit_error *map_to_hardware(struct platform *platform, struct event *event)
 {
 	if (*event->unencoded_terms)
-		return;
+		return NULL;
 	if (event->source) {
+		TRY(find_ignored_bits(platform, event));
+		event->attr.config ^= event->ignored_bits;
 		source_map_event(platform, event->source, &event->attr, &event->hardware);
+		event->attr.config ^= event->ignored_bits;
 	} else if (event->kind != EVENT_GENERIC && event->kind != EVENT_CACHE) {
 		event->hardware.status = HARDWARE_MAPPED;
 		event->hardware.code = event->attr.config;
 		event->hardware.extra = event->attr.config1;
 	}
+	return NULL;
 }
 
 static struct pmukit_error *parse_items(struct resolver *resolver)
@@ -168,12 +195,11 @@ struct pmukit_error *event_list_parse(struct event_list *list, struct platform *
 
 	struct pmukit_error *error = parse_items(&resolver);
 
+	for (size_t i = first; !error && i < list->events.count; i++)
+		error = map_to_hardware(platform, &list->events.items[i]);
 	if (error) {
 		list->events.count = first;
 		list->selector_count = selector_count;
-		return error;
 	}
-	for (size_t i = first; i < list->events.count; i++)
-		map_to_hardware(platform, &list->events.items[i]);
-	return NULL;
+	return error;
 }

@@ -47,6 +47,7 @@ struct event {
 	struct perf_event_attr attr;
 	uint64_t config3;      /* Older kernel headers have no such member. */
 	uint64_t fields_given; /* Bit n: a term set format n of the PMU. */
+	uint64_t ignored_bits; /* Those of config that the driver drops. */
 	/* If not "", the PMU's format is unknown: these terms say what the zero configs do not. */
 	const char *unencoded_terms;
 	bool core_type_unknown; /* config lacks the type that would pick one kind of core. */

@@ -4,6 +4,7 @@
 #include "event/builtin.h"
 #include "event/modifiers.h"
 #include "event/terms.h"
+#include "model/family.h"
 #include <string.h>
 
 /* On hybrid machines the top half of a generic or cache config names the core's PMU. */
@@ -91,25 +92,39 @@ struct portable {
 	enum event_kind kind;
 	uint32_t type;
 	uint64_t config;
+	const char *approximation; /* May be NULL. */
 };
+
+static bool parse_cache_name(const char *name, struct portable *portable)
+{
+	*portable = (struct portable){ .kind = EVENT_CACHE, .type = PERF_TYPE_HW_CACHE };
+	if (ascii_lower(name[0]) == 'l' && name[1] == '2')
+		portable->approximation = "as in perf, L2 here means the last-level cache (LLC)";
+	return cache_event_parse(name, &portable->config);
+}
+
+static struct portable generic_event(const struct builtin_event *builtin)
+{
+	return (struct portable){ .kind = EVENT_GENERIC,
+		                  .type = PERF_TYPE_HARDWARE,
+		                  .config = builtin->config };
+}
 
 static bool parse_hardware_name(const char *name, struct portable *portable)
 {
 	const struct builtin_event *builtin = builtin_find(name);
 
-	if (builtin) {
-		*portable = (struct portable){ EVENT_GENERIC, PERF_TYPE_HARDWARE, builtin->config };
-		return builtin->kind == EVENT_GENERIC;
-	}
-	*portable = (struct portable){ EVENT_CACHE, PERF_TYPE_HW_CACHE, 0 };
-	return cache_event_parse(name, &portable->config);
+	if (!builtin)
+		return parse_cache_name(name, portable);
+	*portable = generic_event(builtin);
+	return builtin->kind == EVENT_GENERIC;
 }
 
 static bool parse_raw_code(const char *name, struct portable *portable)
 {
 	bool has_letter = ascii_lower(name[0]) == 'r';
 
-	*portable = (struct portable){ EVENT_PMU, PERF_TYPE_RAW, 0 };
+	*portable = (struct portable){ .kind = EVENT_PMU, .type = PERF_TYPE_RAW };
 	return (has_letter || (name[0] == '0' && ascii_lower(name[1]) == 'x')) &&
 	       parse_hex(name + has_letter, &portable->config);
 }
@@ -156,6 +171,7 @@ static struct pmukit_error *add_portable(struct resolver *resolver, const struct
 	event->kind = portable->kind;
 	event->attr.type = use_own_type && portable->kind == EVENT_PMU ? own_type : portable->type;
 	event->attr.config = portable->config;
+	event->approximation = portable->approximation ?: "";
 	if (portable->kind == EVENT_PMU)
 		return apply_terms(resolver, used, event);
 	if (sets_fields(&resolver->selector, source ? source->pmu : NULL, used))
@@ -215,14 +231,14 @@ add_builtin(struct resolver *resolver, const struct builtin_event *builtin, cons
 static struct pmukit_error *resolve_name(struct resolver *resolver, const char *name, bool *known)
 {
 	const struct builtin_event *builtin = builtin_find(name);
-	struct portable portable = { EVENT_CACHE, PERF_TYPE_HW_CACHE, 0 };
+	struct portable portable;
 
 	*known = true;
 	if (builtin && builtin->kind != EVENT_GENERIC)
 		return add_builtin(resolver, builtin, NULL);
 	if (builtin)
-		portable = (struct portable){ EVENT_GENERIC, PERF_TYPE_HARDWARE, builtin->config };
-	if (builtin || cache_event_parse(name, &portable.config))
+		portable = generic_event(builtin);
+	if (builtin || parse_cache_name(name, &portable))
 		return add_on_each_core(resolver, &portable);
 	/* Before raw codes, since a name such as "read" is also r and hex digits. */
 	TRY(add_all_named(resolver, NULL, name, NULL, known));
@@ -232,6 +248,14 @@ static struct pmukit_error *resolve_name(struct resolver *resolver, const char *
 	return add_on_each_core(resolver, &portable);
 }
 
+/* "c0" is a number that lacks its 0x. */
+static bool is_name(const char *value)
+{
+	uint64_t number;
+
+	return ascii_is_letter(value[0]) && !parse_hex(value, &number);
+}
+
 /* The term that names an event in pmu/.../: a lone word, or event=NAME. NULL if there is none. */
 static const struct term *naming_term(const struct selector *selector, const struct pmu *pmu)
 {
@@ -239,7 +263,7 @@ static const struct term *naming_term(const struct selector *selector, const str
 		const struct term *term = &selector->terms[i];
 		const char *value = term->value.word;
 
-		if (value ? name_equal(term->key.word, "event") && ascii_is_letter(value[0])
+		if (value ? name_equal(term->key.word, "event") && is_name(value)
 		          : !term_is_field(pmu, term) && !term_is_general(term))
 			return term;
 	}
@@ -298,11 +322,15 @@ static struct pmukit_error *resolve_software(struct resolver *resolver)
 	return apply_terms(resolver, NULL, event);
 }
 
-/* As in perf, "cpu" also means the core PMU of a machine that calls it something else. */
+/*
+ * As in perf, "cpu" also means the core PMU of a machine that calls it something else. So does the
+ * family's usual name, such as cpu_core where a hybrid model shows only "cpu".
+ */
 static bool source_is_meant(const struct event_source *source, const char *pattern)
 {
 	return pmu_name_matches(source->pmu->name, pattern) ||
-	       (source->pmu->is_core && name_equal(pattern, "cpu"));
+	       (source->pmu->is_core && name_equal(pattern, "cpu")) ||
+	       (source->family && name_equal(pattern, source->family->pmu_name));
 }
 
 static struct pmukit_error *resolve_pmu(struct resolver *resolver, bool *is_pmu)
@@ -336,7 +364,7 @@ static struct pmukit_error *resolve_pmu(struct resolver *resolver, bool *is_pmu)
 /* TYPE:CONFIG */
 static struct pmukit_error *add_numeric(struct resolver *resolver, uint32_t type, uint64_t config)
 {
-	struct portable portable = { EVENT_PMU, type, config };
+	struct portable portable = { .kind = EVENT_PMU, .type = type, .config = config };
 	const struct source_vector *sources;
 	struct event *event;
 

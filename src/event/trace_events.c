@@ -61,7 +61,11 @@ struct pmukit_error *resolve_tracepoints(struct resolver *resolver)
 static struct pmukit_error *parse_access(struct resolver *resolver, uint32_t *access)
 {
 	const struct token *letters = &resolver->selector.tail;
+	const struct token *modifiers = &resolver->selector.modifiers;
 
+	/* As a modifier it would change nothing, and reads would count too. */
+	if (!letters->word && modifiers->word && !strcmp(modifiers->word, "W"))
+		letters = modifiers;
 	*access = letters->word ? HW_BREAKPOINT_EMPTY : HW_BREAKPOINT_RW;
 	for (const char *letter = letters->word; letter && *letter; letter++) {
 		uint32_t bit = *letter == 'r'   ? HW_BREAKPOINT_R

@@ -26,6 +26,28 @@ static struct pmukit_error *offer_portable_names(struct suggestions *nearest, st
 	return NULL;
 }
 
+static bool has_vendor_events(const struct source_vector *sources)
+{
+	vector_for_each(source, sources)
+		if (source->model)
+			return true;
+	return false;
+}
+
+/* The PMU that the catalog puts the event on, or NULL. */
+static const char *vendor_pmu(const struct source_vector *sources, const char *name)
+{
+	vector_for_each(source, sources) {
+		struct catalog_event event;
+		size_t position = 0;
+
+		if (source->model &&
+		    catalog_next_event_named(source->model, name, &position, &event) && *event.pmu)
+			return event.pmu;
+	}
+	return NULL;
+}
+
 struct pmukit_error *error_unknown_event(struct platform *platform, const struct event_source *only,
                                          const char *name)
 {
@@ -35,6 +57,16 @@ struct pmukit_error *error_unknown_event(struct platform *platform, const struct
 	const struct source_vector *sources;
 
 	TRY(platform_sources(platform, &sources));
+
+	const char *missing_pmu = only ? NULL : vendor_pmu(sources, name);
+
+	if (missing_pmu)
+		return error_new(PMUKIT_NOT_FOUND,
+		                 "%s needs PMU %s, which this kernel does not show (its driver is "
+		                 "not loaded, "
+		                 "or a hypervisor or firmware hides it); list and encode know it "
+		                 "with --cpu %s",
+		                 name, missing_pmu, platform_name(platform));
 	if (!only || only->pmu->is_core)
 		TRY(offer_portable_names(&nearest, &arena));
 	vector_for_each(source, sources) {
@@ -46,9 +78,13 @@ struct pmukit_error *error_unknown_event(struct platform *platform, const struct
 			suggestions_offer(&nearest, event->name);
 	}
 	if (!only)
-		return suggestions_append(&nearest,
-		                          error_new(PMUKIT_NOT_FOUND, "unknown event '%s' on %s",
-		                                    name, platform_name(platform)));
+		return suggestions_append(
+			&nearest,
+			error_new(PMUKIT_NOT_FOUND, "unknown event '%s' on %s%s", name,
+		                  platform_name(platform),
+		                  has_vendor_events(sources)
+		                          ? ""
+		                          : ", for which the catalog has no vendor events"));
 	vector_for_each(format, &only->pmu->formats)
 		suggestions_offer(&nearest, format->name);
 	return suggestions_append(&nearest,

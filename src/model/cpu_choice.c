@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Older versions of perf write a POWER id with no 0x. */
+#define PVR_DIGITS 8
+
 /* IBM Z's folders are named after the counter facility, which nobody calls the machine. */
 static const char *short_name(const char *name)
 {
@@ -125,7 +128,8 @@ static struct pmukit_error *read_id(const char *typed, struct arena *arena,
 		for (char *at = strrchr(upper, '.'); at && *at; at++)
 			*at = ascii_lower(*at);
 		choice->cpu_id = upper;
-	} else if (skip_prefix(upper, "0X") && parse_hex(typed + 2, &number) && number >> 32 == 0) {
+	} else if ((skip_prefix(upper, "0X") || strlen(typed) == PVR_DIGITS) &&
+	           parse_hex(typed, &number) && number >> 32 == 0) {
 		/* An Arm id starts with its implementer, where a POWER id has zeros. */
 		choice->arch = number >> 24 ? ARCH_ARM64 : ARCH_POWERPC;
 		choice->cpu_id = arena_printf(arena, "0x%0*" PRIx64, number >> 24 ? 16 : 8, number);
@@ -178,6 +182,22 @@ static struct pmukit_error *unknown_cpu(const struct catalog_model_vector *model
 	                  "unknown CPU '%s' ('pmukit list --cpus' shows the models)", name));
 }
 
+/* An import may reach the CPU through its mapfile alone, from a folder of another name. */
+static struct pmukit_error *choose_model(struct catalog *catalog, const struct catalog_model *model,
+                                         struct arena *arena, struct cpu_choice *choice)
+{
+	const char *name = catalog_model_name(model);
+	const struct catalog_model *by_id;
+
+	choice->model = model;
+	choice->arch = catalog_model_arch(model);
+	TRY(choose_id(known_cpu_by_name(choice->arch, name), arena, choice));
+	TRY(catalog_model_for_cpu(catalog, choice->arch, choice->cpu_id, &by_id));
+	if (by_id && name_equal(catalog_model_name(by_id), name))
+		choice->model = by_id;
+	return NULL;
+}
+
 struct pmukit_error *cpu_choose(struct catalog *catalog, const char *name, struct arena *arena,
                                 struct cpu_choice *choice)
 {
@@ -187,13 +207,8 @@ struct pmukit_error *cpu_choose(struct catalog *catalog, const char *name, struc
 	if (catalog)
 		TRY(catalog_models(catalog, &models));
 	vector_for_each(model, &models) {
-		if (is_called(catalog_model_name(*model), name)) {
-			choice->model = *model;
-			choice->arch = catalog_model_arch(*model);
-			return choose_id(
-				known_cpu_by_name(choice->arch, catalog_model_name(*model)), arena,
-				choice);
-		}
+		if (is_called(catalog_model_name(*model), name))
+			return choose_model(catalog, *model, arena, choice);
 	}
 	for (EACH_WITH(vendor, cpu_vendors, cpus)) {
 		for (EACH_WITH(cpu, vendor->cpus, cores[0])) {

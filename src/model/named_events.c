@@ -110,7 +110,8 @@ static bool belongs_on(const struct platform *platform, const struct catalog_mod
 
 	if (pmu->is_core)
 		return model == source->model &&
-		       (!*event->pmu || strcmp(event->pmu, pmu->name) == 0);
+		       (!*event->pmu || strcmp(event->pmu, pmu->name) == 0 ||
+		        (source->family && strcmp(event->pmu, source->family->pmu_name) == 0));
 	if (!*event->pmu || (model != source->model && model != platform->system_model))
 		return false;
 	if (pmu->is_modelled)

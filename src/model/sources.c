@@ -66,7 +66,9 @@ static struct pmukit_error *add_real_core(struct platform *platform,
 		first = false;
 	}
 	source.family = known_cpu_core(cpu, pmu->name);
-	if (cpu && cpu->cores[0]->pmu_name_varies)
+	/* A hybrid model shows a plain "cpu" to older kernels and guests: take its big core. */
+	if (cpu && (cpu->cores[0]->pmu_name_varies ||
+	            (!source.family && cpu->cores[1] && !strcmp(pmu->name, "cpu"))))
 		source.family = cpu->cores[0];
 	return add_source(platform, source, (struct source_state){ 0 });
 }

@@ -1,7 +1,10 @@
 """The CPU descriptors, against what real drivers publish, and how sysfs is laid over them."""
 
+import shutil
+
 import pytest
-from support import FIXTURES, run, run_json, shared, strict_json, write_tree
+from kernel_tree import needs_kernel_tree
+from support import FIXTURES, PMUKIT, execute, run, run_json, shared, strict_json, write_tree
 
 DEVICES = "sys/bus/event_source/devices"
 CAPTURES = {
@@ -127,9 +130,28 @@ def test_an_unknown_cpu_keeps_its_format_and_generic_events(tmp_path):
 
 
 def test_a_missing_catalog_loses_only_vendor_events(tmp_path):
+    words = [shutil.copy(PMUKIT, tmp_path), "encode", "--cpu", "power7"]
+    env = {"PMUKIT_CATALOG": ""}
+    if execute(words[0], "catalog", "list", env=env, status=None).returncode == 0:
+        pytest.skip("a catalog is installed on this machine")
+    assert "0x1e" in execute(*words, "cycles", env=env).stdout
+    assert "no vendor events" in execute(*words, "PM_CYC", env=env, status=2).stderr
+
+
+def test_a_catalog_that_was_asked_for_must_exist(tmp_path):
     env = {"PMUKIT_CATALOG": str(tmp_path / "none")}
-    assert run_json("encode", "--cpu", "power7", "cycles", env=env)[0]["code"] == "0x1e"
-    run("encode", "--cpu", "power7", "PM_CYC", env=env, status=2)
+    message = run("encode", "--cpu", "power7", "cycles", env=env, status=2).stderr
+    assert f"PMUKIT_CATALOG names {tmp_path}/none, which does not exist" in message
+
+
+def test_a_hybrid_model_with_one_plain_pmu_is_its_big_core(tmp_path):
+    machine = intel_machine(tmp_path, 151, files=core_pmu("cpu"))
+    rows = encode(machine, "dTLB-load-misses", "cpu_core/event=0x3c/")
+    assert [(row["pmu"], row["code"]) for row in rows] == [("cpu", "0xe12"), ("cpu", "0x3c")]
+    needs_kernel_tree()
+    assert [row["config"] for row in encode(machine, "UOPS_ISSUED.ANY")] == ["0x1ae"]
+    message = run("encode", *machine, "TOPDOWN_FE_BOUND.ALL", status=2).stderr
+    assert "needs PMU cpu_atom, which this kernel does not show" in message
 
 
 def test_hybrid_cores_each_use_their_own_family(tmp_path):

@@ -105,6 +105,38 @@ def test_a_raw_code_is_named():
     assert "UOPS_ISSUED.ANY" in run("encode", "--cpu", "broadwell", "r10e").stdout
 
 
+def test_control_bits_in_a_raw_code_do_not_reach_the_hardware():
+    found = one("broadwell", "r5100c0")
+    assert (found["config"], found["code"]) == ("0x5100c0", "0xc0")
+    assert "INST_RETIRED.ANY_P" in found["names"]
+    assert "ignores bits 0x510000" in found["note"]
+    assert one("004b0201", "r40130")["code"] == "0x40130"
+
+
+@pytest.mark.parametrize(
+    "cpu, event, field, value",
+    [
+        ("broadwell", "LLC-load-misses", "offcore_rsp", "0x1fbc000001"),
+        ("broadwell", "cpu/config=0x1cd,config1=30/", "ldlat", "0x1e"),
+        ("skylake", "cpu/config=0x1c6,config1=0x11/", "frontend", "0x11"),
+        ("sierraforest", "cpu/config=0x127,config1=1/", "snoop_rsp", "0x1"),
+    ],
+)
+def test_an_extra_register_shows_as_its_field(cpu, event, field, value):
+    fields = one(cpu, event)["fields"]
+    assert (list(fields), fields[field]) == (["event", "umask", field], value)
+
+
+def test_an_offcore_mask_with_no_name_shows_its_event():
+    assert one("broadwell", "LLC-load-misses")["names"] == ["OFFCORE_RESPONSE"]
+
+
+def test_l2_says_that_it_is_the_last_level():
+    l2, llc = encode("broadwell", "L2-load-misses", "LLC-load-misses")
+    assert (l2["approximate"], llc["approximate"]) == (True, False)
+    assert "last-level cache" in l2["note"]
+
+
 def test_an_approximate_alias_says_so():
     found = one("power8", "mem-loads")
     assert (found["config"], found["approximate"]) == ("0x40130", True)
@@ -128,6 +160,16 @@ def test_groups_and_modifiers():
         "cpu/event=0x3c/pp",
     ]
     assert found[4]["event"] == "a,b"
+
+
+def test_a_group_is_split_between_core_and_uncore():
+    needs_kernel_tree()
+    found = encode("broadwell", "{cycles,uncore_arb/event=0x80/,instructions}")
+    assert [(event["pmu"], event["leader"]) for event in found] == [
+        ("cpu", 0),
+        ("cpu", 0),
+        ("uncore_arb", 2),
+    ]
 
 
 def test_breakpoints():
@@ -200,6 +242,8 @@ def test_a_group_is_split_by_kind_of_core(sysroot):
         ("cycles}", "end of the list", 7),
         ("{cs,{cycles}}", "expected an event", 5),
         ("mem:0x10:rx", "r, w, rw or x", 11),
+        ("mem:0x10:W", "r, w, rw or x", 10),
+        ("cpu/event=c0/", "hex after 0x", 11),
         ("L1-icache-stores", "unknown event", 1),
         ("", "expected an event", 1),
     ],
@@ -213,6 +257,18 @@ def test_a_fault_points_at_its_column(event, message, column):
 def test_an_event_that_the_cpu_lacks_has_no_code():
     (found,) = encode("power7", "node-loads", status=2)
     assert (found["code"], found["supported"]) == (None, False)
+
+
+def test_a_model_has_the_imports_that_its_machine_would(tmp_path):
+    files = {
+        "x86/mapfile.csv": "Family-model,Version,Filename,Type\nGenuineIntel-6-3D,v1,mine,core\n",
+        "x86/mine/events.json": '[{"EventName": "MINE", "EventCode": "0x12"}]',
+    }
+    env = {"XDG_DATA_HOME": str(tmp_path / "home")}
+    run("catalog", "import", write_tree(tmp_path / "tree", files), env=env)
+    for cpu in ("broadwell", "GenuineIntel-6-3D"):
+        found = encode(cpu, "MINE", "UOPS_ISSUED.ANY", env=env)
+        assert [event["config"] for event in found] == ["0x12", "0x10e"]
 
 
 def test_control_characters_stay_text():
