@@ -15,10 +15,10 @@ struct pmukit_error *resolver_add(struct resolver *resolver, enum event_kind kin
 {
 	struct event_list *list = resolver->list;
 
-	if (list->events.count == MAX_EVENTS)
-		return error_new(PMUKIT_LIMIT, "more than %d events", MAX_EVENTS);
 	TRY(vector_reserve(&list->events, list->events.count + 1));
 	*event = &list->events.items[list->events.count];
+	if (list->events.count == MAX_EVENTS)
+		return error_new(PMUKIT_LIMIT, "more than %d events", MAX_EVENTS);
 	**event = (struct event){
 		.name = resolver->selector.text,
 		.pmu_name = pmu_name,
