@@ -171,15 +171,16 @@ static const struct family_unit units[] = {
 
 #define IBM_Z .cores = { &counter_facility }, .units = units
 
+/* The ids end in each machine's facility version, with all of its counter sets authorised. */
 const struct known_cpu ibm_z_cpus[] = {
-	{ "cf_z10", "IBM,209[78].*", "IBM,2097,704,E12", IBM_Z },
-	{ "cf_z196", "IBM,281[78].*", "IBM,2817,704,M15", IBM_Z },
+	{ "cf_z10", "IBM,209[78].*", "IBM,2097,704,E12,1.1,000f", IBM_Z },
+	{ "cf_z196", "IBM,281[78].*", "IBM,2817,704,M15,1.2,000f", IBM_Z },
 	{ "cf_zec12", "IBM,282[78].*", "IBM,2827,743,H43,1.3,000f", IBM_Z },
 	{ "zbc12", "IBM,2828.*", "IBM,2828,Z06,H13,1.3,000f", IBM_Z },
-	{ "cf_z13", "IBM,296[45].*", "IBM,2964,704,N30", IBM_Z },
-	{ "cf_z14", "IBM,390[67].*", "IBM,3906,704,M03", IBM_Z },
-	{ "cf_z15", "IBM,856[12].*", "IBM,8561,704,T01", IBM_Z },
-	{ "cf_z16", "IBM,393[12].*", "IBM,3931,704,A01", IBM_Z },
+	{ "cf_z13", "IBM,296[45].*", "IBM,2964,704,N30,1.4,002f", IBM_Z },
+	{ "cf_z14", "IBM,390[67].*", "IBM,3906,704,M03,3.5,002f", IBM_Z },
+	{ "cf_z15", "IBM,856[12].*", "IBM,8561,704,T01,3.6,002f", IBM_Z },
+	{ "cf_z16", "IBM,393[12].*", "IBM,3931,704,A01,3.7,002f", IBM_Z },
 	{ IBM_Z },
 	{ 0 },
 };
