@@ -1,0 +1,14 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that the guests need.
+host_packages=(
+	python3-pytest cpio qemu-system-ppc qemu-system-arm qemu-system-misc
+	gcc-powerpc64le-linux-gnu gcc-aarch64-linux-gnu gcc-s390x-linux-gnu
+	libc6-dev-ppc64el-cross libc6-dev-arm64-cross libc6-dev-s390x-cross
+)
+# Unpacked for each guest, without their dependencies: name every library that pmukit loads,
+# except the C library, which comes with the compiler.
+sysroot_packages=(busybox-static libjson-c5 libjson-c-dev)
+
+# By Debian's name for the architecture.
+declare -A triples=([ppc64el]=powerpc64le-linux-gnu [arm64]=aarch64-linux-gnu [s390x]=s390x-linux-gnu)
+declare -A kernel_flavours=([ppc64el]='powerpc64le(-64k)?' [arm64]=arm64 [s390x]=s390x)
