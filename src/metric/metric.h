@@ -35,7 +35,7 @@ struct metric {
 	/* In a topdown selection, the level from 1 and the parent's index. Otherwise 0 and none. */
 	unsigned depth;
 	size_t parent;
-	const struct bound_metric *bound;
+	struct bound_metric *bound;
 };
 
 /*
