@@ -56,7 +56,7 @@ static const char *const other_aliases[] = {
 #define ZEN(name_, generic) \
 	AMD_CORE(name_), .general_counters = 6, .general_counters_smt_off = 6, \
 			 .generic_events = &(generic), .cache_events = &zen_cache, \
-			 .publishes_generic_events = true
+			 .publishes_generic_events = true, .rules = &amd_core_rules
 
 static const struct cpu_family zen1 = { ZEN("Zen 1", zen1_generic) };
 static const struct cpu_family zen2 = { ZEN("Zen 2", zen2_generic) };
@@ -89,9 +89,10 @@ static const struct pmu_format zen1_fabric[] = {
 static const struct pmu_format zen1_fetch[] = { { "rand_en", 0, BIT(57) }, { 0 } };
 static const struct pmu_format zen1_operation[] = { { "cnt_ctl", 0, BIT(19) }, { 0 } };
 
-#define UNIT(name_, formats_) \
+#define UNIT(name_, counters_, formats_) \
 	{ \
-		.name = (name_), .formats = (formats_), .always_present = true \
+		.name = (name_), .formats = (formats_), .always_present = true, \
+		.rules = &amd_unit_rules, .counters = (counters_) \
 	}
 #define SAMPLER(name_, formats_) \
 	{ \
@@ -100,26 +101,27 @@ static const struct pmu_format zen1_operation[] = { { "cnt_ctl", 0, BIT(19) }, {
 	}
 
 static const struct family_unit zen1_units[] = {
-	UNIT("amd_l3", zen1_l3),
-	UNIT("amd_df", zen1_fabric),
+	UNIT("amd_l3", 6, zen1_l3),
+	UNIT("amd_df", 4, zen1_fabric),
 	SAMPLER("ibs_fetch", zen1_fetch),
 	SAMPLER("ibs_op", zen1_operation),
 	{ 0 },
 };
 
 static const struct family_unit zen3_units[] = {
-	UNIT("amd_l3", zen3_l3),
-	UNIT("amd_df", zen1_fabric),
+	UNIT("amd_l3", 6, zen3_l3),
+	UNIT("amd_df", 4, zen1_fabric),
 	SAMPLER("ibs_fetch", zen1_fetch),
 	SAMPLER("ibs_op", zen1_operation),
 	{ 0 },
 };
 
 static const struct family_unit zen4_units[] = {
-	UNIT("amd_l3", zen3_l3),
-	UNIT("amd_df", FORMATS({ "event", 0, BITS(0, 7) | BITS(32, 37) },
-	                       { "umask", 0, BITS(8, 15) | BITS(24, 27) })),
-	UNIT("amd_umc", FORMATS({ "event", 0, BITS(0, 7) }, { "rdwrmask", 0, BITS(8, 9) })),
+	UNIT("amd_l3", 6, zen3_l3),
+	UNIT("amd_df", 16,
+	     FORMATS({ "event", 0, BITS(0, 7) | BITS(32, 37) },
+	             { "umask", 0, BITS(8, 15) | BITS(24, 27) })),
+	UNIT("amd_umc", 4, FORMATS({ "event", 0, BITS(0, 7) }, { "rdwrmask", 0, BITS(8, 9) })),
 	SAMPLER("ibs_fetch", FORMATS({ "rand_en", 0, BIT(57) }, { "l3missonly", 0, BIT(59) })),
 	SAMPLER("ibs_op", FORMATS({ "cnt_ctl", 0, BIT(19) }, { "l3missonly", 0, BIT(16) })),
 	{ 0 },

@@ -94,6 +94,7 @@ static const struct cpu_family pmuv3 = {
 	.generic_events = &generic,
 	.cache_events = &cache,
 	.map = map_common_event,
+	.rules = &arm_rules,
 	.other_aliases = NAMES("cpu_cycles"),
 };
 

@@ -91,6 +91,13 @@ struct extra_register {
 	const char *name;
 	uint16_t code;
 	uint64_t valid_bits;
+	enum {
+		EXTRA_OFFCORE,
+		EXTRA_LOAD_LATENCY,
+		EXTRA_FRONTEND,
+		EXTRA_FIRST_SNOOP,
+		EXTRA_SECOND_SNOOP
+	} kind;
 };
 
 /* What a driver is asked to map. For a generic or cache event, `config` has no PMU type in it. */
@@ -138,6 +145,8 @@ struct family_unit {
 	const struct family_alias *aliases;
 	bool always_present; /* Otherwise it is modelled only if an event names it. */
 	bool counts_tasks;
+	const struct rule_book *rules; /* NULL leaves it to the architecture. */
+	unsigned counters;             /* For rules that do not take them from the catalog. */
 };
 
 #define MAX_CORE_KINDS 2
@@ -160,6 +169,8 @@ struct cpu_vendor {
 extern const struct cpu_vendor cpu_vendors[];
 extern const struct known_cpu amd_cpus[], arm_cpus[], ibm_z_cpus[], intel_cpus[], nds32_cpus[],
 	power_cpus[], riscv_cpus[];
+
+extern const struct rule_book amd_core_rules, amd_unit_rules, arm_rules, intel_uncore_rules;
 
 /* `model_name` only speeds the search. It and `cpu_id` may be NULL, and so may the result. */
 const struct known_cpu *known_cpu_by_id(enum arch arch, const char *cpu_id, const char *model_name);

@@ -17,15 +17,15 @@
 #define EXTRA_REGISTERS(...) LIST_OF(struct extra_register, __VA_ARGS__)
 #define OFFCORE(code, valid_bits) \
 	{ \
-		"offcore response", code, valid_bits \
+		"offcore response", code, valid_bits, EXTRA_OFFCORE \
 	}
 #define LOAD_LATENCY(code) \
 	{ \
-		"load latency", code, 0xffff \
+		"load latency", code, 0xffff, EXTRA_LOAD_LATENCY \
 	}
 #define FRONTEND(code, valid_bits) \
 	{ \
-		"frontend", code, valid_bits \
+		"frontend", code, valid_bits, EXTRA_FRONTEND \
 	}
 
 /* Cycles cannot be precise, so the driver counts those in which fewer than 16 of these retire. */
@@ -71,6 +71,12 @@ extern const struct cpu_family intel_nehalem, intel_westmere, intel_sandy_bridge
 extern const struct cpu_family intel_bonnell, intel_silvermont, intel_knights_landing,
 	intel_goldmont, intel_goldmont_plus, intel_tremont, intel_gracemont, intel_crestmont,
 	intel_hybrid_gracemont, intel_hybrid_crestmont, intel_skymont;
+
+extern const struct rule_book intel_nehalem_rules, intel_bridge_rules, intel_haswell_rules,
+	intel_broadwell_rules, intel_skylake_rules, intel_ice_lake_rules, intel_golden_cove_rules,
+	intel_lion_cove_rules, intel_early_atom_rules, intel_goldmont_plus_rules,
+	intel_tremont_rules, intel_gracemont_rules, intel_crestmont_rules, intel_skymont_rules,
+	intel_cache_box_rules;
 
 extern const struct family_unit intel_client_units[], intel_haswell_server_units[],
 	intel_broadwell_server_units[];

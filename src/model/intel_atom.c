@@ -7,6 +7,7 @@ const struct cpu_family intel_bonnell = {
 	.parts = PARTS(&intel_select, &intel_any_thread),
 	.generic_events = &intel_generic,
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
+	.rules = &intel_early_atom_rules,
 };
 
 #define SILVERMONT_PARTS &intel_select, &intel_any_thread, &intel_offcore
@@ -26,6 +27,7 @@ const struct cpu_family intel_silvermont = {
 	.generic_events = &intel_generic,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x768005ffff, 0x368005ffff)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
+	.rules = &intel_early_atom_rules,
 };
 
 const struct cpu_family intel_knights_landing = {
@@ -35,6 +37,7 @@ const struct cpu_family intel_knights_landing = {
 	.generic_events = &intel_generic,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x799ffbb6e7, 0x399ffbffe7)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
+	.rules = &intel_early_atom_rules,
 };
 
 #define GOLDMONT(name_, width) \
@@ -78,11 +81,15 @@ static const struct cache_table tremont_offcore = {
 	CACHE(LL, WRITE) = { 0x10002, 0x3f04000002 },
 };
 
-const struct cpu_family intel_goldmont = { GOLDMONT("Goldmont", 3) };
+const struct cpu_family intel_goldmont = {
+	GOLDMONT("Goldmont", 3),
+	.rules = &intel_early_atom_rules,
+};
 const struct cpu_family intel_goldmont_plus = {
 	GOLDMONT("Goldmont Plus", 4),
 	.cache_events = &goldmont_plus_cache,
 	.cache_extras = &goldmont_plus_offcore,
+	.rules = &intel_goldmont_plus_rules,
 };
 
 #define TOPDOWN(retiring, bad_speculation, frontend, backend) \
@@ -112,6 +119,7 @@ const struct cpu_family intel_tremont = {
 	.cache_events = &tremont_cache,
 	.cache_extras = &tremont_offcore,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x800ff0ffffff9fff, 0xff0ffffff9fff)),
+	.rules = &intel_tremont_rules,
 };
 
 static const struct family_part memory = {
@@ -130,8 +138,8 @@ static const struct extra_register gracemont_registers[] = {
 static const struct extra_register crestmont_registers[] = {
 	OFFCORE_PAIR(0x800ff3ffffffffff, 0xff3ffffffffff),
 	LOAD_LATENCY(0x5d0),
-	{ "snoop response", 0x127, UINT64_MAX },
-	{ "snoop response", 0x227, UINT64_MAX },
+	{ "snoop response", 0x127, UINT64_MAX, EXTRA_FIRST_SNOOP },
+	{ "snoop response", 0x227, UINT64_MAX, EXTRA_SECOND_SNOOP },
 	{ 0 },
 };
 
@@ -145,28 +153,33 @@ const struct cpu_family intel_gracemont = {
 	INTEL_CPU("Gracemont"),
 	COUNTERS(6, 6, 3),
 	MONT(gracemont_registers, &intel_select, &tremont_topdown),
+	.rules = &intel_gracemont_rules,
 };
 
 const struct cpu_family intel_hybrid_gracemont = {
 	INTEL_SMALL_CORE("Gracemont"),
 	COUNTERS(6, 6, 3),
 	MONT(gracemont_registers, &intel_select, &hybrid_topdown),
+	.rules = &intel_gracemont_rules,
 };
 
 const struct cpu_family intel_crestmont = {
 	INTEL_CPU("Crestmont"),
 	COUNTERS(8, 8, 3),
 	MONT(crestmont_registers, &intel_select, &snoop, &crestmont_topdown),
+	.rules = &intel_crestmont_rules,
 };
 
 const struct cpu_family intel_hybrid_crestmont = {
 	INTEL_SMALL_CORE("Crestmont"),
 	COUNTERS(8, 8, 3),
 	MONT(crestmont_registers, &intel_select, &snoop, &hybrid_topdown),
+	.rules = &intel_crestmont_rules,
 };
 
 const struct cpu_family intel_skymont = {
 	INTEL_SMALL_CORE("Skymont"),
 	COUNTERS(8, 8, 6),
 	MONT(crestmont_registers, &intel_wide_select, &snoop, &skymont_topdown),
+	.rules = &intel_skymont_rules,
 };

@@ -1,9 +1,6 @@
 /* Intel's large cores, from Nehalem on. */
 #include "model/intel.h"
-
-#define ANY_THREAD BIT(21)
-#define IN_TRANSACTION BIT(32)
-#define CHECKPOINTED BIT(33)
+#include "model/intel_rules.h"
 
 static const struct family_part minimum_period = {
 	.refusals = REFUSALS({ .reason = "the period must be at least 32", .period_below = 32 }),
@@ -28,6 +25,7 @@ const struct cpu_family intel_nehalem = {
 	.generic_events = STALLS_GENERIC(CODE_UNKNOWN, 0x1803fb1),
 	.extra_registers = EXTRA_REGISTERS(OFFCORE(0x1b7, 0xffff), LOAD_LATENCY(0x100b)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
+	.rules = &intel_nehalem_rules,
 };
 
 const struct cpu_family intel_westmere = {
@@ -38,6 +36,7 @@ const struct cpu_family intel_westmere = {
 	.extra_registers = EXTRA_REGISTERS(OFFCORE(0x1b7, 0xffff), OFFCORE(0x1bb, 0xffff),
 	                                   LOAD_LATENCY(0x100b)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
+	.rules = &intel_nehalem_rules,
 };
 
 static const struct family_part slots = {
@@ -73,6 +72,7 @@ static const struct family_part load_and_store_sampling = {
 #define SANDY_BRIDGE_PARTS NEHALEM_PARTS, &slots, &shared_slots, &own_slots
 #define BRIDGE(name_, backend_stalls, most_precise_cycles, offcore_bits) \
 	INTEL_CPU(name_), COUNTERS(4, 8, 3), \
+		.rules = &intel_bridge_rules, \
 		.parts = PARTS(SANDY_BRIDGE_PARTS, &load_and_store_sampling), \
 		.generic_events = STALLS_GENERIC(0xc5, backend_stalls), \
 		.extra_registers = EXTRA_REGISTERS(OFFCORE_AND_LATENCY(offcore_bits)), \
@@ -206,13 +206,13 @@ const struct cpu_family intel_haswell = {
 	HASWELL,
 	.parts = PARTS(HASWELL_PARTS, &minimum_period),
 	.cache_extras = &haswell_offcore,
+	.rules = &intel_haswell_rules,
 };
 
 const struct cpu_family intel_broadwell = {
-	INTEL_CPU("Broadwell"),
-	HASWELL,
-	.parts = PARTS(HASWELL_PARTS),
-	.cache_extras = &broadwell_offcore,
+	INTEL_CPU("Broadwell"),          HASWELL,
+	.parts = PARTS(HASWELL_PARTS),   .cache_extras = &broadwell_offcore,
+	.rules = &intel_broadwell_rules,
 };
 
 #define SKYLAKE_CACHE(instruction_tlb_loads) \
@@ -242,6 +242,7 @@ const struct cpu_family intel_skylake = {
 	.extra_registers =
 		EXTRA_REGISTERS(OFFCORE_AND_LATENCY(0x3fffff8fff), FRONTEND(0x1c6, 0x7fff17)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS, BY_PRECISE_INSTRUCTIONS },
+	.rules = &intel_skylake_rules,
 };
 
 static const struct family_part topdown = {
@@ -263,6 +264,7 @@ const struct cpu_family intel_ice_lake = {
 	.cache_extras = &skylake_offcore,
 	.extra_registers =
 		EXTRA_REGISTERS(OFFCORE_AND_LATENCY(0x3fffffbfff), FRONTEND(0x1c6, 0x7fff17)),
+	.rules = &intel_ice_lake_rules,
 };
 
 static const struct family_part topdown_second_level = {
@@ -327,12 +329,14 @@ const struct cpu_family intel_sapphire_rapids = {
 	INTEL_CPU("Golden Cove"),
 	COUNTERS(8, 8, 4),
 	COVE(golden_cove_registers, &intel_select, &load_helper, &transactions, &split_capacity),
+	.rules = &intel_golden_cove_rules,
 };
 
 const struct cpu_family intel_granite_rapids = {
 	INTEL_CPU("Redwood Cove"),
 	COUNTERS(8, 8, 4),
-	COVE(redwood_cove_registers, &intel_select, &load_helper, &transactions, &split_capacity),
+	COVE(redwood_cove_registers, &intel_select, &transactions, &split_capacity),
+	.rules = &intel_golden_cove_rules,
 };
 
 /* Hybrid CPUs are sold with transactions switched off. */
@@ -340,16 +344,19 @@ const struct cpu_family intel_golden_cove = {
 	INTEL_BIG_CORE("Golden Cove"),
 	COUNTERS(8, 8, 4),
 	COVE(golden_cove_registers, &intel_select, &load_helper),
+	.rules = &intel_golden_cove_rules,
 };
 
 const struct cpu_family intel_redwood_cove = {
 	INTEL_BIG_CORE("Redwood Cove"),
 	COUNTERS(8, 8, 4),
 	COVE(redwood_cove_registers, &intel_select),
+	.rules = &intel_golden_cove_rules,
 };
 
 const struct cpu_family intel_lion_cove = {
 	INTEL_BIG_CORE("Lion Cove"),
 	COUNTERS(10, 10, 4),
 	COVE(lion_cove_registers, &intel_wide_select),
+	.rules = &intel_lion_cove_rules,
 };

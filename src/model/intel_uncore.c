@@ -105,7 +105,7 @@ static const struct family_alias memory_aliases[] = {
 };
 
 #define SERVER_UNITS \
-	{ .name = "uncore_cbox", .formats = cache_box }, \
+	{ .name = "uncore_cbox", .formats = cache_box, .rules = &intel_cache_box_rules }, \
 		{ .name = "uncore_sbox", .formats = ring_bridge }, \
 		{ .name = "uncore_pcu", .formats = power_control }, \
 		{ .name = "uncore_qpi", .formats = socket_link }, \

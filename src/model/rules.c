@@ -1,13 +1,28 @@
 #include "model/rules.h"
 
-#include "model/family.h"
+#include "base/scan.h"
+#include "model/platform_state.h"
 #include <stdio.h>
+
+static const struct rule_book *book_of(const struct platform *platform,
+                                       const struct event_source *source)
+{
+	const struct family_unit *unit = source_state(platform, source)->unit;
+
+	if (source->family)
+		return source->family->rules;
+	if (unit && unit->rules)
+		return unit->rules;
+	if (platform->identity->arch == ARCH_X86 && skip_prefix(source->pmu->name, "uncore_"))
+		return &intel_uncore_rules;
+	return NULL;
+}
 
 struct pmukit_error *pmu_rules_prepare(struct platform *platform, const struct event_source *source,
                                        const struct rule_options *options, struct pmu_rules *rules)
 {
 	*rules = (struct pmu_rules){
-		.book = source->family ? source->family->rules : NULL,
+		.book = book_of(platform, source),
 		.platform = platform,
 		.source = source,
 		.options = *options,

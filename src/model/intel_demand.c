@@ -1,0 +1,252 @@
+/* What one event asks of an Intel core. */
+#include "model/intel_rules.h"
+#include <stdio.h>
+
+#define SLOTS 0x400
+#define FIRST_METRIC_UMASK 0x80
+#define LOADS_WITH_LATENCY 0x1cd
+#define LOAD_HELPER 0x8203
+
+static const struct resource offcore_registers = { .name = "offcore response registers",
+	                                           .capacity = 2 };
+static const struct resource single_registers[] = {
+	[EXTRA_OFFCORE] = { .name = "first offcore response register", .capacity = 1 },
+	[EXTRA_LOAD_LATENCY] = { .name = "load latency register", .capacity = 1 },
+	[EXTRA_FRONTEND] = { .name = "frontend register", .capacity = 1 },
+	[EXTRA_FIRST_SNOOP] = { .name = "first snoop response register", .capacity = 1 },
+	[EXTRA_SECOND_SNOOP] = { .name = "second snoop response register", .capacity = 1 },
+};
+static const struct resource branch_filter = { .name = "LBR filter", .capacity = 1 };
+static const struct resource sole_use = {
+	.name = "general counters' one setting, because Intel marks one of them TakenAlone",
+	.capacity = 1,
+};
+
+static const char sibling_limit[] =
+	"limit of 2 general counters that events 0xd0 to 0xd3 bring with SMT on";
+/* A group agrees on whether the limit holds. If it does, each counter in use is one value. */
+static const struct resource is_halved = { .name = sibling_limit, .capacity = 1 };
+static const struct resource halved_counters = { .name = sibling_limit, .capacity = 2 };
+
+static const struct service slots_leader = { "the slots event, not sampling, as its group's leader",
+	                                     true };
+static const struct service load_helper = { "mem-loads-aux before it in its group", false };
+
+/* The counters of the first matching row, or 0. */
+static uint64_t look_up(const struct constraint *table, const struct rule_subject *subject)
+{
+	for (EACH_WITH(row, table, counters)) {
+		if ((subject->hardware->code & row->when.mask) == row->when.value &&
+		    subject->attr->precise_ip >= row->precise_from)
+			return row->counters;
+	}
+	return 0;
+}
+
+static bool is_pseudo_code(uint64_t code)
+{
+	return !(code & 0xff);
+}
+
+/* A name counts only while the event still has its code: a precise level can replace that. */
+static const struct listed_counters *find_listed(const struct pmu_rules *rules,
+                                                 const struct rule_subject *subject)
+{
+	const struct intel_rules *intel = rules->prepared;
+	uint64_t code = subject->hardware->code;
+	const struct listed_counters *named =
+		counter_index_by_name(&intel->index, subject->vendor_name);
+
+	if (named && (uint16_t)named->code == (uint16_t)code &&
+	    (named->general || is_pseudo_code(code)))
+		return named;
+	return counter_index_by_code(&intel->index, code);
+}
+
+static uint64_t listed_general(const struct pmu_rules *rules, const struct rule_subject *subject,
+                               const struct listed_counters *listed)
+{
+	const struct intel_rules *intel = rules->prepared;
+
+	if (!listed)
+		return ALL_GENERAL;
+	if (rules->options.smt)
+		return listed->general;
+	if (rules->options.set == RULES_VENDOR)
+		return listed->general_smt_off ?: listed->general;
+	if (intel->tables->kept_low && listed->general == BITS(0, 3))
+		return look_up(intel->tables->kept_low, subject) ?: ALL_GENERAL;
+	return listed->general;
+}
+
+static uint64_t allowed_counters(const struct pmu_rules *rules, const struct rule_subject *subject,
+                                 const struct listed_counters *listed)
+{
+	const struct intel_rules *intel = rules->prepared;
+	const struct intel_tables *tables = intel->tables;
+	uint64_t fixed = look_up(tables->fixed, subject);
+	uint64_t counters = fixed | listed_general(rules, subject, listed);
+
+	if (is_pseudo_code(subject->hardware->code) && (fixed || (listed && listed->fixed)))
+		counters = fixed ?: listed->fixed << FIRST_FIXED;
+	if (subject->attr->precise_ip)
+		return counters & (look_up(tables->precise, subject)
+		                           ?: intel->general ? 0
+		                                             : UINT64_MAX);
+	return counters & (look_up(intel->general, subject) ?: UINT64_MAX);
+}
+
+static void add_way(const struct pmu_rules *rules, const struct rule_subject *subject,
+                    uint64_t counters, struct demand *demand)
+{
+	const struct intel_rules *intel = rules->prepared;
+	uint64_t renumbered = 0;
+
+	for (size_t i = 0; i < rules->counter_count; i++)
+		renumbered |= (counters >> intel->bit_of_counter[i] & 1) << i;
+	demand_add_way(demand, subject->hardware->code, renumbered);
+}
+
+static void claim_last(struct demand *demand, const struct resource *resource, uint64_t value)
+{
+	way_claim(&demand->ways[demand->way_count - 1], resource, value);
+}
+
+/* Some rules bind only the general counters, and an event escapes them on its fixed one. */
+static void add_ways(const struct pmu_rules *rules, const struct rule_subject *subject,
+                     const struct listed_counters *listed, uint64_t counters, struct demand *demand)
+{
+	const struct intel_rules *intel = rules->prepared;
+	const struct hardware_event *hardware = subject->hardware;
+	uint64_t general = counters & ALL_GENERAL;
+	bool may_be_halved = general && intel->tables->leaking && rules->options.smt;
+	bool minds_sole_use =
+		general && rules->options.set == RULES_VENDOR && intel->index.has_taken_alone;
+	size_t fixed_way = SIZE_MAX;
+
+	if (!may_be_halved || !look_up(intel->tables->leaking, subject)) {
+		add_way(rules, subject, counters, demand);
+		if (may_be_halved)
+			claim_last(demand, &is_halved, false);
+	}
+	if (counters != general && (may_be_halved || minds_sole_use)) {
+		fixed_way = demand->way_count;
+		add_way(rules, subject, counters & ~general, demand);
+	}
+	for (uint64_t left = may_be_halved ? general : 0; left; left &= left - 1) {
+		add_way(rules, subject, left & -left, demand);
+		claim_last(demand, &is_halved, true);
+		claim_last(demand, &halved_counters, __builtin_ctzll(left));
+	}
+	for (size_t i = 0; minds_sole_use && i < demand->way_count; i++) {
+		if (i != fixed_way)
+			way_claim(&demand->ways[i], &sole_use,
+			          listed && listed->taken_alone
+			                  ? hardware->code ^ hardware->extra << 32
+			                  : 0);
+	}
+}
+
+static void claim_registers(const struct pmu_rules *rules, const struct rule_subject *subject,
+                            struct demand *demand)
+{
+	const struct intel_rules *intel = rules->prepared;
+	const struct extra_register *extra = intel_extra_register(rules, subject->hardware->code);
+	uint64_t value = subject->hardware->extra;
+
+	if (extra && extra->kind == EXTRA_OFFCORE && intel->offcore[1]) {
+		demand_claim(demand, &offcore_registers, value);
+		if (extra == intel->offcore[0] && !intel_offcore_can_move(intel, value))
+			demand_claim(demand, &single_registers[EXTRA_OFFCORE], value);
+	} else if (extra) {
+		demand_claim(demand, &single_registers[extra->kind], value);
+	}
+	if (intel_records_branches(intel, subject->attr))
+		demand_claim(demand, &branch_filter, intel_branch_filter(subject->attr));
+}
+
+static void add_services(const struct intel_rules *intel, const struct rule_subject *subject,
+                         struct demand *demand)
+{
+	const struct perf_event_attr *attr = subject->attr;
+	uint16_t code = subject->hardware->code;
+
+	if (intel->tables->topdown_metrics && code == SLOTS && !attr->sample_period)
+		demand->ways->gives = &slots_leader;
+	if (!intel->loads_need_helper)
+		return;
+	if (code == LOAD_HELPER)
+		demand->ways->gives = &load_helper;
+	/* A plan has no sample type yet, and data sources are what this event is sampled for. */
+	if (code == LOADS_WITH_LATENCY &&
+	    (attr->precise_ip || attr->sample_type & PERF_SAMPLE_DATA_SRC)) {
+		demand->ways->needs = &load_helper;
+		(void)snprintf(demand->companion, sizeof(demand->companion), "mem-loads-aux");
+	}
+}
+
+static bool demand_as_metric(const struct pmu_rules *rules, const struct rule_subject *subject,
+                             struct demand *demand)
+{
+	const struct intel_rules *intel = rules->prepared;
+	uint64_t code = subject->hardware->code;
+	unsigned metric = (code >> 8 & 0xff) - FIRST_METRIC_UMASK;
+	bool is_metric = metric < intel->tables->topdown_metrics;
+
+	if (!intel->tables->topdown_metrics || !is_pseudo_code(code) ||
+	    (!is_metric && (uint16_t)code != SLOTS))
+		return false;
+	if (code & QUALIFIERS || subject->attr->config1 || subject->attr->config2) {
+		demand_refuse(demand, "slots and the topdown events take no further terms");
+	} else if (!is_metric) {
+		return false;
+	} else if (subject->attr->sample_period || subject->attr->precise_ip) {
+		demand_refuse(demand, "a topdown event cannot be sampled");
+	} else {
+		add_way(rules, subject, BIT(FIRST_METRIC + metric), demand);
+		demand->ways->needs = &slots_leader;
+		(void)snprintf(demand->companion, sizeof(demand->companion), "slots");
+	}
+	return true;
+}
+
+static bool filters_call_stack(const struct perf_event_attr *attr)
+{
+	const uint64_t kinds = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_ANY_CALL |
+	                       PERF_SAMPLE_BRANCH_ANY_RETURN | PERF_SAMPLE_BRANCH_IND_CALL |
+	                       PERF_SAMPLE_BRANCH_ABORT_TX | PERF_SAMPLE_BRANCH_IN_TX |
+	                       PERF_SAMPLE_BRANCH_NO_TX | PERF_SAMPLE_BRANCH_COND;
+
+	return attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK &&
+	       attr->branch_sample_type & kinds;
+}
+
+void intel_demand(const struct pmu_rules *rules, const struct rule_subject *subject,
+                  struct demand *demand)
+{
+	const struct intel_rules *intel = rules->prepared;
+	uint64_t code = subject->hardware->code;
+
+	if (demand_as_metric(rules, subject, demand))
+		return;
+
+	const struct listed_counters *listed = find_listed(rules, subject);
+	uint64_t counters = allowed_counters(rules, subject, listed) & intel->present;
+
+	if (intel_records_branches(intel, subject->attr) && filters_call_stack(subject->attr)) {
+		demand_refuse(demand, "the LBR's call-stack mode takes no other kind of branch");
+	} else if (!counters && subject->attr->precise_ip) {
+		demand_refuse(demand, "no counter can sample it at precise level %u%s",
+		              (unsigned)subject->attr->precise_ip,
+		              code & QUALIFIERS ? " with edge, pc, any, inv or cmask set" : "");
+	} else if (!counters) {
+		demand_refuse(demand, "this core has none of the counters that it can use");
+	} else if (code & CHECKPOINTED && !(counters & BIT(2))) {
+		demand_refuse(demand,
+		              "in_tx_cp works only on counter 2, which this event cannot use");
+	} else {
+		add_ways(rules, subject, listed, code & CHECKPOINTED ? BIT(2) : counters, demand);
+		claim_registers(rules, subject, demand);
+		add_services(intel, subject, demand);
+	}
+}
