@@ -1,11 +1,13 @@
 """AMD's counter rules. The expected values come from the driver's source, not from hardware."""
 
-pytestmark = needs_kernel_tree
-
-
 import pytest
 from kernel_tree import needs_kernel_tree
 from plan_checks import assert_verdict, counters, only_group, plan_text, repeated, verdict
+
+
+@pytest.fixture(autouse=True)
+def named_models():
+    needs_kernel_tree()
 
 
 @pytest.mark.parametrize("pairs", range(5))

@@ -1,11 +1,14 @@
 """Arm's counter rules. The expected values come from the driver's source, not from hardware."""
 
-pytestmark = needs_kernel_tree
-
-
 import pytest
 from kernel_tree import needs_kernel_tree
 from plan_checks import assert_verdict, counters, only_group, plan_text, repeated
+
+
+@pytest.fixture(autouse=True)
+def named_models():
+    needs_kernel_tree()
+
 
 LONG = "armv8_pmuv3/event=8,long=1/"
 

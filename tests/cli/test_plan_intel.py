@@ -1,12 +1,14 @@
 """Intel's counter rules. The expected values come from the driver's source, not from hardware."""
 
-pytestmark = needs_kernel_tree
-
-
 import pytest
 from kernel_tree import needs_kernel_tree
 from plan_checks import assert_verdict, counters, only_group, plan_text, registers, repeated
 from support import run, shared
+
+
+@pytest.fixture(autouse=True)
+def named_models():
+    needs_kernel_tree()
 
 
 def offcore(*values):
