@@ -1,11 +1,14 @@
 #include "command.h"
+#include "count/trial.h"
 #include "stat/run.h"
+#include <sys/prctl.h>
 
 static void context_free(struct stat_context *context)
 {
 	printer_free(&context->printer);
 	control_free(&context->control);
 	supervisor_free(&context->supervisor);
+	agenda_free(&context->agenda);
 	target_free(&context->target);
 }
 
@@ -15,7 +18,7 @@ static struct pmukit_error *keep_run(struct stat_context *context, struct result
 	if (!run->elapsed.count)
 		return NULL;
 	if (context->settings->repeats == REPEAT_FOR_EVER)
-		return printer_print(&context->printer, run);
+		return printer_print(&context->printer, &context->agenda, run);
 	if (!total->elapsed.count) {
 		*total = *run;
 		*run = (struct results){ 0 };
@@ -26,8 +29,7 @@ static struct pmukit_error *keep_run(struct stat_context *context, struct result
 }
 
 /* The status is that of the first run that failed. */
-static struct pmukit_error *repeat_runs(struct stat_context *context,
-                                        const struct event_list *events, int *status)
+static struct pmukit_error *repeat_runs(struct stat_context *context, int *status)
 {
 	AUTO(results_free) struct results total = { 0 };
 	int left = context->settings->repeats;
@@ -36,21 +38,21 @@ static struct pmukit_error *repeat_runs(struct stat_context *context,
 		AUTO(results_free) struct results run = { 0 };
 		struct run_outcome outcome;
 
-		TRY(stat_run(context, events, &run, &outcome));
+		TRY(stat_run(context, &run, &outcome));
 		TRY(keep_run(context, &total, &run));
 		if (!*status)
 			*status = outcome.status;
-		if (!outcome.started || outcome.stopped || context->supervisor.interruption)
+		if (!stat_may_go_on(context, &outcome))
 			break;
 	} while (left == REPEAT_FOR_EVER || --left);
-	return total.elapsed.count ? printer_print(&context->printer, &total) : NULL;
+	return total.elapsed.count ? printer_print(&context->printer, &context->agenda, &total)
+	                           : NULL;
 }
 
 static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 {
 	AUTO(stat_settings_free) struct stat_settings settings = { 0 };
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-	AUTO(event_list_free) struct event_list events = { 0 };
 	AUTO(context_free)
 	struct stat_context context = { .settings = &settings,
 		                        .supervisor = SUPERVISOR_INIT,
@@ -66,8 +68,12 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	context.platform = platform;
 	TRY(supervisor_start(&context.supervisor));
 	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
-	TRY(stat_choose_events(&settings, platform, &context.target, &events));
-	return repeat_runs(&context, &events, status);
+	context.is_forbidden = prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
+	/* Planning tries its groups on the kernel. */
+	if (context.is_forbidden)
+		settings.plan = settings.rerun = false;
+	TRY(agenda_make(&context.agenda, &settings, platform, &context.target));
+	return repeat_runs(&context, status);
 }
 
 const struct command stat_command = {
@@ -77,6 +83,7 @@ const struct command stat_command = {
 		 "stat [OPTIONS] (-a | -C CPUS | -p PIDS | -t TIDS) [[--] COMMAND [ARGUMENTS]]",
 	.examples = "  pmukit stat make\n"
 		    "  pmukit stat -r 5 -e '{cycles,instructions},page-faults' ./benchmark\n"
+		    "  pmukit stat --rerun -M ipc --topdown --td-level 2 ./benchmark\n"
 		    "  pmukit stat -a --per-core -I 1000 -x, -o counts.csv\n"
 		    "  pmukit stat -p 1234 --timeout 5000 --json\n",
 	.runs_workload = true,

@@ -10,6 +10,7 @@ PARANOID_FILE = Path("/proc/sys/kernel/perf_event_paranoid")
 PARANOID = int(PARANOID_FILE.read_text()) if PARANOID_FILE.exists() else None
 IS_ROOT = os.geteuid() == 0
 ANY_CPU = -2
+ANY_CONFIG = 2**64 - 1
 
 needs_counters = pytest.mark.skipif(
     PARANOID is None or (PARANOID > 2 and not IS_ROOT), reason="needs perf_event_open"
@@ -71,3 +72,16 @@ class FakeMachine:
     def opened(self):
         """(type, config, cpu, in a group) for each attempt."""
         return [tuple(map(int, line.split())) for line in self.log.read_text().splitlines()]
+
+
+def broadwell(root, events=(), limit=99, free=None, pmus=None):
+    """With SMT and no watchdog. Any core event that `events` does not name counts 6000."""
+    fields = {"event": "0-7", "umask": "8-15", "edge": 18, "any": 21, "inv": 23, "cmask": "24-31"}
+    cpu = {"type": 4, **{f"format/{name}": f"config:{bits}" for name, bits in fields.items()}}
+    others = [fake_event(type, ANY_CONFIG, (6000, 6000, 6000)) for type in (0, 3, 4)]
+    pmus = {"cpu": cpu, **(pmus or {})}
+    machine = FakeMachine(root, pmus, [*events, *others], "GenuineIntel-6-3D-4")
+    settings = {"sys/devices/system/cpu/smt/active": "1", "proc/sys/kernel/nmi_watchdog": "0"}
+    write_tree(root, settings)
+    machine.env["FAKE_COUNTERS"] = f"{limit} {free or limit}"
+    return machine

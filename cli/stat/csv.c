@@ -10,8 +10,31 @@ static void print_field(const struct printer *printer, const char *text)
 	fputs(printer->settings->separator, printer->out);
 }
 
-void csv_print_row(const struct printer *printer, const struct results *results,
-                   const struct row *row)
+static bool shows_spread(const struct printer *printer)
+{
+	return printer->settings->repeats > 1 && !printer->settings->interval_ms;
+}
+
+/* As perf prints a further metric: the fields of a count are there, and empty. */
+static struct pmukit_error *print_metric(const struct printer *printer, const struct row *row)
+{
+	const char *separator = printer->settings->separator;
+	FILE *out = printer->out;
+
+	fprintf(out, "%s%s%s", separator, separator, separator);
+	if (printer->shows_cgroups)
+		print_field(printer, row->cgroup ? row->cgroup : "");
+	fprintf(out, "%s%s", shows_spread(printer) ? separator : "", separator);
+	if (row->metric->result.status == METRIC_OK)
+		fprintf(out, "%.2f", 100 * row->metric->coverage);
+	fputs(separator, out);
+	TRY(metric_line_print_csv(out, row->metric, separator));
+	putc('\n', out);
+	return NULL;
+}
+
+struct pmukit_error *csv_print_row(const struct printer *printer, const struct results *results,
+                                   const struct row *row)
 {
 	const char *separator = printer->settings->separator;
 	FILE *out = printer->out;
@@ -25,13 +48,15 @@ void csv_print_row(const struct printer *printer, const struct results *results,
 		print_field(printer, row->unit_label);
 	if (row_shows_cpu_count(row))
 		fprintf(out, "%zu%s", row->cpu_count, separator);
+	if (row->metric)
+		return print_metric(printer, row);
 	row_format_value(row, -1, value);
 	print_field(printer, value);
 	print_field(printer, row->scale_unit);
 	print_field(printer, row->name);
 	if (printer->shows_cgroups)
 		print_field(printer, row->cgroup ? row->cgroup : "");
-	if (printer->settings->repeats > 1 && !printer->settings->interval_ms)
+	if (shows_spread(printer))
 		fprintf(out, "%.2f%%%s", series_error_percent(&row->values), separator);
 	fprintf(out, "%" PRIu64 "%s%.2f%s", row_running_time(row, results), separator,
 	        100 * count_coverage(&row->count), separator);
@@ -40,4 +65,5 @@ void csv_print_row(const struct printer *printer, const struct results *results,
 	fputs(separator, out);
 	print_csv_text(out, row->derived_unit ? row->derived_unit : "", separator);
 	putc('\n', out);
+	return NULL;
 }

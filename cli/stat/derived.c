@@ -20,7 +20,8 @@ static bool is_generic(const struct row *row, enum event_kind kind, uint32_t con
 
 static bool can_divide(const struct row *row, const struct row *divisor)
 {
-	return count_has_value(&divisor->count) && divisor->values.mean > 0 &&
+	return divisor->operand == NO_OPERAND && count_has_value(&divisor->count) &&
+	       divisor->values.mean > 0 &&
 	       !strcmp(row->cgroup ? row->cgroup : "", divisor->cgroup ? divisor->cgroup : "");
 }
 
@@ -123,7 +124,7 @@ void results_derive(struct results *results)
 			       unit.end->unit_index == row->unit_index)
 				unit.end++;
 		}
-		if (count_has_value(&row->count))
+		if (row->operand == NO_OPERAND && count_has_value(&row->count))
 			derive_row(unit, row, results->elapsed.mean);
 	}
 }

@@ -19,7 +19,8 @@ void row_format_value(const struct row *row, int decimals, char value[VALUE_SIZE
 	if (!count_has_value(&row->count))
 		snprintf(value, VALUE_SIZE, "<not %s>",
 		         row->count.status == COUNT_UNAVAILABLE ? "supported" : "counted");
-	else if (row->values.count == 1 && row->scale == 1) /* A double would lose the low bits. */
+	/* A double would lose the low bits. The total of several runs is not their mean, though. */
+	else if (row->scale == 1 && row->values.mean == (double)count_total(&row->count))
 		snprintf(value, VALUE_SIZE, "%" PRIu64 "%s%.*d", count_total(&row->count),
 		         decimals ? "." : "", decimals, 0);
 	else
@@ -88,7 +89,7 @@ void printer_free(struct printer *printer)
 static const char *row_remark(const struct row *row, const struct stat_settings *settings)
 {
 	/* An idle thread or interval is no news. */
-	if (row->count.status == COUNT_NEVER_RAN && !row->count.enabled &&
+	if (!row->metric && row->count.status == COUNT_NEVER_RAN && !row->count.enabled &&
 	    (settings->interval_ms || settings->aggregation))
 		return NULL;
 	return row->reason ? row->reason : row->note;
@@ -118,24 +119,47 @@ static struct pmukit_error *name_events_with(const struct printer *printer,
 	return NULL;
 }
 
+static struct pmukit_error *is_new_remark(struct printer *printer, const char *remark, bool *is_new)
+{
+	size_t known = printer->remarks_made.keys.count;
+	uint32_t id;
+
+	TRY(intern_add(&printer->remarks_made, remark, strlen(remark), &id));
+	*is_new = id == known;
+	return NULL;
+}
+
+static struct pmukit_error *remark_on_passes(struct printer *printer, const struct results *results,
+                                             FILE *out, const char *prefix)
+{
+	bool is_new = false;
+
+	if (results->pass_count > 1)
+		TRY(is_new_remark(printer, "--rerun", &is_new));
+	if (is_new)
+		fprintf(out,
+		        "%sthe counts come from %zu different runs of the command, and the times "
+		        "from the first\n",
+		        prefix, results->pass_count);
+	return NULL;
+}
+
 /* One line for each distinct reason or note, naming the events that share it. */
 static struct pmukit_error *print_remarks(struct printer *printer, const struct results *results,
                                           FILE *out, const char *prefix)
 {
+	TRY(remark_on_passes(printer, results, out, prefix));
 	vector_for_each(row, &results->rows) {
 		const char *remark = row_remark(row, printer->settings);
-		size_t known = printer->remarks_made.keys.count;
 		AUTO_TEXT struct text line = { 0 };
-		uint32_t id;
+		bool is_new = false;
 
-		if (!remark)
-			continue;
-		TRY(intern_add(&printer->remarks_made, remark, strlen(remark), &id));
-		if (id < known)
+		if (remark)
+			TRY(is_new_remark(printer, remark, &is_new));
+		if (!is_new)
 			continue;
 		TRY(name_events_with(printer, results, remark, &line));
-		text_printf(&line, ": %s%s",
-		            remark == row->event->approximation ? "approximate: " : "", remark);
+		text_printf(&line, ": %s", remark);
 		TRY(text_check(&line));
 		fputs(prefix, out);
 		print_visible(out, line.data);
@@ -167,7 +191,7 @@ static struct pmukit_error *print_csv(struct printer *printer, const struct resu
 	                 (settings->log_fd < 0 || settings->log_fd == STDERR_FILENO);
 
 	vector_for_each(row, &results->rows)
-		csv_print_row(printer, results, row);
+		TRY(csv_print_row(printer, results, row));
 	/* CSV has no field for a reason, and a stray line among the rows would break its readers.
 	 */
 	if (on_stderr && !settings->verbosity)
@@ -179,20 +203,27 @@ static int compare_by_event(const void *first, const void *second)
 {
 	const struct row *a = first, *b = second;
 
+	/* Metrics follow, a unit at a time, so that each tree stays whole. */
+	if (!a->metric != !b->metric)
+		return a->metric ? 1 : -1;
+	if (a->metric && a->unit_index != b->unit_index)
+		return COMPARE(a->unit_index, b->unit_index);
 	return a->event_index != b->event_index ? COMPARE(a->event_index, b->event_index)
 	                                        : COMPARE(a->unit_index, b->unit_index);
 }
 
-struct pmukit_error *printer_print(struct printer *printer, struct results *results)
+struct pmukit_error *printer_print(struct printer *printer, const struct agenda *agenda,
+                                   struct results *results)
 {
 	const struct stat_settings *settings = printer->settings;
 
 	results_derive(results);
+	TRY(results_evaluate(results, agenda, settings));
 	if (settings->aggregation == AGGREGATE_CPU || settings->aggregation == AGGREGATE_THREAD)
 		vector_sort(&results->rows, compare_by_event);
 	if (settings->json) {
 		vector_for_each(row, &results->rows)
-			json_print_row(printer, results, row);
+			TRY(json_print_row(printer, results, row));
 	} else {
 		TRY(settings->separator ? print_csv(printer, results)
 		                        : print_text(printer, results));

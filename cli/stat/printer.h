@@ -17,8 +17,9 @@ struct printer {
 MUST_CHECK struct pmukit_error *printer_open(struct printer *printer,
                                              const struct stat_settings *settings);
 void printer_free(struct printer *printer);
-/* Adds the derived values, may reorder the rows, prints and flushes. */
-MUST_CHECK struct pmukit_error *printer_print(struct printer *printer, struct results *results);
+/* Adds derived values and metrics, may reorder the rows, prints and flushes. */
+MUST_CHECK struct pmukit_error *printer_print(struct printer *printer, const struct agenda *agenda,
+                                              struct results *results);
 /* For -v: each attr as opened, and its raw readings. */
 void print_counter_details(const struct counter_set *set);
 
@@ -27,10 +28,10 @@ void text_print_heading(const struct printer *printer, const struct results *res
 void text_print_row(const struct printer *printer, const struct results *results,
                     const struct row *row);
 void text_print_times(const struct printer *printer, const struct results *results);
-void csv_print_row(const struct printer *printer, const struct results *results,
-                   const struct row *row);
-void json_print_row(const struct printer *printer, const struct results *results,
-                    const struct row *row);
+MUST_CHECK struct pmukit_error *csv_print_row(const struct printer *printer,
+                                              const struct results *results, const struct row *row);
+MUST_CHECK struct pmukit_error *
+json_print_row(const struct printer *printer, const struct results *results, const struct row *row);
 
 #define VALUE_SIZE 64
 

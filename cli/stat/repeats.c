@@ -36,8 +36,9 @@ struct pmukit_error *results_add_run(struct results *total, const struct results
 			if (row->reason)
 				TRY_ALLOC(sum->reason = arena_string(&total->arena, row->reason));
 		}
-		if (!sum->note)
-			sum->note = row->note;
+		if (!sum->note && row->note)
+			TRY_ALLOC(sum->note = arena_string(&total->arena, row->note));
+		sum->left_unscaled |= row->left_unscaled;
 		count_add(&sum->count, &row->count);
 		if (row->values.count)
 			series_add(&sum->values, row->values.mean);

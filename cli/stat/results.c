@@ -8,6 +8,7 @@
 
 struct builder {
 	struct results *results;
+	const struct schedule *schedule;
 	const struct target *target;
 	const struct stat_settings *settings;
 	struct intern_table units, events, cells; /* A cell's id is its row's index. */
@@ -119,8 +120,8 @@ static void name_counter(const struct counter *counter, bool merge, struct text 
 
 static const char *note_on(const struct counter *counter, const struct target *target)
 {
-	if (*counter->event->approximation)
-		return counter->event->approximation;
+	if (counter->misfit && !counter->obstacle)
+		return "its group was split: the kernel refused it there";
 	if (counter->left_unscaled)
 		return "not scaled: it counts only while the target is on this kind of core";
 	if (target->kind != TARGET_CPUS && counter->slots.count &&
@@ -131,9 +132,19 @@ static const char *note_on(const struct counter *counter, const struct target *t
 	return NULL;
 }
 
-/* What all of a counter's rows share. Counters with one selector and one name are merged. */
+struct pmukit_error *row_add_note(struct row *row, struct results *results, const char *label,
+                                  const char *note)
+{
+	if (note && *note)
+		TRY_ALLOC(row->note = arena_printf(&results->arena, "%s%s%s%s",
+		                                   row->note ? row->note : "",
+		                                   row->note ? "; " : "", label, note));
+	return NULL;
+}
+
+/* What all of a counter's rows share. */
 static struct pmukit_error *describe_counter(struct builder *builder, const struct counter *counter,
-                                             struct row *row)
+                                             const struct tally *tally, struct row *row)
 {
 	const struct event *event = counter->event;
 	const struct target_cgroup *cgroup = target_cgroup(builder->target, event);
@@ -141,6 +152,10 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 
 	*row = (struct row){
 		.event = event,
+		.operand = tally->is_operand
+		                   ? (size_t)(tally->booking - builder->schedule->bookings.items)
+		                   : NO_OPERAND,
+		.pass = tally->booking->pass,
 		.aggregation = builder->settings->aggregation,
 		.cgroup = cgroup ? cgroup->name : NULL,
 		.excludes_user = counter->attr.exclude_user,
@@ -148,14 +163,23 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 		.on_one_core_type = counter->on_one_core_type,
 		.scale = event_is_clock(event) ? 1e-6 : event->scale,
 		.scale_unit = event_is_clock(event) ? "msec" : event->unit,
-		.note = note_on(counter, builder->target),
+		.left_unscaled = counter->left_unscaled,
 	};
+	TRY(row_add_note(row, builder->results, "approximate: ", event->approximation));
+	TRY(row_add_note(row, builder->results, "", note_on(counter, builder->target)));
+	TRY(row_add_note(row, builder->results, "",
+	                 builder->schedule->events.items[tally->booking->event].note));
 	if (event->per_core && row->aggregation == AGGREGATE_CPU)
 		row->aggregation = AGGREGATE_CORE;
 	text_truncate(name, 0);
 	name_counter(counter, builder->settings->merge, name);
 	TRY_ALLOC(row->name = arena_string(&builder->results->arena, text_string(name)));
-	text_printf(name, " %zu", event->selector);
+	if (!tally->is_operand) {
+		text_printf(name, " %zu", event->selector);
+	} else {
+		text_truncate(name, 0);
+		text_printf(name, "%zu", row->operand);
+	}
 	TRY(text_check(name));
 	return intern_add(&builder->events, name->data, name->length, &row->event_index);
 }
@@ -207,15 +231,31 @@ static struct place first_place(const struct target *target)
 		               .cpu = target->cpus.count ? target->cpus.items[0] : -1 };
 }
 
-static struct pmukit_error *add_counter(struct builder *builder, const struct counter *counter,
-                                        const struct period *period)
+/* The schedule may know better than the kernel's errno why there is no value. */
+static void refine_reason(const struct builder *builder, const struct tally *tally,
+                          const struct pass *pass, const struct counter *counter, struct row *row)
 {
+	const char *left_out = builder->schedule->events.items[tally->booking->event].left_out;
+
+	if (pass->is_skipped && row->count.status == COUNT_NEVER_RAN)
+		row->reason = "never ran: counting was stopped before its run was complete";
+	else if (left_out && row->reason && !errno_is_denial(counter->refusal) &&
+	         (counter->refusal || row->count.enabled))
+		row->reason = left_out;
+}
+
+static struct pmukit_error *add_tally(struct builder *builder, const struct tally *tally,
+                                      const struct pass *pass)
+{
+	const struct counter *counter = &pass->counters.counters.items[tally->booking->position];
+	const struct period *period = &pass->period;
 	struct row model, *row = &model;
 
-	TRY(describe_counter(builder, counter, &model));
+	TRY(describe_counter(builder, counter, tally, &model));
 	vector_for_each(slot, &counter->slots) {
 		TRY(find_row(builder, model, slot->place, &row));
 		TRY(add_count(builder, row, counter, &slot->count));
+		refine_reason(builder, tally, pass, counter, row);
 		if (builder->target->kind == TARGET_WORKLOAD && builder->settings->inherit &&
 		    (errno_is_denial(counter->refusal) || counter->refusal == ENOSYS))
 			row_fill_from_usage(row, period);
@@ -238,20 +278,26 @@ static int compare_rows(const void *first, const void *second)
 	                                      : COMPARE(a->event_index, b->event_index);
 }
 
-struct pmukit_error *results_fill(struct results *results, const struct counter_set *set,
-                                  const struct period *period, const struct target *target,
+struct pmukit_error *results_fill(struct results *results, const struct agenda *agenda,
+                                  const struct pass *passes, const struct target *target,
                                   const struct stat_settings *settings)
 {
 	AUTO(builder_free)
-	struct builder builder = { .results = results, .target = target, .settings = settings };
+	struct builder builder = { .results = results,
+		                   .schedule = &agenda->schedule,
+		                   .target = target,
+		                   .settings = settings };
+	const struct period *period = &passes[0].period;
 	uint32_t index;
 
 	/* Units follow the CPUs' order, whichever of them the first event has. */
 	for (size_t i = 0; i < target->cpus.count; i++)
 		TRY(find_unit(&builder, settings->aggregation,
 		              (struct place){ .cpu = target->cpus.items[i] }, &index));
-	vector_for_each(counter, &set->counters)
-		TRY(add_counter(&builder, counter, period));
+	vector_for_each(tally, &agenda->tallies)
+		TRY(add_tally(&builder, tally, &passes[tally->booking->pass]));
+	for (size_t i = 0; i < agenda->schedule.passes.count; i++)
+		results->pass_count += !passes[i].is_skipped;
 	vector_sort(&results->rows, compare_rows);
 	vector_for_each(row, &results->rows)
 		if (count_has_value(&row->count))

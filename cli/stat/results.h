@@ -2,7 +2,8 @@
 #pragma once
 
 #include "count/counters.h"
-#include "stat/settings.h"
+#include "stat/agenda.h"
+#include "stat/metric_line.h"
 #include <sys/resource.h>
 
 /* A running mean. All zero is the empty series. */
@@ -16,16 +17,22 @@ void series_add(struct series *series, double value);
 double series_error(const struct series *series);
 double series_error_percent(const struct series *series);
 
-/* One event in one unit: the whole target, or one of its CPUs, cores, sockets or threads. */
+#define NO_OPERAND SIZE_MAX
+
+/* One event or metric in one unit: the whole target, or a CPU, core, socket or thread. */
 struct row {
-	const struct event *event;
+	const struct event *event; /* NULL for a metric. */
+	const struct metric_line *metric;
 	uint32_t unit_index, event_index; /* In order of first appearance. */
+	size_t operand; /* NO_OPERAND if the row is shown; else the booking that it holds for
+	                   metrics. */
+	size_t pass;
 	enum aggregation aggregation;
 	const char *unit_label; /* "S0-D0-C1", "3" for a CPU, "bash-41"; "" for the whole target. */
 	size_t cpu_count;
 	const char *name;
 	const char *cgroup; /* NULL if it is in none. */
-	bool excludes_user, excludes_kernel, on_one_core_type, from_rusage;
+	bool excludes_user, excludes_kernel, on_one_core_type, left_unscaled, from_rusage;
 
 	struct count count;
 	struct series values; /* One for each run that gave a value, before `scale`. */
@@ -38,10 +45,13 @@ struct row {
 	const char *derived_unit; /* NULL if nothing is derived. */
 };
 
+struct row_vector VECTOR_OF(struct row);
+
 /* Zero-initialise it. */
 struct results {
-	VECTOR(struct row) rows; /* By unit, then by event. */
-	struct series elapsed;   /* Nanoseconds with counting on; one value for each run. */
+	struct row_vector rows; /* By unit, then by event. */
+	struct series elapsed;  /* Nanoseconds with counting on; one value for each run. */
+	size_t pass_count;      /* How many times the workload ran for one set of counts. */
 	bool has_usage;
 	struct series user_time, system_time, peak_kibibytes;
 	uint64_t timestamp; /* Nanoseconds from the start to the end of this interval. */
@@ -54,17 +64,32 @@ struct period {
 	const struct rusage *usage; /* NULL unless the period is the whole life of a workload. */
 };
 
+/* What one pass of the schedule counted. */
+struct pass {
+	struct counter_set counters;
+	struct period period;
+	struct rusage usage;
+	bool is_skipped;
+};
+
 void results_free(struct results *results);
 
-/* Fills empty results from counters that have just been read. */
-MUST_CHECK struct pmukit_error *results_fill(struct results *results, const struct counter_set *set,
-                                             const struct period *period,
-                                             const struct target *target,
+/* Fills empty results from the agenda's passes, which have been read. */
+MUST_CHECK struct pmukit_error *results_fill(struct results *results, const struct agenda *agenda,
+                                             const struct pass *passes, const struct target *target,
                                              const struct stat_settings *settings);
 /* Adds another run of the same events on the same target. */
 MUST_CHECK struct pmukit_error *results_add_run(struct results *total, const struct results *run);
 /* Sets each row's derived value from the other rows of its unit. */
 void results_derive(struct results *results);
+/* Replaces each unit's operand rows with its metrics' rows. */
+MUST_CHECK struct pmukit_error *results_evaluate(struct results *results,
+                                                 const struct agenda *agenda,
+                                                 const struct stat_settings *settings);
+
+/* Appends `label` and `note` to the row's note, unless `note` is NULL or empty. */
+MUST_CHECK struct pmukit_error *row_add_note(struct row *row, struct results *results,
+                                             const char *label, const char *note);
 
 /* Gives a row the value of a tool event, or rusage's in place of a counter that was denied. */
 void row_fill_from_tool(struct row *row, const struct period *period);

@@ -17,7 +17,7 @@
 struct run {
 	struct stat_context *context;
 	struct workload workload;
-	struct counter_set counters;
+	struct pass *pass;
 	uint64_t start, enable_at, interval_at, timeout_at, task_check_at;
 	bool counting, finished, stopped;
 	uint64_t counting_since, counted; /* `counted` restarts with each interval. */
@@ -26,7 +26,7 @@ struct run {
 
 static void run_free(struct run *run)
 {
-	counter_set_free(&run->counters);
+	counter_set_close(&run->pass->counters);
 	workload_free(&run->workload);
 }
 
@@ -60,35 +60,35 @@ static struct pmukit_error *set_counting(struct run *run, bool counting)
 	update_counted_time(run);
 	run->counting |= counting;
 	run->enable_at = NEVER;
-	TRY(counter_set_enable(&run->counters, counting));
+	TRY(counter_set_enable(&run->pass->counters, counting));
 	update_counted_time(run);
 	run->counting = counting;
 	return NULL;
 }
 
-static struct pmukit_error *read_results(struct run *run, const struct rusage *usage,
-                                         struct results *results)
+static struct pmukit_error *read_pass(struct run *run)
 {
-	const struct stat_context *context = run->context;
-
-	TRY(counter_set_read(&run->counters));
+	TRY(counter_set_read(&run->pass->counters));
 
 	uint64_t now = update_counted_time(run);
-	struct period period = { run->counted, now - run->start, usage };
 
+	run->pass->period = (struct period){ run->counted, now - run->start, NULL };
 	run->counted = 0;
-	if (context->settings->verbosity)
-		print_counter_details(&run->counters);
-	return results_fill(results, &run->counters, &period, &context->target, context->settings);
+	if (run->context->settings->verbosity)
+		print_counter_details(&run->pass->counters);
+	return NULL;
 }
 
 static struct pmukit_error *print_interval(struct run *run)
 {
 	AUTO(results_free) struct results results = { 0 };
+	struct stat_context *context = run->context;
 
-	TRY(read_results(run, NULL, &results));
+	TRY(read_pass(run));
+	TRY(results_fill(&results, &context->agenda, run->pass, &context->target,
+	                 context->settings));
 	run->intervals++;
-	return printer_print(&run->context->printer, &results);
+	return printer_print(&context->printer, &context->agenda, &results);
 }
 
 static bool printed_last_interval(const struct run *run)
@@ -161,7 +161,7 @@ static struct pmukit_error *check_something_counts(const struct run *run)
 
 	if (run->context->target.kind == TARGET_WORKLOAD)
 		return NULL;
-	vector_for_each(counter, &run->counters.counters) {
+	vector_for_each(counter, &run->pass->counters.counters) {
 		if (!counter->obstacle)
 			return NULL;
 		if (!culprit && (errno_is_denial(counter->refusal) || !run->workload.pid))
@@ -182,7 +182,13 @@ static struct pmukit_error *begin(struct run *run, const struct event_list *even
 	if (settings->command)
 		TRY(workload_hold(&run->workload, &context->supervisor, settings->command));
 	context->target.workload_pid = run->workload.pid;
-	TRY(counter_set_open(&run->counters, events, context->platform, &context->target, options));
+	TRY(counter_set_prepare(&run->pass->counters, events, context->platform, &context->target));
+	if (context->is_forbidden)
+		counter_set_deny(&run->pass->counters,
+		                 "a seccomp filter kills whoever calls perf_event_open; allow that "
+		                 "call in the filter (see pmukit doctor)");
+	else
+		TRY(counter_set_open(&run->pass->counters, &context->target, options));
 	TRY(check_something_counts(run));
 	/* Only now, so that a refusal leaves the results of an earlier run in their file. */
 	if (!context->printer.out)
@@ -196,7 +202,7 @@ static struct pmukit_error *begin(struct run *run, const struct event_list *even
 		context->target.kind == TARGET_TASKS && !settings->command ? run->start : NEVER;
 	run->counting = !settings->delay_ms;
 	if (run->counting)
-		TRY(counter_set_start(&run->counters));
+		TRY(counter_set_start(&run->pass->counters));
 	return settings->command ? workload_release(&run->workload) : NULL;
 }
 
@@ -208,10 +214,11 @@ static bool usage_matches_counts(const struct stat_context *context)
 	       !settings->control;
 }
 
-struct pmukit_error *stat_run(struct stat_context *context, const struct event_list *events,
-                              struct results *results, struct run_outcome *outcome)
+static struct pmukit_error *run_pass(struct stat_context *context, const struct event_list *events,
+                                     struct pass *pass, struct run_outcome *outcome)
 {
-	AUTO(run_free) struct run run = { .context = context, .workload = WORKLOAD_INIT };
+	AUTO(run_free)
+	struct run run = { .context = context, .pass = pass, .workload = WORKLOAD_INIT };
 	const struct stat_settings *settings = context->settings;
 	const struct workload *workload = &run.workload;
 
@@ -223,7 +230,8 @@ struct pmukit_error *stat_run(struct stat_context *context, const struct event_l
 	bool ended_by_us = workload->pid || context->supervisor.interruption;
 
 	TRY(workload_terminate(&run.workload, &context->supervisor));
-	*outcome = (struct run_outcome){ workload->status, !workload->exec_errno, run.stopped };
+	*outcome = (struct run_outcome){ outcome->status ? outcome->status : workload->status,
+		                         !workload->exec_errno, run.stopped };
 	if (workload->exec_errno) {
 		print_notice("cannot run %s: %s", settings->command[0],
 		             strerror(workload->exec_errno));
@@ -234,5 +242,55 @@ struct pmukit_error *stat_run(struct stat_context *context, const struct event_l
 		print_notice("%s: %s", settings->command[0], strsignal(workload->signal));
 	if (settings->interval_ms)
 		return printed_last_interval(&run) ? NULL : print_interval(&run);
-	return read_results(&run, usage_matches_counts(context) ? &workload->usage : NULL, results);
+	TRY(read_pass(&run));
+	pass->usage = workload->usage;
+	if (usage_matches_counts(context))
+		pass->period.usage = &pass->usage;
+	return NULL;
+}
+
+static struct pmukit_error *skip_pass(struct stat_context *context, const struct event_list *events,
+                                      struct pass *pass)
+{
+	counter_set_free(&pass->counters);
+	*pass = (struct pass){ .is_skipped = true };
+	TRY(counter_set_prepare(&pass->counters, events, context->platform, &context->target));
+	return counter_set_read(&pass->counters);
+}
+
+struct pass_vector VECTOR_OF(struct pass);
+
+static void passes_free(struct pass_vector *passes)
+{
+	vector_for_each(pass, passes)
+		counter_set_free(&pass->counters);
+	vector_free(passes);
+}
+
+bool stat_may_go_on(const struct stat_context *context, const struct run_outcome *outcome)
+{
+	return outcome->started && !outcome->stopped && !context->supervisor.interruption;
+}
+
+struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
+                              struct run_outcome *outcome)
+{
+	const struct schedule *schedule = &context->agenda.schedule;
+	AUTO(passes_free) struct pass_vector passes = { 0 };
+
+	*outcome = (struct run_outcome){ .started = true };
+	while (passes.count < schedule->passes.count)
+		TRY(vector_push(&passes, (struct pass){ 0 }));
+	for (size_t i = 0; i < passes.count; i++) {
+		if (!i || stat_may_go_on(context, outcome))
+			TRY(run_pass(context, &schedule->passes.items[i], &passes.items[i],
+			             outcome));
+		if (!i && (!outcome->started || context->settings->interval_ms))
+			return NULL;
+		/* Counts of a run that was cut short do not compare with those of whole runs. */
+		if (i && !stat_may_go_on(context, outcome))
+			TRY(skip_pass(context, &schedule->passes.items[i], &passes.items[i]));
+	}
+	return results_fill(results, &context->agenda, passes.items, &context->target,
+	                    context->settings);
 }

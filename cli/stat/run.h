@@ -10,18 +10,21 @@ struct stat_context {
 	const struct stat_settings *settings;
 	struct platform *platform;
 	struct target target;
+	struct agenda agenda;
+	bool is_forbidden; /* A seccomp filter kills whoever calls perf_event_open(). */
 	struct supervisor supervisor;
 	struct control control;
 	struct printer printer;
 };
 
 struct run_outcome {
-	int status;   /* The workload's, or 0 without one. */
+	int status;   /* That of the first pass that failed, or 0. */
 	bool started; /* False if the workload could not be executed. */
 	bool stopped; /* By the control channel. */
 };
 
-/* With -I this prints each interval and leaves `results` empty. */
-MUST_CHECK struct pmukit_error *stat_run(struct stat_context *context,
-                                         const struct event_list *events, struct results *results,
+/* Runs each pass of the agenda. With -I this prints each interval and leaves `results` empty. */
+MUST_CHECK struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
                                          struct run_outcome *outcome);
+/* Whether the workload may be run again. */
+bool stat_may_go_on(const struct stat_context *context, const struct run_outcome *outcome);

@@ -28,6 +28,10 @@ static const char *find_conflict(const struct stat_settings *settings)
 		       "or -C";
 	if (settings->repeats != 1 && !settings->command)
 		return "--repeat needs a command to run";
+	if (settings->rerun && !settings->command)
+		return "--rerun needs a command to run";
+	if (settings->rerun && settings->interval_ms)
+		return "the intervals of different runs do not line up: choose --rerun or -I";
 	if (settings->interval_count && !settings->interval_ms)
 		return "--interval-count needs -I";
 	if (settings->separator && settings->json)
@@ -38,8 +42,12 @@ static const char *find_conflict(const struct stat_settings *settings)
 		return "choose --output or --log-fd, not both";
 	if (settings->all_user && settings->all_kernel)
 		return "choose --all-user or --all-kernel, not both";
-	if (settings->no_events && (settings->events.count || settings->detail))
-		return "--null counts no events: drop it, or -e and -d";
+	if (settings->no_events &&
+	    (settings->events.count || settings->detail || stat_has_metrics(settings)))
+		return "--null counts no events: drop it, or -e, -d, -M and --topdown";
+	if (stat_has_metrics(settings) && settings->cgroups.count &&
+	    (settings->cgroups.count > 1 || strchr(settings->cgroups.items[0], ',')))
+		return "a metric is of one cgroup: give -G one name";
 	if (settings->delay_ms == START_DISABLED && !settings->control)
 		return "with --delay -1 nothing would start the counters: add --control";
 	return NULL;
@@ -48,14 +56,20 @@ static const char *find_conflict(const struct stat_settings *settings)
 struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int argc, char **argv)
 {
 	bool per[AGGREGATION_COUNT] = { 0 };
+	bool topdown = false;
 	struct operands operands;
 	// clang-format off
 	const struct option_spec specs[] = {
 		OPTION_LIST('e', "event", "LIST", &settings->events, "count these events (see pmukit list)"),
+		OPTION_LIST('M', "metrics", "LIST", &settings->metrics, "compute these metrics or groups (see pmukit list --metrics)"),
+		OPTION_FLAG(0, "topdown", &topdown, "show where the pipeline's slots go, as a tree"),
+		OPTION_NUMBER(0, "td-level", "N", &settings->topdown_level, 1, INT_MAX, "show N levels of that tree, not one"),
 		OPTION_REPEATS('d', "detailed", &settings->detail, "add cache events; up to three times"),
 		OPTION_FLAG('n', "null", &settings->no_events, "count nothing: only time the command"),
 		OPTION_FLAG(0, "all-user", &settings->all_user, "count in user code only"),
 		OPTION_FLAG(0, "all-kernel", &settings->all_kernel, "count in the kernel only"),
+		OPTION_NEGATION(0, "no-plan", &settings->plan, "open events and groups as typed"),
+		OPTION_FLAG(0, "rerun", &settings->rerun, "run the command once for each group, for exact counts"),
 		OPTION_FLAG('a', "all-cpus", &settings->target.all_cpus, "count everything on every CPU"),
 		OPTION_STRING('C', "cpu", "LIST", &settings->target.cpus, "count everything on these CPUs, as in 0-3,8"),
 		OPTION_STRING('p', "pid", "LIST", &settings->target.pids, "count these running processes"),
@@ -87,10 +101,12 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 	// clang-format on
 
 	*settings = (struct stat_settings){
-		.repeats = 1, .inherit = true, .merge = true, .log_fd = -1
+		.repeats = 1, .inherit = true, .plan = true, .merge = true, .log_fd = -1
 	};
 	TRY(options_parse(&stat_command, specs, argc, argv, &operands));
 	TRY(choose_aggregation(settings, per));
+	if (topdown && !settings->topdown_level)
+		settings->topdown_level = 1;
 	if (operands.count)
 		settings->command = operands.words;
 	else if (!settings->target.pids && !settings->target.tids && !settings->target.cpus)
@@ -108,5 +124,6 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 void stat_settings_free(struct stat_settings *settings)
 {
 	vector_free(&settings->events);
+	vector_free(&settings->metrics);
 	vector_free(&settings->cgroups);
 }

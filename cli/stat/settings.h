@@ -18,12 +18,13 @@ enum aggregation {
 #define START_DISABLED (-1)
 
 struct stat_settings {
-	struct string_vector events, cgroups;
+	struct string_vector events, metrics, cgroups;
+	int topdown_level; /* 0 without --topdown. */
 	struct target_options target;
 	char **command; /* NULL if there is no workload. */
 	int detail, verbosity, repeats, interval_count;
 	int interval_ms, delay_ms, timeout_ms;
-	bool inherit, merge, no_events, all_user, all_kernel;
+	bool inherit, merge, no_events, all_user, all_kernel, plan, rerun;
 	enum aggregation aggregation;
 	const char *control;
 	const char *separator; /* Non-NULL asks for CSV. */
@@ -37,7 +38,7 @@ MUST_CHECK struct pmukit_error *stat_settings_parse(struct stat_settings *settin
                                                     char **argv);
 void stat_settings_free(struct stat_settings *settings);
 
-/* Parses -e, or the default events, and -d; gives the target its cgroups. */
-MUST_CHECK struct pmukit_error *stat_choose_events(const struct stat_settings *settings,
-                                                   struct platform *platform, struct target *target,
-                                                   struct event_list *list);
+static inline bool stat_has_metrics(const struct stat_settings *settings)
+{
+	return settings->metrics.count || settings->topdown_level;
+}

@@ -99,6 +99,9 @@ void text_print_row(const struct printer *printer, const struct results *results
 	struct line line = { printer->out, 0 };
 	char value[VALUE_SIZE];
 
+	if (row->metric && row > results->rows.items && !row[-1].metric &&
+	    !printer->settings->interval_ms && !row->aggregation)
+		putc('\n', line.out);
 	if (printer->settings->interval_ms)
 		fprintf(line.out, "%16.9f ", (double)results->timestamp / 1e9);
 	if (row->aggregation == AGGREGATE_CPU)
@@ -107,6 +110,11 @@ void text_print_row(const struct printer *printer, const struct results *results
 		print_column(&line, row->unit_label, label_widths[row->aggregation]);
 	if (row_shows_cpu_count(row))
 		fprintf(continue_line(&line), "%4zu ", row->cpu_count);
+	if (row->metric) {
+		metric_line_print_text(continue_line(&line), row->metric);
+		putc('\n', line.out);
+		return;
+	}
 	row_format_value(row, -1, value);
 	fprintf(continue_line(&line), "%18s ", value);
 	print_column(&line, row->scale_unit, 4);
@@ -119,6 +127,8 @@ void text_print_row(const struct printer *printer, const struct results *results
 		        series_error_percent(&row->values));
 	if (row->count.running < row->count.enabled)
 		fprintf(continue_line(&line), "  (%.2f%%)", 100 * count_coverage(&row->count));
+	if (results->pass_count > 1)
+		fprintf(continue_line(&line), "  (run %zu)", row->pass + 1);
 	if (row->from_rusage)
 		fputs("  (rusage)", continue_line(&line));
 	putc('\n', line.out);

@@ -18,6 +18,7 @@ struct counter {
 	VECTOR(struct counter_slot) slots; /* None for a tool event. */
 	const char *obstacle;              /* NULL, or why it is unavailable: cause, then fix. */
 	int refusal;                       /* The errno behind the obstacle, or 0. */
+	bool misfit;                       /* The kernel took it alone, but not in its group. */
 	bool follows;                      /* Its group's leader starts and stops it. */
 	bool on_one_core_type;             /* Its PMU is one of a hybrid CPU's. */
 	bool left_unscaled;                /* See counter_set_read(). */
@@ -35,10 +36,19 @@ struct counter_options {
 	bool enable_on_exec; /* Applies to counters on the workload. */
 };
 
+/* Finds each event's places and obstacles. A set that is never opened reads as never run. */
+MUST_CHECK struct pmukit_error *counter_set_prepare(struct counter_set *set,
+                                                    const struct event_list *list,
+                                                    struct platform *platform,
+                                                    const struct target *target);
 /* Opens the groups that the events' `leader` fields give, stopped. */
-MUST_CHECK struct pmukit_error *
-counter_set_open(struct counter_set *set, const struct event_list *list, struct platform *platform,
-                 const struct target *target, struct counter_options options);
+MUST_CHECK struct pmukit_error *counter_set_open(struct counter_set *set,
+                                                 const struct target *target,
+                                                 struct counter_options options);
+/* In place of opening, when the call itself would be fatal: denies every counter. */
+void counter_set_deny(struct counter_set *set, const char *reason);
+/* Gives the counters back, and keeps the last counts. */
+void counter_set_close(struct counter_set *set);
 void counter_set_free(struct counter_set *set);
 
 /* Starts the counters that the workload's exec will not start. */

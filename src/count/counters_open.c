@@ -17,13 +17,18 @@ static void close_slots(struct counter *counter)
 	}
 }
 
-void counter_set_free(struct counter_set *set)
+void counter_set_close(struct counter_set *set)
 {
 	/* Members first: closing a leader makes the kernel regroup them. */
-	for (size_t i = set->counters.count; i-- > 0;) {
+	for (size_t i = set->counters.count; i-- > 0;)
 		close_slots(&set->counters.items[i]);
-		vector_free(&set->counters.items[i].slots);
-	}
+}
+
+void counter_set_free(struct counter_set *set)
+{
+	counter_set_close(set);
+	vector_for_each(counter, &set->counters)
+		vector_free(&counter->slots);
 	vector_free(&set->counters);
 	arena_free(&set->arena);
 }
@@ -46,12 +51,11 @@ static struct pmukit_error *count_core_types(struct counter_set *set, struct pla
 	return NULL;
 }
 
-static struct pmukit_error *add_counter(const struct opener *opener, struct platform *platform,
-                                        const struct event *event)
+static struct pmukit_error *add_counter(struct counter_set *set, const struct target *target,
+                                        struct platform *platform, const struct event *event)
 {
 	AUTO_VECTOR struct place_vector places = { 0 };
 	AUTO_TEXT struct text reason = { 0 };
-	struct counter_set *set = opener->set;
 
 	TRY(vector_push(&set->counters, (struct counter){ .event = event, .attr = event->attr }));
 	if (event->kind == EVENT_TOOL)
@@ -64,11 +68,11 @@ static struct pmukit_error *add_counter(const struct opener *opener, struct plat
 			TRY(count_core_types(set, platform));
 		counter->on_one_core_type = set->core_type_count > 1;
 	}
-	TRY(target_places(opener->target, event, &places));
+	TRY(target_places(target, event, &places));
 	vector_for_each(place, &places)
 		TRY(vector_push(&counter->slots,
 		                (struct counter_slot){ .place = *place, .fd = -1 }));
-	if (event_explain_obstacle(event, opener->target->machine, &reason))
+	if (event_explain_obstacle(event, target->machine, &reason))
 		return set_obstacle(set, counter, &reason);
 	if (places.count || !event->source)
 		return NULL;
@@ -123,9 +127,8 @@ static int open_slots(const struct opener *opener, struct counter *counter,
 	return result;
 }
 
-/* `misfit` is set if the event opens alone but not in the group. */
 static struct pmukit_error *open_counter(const struct opener *opener, struct counter *counter,
-                                         const struct counter *leader, bool *misfit)
+                                         const struct counter *leader)
 {
 	AUTO_TEXT struct text reason = { 0 };
 	struct place place = { 0 };
@@ -134,7 +137,7 @@ static struct pmukit_error *open_counter(const struct opener *opener, struct cou
 	if (number && leader) {
 		number = open_slots(opener, counter, NULL, &place);
 		close_slots(counter);
-		*misfit = !number;
+		counter->misfit = !number;
 	}
 	if (number == EMFILE || number == ENFILE)
 		return error_new(PMUKIT_LIMIT,
@@ -173,7 +176,7 @@ static struct pmukit_error *open_apart(const struct opener *opener, struct count
 	for (struct counter *counter = first; counter < end; counter++) {
 		close_slots(counter);
 		if (is_openable(counter))
-			TRY(open_counter(opener, counter, NULL, NULL));
+			TRY(open_counter(opener, counter, NULL));
 	}
 	return NULL;
 }
@@ -193,14 +196,13 @@ static struct pmukit_error *open_group(const struct opener *opener, struct count
 		/* In a hybrid group a software event would stop on the other kinds of core. */
 		bool joins = counter->on_one_core_type == hybrid &&
 		             (!leader || same_places(counter, leader));
-		bool misfit = false;
 
 		if (!is_openable(counter))
 			continue;
-		TRY(open_counter(opener, counter, joins ? leader : NULL, &misfit));
-		if (misfit && weak)
+		TRY(open_counter(opener, counter, joins ? leader : NULL));
+		if (counter->misfit && weak)
 			return open_apart(opener, first, end);
-		if (misfit)
+		if (counter->misfit)
 			counter->obstacle = "it cannot be counted together with the rest of its "
 					    "group; split the group, or add :W to it";
 		if (joins && !leader && !counter->obstacle)
@@ -209,17 +211,32 @@ static struct pmukit_error *open_group(const struct opener *opener, struct count
 	return NULL;
 }
 
-struct pmukit_error *counter_set_open(struct counter_set *set, const struct event_list *list,
-                                      struct platform *platform, const struct target *target,
+struct pmukit_error *counter_set_prepare(struct counter_set *set, const struct event_list *list,
+                                         struct platform *platform, const struct target *target)
+{
+	vector_for_each(event, &list->events)
+		TRY(add_counter(set, target, platform, event));
+	return NULL;
+}
+
+void counter_set_deny(struct counter_set *set, const char *reason)
+{
+	vector_for_each(counter, &set->counters) {
+		if (is_openable(counter)) {
+			counter->obstacle = reason;
+			counter->refusal = EPERM;
+		}
+	}
+}
+
+struct pmukit_error *counter_set_open(struct counter_set *set, const struct target *target,
                                       struct counter_options options)
 {
 	const struct opener opener = { set, target, options };
 
-	vector_for_each(event, &list->events)
-		TRY(add_counter(&opener, platform, event));
 	for (size_t first = 0, end; first < set->counters.count; first = end) {
 		for (end = first + 1; end < set->counters.count; end++)
-			if (list->events.items[end].leader != first)
+			if (set->counters.items[end].event->leader != first)
 				break;
 		TRY(open_group(&opener, set->counters.items + first, set->counters.items + end));
 	}

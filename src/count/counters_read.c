@@ -64,17 +64,31 @@ static struct pmukit_error *read_slot(struct counter *counter, struct counter_sl
 	return NULL;
 }
 
-/* The time for which the selector's counters ran in one slot; 0 unless every kind of core has one.
+static const struct counter *find_twin(const struct counter_set *set, const struct counter *own,
+                                       const struct event_source *source)
+{
+	if (own->event->source == source)
+		return own;
+	vector_for_each(counter, &set->counters)
+		if (counter->event->selector == own->event->selector &&
+		    counter->event->source == source && !counter->obstacle)
+			return counter;
+	return NULL;
+}
+
+/*
+ * The time for which the selector ran in one slot; 0 unless every kind of core has a counter for
+ * it. An event that is in several groups has several, and only one of each kind may be added.
  */
-static uint64_t running_on_all_core_types(const struct counter_set *set, size_t selector,
+static uint64_t running_on_all_core_types(const struct counter_set *set, const struct counter *own,
                                           size_t slot)
 {
 	uint64_t running = 0;
 	size_t found = 0;
 
 	vector_for_each(counter, &set->counters) {
-		if (counter->event->selector == selector && counter->on_one_core_type &&
-		    !counter->obstacle) {
+		if (counter->event->selector == own->event->selector && counter->on_one_core_type &&
+		    counter == find_twin(set, own, counter->event->source)) {
 			running += counter->slots.items[slot].count.running;
 			found++;
 		}
@@ -92,7 +106,7 @@ static void rescale_hybrid(const struct counter_set *set, struct counter *counte
 	if (count->status != COUNT_SCALED)
 		return;
 
-	uint64_t running = running_on_all_core_types(set, counter->event->selector, slot);
+	uint64_t running = running_on_all_core_types(set, counter, slot);
 
 	counter->left_unscaled |= !running;
 	if (running && running < count->enabled) {

@@ -38,13 +38,12 @@ static bool lacks_core_pmu(const struct event *event)
 
 bool event_explain_obstacle(const struct event *event, struct machine *machine, struct text *reason)
 {
-	bool rejected = event->hardware.status == HARDWARE_ABSENT ||
-	                event->hardware.status == HARDWARE_REFUSED;
-	bool unknown_type = event->attr.type == PMU_TYPE_UNKNOWN;
+	bool unknown_type = event->attr.type == PMU_TYPE_UNKNOWN || event->core_type_unknown;
 
 	if (lacks_core_pmu(event)) {
 		/* A plain generic event names no PMU, so the kernel may have the last word. */
-		if (is_generic(event) && !rejected && !unknown_type && !(event->attr.config >> 32))
+		if (is_generic(event) && !event_is_impossible(event) && !unknown_type &&
+		    !(event->attr.config >> 32))
 			return false;
 		machine_explain_missing_pmu(machine, reason);
 	} else if (unknown_type || (event->source && event->source->pmu->is_modelled)) {
@@ -56,9 +55,6 @@ bool event_explain_obstacle(const struct event *event, struct machine *machine, 
 	} else if (*event->unencoded_terms) {
 		text_printf(reason, "%s has no field for %s; use a newer kernel", event->pmu_name,
 		            event->unencoded_terms);
-	} else if (rejected) {
-		text_printf(reason, "%s; see pmukit list for this CPU's events",
-		            event->hardware.reason);
 	} else if (event->attr.exclude_kernel && event->attr.type == PERF_TYPE_SOFTWARE &&
 	           fires_only_in_kernel(event)) {
 		text_add(reason, "it happens only in the kernel, which was excluded; drop :u or "
@@ -188,7 +184,10 @@ static const char *describe_refusal(const struct event *event, struct place plac
 void event_explain_refusal(const struct event *event, const struct target *target,
                            struct place place, int number, struct text *reason)
 {
-	if (errno_is_denial(number))
+	if (event_is_impossible(event))
+		text_printf(reason, "%s; see pmukit list for this CPU's events",
+		            event->hardware.reason);
+	else if (errno_is_denial(number))
 		explain_denial(target, place, reason);
 	else if (lacks_core_pmu(event) && number != ENOSYS)
 		machine_explain_missing_pmu(target->machine, reason);

@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from counting import (
@@ -155,10 +156,13 @@ def test_an_interrupt_prints_what_was_counted():
         assert value(json_rows(process.stderr.read())[0]) > 0
 
 
-def test_a_comma_in_a_name_is_quoted_in_any_locale():
+def test_a_comma_in_a_name_is_quoted_in_any_locale(tmp_path):
     name = "software/config=2,config1=0/"
     words = ["-e", f"task-clock,{name}", "true"]
-    german = {"LC_ALL": "de_DE.UTF-8"}
+    german = {"LC_ALL": "de_DE.UTF-8", "LOCPATH": str(tmp_path)}
+    execute(tool("localedef"), "-ide_DE", "-fUTF-8", tmp_path / "de_DE.UTF-8", status=None)
+    if execute("locale", "decimal_point", env=german).stdout != ",\n":
+        pytest.skip("needs the sources of the German locale")
     clock, faults = csv.reader(run("stat", "-x,", *words, env=german).stderr.splitlines())
     assert len(clock) == len(faults) == 7 and faults[2].startswith(name)
     assert float(clock[0]) > 0 and clock[4] == "100.00"
@@ -239,6 +243,35 @@ def test_a_cgroup_applies_to_the_events_before_it():
         pytest.skip("needs cgroups")
     assert [row["cgroup"] for row in json_rows(result.stderr)] == ["/", "/", ""]
     assert "missing" in run("stat", "-a", "-G", "missing", "true", status=125).stderr
+
+
+@pytest.fixture
+def own_cgroup():
+    mounts = [line.split() for line in Path("/proc/self/mounts").read_text().splitlines()]
+    roots = [mount[1] for mount in mounts if mount[2] == "cgroup" and "perf_event" in mount[3]]
+    roots += [mount[1] for mount in mounts if mount[2] == "cgroup2"]
+    try:
+        folder = Path(roots[0]) / f"pmukit-test-{os.getpid()}"
+        folder.mkdir()
+    except (IndexError, OSError):
+        pytest.skip("needs to create a cgroup")
+    yield folder
+    folder.rmdir()
+
+
+@needs_root
+def test_a_cgroup_counts_its_own_tasks_only(own_cgroup):
+    script = '"$0" 8000; echo $$ > "$1"/cgroup.procs; sleep 0.01; "$0" 2000'
+    words = ["-a", "-efaults,faults", "-G", f"{own_cgroup.name},", "sh", "-c", script]
+    inside, everywhere = stat_rows(*words, program("touch_pages"), own_cgroup)
+    assert 2000 <= value(inside) < 3000 and value(everywhere) >= 10000
+
+
+def test_a_filter_that_kills_the_caller_is_survived():
+    words = [program("block_perf_events"), "kill", PMUKIT, "stat", "-j", "-efaults,migrations"]
+    faults, migrations = json_rows(execute(*words, "sh", "-c", "exit 7", status=7).stderr)
+    assert faults["source"] == "rusage" and "seccomp" in migrations["reason"]
+    assert "seccomp" in execute(*words, "-a", "true", status=125).stderr
 
 
 def test_tool_events():

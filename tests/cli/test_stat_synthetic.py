@@ -137,9 +137,18 @@ def test_aggregation(tmp_path, unit, expected):
 def test_a_group_that_does_not_fit(tmp_path):
     events = [fake_event(0, 0, whole(5)), fake_event(0, 1, whole(6), group_errno=errno.EINVAL)]
     machine = FakeMachine(tmp_path, CORE, events)
-    leader, member = machine.rows("-e", "{cycles,instructions}", "true")
+    leader, member = machine.rows("--no-plan", "-e", "{cycles,instructions}", "true")
     assert value(leader) == 5 and "split the group" in member["reason"]
-    assert [value(row) for row in machine.rows("-e", "{cycles,instructions}:W", "true")] == [5, 6]
+    for words in ["--no-plan", "-e{cycles,instructions}:W"], ["-e{cycles,instructions}"]:
+        assert [value(row) for row in machine.rows(*words, "true")] == [5, 6]
+
+
+def test_a_run_in_which_an_event_never_ran_stays_out_of_its_mean(tmp_path):
+    machine = FakeMachine(tmp_path, CORE, [fake_event(0, 0, whole(500))])
+    machine.env["FAKE_BUSY_FILE"] = str(tmp_path / "busy")
+    script = "if test -e ran; then touch busy; fi; touch ran"
+    (row,) = machine.rows("-r2", "-ecycles", "sh", "-c", script, cwd=tmp_path)
+    assert (value(row), row["status"], row["pcnt-running"]) == (500, "scaled", 50)
 
 
 def test_the_next_member_leads_when_the_leader_is_refused(tmp_path):

@@ -1,10 +1,19 @@
 /*
  * Synthetic PMUs, for machines that have none.
  *
- * FAKE_ROOT   A folder that replaces the PMUs in sysfs, and any other file of /sys or /proc that it
- * holds. FAKE_EVENTS Lines of "TYPE CONFIG CPU ERRNO GROUP_ERRNO VALUE ENABLED RUNNING". The first
- * that matches decides; CPU -2 matches any. Each read adds the three numbers again. FAKE_LOG    A
- * file that gets "TYPE CONFIG CPU IN_GROUP" for each attempt to open an event.
+ * FAKE_ROOT: a folder that replaces the PMUs in sysfs, and any other file of /sys or /proc that it
+ * holds.
+ *
+ * FAKE_EVENTS: lines of "TYPE CONFIG CPU ERRNO GROUP_ERRNO VALUE ENABLED RUNNING". The first that
+ * matches decides; CPU -2 and a CONFIG of all ones match any. Each read adds the numbers again.
+ *
+ * FAKE_LOG: a file that gets "TYPE CONFIG CPU IN_GROUP" for each attempt to open an event.
+ *
+ * FAKE_COUNTERS: "LIMIT FREE". A group of more than LIMIT events is refused, and one of more than
+ * FREE never runs. If a PMU's open events on one CPU exceed FREE, its groups share the time
+ * equally.
+ *
+ * FAKE_BUSY_FILE: while it exists, nothing runs.
  *
  * With no matching line a software event goes to the kernel, and any other fails with ENOENT.
  */
@@ -25,12 +34,19 @@
 #include <unistd.h>
 
 #define ANY_CPU (-2)
-#define MAX_READS 64
+#define ANY_CONFIG ULLONG_MAX
+#define MAX_FDS 4096
 
 struct rule {
 	unsigned long long type, config, value, enabled, running;
 	int cpu, refusal, group_refusal;
 };
+
+static struct fake {
+	struct rule rule;
+	unsigned long long reads;
+	int is_open, leader, cpu, pmu;
+} fakes[MAX_FDS];
 
 static const char *redirect(const char *path, char fake[PATH_MAX])
 {
@@ -84,7 +100,7 @@ static long real_syscall(long number, const long words[6])
 
 static int is_fake(int fd)
 {
-	return fcntl(fd, F_GET_SEALS) >= 0;
+	return fd >= 0 && fd < MAX_FDS && fakes[fd].is_open;
 }
 
 int ioctl(int fd, unsigned long request, ...)
@@ -108,29 +124,98 @@ static int find_rule(const struct perf_event_attr *attr, int cpu, struct rule *r
 	                      &rule->config, &rule->cpu, &rule->refusal, &rule->group_refusal,
 	                      &rule->value, &rule->enabled, &rule->running, &used) == 8;
 	     rest += used)
-		if (rule->type == attr->type && rule->config == attr->config &&
+		if (rule->type == attr->type &&
+		    (rule->config == attr->config || rule->config == ANY_CONFIG) &&
 		    (rule->cpu == ANY_CPU || rule->cpu == cpu))
 			return 1;
 	return 0;
 }
 
-static int open_fake(const struct rule *rule, int group_fd)
+struct counters {
+	int limit, free;
+};
+
+static struct counters read_counters(void)
+{
+	struct counters counters = { INT_MAX, INT_MAX };
+	const char *text = getenv("FAKE_COUNTERS");
+
+	if (text && sscanf(text, "%d %d", &counters.limit, &counters.free) != 2)
+		abort();
+	return counters;
+}
+
+static int group_size(int leader)
+{
+	int size = 0;
+
+	for (int fd = 0; fd < MAX_FDS; fd++)
+		size += fakes[fd].is_open && fakes[fd].leader == leader;
+	return size;
+}
+
+static int pmu_of(const struct perf_event_attr *attr)
+{
+	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
+		return (int)attr->type;
+	return attr->config >> 32 ? (int)(attr->config >> 32) : PERF_TYPE_RAW;
+}
+
+static int open_fake(const struct rule *rule, const struct perf_event_attr *attr, int cpu,
+                     int group_fd)
 {
 	errno = group_fd >= 0 && rule->group_refusal ? rule->group_refusal : rule->refusal;
+	if (!errno && group_fd >= 0 && group_size(group_fd) >= read_counters().limit)
+		errno = EINVAL;
 	if (errno)
 		return -1;
 
 	int fd = memfd_create("counter", MFD_CLOEXEC);
 
-	for (unsigned long long i = 1; i <= MAX_READS; i++) {
-		unsigned long long reading[] = { i * rule->value, i * rule->enabled,
-			                         i * rule->running };
-
-		if (write(fd, reading, sizeof(reading)) < 0)
-			abort();
-	}
-	lseek(fd, 0, SEEK_SET);
+	if (fd < 0 || fd >= MAX_FDS)
+		abort();
+	fakes[fd] = (struct fake){ *rule, 0, 1, group_fd >= 0 ? group_fd : fd, cpu, pmu_of(attr) };
 	return fd;
+}
+
+/* How many groups take turns, this one among them; 0 if it never runs. */
+static unsigned turns(const struct fake *fake)
+{
+	int free = read_counters().free, events = 0;
+	const char *busy = getenv("FAKE_BUSY_FILE");
+	unsigned groups = 0;
+
+	for (int fd = 0; fd < MAX_FDS; fd++) {
+		if (fakes[fd].is_open && fakes[fd].pmu == fake->pmu && fakes[fd].cpu == fake->cpu) {
+			events++;
+			groups += fakes[fd].leader == fd;
+		}
+	}
+	if (group_size(fake->leader) > free || (busy && !access(busy, F_OK)))
+		return 0;
+	return events > free ? groups : 1;
+}
+
+ssize_t read(int fd, void *buffer, size_t size)
+{
+	if (!is_fake(fd))
+		return real_syscall(SYS_read, (long[6]){ fd, (long)buffer, (long)size });
+
+	const struct rule *rule = &fakes[fd].rule;
+	unsigned long long reads = ++fakes[fd].reads, share = turns(&fakes[fd]);
+	unsigned long long reading[] = { share ? reads * rule->value / share : 0,
+		                         reads * rule->enabled,
+		                         share ? reads * rule->running / share : 0 };
+
+	memcpy(buffer, reading, sizeof(reading));
+	return sizeof(reading);
+}
+
+int close(int fd)
+{
+	if (is_fake(fd))
+		fakes[fd].is_open = 0;
+	return (int)real_syscall(SYS_close, (long[6]){ fd });
 }
 
 long syscall(long number, ...)
@@ -157,7 +242,7 @@ long syscall(long number, ...)
 		fclose(log);
 	}
 	if (find_rule(attr, cpu, &rule))
-		return open_fake(&rule, group_fd);
+		return open_fake(&rule, attr, cpu, group_fd);
 	if (attr->type != PERF_TYPE_SOFTWARE) {
 		errno = ENOENT;
 		return -1;
