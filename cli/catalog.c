@@ -3,6 +3,7 @@
 #include "catalog/check.h"
 #include "catalog/imports.h"
 #include "event/builtin.h"
+#include "metric/names.h"
 #include "model/widths.h"
 #include "options.h"
 #include "output/escape.h"
@@ -65,7 +66,8 @@ static bool is_built_in(enum arch arch, const char *model, const char *name)
 
 static struct pmukit_error *read_and_check(struct tree *tree, const char *folder)
 {
-	static const struct cpu_knowledge knowledge = { family_field_width, is_built_in };
+	static const struct cpu_knowledge knowledge = { family_field_width, is_built_in,
+		                                        formula_names };
 	AUTO_POINTER(catalog_free) struct catalog *installed = NULL;
 
 	TRY(catalog_open_installed(&installed));

@@ -100,11 +100,12 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 {
 	struct platform_options machine = { 0 };
 	AUTO(list_filter_free) struct list_filter filter = { 0 };
-	bool detailed = false, as_json = false, cpus = false;
+	bool detailed = false, as_json = false, cpus = false, metrics = false;
 	const struct option_spec specs[] = {
 		OPTION_STRING(0, "topic", "TOPIC", &filter.topic, "only the events of this topic"),
 		OPTION_FLAG('v', "long", &detailed, "show full descriptions, encodings and errata"),
 		OPTION_FLAG(0, "deprecated", &filter.deprecated, "include deprecated events"),
+		OPTION_FLAG(0, "metrics", &metrics, "list the metrics instead of events"),
 		OPTION_FLAG(0, "cpus", &cpus, "list the CPU models instead of events"),
 		OPTION_FLAG('j', "json", &as_json, "print JSON"),
 		OPTIONS_MACHINE(&machine),
@@ -113,18 +114,20 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 	struct operands operands;
 
 	TRY(options_parse(&list_command, specs, argc, argv, &operands));
-	if (cpus && (machine.cpu || machine.sysroot || filter.topic))
-		return error_new(PMUKIT_INVALID,
-		                 "--cpus lists models, and takes no --cpu, --sysroot or --topic");
+	if (cpus && (machine.cpu || machine.sysroot || filter.topic || metrics))
+		return error_new(
+			PMUKIT_INVALID,
+			"--cpus lists models, and takes no --cpu, --sysroot, --topic or --metrics");
 	if (cpus)
 		return list_cpus(operands.words, as_json);
 
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 	AUTO(listing_free) struct listing listing = { 0 };
 
-	for (int i = 0; i < operands.count; i++)
-		TRY(list_filter_add(&filter, operands.words[i]));
+	TRY(list_filter_set(&filter, operands.words, metrics));
 	TRY(platform_open(&machine, &platform));
+	if (filter.classes & METRIC_CLASSES)
+		return list_metrics(platform, &filter, detailed, as_json);
 	TRY(find_events(platform, &filter, &listing));
 	if (!as_json)
 		return listing_print(&listing, detailed);
@@ -134,14 +137,16 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 
 const struct command list_command = {
 	.name = "list",
-	.summary = "List and search the events of this or any other CPU",
+	.summary = "List and search the events and metrics of this or any other CPU",
 	.usage = "list [OPTIONS] [hw|sw|cache|pmu|tracepoint] [PATTERN...]\n"
+		 "list [OPTIONS] --metrics|metric|metricgroup [PATTERN...]\n"
 		 "list --cpus [--json] [PATTERN...]",
 	.examples = "  pmukit list sw                        software events\n"
 		    "  pmukit list tlb miss                  both words, in a name or description\n"
 		    "  pmukit list 'sched:*'                 a glob\n"
 		    "  pmukit list --cpu power8 --topic marked\n"
 		    "  pmukit list --cpu broadwell --long mem_load_uops_retired\n"
+		    "  pmukit list --cpu broadwell --metrics --long miss_rate\n"
 		    "  pmukit list --cpus powerpc\n",
 	.run = run,
 };

@@ -8,21 +8,43 @@ static const struct {
 	const char *word;
 	enum list_class class;
 } class_words[] = {
-	{ "hw", CLASS_HARDWARE }, { "hardware", CLASS_HARDWARE },
-	{ "sw", CLASS_SOFTWARE }, { "software", CLASS_SOFTWARE },
-	{ "cache", CLASS_CACHE }, { "hwcache", CLASS_CACHE },
-	{ "pmu", CLASS_PMU },     { "tracepoint", CLASS_TRACEPOINT },
+	{ "hw", CLASS_HARDWARE },
+	{ "hardware", CLASS_HARDWARE },
+	{ "sw", CLASS_SOFTWARE },
+	{ "software", CLASS_SOFTWARE },
+	{ "cache", CLASS_CACHE },
+	{ "hwcache", CLASS_CACHE },
+	{ "pmu", CLASS_PMU },
+	{ "tracepoint", CLASS_TRACEPOINT },
+	{ "metric", CLASS_METRIC },
+	{ "metrics", CLASS_METRIC },
+	{ "metricgroup", CLASS_METRIC_GROUP },
+	{ "metricgroups", CLASS_METRIC_GROUP },
 };
 
-struct pmukit_error *list_filter_add(struct list_filter *filter, const char *word)
+static unsigned class_of(const char *word)
 {
-	array_for_each(known, class_words) {
-		if (!strcasecmp(known->word, word)) {
-			filter->classes |= known->class;
-			return NULL;
-		}
+	array_for_each(known, class_words)
+		if (!strcasecmp(known->word, word))
+			return known->class;
+	return 0;
+}
+
+struct pmukit_error *list_filter_set(struct list_filter *filter, char *const *words, bool metrics)
+{
+	for (char *const *word = words; *word; word++)
+		metrics = metrics || (class_of(*word) & METRIC_CLASSES);
+	for (; *words; words++) {
+		/* Among metrics, "cache" is a word to search for. */
+		unsigned class = class_of(*words) & (metrics ? METRIC_CLASSES : ~0U);
+
+		filter->classes |= class;
+		if (!class)
+			TRY(vector_push(&filter->words, *words));
 	}
-	return vector_push(&filter->words, word);
+	if (metrics && !filter->classes)
+		filter->classes = CLASS_METRIC;
+	return NULL;
 }
 
 static bool is_glob(const char *word)
@@ -37,16 +59,19 @@ bool word_matches(const char *word, const char *string)
 	return strcasestr(string, word) != NULL;
 }
 
+bool word_matches_prose(const char *word, const char *prose)
+{
+	/* 'l2*' asks for names that start so, not for sentences that happen to. */
+	return (!is_glob(word) || *word == '*') && word_matches(word, prose);
+}
+
 static bool entry_has_word(const struct list_entry *entry, const char *word)
 {
 	if (word_matches(word, entry->name) || word_matches(word, entry->alias) ||
 	    word_matches(word, entry->selector) || pmu_name_matches(entry->pmu, word))
 		return true;
-	/* 'l2*' asks for names that start so, not for sentences that happen to. */
-	if (is_glob(word) && *word != '*')
-		return false;
-	return word_matches(word, entry->description) ||
-	       word_matches(word, entry->long_description);
+	return word_matches_prose(word, entry->description) ||
+	       word_matches_prose(word, entry->long_description);
 }
 
 static int fold_topic(char character)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "model/platform.h"
+#include "output/json.h"
+#include "output/table.h"
 
 /* What perf's class words select, as bits. */
 enum list_class {
@@ -10,7 +12,12 @@ enum list_class {
 	CLASS_SOFTWARE = 1 << 2,
 	CLASS_PMU = 1 << 3,
 	CLASS_TRACEPOINT = 1 << 4,
+	CLASS_METRIC = 1 << 5,
+	CLASS_METRIC_GROUP = 1 << 6,
 };
+
+#define METRIC_CLASSES (CLASS_METRIC | CLASS_METRIC_GROUP)
+#define NAME_WIDTH_LIMIT 48
 
 /* Strings are never NULL. */
 struct list_entry {
@@ -57,14 +64,25 @@ struct list_filter {
 	bool deprecated;
 };
 
-/* A class word widens the filter, and any other narrows it. */
-MUST_CHECK struct pmukit_error *list_filter_add(struct list_filter *filter, const char *word);
+/* A class word widens the filter, and any other narrows it. `words` ends with NULL. */
+MUST_CHECK struct pmukit_error *list_filter_set(struct list_filter *filter, char *const *words,
+                                                bool metrics);
 bool list_filter_keeps(const struct list_filter *filter, const struct list_entry *entry);
 /* A glob that covers `string`, or else a part of it, in any letter case. */
 bool word_matches(const char *word, const char *string);
+/* The same for a description, where only a glob that starts with * is tried. */
+bool word_matches_prose(const char *word, const char *prose);
 
 MUST_CHECK struct pmukit_error *listing_print(const struct listing *listing, bool detailed);
 void listing_print_json(const struct listing *listing);
+
+/* A row of a long listing and a JSON string, left out or null if the value is "". */
+void add_detail(struct table *table, const char *label, const char *value);
+void put_if_any(struct json_writer *json, const char *key, const char *value);
+
+MUST_CHECK struct pmukit_error *list_metrics(struct platform *platform,
+                                             const struct list_filter *filter, bool detailed,
+                                             bool as_json);
 
 /* Prints the models whose name, architecture or ids match every word. */
 MUST_CHECK struct pmukit_error *list_cpus(char *const *words, bool as_json);

@@ -5,8 +5,6 @@
 #include "output/table.h"
 #include <string.h>
 
-#define NAME_WIDTH_LIMIT 48
-
 static const char *const precision_names[] = { "", "possible", "required" };
 
 static const char *precision_name(const struct list_entry *entry)
@@ -39,7 +37,7 @@ static void add_summary(struct table *table, const struct list_entry *entry)
 	             *entry->description ? entry->description : entry->encoding);
 }
 
-static void add_detail(struct table *table, const char *label, const char *value)
+void add_detail(struct table *table, const char *label, const char *value)
 {
 	if (*value) {
 		table_add(table, label);
@@ -113,7 +111,7 @@ struct pmukit_error *listing_print(const struct listing *listing, bool detailed)
 	return NULL;
 }
 
-static void put_if_any(struct json_writer *json, const char *key, const char *value)
+void put_if_any(struct json_writer *json, const char *key, const char *value)
 {
 	json_put_string(json, key, *value ? value : NULL);
 }

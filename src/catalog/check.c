@@ -1,6 +1,5 @@
 #include "catalog/check.h"
 #include "base/scan.h"
-#include "catalog/operands.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -62,21 +61,30 @@ static struct pmukit_error *check_operands(const struct checker *checker, struct
                                            const char *key, const char *formula)
 {
 	AUTO(intern_table_free) struct intern_table reported = { 0 };
-	AUTO_TEXT struct text name = { 0 };
+	AUTO_VECTOR struct string_vector names = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error =
+		*formula ? checker->knowledge->formula_names(formula, &arena, &names) : NULL;
 
-	while (formula_next_operand(&formula, &name)) {
+	if (error && pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
+		return TAKE(error);
+	if (error)
+		return tree_report(checker->tree, FINDING_MALFORMED, SEVERITY_WARNING, origin,
+		                   "%s: %s", key, pmukit_error_message(error));
+	vector_for_each(name, &names) {
 		size_t count = reported.keys.count;
 		uint32_t id;
 
-		if (is_defined(checker, name.data))
+		if (is_defined(checker, *name))
 			continue;
-		TRY(intern_add(&reported, name.data, strlen(name.data), &id));
+		TRY(intern_add(&reported, *name, strlen(*name), &id));
 		if (id == count)
 			TRY(tree_report(checker->tree, FINDING_MISSING_EVENT, SEVERITY_WARNING,
 			                origin, "%s names the missing event or metric %.255s", key,
-			                name.data));
+			                *name));
 	}
-	return text_check(&name);
+	return NULL;
 }
 
 /* By name, or by a mapfile row that is a plain CPU id. */

@@ -10,6 +10,9 @@ struct cpu_knowledge {
 	                    unsigned *bits);
 	/* Whether the name is an event with no entry in any catalog. */
 	bool (*is_built_in)(enum arch arch, const char *model, const char *name);
+	/* Appends the events and metrics that a formula names, or fails on its syntax. */
+	struct pmukit_error *(*formula_names)(const char *formula, struct arena *arena,
+	                                      struct string_vector *names);
 };
 
 /* Adds to the tree's findings, and sorts them. Metrics may also use what `installed` holds. */

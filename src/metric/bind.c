@@ -119,14 +119,20 @@ static struct pmukit_error *bind_name(struct bound_metric *owner, struct formula
 		return bind_event(owner, node);
 	if (binder->nesting <= MAX_METRIC_NESTING)
 		TRY(bind_metric(binder, definition, owner->parameter, &inner));
-	if (!inner || inner->nesting >= MAX_METRIC_NESTING)
-		return set_missing(binder, node, true, "metrics nest more than %d deep at %s",
-		                   MAX_METRIC_NESTING, node->name);
-	if (!inner->formula)
+	if (inner && !inner->formula)
 		return set_missing(binder, node, true, "%s depends on itself, through %s",
 		                   definition->selector, owner->definition->selector);
-	if (!owner->formula)
-		owner->nesting = MAX(owner->nesting, inner->nesting + 1);
+
+	bool too_deep = !inner || inner->is_cut || inner->nesting >= MAX_METRIC_NESTING;
+
+	/* A threshold is bound after the formula, and no other metric sees it. */
+	if (!owner->formula) {
+		owner->nesting = MAX(owner->nesting, inner ? inner->nesting + 1 : 1);
+		owner->is_cut |= too_deep;
+	}
+	if (too_deep)
+		return set_missing(binder, node, true, "metrics nest more than %d deep at %s",
+		                   MAX_METRIC_NESTING, node->name);
 	node->kind = FORMULA_METRIC;
 	node->metric = inner;
 	if (inner->formula->kind == FORMULA_NUMBER)
@@ -226,14 +232,21 @@ struct pmukit_error *bind_metric(struct binder *binder, const struct metric_defi
 	struct bound_metric **chain = &binder->bound[definition - binder->definitions.all.items];
 	const struct formula *formula = NULL;
 
-	for (*bound = *chain; *bound; *bound = (*bound)->next)
-		if ((*bound)->parameter == parameter)
-			return NULL;
-	TRY_ALLOC(*bound = ARENA_NEW(&binder->arena, struct bound_metric, 1));
-	**bound = (struct bound_metric){
-		.binder = binder, .definition = definition, .parameter = parameter, .next = *chain
-	};
-	*chain = *bound;
+	for (*bound = *chain; *bound && (*bound)->parameter != parameter;)
+		*bound = (*bound)->next;
+	if (!*bound) {
+		TRY_ALLOC(*bound = ARENA_NEW(&binder->arena, struct bound_metric, 1));
+		**bound = (struct bound_metric){ .binder = binder,
+			                         .definition = definition,
+			                         .parameter = parameter,
+			                         .next = *chain };
+		*chain = *bound;
+	} else if (!(*bound)->is_cut || !(*bound)->formula ||
+	           binder->nesting + (*bound)->nesting > MAX_METRIC_NESTING) {
+		return NULL;
+	}
+	(*bound)->formula = NULL;
+	(*bound)->is_cut = false;
 	binder->nesting++;
 
 	struct pmukit_error *error = bind_text(*bound, definition->entry.formula, &formula);

@@ -29,6 +29,9 @@ struct bound_metric {
 	const struct formula *formula;   /* NULL while it is being bound. */
 	const struct formula *threshold; /* NULL if it has none, or was not selected. */
 	unsigned nesting;                /* Levels of metrics below it. */
+	/* The limit stopped its binding, so `nesting` is a floor. From less deep, it is tried
+	 * again. */
+	bool is_cut;
 	bool is_selected;
 	struct bound_metric *next; /* Of the same definition. */
 

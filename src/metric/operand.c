@@ -1,5 +1,6 @@
 #include "metric/operand.h"
 
+#include "base/scan.h"
 #include "base/text.h"
 #include <string.h>
 
@@ -75,6 +76,10 @@ static struct pmukit_error *find_events(struct operand_table *table, struct oper
 		return keep_events(table, operand, core, list->events.items + first, count);
 	if (pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
 		return TAKE(error);
+	if (name_equal(operand->name, "TSC")) {
+		operand->missing = "TSC needs the kernel's msr PMU";
+		return NULL;
+	}
 
 	const char *message = pmukit_error_message(error);
 	int length = (int)strcspn(message, "\n");
