@@ -27,8 +27,8 @@ class Result:
     name: str
     unit: str
     ours: float
-    peer_name: str
-    peer: float
+    peer_name: str = ""
+    peer: float = 0
     least_ratio: float | None = None
     ceiling: float | None = None
 

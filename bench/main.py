@@ -20,8 +20,8 @@ def cells(result: Result) -> list[str]:
     return [
         result.name,
         f"{result.ours:.2f} {result.unit}",
-        f"{result.peer:.2f} {result.unit} ({result.peer_name})",
-        f"{result.ratio:.1f}x",
+        f"{result.peer:.2f} {result.unit} ({result.peer_name})" if result.peer_name else "",
+        f"{result.ratio:.1f}x" if result.peer_name else "",
         verdict,
     ]
 

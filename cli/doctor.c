@@ -378,8 +378,8 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Say what this machine can count and sample, and what stands in the way",
 	.usage = "doctor [--sysroot DIR] [--json]",
-	.examples = "pmukit doctor\n"
-		    "pmukit doctor --json\n"
-		    "pmukit doctor --sysroot ./copy-of-server\n",
+	.examples = "  pmukit doctor\n"
+		    "  pmukit doctor --json\n"
+		    "  pmukit doctor --sysroot ./copy-of-server\n",
 	.run = run_doctor,
 };

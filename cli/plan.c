@@ -17,7 +17,7 @@ struct pmukit_error *parse_for_planning(struct event_list *list, struct platform
 static void report_free(struct plan_report *report)
 {
 	plan_free(&report->plan);
-	vector_free(&report->metrics);
+	metric_list_free(&report->selected);
 	event_list_free(&report->list);
 }
 
@@ -35,12 +35,18 @@ static struct pmukit_error *make_plan(const struct plan_request *request, int *s
 {
 	AUTO(report_free) struct plan_report report = { .request = request };
 	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
+	const struct rule_options *rules = &request->rules;
+	const struct metric_options options = { rules->smt, rules->watchdog, rules->per_cpu };
 
 	vector_for_each(events, &request->event_lists)
 		TRY(parse_for_planning(&report.list, request->platform, *events));
-	vector_for_each(metric, &report.metrics)
+	vector_for_each(names, &request->metric_lists)
+		TRY(metric_select(&report.selected, request->platform, &options, *names,
+		                  &report.list));
+	vector_for_each(metric, &report.selected.metrics)
 		if (metric->wants_group)
-			TRY(vector_push(&sets, metric->events));
+			TRY(vector_push(&sets,
+			                (struct event_set){ metric->events, metric->event_count }));
 	TRY(planner_plan(request->planner, &report.list, sets.items, sets.count, &report.plan));
 	*status = status_of(&report);
 	return request->as_json ? print_plan_json(&report) : print_plan_text(&report);
@@ -128,11 +134,11 @@ const struct command plan_command = {
 	.name = "plan",
 	.summary = "Split events into groups that fit the counters, or say why they do not",
 	.usage = "plan [OPTIONS] [-e LIST] [-M METRICS]\nplan --check [OPTIONS] (-e LIST | --batch "
-	         "FILE)",
+		 "FILE)",
 	.examples = "  pmukit plan --cpu power8 -e "
-	            "cycles,instructions,branches,branch-misses,PM_CMPLU_STALL\n"
+		    "cycles,instructions,branches,branch-misses,PM_CMPLU_STALL\n"
 		    "  pmukit plan --cpu broadwell --watchdog on -M TopdownL2\n"
 		    "  pmukit plan --cpu broadwell --check -e "
-	            "L1D_PEND_MISS.PENDING,CYCLE_ACTIVITY.STALLS_L1D_PENDING\n",
+		    "L1D_PEND_MISS.PENDING,CYCLE_ACTIVITY.STALLS_L1D_PENDING\n",
 	.run = run,
 };

@@ -79,13 +79,13 @@ static void put_leftovers(struct json_writer *json, const struct plan_report *re
 static struct pmukit_error *put_metrics(struct json_writer *json, const struct plan_report *report)
 {
 	json_begin_array(json, "metrics");
-	vector_for_each(metric, &report->metrics) {
+	vector_for_each(metric, &report->selected.metrics) {
 		AUTO_VECTOR struct index_vector groups = { 0 };
 		bool together;
 
 		TRY(metric_groups(report, metric, &groups, &together));
 		json_begin_object(json, NULL);
-		json_put_string(json, "name", metric->name);
+		json_put_string(json, "name", metric->label);
 		json_put_string(json, "unavailable", metric->unavailable);
 		json_put_bool(json, "together", together);
 		json_begin_array(json, "groups");

@@ -1,6 +1,7 @@
 /* The parts of `pmukit plan`. */
 #pragma once
 
+#include "metric/metric.h"
 #include "plan/plan.h"
 
 struct plan_request {
@@ -13,17 +14,10 @@ struct plan_request {
 	bool as_json;
 };
 
-struct planned_metric {
-	const char *name;
-	const char *unavailable; /* NULL if it can be measured. */
-	struct event_set events;
-	bool wants_group;
-};
-
 struct plan_report {
 	const struct plan_request *request;
 	struct event_list list;
-	VECTOR(struct planned_metric) metrics;
+	struct metric_list selected;
 	struct plan plan;
 };
 
@@ -41,7 +35,7 @@ bool plan_is_proven(const struct plan *plan);
 bool took_alternative(const struct plan_report *report, const struct planned_event *planned);
 /* Adds the groups, from 0, that its events are read from. False if a PMU's are not in just one. */
 MUST_CHECK struct pmukit_error *metric_groups(const struct plan_report *report,
-                                              const struct planned_metric *metric,
+                                              const struct metric *metric,
                                               struct index_vector *groups, bool *together);
 /* Appends the argument of perf's -e, or the whole command. Both are empty for an empty plan. */
 void spell_perf_events(const struct plan_report *report, struct text *events);

@@ -20,15 +20,15 @@ bool took_alternative(const struct plan_report *report, const struct planned_eve
 	return event->hardware.status == HARDWARE_MAPPED && planned->code != event->hardware.code;
 }
 
-struct pmukit_error *metric_groups(const struct plan_report *report,
-                                   const struct planned_metric *metric, struct index_vector *groups,
-                                   bool *together)
+struct pmukit_error *metric_groups(const struct plan_report *report, const struct metric *metric,
+                                   struct index_vector *groups, bool *together)
 {
+	const struct event_set set = { metric->events, metric->event_count };
+
 	*together = true;
-	for (const size_t *event = metric->events.events;
-	     event && event < metric->events.events + metric->events.count; event++) {
-		size_t whole =
-			plan_group_of_set(&report->plan, &report->list, &metric->events, *event);
+	for (size_t i = 0; i < set.count; i++) {
+		const size_t *event = &set.events[i];
+		size_t whole = plan_group_of_set(&report->plan, &report->list, &set, *event);
 		size_t any = plan_group_of_set(&report->plan, &report->list,
 		                               &(struct event_set){ event, 1 }, *event);
 		size_t group = whole != NO_GROUP ? whole : any;

@@ -13,7 +13,7 @@ static void print_rules(const struct plan_report *report, const struct planned_p
 		printf("proven to be the fewest");
 	else
 		printf("the best found (no plan has fewer than %zu)", pmu->lower_bound);
-	if (report->metrics.count && pmu->group_count > 1)
+	if (report->selected.metrics.count && pmu->group_count > 1)
 		printf(" with each metric kept together where it fits");
 	printf(".\nRules: %s.\n", pmu->rules->description);
 }
@@ -91,7 +91,7 @@ static struct pmukit_error *print_metrics(const struct plan_report *report)
 
 	table.indent = 2;
 	printf("\nMetrics:\n");
-	vector_for_each(metric, &report->metrics) {
+	vector_for_each(metric, &report->selected.metrics) {
 		AUTO_VECTOR struct index_vector groups = { 0 };
 		AUTO_TEXT struct text numbers = { 0 };
 		bool together;
@@ -101,7 +101,7 @@ static struct pmukit_error *print_metrics(const struct plan_report *report)
 			text_separate(&numbers, ", ");
 			text_printf(&numbers, "%zu", *group + 1);
 		}
-		table_add(&table, metric->name);
+		table_add(&table, metric->label);
 		if (metric->unavailable)
 			table_printf(&table, "unavailable: %s", metric->unavailable);
 		else if (!groups.count)
@@ -134,7 +134,7 @@ struct pmukit_error *print_plan_text(const struct plan_report *report)
 		TRY(print_group(report, group));
 	if (report->plan.unplanned.count)
 		TRY(print_unplanned(report));
-	if (report->metrics.count)
+	if (report->selected.metrics.count)
 		TRY(print_metrics(report));
 	spell_perf_command(report, &command);
 	if (command.length) {

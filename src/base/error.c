@@ -13,7 +13,7 @@ struct pmukit_error {
 /* Reporting a failed allocation must not allocate. */
 static const struct pmukit_error no_memory = { PMUKIT_NO_MEMORY, ENOMEM, "out of memory" };
 
-struct pmukit_error *error_no_memory(void)
+struct pmukit_error *(error_no_memory)(void)
 {
 	return (struct pmukit_error *)&no_memory;
 }
@@ -35,7 +35,7 @@ static struct pmukit_error *from_text(enum pmukit_cause cause, int number, struc
 		va_end(arguments); \
 	} while (0)
 
-struct pmukit_error *error_new(enum pmukit_cause cause, const char *format, ...)
+struct pmukit_error *(error_new)(enum pmukit_cause cause, const char *format, ...)
 {
 	AUTO_TEXT struct text message = { 0 };
 
@@ -43,7 +43,7 @@ struct pmukit_error *error_new(enum pmukit_cause cause, const char *format, ...)
 	return from_text(cause, 0, &message);
 }
 
-struct pmukit_error *error_system(int number, const char *format, ...)
+struct pmukit_error *(error_system)(int number, const char *format, ...)
 {
 	AUTO_TEXT struct text message = { 0 };
 	bool denied = number == EACCES || number == EPERM;
@@ -54,7 +54,7 @@ struct pmukit_error *error_system(int number, const char *format, ...)
 	return from_text(denied ? PMUKIT_DENIED : PMUKIT_SYSTEM, number, &message);
 }
 
-struct pmukit_error *error_wrap(struct pmukit_error *inner, const char *format, ...)
+struct pmukit_error *(error_wrap)(struct pmukit_error *inner, const char *format, ...)
 {
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *consumed = inner;
 	AUTO_TEXT struct text message = { 0 };
@@ -64,7 +64,7 @@ struct pmukit_error *error_wrap(struct pmukit_error *inner, const char *format, 
 	return from_text(consumed->cause, consumed->number, &message);
 }
 
-struct pmukit_error *error_append(struct pmukit_error *inner, const char *format, ...)
+struct pmukit_error *(error_append)(struct pmukit_error *inner, const char *format, ...)
 {
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *consumed = inner;
 	AUTO_TEXT struct text message = { 0 };

@@ -19,6 +19,22 @@ ERROR_RESULT PRINTF_LIKE(2, 3) struct pmukit_error *error_wrap(struct pmukit_err
 ERROR_RESULT PRINTF_LIKE(2, 3) struct pmukit_error *error_append(struct pmukit_error *inner,
                                                                  const char *format, ...);
 
+#ifdef __clang_analyzer__
+/* clang-tidy 14 ignores returns_nonnull, and would follow a failure as if it were a success. */
+#define NEVER_NULL(call) \
+	({ \
+		struct pmukit_error *made_ = (call); \
+		if (!made_) \
+			__builtin_unreachable(); \
+		made_; \
+	})
+#define error_no_memory() NEVER_NULL((error_no_memory)())
+#define error_new(...) NEVER_NULL((error_new)(__VA_ARGS__))
+#define error_system(...) NEVER_NULL((error_system)(__VA_ARGS__))
+#define error_wrap(...) NEVER_NULL((error_wrap)(__VA_ARGS__))
+#define error_append(...) NEVER_NULL((error_append)(__VA_ARGS__))
+#endif
+
 DEFINE_AUTO_POINTER(pmukit_error_free, struct pmukit_error)
 
 /* Returns from the calling function if `call` fails. */

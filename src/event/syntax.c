@@ -125,6 +125,9 @@ struct pmukit_error *scan_selector(struct scanner *scanner, struct selector *sel
 
 	memset(selector, 0, offsetof(struct selector, terms));
 	TRY(scan_word(scanner, ENDS_NAME, "an event", &selector->head));
+	selector->text = selector->head.word;
+	if (*scanner->at != ':' && *scanner->at != '/')
+		return NULL;
 	if (*scanner->at == ':' && name_equal(selector->head.word, "mem")) {
 		scanner->at++;
 		selector->is_breakpoint = true;

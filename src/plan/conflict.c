@@ -181,7 +181,7 @@ void collision_explain(const struct pmu_rules *rules, const struct members *memb
 		resource = find_resource(members, collision, false);
 		text_printf(
 			reason,
-			" collide on a counter or on the %s, whichever alternative codes they take",
+			" collide on a counter or on the %s, however they are placed",
 			resource ? resource->name : "PMU's shared settings");
 	}
 }
