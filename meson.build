@@ -8,19 +8,23 @@ project(
 
 cc = meson.get_compiler('c')
 catalog_dir = get_option('prefix') / get_option('datadir') / 'pmukit'
+libexec_dir = get_option('prefix') / get_option('libexecdir') / 'pmukit'
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DPMUKIT_VERSION="@0@"'.format(meson.project_version()),
   '-DPMUKIT_CATALOG_DIR="@0@"'.format(catalog_dir),
+  '-DPMUKIT_LIBEXEC_DIR="@0@"'.format(libexec_dir),
   '-Wshadow', '-Wmissing-prototypes', '-Wvla',
   language: 'c',
 )
 includes = include_directories('include', 'src')
 library_deps = [dependency('json-c'), cc.find_library('m')]
 
-library_sources = files(run_command('sh', '-c', 'find src -name "*.c" ! -path "src/output/*" | sort', check: true).stdout().split())
-output_sources = files(run_command('sh', '-c', 'find src/output -name "*.c" | sort', check: true).stdout().split())
-cli_sources = files(run_command('sh', '-c', 'find cli -name "*.c" | sort', check: true).stdout().split())
+find = ['sh', '-c', 'find "$@" -name "*.c" 2>/dev/null | sort', 'find']
+library_sources = files(run_command(find, 'src/api', 'src/base', 'src/catalog', 'src/count', 'src/event', 'src/machine', 'src/metric', 'src/model', 'src/plan', check: true).stdout().split())
+analysis_sources = files(run_command(find, 'src/perfdata', 'src/record', 'src/symbol', 'src/profile', 'src/memory', check: true).stdout().split())
+output_sources = files(run_command(find, 'src/output', check: true).stdout().split())
+cli_sources = files(run_command(find, 'cli', '!', '-name', 'commands_*', '!', '-name', 'main.c', check: true).stdout().split())
 
 # The command and the tests link the library's objects directly: they use its internals, and start sooner.
 core = static_library(
@@ -43,9 +47,21 @@ internal_dep = declare_dependency(
   link_with: [output, core], include_directories: includes, dependencies: library_deps,
 )
 
+analysis_deps = library_deps + [
+  dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
+  dependency('libzstd'), dependency('threads'), cc.find_library('iberty'),
+]
+analysis = static_library('analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps)
+analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
+
+commands = static_library('commands', cli_sources, include_directories: 'cli', dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true))
 pmukit = executable(
-  'pmukit', cli_sources,
-  include_directories: 'cli', dependencies: internal_dep, install: true,
+  'pmukit', 'cli/main.c', 'cli/commands_quick.c',
+  link_with: commands, dependencies: internal_dep, install: true,
+)
+executable(
+  'pmukit-full', 'cli/main.c', 'cli/commands_full.c',
+  link_whole: commands, dependencies: analysis_dep, install: true, install_dir: libexec_dir,
 )
 
 subdir('data')

@@ -22,12 +22,15 @@ struct command {
 	struct pmukit_error *(*run)(int argc, char **argv, int *status);
 };
 
-extern const struct command catalog_command __attribute__((weak));
-extern const struct command doctor_command __attribute__((weak));
-extern const struct command encode_command __attribute__((weak));
-extern const struct command list_command __attribute__((weak));
-extern const struct command plan_command __attribute__((weak));
-extern const struct command stat_command __attribute__((weak));
+extern const struct command catalog_command;
+extern const struct command doctor_command;
+extern const struct command encode_command;
+extern const struct command list_command;
+extern const struct command plan_command;
+extern const struct command record_command __attribute__((weak));
+extern const struct command report_command __attribute__((weak));
+extern const struct command script_command __attribute__((weak));
+extern const struct command stat_command;
 
 /* One line on stderr, after "pmukit: ", with control characters made visible. */
 PRINTF_LIKE(1, 2) void print_notice(const char *format, ...);

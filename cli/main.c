@@ -1,38 +1,37 @@
 #include "base/suggest.h"
-#include "command.h"
+#include "commands.h"
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-static const struct command *const commands[] = {
-	&stat_command,   &plan_command,    &list_command,
-	&encode_command, &catalog_command, &doctor_command,
-};
 
 static void print_overview(FILE *out)
 {
 	fputs("Usage: pmukit COMMAND [OPTIONS]\n\n"
 	      "Performance counters for any Linux machine.\n\nCommands:\n",
 	      out);
-	array_for_each(command, commands)
-		if (*command)
-			fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+	for (size_t i = 0; i < command_count; i++)
+		if (commands[i])
+			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'pmukit COMMAND --help' shows a command's options and examples.\n", out);
+}
+
+static const struct command *command_named(const char *name)
+{
+	for (size_t i = 0; name && i < command_count; i++)
+		if (commands[i] && !strcmp(commands[i]->name, name))
+			return commands[i];
+	return NULL;
 }
 
 static struct pmukit_error *find_command(const char *name, const struct command **found)
 {
 	struct suggestions nearest = { .typed = name };
 
-	array_for_each(command, commands) {
-		if (*command && !strcmp((*command)->name, name)) {
-			*found = *command;
-			return NULL;
-		}
-	}
-	array_for_each(command, commands)
-		if (*command)
-			suggestions_offer(&nearest, (*command)->name);
+	if ((*found = command_named(name)))
+		return NULL;
+	for (size_t i = 0; i < command_count; i++)
+		if (commands[i])
+			suggestions_offer(&nearest, commands[i]->name);
 	return suggestions_append(
 		&nearest,
 		error_new(PMUKIT_NOT_FOUND, "'%s' is not a command (see pmukit --help)", name));
@@ -64,14 +63,13 @@ int main(int argc, char **argv)
 {
 	const struct command *command = NULL;
 	int status = EXIT_DONE;
+	struct pmukit_error *error = argc > 0 && command_named(argv[1]) ? NULL : hand_over(argv);
 
-	if (argc < 2) {
+	if (!error && argc < 2) {
 		print_overview(stderr);
 		return EXIT_ERROR;
 	}
-
-	struct pmukit_error *error = dispatch(argc - 1, argv + 1, &command, &status);
-
+	error = error ?: dispatch(argc - 1, argv + 1, &command, &status);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = error_system(errno, "cannot write the output");
 	if (!error)

@@ -4,7 +4,7 @@ if not cmocka.found()
 endif
 
 foreach name : run_command('sh', '-c', 'find unit -name "test_*.c" -printf "%f\n" | sed s/.c$//', check: true).stdout().split()
-  executable(name, 'unit' / name + '.c', dependencies: [internal_dep, cmocka])
+  executable(name, 'unit' / name + '.c', dependencies: [analysis_dep, cmocka])
 endforeach
 
 # Workloads with known behaviour, and libraries that tests preload.

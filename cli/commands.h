@@ -1,0 +1,15 @@
+/*
+ * pmukit is two executables, and users see one. The first links only what libpmukit needs, so that
+ * `stat` starts quickly, and hands any other command to the second, which has them all.
+ */
+#pragma once
+
+#include "command.h"
+
+/* This executable's commands. */
+extern const struct command *const commands[];
+extern const size_t command_count;
+
+/* Called with words that are not one of them. In the first executable it returns only on failure.
+ */
+MUST_CHECK struct pmukit_error *hand_over(char **argv);

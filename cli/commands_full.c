@@ -1,0 +1,13 @@
+#include "commands.h"
+
+const struct command *const commands[] = {
+	&stat_command, &record_command, &report_command,  &script_command, &plan_command,
+	&list_command, &encode_command, &catalog_command, &doctor_command,
+};
+const size_t command_count = ARRAY_SIZE(commands);
+
+struct pmukit_error *hand_over(char **argv)
+{
+	(void)argv;
+	return NULL;
+}
