@@ -86,9 +86,11 @@ struct pmukit_error *intern_add(struct intern_table *table, const void *bytes, s
 	struct intern_slot *slot = probe(table, bytes, length, hash);
 
 	if (!slot->id_plus_one) {
-		const char *copy = arena_substring(&table->arena, length ? bytes : "", length);
+		char *copy = arena_alloc(&table->arena, 1, length + 1);
 
 		TRY_ALLOC(copy);
+		if (length)
+			memcpy(copy, bytes, length);
 		TRY(vector_push(&table->keys, (struct interned){ copy, length }));
 		*slot = (struct intern_slot){ hash, table->keys.count };
 	}

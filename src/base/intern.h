@@ -8,7 +8,7 @@
 #include "base/vector.h"
 
 struct interned {
-	const char *bytes; /* A copy that never moves, followed by a NUL. */
+	const char *bytes; /* An aligned copy that never moves, followed by a NUL. */
 	size_t length;
 };
 

@@ -1,0 +1,89 @@
+/* The records of a window, decoded. Pointers lead into the window. All of this is thread-safe. */
+#pragma once
+
+#include "perfdata/recording.h"
+#include <string.h>
+
+/* Old and compressed files leave records unaligned. */
+typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
+
+#define NO_ID (-1)
+
+static inline struct perf_event_header record_header(const uint8_t *record)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, record, sizeof(header));
+	return header;
+}
+
+/* Fields that the event does not sample are 0, apart from those that say otherwise. */
+struct sample {
+	const struct recorded_event *event;
+	uint64_t ip, time, address;
+	uint64_t period;       /* If not sampled: the attr's fixed period, or 1. */
+	int32_t pid, tid, cpu; /* NO_ID if not sampled. */
+	uint16_t misc;
+	uint8_t cpumode;
+
+	uint32_t callchain_size;
+	const unaligned_u64 *callchain; /* With PERF_CONTEXT_* marks. */
+	uint32_t branch_count;
+	const unaligned_u64
+		*branches;   /* From, to, and flags with `mispred` at bit 0 on any host. */
+	uint32_t read_count; /* Values under PERF_SAMPLE_READ: see sample_read_value(). */
+	const unaligned_u64 *reads;
+	uint32_t raw_size;
+	const uint8_t *raw;
+
+	uint8_t register_abi;           /* PERF_SAMPLE_REGS_ABI_NONE if `registers` is NULL. */
+	const unaligned_u64 *registers; /* The user's, one for each bit of sample_regs_user. */
+	uint32_t stack_size;            /* The bytes that the kernel really copied. */
+	const uint8_t *stack;
+
+	uint64_t weight; /* Of a weight struct, its first part. */
+	uint16_t instruction_latency;
+	uint64_t data_source, physical_address;
+};
+
+/* `record` is a PERF_RECORD_SAMPLE in `window`, which an error's offset comes from. The hot path.
+ */
+MUST_CHECK struct pmukit_error *sample_decode(const struct recording *recording,
+                                              const struct window *window, const uint8_t *record,
+                                              struct sample *sample);
+
+/*
+ * A sample with reads stands for one sample of each event that it read, whose period is how much
+ * that counter rose since its last one. Returns false, as perf skips it, if it did not rise.
+ */
+bool sample_read_value(const struct recording *recording, const struct sample *sample,
+                       uint32_t index, const struct recorded_event **event, uint64_t *period);
+
+/* The value of a register by perf's number for it. False if it was not sampled. */
+bool sample_register(const struct sample *sample, unsigned number, uint64_t *value);
+
+/* A record that changes a task, an address space or the kernel's symbols. */
+struct task_record {
+	enum {
+		TASK_OTHER, /* Any other record: only `time` is set. */
+		TASK_MMAP,  /* MMAP and MMAP2 */
+		TASK_COMM,
+		TASK_FORK,
+		TASK_EXIT,
+		TASK_KERNEL_SYMBOL,
+	} kind;
+	uint64_t time; /* 0 if it has none, as when the recorder made it up. */
+	uint16_t misc;
+	int32_t pid, tid;
+	int32_t parent_pid, parent_tid;
+	const char *name; /* A path, a command's name or a symbol's. It ends within the record. */
+	uint64_t start, length, file_offset;
+	uint32_t protection; /* PROT_*; for an old MMAP, from its data flag. */
+	uint32_t flags;      /* MAP_*; for a kernel symbol, PERF_RECORD_KSYMBOL_FLAGS_*. */
+	struct build_id build_id;
+};
+
+MUST_CHECK struct pmukit_error *task_record_decode(const struct recording *recording,
+                                                   const struct window *window,
+                                                   const struct window_mark *mark,
+                                                   struct task_record *record);

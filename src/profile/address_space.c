@@ -1,0 +1,134 @@
+/* A treap of ranges that do not overlap, changed by copying the path to the root. */
+#include "profile/address_space.h"
+
+#include "base/intern.h"
+
+struct address_space {
+	uint64_t start, end;
+	const struct mapping *mapping;
+	const struct address_space *lower, *higher;
+};
+
+struct editor {
+	struct arena *arena;
+	bool failed;
+};
+
+static uint64_t priority(const struct address_space *node)
+{
+	return hash_bytes(&node->start, sizeof(node->start));
+}
+
+static const struct address_space *keep(struct editor *editor, struct address_space node)
+{
+	const struct address_space *copy = arena_copy(editor->arena, &node, sizeof(node));
+
+	editor->failed |= !copy;
+	return copy;
+}
+
+/* Everything in `low` lies below everything in `high`. */
+static const struct address_space *join(struct editor *editor, const struct address_space *low,
+                                        const struct address_space *high)
+{
+	if (!low || !high)
+		return low ? low : high;
+
+	bool low_is_root = priority(low) > priority(high);
+	struct address_space root = low_is_root ? *low : *high;
+
+	if (low_is_root)
+		root.higher = join(editor, low->higher, high);
+	else
+		root.lower = join(editor, low, high->lower);
+	return keep(editor, root);
+}
+
+/* The ranges that end at or before `limit`. */
+static const struct address_space *below(struct editor *editor, const struct address_space *node,
+                                         uint64_t limit)
+{
+	while (node && node->end > limit)
+		node = node->lower;
+	if (!node)
+		return NULL;
+
+	struct address_space root = *node;
+
+	root.higher = below(editor, node->higher, limit);
+	return root.higher == node->higher ? node : keep(editor, root);
+}
+
+/* The ranges that start at or after `limit`. */
+static const struct address_space *above(struct editor *editor, const struct address_space *node,
+                                         uint64_t limit)
+{
+	while (node && node->start < limit)
+		node = node->higher;
+	if (!node)
+		return NULL;
+
+	struct address_space root = *node;
+
+	root.lower = above(editor, node->lower, limit);
+	return root.lower == node->lower ? node : keep(editor, root);
+}
+
+static const struct address_space *find_range(const struct address_space *node, uint64_t address)
+{
+	while (node && (address < node->start || address >= node->end))
+		node = address < node->start ? node->lower : node->higher;
+	return node;
+}
+
+static const struct address_space *leaf(struct editor *editor, uint64_t start, uint64_t end,
+                                        const struct mapping *mapping)
+{
+	return start < end ? keep(editor, (struct address_space){ start, end, mapping, NULL, NULL })
+	                   : NULL;
+}
+
+struct pmukit_error *address_space_map(struct arena *arena, const struct address_space **space,
+                                       const struct mapping *mapping)
+{
+	if (mapping->start >= mapping->end)
+		return NULL;
+
+	struct editor editor = { .arena = arena };
+	const struct address_space *first = find_range(*space, mapping->start);
+	const struct address_space *last = find_range(*space, mapping->end - 1);
+	const struct address_space *middle = leaf(&editor, mapping->start, mapping->end, mapping);
+
+	if (first)
+		middle = join(&editor, leaf(&editor, first->start, mapping->start, first->mapping),
+		              middle);
+	if (last)
+		middle = join(&editor, middle,
+		              leaf(&editor, mapping->end, last->end, last->mapping));
+	middle = join(&editor, below(&editor, *space, mapping->start), middle);
+	middle = join(&editor, middle, above(&editor, *space, mapping->end));
+	if (editor.failed)
+		return error_no_memory();
+	*space = middle;
+	return NULL;
+}
+
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
+{
+	const struct address_space *range = find_range(space, address);
+
+	return range ? range->mapping : NULL;
+}
+
+const struct mapping *address_space_before(const struct address_space *space, uint64_t address)
+{
+	const struct mapping *nearest = NULL;
+
+	while (space) {
+		bool is_below = space->start < address;
+
+		nearest = is_below ? space->mapping : nearest;
+		space = is_below ? space->higher : space->lower;
+	}
+	return nearest;
+}

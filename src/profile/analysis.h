@@ -1,0 +1,31 @@
+/* A recording with what is needed to understand it: its tasks, its symbols and its events' names.
+ */
+#pragma once
+
+#include "model/platform.h"
+#include "profile/tasks.h"
+#include "symbol/debug_info.h"
+
+/* Zero it, and free it even if opening fails. Its samples can be gone through once. */
+struct analysis {
+	struct recording *recording;
+	const struct recording_header *header;
+	struct symbol_store *symbols;
+	struct debug_info *debug;
+	struct tasks *tasks;
+	/* By event index: the recorded name, or for a raw code its name on the recording's CPU. */
+	const char **event_names;
+
+	/* If set, it is called now and then. `total` is 0 if the size is not known. */
+	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
+	void *progress_context;
+
+	struct arena arena;
+};
+
+MUST_CHECK struct pmukit_error *analysis_open(struct analysis *analysis, const char *path,
+                                              const struct symbol_options *options);
+void analysis_free(struct analysis *analysis);
+
+/* Fills `event_names`. */
+MUST_CHECK struct pmukit_error *analysis_name_events(struct analysis *analysis);

@@ -1,0 +1,25 @@
+/* Each distinct place in the code, looked up once however many processes and samples reach it. */
+#pragma once
+
+#include "base/intern.h"
+#include "profile/analysis.h"
+
+struct frame {
+	struct binary *binary; /* NULL if nothing was mapped there. */
+	struct location
+		location; /* With no binary, just the address. For a return, that of its call. */
+	uint8_t cpumode;
+};
+
+/* Zero it. Ids depend on the order of arrival, which threads vary: never sort or print by them. */
+struct frame_table {
+	VECTOR(struct frame) frames; /* By id. */
+	struct intern_table keys;
+	struct recent_frame *recent;
+};
+
+void frame_table_free(struct frame_table *table);
+
+MUST_CHECK struct pmukit_error *frame_of(struct frame_table *table, struct symbol_store *symbols,
+                                         const struct task_view *task, uint8_t cpumode,
+                                         uint64_t address, uint32_t *id);

@@ -1,0 +1,116 @@
+/* From a thread's raw counts to the profile's entries. */
+#include "profile/tally.h"
+
+/* A record has room for fewer addresses than this, and unwinding gives fewer. */
+#define MOST_FRAMES 16384
+
+struct namer {
+	struct profile *profile;
+	struct symbol_store *symbols;
+	struct entry_key *key; /* With room for the frames. */
+};
+
+static struct pmukit_error *add_frame(struct namer *namer, const struct raw_key *raw,
+                                      uint8_t cpumode, uint64_t address)
+{
+	return frame_of(&namer->profile->frames, namer->symbols, &raw->task, cpumode, address,
+	                &namer->key->frames[namer->key->depth++]);
+}
+
+/* A branch record does not say whose addresses it holds. */
+static struct pmukit_error *add_branch_end(struct namer *namer, const struct raw_key *raw,
+                                           uint64_t address)
+{
+	bool in_kernel = !task_find(&raw->task, PERF_RECORD_MISC_USER, address) &&
+	                 task_find(&raw->task, PERF_RECORD_MISC_KERNEL, address);
+
+	return add_frame(namer, raw, in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
+	                 address);
+}
+
+static struct pmukit_error *add_callers(struct namer *namer, const struct raw_count *counted)
+{
+	const struct raw_key *raw = &counted->key;
+	struct stack_walk walk = { .stack = { counted->words, counted->word_count, raw->flag },
+		                   .cpumode = raw->cpumode };
+	size_t user_frames = 0;
+	bool has_caller = false;
+
+	for (bool first = true; stack_walk_next(&walk) && namer->key->depth < MOST_FRAMES;
+	     first = false) {
+		bool in_user = walk.cpumode == PERF_RECORD_MISC_USER;
+
+		if (in_user && ++user_frames == 2)
+			has_caller = task_find(&raw->task, walk.cpumode, walk.address);
+		/* A chain starts where the sample was taken, or a little later if that was precise.
+		 */
+		if (!first || walk.cpumode != raw->cpumode)
+			TRY(add_frame(namer, raw, walk.cpumode,
+			              walk.address - (walk.is_return && walk.address)));
+	}
+	if (user_frames) {
+		namer->profile->user_stacks += counted->samples;
+		namer->profile->broken_stacks += has_caller && !raw->flag ? 0 : counted->samples;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *name_thread(struct profile *profile, const struct task_view *task,
+                                        const char **comm)
+{
+	char buffer[COMM_BUFFER_SIZE];
+	uint32_t id;
+
+	*comm = task_comm(task, buffer);
+	if (task->comm)
+		return NULL;
+	TRY(intern_add(&profile->unnamed_threads, buffer, strlen(buffer), &id));
+	*comm = profile->unnamed_threads.keys.items[id].bytes;
+	return NULL;
+}
+
+static struct pmukit_error *add_entry(struct namer *namer, const struct raw_count *counted,
+                                      bool is_branch)
+{
+	const struct raw_key *raw = &counted->key;
+	struct profile *profile = namer->profile;
+	struct entry_key *key = namer->key;
+	uint32_t id;
+
+	*key = (struct entry_key){ .time = raw->time,
+		                   .pid = raw->task.pid,
+		                   .tid = raw->task.tid,
+		                   .cpu = raw->cpu,
+		                   .event = raw->event,
+		                   .mispredicted = is_branch && raw->flag };
+	TRY(name_thread(profile, &raw->task, &key->comm));
+	if (is_branch) {
+		TRY(add_branch_end(namer, raw, raw->ip));
+		TRY(add_branch_end(namer, raw, counted->words[0]));
+	} else {
+		TRY(add_frame(namer, raw, raw->cpumode, raw->ip));
+		TRY(add_callers(namer, counted));
+	}
+	TRY(intern_add(&profile->keys, key, sizeof(*key) + key->depth * sizeof(*key->frames), &id));
+	if (id == profile->entries.count)
+		TRY(vector_push(&profile->entries,
+		                (struct profile_entry){
+					.key = (const void *)profile->keys.keys.items[id].bytes }));
+	profile->entries.items[id].samples += counted->samples;
+	profile->entries.items[id].period += counted->period;
+	return NULL;
+}
+
+struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
+{
+	AUTO_FREE struct entry_key *key = malloc(sizeof(*key) + MOST_FRAMES * sizeof(*key->frames));
+	struct namer namer = { profile, tally->feed->analysis->symbols, key };
+
+	TRY_ALLOC(key);
+	for (size_t i = 0; i < tally->slot_count; i++)
+		if (tally->slots[i])
+			TRY(add_entry(&namer, tally->slots[i],
+			              tally->options->detail == PROFILE_BRANCHES));
+	tally_free(tally);
+	return NULL;
+}

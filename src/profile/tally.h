@@ -1,0 +1,41 @@
+/* One thread's counts, by raw addresses. */
+#pragma once
+
+#include "profile/feed.h"
+#include "profile/profile.h"
+#include "profile/stacks.h"
+
+/* It has no padding, and its words follow it: a stack, or a branch's target. */
+struct raw_key {
+	struct task_view task;
+	uint64_t ip, time;
+	int32_t cpu;
+	uint16_t event;
+	uint8_t cpumode;
+	uint8_t flag; /* The stack is cut, or the branch was mispredicted. */
+};
+
+struct raw_count {
+	uint64_t samples, period;
+	uint64_t hash;
+	size_t word_count;
+	struct raw_key key;
+	uint64_t words[];
+};
+
+/* Zero it and set the first two members. */
+struct tally {
+	const struct feed *feed;
+	const struct profile_options *options;
+
+	struct raw_count **slots;
+	size_t slot_count, used, bytes;
+	struct arena arena;
+	struct address_vector scratch;
+	struct task_cache tasks;
+};
+
+void tally_free(struct tally *tally);
+MUST_CHECK struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held);
+/* Names what it has counted, adds that to the profile, and starts afresh. One thread at a time. */
+MUST_CHECK struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile);

@@ -1,0 +1,52 @@
+/*
+ * Threads, their names and their address spaces over time. Records are applied in time order and
+ * only ever add versions, so a sample can be placed whenever it is met, by any number of threads at
+ * once, as long as no record is being applied.
+ */
+#pragma once
+
+#include "perfdata/records.h"
+#include "profile/address_space.h"
+
+struct tasks;
+
+/* A thread at one moment. Equal views mean the same thing, so they can be part of a key. */
+struct task_view {
+	const char *comm; /* NULL if the recording never names the thread. Equal names are one
+	                     pointer. */
+	const struct address_space *user, *kernel;
+	int32_t pid, tid;
+};
+
+/* A view, and the times between which it holds. Zero it, and keep one for each thread that looks.
+ */
+struct task_cache {
+	struct cached_view {
+		struct task_view view;
+		uint64_t from, until;
+		uint64_t generation;
+	} views[256];
+};
+
+MUST_CHECK struct pmukit_error *tasks_create(struct symbol_store *store, struct tasks **tasks);
+void tasks_free(struct tasks *tasks);
+MUST_CHECK struct pmukit_error *tasks_apply(struct tasks *tasks, const struct task_record *record);
+
+/* Valid until the next look-up in the same cache. */
+const struct task_view *tasks_view(const struct tasks *tasks, struct task_cache *cache, int32_t pid,
+                                   int32_t tid, uint64_t time);
+
+/* NULL if nothing is mapped there, as in guests and the hypervisor. */
+static inline const struct mapping *task_find(const struct task_view *task, uint8_t cpumode,
+                                              uint64_t address)
+{
+	if (cpumode != PERF_RECORD_MISC_USER && cpumode != PERF_RECORD_MISC_KERNEL)
+		return NULL;
+	return address_space_find(cpumode == PERF_RECORD_MISC_USER ? task->user : task->kernel,
+	                          address);
+}
+
+#define COMM_BUFFER_SIZE 16
+
+/* Its name, or as perf has it ":TID" in `buffer`. */
+const char *task_comm(const struct task_view *task, char buffer[COMM_BUFFER_SIZE]);

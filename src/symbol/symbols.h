@@ -1,0 +1,103 @@
+/*
+ * From an address in a recording to a name. Each binary is opened on first use, and only if its
+ * build id agrees with the recording's. One thread at a time; what it returns lives as long as it.
+ */
+#pragma once
+
+#include "perfdata/recording.h"
+
+struct symbol_store;
+
+struct symbol_options {
+	const char *symfs;    /* Look for files under this folder instead of under /. */
+	const char *kallsyms; /* The recorded kernel's symbols. */
+	const char *vmlinux;
+	const char *build_id_dir; /* perf's cache; NULL means ~/.debug. */
+	bool no_demangle;
+};
+
+enum binary_kind {
+	BINARY_FILE,
+	BINARY_VDSO,
+	BINARY_JIT,    /* Executable memory with no file: /tmp/perf-PID.map names it. */
+	BINARY_MEMORY, /* [heap], [stack], //anon and the like. */
+	BINARY_KERNEL,
+	BINARY_MODULE,
+	BINARY_KERNEL_CODE, /* A BPF program or a trampoline: one symbol, called as the binary is.
+	                     */
+};
+
+struct binary {
+	uint32_t id; /* Dense, from 0. */
+	enum binary_kind kind;
+	const char *path; /* As perf script shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]". */
+	const char *name; /* As perf report does: "libc.so.6", "[ext4]", "[JIT] tid 7". */
+	struct build_id build_id;
+	struct binary_contents *contents; /* The store's own. */
+};
+
+/* Part of a binary in an address space. For the kernel, `file_offset` is its reference symbol's
+ * address. */
+struct mapping {
+	uint64_t start, end, file_offset;
+	struct binary *binary;
+	uint32_t protection;
+};
+
+struct symbol {
+	uint64_t start, size; /* In the binary's own addresses. */
+	const char *raw_name;
+	const char *name; /* NULL until symbol_name() is asked. */
+};
+
+struct location {
+	/* In the binary's own addresses if it could be read; otherwise the offset in the file. */
+	uint64_t address;
+	struct symbol *symbol; /* NULL if there is none. */
+};
+
+/* The header must outlive the store, which takes build ids, the architecture and the kernel from
+ * it. */
+MUST_CHECK struct pmukit_error *symbol_store_create(const struct recording_header *header,
+                                                    const struct symbol_options *options,
+                                                    struct symbol_store **store);
+void symbol_store_free(struct symbol_store *store);
+DEFINE_AUTO_POINTER(symbol_store_free, struct symbol_store)
+
+/* What an MMAP record says of its file. */
+struct mapped_file {
+	const char *path; /* As recorded: "[kernel.kallsyms]_text", "//anon", "/bin/ls". */
+	struct build_id build_id;
+	int32_t pid;
+	uint32_t protection, flags;
+	bool in_kernel;
+	bool is_kernel_symbol;
+};
+
+/* The same file gives the same binary. This reads nothing. */
+MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
+                                                    const struct mapped_file *file,
+                                                    struct binary **binary);
+
+/* These fail only for want of memory: a binary that cannot be used adds a warning instead. */
+MUST_CHECK struct pmukit_error *locate_code(struct symbol_store *store,
+                                            const struct mapping *mapping, uint64_t address,
+                                            struct location *location);
+/* Demangled on first use. */
+const char *symbol_name(struct symbol_store *store, struct symbol *symbol);
+
+/* Lines for the user, each with its fix: files that are missing, rebuilt, or hidden from them. */
+const struct string_vector *symbol_store_warnings(struct symbol_store *store);
+
+/* For the code that reads DWARF. Each is NULL if the binary has none that can be used. */
+struct Elf;
+struct binary_files {
+	struct Elf *loaded; /* What was mapped, with its program headers and .eh_frame. */
+	struct Elf *debug;  /* With the .debug_* sections: a separate file, or the same one. */
+};
+
+MUST_CHECK struct pmukit_error *binary_open_files(struct symbol_store *store, struct binary *binary,
+                                                  struct binary_files *files);
+/* The `address` of locate_code(), without loading symbols. False if the binary cannot be read. */
+bool mapping_binary_address(struct symbol_store *store, const struct mapping *mapping,
+                            uint64_t address, uint64_t *binary_address);
