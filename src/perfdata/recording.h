@@ -10,7 +10,7 @@
 
 #include "base/vector.h"
 #include "machine/arch.h"
-#include <linux/perf_event.h>
+#include "perfdata/format.h"
 
 struct recording;
 
@@ -78,7 +78,6 @@ struct window {
 	bool can_reload;                  /* The bytes are the file's own, and it can seek. */
 };
 
-#define RECORD_FINISHED_ROUND 68
 #define RECORD_TYPE_LIMIT 128
 
 /* What has been read so far. */
