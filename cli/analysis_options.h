@@ -1,0 +1,82 @@
+/*
+ * What the commands that read a recording share: options, opening it, the pager and the warnings.
+ *
+ *	AUTO(reading_free) struct reading reading = { 0 };
+ *
+ *	TRY(reading_open(&reading, &options, &operands));
+ *	... count ...
+ *	TRY(reading_start_output(&reading));
+ *	... print to stdout ...
+ *	reading_finish(&reading);
+ */
+#pragma once
+
+#include "options.h"
+#include "output/pager.h"
+#include "output/progress.h"
+#include "output/terminal.h"
+#include "profile/analysis.h"
+#include "profile/filter.h"
+
+struct analysis_options {
+	const char *input;
+	struct symbol_options symbols;
+	struct filter_options filter;
+	const char *color;
+	bool no_pager;
+	bool force;
+};
+
+// clang-format off
+/* Takes a pointer to a struct analysis_options. Its letters are i, f, k, c, d, S and C. */
+#define OPTIONS_ANALYSIS(analysis) \
+	OPTION_STRING('i', "input", "FILE", &(analysis)->input, \
+	              "the recording (perf.data); - is standard input"), \
+	OPTION_STRING('c', "comms", "LIST", &(analysis)->filter.comms, "only these commands"), \
+	OPTION_STRING(0, "pid", "LIST", &(analysis)->filter.pids, "only these processes"), \
+	OPTION_STRING(0, "tid", "LIST", &(analysis)->filter.tids, "only these threads"), \
+	OPTION_STRING('C', "cpu", "LIST", &(analysis)->filter.cpus, "only these CPUs, as in 0,2-3"), \
+	OPTION_STRING('d', "dsos", "LIST", &(analysis)->filter.dsos, "only these binaries"), \
+	OPTION_STRING('S', "symbols", "LIST", &(analysis)->filter.symbols, "only these symbols"), \
+	OPTION_STRING(0, "time", "FROM,UNTIL", &(analysis)->filter.time, \
+	              "only this span, in seconds as script prints them"), \
+	OPTION_STRING(0, "symfs", "DIR", &(analysis)->symbols.symfs, \
+	              "look for binaries under this folder"), \
+	OPTION_STRING(0, "kallsyms", "FILE", &(analysis)->symbols.kallsyms, \
+	              "the recorded kernel's /proc/kallsyms"), \
+	OPTION_STRING('k', "vmlinux", "FILE", &(analysis)->symbols.vmlinux, \
+	              "the recorded kernel's image"), \
+	OPTION_STRING(0, "buildid-dir", "DIR", &(analysis)->symbols.build_id_dir, \
+	              "perf's cache of binaries (~/.debug)"), \
+	OPTION_FLAG(0, "no-demangle", &(analysis)->symbols.no_demangle, \
+	            "show C++ and Rust names as the linker has them"), \
+	OPTION_STRING(0, "color", "WHEN", &(analysis)->color, "auto, always or never"), \
+	OPTION_FLAG(0, "no-pager", &(analysis)->no_pager, "do not page on a terminal"), \
+	OPTION_FLAG('f', "force", &(analysis)->force, \
+	            "accepted as in perf; anyone's file is read without it")
+// clang-format on
+
+/* Zero it. It must not move once it is open. */
+struct reading {
+	struct analysis analysis;
+	struct filter filter;
+	struct terminal terminal; /* Set by reading_start_output(). */
+
+	struct progress progress;
+	struct pager pager;
+	enum color_choice color;
+	bool no_pager;
+};
+
+/* One operand may name the recording in place of -i. */
+MUST_CHECK struct pmukit_error *reading_open(struct reading *reading,
+                                             const struct analysis_options *options,
+                                             const struct operands *operands);
+/*
+ * Call it before printing, and after any redirection of stdout. On a terminal it ends the progress
+ * bar and starts the pager.
+ */
+MUST_CHECK struct pmukit_error *reading_start_output(struct reading *reading);
+/* Waits for the pager, which would hide them, then prints the warnings on stderr. */
+void reading_finish(struct reading *reading);
+void reading_free(struct reading *reading);

@@ -1,0 +1,15 @@
+/* A bar on standard error, if that is a terminal and the work has already taken a while. */
+#pragma once
+
+#include "base/macros.h"
+
+struct progress {
+	uint64_t next_draw; /* In milliseconds. 0 if it is never drawn. */
+	bool is_drawn;
+};
+
+void progress_start(struct progress *progress);
+/* `total` is 0 if it is not known. */
+void progress_update(struct progress *progress, uint64_t bytes, uint64_t total);
+/* Wipes the bar, and draws no more. */
+void progress_finish(struct progress *progress);

@@ -1,0 +1,19 @@
+#include "output/terminal.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+
+#define USUAL_WIDTH 80
+
+struct terminal terminal_of_output(enum color_choice color)
+{
+	struct winsize size;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+		return (struct terminal){ .has_color = color == COLOR_ALWAYS };
+
+	bool is_wanted = !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+
+	return (struct terminal){ size.ws_col ?: USUAL_WIDTH,
+		                  color == COLOR_AUTO ? is_wanted : color == COLOR_ALWAYS };
+}

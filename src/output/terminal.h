@@ -1,0 +1,22 @@
+/* What standard output can show. */
+#pragma once
+
+#include "base/macros.h"
+
+enum color_choice {
+	COLOR_AUTO,
+	COLOR_ALWAYS,
+	COLOR_NEVER
+};
+
+struct terminal {
+	size_t width; /* 0 if the output is not a terminal: lines may be of any length. */
+	bool has_color;
+};
+
+#define COLOR_RED "\033[31m"
+#define COLOR_GREEN "\033[32m"
+#define COLOR_RESET "\033[m"
+
+/* Ask before a pager starts, since the output is a pipe from then on. */
+struct terminal terminal_of_output(enum color_choice color);

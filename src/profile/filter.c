@@ -1,0 +1,148 @@
+#include "profile/filter.h"
+
+#include "base/scan.h"
+#include <string.h>
+
+#define SECOND 1000000000
+
+void filter_free(struct filter *filter)
+{
+	intern_table_free(&filter->comms);
+	intern_table_free(&filter->pids);
+	intern_table_free(&filter->tids);
+	intern_table_free(&filter->dsos);
+	intern_table_free(&filter->symbols);
+	arena_free(&filter->arena);
+}
+
+/* A comma within the brackets of a C++ name is part of it. */
+static size_t item_length(const char *list)
+{
+	int depth = 0;
+	size_t length = 0;
+
+	for (; list[length] && (list[length] != ',' || depth > 0); length++)
+		depth += !!strchr("<(", list[length]) - !!strchr(">)", list[length]);
+	return depth > 0 ? strcspn(list, ",") : length;
+}
+
+static struct pmukit_error *parse_set(struct filter *filter, const char *option, const char *list,
+                                      bool of_numbers, struct intern_table *set)
+{
+	for (const char *at = list; at && *at; at += *at == ',') {
+		size_t length = item_length(at);
+		char *item = arena_substring(&filter->arena, at, length);
+		uint32_t id;
+		int32_t number;
+
+		TRY_ALLOC(item);
+		at += length;
+		if (!*(item = trim(item)))
+			continue;
+		if (of_numbers && !parse_int(item, &number))
+			return error_new(PMUKIT_INVALID, "--%s takes numbers, not '%s'", option,
+			                 item);
+		TRY(of_numbers ? intern_add(set, &number, sizeof(number), &id)
+		               : intern_add(set, item, strlen(item), &id));
+	}
+	return list && !set->keys.count ? error_new(PMUKIT_INVALID, "--%s is empty", option) : NULL;
+}
+
+const char *scan_time(const char *string, uint64_t unit, uint64_t *nanoseconds)
+{
+	uint64_t whole = 0, fraction = 0;
+
+	if (!ascii_is_digit(string[*string == '.']))
+		return NULL;
+	for (; ascii_is_digit(*string); string++)
+		if (__builtin_mul_overflow(whole, 10, &whole) ||
+		    __builtin_add_overflow(whole, unit * (*string - '0'), &whole))
+			return NULL;
+	for (string += *string == '.'; ascii_is_digit(*string); string++)
+		fraction += (unit /= 10) * (*string - '0');
+	return __builtin_add_overflow(whole, fraction, nanoseconds) ? NULL : string;
+}
+
+static struct pmukit_error *parse_time(struct filter *filter, const char *span)
+{
+	const char *at = *span == ',' ? span : scan_time(span, SECOND, &filter->time_from);
+	bool has_end = at && *at == ',' && *++at;
+
+	if (has_end)
+		at = scan_time(at, SECOND, &filter->time_until);
+	if (!at || *at)
+		return error_new(
+			PMUKIT_INVALID,
+			"--time takes FROM,UNTIL in seconds as script prints them, not '%s'", span);
+	if (has_end && filter->time_until < MAX(filter->time_from, 1))
+		return error_new(PMUKIT_INVALID, "--time %s ends before it starts", span);
+	return NULL;
+}
+
+struct pmukit_error *filter_parse(struct filter *filter, const struct filter_options *options)
+{
+	TRY(parse_set(filter, "comms", options->comms, false, &filter->comms));
+	TRY(parse_set(filter, "pid", options->pids, true, &filter->pids));
+	TRY(parse_set(filter, "tid", options->tids, true, &filter->tids));
+	TRY(parse_set(filter, "dsos", options->dsos, false, &filter->dsos));
+	TRY(parse_set(filter, "symbols", options->symbols, false, &filter->symbols));
+	if (options->cpus)
+		TRY(cpu_list_parse(options->cpus, &filter->arena, &filter->cpus));
+	return options->time ? parse_time(filter, options->time) : NULL;
+}
+
+bool recording_samples(const struct recording_header *header, uint64_t fields)
+{
+	vector_for_each(event, &header->events)
+		if (((*event)->attr.sample_type & fields) == fields)
+			return true;
+	return false;
+}
+
+struct pmukit_error *filter_check(const struct filter *filter,
+                                  const struct recording_header *header)
+{
+	if (filter->cpus.count && !recording_samples(header, PERF_SAMPLE_CPU))
+		return error_new(PMUKIT_INVALID,
+		                 "the samples in %s do not say their CPU; record with -a, -C or "
+		                 "--sample-cpu",
+		                 header->path);
+	if ((filter->time_from || filter->time_until) &&
+	    !recording_samples(header, PERF_SAMPLE_TIME))
+		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
+		                 header->path);
+	return NULL;
+}
+
+static bool keeps(const struct intern_table *set, const void *bytes, size_t length)
+{
+	uint32_t id;
+
+	return !set->keys.count || intern_find(set, bytes, length, &id);
+}
+
+static bool keeps_name(const struct intern_table *set, const char *name)
+{
+	return !set->keys.count || keeps(set, name, strlen(name));
+}
+
+bool filter_keeps_cpu(const struct filter *filter, int32_t cpu)
+{
+	return !filter->cpus.count || cpu_list_has(&filter->cpus, cpu);
+}
+
+bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid)
+{
+	return keeps_name(&filter->comms, comm) && keeps(&filter->pids, &pid, sizeof(pid)) &&
+	       keeps(&filter->tids, &tid, sizeof(tid));
+}
+
+bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
+                        const struct binary *binary, struct symbol *symbol)
+{
+	if (!keeps_name(&filter->dsos, binary ? binary->name : "[unknown]") &&
+	    !(binary && keeps_name(&filter->dsos, binary->path)))
+		return false;
+	return keeps_name(&filter->symbols, symbol ? symbol->raw_name : "[unknown]") ||
+	       (symbol && keeps_name(&filter->symbols, symbol_name(store, symbol)));
+}

@@ -1,0 +1,51 @@
+/* Which samples the user asked for. */
+#pragma once
+
+#include "base/intern.h"
+#include "machine/cpu_list.h"
+#include "symbol/symbols.h"
+
+/* As typed: lists with commas. NULL keeps everything. */
+struct filter_options {
+	const char *comms, *pids, *tids, *cpus, *dsos, *symbols;
+	const char *time; /* "FROM,UNTIL" in seconds; either may be empty. */
+};
+
+/* Zero it. An empty set keeps everything. */
+struct filter {
+	struct intern_table comms, pids, tids, dsos, symbols;
+	struct cpu_list cpus;
+	uint64_t time_from, time_until; /* In nanoseconds, both included. An end of 0 means none. */
+	struct arena arena;
+};
+
+MUST_CHECK struct pmukit_error *filter_parse(struct filter *filter,
+                                             const struct filter_options *options);
+void filter_free(struct filter *filter);
+
+/* Refuses a filter on a field that no event sampled, which would keep nothing. */
+MUST_CHECK struct pmukit_error *filter_check(const struct filter *filter,
+                                             const struct recording_header *header);
+
+static inline bool filter_keeps_time(const struct filter *filter, uint64_t time)
+{
+	return time >= filter->time_from && (!filter->time_until || time <= filter->time_until);
+}
+
+bool filter_keeps_cpu(const struct filter *filter, int32_t cpu);
+bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid);
+
+static inline bool filter_has_places(const struct filter *filter)
+{
+	return filter->dsos.keys.count || filter->symbols.keys.count;
+}
+
+/* Either may be NULL. A binary matches by name or path, and a symbol mangled or not. */
+bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
+                        const struct binary *binary, struct symbol *symbol);
+
+/* Whether any event has all of these PERF_SAMPLE_* fields. */
+bool recording_samples(const struct recording_header *header, uint64_t fields);
+
+/* A decimal number of units that are `unit` nanoseconds long, exactly. NULL if there is none. */
+const char *scan_time(const char *string, uint64_t unit, uint64_t *nanoseconds);
