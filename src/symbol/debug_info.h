@@ -13,6 +13,11 @@ MUST_CHECK struct pmukit_error *debug_info_create(struct symbol_store *store,
 void debug_info_free(struct debug_info *debug);
 DEFINE_AUTO_POINTER(debug_info_free, struct debug_info)
 
+/* libdw's handle, which lives as long as `debug`. NULL if the binary has no DWARF. */
+struct Dwarf;
+MUST_CHECK struct pmukit_error *debug_dwarf(struct debug_info *debug, struct binary *binary,
+                                            struct Dwarf **dwarf);
+
 struct source_frame {
 	const char *function; /* Demangled as symbols are; NULL if DWARF does not name it. */
 	const char *file;     /* The whole path; NULL if it is not known. */
@@ -37,7 +42,8 @@ typedef const struct mapping *mapping_finder(const void *context, uint64_t addre
 
 /*
  * Appends the user's stack from a sample's registers and copied stack: the interrupted address,
- * then each return address. `*whole` says whether it reached the outermost frame.
+ * then each return address. An address that a signal interrupted is no return address, so
+ * PERF_CONTEXT_USER comes before it. `*whole` says whether it reached the outermost frame.
  */
 MUST_CHECK struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample *sample,
                                              mapping_finder *find, const void *context,

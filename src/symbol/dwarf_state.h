@@ -1,0 +1,49 @@
+/* What the parts of debug_info.h share. */
+#pragma once
+
+#include "base/intern.h"
+#include "symbol/debug_info.h"
+#include "symbol/dwarf_ranges.h"
+#include <elfutils/libdw.h>
+
+/* A function's own code, or one place where it was inlined. */
+struct code_scope {
+	Dwarf_Die die;
+	uint32_t caller; /* The scope that it was inlined into, or NO_RANGE. */
+	bool is_described;
+	const char *function;
+	const char *call_file;
+	unsigned call_line;
+};
+
+struct compile_unit {
+	Dwarf_Die die;
+	bool is_indexed;
+	VECTOR(struct code_scope) scopes;
+	struct range_index scope_ranges;
+};
+
+/* Each part is read on first use. */
+struct binary_debug {
+	struct binary_files files;
+	bool has_tried_dwarf, has_tried_eh_frame, has_indexed_units;
+	Dwarf *dwarf;
+	Dwarf_CFI *eh_frame;
+	VECTOR(struct compile_unit) units;
+	struct range_index unit_ranges;
+};
+
+struct debug_info {
+	struct symbol_store *store;
+	const struct recording_header *header;
+	VECTOR(struct binary_debug *) binaries; /* By id; NULL until it is used. */
+	struct intern_table paths;
+	struct intern_table rule_keys;
+	VECTOR(const struct frame_rules *) rules; /* By key; NULL where there are none. */
+	struct arena arena;
+};
+
+MUST_CHECK struct pmukit_error *binary_debug_of(struct debug_info *debug, struct binary *binary,
+                                                struct binary_debug **state);
+/* NULL if there is none. */
+Dwarf *binary_debug_dwarf(struct binary_debug *state);
