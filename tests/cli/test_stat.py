@@ -201,8 +201,10 @@ def test_a_delay_leaves_out_the_start():
 def test_control_counts_only_the_enabled_stretch(tmp_path):
     for name in ("ctl", "ack"):
         os.mkfifo(tmp_path / name)
+    # `read` is built in. A task forked while the kernel switches counters can keep the old state.
     script = f"""
-        tell() {{ echo $1 > ctl; head -c5 ack > reply; }}
+        tell() {{ echo $1 > ctl; read reply < ack; }}
+        echo ping > ctl; head -c5 ack > reply
         {TOUCH} 5000; tell enable; {TOUCH} 2000; tell disable; {TOUCH} 5000"""
     words = ["-D", -1, "--control", "fifo:ctl,ack", "-e", "faults", "sh", "-c", script]
     assert 2000 < value(stat_rows(*words, cwd=tmp_path)[0]) < 3000
