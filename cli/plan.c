@@ -36,7 +36,9 @@ static struct pmukit_error *make_plan(const struct plan_request *request, int *s
 	AUTO(report_free) struct plan_report report = { .request = request };
 	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
 	const struct rule_options *rules = &request->rules;
-	const struct metric_options options = { rules->smt, rules->watchdog, rules->per_cpu };
+	const struct metric_options options = { .smt = rules->smt,
+		                                .core_wide = rules->per_cpu,
+		                                .events_only = true };
 
 	vector_for_each(events, &request->event_lists)
 		TRY(parse_for_planning(&report.list, request->platform, *events));
@@ -44,9 +46,7 @@ static struct pmukit_error *make_plan(const struct plan_request *request, int *s
 		TRY(metric_select(&report.selected, request->platform, &options, *names,
 		                  &report.list));
 	vector_for_each(metric, &report.selected.metrics)
-		if (metric->wants_group)
-			TRY(vector_push(&sets,
-			                (struct event_set){ metric->events, metric->event_count }));
+		TRY(vector_push(&sets, (struct event_set){ metric->events, metric->event_count }));
 	TRY(planner_plan(request->planner, &report.list, sets.items, sets.count, &report.plan));
 	*status = status_of(&report);
 	return request->as_json ? print_plan_json(&report) : print_plan_text(&report);

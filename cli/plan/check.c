@@ -55,9 +55,26 @@ static struct pmukit_error *check_group(struct checker *checker, struct event_li
 	return NULL;
 }
 
+static void unquote_cells(char *line)
+{
+	char *kept = line;
+
+	for (const char *at = line; *at;) {
+		const char *closing = *at == '"' && (kept == line || kept[-1] == ',')
+		                              ? strchr(at + 1, '"')
+		                              : NULL;
+		size_t length = closing ? (size_t)(closing - at - 1) : 1;
+
+		memmove(kept, closing ? at + 1 : at, length);
+		kept += length;
+		at = closing ? closing + 1 : at + 1;
+	}
+	*kept = '\0';
+}
+
 /*
  * A spreadsheet saves a group as cells, so it may use tabs or semicolons, pad the row with empty
- * cells, or quote it whole. None of these can be part of an event.
+ * cells, or quote them. None of these can be part of an event.
  */
 static char *clean_line(char *line)
 {
@@ -70,10 +87,7 @@ static char *clean_line(char *line)
 		line[--length] = '\0';
 	for (char *at = line; (at = strpbrk(at, "\t;"));)
 		*at = ',';
-	if (length > 1 && line[0] == '"' && strchr(line + 1, '"') == line + length - 1) {
-		line[length - 1] = '\0';
-		line++;
-	}
+	unquote_cells(line);
 	return line;
 }
 
@@ -96,12 +110,15 @@ static struct pmukit_error *check_batch(struct checker *checker, struct event_li
 			                 "%s:%zu: the line is longer than 1 MiB, or not UTF-8 text",
 			                 path, number);
 
-		const char *group = clean_line(line);
-		struct pmukit_error *error =
-			*group && *group != '#' ? check_group(checker, list, group) : NULL;
+		/* Some spreadsheets end a row with a carriage return alone. */
+		for (char *rest = line; rest; number += rest && *rest != '\n') {
+			const char *group = clean_line(strsep(&rest, "\r"));
+			struct pmukit_error *error =
+				*group && *group != '#' ? check_group(checker, list, group) : NULL;
 
-		if (error)
-			return error_wrap(error, "%s:%zu", path, number);
+			if (error)
+				return error_wrap(error, "%s:%zu", path, number);
+		}
 	}
 	return ferror(file) ? error_system(errno, "cannot read %s", path) : NULL;
 }

@@ -112,9 +112,7 @@ static struct pmukit_error *schedule_events(struct agenda *agenda,
 	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
 
 	vector_for_each(metric, &agenda->metrics.metrics)
-		if (metric->wants_group)
-			TRY(vector_push(&sets,
-			                (struct event_set){ metric->events, metric->event_count }));
+		TRY(vector_push(&sets, (struct event_set){ metric->events, metric->event_count }));
 	return schedule_make(&agenda->schedule, &agenda->events, sets.items, sets.count, platform,
 	                     target, (struct schedule_options){ settings->plan, settings->rerun });
 }

@@ -15,32 +15,24 @@ static bool is_given(const struct event *event, const struct pmu_format *format)
 	return index < 64 && event->fields_given & BIT(index);
 }
 
+static const struct extra_register *extra_register_of(const struct event *event)
+{
+	return event->source ? family_extra_register(event->source->family, event->hardware.code)
+	                     : NULL;
+}
+
 const char *event_extra_register(const struct event *event)
 {
-	const struct cpu_family *family = event->source ? event->source->family : NULL;
+	const struct extra_register *extra = extra_register_of(event);
 
-	for (EACH_WITH(extra, family ? family->extra_registers : NULL, name))
-		if (extra->code == (uint16_t)event->hardware.code)
-			return extra->name;
-	return NULL;
+	return extra ? extra->name : NULL;
 }
 
 static bool sets_extra_register(const struct event *event, const struct pmu_format *format)
 {
-	static const struct {
-		const char *extra_register, *field;
-	} pairs[] = {
-		{ "offcore response", "offcore_rsp" },
-		{ "load latency", "ldlat" },
-		{ "frontend", "frontend" },
-		{ "snoop response", "snoop_rsp" },
-	};
-	const char *extra_register = event_extra_register(event);
+	const struct extra_register *extra = extra_register_of(event);
 
-	array_for_each(pair, pairs)
-		if (extra_register && !strcmp(pair->extra_register, extra_register))
-			return !strcmp(pair->field, format->name);
-	return false;
+	return extra && !strcmp(extra->field, format->name);
 }
 
 /*

@@ -2,10 +2,8 @@
 
 #include "event/modifiers.h"
 #include "event/resolve.h"
+#include "model/family.h"
 #include <string.h>
-
-/* User, kernel, interrupt and enable: x86 drivers set these themselves, whatever config says. */
-#define X86_CONTROL_BITS (BITS(16, 17) | BIT(20) | BIT(22))
 
 void event_list_free(struct event_list *list)
 {
@@ -139,26 +137,15 @@ static struct pmukit_error *parse_group(struct resolver *resolver)
 	return NULL;
 }
 
-/* libpfm4 and Intel's manuals give codes with the control bits set, such as r5300c0. */
-static struct pmukit_error *find_ignored_bits(struct platform *platform, struct event *event)
-{
-	const struct cpu_identity *identity;
-
-	if (event->kind != EVENT_PMU || !is_on_core(event) || !event->source->family ||
-	    !(event->attr.config & X86_CONTROL_BITS))
-		return NULL;
-	TRY(machine_identity(platform_machine(platform), &identity));
-	if (identity->arch == ARCH_X86)
-		event->ignored_bits = event->attr.config & X86_CONTROL_BITS;
-	return NULL;
-}
-
-static struct pmukit_error *map_to_hardware(struct platform *platform, struct event *event)
+static void map_to_hardware(struct platform *platform, struct event *event)
 {
 	if (*event->unencoded_terms)
-		return NULL;
+		return;
 	if (event->source) {
-		TRY(find_ignored_bits(platform, event));
+		/* libpfm4 and Intel's manuals give codes with the control bits set: r5300c0. */
+		if (event->kind == EVENT_PMU && event->source->family)
+			event->ignored_bits =
+				event->attr.config & event->source->family->control_bits;
 		event->attr.config ^= event->ignored_bits;
 		source_map_event(platform, event->source, &event->attr, &event->hardware);
 		event->attr.config ^= event->ignored_bits;
@@ -167,7 +154,6 @@ static struct pmukit_error *map_to_hardware(struct platform *platform, struct ev
 		event->hardware.code = event->attr.config;
 		event->hardware.extra = event->attr.config1;
 	}
-	return NULL;
 }
 
 static struct pmukit_error *parse_items(struct resolver *resolver)
@@ -196,7 +182,7 @@ struct pmukit_error *event_list_parse(struct event_list *list, struct platform *
 	struct pmukit_error *error = parse_items(&resolver);
 
 	for (size_t i = first; !error && i < list->events.count; i++)
-		error = map_to_hardware(platform, &list->events.items[i]);
+		map_to_hardware(platform, &list->events.items[i]);
 	if (error) {
 		list->events.count = first;
 		list->selector_count = selector_count;

@@ -1,14 +1,11 @@
 #include "event/resolve.h"
 
 #include "base/scan.h"
-#include "event/builtin.h"
 #include "event/modifiers.h"
+#include "event/portable.h"
 #include "event/terms.h"
 #include "model/family.h"
 #include <string.h>
-
-/* On hybrid machines the top half of a generic or cache config names the core's PMU. */
-#define EXTENDED_TYPE_SHIFT 32
 
 struct pmukit_error *resolver_add(struct resolver *resolver, enum event_kind kind, uint32_t type,
                                   const char *pmu_name, struct event **event)
@@ -37,8 +34,8 @@ struct pmukit_error *resolver_add(struct resolver *resolver, enum event_kind kin
 	return NULL;
 }
 
-static struct pmukit_error *add_on_source(struct resolver *resolver,
-                                          const struct event_source *source, struct event **event)
+struct pmukit_error *resolver_add_on_source(struct resolver *resolver,
+                                            const struct event_source *source, struct event **event)
 {
 	TRY(pmu_load(source->pmu));
 	TRY(resolver_add(resolver, EVENT_PMU, source->pmu->type, source->pmu->name, event));
@@ -46,22 +43,10 @@ static struct pmukit_error *add_on_source(struct resolver *resolver,
 	return NULL;
 }
 
-static struct pmukit_error *apply_terms(struct resolver *resolver, const struct term *used,
-                                        struct event *event)
+struct pmukit_error *resolver_apply_terms(struct resolver *resolver, const struct term *used,
+                                          struct event *event)
 {
 	return terms_apply(&resolver->scanner, &resolver->selector, used, event);
-}
-
-static struct pmukit_error *find_cores(struct resolver *resolver, const struct event_source **cores,
-                                       size_t *count)
-{
-	const struct source_vector *sources;
-
-	TRY(platform_sources(resolver->platform, &sources));
-	*cores = sources->items;
-	for (*count = 0; *count < sources->count && sources->items[*count].pmu->is_core;)
-		++*count;
-	return NULL;
 }
 
 static struct pmukit_error *add_named(struct resolver *resolver, const struct named_event *named,
@@ -69,9 +54,9 @@ static struct pmukit_error *add_named(struct resolver *resolver, const struct na
 {
 	struct event *event;
 
-	TRY(add_on_source(resolver, named->source, &event));
+	TRY(resolver_add_on_source(resolver, named->source, &event));
 	TRY(terms_apply_named(named, &resolver->selector, &resolver->list->arena, event));
-	return apply_terms(resolver, used, event);
+	return resolver_apply_terms(resolver, used, event);
 }
 
 static struct pmukit_error *add_all_named(struct resolver *resolver,
@@ -87,134 +72,6 @@ static struct pmukit_error *add_all_named(struct resolver *resolver,
 	return NULL;
 }
 
-/* A name that the kernel maps by itself, or a raw code. */
-struct portable {
-	enum event_kind kind;
-	uint32_t type;
-	uint64_t config;
-	const char *approximation; /* May be NULL. */
-};
-
-static bool parse_cache_name(const char *name, struct portable *portable)
-{
-	*portable = (struct portable){ .kind = EVENT_CACHE, .type = PERF_TYPE_HW_CACHE };
-	if (ascii_lower(name[0]) == 'l' && name[1] == '2')
-		portable->approximation = "as in perf, L2 here means the last-level cache (LLC)";
-	return cache_event_parse(name, &portable->config);
-}
-
-static struct portable generic_event(const struct builtin_event *builtin)
-{
-	return (struct portable){ .kind = EVENT_GENERIC,
-		                  .type = PERF_TYPE_HARDWARE,
-		                  .config = builtin->config };
-}
-
-static bool parse_hardware_name(const char *name, struct portable *portable)
-{
-	const struct builtin_event *builtin = builtin_find(name);
-
-	if (!builtin)
-		return parse_cache_name(name, portable);
-	*portable = generic_event(builtin);
-	return builtin->kind == EVENT_GENERIC;
-}
-
-static bool parse_raw_code(const char *name, struct portable *portable)
-{
-	bool has_letter = ascii_lower(name[0]) == 'r';
-
-	*portable = (struct portable){ .kind = EVENT_PMU, .type = PERF_TYPE_RAW };
-	return (has_letter || (name[0] == '0' && ascii_lower(name[1]) == 'x')) &&
-	       parse_hex(name + has_letter, &portable->config);
-}
-
-static bool sets_fields(const struct selector *selector, const struct pmu *pmu,
-                        const struct term *used)
-{
-	for (size_t i = 0; i < selector->term_count; i++)
-		if (&selector->terms[i] != used && term_is_field(pmu, &selector->terms[i]))
-			return true;
-	return false;
-}
-
-/* Fields change the hardware's code, so a generic name with fields becomes that code first. */
-static struct pmukit_error *lower_to_code(struct resolver *resolver, struct event *event)
-{
-	struct hardware_event hardware = { 0 };
-
-	if (event->source)
-		source_map_event(resolver->platform, event->source, &event->attr, &hardware);
-	if (!event->source || hardware.status != HARDWARE_MAPPED)
-		return error_new(PMUKIT_UNSUPPORTED,
-		                 "cannot change the fields of %s: its code on %s is not known",
-		                 resolver->selector.text, platform_name(resolver->platform));
-	event->kind = EVENT_PMU;
-	event->attr.type = event->source->pmu->type;
-	event->attr.config = hardware.code;
-	event->attr.config1 = hardware.extra;
-	return NULL;
-}
-
-/* `source` is NULL on a machine with no core PMU. */
-static struct pmukit_error *add_portable(struct resolver *resolver, const struct portable *portable,
-                                         const struct event_source *source, bool use_own_type,
-                                         const struct term *used)
-{
-	struct event *event;
-
-	TRY(source ? add_on_source(resolver, source, &event)
-	           : resolver_add(resolver, portable->kind, portable->type, "cpu", &event));
-
-	uint32_t own_type = event->attr.type;
-
-	event->kind = portable->kind;
-	event->attr.type = use_own_type && portable->kind == EVENT_PMU ? own_type : portable->type;
-	event->attr.config = portable->config;
-	event->approximation = portable->approximation ?: "";
-	if (portable->kind == EVENT_PMU)
-		return apply_terms(resolver, used, event);
-	if (sets_fields(&resolver->selector, source ? source->pmu : NULL, used))
-		TRY(lower_to_code(resolver, event));
-	else if (use_own_type && own_type != PMU_TYPE_UNKNOWN)
-		event->attr.config |= (uint64_t)own_type << EXTENDED_TYPE_SHIFT;
-	else
-		event->core_type_unknown = use_own_type;
-	return apply_terms(resolver, used, event);
-}
-
-/*
- * On IBM Z the raw type belongs to the sampler, which has two codes. Any other code means a
- * counter, and needs the counter facility's own type.
- */
-static struct pmukit_error *add_s390_code(struct resolver *resolver, const struct portable *raw,
-                                          const struct event_source *core)
-{
-	struct event *event;
-
-	if (raw->config != 0xb0000 && raw->config != 0xbd000)
-		return add_portable(resolver, raw, core, true, NULL);
-	TRY(resolver_add(resolver, EVENT_PMU, PERF_TYPE_RAW, "cpum_sf", &event));
-	event->attr.config = raw->config;
-	return apply_terms(resolver, NULL, event);
-}
-
-static struct pmukit_error *add_on_each_core(struct resolver *resolver,
-                                             const struct portable *portable)
-{
-	const struct event_source *cores;
-	size_t count;
-
-	TRY(find_cores(resolver, &cores, &count));
-	if (!count)
-		return add_portable(resolver, portable, NULL, false, NULL);
-	if (portable->kind == EVENT_PMU && !strcmp(cores->pmu->name, "cpum_cf"))
-		return add_s390_code(resolver, portable, cores);
-	for (size_t i = 0; i < count; i++)
-		TRY(add_portable(resolver, portable, &cores[i], count > 1, NULL));
-	return NULL;
-}
-
 static struct pmukit_error *
 add_builtin(struct resolver *resolver, const struct builtin_event *builtin, const struct term *used)
 {
@@ -225,7 +82,7 @@ add_builtin(struct resolver *resolver, const struct builtin_event *builtin, cons
 	                 is_tool ? "tool" : "software", &event));
 	event->attr.config = builtin->config;
 	event->unit = is_tool ? "ns" : "";
-	return apply_terms(resolver, used, event);
+	return resolver_apply_terms(resolver, used, event);
 }
 
 static struct pmukit_error *resolve_name(struct resolver *resolver, const char *name, bool *known)
@@ -237,15 +94,15 @@ static struct pmukit_error *resolve_name(struct resolver *resolver, const char *
 	if (builtin && builtin->kind != EVENT_GENERIC)
 		return add_builtin(resolver, builtin, NULL);
 	if (builtin)
-		portable = generic_event(builtin);
-	if (builtin || parse_cache_name(name, &portable))
-		return add_on_each_core(resolver, &portable);
+		portable = portable_generic(builtin);
+	if (builtin || portable_parse_cache(name, &portable))
+		return resolver_add_on_each_core(resolver, &portable);
 	/* Before raw codes, since a name such as "read" is also r and hex digits. */
 	TRY(add_all_named(resolver, NULL, name, NULL, known));
-	if (*known || !parse_raw_code(name, &portable))
+	if (*known || !portable_parse_raw(name, &portable))
 		return NULL;
 	*known = true;
-	return add_on_each_core(resolver, &portable);
+	return resolver_add_on_each_core(resolver, &portable);
 }
 
 /* "c0" is a number that lacks its 0x. */
@@ -290,8 +147,8 @@ static struct pmukit_error *resolve_on_source(struct resolver *resolver,
 
 	*known = true;
 	if (!naming) {
-		TRY(add_on_source(resolver, source, &event));
-		return apply_terms(resolver, NULL, event);
+		TRY(resolver_add_on_source(resolver, source, &event));
+		return resolver_apply_terms(resolver, NULL, event);
 	}
 
 	const char *name = name_in(naming)->word;
@@ -300,11 +157,11 @@ static struct pmukit_error *resolve_on_source(struct resolver *resolver,
 	if (*known)
 		return NULL;
 	*known = true;
-	TRY(find_cores(resolver, &cores, &core_count));
-	if (source->pmu->is_core && parse_hardware_name(name, &portable))
-		return add_portable(resolver, &portable, source, core_count > 1, naming);
-	if (parse_raw_code(name, &portable))
-		return add_portable(resolver, &portable, source, true, naming);
+	TRY(resolver_find_cores(resolver, &cores, &core_count));
+	if (source->pmu->is_core && portable_parse_name(name, &portable))
+		return resolver_add_portable(resolver, &portable, source, core_count > 1, naming);
+	if (portable_parse_raw(name, &portable))
+		return resolver_add_portable(resolver, &portable, source, true, naming);
 	*known = false;
 	return NULL;
 }
@@ -319,7 +176,7 @@ static struct pmukit_error *resolve_software(struct resolver *resolver)
 	if (builtin && builtin->kind == EVENT_SOFTWARE)
 		return add_builtin(resolver, builtin, naming);
 	TRY(resolver_add(resolver, EVENT_SOFTWARE, PERF_TYPE_SOFTWARE, "software", &event));
-	return apply_terms(resolver, NULL, event);
+	return resolver_apply_terms(resolver, NULL, event);
 }
 
 /*
@@ -331,6 +188,35 @@ static bool source_is_meant(const struct event_source *source, const char *patte
 	return pmu_name_matches(source->pmu->name, pattern) ||
 	       (source->pmu->is_core && name_equal(pattern, "cpu")) ||
 	       (source->family && name_equal(pattern, source->family->pmu_name));
+}
+
+/* A model has one PMU for all of a unit's instances, so cha_0/.../ is that PMU under this name. */
+static struct pmukit_error *resolve_instance(struct resolver *resolver,
+                                             const struct source_vector *sources,
+                                             const struct event_source **found)
+{
+	const char *name = resolver->selector.head.word, *number = strrchr(name, '_');
+	uint64_t instance;
+	bool known;
+
+	if (machine_has_files(platform_machine(resolver->platform)) || !number ||
+	    !parse_u64(number + 1, &instance))
+		return NULL;
+
+	const char *unit = arena_substring(&resolver->list->arena, name, number - name);
+
+	TRY_ALLOC(unit);
+	vector_for_each(source, sources) {
+		if (!pmu_name_matches(source->pmu->name, unit) ||
+		    (source->family && !source->family->pmu_name_varies))
+			continue;
+		*found = source;
+		TRY(resolve_on_source(resolver, source, &known));
+		if (known)
+			vector_last(&resolver->list->events)->pmu_name = name;
+		break;
+	}
+	return NULL;
 }
 
 static struct pmukit_error *resolve_pmu(struct resolver *resolver, bool *is_pmu)
@@ -351,6 +237,8 @@ static struct pmukit_error *resolve_pmu(struct resolver *resolver, bool *is_pmu)
 		first = first ?: source;
 		TRY(resolve_on_source(resolver, source, &known));
 	}
+	if (!first)
+		TRY(resolve_instance(resolver, sources, &first));
 	*is_pmu = first;
 	if (!first || resolver->list->events.count > count_before)
 		return NULL;
@@ -375,15 +263,15 @@ static struct pmukit_error *add_numeric(struct resolver *resolver, uint32_t type
 			resolver,
 			&(struct builtin_event){ .kind = EVENT_SOFTWARE, .config = config }, NULL);
 	if (portable.kind != EVENT_PMU && config >> EXTENDED_TYPE_SHIFT == 0)
-		return add_on_each_core(resolver, &portable);
+		return resolver_add_on_each_core(resolver, &portable);
 	TRY(platform_sources(resolver->platform, &sources));
 	vector_for_each(source, sources)
 		if (source->pmu->type ==
 		    (portable.kind == EVENT_PMU ? type : config >> EXTENDED_TYPE_SHIFT))
-			return add_portable(resolver, &portable, source, false, NULL);
+			return resolver_add_portable(resolver, &portable, source, false, NULL);
 	TRY(resolver_add(resolver, portable.kind, type, "", &event));
 	event->attr.config = config;
-	return apply_terms(resolver, NULL, event);
+	return resolver_apply_terms(resolver, NULL, event);
 }
 
 /* a:b is a tracepoint. If it is not, see whether it is libpfm4's EVENT:UMASK or a bad modifier. */

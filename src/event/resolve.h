@@ -20,6 +20,12 @@ MUST_CHECK struct pmukit_error *resolve_breakpoint(struct resolver *resolver);
 MUST_CHECK struct pmukit_error *resolver_add(struct resolver *resolver, enum event_kind kind,
                                              uint32_t type, const char *pmu_name,
                                              struct event **event);
+MUST_CHECK struct pmukit_error *resolver_add_on_source(struct resolver *resolver,
+                                                       const struct event_source *source,
+                                                       struct event **event);
+/* Applies the selector's terms, but for `used`, which named the event and may be NULL. */
+MUST_CHECK struct pmukit_error *resolver_apply_terms(struct resolver *resolver,
+                                                     const struct term *used, struct event *event);
 
 /* These say that a name is unknown, with the nearest names. `only` may be NULL. */
 ERROR_RESULT struct pmukit_error *

@@ -71,12 +71,13 @@ static struct pmukit_error *bind_machine_value(struct bound_metric *owner, struc
 	else
 		TRY(literal_value(platform, &binder->options, core,
 		                  formula_literal_named(node->name), &value));
-	if (isnan(value))
+
+	bool has_files = machine_has_files(platform_machine(platform));
+
+	if (isnan(value) && (has_files || !binder->options.events_only))
 		return set_missing(binder, node, false, "%.*s is not known %s", node->source_length,
 		                   node->source,
-		                   machine_has_files(platform_machine(platform))
-		                           ? "on this machine"
-		                           : "from a CPU's name alone");
+		                   has_files ? "on this machine" : "from a CPU's name alone");
 	set_number(node, value);
 	return NULL;
 }

@@ -12,10 +12,7 @@ struct pmukit_error *metric_options_of(struct platform *platform, struct metric_
 	const struct topology *topology;
 
 	TRY(machine_topology(machine, &topology));
-	*options = (struct metric_options){
-		.smt = topology->smt_active,
-		.watchdog = machine_kernel_setting(machine, "nmi_watchdog", 0) > 0,
-	};
+	*options = (struct metric_options){ .smt = topology->smt_active };
 	return NULL;
 }
 

@@ -9,11 +9,13 @@
 
 struct metric_options {
 	bool smt;
-	bool watchdog;
 	bool core_wide; /* The counts cover every thread of each core, as with -a. */
+	/* Only the events are wanted, so what a CPU's name does not say, such as its rate, is no
+	 * loss. */
+	bool events_only;
 };
 
-/* SMT and the watchdog as the machine has them, and not core-wide. */
+/* SMT as the machine has it, and not core-wide. */
 MUST_CHECK struct pmukit_error *metric_options_of(struct platform *platform,
                                                   struct metric_options *options);
 
@@ -31,7 +33,6 @@ struct metric {
 	/* Indexes in the event list, ascending. Tool events such as duration_time are included. */
 	const size_t *events;
 	size_t event_count;
-	bool wants_group; /* False if the vendor says not to count its events as one group. */
 	/* In a topdown selection, the level from 1 and the parent's index. Otherwise 0 and none. */
 	unsigned depth;
 	size_t parent;

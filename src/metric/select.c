@@ -58,13 +58,6 @@ static struct pmukit_error *require_events(struct binder *binder, const struct n
 	return NULL;
 }
 
-static bool wants_group(const char *constraint, const struct metric_options *options)
-{
-	return !(name_equal(constraint, "NO_GROUP_EVENTS") ||
-	         (name_equal(constraint, "NO_GROUP_EVENTS_NMI") && options->watchdog) ||
-	         (name_equal(constraint, "NO_GROUP_EVENTS_SMT") && options->smt));
-}
-
 static bool uses_core_events(const struct needs *needs)
 {
 	vector_for_each(operand, &needs->operands)
@@ -138,7 +131,6 @@ static struct pmukit_error *add_instance(struct metric_list *list,
 		.unit = definition->entry.unit,
 		.description = definition->entry.description,
 		.unavailable = needs.missing ? needs.missing->name : NULL,
-		.wants_group = wants_group(definition->entry.constraint, &binder->options),
 		.depth = request->depth,
 		.parent = request->parent,
 		.bound = bound,

@@ -1,5 +1,6 @@
 /* AMD Zen. The facts are those of arch/x86/events/amd in Linux. */
 #include "model/family.h"
+#include "model/x86_meters.h"
 
 static const struct family_part core_part = {
 	.formats = FORMATS({ "event", 0, BITS(0, 7) | BITS(32, 35) }, { "umask", 0, BITS(8, 15) },
@@ -44,14 +45,10 @@ static const struct cache_table zen_cache = {
 	CACHE(ITLB, READ) = { 0x84, 0xff85 }, CACHE(BPU, READ) = { 0xc2, 0xc3 },
 };
 
-static const char *const other_aliases[] = {
-	"tsc", "aperf", "mperf", "irperf", "energy-pkg", NULL,
-};
-
 #define AMD_CORE(name_) \
 	.name = (name_), .pmu_name = "cpu", .pmu_type = PERF_TYPE_RAW, \
 	.parts = PARTS(&core_part, &precise_part), .cache_line_size = 64, \
-	.other_aliases = other_aliases
+	.control_bits = X86_CONTROL_BITS
 
 #define ZEN(name_, generic) \
 	AMD_CORE(name_), .general_counters = 6, .general_counters_smt_off = 6, \
@@ -129,15 +126,15 @@ static const struct family_unit zen4_units[] = {
 
 const struct known_cpu amd_cpus[] = {
 	{ "amdzen1", "AuthenticAMD-23-[12]?[[:xdigit:]]", "AuthenticAMD-23-1-2", .cores = { &zen1 },
-	  .units = zen1_units },
+	  .units = zen1_units, .meters = zen_meters },
 	{ "amdzen2", "AuthenticAMD-23-.+", "AuthenticAMD-23-31-0", .cores = { &zen2 },
-	  .units = zen1_units },
+	  .units = zen1_units, .meters = zen_meters },
 	{ "amdzen3", "AuthenticAMD-25-[2345]?[[:xdigit:]]", "AuthenticAMD-25-1-1",
-	  .cores = { &zen3 }, .units = zen3_units },
+	  .cores = { &zen3 }, .units = zen3_units, .meters = zen_meters },
 	{ "amdzen4", "AuthenticAMD-25-.+", "AuthenticAMD-25-11-1", .cores = { &zen4 },
-	  .units = zen4_units },
+	  .units = zen4_units, .meters = zen_meters },
 	{ "amdzen5", "AuthenticAMD-26-.+", "AuthenticAMD-26-2-1", .cores = { &zen5 },
-	  .units = zen4_units },
+	  .units = zen4_units, .meters = zen_meters },
 	/* Every other x86 vendor's event select register has these fields too. */
 	{ .cores = { &other_x86 } },
 	{ 0 },

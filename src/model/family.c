@@ -61,15 +61,20 @@ const struct cpu_family *known_cpu_core(const struct known_cpu *cpu, const char 
 	return known_cpu_core(cpu->hybrid, pmu_name);
 }
 
-const struct family_unit *known_cpu_unit(const struct known_cpu *cpu, const char *pmu_name)
+static const struct family_unit *find_unit(const struct family_unit *units, const char *pmu_name)
 {
-	if (!cpu)
-		return NULL;
-	for (EACH_WITH(unit, cpu->units, name)) {
+	for (EACH_WITH(unit, units, name)) {
 		if (pmu_name_matches(pmu_name, unit->name))
 			return unit;
 	}
 	return NULL;
+}
+
+const struct family_unit *known_cpu_unit(const struct known_cpu *cpu, const char *pmu_name)
+{
+	if (!cpu)
+		return NULL;
+	return find_unit(cpu->units, pmu_name) ?: find_unit(cpu->meters, pmu_name);
 }
 
 bool family_part_is_present(const struct family_part *part, const struct cpu_identity *identity)
@@ -85,6 +90,15 @@ const struct family_alias *family_find_alias(const struct cpu_family *family, co
 			if (name_equal(alias->name, name))
 				return alias;
 		}
+	}
+	return NULL;
+}
+
+const struct extra_register *family_extra_register(const struct cpu_family *family, uint64_t code)
+{
+	for (EACH_WITH(extra, family ? family->extra_registers : NULL, name)) {
+		if (extra->code == (uint16_t)code)
+			return extra;
 	}
 	return NULL;
 }

@@ -89,8 +89,9 @@ struct cache_table {
 /* A register that takes config1 for the events with this event select and unit mask. */
 struct extra_register {
 	const char *name;
-	uint16_t code;
+	const char *field; /* The format field that sets it. */
 	uint64_t valid_bits;
+	uint16_t code;
 	enum {
 		EXTRA_OFFCORE,
 		EXTRA_LOAD_LATENCY,
@@ -107,6 +108,9 @@ struct event_request {
 	const struct perf_event_attr *attr;
 	uint64_t config;
 };
+
+/* User, kernel, interrupt and enable. */
+#define X86_CONTROL_BITS (BITS(16, 17) | BIT(20) | BIT(22))
 
 struct cpu_family {
 	const char *name; /* For people. */
@@ -125,6 +129,8 @@ struct cpu_family {
 	const struct cache_table *cache_extras;
 	bool publishes_generic_events, publishes_cache_events; /* As aliases in sysfs. */
 
+	uint64_t control_bits; /* Of a raw code: the driver sets them itself, whatever config says.
+	                        */
 	const struct extra_register *extra_registers;
 	/* The code that replaces the cycles event at each precise level; 0 keeps it. */
 	uint64_t precise_cycles[4];
@@ -143,10 +149,10 @@ struct family_unit {
 	const char *name; /* With no instance number. */
 	const struct pmu_format *formats;
 	const struct family_alias *aliases;
-	bool always_present; /* Otherwise it is modelled only if an event names it. */
-	bool counts_tasks;
 	const struct rule_book *rules; /* NULL leaves it to the architecture. */
 	unsigned counters;             /* For rules that do not take them from the catalog. */
+	bool always_present;           /* Otherwise it is modelled only if an event names it. */
+	bool counts_tasks;
 };
 
 #define MAX_CORE_KINDS 2
@@ -157,6 +163,7 @@ struct known_cpu {
 	const char *cpu_id;  /* A real one; needed if the pattern's first match is not. */
 	const struct cpu_family *cores[MAX_CORE_KINDS];
 	const struct family_unit *units;
+	const struct family_unit *meters; /* More units, for time, energy and sleep states. */
 	/* Stands in for this entry if the CPU's events name that one's first core PMU. */
 	const struct known_cpu *hybrid;
 };
@@ -183,6 +190,8 @@ const struct family_unit *known_cpu_unit(const struct known_cpu *cpu, const char
 bool family_part_is_present(const struct family_part *part, const struct cpu_identity *identity);
 /* Ignores letter case, and the conditions of parts. NULL if there is none. */
 const struct family_alias *family_find_alias(const struct cpu_family *family, const char *name);
+/* The register that this code reads, or NULL. `family` may be NULL. */
+const struct extra_register *family_extra_register(const struct cpu_family *family, uint64_t code);
 
 /* Looks a generic or cache event up in the family's tables, and passes any other through. */
 void map_by_tables(const struct event_request *request, struct hardware_event *hardware);

@@ -6,7 +6,8 @@
 
 #define INTEL_CORE(name_, pmu_name_, pmu_type_) \
 	.name = (name_), .pmu_name = (pmu_name_), .pmu_type = (pmu_type_), .cache_line_size = 64, \
-	.publishes_generic_events = true, .other_aliases = intel_other_aliases
+	.publishes_generic_events = true, .control_bits = X86_CONTROL_BITS, \
+	.other_aliases = intel_other_aliases
 #define INTEL_CPU(name_) INTEL_CORE(name_, "cpu", PERF_TYPE_RAW)
 #define INTEL_BIG_CORE(name_) INTEL_CORE(name_, "cpu_core", PERF_TYPE_RAW)
 #define INTEL_SMALL_CORE(name_) INTEL_CORE(name_, "cpu_atom", PMU_TYPE_UNKNOWN)
@@ -17,15 +18,15 @@
 #define EXTRA_REGISTERS(...) LIST_OF(struct extra_register, __VA_ARGS__)
 #define OFFCORE(code, valid_bits) \
 	{ \
-		"offcore response", code, valid_bits, EXTRA_OFFCORE \
+		"offcore response", "offcore_rsp", valid_bits, code, EXTRA_OFFCORE \
 	}
 #define LOAD_LATENCY(code) \
 	{ \
-		"load latency", code, 0xffff, EXTRA_LOAD_LATENCY \
+		"load latency", "ldlat", 0xffff, code, EXTRA_LOAD_LATENCY \
 	}
 #define FRONTEND(code, valid_bits) \
 	{ \
-		"frontend", code, valid_bits, EXTRA_FRONTEND \
+		"frontend", "frontend", valid_bits, code, EXTRA_FRONTEND \
 	}
 
 /* Cycles cannot be precise, so the driver counts those in which fewer than 16 of these retire. */

@@ -138,8 +138,8 @@ static const struct extra_register gracemont_registers[] = {
 static const struct extra_register crestmont_registers[] = {
 	OFFCORE_PAIR(0x800ff3ffffffffff, 0xff3ffffffffff),
 	LOAD_LATENCY(0x5d0),
-	{ "snoop response", 0x127, UINT64_MAX, EXTRA_FIRST_SNOOP },
-	{ "snoop response", 0x227, UINT64_MAX, EXTRA_SECOND_SNOOP },
+	{ "snoop response", "snoop_rsp", UINT64_MAX, 0x127, EXTRA_FIRST_SNOOP },
+	{ "snoop response", "snoop_rsp", UINT64_MAX, 0x227, EXTRA_SECOND_SNOOP },
 	{ 0 },
 };
 

@@ -62,7 +62,7 @@ const struct rule_book intel_broadwell_rules = {
 	                            { EVENT(0xd1), FIRST_FOUR }, { EVENT(0xd2), FIRST_FOUR }),
 	     .original = CONSTRAINTS({ EVENT_AND_UMASK(0x148), ON(BIT(2)) },
 	                             { EVENT(0xa3), ON(BIT(2)) }),
-	     .precise = haswell_precise, .branch_records = 16),
+	     .precise = haswell_precise, .taken_alone = 0x1cd, .branch_records = 16),
 };
 
 const struct rule_book intel_nehalem_rules = {

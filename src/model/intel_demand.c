@@ -120,8 +120,11 @@ static void add_ways(const struct pmu_rules *rules, const struct rule_subject *s
 	const struct hardware_event *hardware = subject->hardware;
 	uint64_t general = counters & ALL_GENERAL;
 	bool may_be_halved = general && intel->tables->leaking && rules->options.smt;
-	bool minds_sole_use =
-		general && rules->options.set == RULES_VENDOR && intel->index.has_taken_alone;
+	bool minds_sole_use = general && rules->options.set == RULES_VENDOR &&
+	                      (intel->index.has_taken_alone || intel->tables->taken_alone);
+	bool is_taken_alone = (listed && listed->taken_alone) ||
+	                      (intel->tables->taken_alone &&
+	                       intel->tables->taken_alone == (uint16_t)hardware->code);
 	size_t fixed_way = SIZE_MAX;
 
 	if (!may_be_halved || !look_up(intel->tables->leaking, subject)) {
@@ -141,9 +144,7 @@ static void add_ways(const struct pmu_rules *rules, const struct rule_subject *s
 	for (size_t i = 0; minds_sole_use && i < demand->way_count; i++) {
 		if (i != fixed_way)
 			way_claim(&demand->ways[i], &sole_use,
-			          listed && listed->taken_alone
-			                  ? hardware->code ^ hardware->extra << 32
-			                  : 0);
+			          is_taken_alone ? hardware->code ^ hardware->extra << 32 : 0);
 	}
 }
 
@@ -151,7 +152,8 @@ static void claim_registers(const struct pmu_rules *rules, const struct rule_sub
                             struct demand *demand)
 {
 	const struct intel_rules *intel = rules->prepared;
-	const struct extra_register *extra = intel_extra_register(rules, subject->hardware->code);
+	const struct extra_register *extra =
+		family_extra_register(rules->source->family, subject->hardware->code);
 	uint64_t value = subject->hardware->extra;
 
 	if (extra && extra->kind == EXTRA_OFFCORE && intel->offcore[1]) {

@@ -58,7 +58,7 @@ static void describe_origin(const struct pmu_rules *rules, const struct intel_ru
 	}
 	if (intel->general)
 		text_add(text, ", narrowed by Intel's Counter fields");
-	if (index->has_taken_alone)
+	if (index->has_taken_alone || intel->tables->taken_alone)
 		text_add(text, ", and TakenAlone");
 	else
 		text_add(text, " (the catalog marks no event TakenAlone)");

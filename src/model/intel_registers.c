@@ -51,15 +51,6 @@ struct settings {
 	struct setting extras[ARRAY_SIZE(extra_names)];
 };
 
-const struct extra_register *intel_extra_register(const struct pmu_rules *rules, uint64_t code)
-{
-	for (EACH_WITH(extra, rules->source->family->extra_registers, name)) {
-		if (extra->code == (uint16_t)code)
-			return extra;
-	}
-	return NULL;
-}
-
 bool intel_offcore_can_move(const struct intel_rules *intel, uint64_t value)
 {
 	return intel->offcore[1] &&
@@ -124,7 +115,8 @@ static void place(const struct pmu_rules *rules, const struct placement *placeme
 	const struct intel_rules *intel = rules->prepared;
 	const struct perf_event_attr *attr = placement->subject.attr;
 	const struct hardware_event *hardware = placement->subject.hardware;
-	const struct extra_register *extra = intel_extra_register(rules, hardware->code);
+	const struct extra_register *extra =
+		family_extra_register(rules->source->family, hardware->code);
 	unsigned bit = intel->bit_of_counter[placement->counter];
 	uint64_t code = hardware->code;
 
@@ -154,7 +146,8 @@ static void place(const struct pmu_rules *rules, const struct placement *placeme
 static void reserve_offcore(const struct pmu_rules *rules, const struct hardware_event *hardware,
                             struct settings *settings)
 {
-	const struct extra_register *extra = intel_extra_register(rules, hardware->code);
+	const struct extra_register *extra =
+		family_extra_register(rules->source->family, hardware->code);
 
 	if (extra && extra->kind == EXTRA_OFFCORE &&
 	    !intel_offcore_can_move(rules->prepared, hardware->extra))

@@ -26,6 +26,9 @@ struct constraint {
 };
 
 struct intel_tables {
+	/* Event and unit mask that Intel marks TakenAlone, which the kernel's files leave out; or
+	 * 0. */
+	uint16_t taken_alone;
 	/* Events with a fixed counter. Unless their code is a pseudo-code, general ones do too. */
 	const struct constraint *fixed;
 	/* The driver's whole table. Where it is NULL, the vendor's Counter field stands in. */
@@ -60,7 +63,6 @@ void intel_program(const struct pmu_rules *rules, const struct placement *placem
                    struct register_values *registers);
 
 /* The register that takes this event's config1, or NULL. */
-const struct extra_register *intel_extra_register(const struct pmu_rules *rules, uint64_t code);
 /* Whether an offcore value is valid in both registers, so that its event can move. */
 bool intel_offcore_can_move(const struct intel_rules *intel, uint64_t value);
 bool intel_records_branches(const struct intel_rules *intel, const struct perf_event_attr *attr);

@@ -58,20 +58,17 @@ static void map_raw(const struct cpu_family *family, struct hardware_event *hard
 			hardware_refuse(hardware, "this revision of %s miscounts event 0x%" PRIx64,
 			                family->name, *code);
 	}
-	if (!family->extra_registers)
-		return;
-	for (EACH_WITH(extra, family->extra_registers, name)) {
-		if (extra->code != (uint16_t)hardware->code)
-			continue;
-		if (hardware->extra & ~extra->valid_bits)
-			hardware_refuse(hardware,
-			                "the %s register of %s has no bits 0x%" PRIx64
-			                " (its valid bits are 0x%" PRIx64 ")",
-			                extra->name, family->name,
-			                hardware->extra & ~extra->valid_bits, extra->valid_bits);
-		return;
-	}
-	hardware->extra = 0;
+
+	const struct extra_register *extra = family_extra_register(family, hardware->code);
+
+	if (!extra && family->extra_registers)
+		hardware->extra = 0;
+	if (extra && hardware->extra & ~extra->valid_bits)
+		hardware_refuse(hardware,
+		                "the %s register of %s has no bits 0x%" PRIx64
+		                " (its valid bits are 0x%" PRIx64 ")",
+		                extra->name, family->name, hardware->extra & ~extra->valid_bits,
+		                extra->valid_bits);
 }
 
 void map_by_tables(const struct event_request *request, struct hardware_event *hardware)
@@ -148,6 +145,17 @@ static const struct event_source *core_of_type(const struct platform *platform, 
 	return NULL;
 }
 
+/* On x86 the uncore, power, cstate and msr drivers all declare PERF_PMU_CAP_NO_EXCLUDE. */
+static void check_exclusions(const struct platform *platform, const struct pmu *pmu,
+                             const struct perf_event_attr *attr, struct hardware_event *hardware)
+{
+	if (platform->identity->arch == ARCH_X86 &&
+	    (pmu->system_wide_only || pmu_name_matches(pmu->name, "msr")) &&
+	    (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_idle))
+		hardware_refuse(hardware, "PMU %s counts everything, and takes no u, k, h or I",
+		                pmu->name);
+}
+
 void source_map_event(struct platform *platform, const struct event_source *source,
                       const struct perf_event_attr *attr, struct hardware_event *hardware)
 {
@@ -157,8 +165,10 @@ void source_map_event(struct platform *platform, const struct event_source *sour
 	hardware->code = attr->config;
 	hardware->extra = attr->config1;
 	hardware->reason[0] = '\0';
-	if (!source->pmu->is_core)
+	if (!source->pmu->is_core) {
+		check_exclusions(platform, source->pmu, attr, hardware);
 		return;
+	}
 	if (is_mapped_type(attr->type)) {
 		/* With several kinds of core, the upper half says which PMU is meant. */
 		uint32_t type = attr->config >> 32;

@@ -149,14 +149,24 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static struct pmukit_error *add_present_units(const struct family_unit *units,
+                                              struct string_vector *names)
+{
+	for (EACH_WITH(unit, units, name)) {
+		if (unit->always_present && !has_name(names, unit->name))
+			TRY(vector_push(names, unit->name));
+	}
+	return NULL;
+}
+
 static struct pmukit_error *model_units(struct platform *platform, const struct core_kind *kind)
 {
 	AUTO_VECTOR struct string_vector names = { 0 };
 
 	TRY(find_named_pmus(kind->model, &names));
-	for (EACH_WITH(unit, kind->cpu ? kind->cpu->units : NULL, name)) {
-		if (unit->always_present && !has_name(&names, unit->name))
-			TRY(vector_push(&names, unit->name));
+	if (kind->cpu) {
+		TRY(add_present_units(kind->cpu->units, &names));
+		TRY(add_present_units(kind->cpu->meters, &names));
 	}
 	vector_sort(&names, compare_names);
 	vector_for_each(name, &names) {

@@ -53,6 +53,17 @@ static bool core_has_alias(const struct cpu_family *family, const char *name)
 	return false;
 }
 
+static bool units_have_alias(const struct family_unit *units, const char *name)
+{
+	for (EACH_WITH(unit, units, name)) {
+		for (EACH_WITH(alias, unit->aliases, name)) {
+			if (name_equal(alias->name, name))
+				return true;
+		}
+	}
+	return false;
+}
+
 bool family_has_alias(enum arch arch, const char *model, const char *name)
 {
 	const struct known_cpu *cpu = known_cpu_by_name(arch, model);
@@ -63,11 +74,5 @@ bool family_has_alias(enum arch arch, const char *model, const char *name)
 		if (*core && core_has_alias(*core, name))
 			return true;
 	}
-	for (EACH_WITH(unit, cpu->units, name)) {
-		for (EACH_WITH(alias, unit->aliases, name)) {
-			if (name_equal(alias->name, name))
-				return true;
-		}
-	}
-	return false;
+	return units_have_alias(cpu->units, name) || units_have_alias(cpu->meters, name);
 }

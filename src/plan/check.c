@@ -23,6 +23,20 @@ static const struct event *find_stranger(const struct event_list *list, const st
 	return NULL;
 }
 
+/* It takes no counter, but it keeps an event that must lead the group from doing so. */
+static void add_software_leader(struct planner *planner, const struct event *leader,
+                                struct members *members, const char **names)
+{
+	struct demand *demand = &planner->scratch.items[members->count];
+
+	if (!event_needs_no_counter(leader) || leader->kind == EVENT_TOOL)
+		return;
+	*demand = (struct demand){ 0 };
+	demand_add_way(demand, leader->hardware.code, 0);
+	names[members->count] = leader->name;
+	members->demands[members->count++] = demand;
+}
+
 static struct pmukit_error *check_source(struct planner *planner, const struct event_list *list,
                                          const struct event *first, enum verdict *verdict,
                                          struct text *reason)
@@ -51,6 +65,8 @@ static struct pmukit_error *check_source(struct planner *planner, const struct e
 			members.demands[members.count++] = &pmu->watchdog;
 			members.reserved++;
 		}
+		if (event == first)
+			add_software_leader(planner, list->events.items, &members, names);
 
 		struct demand *demand = &planner->scratch.items[members.count];
 
@@ -79,6 +95,13 @@ struct pmukit_error *planner_check(struct planner *planner, const struct event_l
 		                 MAX_GROUP_SIZE - 1);
 	TRY(vector_reserve(&planner->scratch, list->events.count + 1));
 	*verdict = VERDICT_FITS;
+	vector_for_each(event, &list->events) {
+		if (event_is_impossible(event) && event_needs_no_counter(event)) {
+			*verdict = VERDICT_CONFLICT;
+			text_printf(reason, "%s: %s", event->name, event->hardware.reason);
+			break;
+		}
+	}
 	vector_for_each(event, &list->events) {
 		if (*verdict != VERDICT_FITS || !is_first_on_its_source(list, event))
 			continue;

@@ -100,6 +100,15 @@ static struct pmukit_error *plan_pmu(struct pmu_work *work, const struct event_s
 	                                         packing.lower_bound + work->fixed.count });
 }
 
+static struct pmukit_error *add_refusal(struct plan *plan, const struct event *event, size_t index)
+{
+	const char *reason =
+		arena_printf(&plan->arena, "%s: %s", event->name, event->hardware.reason);
+
+	TRY_ALLOC(reason);
+	return vector_push(&plan->conflicts, (struct plan_conflict){ index, false, reason });
+}
+
 static struct pmukit_error *list_unplanned(const struct event_list *list, struct plan *plan)
 {
 	AUTO_FREE bool *is_settled = calloc(list->events.count + 1, sizeof(*is_settled));
@@ -110,9 +119,14 @@ static struct pmukit_error *list_unplanned(const struct event_list *list, struct
 			is_settled[planned->event] = true;
 	vector_for_each(conflict, &plan->conflicts)
 		is_settled[conflict->event] |= !conflict->was_split;
-	for (size_t i = 0; i < list->events.count; i++)
+	for (size_t i = 0; i < list->events.count; i++) {
+		const struct event *event = &list->events.items[i];
+
 		if (!is_settled[i])
-			TRY(vector_push(&plan->unplanned, i));
+			TRY(event_is_impossible(event) && event_needs_no_counter(event)
+			            ? add_refusal(plan, event, i)
+			            : vector_push(&plan->unplanned, i));
+	}
 	return NULL;
 }
 

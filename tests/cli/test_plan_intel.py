@@ -112,7 +112,7 @@ def test_topdown_gets_its_leader():
     [
         ("broadwell", "current", "tables of Linux 6.12"),
         ("broadwell", "original", "table of 2015"),
-        ("broadwell", "vendor", "marks no event TakenAlone"),
+        ("broadwell", "vendor", "and TakenAlone"),
         ("skylake", "original", "no original rules"),
     ],
 )
@@ -120,8 +120,13 @@ def test_plan_names_its_rules(cpu, rules, words):
     assert words in plan_text(cpu, "cycles", "--rules", rules)
 
 
-def test_vendor_rules_from_intels_own_files():
-    run("catalog", "import", shared("vendor-json/intel-perfmon"))
+@pytest.mark.parametrize("imported", [False, True])
+def test_vendor_rules_built_in_and_from_intels_own_files(imported):
+    if imported:
+        run("catalog", "import", shared("vendor-json/intel-perfmon"))
+    offcore = "OFFCORE_RESPONSE.ALL_DATA_RD.L3_HIT.ANY_SNOOP"
+    assert_verdict("broadwell", repeated(offcore, 5), "--smt off", None)
+    assert_verdict("broadwell", repeated(offcore, 5), "--smt off --rules vendor", "counter")
     loads = "MEM_TRANS_RETIRED.LOAD_LATENCY_GT_4"
     assert_verdict("broadwell", f"{loads},branches", "", None)
     assert_verdict("broadwell", f"{loads},branches", "--rules vendor", "TakenAlone")

@@ -4,6 +4,7 @@ import errno
 
 import pytest
 from counting import ANY_CONFIG, FakeMachine, broadwell, fake_event, needs_root, value
+from kernel_tree import needs_kernel_tree
 
 # Raw codes that any general counter can count. With SMT, Broadwell has four of those.
 CODES = [0x0108, 0x0208, 0x0408, 0x0149, 0x0249, 0x0449, 0x0185, 0x0285, 0x0485]
@@ -129,3 +130,14 @@ def test_an_event_for_one_kind_of_core_is_not_opened_without_its_type(tmp_path):
     if result.returncode == 125:
         pytest.skip("needs the kernel's event tables")
     assert "unavailable" in result.stderr and not machine.opened()
+
+
+def test_a_topdown_event_gets_slots_as_its_leader_but_no_row_for_it(tmp_path):
+    needs_kernel_tree()
+    cpu = {"type": 4, "format/umask": "config:8-15", "events/slots": "event=0,umask=0x4"}
+    cpu["events/topdown-retiring"] = "event=0,umask=0x80"
+    counts = [fake_event(4, 0x400, (1000, 1, 1)), fake_event(4, 0x8000, (250, 1, 1))]
+    machine = FakeMachine(tmp_path, {"cpu": cpu}, counts, "GenuineIntel-6-7E-5")
+    rows = machine.rows("-e", "topdown-retiring", "true")
+    assert [(row["event"], value(row)) for row in rows] == [("topdown-retiring", 250)]
+    assert machine.opened()[-2:] == [(4, 0x400, -1, 0), (4, 0x8000, -1, 1)]

@@ -251,7 +251,7 @@ TEST(a_cpu_without_topdown_says_so)
 	assert_fails(choose_topdown(&fixture, 1), "no topdown metrics are defined for power7");
 }
 
-TEST(vendor_metrics_follow_smt_scale_and_constraints)
+TEST(vendor_metrics_follow_smt_and_scale)
 {
 	if (!has_vendor_metrics())
 		skip();
@@ -262,7 +262,6 @@ TEST(vendor_metrics_follow_smt_scale_and_constraints)
 	alone.options.smt = false;
 	assert_ok(choose(&alone, "tma_retiring,tma_dram_bound"));
 	assert_int_equal(alone.list.metrics.items[0].event_count, 2);
-	assert_true(alone.list.metrics.items[1].wants_group);
 
 	struct metric_result result = EVALUATE(&alone, 0, { "UOPS_RETIRED.RETIRE_SLOTS", 300 },
 	                                       { "CPU_CLK_UNHALTED.THREAD", 100 });
@@ -271,7 +270,6 @@ TEST(vendor_metrics_follow_smt_scale_and_constraints)
 	assert_int_equal(result.verdict, THRESHOLD_OVER);
 	assert_ok(choose(&shared, "tma_retiring,tma_dram_bound"));
 	assert_int_equal(shared.list.metrics.items[0].event_count, 4);
-	assert_false(shared.list.metrics.items[1].wants_group);
 }
 
 static int make_config(void **state __attribute__((unused)))
@@ -299,7 +297,7 @@ int main(void)
 		cmocka_unit_test(power_adds_misses_to_the_loads_that_its_l3_served),
 		cmocka_unit_test(topdown_trees_put_children_under_their_parents),
 		cmocka_unit_test(a_cpu_without_topdown_says_so),
-		cmocka_unit_test(vendor_metrics_follow_smt_scale_and_constraints),
+		cmocka_unit_test(vendor_metrics_follow_smt_and_scale),
 	};
 
 	return cmocka_run_group_tests(tests, make_config, remove_config);
