@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 #include "count/probe.h"
+#include "model/platform.h"
 #include "options.h"
 #include "output/escape.h"
 #include "output/json.h"
@@ -26,7 +27,8 @@ static const char *const status_names[] = {
 };
 
 struct findings {
-	const char *sysroot;
+	struct platform_options choice;
+	struct platform *platform;
 	struct machine *machine;
 	struct catalog *catalog;
 	const struct cpu_identity *identity;
@@ -42,7 +44,7 @@ static void findings_free(struct findings *findings)
 	vector_free(&findings->models);
 	if (findings->catalog)
 		catalog_free(findings->catalog);
-	machine_free(findings->machine);
+	platform_free(findings->platform);
 }
 
 static struct pmukit_error *add_obstacle(struct findings *findings, const char *name,
@@ -72,7 +74,13 @@ static struct pmukit_error *find_models(struct findings *findings)
 
 static struct pmukit_error *examine(struct findings *findings)
 {
-	TRY(machine_open(findings->sysroot, &findings->machine));
+	const struct source_vector *sources;
+
+	TRY(platform_open(&findings->choice, &findings->platform));
+	findings->machine = platform_machine(findings->platform);
+	/* This gives a model its PMUs. A real machine is judged by those that it shows. */
+	if (findings->choice.cpu)
+		TRY(platform_sources(findings->platform, &sources));
 	TRY(machine_identity(findings->machine, &findings->identity));
 	TRY(machine_topology(findings->machine, &findings->topology));
 	TRY(machine_pmus(findings->machine, &findings->pmus));
@@ -85,13 +93,13 @@ static struct pmukit_error *examine(struct findings *findings)
 		vector_for_each(fault, &pmu->faults)
 			TRY(add_obstacle(findings, "sysfs", *fault, ""));
 	}
-	if (!findings->identity->core_types.count)
+	if (!findings->identity->core_types.count && !findings->choice.cpu)
 		TRY(add_obstacle(
 			findings, "cpu",
 			"/proc/cpuinfo is missing, or has no lines that identify an x86, POWER, "
 			"IBM Z, Arm or RISC-V CPU",
 			"use the whole file as the kernel wrote it, or give list and encode --cpu "
-		        "NAME"));
+			"NAME"));
 	return find_models(findings);
 }
 
@@ -192,7 +200,7 @@ static void print_json(const struct findings *findings)
 	const struct probe_report *report = &findings->report;
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "sysroot", findings->sysroot);
+	json_put_string(&json, "sysroot", findings->choice.sysroot);
 	put_cpu(&json, findings);
 	put_pmus(&json, findings->pmus);
 	put_if_known(&json, "paranoid", report->access.has_perf_events, report->access.paranoid);
@@ -291,7 +299,7 @@ static struct pmukit_error *print_machine(const struct findings *findings)
 	AUTO_TEXT struct text value = { 0 };
 	const struct probe_report *report = &findings->report;
 
-	text_add(&value, findings->sysroot ? findings->sysroot : "");
+	text_add(&value, findings->choice.sysroot ? findings->choice.sysroot : "");
 	add_row(&table, "Sysroot", &value);
 	add_cpu_rows(&table, &value, findings);
 	add_pmu_rows(&table, &value, findings->pmus);
@@ -301,7 +309,7 @@ static struct pmukit_error *print_machine(const struct findings *findings)
 	if (report->mlock_kb >= 0)
 		text_printf(&value, "%d KB for each CPU", report->mlock_kb);
 	add_row(&table, "Ring buffers", &value);
-	text_add(&value, findings->sysroot ? "" : privileges(&report->access));
+	text_add(&value, machine_is_live(findings->machine) ? privileges(&report->access) : "");
 	add_row(&table, "Capabilities", &value);
 	text_add(&value, report->access.seccomp ? "a filter is installed" : "");
 	add_row(&table, "Seccomp", &value);
@@ -331,7 +339,9 @@ static struct pmukit_error *print_text(const struct findings *findings)
 
 	TRY(print_machine(findings));
 	putchar('\n');
-	if (findings->sysroot)
+	if (findings->choice.cpu)
+		puts("This is pmukit's model of the CPU. Nothing was tried.");
+	else if (findings->choice.sysroot)
 		puts("This was read from the copy's proc/ and sys/. Nothing was tried.");
 	else
 		TRY(print_checks(report));
@@ -355,8 +365,7 @@ static struct pmukit_error *run_doctor(int argc, char **argv, int *status)
 	struct operands operands;
 	bool json = false;
 	const struct option_spec specs[] = {
-		OPTION_STRING(0, "sysroot", "DIR", &findings.sysroot,
-		              "read a copy of another machine's /proc and /sys, and try nothing"),
+		OPTIONS_MACHINE(&findings.choice),
 		OPTION_FLAG(0, "json", &json, "print JSON"),
 		{ .kind = OPTION_END },
 	};
@@ -377,7 +386,7 @@ static struct pmukit_error *run_doctor(int argc, char **argv, int *status)
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Say what this machine can count and sample, and what stands in the way",
-	.usage = "doctor [--sysroot DIR] [--json]",
+	.usage = "doctor [--cpu NAME | --sysroot DIR] [--json]",
 	.examples = "  pmukit doctor\n"
 		    "  pmukit doctor --json\n"
 		    "  pmukit doctor --sysroot ./copy-of-server\n",

@@ -111,3 +111,11 @@ def test_text_and_perf_cpuid(counting):
 
 def test_operands_are_refused():
     assert "'now'" in run("doctor", "now", status=2).stderr
+
+
+def test_a_modelled_cpu_is_described_and_nothing_is_tried():
+    report = run_json("doctor", "--cpu", "broadwell")
+    assert report["core_types"][0]["model"] == "broadwell" and not report["obstacles"]
+    assert {"cpu", "msr", "uncore_cbox"} <= {pmu["name"] for pmu in report["pmus"]}
+    assert {check["status"] for check in report["checks"].values()} == {"not-tried"}
+    assert "Nothing was tried" in run("doctor", "--cpu", "power7").stdout
