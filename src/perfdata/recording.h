@@ -1,8 +1,8 @@
 /*
  * Reading perf.data. Whatever the file is (a pipe, compressed, of the other byte order), its
  * records arrive as windows: buffers of whole records in this host's byte order, with AUX payloads
- * and the header's own records taken out. Only tracepoint data and copied user stacks keep the
- * file's order.
+ * taken out. Only tracepoint data, copied user stacks and the bodies of records that records.h does
+ * not decode keep the file's order.
  *
  * One thread reads windows. Others may decode the ones already read at the same time.
  */
@@ -71,8 +71,9 @@ struct window_mark {
 struct window {
 	uint8_t *bytes; /* Records of a size that is a multiple of 8 lie aligned; others may not. */
 	size_t size;
-	uint64_t offset; /* In the file; of the compressed block, if that is where the records are.
-	                  */
+	size_t capacity; /* Of `bytes`; 0 if recording_read() did not allocate them. */
+	uint64_t offset; /* In the file; of the last compressed block, if `was_compressed`. */
+	bool was_compressed;
 	size_t sample_count;
 	VECTOR(struct window_mark) marks; /* In order. FINISHED_ROUND is among them. */
 	bool can_reload;                  /* The bytes are the file's own, and it can seek. */

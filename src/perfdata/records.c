@@ -1,0 +1,279 @@
+#include "perfdata/state.h"
+#include <sys/mman.h>
+
+typedef int32_t unaligned_i32 __attribute__((aligned(1), may_alias));
+
+static inline uint64_t id_at(const uint8_t *bytes, bool swap)
+{
+	return swap ? __builtin_bswap64(word_at(bytes)) : word_at(bytes);
+}
+
+static inline const struct recorded_event *find_sample_event(const struct recording *recording,
+                                                             const uint8_t *record, bool swap)
+{
+	/* One that is too short for its id is too short for any event. */
+	if (!recording->sample_id || record_header(record).size < recording->sample_id + WORD)
+		return recording->header.events.items[0];
+	return event_by_id(recording, id_at(record + recording->sample_id, swap));
+}
+
+const struct recorded_event *sample_event(const struct recording *recording, const uint8_t *record,
+                                          bool swap)
+{
+	return find_sample_event(recording, record, swap);
+}
+
+const struct recorded_event *trailer_event(const struct recording *recording, const uint8_t *record,
+                                           bool swap)
+{
+	size_t size = record_header(record).size;
+	const struct recorded_event *event = NULL;
+
+	if (recording->trailer_id && size >= RECORD_HEADER_SIZE + recording->trailer_id)
+		event = event_by_id(recording, id_at(record + size - recording->trailer_id, swap));
+	return event ?: recording->header.events.items[0];
+}
+
+static inline void decode_reads(struct cursor *cursor, struct sample *sample)
+{
+	const struct sample_layout *layout = sample->event->layout;
+	uint64_t count = 1;
+
+	if (sample->event->attr.read_format & PERF_FORMAT_GROUP) {
+		count = cursor_u64(cursor);
+		cursor_array(cursor, layout->read_times, WORD);
+	}
+	sample->reads = cursor_array(cursor, count, layout->read_stride * WORD);
+	/* Without ids nothing says whose values they are. */
+	sample->read_count = layout->read_id ? count : 0;
+}
+
+static inline void decode_branches(struct cursor *cursor, struct sample *sample)
+{
+	uint64_t kinds = sample->event->attr.branch_sample_type, count = cursor_u64(cursor);
+
+	if (kinds & BRANCH_HARDWARE_INDEX)
+		cursor_u64(cursor);
+	sample->branch_count = count;
+	sample->branches = cursor_array(cursor, count, WORDS_PER_BRANCH * WORD);
+	if (kinds & BRANCH_COUNTERS)
+		cursor_array(cursor, count, WORD);
+}
+
+static inline void decode_stack(struct cursor *cursor, struct sample *sample)
+{
+	uint64_t room = cursor_u64(cursor);
+
+	if (!room)
+		return;
+	sample->stack = cursor_take(cursor, room);
+
+	uint64_t copied = cursor_u64(cursor);
+
+	sample->stack_size = copied;
+	cursor->overran |= copied > room;
+}
+
+static inline void decode_state(struct cursor *cursor, uint64_t type, struct sample *sample)
+{
+	const struct sample_layout *layout = sample->event->layout;
+	uint64_t abi = type & PERF_SAMPLE_REGS_USER ? cursor_u64(cursor) : 0;
+
+	if (abi) {
+		sample->register_abi = abi;
+		sample->registers = cursor_take(cursor, layout->user_register_bytes);
+	}
+	if (type & PERF_SAMPLE_STACK_USER)
+		decode_stack(cursor, sample);
+	if (type & PERF_SAMPLE_WEIGHT_TYPE)
+		sample->weight = cursor_u64(cursor);
+	if (type & PERF_SAMPLE_WEIGHT_STRUCT) {
+		sample->instruction_latency = sample->weight >> 32;
+		sample->weight &= UINT32_MAX;
+	}
+	if (type & PERF_SAMPLE_DATA_SRC)
+		sample->data_source = cursor_u64(cursor);
+	if (type & PERF_SAMPLE_TRANSACTION)
+		cursor_u64(cursor);
+	if (type & PERF_SAMPLE_REGS_INTR && cursor_u64(cursor))
+		cursor_take(cursor, layout->interrupt_register_bytes);
+	if (type & PERF_SAMPLE_PHYS_ADDR)
+		sample->physical_address = cursor_u64(cursor);
+}
+
+/* Whether the fields whose place varies are all within the record. */
+static inline bool decode_rest(struct cursor cursor, struct sample *sample)
+{
+	uint64_t type = sample->event->attr.sample_type;
+
+	if (type & PERF_SAMPLE_READ)
+		decode_reads(&cursor, sample);
+	if (type & PERF_SAMPLE_CALLCHAIN) {
+		uint64_t count = cursor_u64(&cursor);
+
+		sample->callchain_size = count;
+		sample->callchain = cursor_array(&cursor, count, WORD);
+	}
+	if (type & PERF_SAMPLE_RAW) {
+		sample->raw_size = cursor_u32(&cursor);
+		sample->raw = cursor_take(&cursor, sample->raw_size);
+	}
+	if (type & PERF_SAMPLE_BRANCH_STACK)
+		decode_branches(&cursor, sample);
+	if (type >= PERF_SAMPLE_REGS_USER)
+		decode_state(&cursor, type, sample);
+	return !cursor.overran;
+}
+
+/* Field by field: a compiler clears a whole struct of this size with a slow string instruction. */
+static inline void clear_rest(struct sample *sample)
+{
+	sample->callchain_size = sample->branch_count = sample->read_count = 0;
+	sample->raw_size = sample->stack_size = 0;
+	sample->callchain = sample->branches = sample->reads = sample->registers = NULL;
+	sample->raw = sample->stack = NULL;
+	sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;
+	sample->weight = sample->data_source = sample->physical_address = 0;
+	sample->instruction_latency = 0;
+}
+
+struct pmukit_error *sample_decode(const struct recording *recording, const struct window *window,
+                                   const uint8_t *record, struct sample *sample)
+{
+	struct perf_event_header header = record_header(record);
+	const struct recorded_event *event = find_sample_event(recording, record, false);
+
+	if (!event)
+		return error_in_record(recording, window, record, "has the id of no event");
+
+	const struct sample_layout *layout = event->layout;
+	const unaligned_i32 *task = (const unaligned_i32 *)(record + layout->task);
+
+	if (header.size < layout->fixed_size)
+		return error_in_record(recording, window, record, "is too short for its fields");
+	sample->event = event;
+	sample->misc = header.misc;
+	sample->cpumode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->ip = layout->ip ? word_at(record + layout->ip) : 0;
+	sample->time = layout->time ? word_at(record + layout->time) : 0;
+	sample->address = layout->address ? word_at(record + layout->address) : 0;
+	sample->period = layout->period ? word_at(record + layout->period) : layout->default_period;
+	sample->pid = layout->task ? task[0] : NO_ID;
+	sample->tid = layout->task ? task[1] : NO_ID;
+	sample->cpu = layout->cpu ? *(const unaligned_i32 *)(record + layout->cpu) : NO_ID;
+	clear_rest(sample);
+	if (layout->has_more && !decode_rest(cursor_over(record + layout->fixed_size,
+	                                                 header.size - layout->fixed_size, false),
+	                                     sample))
+		return error_in_record(recording, window, record, "is too short for its fields");
+	return NULL;
+}
+
+bool sample_read_value(const struct recording *recording, const struct sample *sample,
+                       uint32_t index, const struct recorded_event **event, uint64_t *period)
+{
+	const struct sample_layout *layout = sample->event->layout;
+	const unaligned_u64 *value = sample->reads + (size_t)index * layout->read_stride;
+
+	*event = event_by_id(recording, value[layout->read_id]);
+	*period = value[0];
+	return *event && *period;
+}
+
+bool sample_register(const struct sample *sample, unsigned number, uint64_t *value)
+{
+	uint64_t mask = sample->event->attr.sample_regs_user;
+
+	if (!sample->registers || number >= 64 || !(mask & BIT(number)))
+		return false;
+	*value = sample->registers[__builtin_popcountll(mask & (BIT(number) - 1))];
+	return true;
+}
+
+static void decode_task(struct cursor *cursor, struct task_record *record)
+{
+	record->pid = (int32_t)cursor_u32(cursor);
+	record->tid = (int32_t)cursor_u32(cursor);
+}
+
+static void decode_mmap(struct cursor *cursor, uint32_t type, struct task_record *record)
+{
+	decode_task(cursor, record);
+	record->start = cursor_u64(cursor);
+	record->length = cursor_u64(cursor);
+	record->file_offset = cursor_u64(cursor);
+	record->protection =
+		PROT_READ | (record->misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC);
+	if (type == PERF_RECORD_MMAP2) {
+		/* A device and an inode, or a size, three spare bytes and a build id. */
+		const uint8_t *identity = cursor_take(cursor, 4 + MAX_BUILD_ID);
+
+		if (identity && record->misc & MMAP_HAS_BUILD_ID) {
+			record->build_id.size = MIN(identity[0], MAX_BUILD_ID);
+			memcpy(record->build_id.bytes, identity + 4, record->build_id.size);
+		}
+		record->protection = cursor_u32(cursor);
+		record->flags = cursor_u32(cursor);
+	}
+	record->name = cursor_string(cursor);
+}
+
+static void decode_body(struct cursor *cursor, uint32_t type, struct task_record *record)
+{
+	switch (type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		record->kind = TASK_MMAP;
+		decode_mmap(cursor, type, record);
+		break;
+	case PERF_RECORD_COMM:
+		record->kind = TASK_COMM;
+		decode_task(cursor, record);
+		record->name = cursor_string(cursor);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		record->kind = type == PERF_RECORD_FORK ? TASK_FORK : TASK_EXIT;
+		record->pid = (int32_t)cursor_u32(cursor);
+		record->parent_pid = (int32_t)cursor_u32(cursor);
+		record->tid = (int32_t)cursor_u32(cursor);
+		record->parent_tid = (int32_t)cursor_u32(cursor);
+		cursor_u64(cursor); /* A time, but not always from the samples' clock. */
+		break;
+	case PERF_RECORD_KSYMBOL:
+		record->kind = TASK_KERNEL_SYMBOL;
+		record->start = cursor_u64(cursor);
+		record->length = cursor_u32(cursor);
+		cursor_u16(cursor); /* Its type. */
+		record->flags = cursor_u16(cursor);
+		record->name = cursor_string(cursor);
+		break;
+	default:
+		break;
+	}
+}
+
+struct pmukit_error *task_record_decode(const struct recording *recording,
+                                        const struct window *window, const struct window_mark *mark,
+                                        struct task_record *record)
+{
+	const uint8_t *bytes = window->bytes + mark->position;
+	struct perf_event_header header = record_header(bytes);
+	struct cursor cursor =
+		cursor_over(bytes + RECORD_HEADER_SIZE, header.size - RECORD_HEADER_SIZE, false);
+
+	*record = (struct task_record){ .kind = TASK_OTHER, .misc = header.misc };
+	if (header.type >= RECORD_HEADER_ATTR)
+		return NULL;
+	decode_body(&cursor, header.type, record);
+	if (cursor.overran)
+		return error_in_record(recording, window, bytes, "is too short for its fields");
+
+	const struct sample_layout *layout = trailer_event(recording, bytes, false)->layout;
+
+	if (layout->trailer_time && cursor_left(&cursor) >= layout->trailer_size)
+		record->time = word_at(cursor.end - layout->trailer_time);
+	if (record->time == UINT64_MAX)
+		record->time = 0;
+	return NULL;
+}

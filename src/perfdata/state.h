@@ -1,0 +1,157 @@
+/* What the parts of the reader share. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/intern.h"
+#include "base/text.h"
+#include "perfdata/input.h"
+#include "perfdata/records.h"
+#include <inttypes.h>
+
+#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+#define WORD sizeof(uint64_t)
+#define WORDS_PER_BRANCH 3
+#define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
+
+#define MAX_EVENTS 16384
+#define MAX_IDS (1 << 23)
+#define MAX_SECTION_SIZE (256 << 20)
+
+/* Newer than some distributions' headers. */
+#define READ_FORMAT_LOST BIT(4)
+#define BRANCH_HARDWARE_INDEX BIT(17)
+#define BRANCH_COUNTERS BIT(19)
+#define MMAP_HAS_BUILD_ID (1 << 14) /* In header.misc. */
+
+/* Where an event's fields are, in bytes. 0 means that it has no such field. */
+struct sample_layout {
+	/* From the start of a sample. */
+	uint8_t ip, task, time, address, id, cpu, period;
+	uint8_t fixed_size;
+	bool has_more; /* Fields follow the fixed ones. */
+	uint64_t default_period;
+	uint16_t user_register_bytes, interrupt_register_bytes;
+	/* Under PERF_SAMPLE_READ, in words: the times, and from one value to its id and the next.
+	 */
+	uint8_t read_times, read_id, read_stride;
+	/* Back from the end of any other record of the kernel's. */
+	uint8_t trailer_size, trailer_time, trailer_id;
+};
+
+struct id_slot {
+	uint64_t id;
+	struct recorded_event *event; /* NULL if the slot is free. */
+};
+
+/* A part of the file that describes it, held in memory. */
+struct section {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t offset;
+};
+
+struct recording {
+	struct recording_header header;
+	struct recording_totals totals;
+	struct arena arena;
+	bool swap;
+	bool is_open; /* From here on, other threads rely on the events and their ids. */
+
+	VECTOR(struct id_slot) ids; /* Until `id_slots` is built from them. */
+	struct id_slot *id_slots;
+	unsigned id_shift;
+	uint8_t sample_id, trailer_id; /* As in the layouts; 0 if there is only one event. */
+	struct section features[FEATURE_PMU_CAPABILITIES + 1];
+	VECTOR(struct section) event_types, event_updates;
+	struct text piped_tracing_data;
+
+	struct input input;
+	struct inflater inflater;
+	bool is_unfinished; /* The header does not say where the data ends. */
+	bool is_cut;        /* The file ends before its data does. */
+	bool at_end, has_warned;
+
+	bool rewrites_samples;
+	struct intern_table counters; /* Those that samples read, by id and thread. */
+	VECTOR(uint64_t) last_values; /* By counter. */
+	uint64_t backward_reads, lost_records, reported_lost_samples;
+};
+
+static inline struct cursor recording_cursor(const struct recording *recording, const void *bytes,
+                                             size_t size)
+{
+	return cursor_over(bytes, size, recording->swap);
+}
+
+static inline uint64_t word_at(const uint8_t *bytes)
+{
+	return *(const unaligned_u64 *)bytes;
+}
+
+static inline size_t id_hash(const struct recording *recording, uint64_t id)
+{
+	return id * UINT64_C(0x9e3779b97f4a7c15) >> recording->id_shift;
+}
+
+static inline struct id_slot *id_slot(const struct recording *recording, uint64_t id)
+{
+	size_t i = id_hash(recording, id);
+
+	while (recording->id_slots[i].event && recording->id_slots[i].id != id)
+		i = (i + 1) & (UINT64_MAX >> recording->id_shift);
+	return &recording->id_slots[i];
+}
+
+/* NULL if there is none. What the recorder makes up has id 0, and is laid out as the first's. */
+static inline struct recorded_event *event_by_id(const struct recording *recording, uint64_t id)
+{
+	struct recorded_event *event = id_slot(recording, id)->event;
+
+	if (!event && (!id || recording->header.events.count == 1))
+		return recording->header.events.items[0];
+	return event;
+}
+
+/* recording.c. Errors read "<path>: at offset <offset>: <message>". */
+ERROR_RESULT PRINTF_LIKE(4, 5) struct pmukit_error *error_at(const struct recording *recording,
+                                                             enum pmukit_cause cause,
+                                                             uint64_t offset, const char *format,
+                                                             ...);
+ERROR_RESULT struct pmukit_error *error_in_record(const struct recording *recording,
+                                                  const struct window *window,
+                                                  const uint8_t *record, const char *fault);
+MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *recording_warn(struct recording *recording,
+                                                                 const char *format, ...);
+MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);
+
+/* file_header.c */
+MUST_CHECK struct pmukit_error *read_file_header(struct recording *recording);
+
+/* events.c. `attr` and `ids` are in the file's byte order. */
+MUST_CHECK struct pmukit_error *add_event(struct recording *recording, struct section attr,
+                                          struct section ids);
+MUST_CHECK struct pmukit_error *index_events(struct recording *recording);
+
+/* features.c */
+bool feature_is_used(uint64_t feature);
+MUST_CHECK struct pmukit_error *apply_features(struct recording *recording);
+MUST_CHECK struct pmukit_error *add_event_type(struct recording *recording, struct section type);
+/* Takes in what a record of the recorder's says about the recording. */
+MUST_CHECK struct pmukit_error *apply_user_record(struct recording *recording, uint32_t type,
+                                                  struct section record);
+
+/* windows.c */
+MUST_CHECK struct pmukit_error *read_pipe_header(struct recording *recording);
+
+/* rewrite.c. The record's header is already in this host's order. */
+MUST_CHECK struct pmukit_error *rewrite_sample(struct recording *recording,
+                                               const struct window *window, uint8_t *record);
+void swap_kernel_record(const struct recording *recording, uint8_t *record);
+/* `widths` has a digit for each field in turn: its size in bytes. Stops at `end`. */
+void swap_fields(uint8_t *at, const uint8_t *end, const char *widths);
+
+/* records.c. `swap` says that the body is still in the other byte order. */
+const struct recorded_event *sample_event(const struct recording *recording, const uint8_t *record,
+                                          bool swap);
+const struct recorded_event *trailer_event(const struct recording *recording, const uint8_t *record,
+                                           bool swap);
