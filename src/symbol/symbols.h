@@ -23,8 +23,7 @@ enum binary_kind {
 	BINARY_MEMORY, /* [heap], [stack], //anon and the like. */
 	BINARY_KERNEL,
 	BINARY_MODULE,
-	BINARY_KERNEL_CODE, /* A BPF program or a trampoline: one symbol, called as the binary is.
-	                     */
+	BINARY_KERNEL_CODE, /* A BPF program or a trampoline, which is one symbol. */
 };
 
 struct binary {
@@ -36,8 +35,7 @@ struct binary {
 	struct binary_contents *contents; /* The store's own. */
 };
 
-/* Part of a binary in an address space. For the kernel, `file_offset` is its reference symbol's
- * address. */
+/* Part of a binary in an address space. The kernel's `file_offset` is its reference's address. */
 struct mapping {
 	uint64_t start, end, file_offset;
 	struct binary *binary;
@@ -56,8 +54,7 @@ struct location {
 	struct symbol *symbol; /* NULL if there is none. */
 };
 
-/* The header must outlive the store, which takes build ids, the architecture and the kernel from
- * it. */
+/* The header and the options' strings must outlive the store. Fails if an option names no file. */
 MUST_CHECK struct pmukit_error *symbol_store_create(const struct recording_header *header,
                                                     const struct symbol_options *options,
                                                     struct symbol_store **store);
@@ -81,6 +78,13 @@ MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 
 /* These fail only for want of memory: a binary that cannot be used adds a warning instead. */
 MUST_CHECK struct pmukit_error *locate_code(struct symbol_store *store,
+                                            const struct mapping *mapping, uint64_t address,
+                                            struct location *location);
+/*
+ * Finds a global or static variable. `mapping` is any mapping of the binary, best that of its code.
+ * The address may lie outside it, as .bss does.
+ */
+MUST_CHECK struct pmukit_error *locate_data(struct symbol_store *store,
                                             const struct mapping *mapping, uint64_t address,
                                             struct location *location);
 /* Demangled on first use. */

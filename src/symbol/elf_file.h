@@ -1,0 +1,37 @@
+/* An open ELF file of any class and byte order. It is read, not mapped, as it may shrink. */
+#pragma once
+
+#include "perfdata/recording.h"
+#include <gelf.h>
+
+/* Zero-initialise it. */
+struct elf_file {
+	Elf *elf;
+	int fd; /* -1 if all of it is in memory. */
+};
+
+void elf_file_close(struct elf_file *file);
+#define AUTO_ELF_FILE AUTO(elf_file_close)
+
+/* Unpacks a compressed kernel module. */
+MUST_CHECK struct pmukit_error *elf_file_open(const char *path, struct elf_file *file);
+/* The image must outlive the file. */
+MUST_CHECK struct pmukit_error *elf_file_open_image(void *image, size_t size,
+                                                    struct elf_file *file);
+/* MiniDebugInfo: a compressed file of symbols inside a stripped one. False if there is none. */
+bool elf_file_open_embedded(Elf *outer, struct elf_file *file);
+/* Reads all of it into memory and gives its descriptor back. */
+bool elf_file_detach(struct elf_file *file);
+
+/* NULL unless the file holds the section's contents. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
+Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
+/* "" if it has none. */
+const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
+
+GElf_Half elf_machine(Elf *elf);
+enum arch elf_arch(Elf *elf);
+/* False for a separate debug file, whose program headers no longer tell where the code lay. */
+bool elf_has_code(Elf *elf);
+bool elf_has_symbols(Elf *elf);
+bool elf_has_dwarf(Elf *elf);

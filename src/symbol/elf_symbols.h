@@ -1,0 +1,15 @@
+/* From an ELF file's symbol tables to ours. A damaged table gives what can be read of it. */
+#pragma once
+
+#include "symbol/elf_file.h"
+#include "symbol/table.h"
+
+enum symbol_choice {
+	SYMBOLS_FOR_CODE,
+	SYMBOLS_FOR_DATA,
+	SYMBOLS_OF_MODULE, /* Those in .text, by their offset in it. */
+};
+
+/* `symbols` may be a separate debug file of `loaded`, the same file, or NULL. */
+MUST_CHECK struct pmukit_error *
+elf_read_symbols(Elf *loaded, Elf *symbols, enum symbol_choice choice, struct symbol_table *table);

@@ -1,0 +1,208 @@
+#include "symbol/kallsyms.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include <errno.h>
+#include <string.h>
+
+#define BLOCK_SIZE 65536
+#define SMALLEST_PAGE 4096
+
+struct listed_symbol {
+	uint64_t address;
+	const char *name;
+	const char *module; /* NULL for the kernel's own. */
+	char type;          /* In lower case. */
+};
+
+struct kallsyms {
+	const char *path, *reference;
+	uint64_t reference_address;
+	int fd; /* -1 once all is read. */
+	/* The start of a line that the last block cut. */
+	const char *rest;
+	size_t rest_length;
+	bool has_zero_addresses;
+	struct symbol_table kernel; /* Its arena holds the blocks, and the names lie in those. */
+	VECTOR(struct listed_symbol) of_modules;
+};
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	close_at(&kallsyms->fd);
+	symbol_table_free(&kallsyms->kernel);
+	vector_free(&kallsyms->of_modules);
+	free(kallsyms);
+}
+
+static char *skip_spaces(char *at)
+{
+	while (ascii_is_space(*at))
+		at++;
+	return at;
+}
+
+/* "ffffffffc0001000 t name\t[module]" */
+static bool parse_line(char *at, struct listed_symbol *symbol)
+{
+	uint64_t address = 0;
+
+	for (at = skip_spaces(at);; at++) {
+		char digit = ascii_lower(*at);
+
+		if (ascii_is_digit(digit))
+			address = address << 4 | (digit - '0');
+		else if (digit >= 'a' && digit <= 'f')
+			address = address << 4 | (digit - 'a' + 10);
+		else
+			break;
+	}
+	if (!ascii_is_space(*at))
+		return false;
+	at = skip_spaces(at);
+	if (!at[0] || !ascii_is_space(at[1]))
+		return false;
+
+	char *name = skip_spaces(at + 1), *end = name + strcspn(name, " \t\r");
+	char *module = skip_spaces(end);
+
+	*symbol = (struct listed_symbol){ address, name, *module == '[' ? trim(module) : NULL,
+		                          ascii_lower(at[0]) };
+	*end = '\0';
+	return *name;
+}
+
+static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
+{
+	struct listed_symbol symbol;
+
+	if (!parse_line(line, &symbol))
+		return NULL;
+	if (!symbol.address) {
+		kallsyms->has_zero_addresses = true;
+		return NULL;
+	}
+	if (!kallsyms->reference_address && !symbol.module &&
+	    strcmp(symbol.name, kallsyms->reference) == 0)
+		kallsyms->reference_address = symbol.address;
+	/* Code, weak symbols and data; "$x" and the like are Arm's marks, not names. */
+	if (!strchr("twdbr", symbol.type) || symbol.name[0] == '$')
+		return NULL;
+	if (symbol.module)
+		return vector_push(&kallsyms->of_modules, symbol);
+	return symbol_table_add(&kallsyms->kernel, (struct table_entry){ .start = symbol.address,
+	                                                                 .name = symbol.name });
+}
+
+static struct pmukit_error *fill_block(struct kallsyms *kallsyms, char *block, size_t *length)
+{
+	while (*length < BLOCK_SIZE && kallsyms->fd >= 0) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			read(kallsyms->fd, block + *length, BLOCK_SIZE - *length));
+
+		if (got > 0) {
+			*length += got;
+			continue;
+		}
+
+		struct pmukit_error *error =
+			got ? error_system(errno, "cannot read %s", kallsyms->path) : NULL;
+
+		close(kallsyms->fd);
+		kallsyms->fd = -1;
+		return error;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *read_block(struct kallsyms *kallsyms)
+{
+	size_t length = kallsyms->rest_length;
+
+	if (length == BLOCK_SIZE)
+		return error_new(PMUKIT_INVALID, "%s is not a list of kernel symbols",
+		                 kallsyms->path);
+
+	char *block = ARENA_NEW(&kallsyms->kernel.arena, char, BLOCK_SIZE + 1), *line = block;
+
+	TRY_ALLOC(block);
+	memcpy(block, kallsyms->rest, length);
+	TRY(fill_block(kallsyms, block, &length));
+	if (skip_prefix(line, "\xef\xbb\xbf"))
+		line += 3;
+	for (char *end; (end = memchr(line, '\n', block + length - line)); line = end + 1) {
+		*end = '\0';
+		TRY(add_line(kallsyms, line));
+	}
+	kallsyms->rest = line;
+	kallsyms->rest_length = block + length - line;
+	return kallsyms->fd < 0 ? add_line(kallsyms, line) : NULL;
+}
+
+static struct pmukit_error *read_to_end(struct kallsyms *kallsyms)
+{
+	while (kallsyms->fd >= 0)
+		TRY(read_block(kallsyms));
+	return NULL;
+}
+
+struct pmukit_error *kallsyms_open(const char *path, const char *reference,
+                                   struct kallsyms **result)
+{
+	AUTO_POINTER(kallsyms_free) struct kallsyms *kallsyms = malloc(sizeof(*kallsyms));
+
+	TRY_ALLOC(kallsyms);
+	*kallsyms = (struct kallsyms){ .path = path, .reference = reference, .fd = -1, .rest = "" };
+	TRY(file_open_regular(path, &kallsyms->fd));
+	while (kallsyms->fd >= 0 && !kallsyms->reference_address)
+		TRY(read_block(kallsyms));
+	/* Only the kernel's own list is sure to be in order. */
+	if (strcmp(path, LIVE_KALLSYMS) != 0)
+		TRY(read_to_end(kallsyms));
+	if (kallsyms->kernel.entries.count || kallsyms->fd >= 0) {
+		*result = TAKE(kallsyms);
+		return NULL;
+	}
+	if (kallsyms->has_zero_addresses)
+		return error_new(PMUKIT_INVALID,
+		                 "%s hides its addresses; read it as root, or after sysctl "
+		                 "kernel.kptr_restrict=0 kernel.perf_event_paranoid=1",
+		                 path);
+	return error_new(PMUKIT_INVALID, "%s has no lines of the form 'ADDRESS TYPE NAME'", path);
+}
+
+uint64_t kallsyms_reference_address(const struct kallsyms *kallsyms)
+{
+	return kallsyms->reference_address;
+}
+
+struct pmukit_error *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
+                                   struct symbol **symbol)
+{
+	struct symbol_table *table = &kallsyms->kernel;
+
+	while (kallsyms->fd >= 0 &&
+	       (!table->entries.count || vector_last(&table->entries)->start <= address))
+		TRY(read_block(kallsyms));
+	return symbol_table_find(table, address, symbol);
+}
+
+struct pmukit_error *kallsyms_read_module(struct kallsyms *kallsyms, const char *name,
+                                          uint64_t start, struct symbol_table *table)
+{
+	uint64_t first_code = UINT64_MAX;
+
+	TRY(read_to_end(kallsyms));
+	vector_for_each(symbol, &kallsyms->of_modules)
+		if (symbol->type == 't' && strcmp(symbol->module, name) == 0)
+			first_code = MIN(first_code, symbol->address);
+	/* A module starts with its code, and moves by whole pages. */
+	if (first_code - start >= SMALLEST_PAGE)
+		return NULL;
+	vector_for_each(symbol, &kallsyms->of_modules)
+		if (symbol->address >= start && strcmp(symbol->module, name) == 0)
+			TRY(symbol_table_add(table,
+			                     (struct table_entry){ .start = symbol->address - start,
+			                                           .name = symbol->name }));
+	return NULL;
+}

@@ -1,0 +1,304 @@
+#include "symbol/search.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include "symbol/build_id.h"
+#include <elfutils/libdwelf.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#define DELETED " (deleted)"
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* Stands among the found paths for this process's own vDSO. */
+static const char own_vdso[] = "this kernel's vDSO";
+
+struct search {
+	struct symbol_store *store;
+	const struct binary *binary;
+	struct found_files *found;
+	/* The name and the checksum of the debug file, from .gnu_debuglink. */
+	const char *link;
+	uint32_t link_checksum;
+	struct arena arena;
+};
+
+static struct pmukit_error *open_path(struct symbol_store *store, const char *path,
+                                      struct elf_file *file)
+{
+	if (path != own_vdso)
+		return elf_file_open(path, file);
+	if (!store->vdso) {
+		const void *image = running_vdso_image(&store->vdso_size);
+
+		if (!image)
+			return error_new(PMUKIT_INVALID, "this process has no vDSO");
+		/* libelf wants memory that it may write to. */
+		TRY_ALLOC(store->vdso = arena_copy(&store->arena, image, store->vdso_size));
+	}
+	return elf_file_open_image(store->vdso, store->vdso_size, file);
+}
+
+static struct pmukit_error *check_build_id(Elf *elf, const char *path,
+                                           const struct build_id *wanted)
+{
+	char text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
+	struct build_id id;
+
+	elf_find_build_id(elf, &id);
+	if (!wanted->size || build_id_equal(&id, wanted))
+		return NULL;
+	return error_new(PMUKIT_INVALID,
+	                 "%s is another build (its build id is %s, the recording's %s)", path,
+	                 id.size ? build_id_format(&id, text) : "missing",
+	                 build_id_format(wanted, wanted_text));
+}
+
+struct pmukit_error *open_found_file(struct symbol_store *store, const struct binary *binary,
+                                     const char *path, struct elf_file *file)
+{
+	TRY(open_path(store, path, file));
+	return check_build_id(file->elf, path, &binary->contents->found.build_id);
+}
+
+bool recorded_kernel_is_running(const struct symbol_store *store)
+{
+	struct build_id running;
+	struct utsname host;
+
+	running_kernel_build_id(&running);
+	if (store->kernel && store->kernel->build_id.size && running.size)
+		return build_id_equal(&store->kernel->build_id, &running);
+	return uname(&host) == 0 && strcmp(host.release, store->header->os_release) == 0 &&
+	       strcmp(host.machine, store->header->machine) == 0;
+}
+
+static struct pmukit_error *check_arch(const struct search *search, Elf *elf, const char *path)
+{
+	enum arch recorded = search->store->header->arch, arch = elf_arch(elf);
+
+	if (recorded == ARCH_UNKNOWN || arch == recorded ||
+	    (recorded == ARCH_ARM64 && arch == ARCH_ARM))
+		return NULL;
+	return error_new(PMUKIT_INVALID, "%s is for %s, and the recording is from %s", path,
+	                 arch_name(arch), arch_name(recorded));
+}
+
+/* The CRC-32 of gzip, which is all that ties a debug file to a binary with no build id. */
+static uint32_t file_checksum(int fd)
+{
+	uint32_t table[256], checksum = UINT32_MAX;
+	uint8_t chunk[16384];
+	ssize_t length;
+
+	for (uint32_t byte = 0; byte < ARRAY_SIZE(table); byte++) {
+		table[byte] = byte;
+		for (int bit = 0; bit < 8; bit++)
+			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
+	}
+	for (off_t at = 0; (length = pread(fd, chunk, sizeof(chunk), at)) > 0; at += length)
+		for (ssize_t i = 0; i < length; i++)
+			checksum = table[(checksum ^ chunk[i]) & 0xff] ^ checksum >> 8;
+	return ~checksum;
+}
+
+static struct pmukit_error *check_file(const struct search *search, const struct elf_file *file,
+                                       const char *path)
+{
+	if (search->found->build_id.size)
+		return check_build_id(file->elf, path, &search->found->build_id);
+	if (!search->found->loaded)
+		return check_arch(search, file->elf, path);
+	if (search->link && file_checksum(file->fd) == search->link_checksum)
+		return NULL;
+	return error_new(PMUKIT_INVALID, "%s is another build", path);
+}
+
+/* Takes from a file the parts that are still lacking. The error says why it is of no use. */
+static struct pmukit_error *take_file(struct search *search, const char *path)
+{
+	struct found_files *found = search->found;
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+
+	TRY_ALLOC(path);
+	TRY(open_path(search->store, path, &file));
+	TRY(check_file(search, &file, path));
+	if (path != own_vdso)
+		TRY_ALLOC(path = arena_string(&search->store->arena, path));
+	if (!found->symbols && elf_has_symbols(file.elf))
+		found->symbols = path;
+	if (!found->dwarf && elf_has_dwarf(file.elf))
+		found->dwarf = path;
+	if (found->loaded)
+		return NULL;
+	/* The kernel and its modules are placed without program headers. */
+	if (!elf_has_code(file.elf) && search->binary->kind != BINARY_KERNEL &&
+	    search->binary->kind != BINARY_MODULE)
+		return error_new(PMUKIT_INVALID, "%s holds only debug information", path);
+
+	const char *link = dwelf_elf_gnu_debuglink(file.elf, &search->link_checksum);
+
+	if (link)
+		TRY_ALLOC(search->link = arena_string(&search->arena, link));
+	elf_find_build_id(file.elf, &found->build_id);
+	found->loaded = path;
+	return NULL;
+}
+
+/* For places where a file may well not be. */
+PRINTF_LIKE(2, 3)
+static struct pmukit_error *try_file(struct search *search, const char *format, ...)
+{
+	AUTO_TEXT struct text path = { 0 };
+	va_list arguments;
+
+	if (search->found->loaded && search->found->symbols && search->found->dwarf)
+		return NULL;
+	va_start(arguments, format);
+	text_vprintf(&path, format, arguments);
+	va_end(arguments);
+	TRY(text_check(&path));
+
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = take_file(search, path.data);
+
+	return error && pmukit_error_cause(error) == PMUKIT_NO_MEMORY ? TAKE(error) : NULL;
+}
+
+static struct pmukit_error *try_by_build_id(struct search *search)
+{
+	/* Before version 4.8, perf kept the file itself where it now has a folder. */
+	static const char *const cached[] = { "/elf", "/vdso", "/debug", "" };
+	const char *roots[] = { search->store->options.symfs, "" };
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (!search->found->build_id.size)
+		return NULL;
+	build_id_format(&search->found->build_id, id);
+	vector_for_each(cache, &search->store->caches)
+		array_for_each(name, cached)
+			TRY(try_file(search, "%s/.build-id/%.2s/%s%s", *cache, id, id + 2, *name));
+	for (size_t i = *roots[0] ? 0 : 1; i < ARRAY_SIZE(roots); i++)
+		TRY(try_file(search, "%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", roots[i], id,
+		             id + 2));
+	return NULL;
+}
+
+static struct pmukit_error *try_by_name(struct search *search, const char *path)
+{
+	const char *root = search->store->options.symfs, *slash = strrchr(path, '/');
+	int folder = slash ? (int)(slash + 1 - path) : 0;
+
+	if (search->link) {
+		TRY(try_file(search, "%s%.*s%s", root, folder, path, search->link));
+		TRY(try_file(search, "%s%.*s.debug/%s", root, folder, path, search->link));
+		TRY(try_file(search, "%s" DEBUG_ROOT "%.*s%s", root, folder, path, search->link));
+	}
+	if (!search->found->build_id.size)
+		return NULL;
+	TRY(try_file(search, "%s" DEBUG_ROOT "%s.debug", root, path));
+	TRY(try_file(search, "%s" DEBUG_ROOT "%s", root, path));
+	/* Packages that predate the merged /usr keep /usr/lib's debug files under /lib. */
+	if (skip_prefix(path, "/usr/"))
+		TRY(try_file(search, "%s" DEBUG_ROOT "%s", root, path + strlen("/usr")));
+	return *root ? try_file(search, "%s/%s", root, path + folder) : NULL;
+}
+
+static struct pmukit_error *try_kernel_places(struct search *search)
+{
+	static const char *const places[][2] = {
+		{ "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/boot/vmlinux-", "" },
+		{ DEBUG_ROOT "/boot/vmlinux-", ".debug" },
+		{ "/lib/modules/", "/build/vmlinux" },
+		{ DEBUG_ROOT "/lib/modules/", "/vmlinux" },
+	};
+	const char *root = search->store->options.symfs;
+
+	if (!search->found->build_id.size)
+		return NULL;
+	TRY(try_file(search, "%s%svmlinux", root, *root ? "/" : ""));
+	TRY(try_file(search, "%s/boot/vmlinux", root));
+	array_for_each(place, places)
+		TRY(try_file(search, "%s%s%s%s", root, (*place)[0],
+		             search->store->header->os_release, (*place)[1]));
+	return NULL;
+}
+
+/* The file at the place that the recording or the user names. */
+static struct pmukit_error *take_named_file(struct search *search, const char *path)
+{
+	const struct binary *binary = search->binary;
+	const struct symbol_options *options = &search->store->options;
+
+	if (binary->kind == BINARY_KERNEL && options->vmlinux)
+		return take_file(search, options->vmlinux);
+	if (binary->kind == BINARY_VDSO) {
+		if (binary->build_id.size || recorded_kernel_is_running(search->store))
+			return take_file(search, own_vdso);
+		return error_new(PMUKIT_INVALID, "the recording is not known to be of this kernel");
+	}
+	if (path[0] == '[')
+		return error_new(PMUKIT_INVALID, "the recording names no file for it");
+	if (has_suffix(binary->path, DELETED) && !binary->build_id.size)
+		return error_new(PMUKIT_INVALID, "%s was deleted, and has no recorded build id",
+		                 path);
+
+	struct pmukit_error *error =
+		take_file(search, arena_printf(&search->arena, "%s%s%s", options->symfs,
+	                                       *options->symfs && path[0] != '/' ? "/" : "", path));
+
+	return error && has_suffix(binary->path, DELETED) ? error_wrap(error, "it was deleted")
+	                                                  : error;
+}
+
+static struct pmukit_error *search_places(struct search *search)
+{
+	const struct binary *binary = search->binary;
+	size_t length =
+		strlen(binary->path) - (has_suffix(binary->path, DELETED) ? strlen(DELETED) : 0);
+	const char *path = arena_substring(&search->arena, binary->path, length);
+
+	TRY_ALLOC(path);
+
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *cause = take_named_file(search, path);
+
+	if (binary->kind == BINARY_KERNEL && search->store->options.vmlinux)
+		return TAKE(cause);
+	TRY(try_by_build_id(search));
+	if (binary->kind == BINARY_KERNEL)
+		TRY(try_kernel_places(search));
+	if (path[0] == '/')
+		TRY(try_by_name(search, path));
+	return search->found->loaded ? NULL : TAKE(cause);
+}
+
+/* On the machine that recorded it, or under --symfs, a file is most likely the right one. */
+static struct pmukit_error *warn_if_unchecked(struct symbol_store *store,
+                                              const struct binary *binary)
+{
+	const char *recorded_host = store->header->hostname;
+	struct utsname host;
+
+	if (binary->build_id.size || binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO ||
+	    store->has_warned_unchecked || *store->options.symfs || !*recorded_host ||
+	    uname(&host) < 0 || strcmp(host.nodename, recorded_host) == 0)
+		return NULL;
+	store->has_warned_unchecked = true;
+	return store_warn(store,
+	                  "symbols may be wrong: the recording is from %s and has no build id to "
+	                  "check this machine's %s against; give that machine's files with --symfs",
+	                  recorded_host, binary->path);
+}
+
+struct pmukit_error *search_files(struct symbol_store *store, struct binary *binary)
+{
+	struct search search = { store, binary, .found = &binary->contents->found };
+
+	TRY(store_complete_build_id(store, binary));
+	search.found->build_id = binary->build_id;
+
+	struct pmukit_error *error = search_places(&search);
+
+	arena_free(&search.arena);
+	return error ? error : warn_if_unchecked(store, binary);
+}

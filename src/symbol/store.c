@@ -1,0 +1,344 @@
+/* Binaries, named as perf names them, and the warnings about them. */
+#include "symbol/store.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include "symbol/demangle.h"
+#include "symbol/kallsyms.h"
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define KERNEL_NAME "[kernel.kallsyms]"
+/* A recording from another machine lacks every file. */
+#define MOST_MISSING_LISTED 5
+
+static struct pmukit_error *check_options(const struct symbol_options *options)
+{
+	const char *files[] = { options->kallsyms, options->vmlinux };
+	struct stat status;
+
+	array_for_each(path, files) {
+		AUTO_CLOSE int fd = -1;
+
+		if (*path)
+			TRY(file_open_regular(*path, &fd));
+	}
+	if (!*options->symfs)
+		return NULL;
+	if (stat(options->symfs, &status) < 0)
+		return error_system(errno, "cannot use --symfs %s", options->symfs);
+	return S_ISDIR(status.st_mode)
+	               ? NULL
+	               : error_system(ENOTDIR, "cannot use --symfs %s", options->symfs);
+}
+
+static struct pmukit_error *list_caches(struct symbol_store *store)
+{
+	const char *parents[] = { store->options.symfs, getenv("HOME") };
+
+	if (store->options.build_id_dir)
+		return vector_push(&store->caches, store->options.build_id_dir);
+	array_for_each(parent, parents) {
+		if (!*parent || !**parent)
+			continue;
+
+		const char *cache = arena_printf(&store->arena, "%s/.debug", *parent);
+
+		TRY_ALLOC(cache);
+		TRY(vector_push(&store->caches, cache));
+	}
+	return NULL;
+}
+
+struct pmukit_error *symbol_store_create(const struct recording_header *header,
+                                         const struct symbol_options *options,
+                                         struct symbol_store **result)
+{
+	AUTO_POINTER(symbol_store_free) struct symbol_store *store = calloc(1, sizeof(*store));
+
+	TRY_ALLOC(store);
+	store->header = header;
+	store->options = *options;
+	if (!options->symfs)
+		store->options.symfs = "";
+	TRY(check_options(&store->options));
+	TRY(list_caches(store));
+	*result = TAKE(store);
+	return NULL;
+}
+
+static void contents_free(struct binary_contents *contents)
+{
+	vector_free(&contents->segments);
+	symbol_table_free(&contents->code);
+	symbol_table_free(&contents->stub_sections);
+	symbol_table_free(&contents->stubs);
+	symbol_table_free(&contents->data);
+	jit_map_free(&contents->jit);
+	elf_file_close(&contents->loaded);
+	elf_file_close(&contents->debug);
+}
+
+void symbol_store_free(struct symbol_store *store)
+{
+	vector_for_each(binary, &store->binaries)
+		contents_free((*binary)->contents);
+	kallsyms_free_at(&store->kallsyms);
+	pmukit_error_free_at(&store->kallsyms_failure);
+	vector_free(&store->caches);
+	vector_free(&store->binaries);
+	vector_free(&store->files);
+	vector_free(&store->warnings);
+	intern_table_free(&store->binary_keys);
+	intern_table_free(&store->file_keys);
+	arena_free(&store->arena);
+	free(store);
+}
+
+static const char *last_part(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+/* NULL unless the path ends in ".ko", or ".ko.xz" or the like. */
+static const char *module_suffix(const char *path)
+{
+	const char *suffix = strstr(last_part(path), ".ko");
+
+	return suffix && (!suffix[3] || suffix[3] == '.') ? suffix : NULL;
+}
+
+static bool is_kernel_name(const char *path)
+{
+	return skip_prefix(path, "[kernel.kallsyms");
+}
+
+/* "/lib/modules/6.1/dm-mod.ko.xz" gives "[dm_mod]". */
+static const char *module_name(struct arena *arena, const char *path)
+{
+	const char *file = last_part(path), *suffix = module_suffix(path);
+	char *name = suffix ? arena_printf(arena, "[%.*s]", (int)(suffix - file), file)
+	                    : arena_string(arena, file);
+
+	for (char *dash = name; suffix && dash && (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* The header may list the kernel and a module under another path than their mappings have. */
+static const char *file_key(struct arena *arena, const struct recorded_file *file)
+{
+	if (file->cpumode != PERF_RECORD_MISC_KERNEL)
+		return file->path;
+	if (module_suffix(file->path))
+		return module_name(arena, file->path);
+	return is_kernel_name(file->path) || strstr(file->path, "vmlinu") ? KERNEL_NAME
+	                                                                  : file->path;
+}
+
+static struct pmukit_error *index_new_files(struct symbol_store *store)
+{
+	for (; store->files_seen < store->header->files.count; store->files_seen++) {
+		const struct recorded_file *file = &store->header->files.items[store->files_seen];
+		const char *key = file_key(&store->arena, file);
+		uint32_t id;
+
+		if (file->cpumode == PERF_RECORD_MISC_GUEST_KERNEL ||
+		    file->cpumode == PERF_RECORD_MISC_GUEST_USER)
+			continue;
+		TRY_ALLOC(key);
+		TRY(vector_reserve(&store->files, store->files.count + 1));
+		TRY(intern_add(&store->file_keys, key, strlen(key), &id));
+		if (id == store->files.count)
+			TRY(vector_push(&store->files, *file));
+	}
+	return NULL;
+}
+
+static const struct recorded_file *listed_file(const struct symbol_store *store,
+                                               const struct binary *binary)
+{
+	const char *key = binary->kind == BINARY_KERNEL   ? KERNEL_NAME
+	                  : binary->kind == BINARY_MODULE ? binary->name
+	                                                  : binary->path;
+	uint32_t id;
+
+	return intern_find(&store->file_keys, key, strlen(key), &id) ? &store->files.items[id]
+	                                                             : NULL;
+}
+
+struct pmukit_error *store_complete_build_id(struct symbol_store *store, struct binary *binary)
+{
+	TRY(index_new_files(store));
+
+	const struct recorded_file *file = listed_file(store, binary);
+
+	if (file && !binary->build_id.size)
+		binary->build_id = file->build_id;
+	return NULL;
+}
+
+static bool is_anonymous(const struct mapped_file *file)
+{
+	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
+		                                "[stack", "/SYSV",     "[heap]" };
+
+	array_for_each(prefix, prefixes)
+		if (skip_prefix(file->path, *prefix))
+			return true;
+	return file->flags & MAP_HUGETLB;
+}
+
+static enum binary_kind kind_of(const struct mapped_file *file)
+{
+	if (file->is_kernel_symbol)
+		return BINARY_KERNEL_CODE;
+	if (file->in_kernel && is_kernel_name(file->path))
+		return BINARY_KERNEL;
+	if (file->in_kernel)
+		return file->path[0] == '/' || file->path[0] == '[' ? BINARY_MODULE
+		                                                    : BINARY_KERNEL_CODE;
+	if (is_anonymous(file))
+		return file->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
+	if (strcmp(file->path, "[vdso]") == 0)
+		return BINARY_VDSO;
+	return file->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
+}
+
+static void name_kernel(struct symbol_store *store, struct binary *binary)
+{
+	const struct recorded_file *listed = listed_file(store, binary);
+	const char *reference = skip_prefix(binary->path, KERNEL_NAME);
+
+	binary->contents->symbol_name = reference ? reference : "";
+	binary->path = listed ? listed->path : KERNEL_NAME;
+	if (store->options.vmlinux)
+		binary->path = store->options.vmlinux;
+	binary->name = strstr(binary->path, "vmlinux") ? "[kernel.vmlinux]" : KERNEL_NAME;
+	store->kernel = binary;
+}
+
+static struct pmukit_error *name_binary(struct symbol_store *store, const struct mapped_file *file,
+                                        struct binary *binary)
+{
+	TRY_ALLOC(binary->path = arena_string(&store->arena, file->path));
+	binary->name = last_part(binary->path);
+	if (binary->kind == BINARY_KERNEL) {
+		name_kernel(store, binary);
+	} else if (binary->kind == BINARY_MODULE) {
+		TRY_ALLOC(binary->name = module_name(&store->arena, binary->path));
+	} else if (binary->kind == BINARY_JIT) {
+		TRY_ALLOC(binary->path =
+		                  arena_printf(&store->arena, "/tmp/perf-%d.map", file->pid));
+		TRY_ALLOC(binary->name = arena_printf(&store->arena, "[JIT] tid %d", file->pid));
+	} else if (binary->kind == BINARY_KERNEL_CODE) {
+		binary->contents->symbol_name = binary->path;
+		/* A second mapping of the kernel's entry code. */
+		if (!file->is_kernel_symbol)
+			binary->path = binary->name = KERNEL_NAME;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *add_binary(struct symbol_store *store, const struct mapped_file *file,
+                                       const struct binary *identity)
+{
+	struct binary *binary = arena_copy(&store->arena, identity, sizeof(*binary));
+
+	TRY_ALLOC(binary);
+	binary->id = store->binaries.count;
+	TRY_ALLOC(binary->contents = ARENA_NEW(&store->arena, struct binary_contents, 1));
+	TRY(name_binary(store, file, binary));
+	TRY(store_complete_build_id(store, binary));
+	return vector_push(&store->binaries, binary);
+}
+
+struct pmukit_error *symbol_store_binary(struct symbol_store *store, const struct mapped_file *file,
+                                         struct binary **binary)
+{
+	struct binary identity = { .kind = kind_of(file),
+		                   .path = file->path,
+		                   .name = file->path,
+		                   .build_id = file->build_id };
+	AUTO_TEXT struct text key = { 0 };
+	uint32_t id;
+
+	TRY(store_complete_build_id(store, &identity));
+	text_add_char(&key, (char)identity.kind);
+	if (identity.kind == BINARY_JIT) {
+		text_add_bytes(&key, &file->pid, sizeof(file->pid));
+	} else {
+		text_add_bytes(&key, file->path, strlen(file->path) + 1);
+		text_add_bytes(&key, identity.build_id.bytes, identity.build_id.size);
+	}
+	TRY(text_check(&key));
+	TRY(intern_add(&store->binary_keys, key.data, key.length, &id));
+	if (id >= store->binaries.count)
+		TRY(add_binary(store, file, &identity));
+	*binary = store->binaries.items[id];
+	return NULL;
+}
+
+const char *symbol_name(struct symbol_store *store, struct symbol *symbol)
+{
+	if (symbol->name)
+		return symbol->name;
+
+	AUTO_FREE char *demangled = store->options.no_demangle ? NULL : demangle(symbol->raw_name);
+	const char *kept = demangled ? arena_string(&store->arena, demangled) : NULL;
+
+	return symbol->name = kept ? kept : symbol->raw_name;
+}
+
+const struct string_vector *symbol_store_warnings(struct symbol_store *store)
+{
+	return &store->warnings;
+}
+
+struct pmukit_error *store_warn(struct symbol_store *store, const char *format, ...)
+{
+	AUTO_TEXT struct text text = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	text_vprintf(&text, format, arguments);
+	va_end(arguments);
+	TRY(text_check(&text));
+
+	const char *line = arena_string(&store->arena, text_string(&text));
+
+	TRY_ALLOC(line);
+	return vector_push(&store->warnings, line);
+}
+
+static struct pmukit_error *count_unlisted(struct symbol_store *store)
+{
+	size_t count = store->missing_count - MOST_MISSING_LISTED;
+
+	if (count == 1)
+		store->missing_summary = store->warnings.count;
+	TRY(store_warn(store, "no symbols for %zu more missing file%s", count,
+	               count == 1 ? "" : "s"));
+	if (count > 1)
+		store->warnings.items[store->missing_summary] =
+			store->warnings.items[--store->warnings.count];
+	return NULL;
+}
+
+struct pmukit_error *store_warn_unusable(struct symbol_store *store, const struct binary *binary,
+                                         struct pmukit_error *cause)
+{
+	if (pmukit_error_cause(cause) == PMUKIT_NO_MEMORY)
+		return cause;
+
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *owned = cause;
+
+	if (error_is_missing_file(owned) && ++store->missing_count > MOST_MISSING_LISTED)
+		return count_unlisted(store);
+	return store_warn(store, "no symbols for %s: %s", binary->name,
+	                  pmukit_error_message(owned));
+}

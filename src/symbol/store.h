@@ -1,0 +1,68 @@
+/* The inside of the symbol store, for the files of this folder. */
+#pragma once
+
+#include "base/intern.h"
+#include "symbol/elf_file.h"
+#include "symbol/jit_map.h"
+#include "symbol/table.h"
+
+struct segment {
+	uint64_t offset, size, address;
+	uint32_t flags;
+};
+
+/* Where a binary's parts were found. Each is NULL if it was not. */
+struct found_files {
+	const char *loaded, *symbols, *dwarf;
+	struct build_id build_id;
+};
+
+/* Each part is read when it is first needed. */
+struct binary_contents {
+	bool has_searched, has_code, has_stubs, has_data, has_opened;
+	struct found_files found;
+	VECTOR(struct segment) segments;
+	struct symbol_table code, stub_sections, stubs, data;
+	struct jit_map jit;
+	struct elf_file loaded, debug; /* Open only for those who read DWARF. */
+	/* The kernel's reference symbol, or the one symbol of a BPF program. */
+	const char *symbol_name;
+	uint64_t reference_address; /* In the kernel's own addresses. */
+	bool uses_kallsyms;
+};
+
+struct symbol_store {
+	const struct recording_header *header;
+	struct symbol_options options; /* `symfs` is "" if there is none. */
+	struct string_vector caches;   /* Folders in the layout of perf's ~/.debug. */
+
+	struct intern_table binary_keys;
+	VECTOR(struct binary *) binaries;
+	/* The header's files so far, by the name under which a mapping asks for them. */
+	struct intern_table file_keys;
+	VECTOR(struct recorded_file) files;
+	size_t files_seen;
+
+	struct binary *kernel;
+	struct kallsyms *kallsyms;
+	bool has_tried_kallsyms;
+	struct pmukit_error *kallsyms_failure;
+	void *vdso;
+	size_t vdso_size;
+	unsigned open_files;
+
+	struct string_vector warnings;
+	size_t missing_count, missing_summary;
+	bool has_warned_unchecked;
+	struct arena arena;
+};
+
+/* Gives the binary the header's build id if it has none: in a pipe, that may come late. */
+MUST_CHECK struct pmukit_error *store_complete_build_id(struct symbol_store *store,
+                                                        struct binary *binary);
+MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *store_warn(struct symbol_store *store,
+                                                             const char *format, ...);
+/* Consumes `cause`, and returns it only if it is a want of memory. */
+MUST_CHECK struct pmukit_error *store_warn_unusable(struct symbol_store *store,
+                                                    const struct binary *binary,
+                                                    struct pmukit_error *cause);

@@ -1,0 +1,124 @@
+#include "symbol/table.h"
+
+#include "base/scan.h"
+#include "symbol/demangle.h"
+#include <elf.h>
+#include <string.h>
+
+#define SMALLEST_PAGE UINT64_C(4096)
+/* How many symbols may lie inside a function before an address that is still the function's. */
+#define MOST_NESTED 8
+
+void symbol_table_free(struct symbol_table *table)
+{
+	vector_free(&table->entries);
+	arena_free(&table->arena);
+	*table = (struct symbol_table){ 0 };
+}
+
+struct pmukit_error *symbol_table_add(struct symbol_table *table, struct table_entry entry)
+{
+	if (table->entries.count && entry.start < vector_last(&table->entries)->start)
+		table->is_unsorted = true;
+	entry.order = table->entries.count;
+	return vector_push(&table->entries, entry);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct table_entry *a = left, *b = right;
+
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->order, b->order);
+}
+
+static size_t count_up_to(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->entries.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->entries.items[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int binding_rank(uint8_t binding)
+{
+	return binding == STB_GLOBAL ? 2 : binding != STB_WEAK;
+}
+
+static bool is_better_name(const char *raw, const char *best_raw)
+{
+	AUTO_FREE char *demangled = demangle(raw);
+	AUTO_FREE char *best_demangled = demangle(best_raw);
+	const char *name = demangled ? demangled : raw;
+	const char *best = best_demangled ? best_demangled : best_raw;
+
+	if (strspn(name, "_") != strspn(best, "_"))
+		return strspn(name, "_") < strspn(best, "_");
+	if (strlen(name) != strlen(best))
+		return strlen(name) > strlen(best);
+	/* Older kernels give each system call a second name. */
+	return skip_prefix(best, "SyS") || skip_prefix(best, "compat_SyS");
+}
+
+static bool is_better(const struct table_entry *entry, const struct table_entry *best)
+{
+	if (!entry->size != !best->size)
+		return entry->size;
+	if (binding_rank(entry->binding) != binding_rank(best->binding))
+		return binding_rank(entry->binding) > binding_rank(best->binding);
+	return is_better_name(entry->name, best->name);
+}
+
+/* Chooses among the aliases that end before `end`. */
+static struct pmukit_error *choose(struct symbol_table *table, size_t end)
+{
+	struct table_entry *entries = table->entries.items, best = { 0 };
+	uint64_t start = entries[end - 1].start;
+	uint64_t room = end < table->entries.count ? entries[end].start - start
+	                                           : -start % SMALLEST_PAGE + SMALLEST_PAGE;
+
+	for (size_t i = start ? count_up_to(table, start - 1) : 0; i < end; i++) {
+		struct table_entry entry = entries[i];
+
+		/* Only the last alias of each ELF table grows up to the next symbol. */
+		if (!entry.size && (i + 1 == end || entries[i + 1].is_dynamic != entry.is_dynamic))
+			entry.size = room;
+		if (!best.name || is_better(&entry, &best))
+			best = entry;
+	}
+
+	struct symbol symbol = { .start = start, .size = best.size, .raw_name = best.name };
+
+	TRY_ALLOC(entries[end - 1].chosen = arena_copy(&table->arena, &symbol, sizeof(symbol)));
+	return NULL;
+}
+
+struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t address,
+                                       struct symbol **symbol)
+{
+	if (table->is_unsorted)
+		vector_sort(&table->entries, compare_entries);
+	table->is_unsorted = false;
+	*symbol = NULL;
+
+	size_t end = count_up_to(table, address);
+
+	for (int nested = 0; end && nested <= MOST_NESTED; nested++) {
+		const struct table_entry *last = &table->entries.items[end - 1];
+
+		if (!last->chosen)
+			TRY(choose(table, end));
+		if (address - last->start < last->chosen->size) {
+			*symbol = last->chosen;
+			break;
+		}
+		end = last->start ? count_up_to(table, last->start - 1) : 0;
+	}
+	return NULL;
+}
