@@ -43,7 +43,7 @@ class Result:
 
     @property
     def target(self) -> str:
-        parts = [f"at least {self.least_ratio:g}x"] if self.least_ratio else []
+        parts = [f"at least {self.least_ratio:.2g}x"] if self.least_ratio else []
         parts += [f"under {self.ceiling:g} {self.unit}"] if self.ceiling else []
         return ", ".join(parts)
 
@@ -82,14 +82,15 @@ def time_once(command: Command, environment: dict[str, str]) -> float:
     return seconds
 
 
-def median_seconds(commands: Sequence[Command], rounds: int) -> list[float]:
+def median_seconds(
+    commands: Sequence[Command], rounds: int, warm_up: int = WARM_UP_ROUNDS
+) -> list[float]:
     """The commands take turns, so a change in the machine's load falls on all alike."""
     environment = dict(os.environ)
     times = [
-        [time_once(command, environment) for command in commands]
-        for _ in range(WARM_UP_ROUNDS + rounds)
+        [time_once(command, environment) for command in commands] for _ in range(warm_up + rounds)
     ]
-    return [statistics.median(column) for column in zip(*times[WARM_UP_ROUNDS:])]
+    return [statistics.median(column) for column in zip(*times[warm_up:])]
 
 
 def peak_megabytes(command: Command) -> float:

@@ -5,3 +5,11 @@ if libpfm.found()
     dependencies: [internal_dep, libpfm], build_by_default: false,
   )
 endif
+
+executable(
+  'call_tree', 'call_tree.c',
+  c_args: ['-fno-omit-frame-pointer', '-fno-optimize-sibling-calls'],
+  dependencies: dependency('threads'), build_by_default: false,
+)
+executable('scan', 'scan.c', build_by_default: false)
+executable('stretch', 'stretch.c', build_by_default: false)
