@@ -110,9 +110,10 @@ static void add_way(const struct pmu_rules *rules, const struct perf_event_attr 
 			          field_value(&agreement->field, code, traits, attr->config1));
 	}
 	if (tables->has_event_branches && code & EVENT_BRANCH) {
-		way->needs = &exclusive_leader;
-		way->gives = attr->pinned && attr->exclusive ? &exclusive_leader : NULL;
-	} else if (tables->l2_l3_needs_pmc4 && traits & NAMES_PMC4 && traits & L2_L3_UNIT) {
+		way->leader_must_give = &exclusive_leader;
+		way->gives_as_leader = attr->pinned && attr->exclusive ? &exclusive_leader : NULL;
+	}
+	if (tables->l2_l3_needs_pmc4 && traits & NAMES_PMC4 && traits & L2_L3_UNIT) {
 		way->gives = &l2_l3_on_pmc4;
 	} else if (tables->l2_l3_needs_pmc4 && traits & L2_L3_UNIT) {
 		way->needs = &l2_l3_on_pmc4;

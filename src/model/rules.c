@@ -40,7 +40,7 @@ struct way *demand_add_way(struct demand *demand, uint64_t code, uint64_t counte
 	demand->way_count = way - demand->ways + 1;
 	way->code = code;
 	way->counters = counters;
-	way->needs = way->gives = NULL;
+	way->needs = way->gives = way->leader_must_give = way->gives_as_leader = NULL;
 	way->claim_count = 0;
 	return way;
 }

@@ -37,6 +37,8 @@ struct way {
 	 */
 	uint64_t counters;
 	const struct service *needs, *gives;
+	/* A second pair, from the leader, that only the user can provide. */
+	const struct service *leader_must_give, *gives_as_leader;
 	size_t claim_count;
 	struct claim claims[MAX_CLAIMS];
 };

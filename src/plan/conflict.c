@@ -179,9 +179,7 @@ void collision_explain(const struct pmu_rules *rules, const struct members *memb
 		explain_resource(members, collision, resource, reason);
 	} else {
 		resource = find_resource(members, collision, false);
-		text_printf(
-			reason,
-			" collide on a counter or on the %s, however they are placed",
-			resource ? resource->name : "PMU's shared settings");
+		text_printf(reason, " collide on a counter or on the %s, however they are placed",
+		            resource ? resource->name : "PMU's shared settings");
 	}
 }

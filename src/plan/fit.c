@@ -143,16 +143,18 @@ bool fit_has_room(const struct demand *const *demands, size_t count,
 	       (has_alternatives(demands, count) && search_run(&search, count, true));
 }
 
-static bool is_served(const struct search *search, size_t leader, size_t member)
+static const struct service *find_missing(const struct search *search, size_t leader, size_t member)
 {
-	const struct service *needed = chosen_way(search, member)->needs;
+	const struct way *way = chosen_way(search, member);
 
-	if (!needed)
-		return true;
-	for (size_t i = leader; i < (needed->from_leader ? leader + 1 : search->count); i++)
-		if (chosen_way(search, i)->gives == needed)
-			return true;
-	return false;
+	if (way->leader_must_give &&
+	    way->leader_must_give != chosen_way(search, leader)->gives_as_leader)
+		return way->leader_must_give;
+	for (size_t i = leader;
+	     way->needs && i < (way->needs->from_leader ? leader + 1 : search->count); i++)
+		if (chosen_way(search, i)->gives == way->needs)
+			return NULL;
+	return way->needs;
 }
 
 /* The kernel serves the events with the fewest choices first, each with its first free counter. */
@@ -187,12 +189,14 @@ static bool assign_like_the_kernel(const struct search *search, int8_t *counters
  * got. It checks services only when it has no need to search.
  */
 static enum fit_verdict open_in_order(struct search *search, const struct members *members,
-                                      uint8_t *kept, size_t *unserved)
+                                      uint8_t *kept, struct fit *fit)
 {
 	for (size_t count = members->reserved + 1; count <= members->count; count++) {
 		if (search_run(search, count, false)) {
-			for (*unserved = members->reserved; *unserved < count; ++*unserved)
-				if (!is_served(search, members->reserved, *unserved))
+			for (fit->unserved = members->reserved; fit->unserved < count;
+			     fit->unserved++)
+				if ((fit->missing = find_missing(search, members->reserved,
+				                                 fit->unserved)))
 					return FIT_UNSERVED;
 		} else if (search_run(search, count, true)) {
 			kept[count - 1] = search->ways[count - 1];
@@ -210,16 +214,18 @@ enum fit_verdict fit_group(const struct members *members, struct fit *fit)
 	struct search search;
 
 	for (size_t i = 0; i < members->count; i++) {
+		const struct way *given = members->demands[i]->ways;
+
 		kept[i] = 0;
 		needs_service |=
-			members->demands[i]->way_count && members->demands[i]->ways[0].needs;
+			members->demands[i]->way_count && (given->needs || given->leader_must_give);
 	}
 	search_start(&search, members->demands, kept, NULL);
 	if (!search_run(&search, members->count, false) || needs_service) {
 		if (members->count == members->reserved)
 			return FIT_COLLIDES;
 
-		enum fit_verdict verdict = open_in_order(&search, members, kept, &fit->unserved);
+		enum fit_verdict verdict = open_in_order(&search, members, kept, fit);
 
 		if (verdict != FIT_OK)
 			return verdict;

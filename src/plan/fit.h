@@ -16,7 +16,9 @@ struct members {
 struct fit {
 	uint8_t ways[MAX_GROUP_SIZE];
 	int8_t counters[MAX_GROUP_SIZE]; /* -1 for a way that competes for none. */
-	size_t unserved;                 /* After FIT_UNSERVED: the member that lacks a service. */
+	/* After FIT_UNSERVED: a member, and what it lacks. */
+	size_t unserved;
+	const struct service *missing;
 };
 
 enum fit_verdict {

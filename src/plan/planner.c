@@ -1,6 +1,23 @@
 #include "plan/planner.h"
 
 #include "plan/conflict.h"
+#include <string.h>
+
+/* On arm64 the watchdog can use a counter only with pseudo-NMIs; otherwise CPUs watch each other.
+ */
+static struct pmukit_error *watchdog_counts(struct machine *machine, bool *counts)
+{
+	const struct cpu_identity *identity;
+	const char *boot_options;
+
+	*counts = machine_kernel_setting(machine, "nmi_watchdog", 0) > 0;
+	TRY(machine_identity(machine, &identity));
+	if (!*counts || identity->arch != ARCH_ARM64)
+		return NULL;
+	TRY(machine_read(machine, &boot_options, "/proc/cmdline"));
+	*counts = boot_options && strstr(boot_options, "gicv3_pseudo_nmi=1");
+	return NULL;
+}
 
 struct pmukit_error *rule_options_detect(struct platform *platform, struct rule_options *options)
 {
@@ -8,11 +25,8 @@ struct pmukit_error *rule_options_detect(struct platform *platform, struct rule_
 	const struct topology *topology;
 
 	TRY(machine_topology(machine, &topology));
-	*options = (struct rule_options){
-		.smt = topology->smt_active,
-		.watchdog = machine_kernel_setting(machine, "nmi_watchdog", 0) > 0,
-	};
-	return NULL;
+	*options = (struct rule_options){ .smt = topology->smt_active };
+	return watchdog_counts(machine, &options->watchdog);
 }
 
 struct pmukit_error *planner_create(struct platform *platform, const struct rule_options *options,
@@ -122,8 +136,7 @@ bool members_judge(const struct pmu_rules *rules, const struct members *members,
 	case FIT_OK:
 		return true;
 	case FIT_UNSERVED:
-		text_printf(reason, "%s needs %s", names[fit.unserved],
-		            members->demands[fit.unserved]->ways->needs->name);
+		text_printf(reason, "%s needs %s", names[fit.unserved], fit.missing->name);
 		break;
 	case FIT_COLLIDES:
 		if (fit_has_room(members->demands, members->count, NULL)) {

@@ -197,3 +197,9 @@ def test_power9_plan_opens_a_companion_on_pmc4_first():
         ("PMC4", "0x46088"),
         ("PMC3", "0x36088"),
     ]
+
+
+def test_an_event_based_branch_on_power9_still_needs_pmc4_for_l2():
+    arguments = ["plan", "--cpu", "power9", "--check", "-e"]
+    assert "on PMC4" in run(*arguments, "r80000000000368b4:De", status=1).stdout
+    assert run(*arguments, "r80000000000468b4:De,r80000000000368b4").stdout == "fits\n"
