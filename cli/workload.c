@@ -4,6 +4,7 @@
 #include "count/file_limit.h"
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -82,6 +83,11 @@ struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workl
 	return workload->pid ? collect(workload) : NULL;
 }
 
+int workload_exec_status(int number)
+{
+	return number == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
+}
+
 static _Noreturn void run_child(const struct supervisor *supervisor, int channel, char **argv)
 {
 	char word;
@@ -96,7 +102,7 @@ static _Noreturn void run_child(const struct supervisor *supervisor, int channel
 	int number = errno;
 
 	send(channel, &number, sizeof(number), MSG_NOSIGNAL);
-	_exit(number == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+	_exit(workload_exec_status(number));
 }
 
 struct pmukit_error *workload_hold(struct workload *workload, const struct supervisor *supervisor,
@@ -115,6 +121,8 @@ struct pmukit_error *workload_hold(struct workload *workload, const struct super
 		return error_system(errno, "cannot start %s", argv[0]);
 	if (!pid) {
 		close(ends[0]);
+		if (workload->ends_with_supervisor)
+			prctl(PR_SET_PDEATHSIG, SIGTERM);
 		run_child(supervisor, child_end, argv);
 	}
 	workload->pid = pid;
@@ -126,6 +134,14 @@ struct pmukit_error *workload_release(const struct workload *workload)
 	if (send(workload->channel, "", 1, MSG_NOSIGNAL) < 0)
 		return error_system(errno, "cannot start the workload");
 	return NULL;
+}
+
+int workload_await_exec(const struct workload *workload)
+{
+	int number;
+
+	return recv(workload->channel, &number, sizeof(number), MSG_PEEK) == sizeof(number) ? number
+	                                                                                    : 0;
 }
 
 struct pmukit_error *workload_terminate(struct workload *workload, struct supervisor *supervisor)

@@ -22,6 +22,7 @@ struct supervisor {
 struct workload {
 	int pid;     /* 0 before it is forked and after it has ended. */
 	int channel; /* Carries the word to start one way, and a failed exec's errno the other. */
+	bool ends_with_supervisor; /* It is sent SIGTERM even if this process is killed. */
 	/* The rest is set when it ends. */
 	int status;     /* As a shell gives it. */
 	int signal;     /* The one that killed it, or 0. */
@@ -45,6 +46,10 @@ MUST_CHECK struct pmukit_error *supervisor_poll(struct supervisor *supervisor,
 MUST_CHECK struct pmukit_error *workload_hold(struct workload *workload,
                                               const struct supervisor *supervisor, char **argv);
 MUST_CHECK struct pmukit_error *workload_release(const struct workload *workload);
+/* Waits until a released workload has started, and returns 0, or else the errno of its failure. */
+int workload_await_exec(const struct workload *workload);
+/* The status that a shell gives for that errno. */
+int workload_exec_status(int number);
 /* Sends SIGTERM to a workload that still runs, and waits for its end. */
 MUST_CHECK struct pmukit_error *workload_terminate(struct workload *workload,
                                                    struct supervisor *supervisor);

@@ -1,0 +1,227 @@
+#include "record/recorder.h"
+
+#include "base/file.h"
+#include "base/scan.h"
+#include "record/attrs.h"
+#include "record/choose.h"
+#include "record/describe.h"
+#include "record/existing.h"
+#include <errno.h>
+#include <inttypes.h>
+
+void recorder_free(struct recorder *recorder)
+{
+	samplers_free(&recorder->samplers);
+	writer_free(&recorder->writer);
+	notices_free(&recorder->notices);
+	event_list_free(&recorder->events);
+	intern_table_free(&recorder->intake.seen_files);
+	text_free(&recorder->scratch);
+	vector_free(&recorder->watched);
+}
+
+static struct pmukit_error *mention_inheritance(struct recorder *recorder)
+{
+	if (recorder->settings->no_inherit || recorder->target->kind == TARGET_CPUS)
+		return NULL;
+	vector_for_each(event, &recorder->events.events)
+		if (event->flags.sample_read)
+			return notices_add(&recorder->notices,
+			                   "with :S, new threads and children are not sampled; "
+			                   "add -a to see them");
+	return NULL;
+}
+
+struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *platform)
+{
+	const struct record_settings *settings = recorder->settings;
+	struct samplers *samplers = &recorder->samplers;
+
+	TRY(record_choose_events(settings, platform, &recorder->events, &recorder->notices));
+	TRY(record_build_attrs(settings, platform, &recorder->events));
+	TRY(samplers_open(samplers, &recorder->events, recorder->target, &recorder->notices));
+	TRY(samplers_map(samplers, settings->buffer_pages, &recorder->notices));
+	return mention_inheritance(recorder);
+}
+
+static struct pmukit_error *flush(struct recorder *recorder, struct synthesis *synthesis)
+{
+	TRY(text_check(&synthesis->records));
+	TRY(intake_add(&recorder->intake, text_string(&synthesis->records),
+	               synthesis->records.length));
+	text_truncate(&synthesis->records, 0);
+	return NULL;
+}
+
+static struct pmukit_error *describe_kernel(struct recorder *recorder, struct synthesis *synthesis)
+{
+	if (synthesize_kernel(synthesis))
+		return NULL;
+	vector_for_each(event, &recorder->samplers.events)
+		if (!event->attr.exclude_kernel)
+			return notices_add(&recorder->notices,
+			                   "the kernel's addresses are hidden, so its samples will "
+			                   "have no names; see the sysctl kernel.kptr_restrict");
+	return NULL;
+}
+
+static struct pmukit_error *describe_every_process(struct recorder *recorder,
+                                                   struct synthesis *synthesis)
+{
+	AUTO_VECTOR struct string_vector names = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	int pid;
+
+	TRY(folder_list("/proc", &arena, &names));
+	vector_for_each(name, &names) {
+		if (!parse_int(*name, &pid))
+			continue;
+		TRY(synthesize_process(synthesis, pid));
+		TRY(flush(recorder, synthesis));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *describe_chosen_processes(const struct target *target,
+                                                      struct synthesis *synthesis)
+{
+	AUTO(intern_table_free) struct intern_table done = { 0 };
+
+	vector_for_each(thread, &target->threads) {
+		int pid = process_of_thread(thread->tid);
+		size_t known = done.keys.count;
+		uint32_t id;
+
+		TRY(intern_add(&done, &pid, sizeof(pid), &id));
+		if (id == known)
+			TRY(synthesize_process(synthesis, pid));
+	}
+	return NULL;
+}
+
+static void synthesis_free(struct synthesis *synthesis)
+{
+	text_free(&synthesis->records);
+}
+
+static struct pmukit_error *describe_existing(struct recorder *recorder)
+{
+	const struct target *target = recorder->target;
+	AUTO(synthesis_free)
+	struct synthesis synthesis = { .attr = &recorder->samplers.events.items[0].attr };
+
+	vector_for_each(event, &recorder->samplers.events)
+		synthesis.data_mappings |= event->attr.mmap_data;
+	TRY(describe_kernel(recorder, &synthesis));
+	if (target->kind == TARGET_CPUS)
+		TRY(describe_every_process(recorder, &synthesis));
+	else if (target->kind == TARGET_TASKS)
+		TRY(describe_chosen_processes(target, &synthesis));
+	else /* Sampling starts inside exec(), a moment before the program gets its name. */
+		synthesize_name(&synthesis, target->workload_pid, target->workload_pid,
+		                "pmukit-exec");
+	return flush(recorder, &synthesis);
+}
+
+struct pmukit_error *recorder_start(struct recorder *recorder)
+{
+	struct machine *machine = recorder->target->machine;
+	struct writer *writer = &recorder->writer;
+
+	recorder->intake = (struct intake){ .writer = writer, .start_time = time(NULL) };
+	TRY(describe_host(writer, machine, recorder->settings));
+	TRY(describe_topology(writer, machine));
+	TRY(describe_tracepoints(writer, machine, &recorder->events));
+	TRY(writer_start(writer, &recorder->samplers.events));
+	/* First, so that no mapping falls between the description and the kernel's records. */
+	TRY(samplers_enable(&recorder->samplers, SAMPLERS_TRACKING));
+	return describe_existing(recorder);
+}
+
+struct pmukit_error *recorder_enable(struct recorder *recorder)
+{
+	return samplers_enable(&recorder->samplers, SAMPLERS_ALL);
+}
+
+static struct pmukit_error *empty_buffers(struct recorder *recorder)
+{
+	uint64_t size_before = recorder->writer.size;
+
+	vector_for_each(buffer, &recorder->samplers.buffers) {
+		struct ring_span span;
+
+		TRY(ring_peek(&buffer->ring, &recorder->scratch, &span));
+		TRY(intake_add(&recorder->intake, span.bytes, span.size));
+		ring_release(&buffer->ring, &span);
+	}
+	return recorder->writer.size == size_before ? NULL : writer_end_round(&recorder->writer);
+}
+
+struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms)
+{
+	struct samplers *samplers = &recorder->samplers;
+
+	/* Any of a buffer's samplers signals for it, but one whose tasks have ended never waits. */
+	recorder->watched.count = 0;
+	vector_for_each(buffer, &samplers->buffers) {
+		int living =
+			buffer->ended < buffer->fds.count ? buffer->fds.items[buffer->ended] : -1;
+
+		TRY(vector_push(&recorder->watched, (struct pollfd){ living, POLLIN, 0 }));
+	}
+	TRY(vector_push(&recorder->watched, (struct pollfd){ fd, POLLIN, 0 }));
+	if (poll(recorder->watched.items, recorder->watched.count, timeout_ms) < 0 &&
+	    errno != EINTR)
+		return error_system(errno, "cannot wait for samples");
+	for (size_t i = 0; i < samplers->buffers.count; i++)
+		if (recorder->watched.items[i].revents & (POLLHUP | POLLERR))
+			samplers->buffers.items[i].ended++;
+	return empty_buffers(recorder);
+}
+
+/* The kernel reports a loss with the next record that fits, so never the last one. */
+static struct pmukit_error *add_unreported_loss(struct recorder *recorder)
+{
+	const struct written_event *first = recorder->samplers.events.items;
+	AUTO(synthesis_free) struct synthesis synthesis = { .attr = &first->attr };
+	uint64_t lost = samplers_lost(&recorder->samplers);
+
+	if (lost <= recorder->intake.totals.lost)
+		return NULL;
+
+	size_t start = put_record_start(&synthesis.records, PERF_RECORD_LOST, 0);
+
+	put_u64(&synthesis.records, first->ids.items[0]);
+	put_u64(&synthesis.records, lost - recorder->intake.totals.lost);
+	synthesis_end_record(&synthesis, start);
+	return flush(recorder, &synthesis);
+}
+
+static struct pmukit_error *mention_losses(const struct record_totals *totals,
+                                           struct notices *notices)
+{
+	if (totals->lost)
+		TRY(notices_add(
+			notices,
+			"lost %" PRIu64 " samples or other records (%.1f%%) to full buffers; "
+			"raise -m, or sample less often",
+			totals->lost,
+			100.0 * (double)totals->lost / (double)(totals->lost + totals->samples)));
+	if (totals->dropped)
+		TRY(notices_add(notices, "the PMU dropped %" PRIu64 " samples", totals->dropped));
+	if (totals->throttles)
+		TRY(notices_add(notices,
+		                "the kernel throttled sampling %" PRIu64 " times, so busy periods "
+		                "have too few samples; lower -F, or raise -c",
+		                totals->throttles));
+	return NULL;
+}
+
+struct pmukit_error *recorder_finish(struct recorder *recorder)
+{
+	samplers_disable(&recorder->samplers);
+	TRY(empty_buffers(recorder));
+	TRY(add_unreported_loss(recorder));
+	TRY(writer_finish(&recorder->writer));
+	return mention_losses(&recorder->intake.totals, &recorder->notices);
+}

@@ -1,0 +1,32 @@
+/* From ring buffers to perf.data. Call these in order; the caller runs the workload. */
+#pragma once
+
+#include "record/intake.h"
+#include "record/samplers.h"
+#include <poll.h>
+
+/* Set the first two members and those that the writer asks for, and zero the rest. */
+struct recorder {
+	const struct record_settings *settings;
+	const struct target *target;
+	struct writer writer;
+
+	struct notices notices; /* For the caller to show and clear. */
+	struct event_list events;
+	struct samplers samplers;
+	struct intake intake;
+	struct text scratch;
+	VECTOR(struct pollfd) watched;
+};
+
+void recorder_free(struct recorder *recorder);
+
+/* Opens the events and their buffers. A workload must exist, but not yet run. */
+MUST_CHECK struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *platform);
+/* Writes the header and describes what is already running. Samples need recorder_enable(). */
+MUST_CHECK struct pmukit_error *recorder_start(struct recorder *recorder);
+MUST_CHECK struct pmukit_error *recorder_enable(struct recorder *recorder);
+/* Waits until a buffer is half full, `fd` is readable or the time is up, then empties them all. */
+MUST_CHECK struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms);
+/* Adds notices of what was lost. */
+MUST_CHECK struct pmukit_error *recorder_finish(struct recorder *recorder);

@@ -1,0 +1,48 @@
+#include "record/ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+int ring_map(struct ring *ring, int fd, size_t pages)
+{
+	size_t page_size = getpagesize();
+	/* Writable, so that the kernel heeds data_tail and never overwrites unread records. */
+	void *start =
+		mmap(NULL, (pages + 1) * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (start == MAP_FAILED)
+		return errno;
+	*ring = (struct ring){ start, (const char *)start + page_size, pages * page_size };
+	return 0;
+}
+
+void ring_unmap(struct ring *ring)
+{
+	if (ring->control)
+		munmap(TAKE(ring->control), getpagesize() + ring->size);
+}
+
+struct pmukit_error *ring_peek(const struct ring *ring, struct text *scratch,
+                               struct ring_span *span)
+{
+	/* Acquire: the records must not be read before the head that announces them. */
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+	size_t start = tail & (ring->size - 1), before_end = ring->size - start;
+
+	*span = (struct ring_span){ ring->data + start, head - tail };
+	if (span->size <= before_end)
+		return NULL;
+	text_truncate(scratch, 0);
+	text_add_bytes(scratch, span->bytes, before_end);
+	text_add_bytes(scratch, ring->data, span->size - before_end);
+	span->bytes = scratch->data;
+	return text_check(scratch);
+}
+
+void ring_release(struct ring *ring, const struct ring_span *span)
+{
+	/* Release: the records must have been read before the kernel sees their room as free. */
+	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + span->size,
+	                 __ATOMIC_RELEASE);
+}

@@ -1,0 +1,49 @@
+/* Events opened to sample, and the ring buffers that they share: one for each CPU. */
+#pragma once
+
+#include "perfdata/writer.h"
+#include "record/notices.h"
+#include "record/ring.h"
+#include "record/settings.h"
+
+struct sampler {
+	int fd;
+	size_t event;
+	struct place place;
+	uint64_t id;
+};
+
+struct cpu_buffer {
+	int cpu;
+	struct ring ring;
+	VECTOR(int) fds; /* Of its samplers. The first owns the ring. */
+	size_t ended;    /* How many of them, from the first, have lost their tasks. */
+};
+
+/* Zero-initialise it. */
+struct samplers {
+	VECTOR(struct sampler) all; /* In the order of their events. */
+	VECTOR(struct cpu_buffer) buffers;
+	struct written_events events; /* As they were opened, without those that have no CPU. */
+	struct arena arena;
+};
+
+MUST_CHECK struct pmukit_error *samplers_open(struct samplers *samplers,
+                                              const struct event_list *list,
+                                              const struct target *target, struct notices *notices);
+/* With no number of pages, it takes smaller buffers if it may not lock the usual ones. */
+MUST_CHECK struct pmukit_error *samplers_map(struct samplers *samplers, size_t pages,
+                                             struct notices *notices);
+void samplers_free(struct samplers *samplers);
+
+enum sampler_choice {
+	SAMPLERS_TRACKING, /* Those that report mappings, names and forks. */
+	SAMPLERS_ALL,
+};
+
+/* Leaves out those that start by themselves when the workload does. */
+MUST_CHECK struct pmukit_error *samplers_enable(const struct samplers *samplers,
+                                                enum sampler_choice choice);
+void samplers_disable(const struct samplers *samplers);
+/* The records that found a buffer full, as far as the kernel can tell (from Linux 6.0). */
+uint64_t samplers_lost(const struct samplers *samplers);

@@ -1,0 +1,47 @@
+/* What to record. Zero is the default for every member. */
+#pragma once
+
+#include "count/target.h"
+
+#define DEFAULT_FREQUENCY 4000
+#define HIGHEST_FREQUENCY UINT64_MAX /* Whatever the kernel allows. */
+
+struct call_graph {
+	enum {
+		CALL_GRAPH_NONE,
+		CALL_GRAPH_FRAME_POINTER,
+		CALL_GRAPH_DWARF,
+		CALL_GRAPH_LBR
+	} method;
+	uint32_t stack_bytes; /* To copy for CALL_GRAPH_DWARF. */
+	uint16_t max_frames;
+};
+
+struct record_settings {
+	struct string_vector event_lists;
+	struct target_options target;
+	uint64_t frequency, period;
+	struct call_graph call_graph;
+	uint64_t branch_filter;
+	uint64_t sample_bits;       /* PERF_SAMPLE_*, besides those that the rest implies. */
+	const char *user_registers; /* As registers_parse() takes them. */
+	bool data_mappings;
+	bool no_inherit;
+	bool all_user, all_kernel;
+	bool has_clock;
+	int clock;
+	int delay_ms;
+	size_t buffer_pages; /* For each CPU; a power of two. */
+	int compression_level;
+	const char *output;                /* "-" is standard output. */
+	struct string_vector command_line; /* The recorder's own, for the file's header. */
+};
+
+void record_settings_free(struct record_settings *settings);
+
+/* "fp[,FRAMES]", "dwarf[,BYTES]", "lbr" or "no". */
+MUST_CHECK struct pmukit_error *call_graph_parse(const char *words, struct call_graph *graph);
+MUST_CHECK struct pmukit_error *call_graph_set_stack_bytes(struct call_graph *graph,
+                                                           const char *number);
+MUST_CHECK struct pmukit_error *call_graph_set_max_frames(struct call_graph *graph,
+                                                          const char *number);
