@@ -24,21 +24,15 @@ static inline __attribute__((always_inline)) uint64_t wander(unsigned self, uint
 	       1;
 }
 
-#define EIGHT(macro, n) \
-	macro(n##0) macro(n##1) macro(n##2) macro(n##3) macro(n##4) macro(n##5) macro(n##6) \
-		macro(n##7)
-#define ALL(macro) \
-	EIGHT(macro, 00) \
-	EIGHT(macro, 01) EIGHT(macro, 02) EIGHT(macro, 03) EIGHT(macro, 04) EIGHT(macro, 05) \
-		EIGHT(macro, 06) EIGHT(macro, 07)
-#define DEFINE(n) \
-	static uint64_t step_##n(uint64_t state, unsigned depth) \
-	{ \
-		return wander(n, state, depth); \
-	}
+// clang-format off
+#define EIGHT(macro, n) macro(n##0) macro(n##1) macro(n##2) macro(n##3) \
+	macro(n##4) macro(n##5) macro(n##6) macro(n##7)
+#define ALL(macro) EIGHT(macro, 00) EIGHT(macro, 01) EIGHT(macro, 02) EIGHT(macro, 03) \
+	EIGHT(macro, 04) EIGHT(macro, 05) EIGHT(macro, 06) EIGHT(macro, 07)
+#define DEFINE(n) static uint64_t step_##n(uint64_t state, unsigned depth) \
+	{ return wander(n, state, depth); }
 #define NAME(n) step_##n,
 
-// clang-format off
 ALL(DEFINE)
 static step *const steps[FUNCTIONS] = { ALL(NAME) };
 // clang-format on
@@ -46,7 +40,7 @@ static step *const steps[FUNCTIONS] = { ALL(NAME) };
 static void *run(void *seconds)
 {
 	struct timespec used = { 0 };
-	uint64_t state = (uintptr_t)&used;
+	uint64_t state = pthread_self();
 
 	while (used.tv_sec < *(long *)seconds) {
 		for (int i = 0; i < 10000; i++)

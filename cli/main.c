@@ -23,12 +23,10 @@ static const struct command *command_named(const char *name)
 	return NULL;
 }
 
-static struct pmukit_error *find_command(const char *name, const struct command **found)
+ERROR_RESULT static struct pmukit_error *unknown_command(const char *name)
 {
 	struct suggestions nearest = { .typed = name };
 
-	if ((*found = command_named(name)))
-		return NULL;
 	for (size_t i = 0; i < command_count; i++)
 		if (commands[i])
 			suggestions_offer(&nearest, commands[i]->name);
@@ -43,10 +41,8 @@ static struct pmukit_error *dispatch(int argc, char **argv, const struct command
 	bool help =
 		!strcmp(argv[0], "help") || !strcmp(argv[0], "--help") || !strcmp(argv[0], "-h");
 
-	if (help && argc > 1) {
-		TRY(find_command(argv[1], command));
-		return (*command)->run(2, (char *[]){ argv[1], "--help", NULL }, status);
-	}
+	if (help && argc > 1 && command_named(argv[1]))
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL }, command, status);
 	if (help) {
 		print_overview(stdout);
 		return NULL;
@@ -55,8 +51,8 @@ static struct pmukit_error *dispatch(int argc, char **argv, const struct command
 		puts("pmukit " PMUKIT_VERSION);
 		return NULL;
 	}
-	TRY(find_command(argv[0], command));
-	return (*command)->run(argc, argv, status);
+	*command = command_named(argv[0]);
+	return *command ? (*command)->run(argc, argv, status) : unknown_command(argv[0]);
 }
 
 int main(int argc, char **argv)

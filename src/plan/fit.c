@@ -22,6 +22,7 @@ struct search {
 
 static const struct way *chosen_way(const struct search *search, size_t member)
 {
+	// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): a search sets it first.
 	return &search->demands[member]->ways[search->ways[member]];
 }
 
