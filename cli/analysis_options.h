@@ -61,6 +61,7 @@ struct reading {
 	struct analysis analysis;
 	struct filter filter;
 	struct terminal terminal; /* Set by reading_start_output(). */
+	bool ignores_symbols; /* Set it if none is shown, to leave out the warnings about them. */
 
 	struct progress progress;
 	struct pager pager;

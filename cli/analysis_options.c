@@ -1,0 +1,101 @@
+#include "analysis_options.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define DEFAULT_INPUT "perf.data"
+/* A recording from another machine may name hundreds of binaries that are not here. */
+#define MOST_WARNINGS 6
+
+static const char *default_input(void)
+{
+	struct stat input;
+
+	return access(DEFAULT_INPUT, F_OK) && !fstat(STDIN_FILENO, &input) &&
+	                       S_ISFIFO(input.st_mode)
+	               ? "-"
+	               : DEFAULT_INPUT;
+}
+
+static void show_progress(void *progress, uint64_t bytes_read, uint64_t total)
+{
+	progress_update(progress, bytes_read, total);
+}
+
+struct pmukit_error *reading_open(struct reading *reading, const struct analysis_options *options,
+                                  const struct operands *operands)
+{
+	static const char *const colors[] = { "auto", "always", "never", NULL };
+	int color = COLOR_AUTO;
+
+	if (operands->count > !options->input)
+		return error_new(PMUKIT_INVALID, "unexpected '%s': give one recording",
+		                 operands->words[!options->input]);
+	TRY(option_choose("color", options->color, colors, &color));
+	TRY(filter_parse(&reading->filter, &options->filter));
+	reading->color = color;
+	reading->no_pager = options->no_pager;
+	TRY(analysis_open(&reading->analysis,
+	                  options->input ?: operands->words[0] ?: default_input(),
+	                  &options->symbols));
+	progress_start(&reading->progress);
+	reading->analysis.progress = show_progress;
+	reading->analysis.progress_context = &reading->progress;
+	return filter_check(&reading->filter, reading->analysis.header);
+}
+
+struct pmukit_error *reading_start_output(struct reading *reading)
+{
+	reading->terminal = terminal_of_output(reading->color);
+	/* The reader of a pipe may well write to the terminal too. */
+	if (reading->terminal.width || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
+		progress_finish(&reading->progress);
+	return reading->no_pager ? NULL : pager_start(&reading->pager);
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* They are sorted because threads vary the order in which binaries are met. */
+static void print_symbol_warnings(const struct string_vector *warnings)
+{
+	AUTO_VECTOR struct string_vector sorted = { 0 };
+	size_t shown = warnings->count > MOST_WARNINGS && !getenv("PMUKIT_ALL_WARNINGS")
+	                       ? MOST_WARNINGS - 1
+	                       : warnings->count;
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = vector_reserve(&sorted, warnings->count);
+
+	if (!error && warnings->count) {
+		sorted.count = warnings->count;
+		memcpy(sorted.items, warnings->items, sorted.count * sizeof(*sorted.items));
+		vector_sort(&sorted, compare_lines);
+		warnings = &sorted;
+	}
+	for (size_t i = 0; i < shown; i++)
+		print_notice("warning: %s", warnings->items[i]);
+	if (shown < warnings->count)
+		print_notice("warning: %zu more about symbols; PMUKIT_ALL_WARNINGS=1 shows them",
+		             warnings->count - shown);
+}
+
+void reading_finish(struct reading *reading)
+{
+	progress_finish(&reading->progress);
+	pager_finish(&reading->pager);
+	fflush(stdout);
+	vector_for_each(warning, &recording_totals(reading->analysis.recording)->warnings)
+		print_notice("warning: %s", *warning);
+	if (!reading->ignores_symbols)
+		print_symbol_warnings(symbol_store_warnings(reading->analysis.symbols));
+}
+
+void reading_free(struct reading *reading)
+{
+	progress_finish(&reading->progress);
+	pager_finish(&reading->pager);
+	filter_free(&reading->filter);
+	analysis_free(&reading->analysis);
+}

@@ -1,0 +1,180 @@
+#include "report/report.h"
+
+#include "profile/stacks.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+#define MOST_THREADS 256
+
+static void report_free(struct report *report)
+{
+	row_table_free(&report->table);
+	named_stacks_free(&report->named);
+	reading_free(&report->reading);
+}
+
+/* As in perf, -g takes the next word unless that is an option. */
+static void complete_call_graph(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++)
+		if ((!strcmp(argv[i], "-g") || !strcmp(argv[i], "--call-graph")) &&
+		    (i + 1 == argc || argv[i + 1][0] == '-'))
+			argv[i] = "--call-graph=graph";
+}
+
+static struct pmukit_error *parse(int argc, char **argv, struct report_options *options,
+                                  struct operands *operands)
+{
+	const struct option_spec specs[] = {
+		OPTION_STRING('s', "sort", "KEYS", &options->sort,
+		              "comm, pid, tid, cpu, time, dso, symbol, srcline, srcfile,"
+		              " dso_from, dso_to, symbol_from, symbol_to, mispredict"),
+		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
+		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
+		OPTION_STRING('g', "call-graph", "LIST", &options->call_graph,
+		              "graph|fractal|flat|folded|none, a threshold, caller|callee"),
+		OPTION_FLAG('G', "inverted", &options->inverted, "the same as -g caller"),
+		OPTION_NUMBER(0, "max-stack", "N", &options->max_stack, 1, INT32_MAX,
+		              "use only the innermost N frames"),
+		OPTION_FLAG(0, "inline", &options->inlined, "show inlined calls in stacks"),
+		OPTION_FLAG(0, "no-inline", &options->no_inlined, "never show them"),
+		OPTION_FLAG('b', "branch-stack", &options->branches, "count branch records"),
+		OPTION_FLAG(0, "no-branch-stack", &options->no_branches, "count samples instead"),
+		OPTION_FLAG('n', "show-nr-samples", &options->show_samples, "a column of samples"),
+		OPTION_FLAG(0, "show-total-period", &options->show_period, "a column of periods"),
+		OPTION_STRING(0, "percent-limit", "PERCENT", &options->percent_limit,
+		              "hide lighter rows and calls"),
+		OPTION_STRING(0, "percentage", "BASE", &options->percentage,
+		              "absolute, or relative to what the filters keep"),
+		OPTION_STRING(0, "time-quantum", "TIME", &options->time_quantum,
+		              "the slices of --sort time (100ms)"),
+		OPTION_FLAG(0, "full-source-path", &options->full_source_path,
+		            "show source files with their folders"),
+		OPTION_FLAG(0, "header", &options->header,
+		            "also say where and how it was recorded"),
+		OPTION_FLAG(0, "header-only", &options->header_only, "say only that"),
+		OPTION_FLAG(0, "stats", &options->stats, "count the records by type"),
+		OPTION_STRING(0, "format", "FORMAT", &options->format, "table, csv or json"),
+		OPTION_FLAG(0, "json", &options->json, "the same as --format json"),
+		OPTION_FLAG(0, "stdio", &options->stdio, "accepted as in perf; it is always so"),
+		OPTION_STRING('o', "output", "FILE", &options->output, "write to this file"),
+		OPTION_STRING('t', "field-separator", "TEXT", &options->separator,
+		              "put this between columns, and no padding"),
+		OPTION_FLAG('q', "quiet", &options->quiet, "leave out the # lines"),
+		OPTION_NUMBER(0, "threads", "N", &options->threads, 1, MOST_THREADS,
+		              "count with this many threads"),
+		OPTIONS_ANALYSIS(&options->analysis),
+		{ 0 },
+	};
+
+	complete_call_graph(argc, argv);
+	return options_parse(&report_command, specs, argc, argv, operands);
+}
+
+static struct pmukit_error *redirect_output(const char *path, const char *input_path)
+{
+	struct stat input, output;
+
+	if (!path || !strcmp(path, "-"))
+		return NULL;
+	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
+	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
+	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
+}
+
+static struct pmukit_error *print(struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	if (report->options->header_only) {
+		report_print_header(report);
+		return NULL;
+	}
+	if (report->options->stats) {
+		report_print_stats(report);
+		return NULL;
+	}
+	TRY(row_table_build(&report->table, &report->named, &settings->order, settings->children));
+	if (settings->format == FORMAT_TABLE)
+		return report_print_tables(report);
+	(settings->format == FORMAT_CSV ? report_print_csv : report_print_json)(report);
+	return NULL;
+}
+
+static bool uses_symbols(const struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	for (size_t i = 0; i < settings->order.count; i++)
+		if (sort_key_facts[settings->order.keys[i]].kind == VALUE_PLACE)
+			return true;
+	return settings->stacks.counting.detail == PROFILE_STACKS ||
+	       settings->stacks.naming.source_lines || report->options->analysis.filter.symbols;
+}
+
+static void explain_emptiness(const struct report *report)
+{
+	const struct analysis *analysis = &report->reading.analysis;
+	bool of_branches = report->settings.stacks.counting.detail == PROFILE_BRANCHES;
+
+	if (report->named.stacks.count)
+		return;
+	if (!recording_totals(analysis->recording)->records[PERF_RECORD_SAMPLE])
+		print_notice("%s has no samples", analysis->header->path);
+	else
+		print_notice("no %s in %s passes the filters",
+		             of_branches ? "branch record" : "sample", analysis->header->path);
+}
+
+static void warn_of_broken_stacks(const struct report *report)
+{
+	const struct named_stacks *named = &report->named;
+
+	if (named->broken_stacks <= named->user_stacks / 2)
+		return;
+	print_notice(
+		"warning: %.0f%% of the user stacks look broken, so callers are missing; %s",
+		percent_of(named->broken_stacks, named->user_stacks),
+		recording_needs_unwinding(report->reading.analysis.header)
+			? "give the recorded binaries with --symfs, or copy more of each stack "
+			  "with --call-graph dwarf,65528"
+			: "build with -fno-omit-frame-pointer, or record with --call-graph dwarf");
+}
+
+static struct pmukit_error *run(int argc, char **argv, int *status)
+{
+	struct report_options options = { 0 };
+	AUTO(report_free) struct report report = { .options = &options };
+	struct reading *reading = &report.reading;
+	struct operands operands;
+
+	(void)status;
+	TRY(parse(argc, argv, &options, &operands));
+	TRY(reading_open(reading, &options.analysis, &operands));
+	TRY(report_settle(&options, reading->analysis.header, &report.settings));
+	if (!options.header_only)
+		TRY(named_stacks_read(&report.named, &reading->analysis, &reading->filter,
+		                      &report.settings.stacks));
+	progress_finish(&reading->progress);
+	TRY(redirect_output(options.output, reading->analysis.header->path));
+	TRY(reading_start_output(reading));
+	TRY(print(&report));
+	reading->ignores_symbols = !uses_symbols(&report);
+	reading_finish(reading);
+	if (!options.header_only)
+		explain_emptiness(&report);
+	warn_of_broken_stacks(&report);
+	return NULL;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "Show where a recording's samples fell",
+	.usage = "report [-i FILE] [OPTIONS]",
+	.examples = "  pmukit report\n"
+		    "  pmukit report --no-children -g none --sort dso,symbol -n\n"
+		    "  pmukit report -g graph,2,callee --comms cc1\n"
+		    "  pmukit report -i old.data --json --sort srcline\n",
+	.run = run,
+};

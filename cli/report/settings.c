@@ -1,0 +1,209 @@
+/* perf's defaults depend on what was recorded. Those of JSON and CSV do not, for scripts' sake. */
+#include "report.h"
+
+#include "base/scan.h"
+#include "profile/stacks.h"
+
+#define DEFAULT_ORDER "comm,dso,symbol"
+#define DEFAULT_BRANCH_ORDER "comm,dso_from,symbol_from,symbol_to"
+#define DEFAULT_THRESHOLD 0.5
+#define DEFAULT_TIME_QUANTUM "100ms"
+
+static bool parse_percent(const char *word, double *percent)
+{
+	const char *end;
+
+	*percent = scan_double(word, &end);
+	return end != word && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
+}
+
+static struct pmukit_error *parse_quantum(const char *word, uint64_t *nanoseconds)
+{
+	static const struct {
+		const char *suffix;
+		uint64_t nanoseconds;
+	} units[] = {
+		{ "", 1 }, { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", 1000000000 }
+	};
+
+	array_for_each(unit, units) {
+		const char *end = scan_time(word, unit->nanoseconds, nanoseconds);
+
+		if (end && *nanoseconds && name_equal(end, unit->suffix))
+			return NULL;
+	}
+	return error_new(PMUKIT_INVALID,
+	                 "--time-quantum takes a time in s, ms, us or ns, such as 100ms, not '%s'",
+	                 word);
+}
+
+static bool find_word(const char *word, const char *const *choices, int *index)
+{
+	for (*index = 0; choices[*index]; ++*index)
+		if (name_equal(word, choices[*index]))
+			return true;
+	return false;
+}
+
+static struct pmukit_error *parse_call_graph(const char *list, struct tree_settings *tree)
+{
+	static const char *const styles[] = { "graph", "fractal", "flat", "folded", "none", NULL };
+	static const char *const values[] = { "percent", "period", "count", NULL };
+	static const char *const orders[] = { "callee", "caller", NULL };
+	AUTO_FREE char *copy = strdup(list);
+	char *rest = copy;
+	bool has_threshold = false;
+	int index;
+
+	TRY_ALLOC(copy);
+	for (const char *word; (word = strsep(&rest, ", "));) {
+		if (!*word || name_equal(word, "function"))
+			continue;
+		if (find_word(word, styles, &index))
+			tree->style = index;
+		else if (find_word(word, values, &index))
+			tree->value = index;
+		else if (find_word(word, orders, &index))
+			tree->from_callers = index;
+		else if (!has_threshold && parse_percent(word, &tree->threshold))
+			has_threshold = true;
+		else
+			return error_new(
+				PMUKIT_INVALID,
+				"--call-graph takes graph, fractal, flat, folded or none; one "
+				"threshold in percent; caller or callee; and percent, period "
+				"or count; not '%s'",
+				word);
+	}
+	return NULL;
+}
+
+static bool has_call_records(const struct perf_event_attr *attr)
+{
+	return attr->sample_type & PERF_SAMPLE_BRANCH_STACK &&
+	       attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+static bool has_stacks(const struct recording_header *header)
+{
+	vector_for_each(event, &header->events)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN ||
+		    has_call_records(&(*event)->attr))
+			return true;
+	return recording_needs_unwinding(header);
+}
+
+/* An event with no branch records would vanish from a report on branches. */
+static bool is_all_branches(const struct recording_header *header)
+{
+	vector_for_each(event, &header->events) {
+		const struct perf_event_attr *attr = &(*event)->attr;
+		bool is_dummy =
+			attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY;
+
+		if (!is_dummy &&
+		    (!(attr->sample_type & PERF_SAMPLE_BRANCH_STACK) || has_call_records(attr)))
+			return false;
+	}
+	return recording_samples(header, PERF_SAMPLE_BRANCH_STACK);
+}
+
+static struct pmukit_error *settle_format(const struct report_options *options,
+                                          struct report_settings *settings)
+{
+	static const char *const formats[] = { "table", "csv", "json", NULL };
+	static const char *const bases[] = { "absolute", "relative", NULL };
+	int format = options->json ? FORMAT_JSON : FORMAT_TABLE, is_relative = false;
+
+	TRY(option_choose("format", options->format, formats, &format));
+	TRY(option_choose("percentage", options->percentage, bases, &is_relative));
+	if (options->json && format != FORMAT_JSON)
+		return error_new(PMUKIT_INVALID, "--json and --format %s disagree",
+		                 options->format);
+	if (format == FORMAT_CSV && (options->header || options->header_only))
+		return error_new(PMUKIT_INVALID, "CSV has no place for the header; use --json");
+	if (options->separator && !*options->separator)
+		return error_new(PMUKIT_INVALID, "--field-separator is empty");
+	if (options->percent_limit &&
+	    !parse_percent(options->percent_limit, &settings->percent_limit))
+		return error_new(PMUKIT_INVALID, "--percent-limit takes 0 to 100, not '%s'",
+		                 options->percent_limit);
+	settings->format = format;
+	settings->is_relative = is_relative;
+	return NULL;
+}
+
+static struct pmukit_error *settle_order(const struct report_options *options,
+                                         const struct recording_header *header,
+                                         struct report_settings *settings)
+{
+	struct sort_order *order = &settings->order;
+	struct profile_options *counting = &settings->stacks.counting;
+	bool wants_stacks = options->children || options->call_graph || options->inverted;
+	bool of_branches =
+		options->branches || (!options->sort && !options->no_branches && !wants_stacks &&
+	                              settings->format == FORMAT_TABLE && is_all_branches(header));
+	uint64_t quantum;
+
+	TRY(sort_order_parse(options->sort
+	                             ?: of_branches ? DEFAULT_BRANCH_ORDER
+	                                            : DEFAULT_ORDER,
+	                     order));
+	TRY(parse_quantum(options->time_quantum ?: DEFAULT_TIME_QUANTUM, &quantum));
+	of_branches |= sort_order_has_branches(order);
+	if (of_branches && (options->no_branches || options->children))
+		return error_new(PMUKIT_INVALID, "a report on branches cannot take %s",
+		                 options->children ? "--children" : "--no-branch-stack");
+	if (of_branches && !recording_samples(header, PERF_SAMPLE_BRANCH_STACK))
+		return error_new(PMUKIT_INVALID, "%s has no branch records; record with -b",
+		                 header->path);
+	if (sort_order_has(order, KEY_TIME) && !recording_samples(header, PERF_SAMPLE_TIME))
+		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
+		                 header->path);
+	counting->detail = of_branches ? PROFILE_BRANCHES : PROFILE_FLAT;
+	counting->by_cpu = sort_order_has(order, KEY_CPU);
+	counting->time_step = sort_order_has(order, KEY_TIME) ? quantum : 0;
+	settings->stacks.naming.source_lines =
+		sort_order_has(order, KEY_SRCLINE) || sort_order_has(order, KEY_SRCFILE);
+	return NULL;
+}
+
+static struct pmukit_error *settle_stacks(const struct report_options *options,
+                                          const struct recording_header *header,
+                                          struct report_settings *settings)
+{
+	struct stack_options *stacks = &settings->stacks;
+	struct tree_settings *tree = &settings->tree;
+	bool can_walk = stacks->counting.detail != PROFILE_BRANCHES && has_stacks(header);
+	bool is_table = settings->format == FORMAT_TABLE;
+
+	settings->children = !options->no_children && (options->children || (can_walk && is_table));
+	tree->threshold = options->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
+	tree->from_callers = settings->children || options->inverted;
+	TRY(parse_call_graph(options->call_graph ?: "", tree));
+	if (!has_stacks(header) &&
+	    (settings->children || (options->call_graph && tree->style != TREE_NONE)))
+		print_notice("warning: %s has no call stacks; record with -g", header->path);
+	if (!can_walk || !is_table)
+		tree->style = TREE_NONE;
+	if (!can_walk || (!settings->children && tree->style == TREE_NONE))
+		return NULL;
+	stacks->counting.detail = PROFILE_STACKS;
+	stacks->most_frames = options->max_stack;
+	stacks->naming.inlined_calls =
+		!options->no_inlined && (options->inlined || recording_needs_unwinding(header));
+	return NULL;
+}
+
+struct pmukit_error *report_settle(const struct report_options *options,
+                                   const struct recording_header *header,
+                                   struct report_settings *settings)
+{
+	settings->stacks.counting.threads = options->threads;
+	settings->stacks.naming.full_source_paths = options->full_source_path;
+	TRY(settle_format(options, settings));
+	if (options->stats)
+		return NULL;
+	TRY(settle_order(options, header, settings));
+	return settle_stacks(options, header, settings);
+}

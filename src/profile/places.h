@@ -1,0 +1,65 @@
+/* Places in the code, told apart by their names alone, so that recordings can be compared. */
+#pragma once
+
+#include "profile/frames.h"
+
+/* A function, or an address that no symbol covers. */
+struct place {
+	const char *dso;
+	const char *raw_name; /* NULL for an address. */
+	uint64_t address;
+	char mode; /* perf's letter: '.' for user code, 'k' for the kernel. */
+	bool is_inlined;
+
+	struct symbol *symbol; /* Only to demangle it, if it is ever shown. */
+	struct symbol_store *store;
+};
+
+/* What a frame may be sorted on: a place's id and names' ids. */
+struct site {
+	uint32_t place;
+	uint32_t dso;
+	uint32_t source_line, source_file; /* Only if lines were asked for. */
+};
+
+struct naming_options {
+	bool source_lines;
+	bool full_source_paths;
+	bool inlined_calls;
+};
+
+/* Zero it. Like those of frames, its ids vary from run to run. */
+struct place_table {
+	struct intern_table names;
+	VECTOR(struct place) places;
+	VECTOR(struct site) sites;
+	struct intern_table place_keys;
+	struct source_frame_vector source;
+};
+
+/* The sites of one frame. */
+struct frame_sites {
+	uint32_t own; /* Its symbol, with the innermost source line. */
+	/* Its part of a stack: each inlined function from the innermost, and then its symbol. */
+	uint32_t first, count;
+};
+
+void place_table_free(struct place_table *table);
+
+MUST_CHECK struct pmukit_error *place_table_add_name(struct place_table *table, const char *name,
+                                                     uint32_t *id);
+MUST_CHECK struct pmukit_error *place_table_add_frame(struct place_table *table,
+                                                      const struct analysis *analysis,
+                                                      const struct naming_options *options,
+                                                      const struct frame *frame,
+                                                      struct frame_sites *sites);
+
+static inline const char *name_of_id(const struct place_table *table, uint64_t id)
+{
+	return table->names.keys.items[id].bytes;
+}
+
+/* Demangled. NULL for an address. */
+const char *place_name(const struct place *place);
+/* By name, without demangling; addresses come last. */
+int place_compare(const struct place *a, const struct place *b);

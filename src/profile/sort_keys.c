@@ -1,0 +1,127 @@
+#include "profile/sort_keys.h"
+
+#include "base/scan.h"
+
+const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
+	[KEY_COMM] = { "comm", "Command", VALUE_NAME, SCOPE_STACK },
+	[KEY_PID] = { "pid", "Pid", VALUE_NUMBER, SCOPE_STACK },
+	[KEY_TID] = { "tid", "Tid", VALUE_NUMBER, SCOPE_STACK },
+	[KEY_CPU] = { "cpu", "CPU", VALUE_NUMBER, SCOPE_STACK },
+	[KEY_TIME] = { "time", "Time", VALUE_TIME, SCOPE_STACK },
+	[KEY_DSO] = { "dso", "Shared Object", VALUE_NAME, SCOPE_FRAME },
+	[KEY_SYMBOL] = { "symbol", "Symbol", VALUE_PLACE, SCOPE_FRAME },
+	[KEY_SRCLINE] = { "srcline", "Source:Line", VALUE_NAME, SCOPE_FRAME },
+	[KEY_SRCFILE] = { "srcfile", "Source File", VALUE_NAME, SCOPE_FRAME },
+	[KEY_DSO_FROM] = { "dso_from", "Source Shared Object", VALUE_NAME, SCOPE_BRANCH },
+	[KEY_DSO_TO] = { "dso_to", "Target Shared Object", VALUE_NAME, SCOPE_BRANCH },
+	[KEY_SYMBOL_FROM] = { "symbol_from", "Source Symbol", VALUE_PLACE, SCOPE_BRANCH },
+	[KEY_SYMBOL_TO] = { "symbol_to", "Target Symbol", VALUE_PLACE, SCOPE_BRANCH },
+	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", VALUE_FLAG, SCOPE_BRANCH },
+};
+
+/* As in perf, the start of a name will do: sym is symbol. */
+static struct pmukit_error *find_key(const char *word, enum sort_key *found)
+{
+	AUTO_TEXT struct text known = { 0 };
+
+	for (*found = 0; *found < KEY_COUNT; ++*found) {
+		if (!strncasecmp(sort_key_facts[*found].name, word, strlen(word)))
+			return NULL;
+		text_separate(&known, ", ");
+		text_add(&known, sort_key_facts[*found].name);
+	}
+	return error_new(PMUKIT_INVALID, "unknown sort key '%s'; the keys are %s", word,
+	                 text_string(&known));
+}
+
+struct pmukit_error *sort_order_parse(const char *list, struct sort_order *order)
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest = copy;
+
+	TRY_ALLOC(copy);
+	order->count = 0;
+	for (const char *word; (word = strsep(&rest, ", "));) {
+		enum sort_key key;
+
+		/* perf's name for the order that rows always have. */
+		if (!*word || name_equal(word, "overhead"))
+			continue;
+		TRY(find_key(word, &key));
+		if (!sort_order_has(order, key))
+			order->keys[order->count++] = key;
+	}
+	return order->count ? NULL : error_new(PMUKIT_INVALID, "--sort names no key");
+}
+
+bool sort_order_has(const struct sort_order *order, enum sort_key key)
+{
+	for (size_t i = 0; i < order->count; i++)
+		if (order->keys[i] == key)
+			return true;
+	return false;
+}
+
+bool sort_order_has_branches(const struct sort_order *order)
+{
+	for (size_t i = 0; i < order->count; i++)
+		if (sort_key_facts[order->keys[i]].scope == SCOPE_BRANCH)
+			return true;
+	return false;
+}
+
+uint64_t key_value_of_site(enum sort_key key, const struct site *site)
+{
+	switch (key) {
+	case KEY_DSO:
+	case KEY_DSO_FROM:
+	case KEY_DSO_TO:
+		return site->dso;
+	case KEY_SRCLINE:
+		return site->source_line;
+	case KEY_SRCFILE:
+		return site->source_file;
+	default:
+		return site->place;
+	}
+}
+
+uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
+                            const struct named_stack *stack)
+{
+	const struct site *sites = named->places.sites.items;
+
+	switch (key) {
+	case KEY_COMM:
+		return stack->comm;
+	case KEY_PID:
+		return stack->pid;
+	case KEY_TID:
+		return stack->tid;
+	case KEY_CPU:
+		return stack->cpu;
+	case KEY_TIME:
+		return stack->time;
+	case KEY_MISPREDICT:
+		return stack->mispredicted;
+	case KEY_DSO_TO:
+	case KEY_SYMBOL_TO:
+		return key_value_of_site(key, &sites[named->sites.items[stack->first + 1]]);
+	default:
+		return key_value_of_site(key, &sites[stack->own_site]);
+	}
+}
+
+int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b)
+{
+	if (a == b)
+		return 0;
+	switch (sort_key_facts[key].kind) {
+	case VALUE_NAME:
+		return strcmp(name_of_id(places, a), name_of_id(places, b));
+	case VALUE_PLACE:
+		return place_compare(&places->places.items[a], &places->places.items[b]);
+	default:
+		return COMPARE(a, b);
+	}
+}

@@ -1,0 +1,62 @@
+/* What rows can be grouped by. */
+#pragma once
+
+#include "profile/named_stacks.h"
+
+enum sort_key {
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_CPU,
+	KEY_TIME,
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_SRCLINE,
+	KEY_SRCFILE,
+	KEY_DSO_FROM,
+	KEY_DSO_TO,
+	KEY_SYMBOL_FROM,
+	KEY_SYMBOL_TO,
+	KEY_MISPREDICT,
+	KEY_COUNT,
+};
+
+enum value_kind {
+	VALUE_NAME,   /* An id in the place table's names. */
+	VALUE_PLACE,  /* An id in its places. */
+	VALUE_NUMBER, /* Signed; NO_ID if it was not sampled. */
+	VALUE_TIME,   /* Nanoseconds. */
+	VALUE_FLAG,
+};
+
+enum key_scope {
+	SCOPE_STACK,
+	SCOPE_FRAME, /* Each caller has a value of its own. */
+	SCOPE_BRANCH,
+};
+
+struct sort_key_facts {
+	const char *name;
+	const char *title;
+	enum value_kind kind;
+	enum key_scope scope;
+};
+
+extern const struct sort_key_facts sort_key_facts[KEY_COUNT];
+
+struct sort_order {
+	enum sort_key keys[KEY_COUNT];
+	size_t count;
+};
+
+/* Names with commas between them. A key that is repeated counts once. */
+MUST_CHECK struct pmukit_error *sort_order_parse(const char *list, struct sort_order *order);
+bool sort_order_has(const struct sort_order *order, enum sort_key key);
+bool sort_order_has_branches(const struct sort_order *order);
+
+/* For a key of SCOPE_FRAME, and for any other. */
+uint64_t key_value_of_site(enum sort_key key, const struct site *site);
+uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
+                            const struct named_stack *stack);
+/* By what the values name, never by their ids. */
+int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b);
