@@ -1,0 +1,163 @@
+#include "script/fields.h"
+#include "base/scan.h"
+#include "base/suggest.h"
+#include "options.h"
+#include <string.h>
+
+#define TASK_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
+#define CODE_FIELDS (FIELD_IP | FIELD_SYMBOL | FIELD_SYMBOL_OFFSET | FIELD_BINARY)
+#define MEMORY_FIELDS \
+	(FIELD_ADDRESS | FIELD_WEIGHT | FIELD_INSTRUCTION_LATENCY | FIELD_PHYSICAL_ADDRESS)
+
+static const struct field_name {
+	const char *name;
+	uint32_t field;
+	uint64_t sampled_as; /* Any of these will do; 0 if it needs none. */
+	const char *record_option;
+} names[] = {
+	{ "comm", FIELD_COMM, 0, NULL },
+	{ "pid", FIELD_PID, PERF_SAMPLE_TID, NULL },
+	{ "tid", FIELD_TID, PERF_SAMPLE_TID, NULL },
+	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU, "-a or -C" },
+	{ "time", FIELD_TIME, PERF_SAMPLE_TIME, NULL },
+	{ "period", FIELD_PERIOD, 0, NULL },
+	{ "event", FIELD_EVENT, 0, NULL },
+	{ "trace", FIELD_TRACE, 0, NULL },
+	{ "addr", FIELD_ADDRESS, PERF_SAMPLE_ADDR, "-d" },
+	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
+	{ "ins_lat", FIELD_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W" },
+	{ "ip", FIELD_IP, PERF_SAMPLE_IP, NULL },
+	{ "sym", FIELD_SYMBOL, 0, NULL },
+	{ "symoff", FIELD_SYMBOL_OFFSET, 0, NULL },
+	{ "dso", FIELD_BINARY, 0, NULL },
+	{ "srcline", FIELD_SOURCE_LINE, PERF_SAMPLE_IP, NULL },
+	{ "uregs", FIELD_REGISTERS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
+	{ "brstack", FIELD_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "brstacksym", FIELD_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "phys_addr", FIELD_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, NULL },
+};
+
+static struct pmukit_error *find_field(const char *word, uint32_t *field)
+{
+	struct suggestions suggestions = { .typed = word };
+
+	array_for_each(known, names) {
+		*field = known->field;
+		if (name_equal(word, known->name))
+			return NULL;
+		suggestions_offer(&suggestions, known->name);
+	}
+	return suggestions_append(&suggestions,
+	                          error_new(PMUKIT_INVALID, "-F has no field '%s'", word));
+}
+
+static struct pmukit_error *parse_change(char *list, struct field_change *change)
+{
+	bool has_sign = false, has_plain = false;
+
+	for (char *word; (word = strtok_r(list, ", ", &list));) {
+		bool is_signed = *word == '+' || *word == '-';
+		uint32_t field;
+
+		TRY(find_field(word + is_signed, &field));
+		has_sign |= is_signed;
+		has_plain |= !is_signed;
+		change->added = *word == '-' ? change->added & ~field : change->added | field;
+		change->removed = *word == '-' ? change->removed | field : change->removed & ~field;
+	}
+	if (has_sign && has_plain)
+		return error_new(PMUKIT_INVALID,
+		                 "-F takes a whole list, or +field and -field, but not both");
+	change->replaces_defaults = !has_sign;
+	return NULL;
+}
+
+static void apply_change(struct field_change *earlier, struct field_change change)
+{
+	if (change.replaces_defaults) {
+		*earlier = change;
+		return;
+	}
+	earlier->added = (earlier->added & ~change.removed) | change.added;
+	earlier->removed = (earlier->removed & ~change.added) | change.removed;
+}
+
+struct pmukit_error *field_choice_parse(struct field_choice *choice, const char *list)
+{
+	/* In the order of PERF_TYPE_*. */
+	static const char *const types[] = { "hw", "sw", "trace", "cache", "raw", "break", NULL };
+	AUTO_FREE char *copy = strdup(list);
+	struct field_change change = { 0 };
+	int type = -1;
+
+	TRY_ALLOC(copy);
+
+	char *colon = strchr(copy, ':');
+
+	if (colon) {
+		*colon = '\0';
+		TRY(option_choose("fields TYPE:", copy, types, &type));
+	}
+	TRY(parse_change(colon ? colon + 1 : copy, &change));
+	if (!colon && !change.added && !change.removed)
+		return error_new(PMUKIT_INVALID, "-F needs at least one field");
+	for (int i = 0; i <= PERF_TYPE_MAX; i++)
+		if (!colon || i == type)
+			apply_change(&choice->types[i], change);
+	return NULL;
+}
+
+static const struct field_change *change_for(const struct field_choice *choice,
+                                             const struct perf_event_attr *attr)
+{
+	return &choice->types[MIN(attr->type, PERF_TYPE_MAX)];
+}
+
+static uint32_t default_fields(uint32_t type, bool shows_stack)
+{
+	if (type == PERF_TYPE_TRACEPOINT)
+		return TASK_FIELDS | FIELD_TRACE | (shows_stack ? CODE_FIELDS : 0);
+	return TASK_FIELDS | FIELD_PERIOD | CODE_FIELDS |
+	       (type == PERF_TYPE_RAW ? MEMORY_FIELDS : 0);
+}
+
+uint32_t fields_of_event(const struct field_choice *choice, const struct perf_event_attr *attr,
+                         bool shows_stack)
+{
+	const struct field_change *change = change_for(choice, attr);
+	uint32_t fields = change->replaces_defaults ? 0 : default_fields(attr->type, shows_stack);
+
+	fields = (fields | change->added) & ~change->removed;
+	array_for_each(known, names)
+		if (known->sampled_as && !(attr->sample_type & known->sampled_as))
+			fields &= ~known->field;
+	return attr->type == PERF_TYPE_TRACEPOINT ? fields : fields & ~FIELD_TRACE;
+}
+
+struct pmukit_error *field_choice_check(const struct field_choice *choice,
+                                        const struct recording_header *header)
+{
+	uint32_t wanted = 0, printed = 0;
+
+	vector_for_each(event, &header->events) {
+		wanted |= change_for(choice, &(*event)->attr)->added;
+		printed |= fields_of_event(choice, &(*event)->attr, true);
+	}
+	array_for_each(known, names) {
+		if (!known->sampled_as || !(wanted & ~printed & known->field))
+			continue;
+
+		struct pmukit_error *error =
+			error_new(PMUKIT_INVALID, "the samples in %s have no '%s' field",
+		                  header->path, known->name);
+
+		return known->record_option
+		               ? error_append(error, "; record with %s", known->record_option)
+		               : error;
+	}
+	if (wanted & FIELD_SOURCE_LINE && !(printed & FIELD_IP))
+		return error_new(PMUKIT_INVALID, "-F srcline needs ip as well");
+	if (wanted & FIELD_SYMBOL_OFFSET && !(printed & FIELD_SYMBOL))
+		return error_new(PMUKIT_INVALID, "-F symoff needs sym as well");
+	return NULL;
+}

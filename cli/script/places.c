@@ -1,0 +1,193 @@
+#include "script/places.h"
+#include "script/columns.h"
+#include "script/fields.h"
+
+#define RECENT_BITS 14
+#define ADDRESS_WIDTH 16
+
+_Static_assert(sizeof(struct place_style) == sizeof(uint64_t), "a style is one word of a key");
+
+/* Saves the walk through the address space for an address that was met lately. */
+struct recent_place {
+	const struct address_space *space;
+	uint64_t address, style;
+	struct interned text;
+};
+
+struct place {
+	struct place_style style;
+	struct binary *binary;
+	uint64_t shown_address;
+	struct symbol *symbol;
+	uint64_t symbol_offset;
+	uint64_t binary_address;
+};
+
+void places_free(struct places *places)
+{
+	free(TAKE(places->recent));
+	intern_table_free(&places->keys);
+	vector_free(&places->texts);
+	arena_free(&places->arena);
+}
+
+uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
+{
+	return task_find(task, PERF_RECORD_MISC_USER, address) ? PERF_RECORD_MISC_USER
+	                                                       : PERF_RECORD_MISC_KERNEL;
+}
+
+static void add_symbol(struct text *out, const struct place *place, const char *name)
+{
+	if (!(place->style.fields & FIELD_SYMBOL))
+		return;
+	if (place->style.form != PLACE_BRANCH)
+		text_add_char(out, ' ');
+	add_name(out, name ?: "[unknown]", 0);
+	if (place->symbol && place->style.fields & FIELD_SYMBOL_OFFSET) {
+		text_add(out, "+0x");
+		add_hex(out, place->symbol_offset, 0);
+	}
+}
+
+static void add_binary(struct text *out, const struct place *place)
+{
+	if (!(place->style.fields & FIELD_BINARY))
+		return;
+	text_add(out, place->style.form == PLACE_BRANCH ? "(" : " (");
+	add_name(out, place->binary ? place->binary->path : "[unknown]", 0);
+	text_add_char(out, ')');
+}
+
+static void add_source_line(struct text *out, const struct place *place,
+                            const struct source_frame *source)
+{
+	if (!(place->style.fields & FIELD_SOURCE_LINE) || !place->binary)
+		return;
+	text_add(out, "\n  ");
+	if (source && source->file) {
+		add_name(out, basename(source->file), 0);
+		text_printf(out, ":%u", source->line);
+	} else {
+		add_name(out, place->binary->name, 0);
+		text_add_char(out, '[');
+		add_hex(out, place->binary_address, 0);
+		text_add_char(out, ']');
+	}
+}
+
+static void add_function(struct text *out, const struct place *place, const char *name,
+                         const struct source_frame *source, bool is_inlined)
+{
+	if (place->style.form == PLACE_FRAME) {
+		text_add_char(out, '\t');
+		add_hex(out, place->shown_address, ADDRESS_WIDTH);
+	}
+	add_symbol(out, place, name);
+	if (!is_inlined)
+		add_binary(out, place);
+	add_source_line(out, place, source);
+	if (is_inlined)
+		text_add(out, " (inlined)");
+	if (place->style.form == PLACE_FRAME)
+		text_add_char(out, '\n');
+}
+
+static struct pmukit_error *format_place(struct text *out, struct analysis *analysis,
+                                         const struct place *place)
+{
+	bool with_inlined = place->style.with_inlined && place->symbol;
+	AUTO_VECTOR struct source_frame_vector sources = { 0 };
+	size_t next = 0;
+
+	if (place->binary && (with_inlined || place->style.fields & FIELD_SOURCE_LINE))
+		TRY(debug_source_frames(analysis->debug, place->binary, place->binary_address,
+		                        &sources));
+	for (; with_inlined && next + 1 < sources.count; next++)
+		add_function(out, place, sources.items[next].function, &sources.items[next], true);
+	add_function(out, place,
+	             place->symbol ? symbol_name(analysis->symbols, place->symbol) : NULL,
+	             sources.count ? &sources.items[next] : NULL, false);
+	return text_check(out);
+}
+
+static struct pmukit_error *locate_place(struct symbol_store *store, const struct mapping *mapping,
+                                         uint64_t address, struct place *place)
+{
+	bool steps_back = place->style.is_return && address > mapping->start;
+	struct location location;
+
+	TRY(locate_code(store, mapping, address - steps_back, &location));
+	/* No call comes before a signal's trampoline, or the start of a new thread. */
+	if (steps_back && !location.symbol) {
+		steps_back = false;
+		TRY(locate_code(store, mapping, address, &location));
+	}
+	place->binary = mapping->binary;
+	place->symbol = location.symbol;
+	place->binary_address = location.address;
+	if (location.symbol)
+		place->symbol_offset = location.address + steps_back - location.symbol->start;
+	return NULL;
+}
+
+static uint64_t style_word(struct place_style style)
+{
+	uint64_t word;
+
+	memcpy(&word, &style, sizeof(word));
+	return word;
+}
+
+static struct pmukit_error *find_text(struct places *places, const struct mapping *mapping,
+                                      uint64_t address, struct place_style style,
+                                      struct interned *text)
+{
+	bool is_file = mapping && (mapping->binary->kind == BINARY_FILE ||
+	                           mapping->binary->kind == BINARY_VDSO);
+	struct place place = {
+		.style = style,
+		.shown_address = is_file ? address - mapping->start + mapping->file_offset : address
+	};
+	uint64_t key[] = { mapping ? mapping->binary->id + UINT64_C(1) : 0, place.shown_address,
+		           style_word(style) };
+	uint32_t id;
+
+	TRY(intern_add(&places->keys, key, sizeof(key), &id));
+	if (id == places->texts.count) {
+		AUTO_TEXT struct text made = { 0 };
+		const char *kept;
+
+		if (mapping)
+			TRY(locate_place(places->analysis->symbols, mapping, address, &place));
+		TRY(format_place(&made, places->analysis, &place));
+		TRY_ALLOC(kept = arena_string(&places->arena, text_string(&made)));
+		TRY(vector_push(&places->texts, (struct interned){ kept, made.length }));
+	}
+	*text = places->texts.items[id];
+	return NULL;
+}
+
+struct pmukit_error *add_place(struct text *out, struct places *places,
+                               const struct task_view *task, uint64_t address,
+                               struct place_style style)
+{
+	if (!places->recent)
+		TRY_ALLOC(places->recent = calloc(BIT(RECENT_BITS), sizeof(*places->recent)));
+
+	const struct address_space *space =
+		style.cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
+	uint64_t word = style_word(style);
+	uint64_t hash = (address + (uintptr_t)space + word) * UINT64_C(0x9e3779b97f4a7c15);
+	struct recent_place *recent = &places->recent[hash >> (64 - RECENT_BITS)];
+
+	if (recent->address != address || recent->space != space || recent->style != word ||
+	    !recent->text.bytes) {
+		*recent =
+			(struct recent_place){ .space = space, .address = address, .style = word };
+		TRY(find_text(places, task_find(task, style.cpumode, address), address, style,
+		              &recent->text));
+	}
+	text_add_bytes(out, recent->text.bytes, recent->text.length);
+	return NULL;
+}

@@ -1,0 +1,192 @@
+#include "script/samples.h"
+#include "script/columns.h"
+#include "script/hardware.h"
+#include "script/tracepoints.h"
+
+#define NANOSECONDS 1000000000
+#define COMM_WIDTH 16
+#define ID_WIDTH 5
+#define PERIOD_WIDTH 10
+#define NUMBER_WIDTH 16
+
+struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct analysis *analysis,
+                                          const struct script_settings *settings)
+{
+	const struct recording_header *header = analysis->header;
+	size_t widest = 0;
+
+	printer->analysis = printer->places.analysis = analysis;
+	printer->settings = settings;
+	for (size_t i = 0; i < header->events.count; i++)
+		widest = MAX(widest, strlen(analysis->event_names[i]));
+	for (size_t i = 0; i < header->events.count; i++) {
+		const struct perf_event_attr *attr = &header->events.items[i]->attr;
+		bool has_stack =
+			attr->sample_type & PERF_SAMPLE_CALLCHAIN && !settings->hide_stacks;
+		uint32_t fields = fields_of_event(&settings->fields, attr, has_stack);
+
+		TRY(vector_push(
+			&printer->events,
+			(struct event_format){ .fields = fields,
+		                               .shows_stack = has_stack && fields & FIELD_IP }));
+
+		struct text *label = &vector_last(&printer->events)->label;
+
+		add_name(label, analysis->event_names[i], widest);
+		text_add(label, ": ");
+		TRY(text_check(label));
+	}
+	return NULL;
+}
+
+void sample_printer_free(struct sample_printer *printer)
+{
+	vector_for_each(format, &printer->events)
+		text_free(&format->label);
+	vector_free(&printer->events);
+	places_free(&printer->places);
+	tracepoints_free(TAKE(printer->tracepoints));
+	vector_free(&printer->scratch);
+}
+
+static void add_task(struct text *out, const struct event_format *format,
+                     const struct sample *sample, const struct task_view *task)
+{
+	uint32_t ids = format->fields & (FIELD_PID | FIELD_TID);
+	char buffer[COMM_BUFFER_SIZE];
+
+	if (format->fields & FIELD_COMM) {
+		add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
+		text_add_char(out, ' ');
+	}
+	if (ids)
+		add_signed(out, ids & FIELD_PID ? sample->pid : sample->tid, ID_WIDTH);
+	if (ids == (FIELD_PID | FIELD_TID)) {
+		text_add_char(out, '/');
+
+		size_t start = out->length;
+
+		add_signed(out, sample->tid, 0);
+		add_spaces(out, out->length - start, ID_WIDTH);
+	}
+	if (ids)
+		text_add_char(out, ' ');
+	if (format->fields & FIELD_CPU) {
+		text_add(out, sample->cpu < 0 ? "[-" : "[");
+		add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
+		text_add(out, "] ");
+	}
+}
+
+static void add_time(struct text *out, uint64_t time, bool nanoseconds)
+{
+	add_decimal(out, time / NANOSECONDS, 5, ' ');
+	text_add_char(out, '.');
+	if (nanoseconds)
+		add_decimal(out, time % NANOSECONDS, 9, '0');
+	else
+		add_decimal(out, time % NANOSECONDS / 1000, 6, '0');
+	text_add(out, ": ");
+}
+
+static bool is_page_fault(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+	                                            attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+	                                            attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct pmukit_error *add_data_address(struct text *out, struct places *places,
+                                             const struct sample *sample,
+                                             const struct task_view *task, uint32_t fields)
+{
+	add_hex(out, sample->address, NUMBER_WIDTH);
+	if (!is_page_fault(&sample->event->attr))
+		return NULL;
+	return add_place(
+		out, places, task, sample->address,
+		(struct place_style){ .fields = fields & ~FIELD_SOURCE_LINE,
+	                              .cpumode = cpumode_of_address(task, sample->address) });
+}
+
+static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
+                                      const struct sample *sample, const struct task_view *task,
+                                      uint32_t fields)
+{
+	const struct script_settings *settings = printer->settings;
+	struct stack_walk walk = { .cpumode = sample->cpumode };
+
+	TRY(sample_stack(printer->analysis, task, sample, &printer->scratch, &walk.stack));
+	text_add_char(out, '\n');
+	for (int depth = 0; depth < settings->most_frames && stack_walk_next(&walk); depth++) {
+		bool is_unwound = sample->stack_size && walk.stack.words != sample->callchain &&
+		                  walk.cpumode == PERF_RECORD_MISC_USER;
+		struct place_style style = {
+			.fields = fields,
+			.cpumode = walk.cpumode,
+			.form = PLACE_FRAME,
+			.is_return = walk.is_return && !is_unwound,
+			.with_inlined =
+				!settings->no_inlined && (is_unwound || settings->all_inlined),
+		};
+
+		/* perf shows the last byte of the call when it unwinds, and otherwise the return.
+		 */
+		TRY(add_place(out, &printer->places, task,
+		              walk.address - (walk.is_return && is_unwound), style));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *add_code(struct text *out, struct sample_printer *printer,
+                                     const struct event_format *format, const struct sample *sample,
+                                     const struct task_view *task)
+{
+	if (format->shows_stack)
+		return add_stack(out, printer, sample, task, format->fields);
+	text_add_char(out, ' ');
+	add_hex(out, sample->ip, NUMBER_WIDTH);
+	return add_place(
+		out, &printer->places, task, sample->ip,
+		(struct place_style){ .fields = format->fields, .cpumode = sample->cpumode });
+}
+
+struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer,
+                                const struct sample *sample, const struct task_view *task)
+{
+	const struct event_format *format = &printer->events.items[sample->event->index];
+	uint32_t fields = format->fields;
+
+	if (!fields)
+		return NULL;
+	add_task(out, format, sample, task);
+	if (fields & FIELD_TIME)
+		add_time(out, sample->time, printer->settings->nanoseconds);
+	if (fields & FIELD_PERIOD) {
+		add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
+		text_add_char(out, ' ');
+	}
+	if (fields & FIELD_EVENT)
+		text_add_bytes(out, format->label.data, format->label.length);
+	if (fields & FIELD_TRACE && sample->raw_size) {
+		if (!printer->tracepoints)
+			TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
+		add_trace(out, printer->tracepoints, sample, task);
+	}
+	if (fields & FIELD_ADDRESS)
+		TRY(add_data_address(out, &printer->places, sample, task, fields));
+	if (fields & FIELD_WEIGHT)
+		add_decimal(out, sample->weight, NUMBER_WIDTH, ' ');
+	if (fields & FIELD_INSTRUCTION_LATENCY)
+		add_decimal(out, sample->instruction_latency, NUMBER_WIDTH, ' ');
+	if (fields & FIELD_IP)
+		TRY(add_code(out, printer, format, sample, task));
+	if (fields & FIELD_REGISTERS)
+		add_registers(out, printer->analysis->header->arch, sample);
+	if (fields & (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS))
+		TRY(add_branches(out, &printer->places, sample, task, fields));
+	if (fields & FIELD_PHYSICAL_ADDRESS)
+		add_hex(out, sample->physical_address, NUMBER_WIDTH);
+	text_add_char(out, '\n');
+	return text_check(out);
+}

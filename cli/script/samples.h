@@ -1,0 +1,39 @@
+/* One sample as perf script prints it. */
+#pragma once
+
+#include "profile/stacks.h"
+#include "script/fields.h"
+#include "script/places.h"
+
+struct script_settings {
+	struct field_choice fields;
+	bool nanoseconds;
+	bool hide_stacks;
+	bool all_inlined, no_inlined; /* With neither, only unwound frames show inlined calls. */
+	int most_frames;
+};
+
+struct event_format {
+	uint32_t fields; /* With none, its samples are left out. */
+	bool shows_stack;
+	struct text label;
+};
+
+/* Zero it. */
+struct sample_printer {
+	struct analysis *analysis;
+	const struct script_settings *settings;
+	VECTOR(struct event_format) events;
+	struct places places;
+	struct tracepoints *tracepoints; /* NULL until one is met. */
+	struct address_vector scratch;
+};
+
+MUST_CHECK struct pmukit_error *sample_printer_start(struct sample_printer *printer,
+                                                     struct analysis *analysis,
+                                                     const struct script_settings *settings);
+void sample_printer_free(struct sample_printer *printer);
+
+MUST_CHECK struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer,
+                                           const struct sample *sample,
+                                           const struct task_view *task);
