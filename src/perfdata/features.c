@@ -307,8 +307,7 @@ static struct pmukit_error *read_event_update(struct recording *recording, struc
 	uint64_t kind = cursor_u64(cursor), id = cursor_u64(cursor);
 	struct recorded_event *event = event_by_id(recording, id);
 
-	if (kind == EVENT_UPDATE_NAME && event && !event->name && cursor_left(cursor) &&
-	    *cursor->at)
+	if (kind == EVENT_UPDATE_NAME && event && cursor_left(cursor) && *cursor->at)
 		TRY_ALLOC(event->name = take_text(recording, cursor, cursor_left(cursor)));
 	return NULL;
 }
@@ -356,8 +355,7 @@ static struct pmukit_error *read_attr_record(struct recording *recording, struct
 
 	if (recording->is_open)
 		return error_at(recording, PMUKIT_UNSUPPORTED, offset,
-		                "an event is described after the data has begun; 'perf inject -o "
-		                "FILE' writes a file that has them all at its start");
+		                "an event is added after the data has begun; record to a file");
 	cursor_u32(&peek);
 
 	uint32_t size = cursor_u32(&peek);

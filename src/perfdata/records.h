@@ -25,24 +25,22 @@ struct sample {
 	int32_t pid, tid, cpu; /* NO_ID if not sampled. */
 	uint16_t misc;
 	uint8_t cpumode;
+	uint8_t register_abi; /* PERF_SAMPLE_REGS_ABI_NONE if `registers` is NULL. */
 
-	uint32_t callchain_size;
+	uint32_t callchain_size, branch_count;
 	const unaligned_u64 *callchain; /* With PERF_CONTEXT_* marks. */
-	uint32_t branch_count;
-	const unaligned_u64
-		*branches;   /* From, to, and flags with `mispred` at bit 0 on any host. */
-	uint32_t read_count; /* Values under PERF_SAMPLE_READ: see sample_read_value(). */
-	const unaligned_u64 *reads;
-	uint32_t raw_size;
+	/* From, to, and flags with `mispred` at bit 0 on any host. */
+	const unaligned_u64 *branches;
+	uint32_t read_count, raw_size;
+	const unaligned_u64 *reads; /* Values under PERF_SAMPLE_READ: see sample_read_value(). */
 	const uint8_t *raw;
 
-	uint8_t register_abi;           /* PERF_SAMPLE_REGS_ABI_NONE if `registers` is NULL. */
 	const unaligned_u64 *registers; /* The user's, one for each bit of sample_regs_user. */
-	uint32_t stack_size;            /* The bytes that the kernel really copied. */
 	const uint8_t *stack;
+	uint32_t stack_size; /* The bytes that the kernel really copied. */
 
-	uint64_t weight; /* Of a weight struct, its first part. */
 	uint16_t instruction_latency;
+	uint64_t weight; /* Of a weight struct, its first part. */
 	uint64_t data_source, physical_address;
 };
 

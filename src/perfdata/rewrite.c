@@ -136,6 +136,14 @@ struct pmukit_error *rewrite_sample(struct recording *recording, const struct wi
 
 		*flags = flags_from_bottom(*flags);
 	}
+	for (uint32_t i = 0; i < sample.read_count; i++) {
+		uint64_t total;
+
+		sample_read_value(recording, &sample, i, &event, &total);
+		if (!event)
+			return error_in_record(recording, window, record,
+			                       "holds a value with the id of no event");
+	}
 	return rewrite_reads(recording, &sample);
 }
 
