@@ -375,7 +375,7 @@ class Recording:
     def _file(self, pack, attr_size, features, data):
         if self.build_ids:
             features = {**features, 2: b"".join(make(pack, 0) for make in self.build_ids)}
-        ids = attrs = table = bodies = b""
+        ids, attrs, table, bodies = (bytearray() for _ in range(4))
         for event in self.events:
             attrs += event.attr(pack, attr_size)
             attrs += pack.words(HEADER_SIZE + len(ids), 8 * len(event.ids))
