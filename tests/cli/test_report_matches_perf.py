@@ -24,7 +24,8 @@ def perf_counts(path, keys, env=None):
         "none",
     ]
     words += ["--no-branch-stack", "--no-group", "--no-itrace", "-t", SEPARATOR, "--sort", keys]
-    result = execute(*words, status=None, env=env)
+    # Without widths perf cuts names to the shortest column.
+    result = execute(*words, "-w", "9,12,300,300", status=None, env=env)
     # perf exits with 0 after some failures.
     if result.returncode or "failed to process" in result.stderr or "feature ID" in result.stderr:
         return None
@@ -62,6 +63,8 @@ def named_symbols(table):
     named = Counter()
     for (dso, symbol), samples in table.items():
         name = symbol[4:] if symbol.startswith(("[.] ", "[k] ")) else symbol
+        # perf 6.1 leaves some PLT stubs unnamed, and takes others for their neighbours.
+        name = "@plt" if name.endswith("@plt") else name
         named[dso, "" if name.startswith(("0x", "0000")) else name] += samples
     return named
 
