@@ -123,6 +123,16 @@ static struct pmukit_error *print_samples(struct script *script)
 	return error;
 }
 
+static bool needs_symbols(const struct script *script)
+{
+	vector_for_each(format, &script->printer.events)
+		if (format->fields & (FIELD_SYMBOL | FIELD_SOURCE_LINE | FIELD_BRANCH_SYMBOLS) ||
+		    (format->shows_stack &&
+		     recording_needs_unwinding(script->reading.analysis.header)))
+			return true;
+	return filter_has_places(&script->reading.filter);
+}
+
 static struct pmukit_error *run_script(int argc, char **argv, int *status)
 {
 	struct analysis_options options = { 0 };
@@ -155,6 +165,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 	TRY(reading_open(&script.reading, &options, &operands));
 	TRY(field_choice_check(&settings.fields, analysis->header));
 	TRY(sample_printer_start(&script.printer, analysis, &settings));
+	script.reading.ignores_symbols = !needs_symbols(&script);
 	TRY(reading_start_output(&script.reading));
 	if (with_header)
 		add_header(&script.out, analysis);

@@ -57,7 +57,7 @@ static const struct unwind_abi abis[] = {
 		.code_address_mask = BITS(1, 31),
 		/* Compilers, and Arm and Thumb code, each lay out frame records in their own way.
 	         */
-		.chain = { CHAIN_NONE },
+		.chain = { .kind = CHAIN_NONE },
 		.runs = { { 0, 0, 16 } },
 	},
 	{
