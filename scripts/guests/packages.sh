@@ -7,7 +7,11 @@ host_packages=(
 )
 # Unpacked for each guest, without their dependencies: name every library that pmukit loads,
 # except the C library, which comes with the compiler.
-sysroot_packages=(busybox-static libjson-c5 libjson-c-dev)
+sysroot_packages=(
+	busybox-static libjson-c5 libjson-c-dev libelf1 libelf-dev libdw1 libdw-dev libiberty-dev
+	libzstd1 libzstd-dev libtraceevent1 libtraceevent-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
+	libbz2-1.0
+)
 
 # By Debian's name for the architecture.
 declare -A triples=([ppc64el]=powerpc64le-linux-gnu [arm64]=aarch64-linux-gnu [s390x]=s390x-linux-gnu)

@@ -108,6 +108,7 @@ int event_open(const struct event *event, struct perf_event_attr *attr, struct p
 
 		trial = *attr;
 		trial.exclude_kernel = trial.exclude_hv = 1;
+		trial.exclude_callchain_kernel = !!(trial.sample_type & PERF_SAMPLE_CALLCHAIN);
 		fd = open_any_guest_mode(event, &trial, place, group_fd);
 		/* For a PMU that cannot leave the kernel out, the permission is the obstacle. */
 		if (is_unsupported_request(fd) && group_fd < 0 && !is_generic(event))

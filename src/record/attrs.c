@@ -261,6 +261,9 @@ struct pmukit_error *record_build_attrs(const struct record_settings *settings,
 			return error_wrap(error, "cannot record %s", event->name);
 		if (event != leader && leader->flags.sample_read)
 			follow_leader(&leader->attr, &event->attr);
+		/* Newer kernels ask for privilege unless their frames are left out as well. */
+		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
 	}
 	if (tracker)
 		list->events.items[tracker].attr.sample_period = 1;

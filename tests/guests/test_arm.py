@@ -34,6 +34,8 @@ def guest(modelled_plan):
         "stat": "pmukit stat -j -e instructions:u,INST_RETIRED:u,cycles:u loop",
         "stat-rerun": f"pmukit stat -j --rerun -e {crowd} loop",
         "sample": f"sample_event {cycles['type']} {cycles['config']} {PERIOD}",
+        "record": f"pmukit record -e cycles:u -c {PERIOD} loop && pmukit report --json",
+        "record-default": "pmukit record -z --call-graph dwarf loop && pmukit report --json",
         "plan": f"pmukit plan --json -e {MANY_EVENTS}",
         "planned": "open_groups <planned",
         **verdict_commands("mixes"),
@@ -74,3 +76,16 @@ def test_every_planned_group_opens(guest, modelled_plan):
     assert planned_groups(guest.json("plan")) == modelled_plan
     # 28 events on six counters, and the cycles on their own.
     assert guest.lines("planned") == ["opens"] * 5
+
+
+def test_cycles_are_recorded_and_reported(guest):
+    event = guest.json("record")["events"][0]
+    assert event["name"] == "cycles:u"
+    assert abs(event["samples"] - LOOP_INSTRUCTIONS // PERIOD) <= 1
+    assert {(row["comm"], row["dso"]) for row in event["rows"]} == {("loop", "loop")}
+
+
+def test_cycles_are_the_default_event(guest):
+    event = guest.json("record-default")["events"][0]
+    assert event["name"] == "cycles" and event["samples"] > 0
+    assert "cpu-clock" not in guest.output("record-default", "stderr")

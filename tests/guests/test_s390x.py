@@ -28,10 +28,13 @@ TOUCHED_PAGES = 4096
 @pytest.fixture(scope="module")
 def guest():
     fill = f"dd if=/dev/zero of=/dev/null count=1 status=none bs={TOUCHED_PAGES * 4096}"
+    busy = "dd if=/dev/zero of=/dev/null count=20000 status=none"
     commands = {
         "doctor": "pmukit doctor --json",
         "software": f"pmukit stat -j -e task-clock,page-faults {fill}",
         "hardware": "pmukit stat -j -e cycles,instructions,task-clock true",
+        "record": f"pmukit record -g {busy} && pmukit report --json",
+        "record-stream": f"pmukit record -z -o - {busy} | pmukit report --json -i -",
         **{name: f"pmukit {words}" for name, words in SAME_EVERYWHERE.items()},
     }
     return boot("max", commands)
@@ -63,3 +66,12 @@ def test_hardware_events_say_why_they_are_missing(guest):
         assert row["counter-value"] == "<not supported>"
         assert "counter facility" in row["reason"] or "no PMU" in row["reason"]
     assert clock["status"] == "measured"
+
+
+@pytest.mark.parametrize("name", ["record", "record-stream"])
+def test_cpu_clock_is_recorded_and_reported(guest, name):
+    (event,) = guest.json(name)["events"]
+    assert event["name"] == "cpu-clock" and event["samples"] > 10
+    assert f"wrote {event['samples']} samples" in guest.output(name, "stderr")
+    places = {(row["comm"], row["dso"]) for row in event["rows"]}
+    assert {("dd", "busybox"), ("dd", "[kernel.kallsyms]")} <= places

@@ -1,0 +1,249 @@
+"""Recording on the live kernel. perf judges the files, except those that were cut short."""
+
+import os
+import re
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from counting import FakeMachine, needs_counters, needs_paranoid_2, needs_root
+from support import PMUKIT, execute, program, run, run_json, tool, write_tree
+
+pytestmark = needs_counters
+SPIN = ["sh", "-c", "i=0; while [ $i -lt 15000 ]; do i=$((i+1)); done"]
+FOR_EVER = ["sh", "-c", "echo $$ >pid; while :; do :; done"]
+CLOCK = ["-e", "cpu-clock:u"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+def written(result):
+    return int(re.search(r"wrote (\d+) sample", result.stderr)[1])
+
+
+def perf(*words):
+    return execute(tool("perf"), *words).stdout
+
+
+def samples(fields):
+    return [line.split() for line in perf("script", "-G", "-F", fields).splitlines()]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def start_recording(*options):
+    words = [PMUKIT, "record", *options, *FOR_EVER]
+    recorder = subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
+    wait_for(lambda: Path("perf.data").exists() and Path("perf.data").stat().st_size > 4000)
+    return recorder, int(Path("pid").read_text())
+
+
+@pytest.mark.parametrize(
+    "options, attr",
+    [
+        ("", "sample_freq }: 4000"),
+        ("-F 999 -g", "CALLCHAIN"),
+        ("-c 200000", "sample_freq }: 200000"),
+        ("--call-graph dwarf,1001 -z", "sample_stack_user: 1008"),
+        ("--call-graph fp,9 -z3", "sample_max_stack: 9"),
+        ("-d -W", "ADDR|PERIOD|DATA_SRC|WEIGHT"),
+        ("-k CLOCK_MONOTONIC", "clockid: 1"),
+        ("--user-regs", "REGS_USER"),
+        ("-e cpu-clock/period=300000,call-graph=fp/u", "sample_freq }: 300000"),
+    ],
+)
+def test_perf_reads_every_sample(options, attr):
+    count = written(run("record", *CLOCK, *options.split(), *SPIN))
+    rows = samples("comm,ip,dso")
+    assert len(rows) == count > 10
+    assert any(row[0] == "sh" and "libc" in row[-1] for row in rows)
+    assert attr in perf("evlist", "-v").replace("WEIGHT|DATA_SRC", "DATA_SRC|WEIGHT")
+    assert sum(event["samples"] for event in run_json("report")["events"]) == count
+
+
+def test_a_period_counts_events_across_a_ring_that_wraps():
+    result = run("record", "-e", "page-faults:u", "-c", 7, "-m", 2, program("touch_pages"), 14000)
+    lost = re.search(r"lost (\d+)", result.stderr)
+    assert len(samples("ip")) == written(result)
+    assert 1990 < written(result) + (int(lost[1]) if lost else 0) < 2100
+
+
+def test_the_header_describes_the_host_and_the_files():
+    run("record", *CLOCK, *SPIN)
+    header = perf("report", "--header-only", "-I")
+    for part in (f"os release : {os.uname().release}", "software = 1", "cmdline : pmukit record"):
+        assert part in header
+    shell = os.path.realpath(tool("sh"))
+    assert f"{perf('buildid-list', '-i', shell).strip()} {shell}" in perf("buildid-list")
+    assert Path("perf.data").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("options", [[], ["-z"]])
+def test_a_stream_holds_none_of_the_workloads_output(options):
+    with open("perf.data", "wb") as stream:
+        words = [*CLOCK, *options, "-o", "-", "sh", "-c", f"echo hello; {SPIN[2]}"]
+        result = run("record", *words, stdout=stream, stderr=subprocess.PIPE)
+    assert result.stderr.startswith("hello\n")
+    assert len(samples("ip")) == written(result) == run_json("report")["events"][0]["samples"]
+
+
+def test_a_group_is_read_in_its_leaders_samples():
+    run("record", "-e", "{cpu-clock,page-faults}:Su", program("touch_pages"), 20000)
+    faults = sum(int(row[0]) for row in samples("period,event") if "page-faults" in row[1])
+    assert 18000 < faults < 20200
+
+
+@pytest.mark.parametrize("flag", ["-p", "-t", pytest.param("-a", marks=needs_root)])
+def test_running_processes_are_described(flag):
+    with subprocess.Popen(FOR_EVER) as busy:
+        try:
+            wait_for(Path("pid").exists)
+            run("record", *CLOCK, flag, *([] if flag == "-a" else [busy.pid]), "sleep", 0.3)
+        finally:
+            busy.kill()
+    rows = [row for row in samples("comm,pid,ip,dso") if row[1] == str(busy.pid)]
+    assert rows and all(row[0] == "sh" and row[3].startswith("(/") for row in rows)
+
+
+def test_children_and_delays():
+    parent = ["sh", "-c", '"$@"; :', "sh", program("touch_pages"), 3000]
+    faults = ["record", "-e", "page-faults:u", "-c", 1]
+    assert written(run(*faults, *parent)) > 3000 > written(run(*faults, "-i", *parent))
+    assert written(run(*faults, "-D", 60000, *parent)) == 0
+    assert written(run(*faults, "-D", 1, "sh", "-c", 'sleep .3; "$@"', *parent[3:])) > 3000
+
+
+@needs_root
+@pytest.mark.parametrize("output", ["-o perf.data", "-o - >perf.data"])
+def test_perf_decodes_tracepoints(output):
+    mount = "mountpoint -q /sys/kernel/tracing || mount -t tracefs none /sys/kernel/tracing"
+    if execute(tool("unshare"), "-m", "sh", "-c", mount, status=None).returncode:
+        pytest.skip("cannot mount tracefs")
+    events = "sched:sched_process_exec,sched:sched_process_exit"
+    execute("unshare", "-m", "sh", "-c", f"{mount}; {PMUKIT} record -e {events} {output} /bin/true")
+    assert re.search(r"filename=/bin/true.*\n.*comm=true", perf("script"))
+
+
+def test_cpu_clock_stands_in_for_cycles(tmp_path):
+    machine = FakeMachine(tmp_path / "machine", {}, [])
+    write_tree(tmp_path / "machine", {"sys/devices/system/cpu/online": "0"})
+    assert "sampling cpu-clock instead of cycles: " in machine.run("record", "true").stderr
+    assert perf("evlist").startswith("cpu-clock")
+    assert machine.run("record", "-q", "true").stderr == ""
+
+
+@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
+def test_hybrid_cores_on_an_older_kernel(tmp_path):
+    pmus = {"cpu_core": {"type": 4, "cpus": 0}, "cpu_atom": {"type": 10, "cpus": 1}}
+    machine = FakeMachine(tmp_path / "machine", pmus, [], "GenuineIntel-6-97-2")
+    write_tree(tmp_path / "machine", {"sys/devices/system/cpu/online": "0-1"})
+    machine.env["LD_PRELOAD"] = f"{program('preload_clock_as_pmu.so')} {machine.env['LD_PRELOAD']}"
+    machine.run("record", "--all-user", "taskset", "-c", 0, "taskset", "-c", 1, *SPIN)
+    assert {row[1] for row in samples("comm,event") if row[0] == "sh"} == {"cpu_atom/cycles/u:"}
+    assert re.search(r"cpu_core/cycles/u: .*0x400000000.*precise_ip: 1", perf("evlist", "-v"))
+    assert "cpuid : GenuineIntel,6,151,2" in perf("report", "--header-only")
+
+
+@needs_paranoid_2
+def test_a_user_with_little_lockable_memory(unprivileged):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
+
+    words = ["record", "-e", "cpu-clock", "--call-graph", "dwarf"]
+    result = unprivileged.run(*words, *SPIN, preexec_fn=limit)
+    assert "user code only" in result.stderr and written(result) > 0
+    assert perf("evlist", "-f", "-i", unprivileged.folder / "perf.data") == "cpu-clock:u\n"
+    assert written(unprivileged.run("record", *CLOCK, "-g", *SPIN)) > 0
+    refused = unprivileged.run(*words, "-m", "64M", "true", preexec_fn=limit, status=125)
+    assert "ulimit -l" in refused.stderr
+
+
+def test_losses_are_reported():
+    script = f"kill -STOP $PPID; {program('touch_pages')} 5000; kill -CONT $PPID; {SPIN[2]}; ls"
+    result = run("record", "-e", "page-faults:u", "-c", 1, "-m", 1, "sh", "-c", script)
+    assert 4500 < int(re.search(r"lost (\d+)", result.stderr)[1]) < 6000
+
+
+def test_the_status_is_the_workloads():
+    run("record", *CLOCK, "sh", "-c", "exit 7", status=7)
+    run("record", *CLOCK, "sh", "-c", "kill -KILL $$", status=137)
+
+
+def test_an_earlier_file_moves_only_when_recording_starts():
+    files = {"perf.data": "earlier", "perf.data.old": "oldest"}
+    write_tree(Path(), files)
+    run("record", *CLOCK, "./missing", status=127)
+    run("record", *CLOCK, "-b", "touch", "ran", status=125)
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
+    run("record", *CLOCK, "true")
+    assert Path("perf.data.old").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_it_cleanly(number):
+    recorder, workload = start_recording(*CLOCK)
+    recorder.send_signal(number)
+    message = recorder.communicate()[1]
+    assert f"wrote {len(samples('ip'))} samples" in message
+    assert has_ended(workload)
+
+
+@pytest.mark.parametrize("options", [[], ["-z"]])
+def test_samples_survive_sigkill(options):
+    recorder, workload = start_recording(*CLOCK, *options)
+    recorder.kill()
+    recorder.communicate()
+    wait_for(lambda: has_ended(workload))
+    (event,) = run_json("report")["events"]
+    assert event["samples"] > 20 and event["name"] == "cpu-clock:u"
+    assert run("report").stderr
+
+
+def test_samples_survive_a_full_disk():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20001, 20001))
+
+    result = run("record", *CLOCK, *FOR_EVER, preexec_fn=limit, status=125)
+    assert "perf.data: File too large" in result.stderr
+    assert has_ended(int(Path("pid").read_text()))
+    assert 450 < run_json("report")["events"][0]["samples"] <= 500
+
+
+@pytest.mark.parametrize(
+    "options, cause",
+    [
+        ("-F 0", "--freq"),
+        ("-F 99 -c 9", "not both"),
+        ("-m 3X", "--mmap-pages"),
+        ("-k sundial", "--clockid"),
+        ("--call-graph dwarf,70000", "65528"),
+        ("--call-graph lbr -b", "not both"),
+        ("--call-graph lbr", "fp or dwarf"),
+        ("--user-regs=zz", "unknown register 'zz'"),
+        ("-e duration_time", "only stat"),
+        ("-e cpu-clock/overwrite/", "overwrite"),
+        ("-o missing/file", "missing/file"),
+    ],
+)
+def test_misuse_is_explained(options, cause):
+    assert cause in run("record", *CLOCK, *options.split(), "true", status=125).stderr
+    assert not os.listdir()
