@@ -107,10 +107,13 @@ struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 	struct namer namer = { profile, tally->feed->analysis->symbols, key };
 
 	TRY_ALLOC(key);
-	for (size_t i = 0; i < tally->slot_count; i++)
+	for (size_t i = 0; i < tally->slot_count; i++) {
+		/* The counts lie in another order than their slots. */
+		__builtin_prefetch(tally->slots[MIN(i + 16, tally->slot_count - 1)]);
 		if (tally->slots[i])
 			TRY(add_entry(&namer, tally->slots[i],
 			              tally->options->detail == PROFILE_BRANCHES));
+	}
 	tally_free(tally);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "profile/tally.h"
 
 #define WORDS_PER_BRANCH 3
+#define CACHE_LINE 64
 
 void tally_free(struct tally *tally)
 {
@@ -47,32 +48,76 @@ static struct pmukit_error *double_slots(struct tally *tally)
 	return NULL;
 }
 
-static struct pmukit_error *add(struct tally *tally, const struct raw_key *key,
-                                const unaligned_u64 *words, size_t count, uint64_t period)
+static inline bool is_same(const struct raw_count *counted, const struct waiting_sample *sample)
 {
-	uint64_t hash = hash_key(key, words, count);
-	size_t size = count * sizeof(*words);
+	const unaligned_u64 *left = (const void *)&counted->key,
+			    *right = (const void *)&sample->key;
+	uint64_t difference = 0;
+
+	if (counted->hash != sample->hash || counted->word_count != sample->word_count)
+		return false;
+	for (size_t i = 0; i < sizeof(struct raw_key) / sizeof(*left); i++)
+		difference |= left[i] ^ right[i];
+	for (size_t i = 0; i < sample->word_count; i++)
+		difference |= counted->words[i] ^ sample->words[i];
+	return !difference;
+}
+
+static inline struct pmukit_error *count_sample(struct tally *tally,
+                                                const struct waiting_sample *sample)
+{
+	size_t size = sample->word_count * sizeof(*sample->words);
 	struct raw_count **slot;
 
-	if (tally->used >= tally->slot_count / 2)
-		TRY(double_slots(tally));
-	for (size_t i = hash; *(slot = &tally->slots[i & (tally->slot_count - 1)]); i++) {
-		struct raw_count *counted = *slot;
-
-		if (counted->hash == hash && counted->word_count == count &&
-		    !memcmp(&counted->key, key, sizeof(*key)) &&
-		    (!count || !memcmp(counted->words, words, size))) {
-			counted->samples++;
-			counted->period += period;
+	for (size_t i = sample->hash; *(slot = &tally->slots[i & (tally->slot_count - 1)]); i++) {
+		if (is_same(*slot, sample)) {
+			(*slot)->samples++;
+			(*slot)->period += sample->period;
 			return NULL;
 		}
 	}
 	TRY_ALLOC(*slot = arena_alloc(&tally->arena, 1, sizeof(**slot) + size));
-	**slot = (struct raw_count){ 1, period, hash, count, *key };
-	if (count)
-		memcpy((*slot)->words, words, size);
+	**slot = (struct raw_count){ 1, sample->period, sample->hash, sample->word_count,
+		                     sample->key };
+	if (size)
+		memcpy((*slot)->words, sample->words, size);
 	tally->used++;
 	tally->bytes += sizeof(**slot) + size;
+	return NULL;
+}
+
+static struct pmukit_error *count_waiting(struct tally *tally)
+{
+	struct waiting_sample *end = tally->waiting + tally->waiting_count;
+
+	tally->waiting_count = 0;
+	if (tally->used + WAITING_SAMPLES >= tally->slot_count / 3)
+		TRY(double_slots(tally));
+	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
+		sample->hash = hash_key(&sample->key, sample->words, sample->word_count);
+		__builtin_prefetch(&tally->slots[sample->hash & (tally->slot_count - 1)]);
+	}
+	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
+		uintptr_t counted = (uintptr_t)tally->slots[sample->hash & (tally->slot_count - 1)];
+
+		__builtin_prefetch((void *)counted);
+		__builtin_prefetch((void *)(counted + CACHE_LINE));
+		if (sample->word_count)
+			__builtin_prefetch((void *)(counted + 2 * CACHE_LINE));
+	}
+	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++)
+		TRY(count_sample(tally, sample));
+	return NULL;
+}
+
+static inline struct pmukit_error *add(struct tally *tally, const struct raw_key *key,
+                                       const unaligned_u64 *words, size_t count, uint64_t period)
+{
+	tally->waiting[tally->waiting_count++] =
+		(struct waiting_sample){ *key, words, count, period, 0 };
+	/* The next sample would overwrite an unwound stack. */
+	if (tally->waiting_count == WAITING_SAMPLES || (count && words == tally->scratch.items))
+		return count_waiting(tally);
 	return NULL;
 }
 
@@ -140,7 +185,7 @@ static struct pmukit_error *add_samples(struct tally *tally, const struct held_w
 			TRY(add_sample(tally, &sample,
 			               feed_time(tally->feed, held, at, sample.time)));
 	}
-	return NULL;
+	return count_waiting(tally);
 }
 
 struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held)

@@ -23,6 +23,16 @@ struct raw_count {
 	uint64_t words[];
 };
 
+/* A sample waits here with a few others, so that their cache misses in the table overlap. */
+struct waiting_sample {
+	struct raw_key key;
+	const unaligned_u64 *words;
+	size_t word_count;
+	uint64_t period, hash;
+};
+
+#define WAITING_SAMPLES 32
+
 /* Zero it and set the first two members. */
 struct tally {
 	const struct feed *feed;
@@ -32,6 +42,8 @@ struct tally {
 	size_t slot_count, used, bytes;
 	struct arena arena;
 	struct address_vector scratch;
+	size_t waiting_count;
+	struct waiting_sample waiting[WAITING_SAMPLES];
 	struct task_cache tasks;
 };
 
