@@ -35,12 +35,8 @@ static void identify_user_file(const struct intake *intake, const struct mapping
 	uint64_t inode = record->header.type == PERF_RECORD_MMAP2 ? record->inode : 0;
 	char inside[PATH_MAX + 32];
 
-	if (strcmp(file->path, "[vdso]") == 0) {
-		/* A 32-bit process has another one. */
-		if (record->address > UINT32_MAX)
-			running_vdso_build_id(&file->build_id);
-		return;
-	}
+	/* The kernel's id stands for the vDSO. With its own, perf would seek it only in ~/.debug.
+	 */
 	if (file->path[0] != '/' || file->path[1] == '/')
 		return;
 	/* The process may be in a container. One that has ended leaves only the plain path. */

@@ -5,6 +5,7 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -104,6 +105,13 @@ def test_a_stream_holds_none_of_the_workloads_output(options):
         result = run("record", *words, stdout=stream, stderr=subprocess.PIPE)
     assert result.stderr.startswith("hello\n")
     assert len(samples("ip")) == written(result) == run_json("report")["events"][0]["samples"]
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs the names of x86-64's vDSO")
+def test_both_readers_name_the_vdso():
+    run("record", *CLOCK, sys.executable, "-c", "import time\nfor _ in range(10**6): time.time()")
+    assert ["__vdso_clock_gettime"] in [row[1:] for row in samples("ip,sym")]
+    assert "__vdso_clock_gettime" in run("report").stdout
 
 
 def test_a_group_is_read_in_its_leaders_samples():
