@@ -1,6 +1,8 @@
 #include "profile/call_tree.h"
 
 #define NO_PLACE UINT32_MAX
+/* A row's stacks lie far apart in memory, so each is fetched this many turns before its own. */
+#define LOOKAHEAD 16
 
 /* How far the descent has come along one stack. */
 struct stack_cursor {
@@ -147,6 +149,8 @@ static struct pmukit_error *advance(struct call_tree *tree, const struct pending
 
 	tree->places_met.count = 0;
 	for (uint32_t i = pending->cursor_count; i; i--, cursor++) {
+		if (i > LOOKAHEAD && cursor[LOOKAHEAD].left)
+			__builtin_prefetch(&named->sites.items[cursor[LOOKAHEAD].next]);
 		if (!cursor->left) {
 			cursor->place = NO_PLACE;
 			weight_add(&tree->nodes.items[pending->node].ending, cursor->weight.samples,
@@ -225,6 +229,26 @@ static struct pmukit_error *share_cursors(struct call_tree *tree,
 	return NULL;
 }
 
+static void start_cursors(struct call_tree *tree, const struct row *row, const uint32_t *indexes)
+{
+	const struct named_stacks *named = tree->table->named;
+	const struct named_stack *stacks = named->stacks.items;
+
+	for (uint32_t i = 0; i < row->stack_count; i++) {
+		const struct named_stack *stack = &stacks[indexes[i]];
+
+		if (i + 2 * LOOKAHEAD < row->stack_count) {
+			const struct named_stack *soon = &stacks[indexes[i + LOOKAHEAD]];
+
+			__builtin_prefetch(&stacks[indexes[i + 2 * LOOKAHEAD]].first);
+			__builtin_prefetch(&named->sites.items[soon->first]);
+			__builtin_prefetch(&named->sites.items[soon->first + soon->depth - 1]);
+		}
+		tree->cursors[i] = start_cursor(tree, row, stack);
+		weight_add(&tree->nodes.items->total, stack->samples, stack->period);
+	}
+}
+
 struct pmukit_error *call_tree_grow(struct call_tree *tree, const struct row *row)
 {
 	const uint32_t *stacks = tree->row_stacks[row - tree->rows.first];
@@ -233,12 +257,7 @@ struct pmukit_error *call_tree_grow(struct call_tree *tree, const struct row *ro
 	TRY(vector_push(&tree->nodes, (struct call_node){ .place = NO_PLACE }));
 	if (!stacks)
 		return NULL;
-	for (uint32_t i = 0; i < row->stack_count; i++) {
-		const struct named_stack *stack = &tree->table->named->stacks.items[stacks[i]];
-
-		tree->cursors[i] = start_cursor(tree, row, stack);
-		weight_add(&tree->nodes.items->total, stack->samples, stack->period);
-	}
+	start_cursors(tree, row, stacks);
 	TRY(vector_push(&tree->pending, (struct pending_node){ 0, 0, row->stack_count }));
 	while (tree->pending.count) {
 		struct pending_node pending = tree->pending.items[--tree->pending.count];
