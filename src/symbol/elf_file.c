@@ -26,6 +26,16 @@ static bool adopt(Elf *elf, int fd, struct elf_file *file)
 	return true;
 }
 
+/* The section headers come last, and libelf shows none if they are not all there. */
+static struct pmukit_error *check_whole(Elf *elf, const char *path)
+{
+	GElf_Ehdr header;
+
+	if (gelf_getehdr(elf, &header) && header.e_shoff && !elf_nextscn(elf, NULL))
+		return error_new(PMUKIT_INVALID, "%s is cut short", path);
+	return NULL;
+}
+
 struct pmukit_error *elf_file_open(const char *path, struct elf_file *file)
 {
 	int fd;
@@ -34,7 +44,7 @@ struct pmukit_error *elf_file_open(const char *path, struct elf_file *file)
 	elf_version(EV_CURRENT);
 	if (adopt(elf_begin(fd, ELF_C_READ, NULL), fd, file) ||
 	    (strstr(path, ".ko.") && adopt(dwelf_elf_begin(fd), fd, file)))
-		return NULL;
+		return check_whole(file->elf, path);
 	close(fd);
 	return error_new(PMUKIT_INVALID, "%s is not an ELF file", path);
 }

@@ -13,7 +13,7 @@ struct elf_file {
 void elf_file_close(struct elf_file *file);
 #define AUTO_ELF_FILE AUTO(elf_file_close)
 
-/* Unpacks a compressed kernel module. */
+/* Unpacks a compressed kernel module. Close the file even if this fails. */
 MUST_CHECK struct pmukit_error *elf_file_open(const char *path, struct elf_file *file);
 /* The image must outlive the file. */
 MUST_CHECK struct pmukit_error *elf_file_open_image(void *image, size_t size,

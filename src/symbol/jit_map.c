@@ -46,12 +46,11 @@ static struct pmukit_error *parse_lines(struct jit_map *map)
 	if (skip_prefix(next, "\xef\xbb\xbf"))
 		next += 3;
 	for (size_t number = 1; next < end; number++) {
-		char *line = next, *newline = memchr(line, '\n', end - line);
+		char *line = next, *line_end = line + strcspn(line, "\r\n");
 		struct symbol symbol;
 
-		next = newline ? newline + 1 : end;
-		if (newline)
-			*newline = '\0';
+		next = line_end + (skip_prefix(line_end, "\r\n") ? 2 : 1);
+		*line_end = '\0';
 		line = trim(line);
 		if (!*line)
 			continue;

@@ -63,7 +63,7 @@ static bool parse_line(char *at, struct listed_symbol *symbol)
 	if (!at[0] || !ascii_is_space(at[1]))
 		return false;
 
-	char *name = skip_spaces(at + 1), *end = name + strcspn(name, " \t\r");
+	char *name = skip_spaces(at + 1), *end = name + strcspn(name, " \t");
 	char *module = skip_spaces(end);
 
 	*symbol = (struct listed_symbol){ address, name, *module == '[' ? trim(module) : NULL,
@@ -130,7 +130,7 @@ static struct pmukit_error *read_block(struct kallsyms *kallsyms)
 	TRY(fill_block(kallsyms, block, &length));
 	if (skip_prefix(line, "\xef\xbb\xbf"))
 		line += 3;
-	for (char *end; (end = memchr(line, '\n', block + length - line)); line = end + 1) {
+	for (char *end; (end = line + strcspn(line, "\r\n")) < block + length; line = end + 1) {
 		*end = '\0';
 		TRY(add_line(kallsyms, line));
 	}

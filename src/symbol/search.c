@@ -254,9 +254,9 @@ static struct pmukit_error *take_named_file(struct search *search, const char *p
 static struct pmukit_error *search_places(struct search *search)
 {
 	const struct binary *binary = search->binary;
-	size_t length =
-		strlen(binary->path) - (has_suffix(binary->path, DELETED) ? strlen(DELETED) : 0);
-	const char *path = arena_substring(&search->arena, binary->path, length);
+	const char *recorded = binary->contents->file_path;
+	size_t length = strlen(recorded) - (has_suffix(recorded, DELETED) ? strlen(DELETED) : 0);
+	const char *path = arena_substring(&search->arena, recorded, length);
 
 	TRY_ALLOC(path);
 

@@ -11,8 +11,6 @@
 #include <sys/stat.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-/* A recording from another machine lacks every file. */
-#define MOST_MISSING_LISTED 5
 
 static struct pmukit_error *check_options(const struct symbol_options *options)
 {
@@ -215,11 +213,22 @@ static void name_kernel(struct symbol_store *store, struct binary *binary)
 	const char *reference = skip_prefix(binary->path, KERNEL_NAME);
 
 	binary->contents->symbol_name = reference ? reference : "";
-	binary->path = listed ? listed->path : KERNEL_NAME;
+	binary->path = binary->contents->file_path = listed ? listed->path : KERNEL_NAME;
 	if (store->options.vmlinux)
 		binary->path = store->options.vmlinux;
 	binary->name = strstr(binary->path, "vmlinux") ? "[kernel.vmlinux]" : KERNEL_NAME;
 	store->kernel = binary;
+}
+
+/* perf shows a module's path only if the header lists it. */
+static struct pmukit_error *name_module(struct symbol_store *store, struct binary *binary)
+{
+	TRY_ALLOC(binary->name = module_name(&store->arena, binary->path));
+
+	const struct recorded_file *listed = listed_file(store, binary);
+
+	binary->path = listed ? listed->path : binary->name;
+	return NULL;
 }
 
 static struct pmukit_error *name_binary(struct symbol_store *store, const struct mapped_file *file,
@@ -227,10 +236,11 @@ static struct pmukit_error *name_binary(struct symbol_store *store, const struct
 {
 	TRY_ALLOC(binary->path = arena_string(&store->arena, file->path));
 	binary->name = last_part(binary->path);
+	binary->contents->file_path = binary->path;
 	if (binary->kind == BINARY_KERNEL) {
 		name_kernel(store, binary);
 	} else if (binary->kind == BINARY_MODULE) {
-		TRY_ALLOC(binary->name = module_name(&store->arena, binary->path));
+		TRY(name_module(store, binary));
 	} else if (binary->kind == BINARY_JIT) {
 		TRY_ALLOC(binary->path =
 		                  arena_printf(&store->arena, "/tmp/perf-%d.map", file->pid));
@@ -315,20 +325,6 @@ struct pmukit_error *store_warn(struct symbol_store *store, const char *format, 
 	return vector_push(&store->warnings, line);
 }
 
-static struct pmukit_error *count_unlisted(struct symbol_store *store)
-{
-	size_t count = store->missing_count - MOST_MISSING_LISTED;
-
-	if (count == 1)
-		store->missing_summary = store->warnings.count;
-	TRY(store_warn(store, "no symbols for %zu more missing file%s", count,
-	               count == 1 ? "" : "s"));
-	if (count > 1)
-		store->warnings.items[store->missing_summary] =
-			store->warnings.items[--store->warnings.count];
-	return NULL;
-}
-
 struct pmukit_error *store_warn_unusable(struct symbol_store *store, const struct binary *binary,
                                          struct pmukit_error *cause)
 {
@@ -337,8 +333,6 @@ struct pmukit_error *store_warn_unusable(struct symbol_store *store, const struc
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *owned = cause;
 
-	if (error_is_missing_file(owned) && ++store->missing_count > MOST_MISSING_LISTED)
-		return count_unlisted(store);
 	return store_warn(store, "no symbols for %s: %s", binary->name,
 	                  pmukit_error_message(owned));
 }

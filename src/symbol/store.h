@@ -20,6 +20,7 @@ struct found_files {
 /* Each part is read when it is first needed. */
 struct binary_contents {
 	bool has_searched, has_code, has_stubs, has_data, has_opened;
+	const char *file_path; /* Where the recording says that the file is. */
 	struct found_files found;
 	VECTOR(struct segment) segments;
 	struct symbol_table code, stub_sections, stubs, data;
@@ -52,7 +53,6 @@ struct symbol_store {
 	unsigned open_files;
 
 	struct string_vector warnings;
-	size_t missing_count, missing_summary;
 	bool has_warned_unchecked;
 	struct arena arena;
 };

@@ -76,7 +76,7 @@ static bool is_better(const struct table_entry *entry, const struct table_entry 
 }
 
 /* Chooses among the aliases that end before `end`. */
-static struct pmukit_error *choose(struct symbol_table *table, size_t end)
+static struct pmukit_error *choose(struct symbol_table *table, size_t end, struct symbol **chosen)
 {
 	struct table_entry *entries = table->entries.items, best = { 0 };
 	uint64_t start = entries[end - 1].start;
@@ -95,7 +95,7 @@ static struct pmukit_error *choose(struct symbol_table *table, size_t end)
 
 	struct symbol symbol = { .start = start, .size = best.size, .raw_name = best.name };
 
-	TRY_ALLOC(entries[end - 1].chosen = arena_copy(&table->arena, &symbol, sizeof(symbol)));
+	TRY_ALLOC(*chosen = arena_copy(&table->arena, &symbol, sizeof(symbol)));
 	return NULL;
 }
 
@@ -110,10 +110,10 @@ struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t addr
 	size_t end = count_up_to(table, address);
 
 	for (int nested = 0; end && nested <= MOST_NESTED; nested++) {
-		const struct table_entry *last = &table->entries.items[end - 1];
+		struct table_entry *last = &table->entries.items[end - 1];
 
 		if (!last->chosen)
-			TRY(choose(table, end));
+			TRY(choose(table, end, &last->chosen));
 		if (address - last->start < last->chosen->size) {
 			*symbol = last->chosen;
 			break;

@@ -1,0 +1,362 @@
+"""Names for addresses in programs, libraries and JIT code. Recordings are synthetic unless said."""
+
+import lzma
+import os
+import platform
+import re
+import resource
+import shutil
+from collections import Counter
+
+import pytest
+from binaries import PROGRAM, addresses, assemble, build, build_id, map_code, split_debug
+from perfdata_builder import Recording
+from support import execute, run, shared_cases, strict_json, tool
+
+UNKNOWN = None
+
+
+def native():
+    recording = Recording(arch=platform.machine())
+    recording.hostname = platform.node()
+    return recording
+
+
+@pytest.fixture
+def look_up(tmp_path):
+    """Gives the symbol at each address, and the warnings."""
+
+    def symbols(recording, places, *options, **run_options):
+        for index, address in enumerate(places):
+            recording.sample(address, pid=1, tid=index + 1)
+        path = recording.write(tmp_path / "perf.data")
+        result = run("script", "-i", path, "-F", "ip,sym", *options, **run_options)
+        names = [line.split(None, 1)[1].strip() for line in result.stdout.splitlines()]
+        return [UNKNOWN if name == "[unknown]" else name for name in names], result.stderr
+
+    return symbols
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("built") / "demo", PROGRAM, "-g")
+
+
+@pytest.fixture
+def demo(built, tmp_path):
+    (tmp_path / "bin").mkdir()
+    return tmp_path / shutil.copy(built, tmp_path / "bin")
+
+
+def sample_of(path, symbol="hidden", **options):
+    recording = native()
+    base = map_code(recording, path, **options)
+    return recording, [base + addresses(path)[symbol] + 1]
+
+
+def function(name, size=16, binding="globl", sized=True):
+    text = f".{binding} {name}\n.type {name}, %function\n{name}:\n"
+    return text + (f".size {name}, {size}\n" if sized else "")
+
+
+def test_offset_in_the_file_differs_from_the_address(tmp_path):
+    script = tmp_path / "layout"
+    script.write_text(
+        "PHDRS { head PT_LOAD FILEHDR PHDRS; code PT_LOAD; }"
+        "SECTIONS { . = SIZEOF_HEADERS; .rodata : { *(.rodata) } :head"
+        " . = 0x2600; .text : { *(.text) } :code }"
+    )
+    source = ".section .rodata\n.zero 0x1000\n.text\n.zero 0x100\n" + function("f", 32) + ".zero 32"
+    flags = ("-nostdlib", "-static", f"-Wl,-T,{script},-z,max-page-size=4096,-e,f,--build-id=none")
+    path = build(tmp_path / "f", source, *flags, language="assembler")
+    assert re.search(r"LOAD +0x0+1600 0x0+2600", execute("readelf", "-Wl", path).stdout)
+    recording = native()
+    recording.mmap2(1, 0x7F0000002000, 0x1000, str(path), 0x1000)
+    recording.sample(0x7F0000002710)
+    data = recording.write(tmp_path / "perf.data")
+    assert run("script", "-i", data, "-F", "ip,sym,symoff").stdout.split()[1] == "f+0x10"
+
+
+def test_aliases_and_symbols_with_no_size_agree_with_perf(tmp_path, look_up):
+    groups = {
+        "strong": function("weak_and_long", binding="weak") + function("strong", binding="local"),
+        "wide": function("local_and_long", binding="local") + function("wide"),
+        "few": function("__underscores") + function("few"),
+        "longest": function("longest") + function("short"),
+        "sized": function("unsized", binding="local", sized=False) + function("sized"),
+        "label": "label:\n",
+        UNKNOWN: function("small", size=4),
+        "last": function("last", sized=False),
+    }
+    path = assemble(tmp_path / "a.so", "".join(text + ".zero 16\n" for text in groups.values()))
+    recording = native()
+    first = map_code(recording, path) + addresses(path)["strong"]
+    names, _ = look_up(recording, [first + 16 * index + 8 for index in range(len(groups))])
+    assert names == list(groups)
+    perf = execute(tool("perf"), "script", "-f", "-i", tmp_path / "perf.data", "-F", "ip,sym")
+    assert perf.stdout.split()[1::2] == [name or "[unknown]" for name in groups]
+
+
+def test_a_stripped_library_keeps_its_exported_names(tmp_path, look_up):
+    path = build(tmp_path / "a.so", PROGRAM, "-shared", "-fPIC")
+    recording, (hidden,) = sample_of(path)
+    work = hidden - addresses(path)["hidden"] + addresses(path)["work"]
+    execute(tool("strip"), path)
+    assert look_up(recording, [work, hidden]) == (["work", UNKNOWN], "")
+
+
+@pytest.mark.parametrize(
+    "options, name", [((), "shop::Cart<int>::add"), (("--no-demangle",), "_ZN4shop4CartIiE3addEi")]
+)
+def test_cpp_names(tmp_path, look_up, options, name):
+    source = "namespace shop { template <class T> struct Cart { void add(T) {} };"
+    source += "template struct Cart<int>; }"
+    path = build(tmp_path / "a.so", source, "-shared", "-fPIC", compiler="g++", language="c++")
+    assert look_up(*sample_of(path, "_ZN4shop4CartIiE3addEi"), *options)[0] == [name]
+
+
+@pytest.mark.parametrize(
+    "prefix, arch, flags",
+    [
+        ("x86_64", "x86_64", ""),
+        ("x86_64", "x86_64", "-fcf-protection -Wl,-z,ibtplt"),
+        ("x86_64", "x86_64", "-Wl,-z,now"),
+        ("x86_64", "x86_64", "-m32"),
+        ("x86_64", "x86_64", "-m32 -fcf-protection -Wl,-z,ibtplt"),
+        ("aarch64", "aarch64", ""),
+        ("aarch64", "aarch64", "-mbranch-protection=standard -Wl,-z,pac-plt"),
+        ("s390x", "s390x", ""),
+    ],
+)
+def test_plt_stubs_agree_with_objdump(tmp_path, look_up, prefix, arch, flags):
+    source = """
+    void first(void), second(void), taken(void);
+    void *work(void) { first(); second(); taken(); return taken; }
+    """
+    flags = ("-shared", "-fPIC", "-nostdlib", *flags.split())
+    path = build(tmp_path / "a.so", source, *flags, compiler=f"{prefix}-linux-gnu-gcc")
+    listing = execute(tool(f"{prefix}-linux-gnu-objdump"), "-d", path).stdout
+    stubs = {name: int(at, 16) for at, name in re.findall(r"(?m)^(\w+) <(\w+@plt)>:", listing)}
+    assert sorted(stubs) == ["first@plt", "second@plt", "taken@plt"]
+    recording = Recording(arch=arch)
+    base = map_code(recording, path, build_id=build_id(path))
+    places = [base + address + offset for offset in (0, 7) for address in stubs.values()]
+    assert look_up(recording, places) == (list(stubs) * 2, "")
+
+
+def test_a_stub_of_an_indirect_function_has_its_name(tmp_path, look_up):
+    source = """
+    static void plain(void) {}
+    static void *__choose(void) { return plain; }
+    static void copy(void) __attribute__((ifunc("__choose")));
+    void work(void) { copy(); }
+    """
+    path = build(tmp_path / "a.so", source, "-shared", "-fPIC", compiler="x86_64-linux-gnu-gcc")
+    listing = execute(tool("x86_64-linux-gnu-objdump"), "-d", path).stdout
+    stub = int(re.search(r"(?m)^(\w+) <\*ABS\*\+\w+@plt>:", listing)[1], 16)
+    recording = Recording()
+    assert look_up(recording, [map_code(recording, path) + stub])[0] == ["copy@plt"]
+
+
+def test_ppc64_function_descriptors(tmp_path, look_up):
+    flags = ("-mbig-endian", "-mabi=elfv1", "-shared", "-fPIC", "-nostdlib")
+    source = "int first(int x) { return x + 1; } int second(int x) { return x * 3; }"
+    path = build(tmp_path / "a.so", source, *flags, compiler="powerpc64le-linux-gnu-gcc")
+    listing = execute(tool("powerpc64le-linux-gnu-objdump"), "-d", path).stdout
+    code = {name: int(at, 16) for at, name in re.findall(r"(?m)^(\w+) <\.(\w+)>:", listing)}
+    recording = Recording(arch="ppc64")
+    base = map_code(recording, path)
+    names, _ = look_up(recording, [base + code["first"] + 4, base + code["second"] + 4])
+    assert names == ["first", "second"]
+
+
+def test_arm_mapping_symbols_are_not_names(tmp_path, look_up):
+    source = function("f", 12) + "nop\n.word 1\nnop\n"
+    path = assemble(tmp_path / "a.so", source, compiler="aarch64-linux-gnu-gcc")
+    assert "$d" in addresses(path)
+    recording = Recording(arch="aarch64")
+    start = map_code(recording, path) + addresses(path)["f"]
+    assert look_up(recording, [start, start + 4, start + 8])[0] == ["f"] * 3
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "bin/demo.debug",
+        "bin/.debug/demo.debug",
+        "usr/lib/debug/bin/demo.debug",
+        "usr/lib/debug/bin/demo",
+        "usr/lib/debug/.build-id/{}/{}.debug",
+        ".debug/.build-id/{}/{}/debug",
+    ],
+)
+def test_separate_debug_files(tmp_path, demo, look_up, place):
+    sample, digits = sample_of(demo, name="/bin/demo"), build_id(demo).hex()
+    split_debug(demo, tmp_path / place.format(digits[:2], digits[2:]))
+    assert look_up(*sample, "--symfs", tmp_path) == (["hidden"], "")
+
+
+@pytest.mark.parametrize("style", ["sha1", "none"])
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_debug_file_must_be_of_the_same_build(tmp_path, look_up, style, stale):
+    path = build(tmp_path / "demo", PROGRAM, f"-Wl,--build-id={style}")
+    sample = sample_of(path)
+    split_debug(path, tmp_path / "demo.debug")
+    if stale:
+        other = PROGRAM.replace("hidden", "veiled")
+        build(tmp_path / "demo.debug", other, f"-Wl,--build-id={style}")
+    assert look_up(*sample)[0] == [UNKNOWN if stale else "hidden"]
+
+
+def test_mini_debug_info(tmp_path, demo, look_up):
+    sample, packed = sample_of(demo), tmp_path / "packed"
+    execute(tool("objcopy"), "--only-keep-debug", demo, packed)
+    packed.write_bytes(lzma.compress(packed.read_bytes()))
+    execute("objcopy", "--strip-all", "--add-section", f".gnu_debugdata={packed}", demo)
+    assert look_up(*sample) == (["hidden"], "")
+
+
+@pytest.mark.parametrize("in_header", [False, True])
+def test_a_rebuilt_binary_is_not_used(demo, look_up, in_header):
+    recorded = bytes(range(20))
+    recording, places = sample_of(demo, build_id=None if in_header else recorded)
+    if in_header:
+        recording.build_id(str(demo), recorded)
+    names, warnings = look_up(recording, places)
+    assert names == [UNKNOWN]
+    for part in (f"{demo} is another build", recorded.hex(), build_id(demo).hex(), "--symfs"):
+        assert part in warnings
+
+
+def test_a_short_build_id_padded_with_zeros(tmp_path, look_up):
+    path = build(tmp_path / "demo", PROGRAM, "-Wl,--build-id=md5")
+    assert look_up(*sample_of(path, build_id=build_id(path) + bytes(4))) == (["hidden"], "")
+
+
+def test_perfs_cache_has_the_build_that_was_replaced(tmp_path, demo, look_up):
+    digits = build_id(demo).hex()
+    sample = sample_of(demo, build_id=build_id(demo))
+    cached = tmp_path / ".debug/.build-id" / digits[:2] / digits[2:] / "elf"
+    cached.parent.mkdir(parents=True)
+    demo.rename(cached)
+    build(demo, PROGRAM.replace("hidden", "veiled"))
+    assert look_up(*sample, env={"HOME": str(tmp_path)}) == (["hidden"], "")
+
+
+def test_a_deleted_file_is_used_only_if_its_build_id_proves_it(demo, look_up):
+    name = f"{demo} (deleted)"
+    assert look_up(*sample_of(demo, name=name, build_id=build_id(demo))) == (["hidden"], "")
+    names, warnings = look_up(*sample_of(demo, name=name))
+    assert names == [UNKNOWN] and "was deleted" in warnings
+
+
+def test_a_file_of_another_architecture_is_not_used(demo, look_up):
+    recording, places = sample_of(demo)
+    recording.arch = "s390x" if platform.machine() != "s390x" else "x86_64"
+    names, warnings = look_up(recording, places)
+    assert names == [UNKNOWN] and "the recording is from" in warnings
+
+
+def test_an_unchecked_file_for_another_hosts_recording_gets_a_warning(demo, look_up):
+    recording, places = sample_of(demo)
+    recording.hostname = "elsewhere"
+    names, warnings = look_up(recording, places)
+    assert names == ["hidden"] and "symbols may be wrong" in warnings
+
+
+@pytest.mark.parametrize(
+    "make, cause",
+    [
+        (os.mkfifo, "not a regular file"),
+        (os.mkdir, "Is a directory"),
+        (lambda path: path.write_text("#!/bin/sh\n"), "not an ELF file"),
+        (lambda path: path.touch(), "not an ELF file"),
+        (lambda path: None, "No such file"),
+    ],
+)
+def test_what_is_no_binary_gets_a_warning(demo, look_up, make, cause):
+    sample = sample_of(demo)
+    demo.unlink()
+    make(demo)
+    names, warnings = look_up(*sample)
+    assert names == [UNKNOWN] and cause in warnings and str(demo) in warnings
+
+
+def test_a_cut_binary_gets_a_warning(demo, look_up):
+    sample = sample_of(demo)
+    os.truncate(demo, demo.stat().st_size // 2)
+    names, warnings = look_up(*sample)
+    assert names == [UNKNOWN] and f"{demo} is cut short" in warnings
+
+
+def test_more_binaries_than_descriptors(tmp_path, demo, look_up):
+    recording, places, hidden = native(), [], addresses(demo)["hidden"]
+    for index in range(1, 301):
+        os.link(demo, tmp_path / str(index))
+        recording.mmap2(1, index << 24, 1 << 20, str(tmp_path / str(index)))
+        places.append((index << 24) + hidden)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    assert look_up(recording, places, preexec_fn=limit) == (["hidden"] * 300, "")
+
+
+@pytest.mark.parametrize("option", ["--symfs", "--kallsyms", "--vmlinux"])
+def test_an_option_that_names_nothing_is_an_error(tmp_path, option):
+    data = native().write(tmp_path / "perf.data")
+    assert "/nowhere" in run("report", "-i", data, option, "/nowhere", status=2).stderr
+
+
+@pytest.fixture
+def look_up_jit(tmp_path, look_up):
+    def symbols(text, places):
+        (tmp_path / "tmp").mkdir()
+        (tmp_path / "tmp/perf-1.map").write_bytes(text.encode())
+        recording = native()
+        recording.mmap2(1, 0x1000, 0x10000, "//anon", 0x1000)
+        return look_up(recording, places, "--symfs", tmp_path)
+
+    return symbols
+
+
+def test_later_jit_entries_override(look_up_jit):
+    text = "1000 100 old\n1200 10 gone\n1040 10 inner\n11f0 40 over it\n1000 8 f\n"
+    places = {0x1000: "f", 0x1008: "old", 0x1040: "inner", 0x1050: "old", 0x1100: UNKNOWN}
+    places |= {0x1200: "over it", 0x1230: UNKNOWN}
+    assert look_up_jit(text, places) == (list(places.values()), "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeff10a0 1f a b\r\n\r\n", "0x00000000000010A0 0x1F a b", "1 1 f\r 10a0\t1f  a b \n"],
+)
+def test_jit_maps_as_runtimes_and_editors_write_them(look_up_jit, text):
+    assert look_up_jit(text, [0x10BE, 0x10BF]) == (["a b", UNKNOWN], "")
+
+
+def test_bad_jit_lines_are_skipped_with_a_warning(look_up_jit):
+    names, warnings = look_up_jit("1000 10 f\nnonsense\n1010 1", [0x1000, 0x1010])
+    assert names == ["f", UNKNOWN] and "perf-1.map:2: skipped 2 lines" in warnings
+
+
+def report_rows(*arguments):
+    report = strict_json(run("report", "--json", "--sort", "dso,symbol", *arguments).stdout)
+    return [row for event in report["events"] for row in event["rows"]]
+
+
+@pytest.mark.parametrize("listing", shared_cases("recordings/guests/*/*.report.txt"))
+def test_guests_agree_with_the_perf_that_ran_in_them(listing):
+    """Real recordings, made under emulation."""
+    expected = Counter()
+    pattern = r"(?m)% +([\d ]+) \S+ +work +\[\.\] (\S+)"
+    for counts, name in re.findall(pattern, listing.read_text()):
+        expected[name] += sum(map(int, counts.split()))
+    if not expected:
+        pytest.skip("the emulator marked all of the program's samples as the kernel's")
+    data = listing.with_name(listing.name.replace(".report.txt", ".data"))
+    found = Counter()
+    for row in report_rows("-i", data, "--symfs", listing.parent / "symfs"):
+        if row["dso"] == "work":
+            found[row["symbol"]] += row["samples"]
+    assert found == expected

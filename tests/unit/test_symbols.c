@@ -1,0 +1,172 @@
+#include "check.h"
+
+#include "base/text.h"
+#include "symbol/build_id.h"
+#include "symbol/demangle.h"
+#include "symbol/table.h"
+#include <gelf.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#define OWN_PATH "/proc/self/exe"
+
+static long initialised_words[4] = { 1 };
+static char zeroed_bytes[1 << 20];
+static const char constant_bytes[64] = "constant";
+
+static void check_demangled(const char *raw, const char *expected)
+{
+	AUTO_FREE char *name = demangle(raw);
+
+	assert_string_equal(name ? name : "(not mangled)", expected);
+}
+
+TEST(names_are_demangled_as_perf_shows_them)
+{
+	check_demangled("_ZNK4shop4Cart5totalEi", "shop::Cart::total");
+	check_demangled("_Znwm@plt", "operator new@plt");
+	check_demangled("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+	check_demangled("_RNvNtCs1234_4shop4cart5total", "shop::cart::total");
+	check_demangled("_start", "(not mangled)");
+	check_demangled("f", "(not mangled)");
+}
+
+TEST(build_ids_differ_only_by_more_than_padding)
+{
+	struct build_id short_id = { 2, { 0xab, 0x01 } }, padded = { 20, { 0xab, 0x01 } };
+	char text[BUILD_ID_TEXT_SIZE];
+
+	assert_true(build_id_equal(&short_id, &padded));
+	assert_false(build_id_equal(&(struct build_id){ 0 }, &(struct build_id){ .size = 20 }));
+	padded.bytes[19] = 1;
+	assert_false(build_id_equal(&short_id, &padded));
+	assert_string_equal(build_id_format(&short_id, text), "ab01");
+}
+
+static const char *name_at(struct symbol_table *table, uint64_t address)
+{
+	struct symbol *symbol;
+
+	assert_ok(symbol_table_find(table, address, &symbol));
+	return symbol ? symbol->raw_name : "(none)";
+}
+
+TEST(the_innermost_symbol_wins)
+{
+	AUTO(symbol_table_free) struct symbol_table table = { 0 };
+	const struct table_entry entries[] = {
+		{ .start = 0x20, .size = 0x10, .name = "inner" },
+		{ .start = 0, .size = 0x100, .name = "outer" },
+		{ .start = 0x1100, .name = "last" },
+	};
+
+	assert_string_equal(name_at(&table, 0), "(none)");
+	array_for_each(entry, entries)
+		assert_ok(symbol_table_add(&table, *entry));
+	assert_string_equal(name_at(&table, 0), "outer");
+	assert_string_equal(name_at(&table, 0x2f), "inner");
+	assert_string_equal(name_at(&table, 0x30), "outer");
+	assert_string_equal(name_at(&table, 0x100), "(none)");
+	assert_string_equal(name_at(&table, 0x2fff), "last");
+	assert_string_equal(name_at(&table, 0x3000), "(none)");
+}
+
+static struct symbol_store *new_store(void)
+{
+	static const struct recording_header header = { .hostname = "" };
+	struct symbol_store *store;
+
+	assert_ok(symbol_store_create(&header, &(struct symbol_options){ 0 }, &store));
+	return store;
+}
+
+static int find_own_segment(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct mapping *mapping = context;
+	uint32_t flag = mapping->protection & PROT_EXEC ? PF_X : PF_W;
+
+	(void)size;
+	for (const ElfW(Phdr) *header = info->dlpi_phdr;
+	     header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+		if (header->p_type != PT_LOAD || !(header->p_flags & flag))
+			continue;
+		mapping->start = (info->dlpi_addr + header->p_vaddr) & ~BITS(0, 11);
+		mapping->end = info->dlpi_addr + header->p_vaddr + header->p_filesz;
+		mapping->file_offset = header->p_offset & ~BITS(0, 11);
+	}
+	return 1;
+}
+
+static struct mapping own_mapping(struct symbol_store *store, const char *path, uint32_t protection)
+{
+	struct mapping mapping = { .protection = protection };
+
+	dl_iterate_phdr(find_own_segment, &mapping);
+	assert_ok(
+		symbol_store_binary(store, &(struct mapped_file){ .path = path }, &mapping.binary));
+	return mapping;
+}
+
+static void check_variable(struct symbol_store *store, const struct mapping *mapping,
+                           const void *variable, uint64_t offset, const char *name)
+{
+	struct location location;
+
+	assert_ok(locate_data(store, mapping, (uintptr_t)variable + offset, &location));
+	assert_string_equal(location.symbol ? symbol_name(store, location.symbol) : "(none)", name);
+	if (location.symbol)
+		assert_int_equal(location.address - location.symbol->start, offset);
+}
+
+TEST(variables_are_found_from_any_mapping)
+{
+	AUTO_POINTER(symbol_store_free) struct symbol_store *store = new_store();
+	const uint32_t protections[] = { PROT_READ | PROT_EXEC, PROT_READ | PROT_WRITE };
+
+	array_for_each(protection, protections) {
+		struct mapping mapping = own_mapping(store, OWN_PATH, *protection);
+
+		check_variable(store, &mapping, initialised_words, 8, "initialised_words");
+		check_variable(store, &mapping, zeroed_bytes, 900000, "zeroed_bytes");
+		check_variable(store, &mapping, constant_bytes, 63, "constant_bytes");
+		check_variable(store, &mapping, new_store, 0, "(none)");
+	}
+}
+
+TEST(files_kept_for_dwarf_do_not_exhaust_descriptors)
+{
+	AUTO_POINTER(symbol_store_free) struct symbol_store *store = new_store();
+	AUTO_TEXT struct text path = { 0 };
+	struct rlimit old;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &old), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 150, old.rlim_max }), 0);
+	for (size_t i = 0; i < 160; i++) {
+		struct binary_files files;
+		GElf_Shdr header;
+
+		/* Each spelling is a binary of its own. */
+		text_truncate(&path, i);
+		text_add(&path, "/" OWN_PATH);
+		assert_ok(binary_open_files(store, own_mapping(store, path.data, PROT_EXEC).binary,
+		                            &files));
+		assert_non_null(gelf_getshdr(elf_getscn(files.loaded, 1), &header));
+		assert_non_null(elf_getdata(elf_getscn(files.loaded, 1), NULL));
+	}
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &old), 0);
+	assert_int_equal(symbol_store_warnings(store)->count, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(names_are_demangled_as_perf_shows_them),
+		cmocka_unit_test(build_ids_differ_only_by_more_than_padding),
+		cmocka_unit_test(the_innermost_symbol_wins),
+		cmocka_unit_test(variables_are_found_from_any_mapping),
+		cmocka_unit_test(files_kept_for_dwarf_do_not_exhaust_descriptors),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
