@@ -49,7 +49,7 @@ internal_dep = declare_dependency(
 
 analysis_deps = library_deps + [
   dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
-  dependency('libzstd'), dependency('threads'), cc.find_library('iberty'),
+  dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), cc.find_library('Zydis'),
 ]
 analysis = static_library('analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps)
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
@@ -65,5 +65,7 @@ executable(
 )
 
 subdir('data')
+subdir('preload')
+subdir('examples')
 subdir('tests')
 subdir('bench')

@@ -1,0 +1,57 @@
+/*
+ * Data addresses without a PMU. A timer interrupt tends to land just after a stalled access, so the
+ * instruction before the sampled one, with the sampled registers, gives the address. It never
+ * guesses.
+ */
+#pragma once
+
+#include "profile/analysis.h"
+
+struct recovery;
+
+enum recovery_outcome {
+	RECOVERED_EXACT,
+	RECOVERED_BASE, /* The index was overwritten: `address` is in the object, not at the datum.
+	                 */
+	RECOVERED_NO_ACCESS, /* The previous instruction is known, and touches no data. */
+	RECOVERED_UNKNOWN,
+};
+
+#define NO_REGISTER (-1)
+
+struct recovered_access {
+	enum recovery_outcome outcome;
+	const char *why_unknown; /* A short static phrase, for a tally of causes. */
+
+	/* For the first two outcomes. */
+	uint64_t instruction; /* The address of the one that made the access. */
+	uint64_t address;
+	unsigned size;
+	bool reads, writes, is_locked;
+	/* The operand was base + index * scale + displacement. The base is a DWARF register number.
+	 */
+	int base_register;
+	bool has_index;
+	unsigned scale;
+	int64_t displacement;
+};
+
+/* Whether the event's samples hold what recovery needs: x86-64 user registers. */
+bool recovery_applies(const struct recording_header *header, const struct recorded_event *event);
+
+MUST_CHECK struct pmukit_error *recovery_create(struct analysis *analysis,
+                                                struct recovery **recovery);
+void recovery_free(struct recovery *recovery);
+DEFINE_AUTO_POINTER(recovery_free, struct recovery)
+
+/* Decodes once for each distinct sampled address. Fails only for want of memory. */
+MUST_CHECK struct pmukit_error *recover_access(struct recovery *recovery,
+                                               const struct task_view *task,
+                                               const struct sample *sample,
+                                               struct recovered_access *access);
+
+/* Fills the operand's size and shape from the instruction at exactly `ip`, where that can be done.
+ */
+MUST_CHECK struct pmukit_error *describe_access_at(struct recovery *recovery,
+                                                   const struct task_view *task, uint64_t ip,
+                                                   struct recovered_access *access);
