@@ -64,7 +64,7 @@ def named_symbols(table):
     for (dso, symbol), samples in table.items():
         name = symbol[4:] if symbol.startswith(("[.] ", "[k] ")) else symbol
         # perf 6.1 leaves some PLT stubs unnamed, and takes others for their neighbours.
-        name = "@plt" if name.endswith("@plt") else name
+        name = "" if name.endswith("@plt") else name
         named[dso, "" if name.startswith(("0x", "0000")) else name] += samples
     return named
 
