@@ -47,9 +47,11 @@ internal_dep = declare_dependency(
   link_with: [output, core], include_directories: includes, dependencies: library_deps,
 )
 
+# Debian has no Zydis for every architecture. Without it, timer-mode recordings cannot be decoded.
+zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: false)
 analysis_deps = library_deps + [
   dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
-  dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), cc.find_library('Zydis'),
+  dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
 ]
 analysis = static_library('analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps)
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
