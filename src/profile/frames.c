@@ -1,6 +1,7 @@
 #include "profile/frames.h"
 
 #define RECENT_BITS 14
+#define NO_FRAME UINT32_MAX
 
 /* Saves the walk through the address space for an address that was met lately. */
 struct recent_frame {
@@ -14,7 +15,21 @@ void frame_table_free(struct frame_table *table)
 {
 	vector_free(&table->frames);
 	intern_table_free(&table->keys);
+	vector_free(&table->frame_of_key);
 	free(TAKE(table->recent));
+}
+
+/* Where the key's frame is kept. It is valid until the next call. */
+static struct pmukit_error *find_slot(struct frame_table *table, const uint64_t key[2],
+                                      uint32_t **slot)
+{
+	uint32_t index;
+
+	TRY(intern_add(&table->keys, key, 2 * sizeof(*key), &index));
+	while (index >= table->frame_of_key.count)
+		TRY(vector_push(&table->frame_of_key, NO_FRAME));
+	*slot = &table->frame_of_key.items[index];
+	return NULL;
 }
 
 static struct pmukit_error *intern_frame(struct frame_table *table, struct symbol_store *symbols,
@@ -28,15 +43,27 @@ static struct pmukit_error *intern_frame(struct frame_table *table, struct symbo
 		mapping && (frame.binary->kind == BINARY_FILE || frame.binary->kind == BINARY_VDSO);
 	uint64_t key[] = { (mapping ? frame.binary->id + UINT64_C(1) : 0) << 8 | cpumode,
 		           is_file ? address - mapping->start + mapping->file_offset : address };
+	uint32_t *slot;
 
-	TRY(vector_reserve(&table->frames, table->frames.count + 1));
-	TRY(intern_add(&table->keys, key, sizeof(key), id));
-	if (*id < table->frames.count)
+	TRY(find_slot(table, key, &slot));
+	*id = *slot;
+	if (*id != NO_FRAME)
 		return NULL;
-	TRY(vector_push(&table->frames, frame));
-	return mapping ? locate_code(symbols, mapping, address,
-	                             &vector_last(&table->frames)->location)
-	               : NULL;
+	if (mapping)
+		TRY(locate_code(symbols, mapping, address, &frame.location));
+
+	size_t address_slot = slot - table->frame_of_key.items;
+
+	if (table->by_function && frame.location.symbol)
+		TRY(find_slot(table,
+		              (uint64_t[]){ key[0] | BIT(63), (uintptr_t)frame.location.symbol },
+		              &slot));
+	if (*slot == NO_FRAME) {
+		TRY(vector_push(&table->frames, frame));
+		*slot = table->frames.count - 1;
+	}
+	*id = table->frame_of_key.items[address_slot] = *slot;
+	return NULL;
 }
 
 struct pmukit_error *frame_of(struct frame_table *table, struct symbol_store *symbols,

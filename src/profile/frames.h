@@ -14,7 +14,12 @@ struct frame {
 /* Zero it. Ids depend on the order of arrival, which threads vary: never sort or print by them. */
 struct frame_table {
 	VECTOR(struct frame) frames; /* By id. */
+	/* If set, all the addresses of a symbol are one frame, whose `location.address` is any of
+	 * them. */
+	bool by_function;
+
 	struct intern_table keys;
+	VECTOR(uint32_t) frame_of_key;
 	struct recent_frame *recent;
 };
 

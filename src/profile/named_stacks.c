@@ -67,6 +67,7 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 	bool of_branches = counting.detail == PROFILE_BRANCHES;
 	size_t most_frames = options->most_frames && !of_branches ? options->most_frames : SIZE_MAX;
 
+	counting.by_function = !options->naming.source_lines && !options->naming.inlined_calls;
 	counting.by_cpu |= filter->cpus.count > 0;
 	counting.time_from = filter->time_from;
 	counting.time_until = filter->time_until;

@@ -1,30 +1,44 @@
-/* Runs the counting: while helpers count one batch of windows, this thread reads the next. */
+/* Runs the counting: this thread reads windows into a queue, and every thread counts from it. */
 #include "profile/tally.h"
 #include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
 
-#define BATCH_BYTES (4 << 20)
+#define BATCH_BYTES (512 << 10)
 /* One thread reads, and cannot keep more than about this many busy. */
 #define MOST_THREADS 8
-/* Raw counts repeat between threads and address spaces, so they are named before they grow large.
+#define QUEUED_FOR_EACH_THREAD 2
+/*
+ * Raw counts repeat between threads and address spaces, so they are named before they grow large.
+ * The first are named early, so that symbols load while the other threads go on counting.
  */
-#define MOST_TALLY_BYTES (24 << 20)
+#define FIRST_TALLY_BYTES (16 << 10)
+#define MOST_TALLY_BYTES (4 << 20)
 
 struct worker {
 	struct counting *counting;
 	struct tally tally;
+	size_t tally_limit;
 	pthread_t thread;
 	bool is_running;
-	struct pmukit_error *error;
-	size_t failed_window;
 };
 
 struct counting {
 	struct feed feed;
-	struct window_vector ready;
-	atomic_size_t next_window;
+	struct profile *profile;
 	VECTOR(struct worker) workers; /* The first is this thread. */
+	struct window_vector ready;
+
+	pthread_rwlock_t tasks_lock;
+	pthread_mutex_t naming_lock; /* For the profile and the symbol store. */
+
+	pthread_mutex_t queue_lock; /* For the rest. */
+	pthread_cond_t queue_changed;
+	/* Those before `taken` are being counted if they have a user, and are otherwise done. */
+	struct window_vector queue;
+	size_t taken;
+	bool is_closed;
+	struct pmukit_error *error; /* The first in the file, whichever thread met it. */
+	uint64_t error_position;
 };
 
 void profile_free(struct profile *profile)
@@ -35,23 +49,71 @@ void profile_free(struct profile *profile)
 	intern_table_free(&profile->unnamed_threads);
 }
 
-static void recycle_ready(struct counting *counting)
+static struct pmukit_error *drain(struct worker *worker)
 {
-	vector_for_each(held, &counting->ready)
-		feed_recycle(&counting->feed, *held);
-	counting->ready.count = 0;
+	pthread_mutex_lock(&worker->counting->naming_lock);
+
+	struct pmukit_error *error = tally_drain(&worker->tally, worker->counting->profile);
+
+	pthread_mutex_unlock(&worker->counting->naming_lock);
+	worker->tally_limit = MIN(worker->tally_limit * 16, MOST_TALLY_BYTES);
+	return error;
 }
 
-static void counting_free(struct counting *counting)
+static struct pmukit_error *count_window(struct worker *worker, const struct held_window *held)
 {
-	recycle_ready(counting);
-	vector_for_each(worker, &counting->workers) {
-		tally_free(&worker->tally);
-		pmukit_error_free(worker->error);
+	pthread_rwlock_rdlock(&worker->counting->tasks_lock);
+
+	struct pmukit_error *error = tally_window(&worker->tally, held);
+
+	pthread_rwlock_unlock(&worker->counting->tasks_lock);
+	return error ?: worker->tally.bytes >= worker->tally_limit ? drain(worker) : NULL;
+}
+
+/* This and the next two are called with the queue's lock held. */
+static void note_error(struct counting *counting, struct pmukit_error *error, uint64_t position)
+{
+	if (!error || (counting->error && counting->error_position <= position)) {
+		pmukit_error_free(error);
+		return;
 	}
-	vector_free(&counting->workers);
-	vector_free(&counting->ready);
-	feed_free(&counting->feed);
+	pmukit_error_free(counting->error);
+	counting->error = error;
+	counting->error_position = position;
+}
+
+static void count_next(struct worker *worker)
+{
+	struct counting *counting = worker->counting;
+	struct held_window *held = counting->queue.items[counting->taken++];
+	bool is_needed = !counting->error || held->position < counting->error_position;
+
+	held->users = 1;
+	pthread_mutex_unlock(&counting->queue_lock);
+
+	struct pmukit_error *error = is_needed ? count_window(worker, held) : NULL;
+
+	pthread_mutex_lock(&counting->queue_lock);
+	held->users = 0;
+	note_error(counting, error, held->position);
+}
+
+static void recycle_counted(struct counting *counting)
+{
+	struct held_window **queue = counting->queue.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < counting->taken; i++) {
+		if (queue[i]->users)
+			queue[kept++] = queue[i];
+		else
+			feed_recycle(&counting->feed, queue[i]);
+	}
+	if (kept < counting->taken)
+		memmove(queue + kept, queue + counting->taken,
+		        (counting->queue.count - counting->taken) * sizeof(*queue));
+	counting->queue.count -= counting->taken - kept;
+	counting->taken = kept;
 }
 
 static void *work(void *argument)
@@ -59,65 +121,71 @@ static void *work(void *argument)
 	struct worker *worker = argument;
 	struct counting *counting = worker->counting;
 
-	while (!worker->error && worker->tally.bytes < MOST_TALLY_BYTES) {
-		size_t index = atomic_fetch_add(&counting->next_window, 1);
-
-		if (index >= counting->ready.count)
-			break;
-		worker->failed_window = index;
-		worker->error = tally_window(&worker->tally, counting->ready.items[index]);
+	pthread_mutex_lock(&counting->queue_lock);
+	while (!counting->is_closed || counting->taken < counting->queue.count) {
+		if (counting->taken < counting->queue.count)
+			count_next(worker);
+		else
+			pthread_cond_wait(&counting->queue_changed, &counting->queue_lock);
 	}
+	pthread_mutex_unlock(&counting->queue_lock);
 	return NULL;
 }
 
-/* The fault that comes first in the file, whichever thread met it. */
-static struct pmukit_error *take_first_error(struct counting *counting)
+static struct pmukit_error *read_batch(struct counting *counting)
 {
-	struct worker *first = NULL;
+	/* A pipe's header grows as it is read, and naming looks at the header. */
+	bool is_pipe = counting->feed.analysis->header->is_pipe_format;
 
+	if (is_pipe)
+		pthread_mutex_lock(&counting->naming_lock);
+
+	struct pmukit_error *error = feed_read(&counting->feed, BATCH_BYTES);
+
+	if (is_pipe)
+		pthread_mutex_unlock(&counting->naming_lock);
+	TRY(error);
+	if (!counting->feed.pending.count)
+		return feed_release(&counting->feed, &counting->ready);
+	pthread_mutex_lock(&counting->naming_lock);
+	pthread_rwlock_wrlock(&counting->tasks_lock);
+	error = feed_release(&counting->feed, &counting->ready);
+	pthread_rwlock_unlock(&counting->tasks_lock);
+	pthread_mutex_unlock(&counting->naming_lock);
+	return error;
+}
+
+/* Queues what is ready, and counts for as long as the others have enough to do. */
+static void feed_queue(struct counting *counting)
+{
+	size_t enough = (counting->workers.count - 1) * QUEUED_FOR_EACH_THREAD;
+	struct pmukit_error *error = read_batch(counting);
+
+	pthread_mutex_lock(&counting->queue_lock);
+	vector_for_each(held, &counting->ready) {
+		error = error ?: vector_push(&counting->queue, *held);
+		if (error)
+			feed_recycle(&counting->feed, *held);
+	}
+	counting->ready.count = 0;
+	note_error(counting, error, UINT64_MAX);
+	counting->is_closed = counting->error || counting->feed.at_end;
+	pthread_cond_broadcast(&counting->queue_changed);
+	while (counting->queue.count - counting->taken > (counting->is_closed ? 0 : enough))
+		count_next(counting->workers.items);
+	recycle_counted(counting);
+	pthread_mutex_unlock(&counting->queue_lock);
+}
+
+static void counting_free(struct counting *counting)
+{
+	recycle_counted(counting);
 	vector_for_each(worker, &counting->workers)
-		if (worker->error && (!first || worker->failed_window < first->failed_window))
-			first = worker;
-	return first ? TAKE(first->error) : NULL;
-}
-
-/* Counts until the ready windows are done or the tallies are full. */
-static struct pmukit_error *run_workers(struct counting *counting, bool read_ahead)
-{
-	struct worker *workers = counting->workers.items;
-
-	/* A thread that cannot be started leaves its share to the others. */
-	for (size_t i = 1; i < MIN(counting->workers.count, counting->ready.count); i++)
-		workers[i].is_running =
-			!pthread_create(&workers[i].thread, NULL, work, &workers[i]);
-
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = read_ahead ? feed_read(&counting->feed, BATCH_BYTES) : NULL;
-
-	work(&workers[0]);
-	vector_for_each(worker, &counting->workers) {
-		if (worker->is_running)
-			pthread_join(worker->thread, NULL);
-		worker->is_running = false;
-	}
-	return take_first_error(counting) ?: TAKE(error);
-}
-
-static struct pmukit_error *count_batch(struct counting *counting, struct profile *profile)
-{
-	bool read_ahead = true;
-
-	TRY(feed_release(&counting->feed, &counting->ready));
-	counting->next_window = 0;
-	do {
-		TRY(run_workers(counting, read_ahead));
-		read_ahead = false;
-		vector_for_each(worker, &counting->workers)
-			if (worker->tally.bytes >= MOST_TALLY_BYTES)
-				TRY(tally_drain(&worker->tally, profile));
-	} while (counting->next_window < counting->ready.count);
-	recycle_ready(counting);
-	return NULL;
+		tally_free(&worker->tally);
+	vector_free(&counting->workers);
+	vector_free(&counting->ready);
+	vector_free(&counting->queue);
+	feed_free(&counting->feed);
 }
 
 static unsigned thread_count(const struct analysis *analysis, const struct profile_options *options)
@@ -137,19 +205,37 @@ static unsigned thread_count(const struct analysis *analysis, const struct profi
 struct pmukit_error *profile_count(struct analysis *analysis, const struct profile_options *options,
                                    struct profile *profile)
 {
-	AUTO(counting_free) struct counting counting = { 0 };
+	AUTO(counting_free)
+	struct counting counting = {
+		.profile = profile,
+		.tasks_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
+		.naming_lock = PTHREAD_MUTEX_INITIALIZER,
+		.queue_lock = PTHREAD_MUTEX_INITIALIZER,
+		.queue_changed = PTHREAD_COND_INITIALIZER,
+	};
 
 	if (analysis->header->events.count > UINT16_MAX)
 		return error_new(PMUKIT_LIMIT, "the recording has more than %d events", UINT16_MAX);
+	profile->frames.by_function = options->by_function;
 	feed_start(&counting.feed, analysis);
 	for (unsigned i = thread_count(analysis, options); i; i--)
-		TRY(vector_push(&counting.workers,
-		                (struct worker){
-					.counting = &counting,
-					.tally = { .feed = &counting.feed, .options = options } }));
-	while (!counting.feed.at_end || counting.feed.held.count)
-		TRY(count_batch(&counting, profile));
+		TRY(vector_push(
+			&counting.workers,
+			(struct worker){ .counting = &counting,
+		                         .tally = { .feed = &counting.feed, .options = options },
+		                         .tally_limit = FIRST_TALLY_BYTES }));
+	counting.workers.items->tally_limit = MOST_TALLY_BYTES;
+	/* A thread that cannot be started leaves its share to the others. */
 	vector_for_each(worker, &counting.workers)
-		TRY(tally_drain(&worker->tally, profile));
+		worker->is_running = worker != counting.workers.items &&
+		                     !pthread_create(&worker->thread, NULL, work, worker);
+	while (!counting.is_closed)
+		feed_queue(&counting);
+	vector_for_each(worker, &counting.workers)
+		if (worker->is_running)
+			pthread_join(worker->thread, NULL);
+	TRY(counting.error);
+	vector_for_each(worker, &counting.workers)
+		TRY(drain(worker));
 	return NULL;
 }

@@ -15,6 +15,7 @@ enum profile_detail {
 
 struct profile_options {
 	enum profile_detail detail;
+	bool by_function; /* As in a frame table. It makes for far fewer entries. */
 	bool by_cpu;
 	uint64_t time_step;             /* If not 0, entries are kept apart by slices this long. */
 	uint64_t time_from, time_until; /* In nanoseconds, both included. An end of 0 means none. */

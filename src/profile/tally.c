@@ -177,6 +177,8 @@ static struct pmukit_error *add_samples(struct tally *tally, const struct held_w
 	struct sample sample;
 
 	for (size_t at = 0; at < window->size; at += header.size) {
+		/* Another thread read the window, and each hop waits for the one before. */
+		__builtin_prefetch((void *)((uintptr_t)window->bytes + at + 16 * CACHE_LINE));
 		header = record_header(window->bytes + at);
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
