@@ -1,0 +1,41 @@
+/* The fix for false_sharing.c: each counter has its own cache line, so nothing is contended. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct counters {
+	_Alignas(128) atomic_long produced;
+	_Alignas(128) atomic_long consumed;
+};
+
+static struct counters counters;
+static long steps;
+
+static void *produce(void *unused)
+{
+	for (long i = 0; i < steps; i++)
+		atomic_fetch_add(&counters.produced, 1);
+	return unused;
+}
+
+static void *consume(void *unused)
+{
+	for (long i = 0; i < steps; i++)
+		atomic_fetch_add(&counters.consumed, 1);
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t producer, consumer;
+
+	steps = (long)(1e8 * (argc > 1 ? strtod(argv[1], NULL) : 1));
+	if (pthread_create(&producer, NULL, produce, NULL) ||
+	    pthread_create(&consumer, NULL, consume, NULL))
+		return 1;
+	pthread_join(producer, NULL);
+	pthread_join(consumer, NULL);
+	printf("%ld\n", counters.produced + counters.consumed);
+	return 0;
+}

@@ -1,0 +1,40 @@
+/* Two threads write the same counter. Padding cannot help: each needs a count of its own. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct counters {
+	atomic_long operations;
+};
+
+static _Alignas(128) struct counters counters;
+static long steps;
+
+static void *produce(void *unused)
+{
+	for (long i = 0; i < steps; i++)
+		atomic_fetch_add(&counters.operations, 1);
+	return unused;
+}
+
+static void *consume(void *unused)
+{
+	for (long i = 0; i < steps; i++)
+		atomic_fetch_add(&counters.operations, 1);
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t producer, consumer;
+
+	steps = (long)(1e8 * (argc > 1 ? strtod(argv[1], NULL) : 1));
+	if (pthread_create(&producer, NULL, produce, NULL) ||
+	    pthread_create(&consumer, NULL, consume, NULL))
+		return 1;
+	pthread_join(producer, NULL);
+	pthread_join(consumer, NULL);
+	printf("%ld\n", (long)counters.operations);
+	return 0;
+}
