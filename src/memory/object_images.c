@@ -1,0 +1,196 @@
+/*
+ * Which program or library an address may belong to. Its data may be in no recorded mapping, and
+ * its .bss is anonymous or part of [heap], so only its code's mapping and its program headers can
+ * tell.
+ */
+#include "memory/object_state.h"
+#include <gelf.h>
+#include <sys/mman.h>
+
+/* More than an image has between its code and the end of its .bss. */
+#define MOST_MAPPINGS_BETWEEN 32
+
+static struct pmukit_error *read_extent(struct object_store *store, struct data_image *image)
+{
+	struct binary_files files;
+	GElf_Phdr header;
+
+	TRY(binary_open_files(store->analysis->symbols, image->binary, &files));
+	image->elf = files.loaded;
+	image->start = UINT64_MAX;
+	for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD)
+			continue;
+		if (header.p_memsz > header.p_filesz)
+			image->file_end = MIN(image->file_end ?: UINT64_MAX,
+			                      header.p_vaddr + header.p_filesz);
+		image->start = MIN(image->start, header.p_vaddr);
+		image->end = MAX(image->end, header.p_vaddr + header.p_memsz);
+	}
+	image->file_end = image->file_end ?: image->end;
+	return NULL;
+}
+
+static bool find_bias(Elf *elf, const struct mapping *code, uint64_t *bias)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; elf && gelf_getphdr(elf, i, &header); i++) {
+		if (header.p_type == PT_LOAD && header.p_flags & PF_X &&
+		    header.p_offset < code->file_offset + (code->end - code->start) &&
+		    header.p_offset + header.p_filesz > code->file_offset) {
+			*bias = code->start - code->file_offset + header.p_offset - header.p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool is_image_code(const struct mapping *mapping)
+{
+	return mapping && mapping->binary->kind == BINARY_FILE && mapping->protection & PROT_EXEC;
+}
+
+struct pmukit_error *image_loaded_at(struct object_store *store, const struct mapping *code,
+                                     struct loaded_image *loaded)
+{
+	*loaded = (struct loaded_image){ 0 };
+	if (!is_image_code(code))
+		return NULL;
+	while (store->images.count <= code->binary->id)
+		TRY(vector_push(&store->images, NULL));
+
+	struct data_image **image = &store->images.items[code->binary->id];
+
+	if (!*image) {
+		TRY_ALLOC(*image = ARENA_NEW(&store->arena, struct data_image, 1));
+		(*image)->binary = code->binary;
+		TRY(read_extent(store, *image));
+	}
+	if (find_bias((*image)->elf, code, &loaded->bias)) {
+		loaded->code = code;
+		loaded->image = *image;
+	}
+	return NULL;
+}
+
+static bool is_system_file(const char *path)
+{
+	return strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 ||
+	       strncmp(path, "/lib", strlen("/lib")) == 0;
+}
+
+struct pmukit_error *image_read_variables(struct object_store *store, struct data_image *image)
+{
+	Dwarf *dwarf;
+
+	if (image->has_read_variables)
+		return NULL;
+	image->has_read_variables = true;
+	TRY(debug_dwarf(store->analysis->debug, image->binary, &dwarf));
+	if (dwarf) {
+		image->frames = dwarf_getcfi_elf(image->elf);
+		return variable_index_read(&image->variables, dwarf);
+	}
+	if (is_system_file(image->binary->path))
+		return NULL;
+
+	const char *warning = arena_printf(
+		&store->arena,
+		"%s has no debug information, so its fields have no names; build it with -g",
+		image->binary->path);
+
+	TRY_ALLOC(warning);
+	return vector_push(&store->warnings, warning);
+}
+
+void data_image_free(struct data_image *image)
+{
+	variable_index_free(&image->variables);
+	dwarf_cfi_end(image->frames);
+}
+
+static const struct mapping *code_below(const struct address_space *space,
+                                        const struct mapping *mapping)
+{
+	for (unsigned i = 0; mapping && i < MOST_MAPPINGS_BETWEEN; i++) {
+		if (is_image_code(mapping))
+			return mapping;
+		mapping = address_space_before(space, mapping->start);
+	}
+	return NULL;
+}
+
+/* The nearest mapping that starts above `address`, by bisection. */
+static const struct mapping *mapping_above(const struct address_space *space, uint64_t address)
+{
+	const struct mapping *nearest = NULL;
+
+	for (uint64_t low = address, high = UINT64_MAX; high - low > 1;) {
+		uint64_t middle = low + (high - low) / 2;
+		const struct mapping *found = address_space_before(space, middle);
+
+		if (found && found->start > address) {
+			nearest = found;
+			high = found->start;
+		} else {
+			low = middle;
+		}
+	}
+	return nearest;
+}
+
+static bool is_named(const struct mapping *mapping, const char *name)
+{
+	return mapping && strcmp(mapping->binary->path, name) == 0;
+}
+
+static struct pmukit_error *name_mapping(struct object_store *store, const struct mapping *mapping,
+                                         const struct data_object **object)
+{
+	const struct binary *binary = mapping->binary;
+	bool is_anonymous = is_named(mapping, "//anon");
+
+	if (is_named(mapping, "[stack]")) {
+		*object = store->main_stack;
+		return NULL;
+	}
+	return object_named(store, OBJECT_MAPPING, is_anonymous ? "[anon]" : binary->name, NULL,
+	                    object);
+}
+
+static struct pmukit_error *survey(struct object_store *store, struct neighbourhood *around,
+                                   uint64_t address)
+{
+	const struct mapping *mapping = around->mapping;
+
+	if (mapping)
+		TRY(name_mapping(store, mapping, &around->object));
+	if (around->object == store->main_stack)
+		return NULL;
+	TRY(image_loaded_at(store, code_below(around->space, around->anchor), &around->below));
+	if (mapping && mapping->binary->kind != BINARY_FILE)
+		return NULL;
+
+	/* Some linkers put constants before the code. */
+	const struct mapping *above = mapping_above(around->space, address);
+
+	if (!mapping && is_named(above, "[stack]"))
+		around->stack_above = above;
+	return image_loaded_at(store, above, &around->above);
+}
+
+struct pmukit_error *neighbourhood_of(struct object_store *store, const struct address_space *space,
+                                      uint64_t address, const struct neighbourhood **found)
+{
+	const struct mapping *mapping = address_space_find(space, address);
+	const struct mapping *anchor = mapping ?: address_space_before(space, address);
+	uint64_t mixed = ((uintptr_t)space + 3 * (uintptr_t)anchor + !mapping) * 0x9e3779b97f4a7c15;
+	struct neighbourhood *around = &store->neighbourhoods[(mixed >> 40) % NEIGHBOURHOOD_SLOTS];
+
+	*found = around;
+	if (around->space == space && around->anchor == anchor && around->mapping == mapping)
+		return NULL;
+	*around = (struct neighbourhood){ .space = space, .anchor = anchor, .mapping = mapping };
+	return survey(store, around, address);
+}
