@@ -1,1 +1,13 @@
-# The library that mem record --heap preloads.
+# The library that mem record --heap preloads. Exceptions from operator new pass through it.
+heap_module = shared_module(
+  'pmukit-heap', 'allocators.c', 'log.c', 'operators.c',
+  name_prefix: '', include_directories: includes, gnu_symbol_visibility: 'hidden',
+  c_args: ['-fno-builtin', '-funwind-tables', '-ftls-model=initial-exec'],
+  link_args: '-Wl,-z,now', dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true, install_dir: libexec_dir,
+)
+# Meson builds it in this folder; pmukit looks beside itself.
+run_command(
+  'ln', '-sf', 'preload/pmukit-heap.so', meson.project_build_root() / 'pmukit-heap.so', check: true,
+)

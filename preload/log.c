@@ -1,0 +1,256 @@
+/*
+ * Each thread writes to its own chunk of the log through a shared mapping, so what is logged
+ * outlives a crash. No descriptor stays open for the program to close or to trip over.
+ */
+#include "log.h"
+#include "memory/heap_format.h"
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+
+struct process {
+	uint32_t pid; /* 0 until the process has begun its log. */
+	bool has_stopped;
+};
+
+struct thread {
+	char *chunk; /* NULL unless it is mapped. */
+	uint64_t offset;
+	size_t size, used;
+	uint32_t pid; /* Of the process that the chunk belongs to. */
+	bool is_logging, has_ended;
+	uint32_t forking_pid; /* With the time, set only while this thread forks. */
+	uint64_t fork_time;
+};
+
+__thread bool is_forwarding;
+static __thread struct thread thread;
+
+static bool is_set_up;
+static char path[PATH_MAX];
+static struct heap_header *header;
+static struct process *process; /* NULL if there is no log. */
+static pthread_key_t thread_end_key;
+
+uint64_t log_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Returns 0 or an errno. Space is reserved first, as a store to a full disk would be a SIGBUS. */
+static int map_log(uint64_t offset, size_t size, bool reserve, void **mapping)
+{
+	struct rlimit limit;
+	int cancel_state;
+
+	/* Growing a file past the limit would be a SIGXFSZ. */
+	if (reserve && getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
+		return EFBIG;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+	int failure = fd < 0 ? errno : 0;
+
+	if (!failure && reserve)
+		while ((failure = posix_fallocate(fd, (off_t)offset, (off_t)size)) == EINTR)
+			continue;
+	if (!failure) {
+		*mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+		failure = *mapping == MAP_FAILED ? errno : 0;
+	}
+	close_at(&fd);
+	pthread_setcancelstate(cancel_state, NULL);
+	return failure;
+}
+
+static void unmap_chunk(void)
+{
+	if (thread.chunk)
+		munmap(TAKE(thread.chunk), thread.size);
+}
+
+static void end_thread(void *unused __attribute__((unused)))
+{
+	thread.has_ended = true;
+	unmap_chunk();
+}
+
+static void set_up(void)
+{
+	const char *name = secure_getenv(HEAP_PATH_VARIABLE);
+	void *mapping = NULL;
+
+	/* The loader may allocate before there is an environment. */
+	is_set_up = environ != NULL;
+	if (!name || strlen(name) >= sizeof(path))
+		return;
+	memcpy(path, name, strlen(name) + 1);
+	if (map_log(0, sizeof(*header), false, &mapping) != 0 ||
+	    pthread_key_create(&thread_end_key, end_thread) != 0)
+		return;
+	header = mapping;
+	mapping = mmap(NULL, sizeof(*process), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+	               -1, 0);
+	if (mapping == MAP_FAILED)
+		return;
+	/* So that a child made without fork's handlers keeps out of its parent's chunks too. */
+	madvise(mapping, sizeof(*process), MADV_WIPEONFORK);
+	process = mapping;
+}
+
+static void stop_logging(uint64_t time, int error_number)
+{
+	if (__atomic_exchange_n(&process->has_stopped, true, __ATOMIC_RELAXED))
+		return;
+
+	uint64_t slot = __atomic_fetch_add(&header->next_stop, 1, __ATOMIC_RELAXED);
+
+	if (slot < HEAP_MAX_STOPS)
+		header->stops[slot] = (struct heap_stop){ htole64(time), htole32(process->pid),
+			                                  htole32(error_number) };
+}
+
+/* Chunks start at a page and double, so a short-lived thread costs little. Returns 0 or an errno.
+ */
+static int map_chunk(bool is_new)
+{
+	void *mapping = NULL;
+
+	if (is_new) {
+		unmap_chunk();
+		thread.size =
+			thread.size ? MIN(2 * thread.size, HEAP_MAX_CHUNK) : (size_t)getpagesize();
+		thread.used = sizeof(struct heap_chunk_header);
+		thread.offset =
+			__atomic_fetch_add(&header->next_offset, thread.size, __ATOMIC_RELAXED);
+	}
+
+	int failure = map_log(thread.offset, thread.size, is_new, &mapping);
+
+	if (failure || !mapping)
+		return failure ?: ENOMEM;
+	thread.chunk = mapping;
+	*(struct heap_chunk_header *)mapping =
+		(struct heap_chunk_header){ htole32(HEAP_CHUNK_MAGIC), htole32(thread.pid),
+		                            htole64(thread.size) };
+	if (!thread.has_ended)
+		pthread_setspecific(thread_end_key, &thread);
+	return 0;
+}
+
+static void append(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
+{
+	size_t count = heap_record_words(kind);
+	bool is_full = thread.used + count * sizeof(uint64_t) > thread.size;
+
+	if (is_full || !thread.chunk) {
+		int failure = map_chunk(is_full);
+
+		if (failure) {
+			stop_logging(time, failure);
+			return;
+		}
+	}
+
+	uint64_t *words = (uint64_t *)(thread.chunk + thread.used);
+
+	for (size_t i = 1; i < count; i++)
+		words[i] = htole64(values[i - 1]);
+	__atomic_store_n(words, htole64(time << HEAP_KIND_BITS | kind), __ATOMIC_RELEASE);
+	thread.used += count * sizeof(uint64_t);
+	/* Other destructors still free, and nothing would unmap the chunk after them. */
+	if (thread.has_ended)
+		unmap_chunk();
+}
+
+/* Prepares the process and the thread where they are new. Returns whether to log. */
+static bool attach(uint64_t time)
+{
+	if (!is_set_up)
+		set_up();
+	if (!process)
+		return false;
+	if (!process->pid || thread.pid != process->pid) {
+		bool is_first = !process->pid;
+
+		if (is_first)
+			process->pid = getpid();
+		unmap_chunk();
+		thread.size = 0;
+		thread.pid = process->pid;
+		if (is_first)
+			append(HEAP_BEGIN, thread.forking_pid ? thread.fork_time : time,
+			       &(uint64_t){ thread.forking_pid });
+	}
+	return !__atomic_load_n(&process->has_stopped, __ATOMIC_RELAXED);
+}
+
+/* With no values it only attaches. */
+static void log_record(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
+{
+	if (thread.is_logging)
+		return;
+
+	int saved_errno = errno;
+
+	thread.is_logging = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (attach(time) && values)
+		append(kind, time, values);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	thread.is_logging = false;
+	errno = saved_errno;
+}
+
+void log_allocation(const void *block, size_t size, const void *caller)
+{
+	log_record(HEAP_ALLOCATE, log_now(),
+	           (uint64_t[]){ (uintptr_t)block, size, (uintptr_t)caller });
+}
+
+void log_free(const void *block, uint64_t time)
+{
+	log_record(HEAP_FREE, time, &(uint64_t){ (uintptr_t)block });
+}
+
+static void before_fork(void)
+{
+	thread.forking_pid = process->pid;
+	thread.fork_time = log_now();
+}
+
+static void after_fork(void)
+{
+	thread.forking_pid = 0;
+}
+
+static void after_fork_in_child(void)
+{
+	if (process->pid == thread.forking_pid)
+		*process = (struct process){ 0 };
+	log_record(HEAP_BEGIN, log_now(), NULL);
+	after_fork();
+}
+
+__attribute__((constructor)) static void begin_process(void)
+{
+	log_record(HEAP_BEGIN, log_now(), NULL);
+	if (process)
+		pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+__attribute__((destructor)) static void end_process(void)
+{
+	/* A child of vfork that calls exit() has its parent's memory. */
+	if (process && process->pid == (uint32_t)getpid())
+		log_record(HEAP_EXIT, log_now(), &(uint64_t){ 0 });
+}

@@ -1,0 +1,54 @@
+/* Writing the heap log from inside the program. No call changes errno. */
+#pragma once
+
+#include "base/macros.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define CALLER __builtin_return_address(0)
+
+/*
+ * A block's life in the log lies within its real one, which orders a reuse by another thread: take
+ * the time of a free before the allocator has the block, and log an allocation after it returns.
+ */
+uint64_t log_now(void);
+void log_allocation(const void *block, size_t size, const void *caller);
+void log_free(const void *block, uint64_t time);
+
+/*
+ * Allocators call each other, as new calls malloc, and only the outermost call is logged. Every
+ * return clears the mark, so it is clear by the time that a failed new throws.
+ */
+extern __thread bool is_forwarding;
+
+/* Returns whether this is the outermost call. */
+static inline bool forwarding_begin(void)
+{
+	bool is_outermost = !is_forwarding;
+
+	is_forwarding = true;
+	return is_outermost;
+}
+
+static inline void *forwarding_end(bool is_outermost, void *block, size_t size, const void *caller)
+{
+	is_forwarding = false;
+	if (is_outermost && block)
+		log_allocation(block, size, caller);
+	return block;
+}
+
+/* Evaluates to the block that `call` allocates. For use in the function that the program calls. */
+#define FORWARD_ALLOCATION(call, size) \
+	({ \
+		bool is_outermost_ = forwarding_begin(); \
+		void *block_ = (call); \
+		forwarding_end(is_outermost_, block_, size, CALLER); \
+	})
+
+#define FORWARD_FREE(call, block) \
+	do { \
+		if (forwarding_begin() && (block)) \
+			log_free(block, log_now()); \
+		(call); \
+		is_forwarding = false; \
+	} while (0)

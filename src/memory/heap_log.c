@@ -1,0 +1,170 @@
+#include "memory/heap_log.h"
+#include "memory/heap_blocks.h"
+#include "memory/heap_reader.h"
+#include <endian.h>
+#include <string.h>
+
+struct heap_process {
+	uint32_t pid;
+	uint32_t root;
+	uint64_t stop_time; /* From then on its frees are not known. */
+};
+
+struct heap_log {
+	struct heap_reader reader;
+	struct heap_blocks blocks;
+	VECTOR(struct heap_process) processes; /* By pid. */
+	uint64_t generation;
+};
+
+void heap_log_free(struct heap_log *log)
+{
+	if (!log)
+		return;
+	heap_reader_free(&log->reader);
+	heap_blocks_free(&log->blocks);
+	vector_free(&log->processes);
+	free(log);
+}
+
+struct pmukit_error *heap_log_open(const struct recording_header *recording, struct heap_log **log)
+{
+	AUTO_POINTER(heap_log_free) struct heap_log *opened = calloc(1, sizeof(*opened));
+
+	TRY_ALLOC(opened);
+	opened->reader.fd = -1;
+	TRY(heap_reader_open(&opened->reader, recording));
+
+	const struct heap_stop *stop = &opened->reader.header.stops[0];
+
+	if (stop->time)
+		TRY(notices_add(&opened->reader.warnings,
+		                "heap logging stopped early in process %u (%s); its later samples "
+		                "have no heap object",
+		                le32toh(stop->pid), strerror((int)le32toh(stop->error_number))));
+	*log = TAKE(opened);
+	return NULL;
+}
+
+bool heap_log_is_empty(const struct heap_log *log)
+{
+	return !log->reader.chunks.count;
+}
+
+const struct string_vector *heap_log_warnings(const struct heap_log *log)
+{
+	return &log->reader.warnings.lines;
+}
+
+/* Where the process is, or belongs. */
+static size_t process_position(const struct heap_log *log, uint64_t pid)
+{
+	size_t low = 0, high = log->processes.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (log->processes.items[middle].pid < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static struct heap_process *find_process(const struct heap_log *log, uint64_t pid)
+{
+	size_t at = process_position(log, pid);
+
+	return at < log->processes.count && log->processes.items[at].pid == pid
+	               ? &log->processes.items[at]
+	               : NULL;
+}
+
+static uint64_t first_stop(const struct heap_log *log, uint32_t pid, uint64_t since)
+{
+	const struct heap_stop *stops = log->reader.header.stops;
+	uint64_t first = le64toh(stops[HEAP_MAX_STOPS - 1].time) ?: UINT64_MAX;
+
+	for (size_t i = 0; i < HEAP_MAX_STOPS; i++)
+		if (le32toh(stops[i].pid) == pid && le64toh(stops[i].time) >= since)
+			first = MIN(first, le64toh(stops[i].time));
+	return first;
+}
+
+static uint32_t blocks_at(const struct heap_log *log, uint64_t pid, uint64_t time)
+{
+	const struct heap_process *process = find_process(log, pid);
+
+	return process && time < process->stop_time ? process->root : 0;
+}
+
+static struct pmukit_error *add_process(struct heap_log *log, const struct heap_record *record,
+                                        struct heap_process **process)
+{
+	struct heap_process added = { record->pid, 0, first_stop(log, record->pid, record->time) };
+	size_t at = process_position(log, record->pid);
+
+	TRY(vector_push(&log->processes, added));
+	*process = &log->processes.items[at];
+	memmove(*process + 1, *process, (log->processes.count - 1 - at) * sizeof(added));
+	**process = added;
+	return NULL;
+}
+
+static void allocate(struct heap_log *log, struct heap_process *process,
+                     const struct heap_record *record)
+{
+	struct heap_allocation block = { .start = record->subject,
+		                         .size = record->size,
+		                         .generation = ++log->generation,
+		                         .time = record->time,
+		                         .return_address = record->return_address,
+		                         .pid = record->pid };
+
+	if (block.start + block.size > block.start)
+		heap_blocks_add(&log->blocks, &process->root, &block);
+}
+
+static struct pmukit_error *replay(struct heap_log *log, const struct heap_record *record)
+{
+	struct heap_process *process = find_process(log, record->pid);
+
+	if (!process)
+		TRY(add_process(log, record, &process));
+	switch (record->kind) {
+	case HEAP_BEGIN:
+		heap_blocks_assign(&log->blocks, &process->root,
+		                   blocks_at(log, record->subject, record->time));
+		process->stop_time = first_stop(log, record->pid, record->time);
+		break;
+	case HEAP_FREE:
+		heap_blocks_remove(&log->blocks, &process->root, record->subject);
+		break;
+	case HEAP_ALLOCATE:
+		allocate(log, process, record);
+		break;
+	case HEAP_EXIT:
+		heap_blocks_assign(&log->blocks, &process->root, 0);
+		break;
+	}
+	return log->blocks.failed ? error_no_memory() : NULL;
+}
+
+struct pmukit_error *heap_log_find(struct heap_log *log, uint32_t pid, uint64_t time,
+                                   uint64_t address, const struct heap_allocation **found)
+{
+	for (;;) {
+		struct heap_record record;
+		bool is_due;
+
+		TRY(heap_reader_next(&log->reader, time, &record, &is_due));
+		if (!is_due)
+			break;
+		TRY(replay(log, &record));
+	}
+	*found = heap_blocks_find(&log->blocks, blocks_at(log, pid, time), address);
+	if (*found && (*found)->time > time)
+		*found = NULL;
+	return NULL;
+}
