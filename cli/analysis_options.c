@@ -53,9 +53,17 @@ struct pmukit_error *reading_start_output(struct reading *reading)
 	return reading->no_pager ? NULL : pager_start(&reading->pager);
 }
 
+/* Unlike a missing file, the report itself gives no sign of these, so they are always shown. */
+static bool is_about_wrong_file(const char *warning)
+{
+	return strstr(warning, " is another build") || strstr(warning, "symbols may be wrong");
+}
+
 static int compare_lines(const void *a, const void *b)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	const char *first = *(const char *const *)a, *second = *(const char *const *)b;
+
+	return is_about_wrong_file(second) - is_about_wrong_file(first) ?: strcmp(first, second);
 }
 
 /* They are sorted because threads vary the order in which binaries are met. */
@@ -74,6 +82,8 @@ static void print_symbol_warnings(const struct string_vector *warnings)
 		vector_sort(&sorted, compare_lines);
 		warnings = &sorted;
 	}
+	while (shown < warnings->count && is_about_wrong_file(warnings->items[shown]))
+		shown++;
 	for (size_t i = 0; i < shown; i++)
 		print_notice("warning: %s", warnings->items[i]);
 	if (shown < warnings->count)

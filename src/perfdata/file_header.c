@@ -144,6 +144,36 @@ static void take_feature_bits(struct cursor *cursor, bool big_endian, uint64_t *
 		features[i] = features[i] << 32 | features[i] >> 32;
 }
 
+/* The records that open the data name the events, in case the features are never written. */
+static struct pmukit_error *read_leading_updates(struct recording *recording, uint64_t offset)
+{
+	uint64_t end = MIN(recording->input.size, recording->input.limit);
+
+	while (recording->event_updates.count < MAX_EVENTS && offset + RECORD_HEADER_SIZE <= end) {
+		struct file_section place = { offset, RECORD_HEADER_SIZE };
+		struct section bytes = { 0 };
+
+		TRY(load(recording, place, "a record", &bytes));
+
+		struct cursor cursor = recording_cursor(recording, bytes.bytes, bytes.size);
+		uint32_t type = cursor_u32(&cursor);
+
+		cursor_u16(&cursor);
+
+		uint16_t size = cursor_u16(&cursor);
+
+		if (type != RECORD_EVENT_UPDATE || size <= RECORD_HEADER_SIZE ||
+		    size > end - offset)
+			break;
+		place = (struct file_section){ offset + RECORD_HEADER_SIZE,
+			                       size - RECORD_HEADER_SIZE };
+		TRY(load(recording, place, "a record", &bytes));
+		TRY(vector_push(&recording->event_updates, bytes));
+		offset += size;
+	}
+	return NULL;
+}
+
 static struct pmukit_error *read_sections(struct recording *recording, uint64_t size)
 {
 	struct input *input = &recording->input;
@@ -174,7 +204,10 @@ static struct pmukit_error *read_sections(struct recording *recording, uint64_t 
 	input->buffer.start = input->buffer.end = 0;
 	input->next = header.data.offset;
 	recording->header.is_compressed = header.features[0] & BIT(FEATURE_COMPRESSED);
-	return find_end_of_data(recording, &header);
+	TRY(find_end_of_data(recording, &header));
+	if (recording->features[FEATURE_EVENT_DESCRIPTIONS].bytes)
+		return NULL;
+	return read_leading_updates(recording, header.data.offset);
 }
 
 static bool is_header_size(uint64_t size)

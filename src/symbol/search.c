@@ -5,6 +5,7 @@
 #include "symbol/build_id.h"
 #include <elfutils/libdwelf.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #define DELETED " (deleted)"
@@ -112,6 +113,28 @@ static struct pmukit_error *check_file(const struct search *search, const struct
 	if (search->link && file_checksum(file->fd) == search->link_checksum)
 		return NULL;
 	return error_new(PMUKIT_INVALID, "%s is another build", path);
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* With no build id to compare, a file that is younger than the recording may have been rebuilt. */
+static struct pmukit_error *warn_if_younger(struct symbol_store *store, const struct binary *binary)
+{
+	struct stat recording, file;
+
+	if (binary->build_id.size || binary->kind != BINARY_FILE ||
+	    !binary->contents->found.loaded || *store->options.symfs ||
+	    stat(store->header->path, &recording) < 0 || !S_ISREG(recording.st_mode) ||
+	    stat(binary->contents->found.loaded, &file) < 0 ||
+	    !is_later(file.st_mtim, recording.st_mtim))
+		return NULL;
+	return store_warn(store,
+	                  "symbols may be wrong: %s was changed after the recording, which has no "
+	                  "build id to check it against; give the recorded files with --symfs",
+	                  binary->path);
 }
 
 /* Takes from a file the parts that are still lacking. The error says why it is of no use. */
@@ -300,5 +323,8 @@ struct pmukit_error *search_files(struct symbol_store *store, struct binary *bin
 	struct pmukit_error *error = search_places(&search);
 
 	arena_free(&search.arena);
-	return error ? error : warn_if_unchecked(store, binary);
+	if (error)
+		return error;
+	TRY(warn_if_younger(store, binary));
+	return warn_if_unchecked(store, binary);
 }
