@@ -2,11 +2,13 @@
 #pragma once
 
 #include "memory/field_names.h"
+#include "memory/heap_log.h"
 #include "memory/objects.h"
 #include "memory/type_variables.h"
 
 #define NEIGHBOURHOOD_SLOTS 512
 #define GLOBAL_SLOTS 1024
+#define CODE_SLOTS 1024
 
 /* A map from a few words to something in the store's arena. Zero it. */
 struct memo {
@@ -40,6 +42,13 @@ struct neighbourhood {
 	const struct mapping *stack_above; /* If the gap ends at the main stack. */
 };
 
+/* What was learnt about an address of code, kept where it is found without hashing. */
+struct recent_code {
+	const struct address_space *space;
+	uint64_t address;
+	void *value;
+};
+
 struct object_store {
 	struct analysis *analysis;
 	struct arena arena;
@@ -50,6 +59,11 @@ struct object_store {
 	const struct data_object *unknown, *kernel, *anonymous, *main_stack, *thread_stack;
 	struct neighbourhood neighbourhoods[NEIGHBOURHOOD_SLOTS];
 	struct global *recent_globals[GLOBAL_SLOTS];
+
+	struct heap_log *heap;
+	size_t heap_warnings_taken;
+	struct task_cache allocating_tasks;
+	struct recent_code recent_sites[CODE_SLOTS], recent_bases[CODE_SLOTS];
 };
 
 struct object_query {
@@ -92,3 +106,18 @@ MUST_CHECK struct pmukit_error *find_stack(struct object_store *store,
                                            const struct neighbourhood *around,
                                            const struct object_query *query,
                                            struct data_place *place);
+MUST_CHECK struct pmukit_error *find_heap_block(struct object_store *store,
+                                                const struct object_query *query,
+                                                struct data_place *place);
+
+/*
+ * type_evidence.c: what a pointer is declared to point at. Addresses are the image's own, and
+ * `*type` is NULL unless exactly one answer stands out.
+ */
+MUST_CHECK struct pmukit_error *type_in_register(struct object_store *store,
+                                                 struct data_image *image, uint64_t address,
+                                                 unsigned number, struct data_type **type);
+/* Of the variable, member or global that receives the result of the call before `return_address`.
+ */
+MUST_CHECK struct pmukit_error *type_of_result(struct object_store *store, struct data_image *image,
+                                               uint64_t return_address, struct data_type **type);

@@ -52,6 +52,7 @@ struct pmukit_error *object_store_create(struct analysis *analysis, struct objec
 	TRY(object_named(made, OBJECT_MAPPING, "[anon]", NULL, &made->anonymous));
 	TRY(object_named(made, OBJECT_STACK, "[stack]", NULL, &made->main_stack));
 	TRY(object_named(made, OBJECT_STACK, "[thread stack]", NULL, &made->thread_stack));
+	TRY(heap_log_open(analysis->header, &made->heap));
 	*store = TAKE(made);
 	return NULL;
 }
@@ -64,6 +65,8 @@ void object_store_free(struct object_store *store)
 		if (*image)
 			data_image_free(*image);
 	vector_free(&store->images);
+	if (store->heap)
+		heap_log_free(store->heap);
 	memo_free(&store->objects);
 	memo_free(&store->globals);
 	memo_free(&store->stacks);
@@ -77,6 +80,17 @@ void object_store_free(struct object_store *store)
 
 const struct string_vector *object_store_warnings(struct object_store *store)
 {
+	const struct string_vector *heap = heap_log_warnings(store->heap);
+
+	while (store->heap_warnings_taken < heap->count) {
+		AUTO_POINTER(pmukit_error_free)
+		struct pmukit_error *error =
+			vector_push(&store->warnings, heap->items[store->heap_warnings_taken]);
+
+		if (error)
+			break;
+		store->heap_warnings_taken++;
+	}
 	return &store->warnings;
 }
 
@@ -129,6 +143,8 @@ static struct pmukit_error *find_in_process(struct object_store *store,
 
 	TRY(neighbourhood_of(store, query->task->user, query->access->address, &around));
 	TRY(find_global(store, around, query->access, place));
+	if (!place->object && !heap_log_is_empty(store->heap))
+		TRY(find_heap_block(store, query, place));
 	if (!place->object)
 		TRY(find_stack(store, around, query, place));
 	if (!place->object && around->mapping) {

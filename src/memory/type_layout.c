@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include <dwarf.h>
+#include <string.h>
 
 /* Damaged DWARF can hold a type that contains itself. */
 #define DEEPEST_TYPE 32
@@ -194,6 +195,10 @@ static struct pmukit_error *add_member(struct type_table *table, struct data_typ
 	member.end = member.start + member.type->size;
 	if (number(die, DW_AT_bit_size, &bits))
 		place_bits(die, bits, &member);
+	if (member.name && strncmp(member.name, "_vptr", strlen("_vptr")) == 0) {
+		member.name = "(vtable pointer)";
+		type->is_polymorphic = true;
+	}
 	if (member.type->kind != TYPE_RECORD)
 		return member.name ? vector_push(&type->members, member) : NULL;
 	TRY(read_members(table, member.type, depth + 1));
@@ -203,6 +208,7 @@ static struct pmukit_error *add_member(struct type_table *table, struct data_typ
 	if (member.name)
 		return vector_push(&type->members, member);
 	type->has_hidden_members |= member.type->has_hidden_members;
+	type->is_polymorphic |= member.type->is_polymorphic;
 	vector_for_each(inner, &member.type->members) {
 		struct type_member moved = *inner;
 

@@ -29,6 +29,7 @@ struct data_type {
 	bool has_read_members;
 	bool has_hidden_members; /* Virtual bases, say: so a gap may not be padding. */
 	bool is_flexible;        /* The last member is an array that runs on past `size`. */
+	bool is_polymorphic;
 	VECTOR(struct type_member) members;
 
 	struct field_node *fields; /* For field_names.c. */
