@@ -7,7 +7,9 @@ heap_module = shared_module(
   override_options: ['b_sanitize=none', 'b_coverage=false'],
   install: true, install_dir: libexec_dir,
 )
-# Meson builds it in this folder; pmukit looks beside itself.
+# Meson builds it in this folder, but a program that records, a test too, looks beside itself.
 run_command(
-  'ln', '-sf', 'preload/pmukit-heap.so', meson.project_build_root() / 'pmukit-heap.so', check: true,
+  'sh', '-c', 'cd "$0" && mkdir -p tests && ln -sf "preload/$1" . && ln -sf "../$1" tests',
+  meson.project_build_root(), 'pmukit-heap.so', check: true,
 )
+configure_file(input: '../tests/data/heap/version1.heap', output: 'version1.heap', copy: true)

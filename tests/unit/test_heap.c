@@ -1,0 +1,277 @@
+#include "base/file.h"
+#include "check.h"
+#include "memory/heap_blocks.h"
+#include "memory/heap_session.h"
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+static char folder[] = "/tmp/pmukit-heap-XXXXXX";
+static struct arena arena;
+static const char *output, *log_path;
+
+struct expectation {
+	uint64_t pid, time, start, size;
+};
+
+struct expectations VECTOR_OF(struct expectation);
+
+static int compare_times(const void *left, const void *right)
+{
+	return COMPARE(((const struct expectation *)left)->time,
+	               ((const struct expectation *)right)->time);
+}
+
+static void run_scenario(const char *name, struct string_vector *environment,
+                         struct expectations *expected)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	const char *program = arena_printf(&arena, "%s/heap_user", dirname(self));
+	char line[100];
+	int ends[2];
+
+	assert_ok(vector_push(environment, NULL));
+	assert_int_equal(pipe(ends), 0);
+	if (fork() == 0) {
+		dup2(ends[1], STDOUT_FILENO);
+		execle(program, program, name, NULL, environment->items);
+		_exit(1);
+	}
+	close(ends[1]);
+
+	FILE *lines = fdopen(ends[0], "r");
+
+	while (fgets(line, sizeof(line), lines)) {
+		uint64_t n[4];
+		char *at = line;
+
+		array_for_each(number, n)
+			*number = strtoull(at, &at, 10);
+		assert_ok(vector_push(expected, (struct expectation){ n[0], n[1], n[2], n[3] }));
+	}
+	fclose(lines);
+	wait(NULL);
+	vector_sort(expected, compare_times);
+}
+
+static struct heap_log *open_log(const char *path, const char *word)
+{
+	struct recording_header header = { .path = path, .command_line = { &word, 1, 1 } };
+	struct heap_log *log;
+
+	assert_ok(heap_log_open(&header, &log));
+	return log;
+}
+
+static uint64_t size_at(struct heap_log *log, uint32_t pid, uint64_t time, uint64_t address)
+{
+	const struct heap_allocation *found;
+
+	assert_ok(heap_log_find(log, pid, time, address, &found));
+	return found ? found->size : 0;
+}
+
+static void check_lines(const struct string_vector *lines, const char *part)
+{
+	assert_int_equal(lines->count, part != NULL);
+	vector_for_each(line, lines)
+		check_contains(*line, part ?: "");
+}
+
+/* Returns the word that names the log. */
+static const char *check_scenario(const char *name, size_t steps, const char *warning)
+{
+	AUTO(record_settings_free) struct record_settings settings = { .output = output };
+	AUTO(heap_session_free) struct heap_session session = { 0 };
+	AUTO(notices_free) struct notices notices = { 0 };
+	AUTO_VECTOR struct expectations expected = { 0 };
+
+	assert_ok(heap_session_start(&session, &settings));
+	run_scenario(name, &session.environment, &expected);
+	assert_ok(heap_session_finish(&session, &notices));
+	assert_int_equal(expected.count, steps);
+	check_lines(&notices.lines, warning);
+
+	const char *word = arena_string(&arena, *vector_last(&settings.command_line));
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_log(output, word);
+
+	vector_for_each(step, &expected)
+		assert_int_equal(size_at(log, step->pid, step->time, step->start), step->size);
+	check_lines(heap_log_warnings(log), warning);
+	return word;
+}
+
+TEST(every_allocator_is_logged)
+{
+	check_scenario("allocators", 20, NULL);
+}
+
+TEST(blocks_pass_between_threads)
+{
+	check_scenario("threads", 2000, NULL);
+}
+
+TEST(fork_inherits_and_exec_forgets)
+{
+	check_scenario("forks", 10, NULL);
+}
+
+TEST(closed_descriptors_and_sigkill_lose_nothing)
+{
+	check_scenario("killed", 1, NULL);
+}
+
+TEST(a_log_that_cannot_grow_names_nothing_after)
+{
+	check_scenario("full", 2, "stopped early");
+}
+
+TEST(an_empty_log_is_reported)
+{
+	AUTO(record_settings_free) struct record_settings settings = { .output = output };
+	AUTO(heap_session_free) struct heap_session session = { 0 };
+	AUTO(notices_free) struct notices notices = { 0 };
+
+	assert_ok(heap_session_start(&session, &settings));
+	assert_ok(heap_session_finish(&session, &notices));
+	check_lines(&notices.lines, "static or setuid");
+}
+
+static void check_opening(const char *path, const char *word, const char *warning)
+{
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_log(path, word);
+
+	check_lines(heap_log_warnings(log), warning);
+	assert_int_equal(heap_log_is_empty(log), warning != NULL);
+}
+
+TEST(a_log_serves_only_its_own_recording)
+{
+	const char *old = arena_printf(&arena, "%s.old", output);
+	const char *first = check_scenario("", 0, NULL), *second = check_scenario("", 0, NULL);
+
+	check_opening(old, first, NULL);
+	check_opening(old, second, NULL);
+	check_opening(output, first, "another recording");
+	unlink(log_path);
+	check_opening(output, second, "No such file");
+}
+
+static void read_fixture(struct text *bytes)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	const char *path = arena_printf(&arena, "%s/../preload/version1.heap", dirname(self));
+
+	assert_ok(file_read(path, 1 << 20, bytes));
+}
+
+static struct heap_log *open_bytes(const struct text *bytes, size_t size)
+{
+	FILE *file = fopen(log_path, "w");
+
+	assert_int_equal(fwrite(bytes->data, 1, size, file), size);
+	fclose(file);
+	return open_log(output, "--heap-log=abc");
+}
+
+TEST(version_1_still_opens)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+	const struct heap_allocation *found;
+
+	read_fixture(&bytes);
+
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
+
+	assert_int_equal(size_at(log, 7, 19, 0x1000), 0);
+	assert_int_equal(size_at(log, 7, 20, 0x103f), 64);
+	assert_int_equal(size_at(log, 7, 20, 0x1040), 0);
+	/* Another thread's free has the same time. */
+	assert_int_equal(size_at(log, 7, 40, 0x1000), 32);
+	assert_ok(heap_log_find(log, 8, 50, 0x1008, &found));
+	assert_true(found && found->pid == 7 && found->time == 20 && found->generation == 1 &&
+	            found->return_address == 0x400100);
+	assert_int_equal(size_at(log, 8, 60, 0x1000), 0);
+	check_lines(heap_log_warnings(log), NULL);
+}
+
+TEST(a_cut_or_damaged_log_gives_what_is_whole)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	read_fixture(&bytes);
+	for (size_t i = 0; i < 100; i++) {
+		AUTO_POINTER(heap_log_free) struct heap_log *cut = open_bytes(&bytes, 4096 + i);
+
+		assert_int_equal(size_at(cut, 7, 25, 0x1000), i < 64 ? 0 : 64);
+		check_lines(heap_log_warnings(cut), "cut short");
+		bytes.data[4096 + i] ^= -1;
+
+		AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
+
+		assert_int_equal(size_at(log, 9, UINT64_MAX, 0x1000), 0);
+		if (i < 4)
+			check_lines(heap_log_warnings(log), "damaged");
+		bytes.data[4096 + i] ^= -1;
+	}
+}
+
+TEST(shared_trees_agree_with_plain_arrays)
+{
+	AUTO(heap_blocks_free) struct heap_blocks blocks = { 0 };
+	uint64_t plain[4][256] = { 0 }, random = 1;
+	uint32_t roots[4] = { 0 };
+
+	for (uint64_t step = 1; step < 100000; step++) {
+		random = random * 6364136223846793005 + 1442695040888963407;
+
+		uint64_t tree = random >> 62, slot = random >> 54 & 255, action = random >> 48 & 63;
+		const struct heap_allocation *found =
+			heap_blocks_find(&blocks, roots[tree], slot * 16 + 5);
+
+		assert_int_equal(found ? found->generation : 0, plain[tree][slot]);
+		if (action == 0) {
+			heap_blocks_assign(&blocks, &roots[tree], roots[slot % 4]);
+			memmove(plain[tree], plain[slot % 4], sizeof(plain[0]));
+		} else if (action % 2) {
+			heap_blocks_add(&blocks, &roots[tree],
+			                &(struct heap_allocation){ .start = slot * 16,
+			                                           .size = 16,
+			                                           .generation = step });
+			plain[tree][slot] = step;
+		} else {
+			heap_blocks_remove(&blocks, &roots[tree], slot * 16);
+			plain[tree][slot] = 0;
+		}
+	}
+	assert_in_range(blocks.nodes.count, 1, 4 * 256 + 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_allocator_is_logged),
+		cmocka_unit_test(blocks_pass_between_threads),
+		cmocka_unit_test(fork_inherits_and_exec_forgets),
+		cmocka_unit_test(closed_descriptors_and_sigkill_lose_nothing),
+		cmocka_unit_test(a_log_that_cannot_grow_names_nothing_after),
+		cmocka_unit_test(an_empty_log_is_reported),
+		cmocka_unit_test(a_log_serves_only_its_own_recording),
+		cmocka_unit_test(version_1_still_opens),
+		cmocka_unit_test(a_cut_or_damaged_log_gives_what_is_whole),
+		cmocka_unit_test(shared_trees_agree_with_plain_arrays),
+	};
+
+	if (!mkdtemp(folder))
+		return 1;
+	output = arena_printf(&arena, "%s/perf.data", folder);
+	log_path = arena_printf(&arena, "%s.heap", output);
+
+	int failures = cmocka_run_group_tests(tests, NULL, NULL);
+
+	unlink(log_path);
+	unlink(arena_printf(&arena, "%s.old.heap", output));
+	rmdir(folder);
+	arena_free(&arena);
+	return failures;
+}
