@@ -7,8 +7,9 @@
 
 #define ALLOCATORS(X) \
 	X(malloc) \
-	X(calloc) X(free) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) \
-		X(strdup) X(strndup)
+	X(calloc) \
+	X(free) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(strdup) \
+		X(strndup)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define DECLARE(name) __typeof__(name) *name;
 #define RESOLVE(name) next.name = dlsym(RTLD_NEXT, #name);
@@ -31,6 +32,8 @@ __attribute__((constructor)) static void resolve(void)
 }
 
 #define NEXT(name) (resolve(), next.name)
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 
 EXPORT void *malloc(size_t size)
 {
@@ -111,3 +114,5 @@ EXPORT char *strndup(const char *string, size_t limit)
 {
 	return FORWARD_ALLOCATION(NEXT(strndup)(string, limit), strnlen(string, limit) + 1);
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
