@@ -20,10 +20,8 @@ COMPILE = (
 def compare(name: str, unit: str, scale: float, workload: Command, least_bytes: int) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/perf.data"
-        commands = [
-            [PMUKIT, "mem", "record", *flags, "-o", file, "--", *workload]
-            for flags in (["--heap"], [])
-        ]
+        record = [PMUKIT, "mem", "record", "-o", file]
+        commands = [[*record, "--heap", "--", *workload], [*record, "--", *workload]]
         times = [[float(execute(words).stdout) for words in commands] for _ in range(ROUNDS)]
         if Path(f"{file}.heap").stat().st_size < least_bytes:
             raise BenchmarkError(f"the heap log of {name} is too short")
