@@ -42,7 +42,7 @@ static bool dwarf_register(ZydisRegister name, unsigned *number)
 
 static struct move_operand read_operand(const ZydisDecodedOperand *operand, uint64_t next)
 {
-	struct move_operand read = { OPERAND_OTHER };
+	struct move_operand read = { .kind = OPERAND_OTHER };
 
 	if (operand->size != 64)
 		return read;
