@@ -1,4 +1,7 @@
-/* Walks a shuffled list that no cache can hold. The time goes to `nodes`, in `node.next`. */
+/*
+ * Walks a shuffled list that no cache can hold. The time goes to `nodes`, in the field of each node
+ * that is read first: `node.value`.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 
