@@ -8,7 +8,8 @@
 
 TEST(a_wrapped_error_keeps_its_cause)
 {
-	struct pmukit_error *error = error_wrap(error_system(EACCES, "opening %d", 7), "outer");
+	struct pmukit_error *inner = error_system(EACCES, "opening %d", 7);
+	struct pmukit_error *error = error_wrap(inner, "outer");
 
 	assert_string_equal(pmukit_error_message(error), "outer: opening 7: Permission denied");
 	assert_int_equal(pmukit_error_cause(error), PMUKIT_DENIED);

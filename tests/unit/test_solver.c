@@ -146,7 +146,7 @@ static size_t fewest_groups(const struct problem *problem, const unsigned *bundl
 static void check_packing(uint64_t seed, const struct problem *problem)
 {
 	struct bundle bundles[MOST_EVENTS] = { 0 };
-	unsigned sets[MOST_EVENTS];
+	unsigned sets[MOST_EVENTS] = { 0 };
 	struct packing packing = { .demands = problem->demands,
 		                   .demand_count = problem->count,
 		                   .reserved = &(struct index_vector){ 0 },

@@ -5,6 +5,7 @@
 
 #define INLINED static inline __attribute__((always_inline))
 #define CALLED __attribute__((noinline))
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 static volatile unsigned long total;
 static volatile unsigned long rounds = 30000000;
@@ -29,7 +30,7 @@ CALLED void leaf(void)
 /* Its frame's size is not fixed, so unwinding needs a register besides the stack pointer. */
 CALLED void middle(int size)
 {
-	volatile char *room = __builtin_alloca(size);
+	volatile char *room = __builtin_alloca(size); // NOLINT(bugprone-signal-handler)
 
 	room[0] = 1;
 	leaf(); /* calls leaf */
