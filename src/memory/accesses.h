@@ -22,6 +22,13 @@ struct memory_access {
 	struct data_place place;
 };
 
+/* Whether there is at least an address in the object. */
+static inline bool access_has_address(const struct memory_access *access)
+{
+	return access->operand.outcome == RECOVERED_EXACT ||
+	       access->operand.outcome == RECOVERED_BASE;
+}
+
 typedef struct pmukit_error *access_visitor(void *context, const struct memory_access *access);
 
 /* Zero it. What accesses point to, apart from `sample` and `task`, lives until it is freed. */
@@ -36,7 +43,9 @@ struct access_stream {
 	struct access_state *state;
 };
 
-/* Fails, and says how to record one, if no event of the recording can give an address or a source.
+/*
+ * Skips the events that say nothing of memory. Fails, and says how to record, if that is all of
+ * them, or if no sample of a hardware event has an address or a source and there are no others.
  */
 MUST_CHECK struct pmukit_error *access_stream_run(struct access_stream *stream,
                                                   struct analysis *analysis, access_visitor *visit,

@@ -1,0 +1,205 @@
+#include "memory/accesses.h"
+
+#include "profile/replay.h"
+
+/* Every field of perf_mem_data_src set to "not available". */
+#define NO_SOURCE UINT64_C(0x1e05080021)
+#define RECENT_SOURCE_BITS 8
+#define LONGEST_INSTRUCTION 15
+#define HOW_TO_RECORD "record with 'pmukit mem record' or 'perf mem record'"
+
+struct access_state {
+	struct analysis *analysis;
+	access_visitor *visit;
+	void *context;
+	struct recovery *recovery;
+
+	struct event_use {
+		bool is_used;
+		enum access_method method;
+	} * events;
+	bool has_information;
+
+	struct intern_table source_values;
+	VECTOR(const struct data_source *) sources;
+	struct recent_source {
+		uint64_t value;
+		const struct data_source *source;
+	} recent_sources[1 << RECENT_SOURCE_BITS];
+	struct arena arena;
+};
+
+void access_stream_free(struct access_stream *stream)
+{
+	struct access_state *state = TAKE(stream->state);
+
+	frame_table_free(&stream->frames);
+	object_store_free(TAKE(stream->objects));
+	if (!state)
+		return;
+	if (state->recovery)
+		recovery_free(state->recovery);
+	intern_table_free(&state->source_values);
+	vector_free(&state->sources);
+	arena_free(&state->arena);
+	free(state);
+}
+
+static struct event_use classify(const struct recording_header *header,
+                                 const struct recorded_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return (struct event_use){ attr->type != PERF_TYPE_TRACEPOINT &&
+			                           attr->sample_type & (PERF_SAMPLE_ADDR |
+			                                                PERF_SAMPLE_DATA_SRC),
+			                   METHOD_HARDWARE };
+	switch (attr->config) {
+	case PERF_COUNT_SW_CPU_CLOCK:
+	case PERF_COUNT_SW_TASK_CLOCK:
+		return (struct event_use){ recovery_applies(header, event), METHOD_TIMER };
+	case PERF_COUNT_SW_PAGE_FAULTS:
+	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
+	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
+		return (struct event_use){ attr->sample_type & PERF_SAMPLE_ADDR,
+			                   METHOD_FIRST_TOUCH };
+	default:
+		return (struct event_use){ 0 };
+	}
+}
+
+static struct pmukit_error *source_of(struct access_state *state, uint64_t value,
+                                      const struct data_source **source)
+{
+	uint64_t hash = value * UINT64_C(0x9e3779b97f4a7c15);
+	struct recent_source *recent = &state->recent_sources[hash >> (64 - RECENT_SOURCE_BITS)];
+	uint32_t id;
+
+	if (!recent->source || recent->value != value) {
+		TRY(intern_add(&state->source_values, &value, sizeof(value), &id));
+		if (id == state->sources.count) {
+			struct data_source *decoded =
+				ARENA_NEW(&state->arena, struct data_source, 1);
+
+			TRY_ALLOC(decoded);
+			data_source_decode(state->analysis->header->arch, value, decoded);
+			TRY(vector_push(&state->sources, decoded));
+		}
+		*recent = (struct recent_source){ value, state->sources.items[id] };
+	}
+	*source = recent->source;
+	return NULL;
+}
+
+/* A fault stops at the instruction that caused it, which may be by being fetched. */
+static bool ip_made_access(const struct memory_access *access)
+{
+	const struct sample *sample = access->sample;
+
+	if (sample->cpumode != PERF_RECORD_MISC_USER)
+		return false;
+	return access->method == METHOD_FIRST_TOUCH
+	               ? sample->address - sample->ip >= LONGEST_INSTRUCTION
+	               : sample->misc & PERF_RECORD_MISC_EXACT_IP;
+}
+
+static struct pmukit_error *take_sampled_operand(struct access_state *state,
+                                                 struct memory_access *access)
+{
+	const struct sample *sample = access->sample;
+	const struct data_source *source = access->source;
+	struct recovered_access *operand = &access->operand;
+	/* POWER gives all ones when the address is not valid. */
+	bool has_address = sample->address && sample->address != UINT64_MAX;
+
+	*operand = (struct recovered_access){ .base_register = NO_REGISTER };
+	if (has_address && ip_made_access(access))
+		TRY(describe_access_at(state->recovery, access->task, sample->ip, operand));
+	operand->outcome = has_address ? RECOVERED_EXACT : RECOVERED_UNKNOWN;
+	operand->why_unknown = has_address ? NULL : "the sample has no address";
+	operand->instruction = sample->ip;
+	operand->address = has_address ? sample->address : 0;
+	operand->is_locked |= source->is_locked;
+	/* This is what tells loads from stores where one event samples both, as on POWER8. */
+	if (source->is_load || source->is_store) {
+		operand->reads = source->is_load;
+		operand->writes = source->is_store;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *take_sample(void *context, const struct sample *sample,
+                                        const struct task_view *task)
+{
+	static const struct data_object not_looked_up = { .name = "[unknown]" };
+	struct access_stream *stream = context;
+	struct access_state *state = stream->state;
+	struct event_use use = state->events[sample->event->index];
+	struct memory_access access = { .sample = sample, .task = task, .method = use.method };
+	bool is_hardware = use.method == METHOD_HARDWARE;
+
+	if (!use.is_used)
+		return NULL;
+	TRY(source_of(state, is_hardware && sample->data_source ? sample->data_source : NO_SOURCE,
+	              &access.source));
+	TRY(use.method == METHOD_TIMER
+	            ? recover_access(state->recovery, task, sample, &access.operand)
+	            : take_sampled_operand(state, &access));
+
+	bool has_address = access_has_address(&access);
+
+	TRY(frame_of(&stream->frames, state->analysis->symbols, task, sample->cpumode,
+	             has_address ? access.operand.instruction : sample->ip, &access.frame));
+	if (stream->skip_objects)
+		access.place.object = &not_looked_up;
+	else
+		TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place));
+	stream->samples++;
+	stream->outcomes[access.operand.outcome]++;
+	stream->with_source += access.source->is_known;
+	stream->with_weight += is_hardware && sample->weight;
+	stream->with_hitm += access.source->is_hitm;
+	state->has_information |= !is_hardware || has_address || access.source->is_known;
+	return state->visit(state->context, &access);
+}
+
+static struct pmukit_error *classify_events(struct access_state *state)
+{
+	const struct recording_header *header = state->analysis->header;
+	bool has_any = false;
+
+	TRY_ALLOC(state->events = ARENA_NEW(&state->arena, struct event_use, header->events.count));
+	for (size_t i = 0; i < header->events.count; i++) {
+		state->events[i] = classify(header, header->events.items[i]);
+		has_any |= state->events[i].is_used;
+	}
+	if (has_any)
+		return NULL;
+	return error_new(PMUKIT_INVALID,
+	                 "%s holds no memory information: none of its events gives a data address"
+	                 " or a data source; " HOW_TO_RECORD,
+	                 header->path);
+}
+
+struct pmukit_error *access_stream_run(struct access_stream *stream, struct analysis *analysis,
+                                       access_visitor *visit, void *context)
+{
+	struct access_state *state = stream->state = calloc(1, sizeof(*state));
+
+	TRY_ALLOC(state);
+	state->analysis = analysis;
+	state->visit = visit;
+	state->context = context;
+	TRY(classify_events(state));
+	TRY(recovery_create(analysis, &state->recovery));
+	if (!stream->skip_objects)
+		TRY(object_store_create(analysis, &stream->objects));
+	TRY(analysis_replay(analysis, take_sample, stream));
+	if (!stream->samples || state->has_information)
+		return NULL;
+	return error_new(PMUKIT_INVALID,
+	                 "%s holds no memory information: no sample has a data address, and every"
+	                 " data source is N/A; " HOW_TO_RECORD,
+	                 analysis->header->path);
+}
