@@ -1,0 +1,162 @@
+#include "c2c/render.h"
+
+#include "base/text.h"
+#include "output/escape.h"
+#include "output/table.h"
+#include "report/report.h"
+#include <inttypes.h>
+
+#define MOST_THREADS_SHOWN 4
+#define ADVICE_WIDTH 96
+
+const char *c2c_why_empty(const struct sharing *sharing)
+{
+	static const char *const reasons[] = {
+		[BASIS_HITM] = "No contended cache lines: no line with HITM samples was seen in "
+			       "steady use by two threads at once.",
+		[BASIS_TIME] =
+			"No contended cache lines: no written line was seen in steady use by "
+			"two threads at once.",
+		[BASIS_NO_HITM] =
+			"The recording has no HITM samples: no sampled load found its line "
+			"modified in another core's cache.",
+		[BASIS_NO_SOURCES] = "The recording holds no memory information: every data source "
+				     "is N/A. Record with `pmukit c2c record`.",
+		[BASIS_FIRST_TOUCH] =
+			"Page-fault recordings cannot show sharing: they hold only the "
+			"first touch of each page.",
+		[BASIS_NO_SAMPLES] =
+			"No memory samples: the recording has none, or none passes the "
+			"filters.",
+	};
+
+	return sharing->lines.count ? NULL : reasons[sharing->basis];
+}
+
+static void print_summary(const struct sharing *sharing)
+{
+	printf("# %" PRIu64 " samples, %u-byte cache lines\n", sharing->samples,
+	       sharing->line_size);
+	if (sharing->basis == BASIS_HITM)
+		printf("# Ranked by HITM, of which there are %" PRIu64 " samples\n",
+		       sharing->total_weight);
+	if (sharing->basis == BASIS_TIME)
+		printf("# Ranked by an estimate of time, from timer samples; %.1f%% of them are "
+		       "unresolved\n",
+		       percent_of(sharing->unresolved, sharing->total_weight));
+}
+
+static void add_threads(struct table *table, const struct sharing_threads *threads)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	for (size_t i = 0; i < MIN(threads->count, MOST_THREADS_SHOWN); i++)
+		text_printf(&text, "%s%d", i ? "," : "", threads->items[i].tid);
+	if (threads->count > MOST_THREADS_SHOWN)
+		text_printf(&text, " +%zu", threads->count - MOST_THREADS_SHOWN);
+	table->failed |= text.failed;
+	table_add(table, text_string(&text));
+}
+
+static void add_code(struct table *table, const struct sharing_code *code)
+{
+	const char *symbol = code->symbol ?: "[unknown]";
+
+	if (code->file)
+		table_printf(table, "%s (%s:%u)", symbol, basename(code->file), code->line);
+	else
+		table_add(table, symbol);
+}
+
+static void add_offset(struct table *table, const struct contended_line *line,
+                       const struct shared_offset *offset)
+{
+	const struct data_place *place = &offset->place;
+
+	table_printf(table, "%u", offset->offset);
+	if (offset->size)
+		table_printf(table, "%u", offset->size);
+	else
+		table_add(table, "?");
+	table_printf(table, "%.1f%%", percent_of(offset->counts.weight, line->counts.weight));
+	table_printf(table, "%" PRIu64, offset->counts.reads);
+	table_printf(table, "%" PRIu64, offset->counts.writes);
+	table_add(table, offset->verdict == SHARING_TRUE ? "true" : "false");
+	if (place->field && place->object != line->object)
+		table_printf(table, "%s in %s", place->field, place->object->name);
+	else
+		table_add(table, place->field ?: place->object->name);
+	add_threads(table, &offset->threads);
+	vector_for_each(code, &offset->code) {
+		for (size_t i = 1; code != offset->code.items && i < table->column_count; i++)
+			table_add(table, "");
+		add_code(table, code);
+	}
+}
+
+static struct pmukit_error *print_advice(const char *advice)
+{
+	AUTO_FREE char *copy = strdup(advice);
+	char *rest = copy;
+	size_t column = 0;
+
+	TRY_ALLOC(copy);
+	for (char *word; (word = strsep(&rest, " "));) {
+		if (!column || column + visible_width(word) >= ADVICE_WIDTH) {
+			fputs("\n  ", stdout);
+			column = 2;
+		}
+		putchar(' ');
+		column += 1 + print_visible(stdout, word);
+	}
+	putchar('\n');
+	return NULL;
+}
+
+static struct pmukit_error *print_line(const struct sharing *sharing,
+                                       const struct contended_line *line)
+{
+	static const struct table_column columns[] = {
+		{ .title = "Offset", .right_aligned = true },
+		{ .title = "Size", .right_aligned = true },
+		{ .title = "Share", .right_aligned = true },
+		{ .title = "Reads", .right_aligned = true },
+		{ .title = "Writes", .right_aligned = true },
+		{ .title = "Sharing" },
+		{ .title = "Data", .width_limit = 40 },
+		{ .title = "Threads" },
+		{ .title = "Code" },
+	};
+	AUTO_TABLE struct table table = TABLE(columns);
+	const struct sharing_counts *counts = &line->counts;
+
+	printf("\n%td. %s in ", line - sharing->lines.items + 1,
+	       sharing_verdict_name(line->verdict));
+	print_visible(stdout, line->object->name);
+	printf(", line 0x%" PRIx64 ", %zu threads\n   %.1f%% ", line->address, line->threads.count,
+	       percent_of(counts->weight, sharing->total_weight));
+	if (sharing->basis == BASIS_HITM)
+		printf("of HITM: %" PRIu64 " local, %" PRIu64 " on-chip, %" PRIu64
+		       " other-socket\n\n",
+		       counts->hitm_local, counts->hitm_on_chip, counts->hitm_other_socket);
+	else
+		printf("of the time (estimate), %" PRIu64 " samples\n\n", counts->weight);
+	table.indent = 3;
+	vector_for_each(offset, &line->offsets)
+		add_offset(&table, line, offset);
+	TRY(table_print(&table, stdout));
+	return print_advice(line->advice);
+}
+
+struct pmukit_error *c2c_print_text(const struct sharing *sharing)
+{
+	print_summary(sharing);
+	if (!sharing->lines.count)
+		printf("\n%s\n", c2c_why_empty(sharing));
+	vector_for_each(line, &sharing->lines)
+		TRY(print_line(sharing, line));
+	if (sharing->lines_found > sharing->lines.count)
+		printf("\n# %zu more; --limit 0 shows every line\n",
+		       sharing->lines_found - sharing->lines.count);
+	return NULL;
+}

@@ -1,0 +1,127 @@
+/* What to change about a contended line, in words. */
+#include "memory/sharing_state.h"
+
+#include "base/text.h"
+
+#define MOST_NAMED 4
+
+/* The offsets that a sentence is about. */
+struct parties {
+	const struct shared_offset *named[MOST_NAMED];
+	size_t count;
+	bool is_one_field, is_one_allocation, is_heap;
+};
+
+static struct parties find_parties(const struct contended_line *line, enum sharing_verdict kind)
+{
+	struct parties parties = { .is_one_field = true,
+		                   .is_one_allocation = true,
+		                   .is_heap = true };
+
+	vector_for_each(offset, &line->offsets) {
+		const struct data_place *place = &offset->place;
+
+		/* False sharing is between any of the offsets; true sharing lies within one. */
+		if (kind == SHARING_TRUE && offset->verdict != SHARING_TRUE)
+			continue;
+		if (parties.count < MOST_NAMED)
+			parties.named[parties.count] = offset;
+		parties.count++;
+
+		const struct data_place *first = &parties.named[0]->place;
+
+		parties.is_one_field &= place->field && place->field == first->field;
+		parties.is_one_allocation &=
+			place->object == first->object && place->start == first->start;
+		parties.is_heap &= place->object->kind == OBJECT_HEAP;
+	}
+	return parties;
+}
+
+static void name_parties(struct text *text, const struct parties *parties)
+{
+	for (size_t i = 0; i < MIN(parties->count, MOST_NAMED); i++) {
+		const struct shared_offset *offset = parties->named[i];
+
+		if (i)
+			text_add(text, i + 1 == parties->count ? " and " : ", ");
+		text_printf(text, "%s (offset %u)",
+		            offset->place.field ?: offset->place.object->name, offset->offset);
+	}
+	if (parties->count > MOST_NAMED)
+		text_printf(text, " and %zu more", parties->count - MOST_NAMED);
+}
+
+static void advise_on_false(struct text *text, const struct contended_line *line, unsigned size)
+{
+	struct parties parties = find_parties(line, SHARING_FALSE);
+
+	if (parties.count > 1 && parties.is_heap && !parties.is_one_allocation) {
+		text_add(text, "Separate allocations share this line: ");
+		name_parties(text, &parties);
+		text_printf(
+			text,
+			". Allocate each with aligned_alloc(%u, ...), in a multiple of %u bytes.",
+			size, size);
+	} else if (parties.count > 1 && parties.is_one_field && parties.is_one_allocation) {
+		text_printf(
+			text,
+			"Threads use neighbouring elements of %s. Pad and align each thread's "
+		        "element "
+			"to %u bytes with alignas(%u), or work on a local copy and store it once.",
+			parties.named[0]->place.field, size, size);
+	} else {
+		text_add(text, "Move ");
+		name_parties(text, &parties);
+		text_printf(text,
+		            " apart: start each thread's data on its own %u-byte line with "
+		            "alignas(%u), "
+		            "and keep data that is only read away from data that is written.",
+		            size, size);
+	}
+}
+
+static void advise_on_true(struct text *text, const struct contended_line *line)
+{
+	struct parties parties = find_parties(line, SHARING_TRUE);
+
+	text_add(text, "Threads use the same bytes");
+	if (parties.count)
+		text_add(text, " of ");
+	name_parties(text, &parties);
+	text_add(text,
+	         ", so padding will not help there. Give each thread its own copy and combine "
+	         "them later, batch the updates, or split the lock.");
+}
+
+static void advise_on(struct text *text, const struct contended_line *line,
+                      enum sharing_verdict kind, unsigned size)
+{
+	if (kind == SHARING_TRUE)
+		advise_on_true(text, line);
+	else
+		advise_on_false(text, line, size);
+}
+
+struct pmukit_error *sharing_advise(struct sharing *sharing, struct contended_line *line)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	advise_on(&text, line, line->verdict, sharing->line_size);
+	if (line->shows_both) {
+		enum sharing_verdict other = !line->verdict;
+
+		text_printf(&text, " There is also %s sharing (%.0f%% of the line's weight). ",
+		            other == SHARING_TRUE ? "true" : "false",
+		            100.0 * (double)line->weight_by_verdict[other] /
+		                    (double)line->counts.weight);
+		advise_on(&text, line, other, sharing->line_size);
+	}
+	if (!line->counts.writes)
+		text_add(&text,
+		         " No store to this line was sampled, so the verdict rests on its loads: "
+		         "record stores too to confirm it.");
+	TRY(text_check(&text));
+	TRY_ALLOC(line->advice = arena_string(&sharing->arena, text_string(&text)));
+	return NULL;
+}

@@ -1,0 +1,226 @@
+/* Follows each line through time, to learn which of its uses were at work together. */
+#include "memory/sharing_state.h"
+
+#include "model/family.h"
+
+/* Hardware samples few of a line's accesses, but a HITM is itself proof of a transfer. */
+#define HARDWARE_WINDOW_NS UINT64_C(100000000)
+/* Threads that run together get timer samples in turn. Time slices and hand-offs last longer. */
+#define TIMER_WINDOW_PERIODS 8
+#define SHORTEST_TIMER_WINDOW_NS UINT64_C(1000000)
+
+#define SPACE_PHYSICAL (-2)
+#define SPACE_KERNEL (-3)
+
+struct line_key {
+	uint64_t address;
+	int32_t space; /* A process, or one of the above. */
+	uint32_t method;
+};
+
+struct use_key {
+	struct line_key line;
+	int32_t tid;
+	uint32_t frame, object, offset;
+};
+
+static unsigned family_line_size(const char *cpu_id)
+{
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	const struct source_vector *sources;
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *unknown =
+		platform_open(&(struct platform_options){ .cpu = cpu_id }, &platform)
+			?: platform_sources(platform, &sources);
+
+	return !unknown && sources->count && sources->items->family
+	               ? sources->items->family->cache_line_size
+	               : 0;
+}
+
+static bool is_line_size(unsigned size)
+{
+	return size >= SMALLEST_LINE_SIZE && size <= LARGEST_LINE_SIZE && !(size & (size - 1));
+}
+
+unsigned recorded_line_size(const struct recording_header *header)
+{
+	unsigned size = header->cache_line_size;
+
+	if (!is_line_size(size) && *header->cpu_id)
+		size = family_line_size(header->cpu_id);
+	if (is_line_size(size))
+		return size;
+	return header->arch == ARCH_S390 ? 256 : header->arch == ARCH_POWERPC ? 128 : 64;
+}
+
+static struct line_key line_of(const struct sharing *sharing, const struct memory_access *access)
+{
+	const struct sample *sample = access->sample;
+	struct line_key key = { access->operand.address, sample->pid, access->method };
+
+	if (access->method == METHOD_HARDWARE && sample->physical_address) {
+		key.address = sample->physical_address;
+		key.space = SPACE_PHYSICAL;
+	} else if (access->place.object->kind == OBJECT_KERNEL) {
+		key.space = SPACE_KERNEL;
+	}
+	key.address &= ~(uint64_t)(sharing->line_size - 1);
+	return key;
+}
+
+/* With no instruction to say how wide the access was, it reaches to the end of its field. */
+static uint16_t size_in_line(const struct memory_access *access, unsigned room)
+{
+	const struct data_place *place = &access->place;
+	uint64_t into_field = access->operand.address - place->field_start;
+	uint64_t size = access->operand.size;
+
+	if (!size && place->field && into_field < place->field_size)
+		size = place->field_size - into_field;
+	return MIN(size, room);
+}
+
+static struct pmukit_error *add_use(struct sharing *sharing, const struct use_key *key,
+                                    const struct memory_access *access)
+{
+	uint32_t line;
+
+	TRY(intern_add(&sharing->line_keys, &key->line, sizeof(key->line), &line));
+	if (line == sharing->histories.count)
+		TRY(vector_push(
+			&sharing->histories,
+			(struct line_history){ .method = access->method, .first_use = NO_USE }));
+
+	struct line_history *history = &sharing->histories.items[line];
+	struct line_use use = {
+		.line = line,
+		.next = history->first_use,
+		.frame = key->frame,
+		.thread = { access->sample->pid, key->tid },
+		.offset = key->offset,
+		.size = size_in_line(access, sharing->line_size - key->offset),
+		.address = access->operand.address,
+	};
+
+	history->first_use = sharing->uses.count;
+	return vector_push(&sharing->uses, use);
+}
+
+static uint64_t window_of(const struct memory_access *access)
+{
+	if (access->method == METHOD_HARDWARE)
+		return HARDWARE_WINDOW_NS;
+	return MAX(SHORTEST_TIMER_WINDOW_NS, TIMER_WINDOW_PERIODS * access->sample->period);
+}
+
+/* Neighbouring allocations have different generations too, and those do share the line. */
+static bool is_reused_memory(const struct line_use *a, const struct line_use *b)
+{
+	return a->place.generation != b->place.generation &&
+	       (a->place.start == b->place.start || uses_overlap(a, b));
+}
+
+/*
+ * Compares a use that has just been updated with the line's recent ones. `own_turn` is that of its
+ * access before, or 0 if that was long ago. Returns whether another thread is at work in the line.
+ */
+static bool meet_others(struct sharing *sharing, struct line_use *use, uint64_t own_turn,
+                        uint64_t window)
+{
+	struct line_history *history = &sharing->histories.items[use->line];
+	uint64_t other_turn = 0;
+	bool overlaps = false;
+
+	for (uint32_t i = 0; i < history->recent_count; i++) {
+		const struct line_use *other = &sharing->uses.items[history->recent[i]];
+
+		if (other == use || use->time > other->time + window)
+			continue;
+		if (other->thread.tid == use->thread.tid) {
+			own_turn = MAX(own_turn, other->turn);
+		} else if ((use->cpu == NO_ID || use->cpu != other->cpu) &&
+		           !is_reused_memory(use, other)) {
+			other_turn = MAX(other_turn, other->turn);
+			overlaps |= uses_overlap(use, other);
+		}
+	}
+	history->returns += own_turn && other_turn > own_turn;
+	use->meetings += other_turn != 0;
+	use->overlaps += overlaps;
+	return other_turn;
+}
+
+static void keep_recent(struct line_history *history, uint32_t use)
+{
+	uint32_t at = 0;
+
+	while (at < history->recent_count && history->recent[at] != use)
+		at++;
+	if (at == RECENT_USES)
+		at--;
+	else if (at == history->recent_count)
+		history->recent_count++;
+	for (; at; at--)
+		history->recent[at] = history->recent[at - 1];
+	history->recent[0] = use;
+}
+
+static void count_access(struct sharing_counts *counts, const struct memory_access *access,
+                         bool has_company)
+{
+	const struct data_source *source = access->source;
+
+	counts->samples++;
+	counts->reads += access->operand.reads;
+	counts->writes += access->operand.writes || access->operand.is_locked;
+	counts->weight += access->method == METHOD_TIMER ? has_company : source->is_hitm;
+	if (!source->is_hitm)
+		return;
+	if (source->is_on_chip)
+		counts->hitm_on_chip++;
+	else if (source->is_other_socket)
+		counts->hitm_other_socket++;
+	else
+		counts->hitm_local++;
+}
+
+struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_access *access)
+{
+	const struct sample *sample = access->sample;
+	enum recovery_outcome outcome = access->operand.outcome;
+
+	sharing->samples++;
+	sharing->samples_by_method[access->method]++;
+	sharing->with_source += access->method == METHOD_HARDWARE && access->source->is_known;
+	sharing->with_hitm += access->source->is_hitm;
+	sharing->unresolved += access->method == METHOD_TIMER &&
+	                       (outcome == RECOVERED_BASE || outcome == RECOVERED_UNKNOWN);
+	if (outcome != RECOVERED_EXACT || access->method == METHOD_FIRST_TOUCH)
+		return NULL;
+
+	struct use_key key = {
+		.line = line_of(sharing, access),
+		.tid = sample->tid,
+		.frame = access->frame,
+		.object = access->place.object->id,
+		.offset = access->operand.address & (sharing->line_size - 1),
+	};
+	uint32_t id;
+
+	TRY(intern_add(&sharing->use_keys, &key, sizeof(key), &id));
+	if (id == sharing->uses.count)
+		TRY(add_use(sharing, &key, access));
+
+	struct line_use *use = &sharing->uses.items[id];
+	uint64_t window = window_of(access);
+	uint64_t own_turn = sample->time <= use->time + window ? use->turn : 0;
+
+	use->cpu = sample->cpu;
+	use->time = sample->time;
+	use->turn = sharing->samples;
+	use->place = access->place;
+	count_access(&use->counts, access, meet_others(sharing, use, own_turn, window));
+	keep_recent(&sharing->histories.items[use->line], id);
+	return NULL;
+}
