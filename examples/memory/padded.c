@@ -14,14 +14,14 @@ static long steps;
 
 static void *produce(void *unused)
 {
-	for (long i = 0; i < steps; i++)
+	for (long left = steps; left > 0; left--)
 		atomic_fetch_add(&counters.produced, 1);
 	return unused;
 }
 
 static void *consume(void *unused)
 {
-	for (long i = 0; i < steps; i++)
+	for (long left = steps; left > 0; left--)
 		atomic_fetch_add(&counters.consumed, 1);
 	return unused;
 }

@@ -8,8 +8,8 @@
 
 #define LOST_ADDRESS "the instruction overwrote its address"
 
-static const int8_t dwarf_numbers[X86_REGISTERS] = { 0, 2, 1,  3,  7,  6,  4,  5,
-	                                             8, 9, 10, 11, 12, 13, 14, 15 };
+static const uint8_t dwarf_numbers[X86_REGISTERS] = { 0, 2, 1,  3,  7,  6,  4,  5,
+	                                              8, 9, 10, 11, 12, 13, 14, 15 };
 
 static void give_up(struct x86_site *site, const char *why)
 {
