@@ -14,7 +14,6 @@ ANSWERS = {
     "true_sharing": "counters",
     "padded": "counters",
 }
-NO_OBJECT = (None, "[unknown]", "[unresolved]", "[no access]")
 MOST_WRONG_PERCENT = 5
 
 
@@ -27,7 +26,7 @@ def judge(example: str, answer: str) -> list[Result]:
     (event,) = json.loads(report.stdout)["events"]
     named: Counter[bool] = Counter()
     for row in event["rows"]:
-        if row["object"] not in NO_OBJECT:
+        if row["status"] == "resolved":
             named[answer in row["object"]] += row["samples"]
     if named[True] * 2 <= event["samples"]:
         raise BenchmarkError(f"most samples of {example} do not name {answer}")

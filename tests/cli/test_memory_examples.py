@@ -37,7 +37,7 @@ def hottest(folder, program, *record_options):
     samples = Counter()
     for event in result["events"]:
         for row in event["rows"]:
-            if row["object"] not in (None, "[unknown]", "[unresolved]", "[no access]"):
+            if row["status"] == "resolved":
                 samples[row["object"], row["field"]] += row["samples"]
     return samples.most_common(1)[0][0]
 
