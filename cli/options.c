@@ -25,7 +25,8 @@ static void print_help(const struct command *command, const struct option_spec *
 	for (const struct option_spec *spec = specs; spec->kind; spec++) {
 		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
-		width += printf("--%s %s", spec->name, spec->argument ? spec->argument : "");
+		width += printf(spec->implied ? "--%s[=%s]" : "--%s %s", spec->name,
+		                spec->argument ? spec->argument : "");
 		printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", spec->help);
 	}
 	printf("\nExamples:\n%s", command->examples);
@@ -97,11 +98,16 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 
 	text_add(&letters, command->runs_workload ? "+h" : "h");
 	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		int takes = spec->implied    ? optional_argument
+		            : spec->argument ? required_argument
+		                             : no_argument;
+
 		TRY(vector_push(&long_options,
-		                (struct option){ spec->name, spec->argument != NULL, NULL,
+		                (struct option){ spec->name, takes, NULL,
 		                                 FIRST_LONG_OPTION + (int)(spec - specs) }));
 		if (spec->letter)
-			text_printf(&letters, "%c%s", spec->letter, spec->argument ? ":" : "");
+			text_printf(&letters, "%c%s%s", spec->letter, spec->argument ? ":" : "",
+			            spec->implied ? ":" : "");
 	}
 	TRY(vector_push(&long_options, (struct option){ "help", no_argument, NULL, 'h' }));
 	TRY(vector_push(&long_options, (struct option){ 0 }));
@@ -116,7 +122,8 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 			print_help(command, specs);
 			exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_ERROR);
 		}
-		TRY(spec ? store(spec, optarg) : explain_misuse(command, specs, argv[optind - 1]));
+		TRY(spec ? store(spec, optarg ?: spec->implied)
+		         : explain_misuse(command, specs, argv[optind - 1]));
 	}
 	*operands = (struct operands){ argv + optind, argc - optind };
 	return NULL;

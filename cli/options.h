@@ -27,6 +27,7 @@ struct option_spec {
 		struct string_vector *list;
 	};
 	int lowest, highest;
+	const char *implied; /* The value if none is given; NULL if one must be. */
 };
 
 // clang-format off
@@ -46,6 +47,13 @@ struct option_spec {
 #define OPTION_NUMBER(letter, name, argument, value, from, to, help) \
 	{ OPTION_KIND_NUMBER, letter, name, argument, help, .number = (value), \
 	  .lowest = (from), .highest = (to) }
+/* These two take a value only in the same word, as -z3 or --name=3, and else use `otherwise`. */
+#define OPTION_OPTIONAL_STRING(letter, name, argument, value, otherwise, help) \
+	{ OPTION_KIND_STRING, letter, name, argument, help, .string = (value), \
+	  .implied = (otherwise) }
+#define OPTION_OPTIONAL_NUMBER(letter, name, argument, value, from, to, otherwise, help) \
+	{ OPTION_KIND_NUMBER, letter, name, argument, help, .number = (value), \
+	  .lowest = (from), .highest = (to), .implied = (otherwise) }
 
 /* Takes a pointer to a struct platform_options. */
 #define OPTIONS_MACHINE(machine) \

@@ -1,12 +1,37 @@
 #include "command.h"
 #include "record/job.h"
+#include "record/registers.h"
+
+static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
+{
+	struct record_settings *settings = &job->settings;
+	bool addresses = false, weight = false, cpu = false;
+	// clang-format off
+	const struct option_spec specs[] = {
+		OPTION_LIST('e', "event", "EVENTS", &settings->event_lists, "what to sample (cycles, or else cpu-clock)"),
+		OPTION_FLAG('d', "data", &addresses, "record data addresses and their sources"),
+		OPTION_FLAG('W', "weight", &weight, "record each sample's cost, such as latency"),
+		OPTION_FLAG(0, "sample-cpu", &cpu, "record each sample's CPU"),
+		OPTION_OPTIONAL_STRING(0, "user-regs", "NAMES", &settings->user_registers, ALL_REGISTERS, "record the user's registers, or only these"),
+		OPTION_STRING('C', "cpu", "CPUS", &settings->target.cpus, "sample everything on these CPUs"),
+		OPTION_STRING('t', "tid", "TIDS", &settings->target.tids, "sample running threads"),
+		{ 0 },
+	};
+	// clang-format on
+
+	TRY(record_job_parse(job, &record_command, specs, argc, argv));
+	settings->data_mappings = addresses;
+	settings->sample_bits = (addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
+	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0);
+	return record_job_check_target(job);
+}
 
 static struct pmukit_error *run_record(int argc, char **argv, int *status)
 {
 	AUTO(record_job_free) struct record_job job = { 0 };
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 
-	TRY(record_job_parse(&job, argc, argv));
+	TRY(parse(&job, argc, argv));
 	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
 	return record_job_run(&job, platform, status);
 }

@@ -3,7 +3,6 @@
 #include "job.h"
 #include "options.h"
 #include "record/attrs.h"
-#include "record/registers.h"
 #include <limits.h>
 #include <string.h>
 #include <time.h>
@@ -14,7 +13,7 @@
 /* Options that need more than storing. */
 struct typed {
 	const char *frequency, *period, *call_graph, *branch_filter, *buffer_size, *clock;
-	bool frame_pointers, any_branch, addresses, weight, cpu, is_implied;
+	bool frame_pointers, any_branch, is_implied;
 };
 
 void record_job_free(struct record_job *job)
@@ -109,93 +108,71 @@ static struct pmukit_error *interpret(const struct typed *typed, struct record_s
 		TRY(parse_buffer_size(typed->buffer_size, &settings->buffer_pages));
 	if (typed->clock)
 		TRY(parse_clock(typed->clock, settings));
-	settings->data_mappings = typed->addresses;
-	settings->sample_bits = (typed->addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
-	                        (typed->weight ? PERF_SAMPLE_WEIGHT : 0) |
-	                        (typed->cpu ? PERF_SAMPLE_CPU : 0);
 	settings->no_inherit |= settings->target.tids && !settings->target.pids;
 	return NULL;
 }
 
-/* The option that ends a word and still wants a value: -z in "-gz", but none in "-z3". */
-static const struct option_spec *awaiting_value(const struct option_spec *specs, const char *word)
+static struct pmukit_error *
+remember_command_line(struct record_job *job, const struct command *command, int argc, char **argv)
 {
-	bool is_long = word[1] == '-';
+	struct string_vector *words = &job->settings.command_line;
+	char *start = arena_printf(&job->arena, "pmukit %s", command->name);
 
-	for (const char *letter = word + 1; *letter && (letter == word + 1 || !is_long); letter++) {
-		for (const struct option_spec *spec = specs; spec->kind; spec++) {
-			if (spec->argument && is_long && strcmp(spec->name, word + 2) == 0)
-				return spec;
-			if (spec->argument && spec->letter == *letter)
-				return letter[1] ? NULL : spec;
-		}
-	}
+	TRY_ALLOC(start);
+	while (start)
+		TRY(vector_push(words, strsep(&start, " ")));
+	for (int i = 1; i < argc; i++)
+		TRY(vector_push(words, argv[i]));
 	return NULL;
 }
 
-/* As in perf, -z and --user-regs take a value only in the same word. */
-static struct pmukit_error *add_default_values(const struct option_spec *specs, char **argv,
-                                               struct arena *arena)
+struct pmukit_error *record_job_parse(struct record_job *job, const struct command *command,
+                                      const struct option_spec *own, int argc, char **argv)
 {
-	for (char **word = argv + 1; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
-		const struct option_spec *spec = awaiting_value(specs, *word);
-
-		if (spec && spec->argument[0] == '[')
-			TRY_ALLOC(*word = arena_printf(arena, "%s%s%s", *word,
-			                               (*word)[1] == '-' ? "=" : "",
-			                               spec->letter == 'z' ? "1" : ALL_REGISTERS));
-		else if (spec && word[1])
-			word++;
-	}
-	return NULL;
-}
-
-struct pmukit_error *record_job_parse(struct record_job *job, int argc, char **argv)
-{
+	AUTO_VECTOR VECTOR(struct option_spec) specs = { 0 };
 	struct record_settings *settings = &job->settings;
 	struct target_options *target = &settings->target;
 	struct typed typed = { 0 };
 	struct operands operands;
 	// clang-format off
-	const struct option_spec specs[] = {
-		OPTION_LIST('e', "event", "EVENTS", &settings->event_lists, "what to sample (cycles, or else cpu-clock)"),
-		OPTION_STRING('F', "freq", "HZ", &typed.frequency, "samples a second, or max (4000)"),
+	const struct option_spec common[] = {
+		OPTION_STRING('F', "freq", "HZ", &typed.frequency, "samples a second, or max (4000; 2000 for memory by timer)"),
 		OPTION_STRING('c', "count", "N", &typed.period, "sample every Nth event instead"),
 		OPTION_FLAG('g', "stacks", &typed.frame_pointers, "record call stacks, by frame pointer"),
 		OPTION_STRING(0, "call-graph", "METHOD", &typed.call_graph, "record them by fp[,FRAMES], dwarf[,BYTES] or lbr"),
 		OPTION_FLAG('b', "branch-any", &typed.any_branch, "record the last branches taken"),
 		OPTION_STRING('j', "branch-filter", "KINDS", &typed.branch_filter, "only these, such as any_call,u"),
-		OPTION_FLAG('d', "data", &typed.addresses, "record data addresses and their sources"),
-		OPTION_FLAG('W', "weight", &typed.weight, "record each sample's cost, such as latency"),
-		OPTION_FLAG(0, "sample-cpu", &typed.cpu, "record each sample's CPU"),
 		OPTION_FLAG('T', "timestamp", &typed.is_implied, "record each sample's time (always on)"),
-		OPTION_STRING(0, "user-regs", "[=NAMES]", &settings->user_registers, "record the user's registers, or only these"),
 		OPTION_FLAG(0, "all-user", &settings->all_user, "sample user code only"),
 		OPTION_FLAG(0, "all-kernel", &settings->all_kernel, "sample the kernel only"),
 		OPTION_FLAG('a', "all-cpus", &target->all_cpus, "sample everything on every CPU"),
-		OPTION_STRING('C', "cpu", "CPUS", &target->cpus, "sample everything on these CPUs"),
 		OPTION_STRING('p', "pid", "PIDS", &target->pids, "sample running processes"),
-		OPTION_STRING('t', "tid", "TIDS", &target->tids, "sample running threads"),
 		OPTION_FLAG('i', "no-inherit", &settings->no_inherit, "leave out new threads and children"),
 		OPTION_NUMBER('D', "delay", "MS", &settings->delay_ms, 0, INT_MAX, "wait this long before sampling"),
 		OPTION_STRING('o', "output", "FILE", &settings->output, "where to write, or - for stdout (perf.data)"),
 		OPTION_STRING('m', "mmap-pages", "SIZE", &typed.buffer_size, "each CPU's buffer, in pages or as 8M"),
-		OPTION_NUMBER('z', "compression-level", "[=N]", &settings->compression_level, 0, MAX_COMPRESSION_LEVEL, "compress with zstd, at level 1 or N"),
+		OPTION_OPTIONAL_NUMBER('z', "compression-level", "N", &settings->compression_level, 0, MAX_COMPRESSION_LEVEL, "1", "compress with zstd, at level 1 or N"),
 		OPTION_STRING('k', "clockid", "CLOCK", &typed.clock, "take times from this clock, such as monotonic"),
 		OPTION_FLAG('q', "quiet", &job->quiet, "print only errors"),
 		{ 0 },
 	};
 	// clang-format on
 
+	for (; own->kind; own++)
+		TRY(vector_push(&specs, *own));
+	array_for_each(spec, common)
+		TRY(vector_push(&specs, *spec));
 	settings->output = "perf.data";
-	TRY(vector_push(&settings->command_line, "pmukit"));
-	for (int i = 0; i < argc; i++)
-		TRY(vector_push(&settings->command_line, argv[i]));
-	TRY(add_default_values(specs, argv, &job->arena));
-	TRY(options_parse(&record_command, specs, argc, argv, &operands));
+	TRY(remember_command_line(job, command, argc, argv));
+	TRY(options_parse(command, specs.items, argc, argv, &operands));
 	job->command = operands.count ? operands.words : NULL;
-	if (!job->command && record_follows_workload(settings))
-		return error_new(PMUKIT_INVALID,
-		                 "name a command to run, or choose a target with -a, -C, -p or -t");
 	return interpret(&typed, settings);
+}
+
+struct pmukit_error *record_job_check_target(const struct record_job *job)
+{
+	if (job->command || !record_follows_workload(&job->settings))
+		return NULL;
+	return error_new(PMUKIT_INVALID,
+	                 "name a command to run, or choose a target with -a, -C, -p or --tid");
 }

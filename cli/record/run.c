@@ -1,6 +1,7 @@
 #include "command.h"
 #include "destination.h"
 #include "job.h"
+#include "memory/heap_session.h"
 #include "record/recorder.h"
 #include "workload.h"
 #include <inttypes.h>
@@ -45,6 +46,18 @@ static int64_t now_ms(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* The workload inherits it from this process, which starts nothing else. */
+static struct pmukit_error *add_environment(const struct string_vector *entries)
+{
+	vector_for_each(entry, entries) {
+		AUTO_FREE char *name = strndup(*entry, strcspn(*entry, "="));
+
+		if (!name || setenv(name, *entry + strlen(name) + 1, true) != 0)
+			return error_no_memory();
+	}
+	return NULL;
+}
+
 static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 {
 	const struct record_settings *settings = &run->job->settings;
@@ -59,6 +72,8 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	sigaddset(&size_limit, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &size_limit, NULL);
 	run->workload.ends_with_supervisor = true;
+	if (run->job->heap)
+		TRY(add_environment(&run->job->heap->environment));
 	if (run->job->command)
 		TRY(workload_hold(&run->workload, &run->supervisor, run->job->command));
 	run->target.workload_pid = run->workload.pid;
@@ -166,6 +181,9 @@ struct pmukit_error *record_job_run(const struct record_job *job, struct platfor
 		return error;
 	}
 	TRY(end_workload(&run));
+	if (job->heap)
+		TRY(heap_session_finish(job->heap, &run.recorder.notices));
+	show_notices(&run);
 	*status = is_cut_short ? EXIT_DONE : run.workload.status;
 	if (!job->quiet)
 		summarise(&run);

@@ -1,0 +1,133 @@
+#include "mem/record.h"
+#include "base/scan.h"
+#include "memory/heap_session.h"
+#include "record/job.h"
+#include <string.h>
+
+#define MAX_LOAD_LATENCY 65535
+
+const char *const memory_method_names[] = { "auto", "hardware", "timer", "faults", NULL };
+
+struct memory_options {
+	struct memory_request request;
+	struct platform_options machine;
+	bool heap, dry_run, as_json;
+};
+
+static struct pmukit_error *parse_types(const char *list, struct memory_request *request)
+{
+	AUTO_FREE char *copy = strdup(list);
+
+	TRY_ALLOC(copy);
+	for (char *rest = copy; rest;) {
+		const char *word = trim(strsep(&rest, ","));
+
+		if (name_equal(word, "load") || name_equal(word, "loads"))
+			request->loads = true;
+		else if (name_equal(word, "store") || name_equal(word, "stores"))
+			request->stores = true;
+		else
+			return error_new(PMUKIT_INVALID,
+			                 "--type takes load, store or load,store, not '%s'", list);
+	}
+	return NULL;
+}
+
+static struct pmukit_error *parse(const struct command *command, int argc, char **argv,
+                                  struct record_job *job, struct memory_options *options)
+{
+	struct memory_request *request = &options->request;
+	struct target_options *target = &job->settings.target;
+	const char *types = "load,store", *method_name = NULL;
+	int method = METHOD_AUTO;
+	// clang-format off
+	const struct option_spec specs[] = {
+		OPTION_STRING('t', "type", "KINDS", &types, "load, store, or both (load,store)"),
+		OPTION_NUMBER('l', "ldlat", "CYCLES", &request->load_latency, 0, MAX_LOAD_LATENCY, "on Intel, leave out quicker loads (30)"),
+		OPTION_STRING(0, "method", "METHOD", &method_name, "auto, hardware, timer or faults (auto)"),
+		OPTION_FLAG(0, "heap", &options->heap, "log allocations, so that reports name heap objects"),
+		OPTION_FLAG(0, "dry-run", &options->dry_run, "show the events and their attrs, and run nothing"),
+		OPTION_FLAG(0, "json", &options->as_json, "show them as JSON"),
+		OPTIONS_MACHINE(&options->machine),
+		OPTION_STRING('C', "cpus", "CPUS", &target->cpus, "sample everything on these CPUs"),
+		OPTION_STRING(0, "tid", "TIDS", &target->tids, "sample running threads"),
+		{ 0 },
+	};
+	// clang-format on
+
+	request->load_latency = LATENCY_NOT_GIVEN;
+	TRY(record_job_parse(job, command, specs, argc, argv));
+	TRY(parse_types(types, request));
+	TRY(option_choose("method", method_name, memory_method_names, &method));
+	request->method = method;
+	if (options->dry_run)
+		return NULL;
+	if (options->machine.cpu || options->machine.sysroot || options->as_json)
+		return error_new(PMUKIT_INVALID, "--cpu, --sysroot and --json need --dry-run%s",
+		                 options->machine.cpu ? "; -C chooses the CPUs to sample" : "");
+	return record_job_check_target(job);
+}
+
+static struct pmukit_error *record_memory(const struct command *command, int argc, char **argv,
+                                          int *status)
+{
+	AUTO(record_job_free) struct record_job job = { 0 };
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(memory_choice_free) struct memory_choice choice = { 0 };
+	AUTO(heap_session_free) struct heap_session heap = { 0 };
+	struct memory_options options = { .request.for_sharing = command == &c2c_record_command };
+
+	TRY(parse(command, argc, argv, &job, &options));
+	TRY(platform_open(&options.machine, &platform));
+	TRY(memory_method_choose(&options.request, platform, &job.settings, &choice));
+	if (options.dry_run)
+		return print_memory_attrs(&choice, &job.settings, platform, options.as_json);
+	if (options.heap) {
+		if (!job.command)
+			return error_new(PMUKIT_INVALID,
+			                 "--heap needs a command to run: it cannot join a process");
+		TRY(heap_session_start(&heap, &job.settings));
+		job.heap = &heap;
+	}
+	vector_for_each(line, &choice.notices.lines)
+		if (!job.quiet)
+			print_notice("%s", *line);
+	return record_job_run(&job, platform, status);
+}
+
+static struct pmukit_error *run_mem_record(int argc, char **argv, int *status)
+{
+	return record_memory(&mem_record_command, argc, argv, status);
+}
+
+static struct pmukit_error *run_c2c_record(int argc, char **argv, int *status)
+{
+	return record_memory(&c2c_record_command, argc, argv, status);
+}
+
+#define USAGE(name) \
+	name " [OPTIONS] [--] COMMAND [ARGUMENTS]\n" name \
+	     " [OPTIONS] (-a | -C CPUS | -p PIDS | --tid TIDS) [[--] COMMAND [ARGUMENTS]]\n" name \
+	     " --dry-run [--cpu NAME | --sysroot DIR] [OPTIONS]"
+
+const struct command mem_record_command = {
+	.name = "mem record",
+	.summary = "Sample a program's data addresses into perf.data",
+	.usage = USAGE("mem record"),
+	.examples = "  pmukit mem record --heap ./program\n"
+		    "  pmukit mem record -t load --ldlat 100 -p 1234 sleep 10\n"
+		    "  pmukit mem record --dry-run --cpu power8\n",
+	.runs_workload = true,
+	.run = run_mem_record,
+};
+
+const struct command c2c_record_command = {
+	.name = "c2c record",
+	.summary = "Sample the loads and stores of threads into perf.data",
+	.usage = USAGE("c2c record"),
+	.examples = "  pmukit c2c record --heap ./program\n"
+		    "  pmukit c2c record -a sleep 5\n"
+		    "  pmukit c2c record --dry-run --cpu broadwell\n",
+	.runs_workload = true,
+	.run = run_c2c_record,
+};

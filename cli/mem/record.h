@@ -1,0 +1,15 @@
+/* Recording for `mem` and `c2c`, which differ only in what each sample holds. */
+#pragma once
+
+#include "command.h"
+#include "record/memory_method.h"
+
+extern const struct command mem_record_command, c2c_record_command;
+
+/* By enum memory_method, and then NULL. */
+extern const char *const memory_method_names[];
+
+/* What --dry-run shows. */
+MUST_CHECK struct pmukit_error *print_memory_attrs(const struct memory_choice *choice,
+                                                   const struct record_settings *settings,
+                                                   struct platform *platform, bool as_json);

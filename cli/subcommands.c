@@ -1,0 +1,59 @@
+#include "subcommands.h"
+
+#include "base/suggest.h"
+#include <stdio.h>
+#include <string.h>
+
+static const char *own_word(const struct command *member)
+{
+	return strrchr(member->name, ' ') + 1;
+}
+
+static void print_overview(const struct command *group, const struct command *const *members,
+                           FILE *out)
+{
+	fprintf(out, "Usage: pmukit %s\n\n%s.\n\nCommands:\n", group->usage, group->summary);
+	for (; *members; members++)
+		fprintf(out, "  %-9s %s\n", own_word(*members), (*members)->summary);
+	fprintf(out, "\nExamples:\n%s\n'pmukit %s COMMAND --help' shows a command's options.\n",
+	        group->examples, group->name);
+}
+
+static struct pmukit_error *run_member(const struct command *member, int argc, char **argv,
+                                       int *status)
+{
+	struct pmukit_error *error = member->run(argc, argv, status);
+
+	if (!error || !member->runs_workload)
+		return error;
+	print_notice("%s", pmukit_error_message(error));
+	pmukit_error_free(error);
+	*status = EXIT_OWN_FAILURE;
+	return NULL;
+}
+
+struct pmukit_error *run_subcommand(const struct command *group,
+                                    const struct command *const *members, int argc, char **argv,
+                                    int *status)
+{
+	if (argc < 2 || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_overview(group, members, argc < 2 ? stderr : stdout);
+		*status = argc < 2 ? EXIT_ERROR : EXIT_DONE;
+		return NULL;
+	}
+	if (argv[1][0] == '-')
+		return error_new(PMUKIT_INVALID, "options follow the command: pmukit %s %s ...",
+		                 members[0]->name, argv[1]);
+
+	struct suggestions nearest = { .typed = argv[1] };
+
+	for (; *members; members++) {
+		if (!strcmp(own_word(*members), argv[1]))
+			return run_member(*members, argc - 1, argv + 1, status);
+		suggestions_offer(&nearest, own_word(*members));
+	}
+	return suggestions_append(&nearest,
+	                          error_new(PMUKIT_NOT_FOUND,
+	                                    "'%s %s' is not a command (see pmukit %s --help)",
+	                                    group->name, argv[1], group->name));
+}
