@@ -1,0 +1,94 @@
+/* Memory accesses counted into rows, in several groupings at once. Nothing here is rendered. */
+#pragma once
+
+#include "memory/latency.h"
+#include "memory/mem_rows_keys.h"
+#include "profile/filter.h"
+
+#define MOST_MEM_VIEWS 4
+
+struct mem_cost {
+	uint64_t samples, period;
+	double wait; /* Each sample's latency times its period. */
+};
+
+/* Every row has these, whatever it is grouped by. */
+enum mem_trait {
+	TRAIT_OBJECT,
+	TRAIT_FIELD, /* One of that object's. */
+	TRAIT_LEVEL,
+	TRAIT_COUNT,
+};
+
+extern const enum mem_key mem_trait_keys[TRAIT_COUNT];
+
+/* The value that has most of a row's period. A gap competes like any other. */
+struct mem_heaviest {
+	const struct mem_value *value;
+	uint64_t period;
+};
+
+struct mem_row {
+	uint32_t event;
+	struct mem_cost cost;
+	const struct mem_value *values; /* One for each key of its view's order. */
+	struct mem_heaviest traits[TRAIT_COUNT];
+	struct latency latencies;
+	struct latency_summary latency;
+};
+
+struct mem_view {
+	struct mem_order order;
+	VECTOR(const struct mem_row *) sorted; /* By event, and then heaviest first. */
+
+	VECTOR(struct mem_row) rows;
+	struct intern_table row_keys, cell_keys;
+	VECTOR(struct mem_cell) cells;
+};
+
+struct mem_cause {
+	const char *why;
+	uint64_t samples;
+};
+
+/* Of the samples that the filters keep. */
+struct mem_event {
+	const char *name;
+	enum access_method method;
+	uint64_t unfiltered_samples;
+	struct mem_cost cost;
+	uint64_t outcomes[RECOVERED_UNKNOWN + 1];
+	VECTOR(struct mem_cause) causes; /* Of RECOVERED_UNKNOWN, the commonest first. */
+	uint64_t with_level, with_field;
+	struct latency latencies;
+	struct latency_summary latency;
+};
+
+struct mem_options {
+	bool only_loads, only_stores;
+	bool by_wait;       /* Order rows by their wait before their period. */
+	uint64_t page_size; /* A power of two, or 0 for the architecture's usual one. */
+};
+
+/* Zero it, and set the views' orders. It must not move. */
+struct mem_profile {
+	struct mem_view views[MOST_MEM_VIEWS];
+	size_t view_count;
+	VECTOR(struct mem_event) events; /* By the recording's index. */
+	struct mem_namer namer;
+	struct access_stream stream;
+	struct intern_table trait_values;
+};
+
+MUST_CHECK struct pmukit_error *mem_profile_read(struct mem_profile *profile,
+                                                 struct analysis *analysis,
+                                                 const struct filter *filter,
+                                                 const struct mem_options *options);
+void mem_profile_free(struct mem_profile *profile);
+
+struct mem_row_span {
+	const struct mem_row *const *rows;
+	size_t count;
+};
+
+struct mem_row_span mem_view_rows(const struct mem_view *view, uint32_t event);
