@@ -6,8 +6,6 @@
 #define FEWEST_HITM_RETURNS 4
 #define FEWEST_TIMER_RETURNS 8
 #define FEWEST_TIMER_WRITES 2
-/* Bytes are truly shared if one meeting in this many finds another thread in them. */
-#define MEETINGS_PER_OVERLAP 20
 /* The lighter kind of sharing is mentioned if it has one part in this many of the weight. */
 #define MINOR_KIND_PARTS 10
 
@@ -15,8 +13,6 @@ struct candidate {
 	uint32_t line;
 	uint64_t weight, address;
 };
-
-struct use_vector VECTOR_OF(struct line_use);
 
 static enum sharing_basis choose_basis(const struct sharing *sharing)
 {
@@ -75,26 +71,6 @@ static bool is_contended(const struct sharing *sharing, const struct use_vector 
 	}
 	return sharing->basis == BASIS_HITM ? candidate->weight >= FEWEST_HITM
 	                                    : writes >= FEWEST_TIMER_WRITES;
-}
-
-/* Bytes that many threads only read are the victims of a neighbour, not truly shared. */
-static void judge_uses(struct use_vector *uses)
-{
-	bool is_written[LARGEST_LINE_SIZE] = { 0 }, has_writer = false;
-
-	vector_for_each(use, uses)
-		for (unsigned at = use->offset; use->counts.writes && at < use_end(use); at++)
-			has_writer = is_written[at] = true;
-	vector_for_each(use, uses) {
-		bool may_be_written = !has_writer;
-
-		for (unsigned at = use->offset; at < use_end(use); at++)
-			may_be_written |= is_written[at];
-		use->verdict = may_be_written && use->overlaps &&
-		                               use->overlaps * MEETINGS_PER_OVERLAP >= use->meetings
-		                       ? SHARING_TRUE
-		                       : SHARING_FALSE;
-	}
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -227,7 +203,7 @@ static struct pmukit_error *describe_line(struct sharing *sharing, struct analys
 {
 	uint64_t heaviest = 0;
 
-	judge_uses(uses);
+	TRY(sharing_judge(uses, sharing->line_size));
 	vector_sort(uses, compare_uses);
 	for (size_t start = 0, end = 0; start < uses->count; start = end) {
 		const struct line_use *first = &uses->items[start];

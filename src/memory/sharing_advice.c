@@ -30,7 +30,7 @@ static struct parties find_parties(const struct contended_line *line, enum shari
 
 		const struct data_place *first = &parties.named[0]->place;
 
-		parties.is_one_field &= place->field && place->field == first->field;
+		parties.is_one_field &= place->field == first->field;
 		parties.is_one_allocation &=
 			place->object == first->object && place->start == first->start;
 		parties.is_heap &= place->object->kind == OBJECT_HEAP;
@@ -64,12 +64,13 @@ static void advise_on_false(struct text *text, const struct contended_line *line
 			". Allocate each with aligned_alloc(%u, ...), in a multiple of %u bytes.",
 			size, size);
 	} else if (parties.count > 1 && parties.is_one_field && parties.is_one_allocation) {
-		text_printf(
-			text,
-			"Threads use neighbouring elements of %s. Pad and align each thread's "
-		        "element "
-			"to %u bytes with alignas(%u), or work on a local copy and store it once.",
-			parties.named[0]->place.field, size, size);
+		const struct data_place *place = &parties.named[0]->place;
+
+		text_printf(text,
+		            "Threads use neighbouring parts of %s. Pad and align each thread's "
+		            "element to %u bytes with alignas(%u), or work on a local copy and "
+		            "store it once.",
+		            place->field ?: place->object->name, size, size);
 	} else {
 		text_add(text, "Move ");
 		name_parties(text, &parties);

@@ -101,6 +101,7 @@ static struct pmukit_error *add_use(struct sharing *sharing, const struct use_ke
 		.offset = key->offset,
 		.size = size_in_line(access, sharing->line_size - key->offset),
 		.address = access->operand.address,
+		.first_turn = sharing->samples,
 	};
 
 	history->first_use = sharing->uses.count;
@@ -112,13 +113,6 @@ static uint64_t window_of(const struct memory_access *access)
 	if (access->method == METHOD_HARDWARE)
 		return HARDWARE_WINDOW_NS;
 	return MAX(SHORTEST_TIMER_WINDOW_NS, TIMER_WINDOW_PERIODS * access->sample->period);
-}
-
-/* Neighbouring allocations have different generations too, and those do share the line. */
-static bool is_reused_memory(const struct line_use *a, const struct line_use *b)
-{
-	return a->place.generation != b->place.generation &&
-	       (a->place.start == b->place.start || uses_overlap(a, b));
 }
 
 /*

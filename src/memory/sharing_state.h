@@ -14,7 +14,8 @@ struct line_use {
 	uint16_t offset, size;
 	enum sharing_verdict verdict;
 	int32_t cpu;
-	uint64_t address, time, turn; /* `cpu`, `time`, `turn` and `place` are the latest. */
+	uint64_t address, first_turn;
+	uint64_t time, turn; /* `cpu`, `time`, `turn` and `place` are the latest. */
 	struct data_place place;
 	struct sharing_counts counts;
 	/* How often another thread was at work in the line, and how often in these very bytes. */
@@ -39,5 +40,16 @@ static inline bool uses_overlap(const struct line_use *a, const struct line_use 
 	return a->offset < use_end(b) && b->offset < use_end(a);
 }
 
+/* Neighbouring allocations have different generations too, and those do share the line. */
+static inline bool is_reused_memory(const struct line_use *a, const struct line_use *b)
+{
+	return a->place.generation != b->place.generation &&
+	       (a->place.start == b->place.start || uses_overlap(a, b));
+}
+
+struct use_vector VECTOR_OF(struct line_use);
+
+/* Sets the verdict of each of one line's uses. */
+MUST_CHECK struct pmukit_error *sharing_judge(struct use_vector *uses, unsigned line_size);
 MUST_CHECK struct pmukit_error *sharing_advise(struct sharing *sharing,
                                                struct contended_line *line);

@@ -1,0 +1,197 @@
+"""c2c report on synthetic recordings."""
+
+import csv
+import io
+
+import pytest
+
+from perfdata_builder import (
+    ADDR, BASIC, CPU, DATA_SRC, PHYS_ADDR, RAW_EVENT, SOFTWARE, WEIGHT, Event, Recording,
+)  # fmt: skip
+from support import run, strict_json
+
+LINE = 0x600000
+MACHINES = {
+    "broadwell": {"arch": "x86_64", "cpuid": "GenuineIntel,6,61,4"},
+    "power8": {"arch": "ppc64le", "cpuid": "77,512"},
+    "power10": {"arch": "ppc64le", "cpuid": "128,512"},
+    "s390": {"arch": "s390x"},
+}
+
+
+def source(operation=2, level=0, snoop=0, number=0, remote=0, hops=0):
+    """perf_mem_data_src; a level is also a hit."""
+    bits = level | 2 if level else 0
+    return operation | bits << 5 | snoop << 19 | number << 33 | remote << 37 | hops << 43
+
+
+LOAD, STORE = source(level=0x08), source(operation=4, level=0x08)
+HITM = source(level=0x40, snoop=0x10)
+FAR_HITM = source(level=0x400, snoop=0x10)
+NOT_AVAILABLE = 1 | 1 << 5 | 1 << 19 | 1 << 24 | 1 << 26
+
+
+def recording(machine="broadwell", fields=CPU, **header):
+    sample_type = BASIC | ADDR | DATA_SRC | WEIGHT | fields
+    event = Event("mem-loads", RAW_EVENT, 0x1CD, sample_type, precise=2)
+    return Recording(event, **MACHINES[machine], **header)
+
+
+def touch(data, thread, offset, data_source, **fields):
+    fields = {"pid": 10, "tid": 10 + thread, "cpu": thread, "weight": 50, **fields}
+    data.sample(0x400000 + 4 * thread, address=LINE + offset, data_source=data_source, **fields)
+
+
+def fight(data, offsets, rounds=20, sources=(HITM, STORE), **fields):
+    """Thread N uses offsets[N], in turn with the others."""
+    for _ in range(rounds):
+        for thread, offset in enumerate(offsets):
+            for data_source in sources:
+                touch(data, thread, offset, data_source, **fields)
+    return data
+
+
+@pytest.fixture
+def report(tmp_path):
+    def make(data, *options, text=False, **form):
+        path = data.write(tmp_path / "perf.data", **form)
+        if text:
+            return run("c2c", "report", "-i", path, *options).stdout
+        return strict_json(run("c2c", "report", "-i", path, "--json", *options).stdout)
+
+    return make
+
+
+def verdicts(result):
+    return [
+        (int(line["address"], 16) - LINE, line["verdict"], [at["offset"] for at in line["offsets"]])
+        for line in result["lines"]
+    ]
+
+
+def test_lines_are_ranked_by_hitm_and_judged(report):
+    data = fight(fight(recording(), [0, 8]), [80, 80], rounds=30)
+    result = report(data)
+    assert verdicts(result) == [(64, "true-sharing", [16]), (0, "false-sharing", [0, 8])]
+    assert [line["percent"] for line in result["lines"]] == [60, 40]
+    assert [thread["tid"] for thread in result["lines"][0]["threads"]] == [10, 11]
+    assert "padding will not help" in result["lines"][0]["advice"]
+    assert "alignas(64)" in result["lines"][1]["advice"]
+    assert len(report(data, "--limit", "1")["lines"]) == 1
+    assert "1 more" in report(data, "--limit", "1", text=True)
+
+
+@pytest.mark.parametrize(
+    "machine, big_endian, size",
+    [("broadwell", False, 64), ("power8", False, 128), ("power8", True, 128),
+     ("power10", False, 128), ("s390", True, 256)],
+)  # fmt: skip
+def test_the_line_size_is_the_recorded_machines(report, machine, big_endian, size):
+    inside = report(fight(recording(machine), [0, size - 8]), big_endian=big_endian)
+    assert verdicts(inside) == [(0, "false-sharing", [0, size - 8])]
+    assert f"alignas({size})" in inside["lines"][0]["advice"]
+    assert not report(fight(recording(machine), [0, size]), big_endian=big_endian)["lines"]
+
+
+def test_the_header_and_the_option_override_the_line_size(report):
+    data = fight(recording(cache_line=128), [0, 64])
+    assert verdicts(report(data)) == [(0, "false-sharing", [0, 64])]
+    assert not report(data, "--line-size", "64")["lines"]
+    assert "power of two" in run("c2c", "report", "--line-size", "96", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "machine, data_source, kind",
+    [
+        ("broadwell", HITM, "local"),
+        ("broadwell", FAR_HITM, "other_socket"),
+        ("power8", source(snoop=0x10, number=5), "on_chip"),
+        ("power10", source(level=0x20, snoop=0x10, number=2, remote=1, hops=1), "on_chip"),
+        ("power10", source(snoop=0x10, number=11, remote=1, hops=3), "other_socket"),
+    ],
+)
+def test_hitm_is_split_by_distance(report, machine, data_source, kind):
+    (line,) = report(fight(recording(machine), [0, 8], sources=(data_source, STORE)))["lines"]
+    assert line["hitm"] == {"local": 0, "on_chip": 0, "other_socket": 0, kind: 40}
+
+
+def test_readers_beside_a_writer_are_false_sharing(report):
+    data = recording()
+    for _ in range(20):
+        touch(data, 0, 0, STORE)
+        touch(data, 1, 8, HITM)
+        touch(data, 2, 8, HITM)
+    assert verdicts(report(data)) == [(0, "false-sharing", [0, 8])]
+
+
+def test_the_lighter_kind_is_mentioned(report):
+    (line,) = report(fight(recording(), [0, 0, 32]))["lines"]
+    assert (line["verdict"], line["also"]) == ("true-sharing", "false-sharing")
+
+
+def test_data_under_a_lock_is_truly_shared_though_seldom_sampled(report):
+    data = recording()
+    for turn in range(6):
+        fight(data, [0, 0], rounds=2)
+        touch(data, turn % 2, 40, HITM)
+        touch(data, turn % 2, 40, STORE)
+        data.now += 10**9
+    (line,) = report(data)["lines"]
+    assert [offset["verdict"] for offset in line["offsets"]] == ["true-sharing"] * 2
+
+
+def test_a_verdict_from_loads_alone_says_so(report):
+    (line,) = report(fight(recording(), [0, 8], sources=[HITM]))["lines"]
+    assert "No store" in line["advice"]
+
+
+def test_lines_without_contention_are_left_out(report):
+    data = fight(recording(), [0, 8])
+    fight(data, [64, 72], sources=[LOAD])
+    fight(data, [128, 136], cpu=1)
+    fight(data, [192, 200], rounds=2)
+    for thread in range(2):
+        for data_source in [HITM, STORE] * 20:
+            touch(data, thread, 256, data_source)
+    assert verdicts(report(data)) == [(0, "false-sharing", [0, 8])]
+
+
+@pytest.mark.parametrize("pages, found", [((0, 0), 0), ((0x1000, 0x2000), 0), ((0x1000,) * 2, 1)])
+def test_processes_share_a_line_only_by_physical_address(report, pages, found):
+    data = recording(fields=CPU | PHYS_ADDR)
+    for _ in range(20):
+        for index, page in enumerate(pages):
+            touch(data, index, 0, HITM, pid=10 + index, physical_address=page)
+    assert len(report(data)["lines"]) == found
+
+
+@pytest.mark.parametrize(
+    "sources, words", [((LOAD, STORE), "no HITM"), ([NOT_AVAILABLE], "no memory information")]
+)
+def test_an_empty_report_gives_its_reason(report, sources, words):
+    data = fight(recording(), [0, 8], sources=sources)
+    text = report(data, text=True)
+    assert words in text and "nan" not in text
+    assert words in report(data)["note"]
+
+
+def test_page_faults_cannot_show_sharing(report):
+    data = Recording(Event("page-faults", SOFTWARE, 2, BASIC | ADDR))
+    assert "cannot show sharing" in report(fight(data, [0, 8]), text=True)
+
+
+def test_filters_apply(report):
+    data = fight(recording(), [0, 8, 16])
+    assert verdicts(report(data, "--tid", "10,12")) == [(0, "false-sharing", [0, 16])]
+
+
+def test_csv_and_output_file(report, tmp_path):
+    data = fight(recording(), [0, 8])
+    assert not report(data, "--format", "csv", "-o", tmp_path / "out.csv", text=True)
+    rows = csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text()))
+    assert [(row["offset"], row["hitm_local"], row["threads"]) for row in rows] == [
+        ("0", "20", "10"),
+        ("8", "20", "11"),
+    ]
+    path = tmp_path / "perf.data"
+    assert "overwrite" in run("c2c", "report", "-i", path, "-o", path, status=2).stderr
