@@ -10,9 +10,14 @@ struct byte_facts {
 	bool is_in_shared_field;
 };
 
+static bool is_heaviest_thread(const struct byte_facts *byte, const struct line_use *use)
+{
+	return byte->heaviest && byte->heaviest->thread.tid == use->thread.tid;
+}
+
 static void note_use(struct byte_facts *byte, const struct line_use *use)
 {
-	bool is_same_thread = byte->heaviest && byte->heaviest->thread.tid == use->thread.tid;
+	bool is_same_thread = is_heaviest_thread(byte, use);
 
 	byte->is_written |= use->counts.writes != 0;
 	if (!byte->heaviest || use->counts.samples > byte->heaviest->counts.samples) {
@@ -28,8 +33,7 @@ static void note_use(struct byte_facts *byte, const struct line_use *use)
 /* Data under a lock is seldom sampled in two threads at once, but is over the same span. */
 static bool has_lasting_rival(const struct byte_facts *byte, const struct line_use *use)
 {
-	const struct line_use *other =
-		byte->heaviest->thread.tid == use->thread.tid ? byte->rival : byte->heaviest;
+	const struct line_use *other = is_heaviest_thread(byte, use) ? byte->rival : byte->heaviest;
 
 	return other && other->counts.samples * STRAY_PARTS >= use->counts.samples &&
 	       other->first_turn < use->turn && use->first_turn < other->turn &&
