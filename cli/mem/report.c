@@ -113,6 +113,7 @@ static struct pmukit_error *settle(const struct arguments *arguments, struct mem
 	report->has_percent_limit = arguments->percent_limit;
 	report->show_samples = arguments->show_samples;
 	report->is_overview = !arguments->sort && *format == FORMAT_TABLE;
+	report->profile.views[0].has_traits = *format == FORMAT_JSON;
 	return choose_views(report, arguments->sort);
 }
 
@@ -126,6 +127,19 @@ static struct pmukit_error *redirect_output(const char *path, const char *input_
 	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
 		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
 	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
+}
+
+static bool uses_symbols(const struct mem_report *report)
+{
+	static const enum mem_key keys[] = { MEM_OBJECT, MEM_FIELD, MEM_SYMBOL, MEM_SRCLINE };
+	const struct mem_view *view = &report->profile.views[0];
+	bool uses = report->is_overview || view->has_traits;
+
+	array_for_each(key, keys)
+		uses |= mem_order_has(&view->order, *key);
+	vector_for_each(event, &report->profile.events)
+		uses |= event->method == METHOD_TIMER;
+	return uses;
 }
 
 static void print_notices(const struct mem_report *report)
@@ -165,6 +179,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		TRY(mem_report_print_tables(&report));
 	else
 		(format == FORMAT_CSV ? mem_report_print_csv : mem_report_print_json)(&report);
+	reading->ignores_symbols = !uses_symbols(&report) && !arguments.analysis.filter.symbols;
 	reading_finish(reading);
 	print_notices(&report);
 	return NULL;

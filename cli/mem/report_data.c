@@ -100,7 +100,11 @@ static void put_row(struct json_writer *json, const struct mem_order *order,
 		if (mem_order_has(order, mem_trait_keys[i]))
 			continue;
 		put_value(json, mem_trait_keys[i], trait->value);
-		json_put_double(json, shares[i], (double)trait->period / (double)row->cost.period);
+		if (trait->value->gap)
+			json_put_null(json, shares[i]);
+		else
+			json_put_double(json, shares[i],
+			                (double)trait->period / (double)row->cost.period);
 	}
 	json_put_string(json, "status", statuses[row->traits[TRAIT_OBJECT].value->gap]);
 	json_end_object(json);

@@ -1,6 +1,6 @@
 #include "memory/mem_rows_cells.h"
 
-#define FIXED_WORDS 4
+#include "memory/sharing.h"
 
 const enum mem_key mem_trait_keys[TRAIT_COUNT] = { MEM_OBJECT, MEM_FIELD, MEM_LEVEL };
 
@@ -60,7 +60,7 @@ static struct pmukit_error *add_cell(struct mem_profile *profile, struct mem_vie
 	struct mem_cell cell = { 0 };
 
 	TRY(find_row(profile, view, access, &cell.row));
-	for (size_t i = 0; i < TRAIT_COUNT; i++) {
+	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++) {
 		struct mem_value value;
 		uint32_t id;
 
@@ -88,14 +88,13 @@ static struct pmukit_error *add_cost(struct mem_cost *cost, struct latency *late
 static struct pmukit_error *count_in_view(struct mem_profile *profile, struct mem_view *view,
                                           const struct memory_access *access)
 {
-	uint64_t words[FIXED_WORDS + MEM_KEY_COUNT];
+	uint64_t words[1 + TRAIT_COUNT + MEM_KEY_COUNT];
 	size_t count = 0;
 	uint32_t id;
 
 	words[count++] = (uint64_t)access->sample->event->index << 8 | access->operand.outcome;
-	words[count++] = (uintptr_t)access->source;
-	words[count++] = (uintptr_t)access->place.object;
-	words[count++] = (uintptr_t)access->place.field;
+	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++)
+		words[count++] = mem_key_word(&profile->namer, mem_trait_keys[i], access);
 	for (size_t i = 0; i < view->order.count; i++)
 		words[count++] = mem_key_word(&profile->namer, view->order.keys[i], access);
 	TRY(intern_add(&view->cell_keys, words, count * sizeof(*words), &id));
@@ -176,13 +175,6 @@ static int compare_causes(const void *first, const void *second)
 	return COMPARE(b->samples, a->samples) ?: strcmp(a->why, b->why);
 }
 
-static uint64_t line_size_of(const struct recording_header *header)
-{
-	if (__builtin_popcount(header->cache_line_size) == 1)
-		return header->cache_line_size;
-	return header->arch == ARCH_S390 ? 256 : header->arch == ARCH_POWERPC ? 128 : 64;
-}
-
 struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analysis *analysis,
                                       const struct filter *filter,
                                       const struct mem_options *options)
@@ -196,7 +188,7 @@ struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analys
 		.page_size = options->page_size
 		                     ?: header->arch == ARCH_POWERPC ? 65536
 		                                                     : 4096,
-		.line_size = line_size_of(header),
+		.line_size = recorded_line_size(header),
 	};
 	for (size_t i = 0; i < profile->view_count; i++)
 		profile->namer.source_lines |= mem_order_has(&profile->views[i].order, MEM_SRCLINE);

@@ -12,7 +12,7 @@ struct mem_cost {
 	double wait; /* Each sample's latency times its period. */
 };
 
-/* Every row has these, whatever it is grouped by. */
+/* A row can have these, whatever it is grouped by. */
 enum mem_trait {
 	TRAIT_OBJECT,
 	TRAIT_FIELD, /* One of that object's. */
@@ -39,6 +39,7 @@ struct mem_row {
 
 struct mem_view {
 	struct mem_order order;
+	bool has_traits; /* Set it to have those of the rows, which costs time. */
 	VECTOR(const struct mem_row *) sorted; /* By event, and then heaviest first. */
 
 	VECTOR(struct mem_row) rows;

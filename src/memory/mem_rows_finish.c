@@ -63,7 +63,7 @@ struct pmukit_error *mem_view_finish(struct mem_view *view, bool by_wait)
 	struct ordering ordering = { view->order.count, by_wait };
 
 	intern_table_free(&view->cell_keys);
-	for (enum mem_trait trait = 0; trait < TRAIT_COUNT; trait++)
+	for (enum mem_trait trait = 0; view->has_traits && trait < TRAIT_COUNT; trait++)
 		TRY(find_heaviest(view, trait));
 	vector_free(&view->cells);
 	vector_for_each(row, &view->rows) {

@@ -83,6 +83,17 @@ void mem_namer_free(struct mem_namer *namer)
 	vector_free(&namer->site_of_frame);
 }
 
+/* 1 for a load, 2 for a store, both, or neither. */
+static unsigned operation_of(const struct memory_access *access)
+{
+	return access_has_address(access) ? access->operand.reads + 2 * access->operand.writes : 0;
+}
+
+static bool is_locked(const struct memory_access *access)
+{
+	return access_has_address(access) && access->operand.is_locked;
+}
+
 uint64_t mem_key_word(const struct mem_namer *namer, enum mem_key key,
                       const struct memory_access *access)
 {
@@ -90,10 +101,14 @@ uint64_t mem_key_word(const struct mem_namer *namer, enum mem_key key,
 	uint64_t address = operand->outcome == RECOVERED_EXACT ? operand->address : 0;
 
 	switch (key) {
+	case MEM_OBJECT:
+		return (uintptr_t)access->place.object;
+	case MEM_FIELD:
+		return (uintptr_t)access->place.field;
 	case MEM_OP:
-		return access_has_address(access) ? operand->reads + 2 * operand->writes : 0;
+		return (uintptr_t)access->source ^ (uint64_t)operation_of(access) << 62;
 	case MEM_LOCK:
-		return access_has_address(access) && operand->is_locked;
+		return (uintptr_t)access->source ^ (uint64_t)is_locked(access) << 62;
 	case MEM_SYMBOL:
 	case MEM_SRCLINE:
 	case MEM_DSO:
@@ -114,7 +129,7 @@ uint64_t mem_key_word(const struct mem_namer *namer, enum mem_key key,
 	case MEM_ADDRESS:
 		return address;
 	default:
-		return 0;
+		return (uintptr_t)access->source;
 	}
 }
 
@@ -208,9 +223,14 @@ struct pmukit_error *mem_key_value(struct mem_namer *namer, enum mem_key key,
 	case MEM_TLB:
 		return set_label(namer, source->tlb, value);
 	case MEM_OP:
-		return set_label(namer, operations[word] ?: source->operation, value);
+		return set_label(namer, operations[operation_of(access)] ?: source->operation,
+		                 value);
 	case MEM_LOCK:
-		return set_label(namer, word ? "Yes" : is_decoded ? "No" : source->lock, value);
+		return set_label(namer,
+		                 is_locked(access) ? "Yes"
+		                 : is_decoded      ? "No"
+		                                   : source->lock,
+		                 value);
 	case MEM_SYMBOL:
 	case MEM_SRCLINE:
 	case MEM_DSO:

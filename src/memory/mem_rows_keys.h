@@ -80,10 +80,7 @@ struct mem_namer {
 
 void mem_namer_free(struct mem_namer *namer);
 
-/*
- * A word that is cheap to get. Accesses with the same word, event, source, object, field and
- * outcome have the same value.
- */
+/* It is cheap to get. Accesses with the same word, event and outcome have the same value. */
 uint64_t mem_key_word(const struct mem_namer *namer, enum mem_key key,
                       const struct memory_access *access);
 MUST_CHECK struct pmukit_error *mem_key_value(struct mem_namer *namer, enum mem_key key,
