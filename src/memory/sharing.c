@@ -187,7 +187,7 @@ static struct pmukit_error *describe_offset(struct analysis *analysis,
 		offset->size = MAX(offset->size, use->size);
 		samples_by_verdict[use->verdict] += use->counts.samples;
 		add_counts(&offset->counts, &use->counts);
-		TRY(name_code(analysis, &frames->frames.items[use->frame], &code));
+		TRY(name_code(analysis, &frames->frames.items[use->key.frame], &code));
 		TRY(vector_push(&offset->code, code));
 		TRY(vector_push(&offset->threads, use->thread));
 	}

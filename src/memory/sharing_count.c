@@ -9,20 +9,10 @@
 #define TIMER_WINDOW_PERIODS 8
 #define SHORTEST_TIMER_WINDOW_NS UINT64_C(1000000)
 
+#define SHORTCUTS BIT(19)
+
 #define SPACE_PHYSICAL (-2)
 #define SPACE_KERNEL (-3)
-
-struct line_key {
-	uint64_t address;
-	int32_t space; /* A process, or one of the above. */
-	uint32_t method;
-};
-
-struct use_key {
-	struct line_key line;
-	int32_t tid;
-	uint32_t frame, object, offset;
-};
 
 static unsigned family_line_size(const char *cpu_id)
 {
@@ -94,9 +84,9 @@ static struct pmukit_error *add_use(struct sharing *sharing, const struct use_ke
 
 	struct line_history *history = &sharing->histories.items[line];
 	struct line_use use = {
+		.key = *key,
 		.line = line,
 		.next = history->first_use,
-		.frame = key->frame,
 		.thread = { access->sample->pid, key->tid },
 		.offset = key->offset,
 		.size = size_in_line(access, sharing->line_size - key->offset),
@@ -116,48 +106,58 @@ static uint64_t window_of(const struct memory_access *access)
 }
 
 /*
- * Compares a use that has just been updated with the line's recent ones. `own_turn` is that of its
- * access before, or 0 if that was long ago. Returns whether another thread is at work in the line.
+ * Compares a use that has just been updated with the line's recent ones, and puts it among them.
+ * `own_turn` is that of its access before, or 0 if that was long ago. Returns whether another
+ * thread is at work in the line.
  */
-static bool meet_others(struct sharing *sharing, struct line_use *use, uint64_t own_turn,
+static bool meet_others(struct sharing *sharing, const struct recent_use *now, uint64_t own_turn,
                         uint64_t window)
 {
+	struct line_use *use = &sharing->uses.items[now->use];
 	struct line_history *history = &sharing->histories.items[use->line];
+	struct recent_use *same = NULL, *oldest = history->recent;
 	uint64_t other_turn = 0;
 	bool overlaps = false;
 
 	for (uint32_t i = 0; i < history->recent_count; i++) {
-		const struct line_use *other = &sharing->uses.items[history->recent[i]];
+		struct recent_use *other = &history->recent[i];
+		bool is_recent = now->time <= other->time + window;
+		bool is_own = other->tid == now->tid;
+		bool is_met =
+			is_recent & !is_own & ((now->cpu == NO_ID) | (now->cpu != other->cpu));
 
-		if (other == use || use->time > other->time + window)
-			continue;
-		if (other->thread.tid == use->thread.tid) {
-			own_turn = MAX(own_turn, other->turn);
-		} else if ((use->cpu == NO_ID || use->cpu != other->cpu) &&
-		           !is_reused_memory(use, other)) {
-			other_turn = MAX(other_turn, other->turn);
-			overlaps |= uses_overlap(use, other);
-		}
+		if (other->generation != now->generation && is_met)
+			is_met = !is_reused_memory(use, &sharing->uses.items[other->use]);
+		same = other->use == now->use ? other : same;
+		oldest = other->turn < oldest->turn ? other : oldest;
+		own_turn = MAX(own_turn, other->turn * (is_recent & is_own));
+		other_turn = MAX(other_turn, other->turn * is_met);
+		overlaps |= is_met & (now->offset < other->end) & (other->offset < now->end);
 	}
+	if (!same && history->recent_count < RECENT_USES)
+		same = &history->recent[history->recent_count++];
+	*(same ?: oldest) = *now;
 	history->returns += own_turn && other_turn > own_turn;
 	use->meetings += other_turn != 0;
 	use->overlaps += overlaps;
 	return other_turn;
 }
 
-static void keep_recent(struct line_history *history, uint32_t use)
+/* The shortcut saves the intern table's three dependent loads, which were most of the time. */
+static struct pmukit_error *find_use(struct sharing *sharing, const struct use_key *key,
+                                     const struct memory_access *access, uint32_t *id)
 {
-	uint32_t at = 0;
+	if (!sharing->shortcuts)
+		TRY_ALLOC(sharing->shortcuts = ARENA_NEW(&sharing->arena, uint32_t, SHORTCUTS));
 
-	while (at < history->recent_count && history->recent[at] != use)
-		at++;
-	if (at == RECENT_USES)
-		at--;
-	else if (at == history->recent_count)
-		history->recent_count++;
-	for (; at; at--)
-		history->recent[at] = history->recent[at - 1];
-	history->recent[0] = use;
+	uint32_t *shortcut = &sharing->shortcuts[hash_bytes(key, sizeof(*key)) % SHORTCUTS];
+
+	*id = *shortcut;
+	if (*id < sharing->uses.count && !memcmp(&sharing->uses.items[*id].key, key, sizeof(*key)))
+		return NULL;
+	TRY(intern_add(&sharing->use_keys, key, sizeof(*key), id));
+	*shortcut = *id;
+	return *id == sharing->uses.count ? add_use(sharing, key, access) : NULL;
 }
 
 static void count_access(struct sharing_counts *counts, const struct memory_access *access,
@@ -202,19 +202,25 @@ struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_
 	};
 	uint32_t id;
 
-	TRY(intern_add(&sharing->use_keys, &key, sizeof(key), &id));
-	if (id == sharing->uses.count)
-		TRY(add_use(sharing, &key, access));
+	TRY(find_use(sharing, &key, access, &id));
 
 	struct line_use *use = &sharing->uses.items[id];
 	uint64_t window = window_of(access);
 	uint64_t own_turn = sample->time <= use->time + window ? use->turn : 0;
+	struct recent_use now = {
+		.time = sample->time,
+		.turn = sharing->samples,
+		.generation = access->place.generation,
+		.use = id,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.offset = use->offset,
+		.end = use_end(use),
+	};
 
-	use->cpu = sample->cpu;
 	use->time = sample->time;
 	use->turn = sharing->samples;
 	use->place = access->place;
-	count_access(&use->counts, access, meet_others(sharing, use, own_turn, window));
-	keep_recent(&sharing->histories.items[use->line], id);
+	count_access(&use->counts, access, meet_others(sharing, &now, own_turn, window));
 	return NULL;
 }

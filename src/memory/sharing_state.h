@@ -6,28 +6,48 @@
 #define RECENT_USES 8
 #define NO_USE UINT32_MAX
 
+struct line_key {
+	uint64_t address;
+	int32_t space; /* A process, or a space that all of them share. */
+	uint32_t method;
+};
+
+struct use_key {
+	struct line_key line;
+	int32_t tid;
+	uint32_t frame, object, offset;
+};
+
 /* One thread's accesses to one place in a line, from one instruction. */
 struct line_use {
+	struct use_key key;
 	uint32_t line, next; /* The line's uses are a list. */
-	uint32_t frame;
 	struct sharing_thread thread;
 	uint16_t offset, size;
 	enum sharing_verdict verdict;
-	int32_t cpu;
 	uint64_t address, first_turn;
-	uint64_t time, turn; /* `cpu`, `time`, `turn` and `place` are the latest. */
+	uint64_t time, turn; /* `time`, `turn` and `place` are the latest. */
 	struct data_place place;
 	struct sharing_counts counts;
 	/* How often another thread was at work in the line, and how often in these very bytes. */
 	uint64_t meetings, overlaps;
 };
 
+/* What each sample is compared with, copied so that it lies together in memory. */
+struct recent_use {
+	uint64_t time, turn, generation;
+	uint32_t use;
+	int32_t tid, cpu;
+	uint16_t offset, end;
+};
+
 struct line_history {
 	enum access_method method;
 	uint32_t first_use;
-	uint32_t recent[RECENT_USES], recent_count;
+	uint32_t recent_count;
 	/* How often a thread came back to the line and found that another had been there. */
 	uint64_t returns;
+	struct recent_use recent[RECENT_USES];
 };
 
 static inline unsigned use_end(const struct line_use *use)
