@@ -24,6 +24,7 @@ enum script_field {
 	FIELD_BRANCHES = 1 << 17,
 	FIELD_BRANCH_SYMBOLS = 1 << 18,
 	FIELD_PHYSICAL_ADDRESS = 1 << 19,
+	FIELD_DATA_SOURCE = 1 << 20,
 };
 
 /* Zero it. */

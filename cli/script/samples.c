@@ -1,4 +1,5 @@
 #include "script/samples.h"
+#include "model/data_source.h"
 #include "script/columns.h"
 #include "script/hardware.h"
 #include "script/tracepoints.h"
@@ -109,6 +110,17 @@ static struct pmukit_error *add_data_address(struct text *out, struct places *pl
 	                              .cpumode = cpumode_of_address(task, sample->address) });
 }
 
+static void add_data_source(struct text *out, struct sample_printer *printer, uint64_t value)
+{
+	size_t start = out->length;
+
+	add_hex(out, value, NUMBER_WIDTH);
+	text_add_char(out, ' ');
+	data_source_perf_text(value, out);
+	printer->data_source_width = MAX(printer->data_source_width, out->length - start);
+	text_printf(out, "%*s", (int)(printer->data_source_width - (out->length - start)), "");
+}
+
 static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
                                       const struct sample *sample, const struct task_view *task,
                                       uint32_t fields)
@@ -175,6 +187,8 @@ struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer
 	}
 	if (fields & FIELD_ADDRESS)
 		TRY(add_data_address(out, &printer->places, sample, task, fields));
+	if (fields & FIELD_DATA_SOURCE)
+		add_data_source(out, printer, sample->data_source);
 	if (fields & FIELD_WEIGHT)
 		add_decimal(out, sample->weight, NUMBER_WIDTH, ' ');
 	if (fields & FIELD_INSTRUCTION_LATENCY)

@@ -27,6 +27,7 @@ struct sample_printer {
 	struct places places;
 	struct tracepoints *tracepoints; /* NULL until one is met. */
 	struct address_vector scratch;
+	size_t data_source_width; /* The widest so far, to which perf pads the rest. */
 };
 
 MUST_CHECK struct pmukit_error *sample_printer_start(struct sample_printer *printer,

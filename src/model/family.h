@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/platform.h"
+#include "model/sier.h"
 
 #define LIST_OF(type, ...) ((const type[]){ __VA_ARGS__, { 0 } })
 #define FORMATS(...) LIST_OF(struct pmu_format, __VA_ARGS__)
@@ -122,6 +123,7 @@ struct cpu_family {
 	/* Zero where it differs within the family. */
 	unsigned general_counters, general_counters_smt_off, fixed_counters;
 	unsigned cache_line_size;
+	enum sier_layout sier;
 
 	/* NULL where pmukit has no table. */
 	const struct generic_table *generic_events;

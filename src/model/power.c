@@ -131,7 +131,7 @@ static const struct cache_table power8_cache = {
 static const struct cpu_family power8 = {
 	POWER_CORE("POWER8", power8_rules), .parts = PARTS(&power8_part, &isa207_part),
 	.generic_events = &power8_generic,  .cache_events = &power8_cache,
-	.publishes_cache_events = true,
+	.publishes_cache_events = true,     .sier = SIER_POWER8,
 };
 
 /* From POWER9 on. */
@@ -185,7 +185,7 @@ static const struct cache_table power9_cache = {
 	POWER_CORE("POWER9", power9_rules), \
 		.parts = PARTS(&power9_part, &isa207_part, &isa300_part), \
 		.generic_events = &power9_generic, .cache_events = &power9_cache, \
-		.publishes_cache_events = true
+		.publishes_cache_events = true, .sier = SIER_POWER8
 
 static const struct cpu_family power9 = { POWER9 };
 
@@ -229,7 +229,7 @@ static const struct family_part power10_part = {
 #define POWER10 \
 	POWER_CORE("POWER10", power10_rules), \
 		.parts = PARTS(&power10_part, &isa207_part, &isa300_part), \
-		.publishes_cache_events = true
+		.publishes_cache_events = true, .sier = SIER_POWER10
 
 static const struct cpu_family power10_dd1 = {
 	POWER10,

@@ -70,8 +70,9 @@ def test_reference_recordings_print_as_in_perf(recording):
     if recording.name.startswith(NOT_COMPARABLE):
         pytest.skip("perf 6.1 cannot read it, or adds samples of its own from its AUX data")
     options = ["-G"] if recording.name.startswith(OTHER_STACKS) else []
-    arguments = [*options, "-F", "-sym,-symoff,-dso,-event"]
-    expected = perf_script(recording, *arguments, "-F", "-data_src")
+    # perf 6.1 words data sources differently from 6.12.
+    arguments = [*options, "-F", "-sym,-symoff,-dso,-event,-data_src"]
+    expected = perf_script(recording, *arguments)
     assert expected
     assert script(recording, *arguments).split("\n") == expected.split("\n")
 
