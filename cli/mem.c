@@ -1,7 +1,7 @@
 #include "mem/record.h"
 #include "subcommands.h"
 
-extern const struct command mem_report_command __attribute__((weak));
+extern const struct command mem_report_command;
 
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {

@@ -31,7 +31,7 @@ long syscall(long number, ...) // NOLINT(readability-inconsistent-declaration-pa
 		errno = attr.precise_ip > 1 ? EOPNOTSUPP : EINVAL;
 		return -1;
 	}
-	if (attr.type == PERF_TYPE_HARDWARE) {
+	if (attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_RAW) {
 		attr.type = PERF_TYPE_SOFTWARE;
 		attr.config = PERF_COUNT_SW_CPU_CLOCK;
 		attr.precise_ip = 0;
