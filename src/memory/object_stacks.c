@@ -3,7 +3,6 @@
  * variables and may merge with its neighbours. So only what samples have shown counts as stack.
  */
 #include "memory/object_state.h"
-#undef NO_REGISTER /* The next header has its own. */
 #include "symbol/unwind_abi.h"
 
 /* The kernel places no mapping this close below the main stack. */

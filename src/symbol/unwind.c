@@ -48,7 +48,7 @@ static enum step step_by_rules(struct unwind_state *state, const struct frame_ru
 		if (fetched & BIT(i))
 			set_register(state, rules->saved[i].number, values[i]);
 	/* The call overwrote the caller's link register. */
-	if (abi->link != NO_REGISTER && !rules->is_signal_frame)
+	if (abi->link != UNSAMPLED_REGISTER && !rules->is_signal_frame)
 		state->known &= ~BIT(abi->link);
 	return return_to(state, address, rules->is_signal_frame);
 }

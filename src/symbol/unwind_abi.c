@@ -8,7 +8,7 @@ static const struct unwind_abi abis[] = {
 		.word_size = 8,
 		.program_counter = 8,
 		.stack_pointer = 7,
-		.link = NO_REGISTER,
+		.link = UNSAMPLED_REGISTER,
 		.code_address_mask = UINT64_MAX,
 		.chain = { CHAIN_FRAME_POINTER, 6, 0, 8, true, 16 },
 		/* ax; dx; cx; bx; si, di, bp and sp; r8 to r15; ip */
@@ -25,7 +25,7 @@ static const struct unwind_abi abis[] = {
 		.word_size = 4,
 		.program_counter = 8,
 		.stack_pointer = 7,
-		.link = NO_REGISTER,
+		.link = UNSAMPLED_REGISTER,
 		.code_address_mask = UINT32_MAX,
 		.chain = { CHAIN_FRAME_POINTER, 6, 0, 4, true, 8 },
 		/* ax; cx and dx; bx; sp; bp; si and di; ip */
@@ -108,5 +108,5 @@ uint8_t unwind_abi_register(const struct unwind_abi *abi, uint64_t dwarf_number)
 	for (const struct register_run *run = abi->runs; run->count; run++)
 		if (dwarf_number - run->dwarf < run->count)
 			return (uint8_t)(run->perf + dwarf_number - run->dwarf);
-	return NO_REGISTER;
+	return UNSAMPLED_REGISTER;
 }

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define NO_REGISTER UINT8_MAX
+#define UNSAMPLED_REGISTER UINT8_MAX
 #define REGISTER_LIMIT 64
 
 /* Registers that DWARF and perf both number consecutively. */
@@ -38,5 +38,5 @@ struct unwind_abi {
 
 /* NULL if there is none. A 64-bit kernel's 32-bit tasks have the 32-bit architecture's. */
 const struct unwind_abi *unwind_abi_find(enum arch arch, bool is_32_bit);
-/* NO_REGISTER if perf does not sample it. */
+/* UNSAMPLED_REGISTER if perf does not sample it. */
 uint8_t unwind_abi_register(const struct unwind_abi *abi, uint64_t dwarf_number);
