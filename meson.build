@@ -22,7 +22,7 @@ library_deps = [dependency('json-c'), cc.find_library('m')]
 
 find = ['sh', '-c', 'find "$@" -name "*.c" 2>/dev/null | sort', 'find']
 library_sources = files(run_command(find, 'src/api', 'src/base', 'src/catalog', 'src/count', 'src/event', 'src/machine', 'src/metric', 'src/model', 'src/plan', check: true).stdout().split())
-analysis_sources = files(run_command(find, 'src/perfdata', 'src/record', 'src/symbol', 'src/profile', 'src/memory', check: true).stdout().split())
+analysis_sources = files(run_command(find, 'src/perfdata', 'src/record', 'src/symbol', 'src/profile', 'src/memory', 'src/saved', 'src/stats', check: true).stdout().split())
 output_sources = files(run_command(find, 'src/output', check: true).stdout().split())
 cli_sources = files(run_command(find, 'cli', '!', '-name', 'commands_*', '!', '-name', 'main.c', check: true).stdout().split())
 
