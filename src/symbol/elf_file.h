@@ -20,7 +20,10 @@ MUST_CHECK struct pmukit_error *elf_file_open_image(void *image, size_t size,
                                                     struct elf_file *file);
 /* MiniDebugInfo: a compressed file of symbols inside a stripped one. False if there is none. */
 bool elf_file_open_embedded(Elf *outer, struct elf_file *file);
-/* Reads all of it into memory and gives its descriptor back. */
+/*
+ * Reads all of it into memory and gives its descriptor back. Call it before any section is read:
+ * libelf would never free that.
+ */
 bool elf_file_detach(struct elf_file *file);
 
 /* NULL unless the file holds the section's contents. */

@@ -177,9 +177,11 @@ static struct pmukit_error *keep_open(struct symbol_store *store, const struct b
 {
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 
-	TRY(open_found_file(store, binary, path, &file));
-	if (++store->open_files > MOST_OPEN_FILES && !elf_file_detach(&file))
-		return error_new(PMUKIT_INVALID, "cannot read %s: %s", path, elf_errmsg(-1));
+	if (store->open_files < MOST_OPEN_FILES)
+		TRY(open_found_file(store, binary, path, &file));
+	else
+		TRY(open_found_file_detached(store, binary, path, &file));
+	store->open_files++;
 	*kept = file;
 	file.elf = NULL;
 	return NULL;

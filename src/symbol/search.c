@@ -62,6 +62,16 @@ struct pmukit_error *open_found_file(struct symbol_store *store, const struct bi
 	return check_build_id(file->elf, path, &binary->contents->found.build_id);
 }
 
+struct pmukit_error *open_found_file_detached(struct symbol_store *store,
+                                              const struct binary *binary, const char *path,
+                                              struct elf_file *file)
+{
+	TRY(open_path(store, path, file));
+	if (!elf_file_detach(file))
+		return error_new(PMUKIT_INVALID, "cannot read %s: %s", path, elf_errmsg(-1));
+	return check_build_id(file->elf, path, &binary->contents->found.build_id);
+}
+
 bool recorded_kernel_is_running(const struct symbol_store *store)
 {
 	struct build_id running;

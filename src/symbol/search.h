@@ -9,5 +9,9 @@ MUST_CHECK struct pmukit_error *search_files(struct symbol_store *store, struct 
 MUST_CHECK struct pmukit_error *open_found_file(struct symbol_store *store,
                                                 const struct binary *binary, const char *path,
                                                 struct elf_file *file);
+/* The same, but read whole into memory, so that it holds no descriptor. */
+MUST_CHECK struct pmukit_error *open_found_file_detached(struct symbol_store *store,
+                                                         const struct binary *binary,
+                                                         const char *path, struct elf_file *file);
 /* By its build id, or by its release and architecture where the recording has none. */
 bool recorded_kernel_is_running(const struct symbol_store *store);
