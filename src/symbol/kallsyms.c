@@ -15,22 +15,34 @@ struct listed_symbol {
 	char type;          /* In lower case. */
 };
 
+/* There are some 100,000 of these, so they are smaller than a symbol table's entries. */
+struct kernel_entry {
+	uint64_t address;
+	uint32_t name;         /* An offset in `names`, so it also gives the order in the list. */
+	uint32_t hit_plus_one; /* In `hits`; 0 until an address falls here. */
+};
+
 struct kallsyms {
 	const char *path, *reference;
 	uint64_t reference_address;
 	int fd; /* -1 once all is read. */
-	/* The start of a line that the last block cut. */
-	const char *rest;
-	size_t rest_length;
-	bool has_zero_addresses;
-	struct symbol_table kernel; /* Its arena holds the blocks, and the names lie in those. */
+	char block[BLOCK_SIZE + 1];
+	size_t rest_length; /* Of a line that the last read cut, which starts the block. */
+	bool has_zero_addresses, is_unsorted;
+	VECTOR(struct kernel_entry) entries;
+	struct text names;
+	VECTOR(struct symbol *) hits;
+	struct arena arena;
 	VECTOR(struct listed_symbol) of_modules;
 };
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
 	close_at(&kallsyms->fd);
-	symbol_table_free(&kallsyms->kernel);
+	vector_free(&kallsyms->entries);
+	text_free(&kallsyms->names);
+	vector_free(&kallsyms->hits);
+	arena_free(&kallsyms->arena);
 	vector_free(&kallsyms->of_modules);
 	free(kallsyms);
 }
@@ -72,6 +84,26 @@ static bool parse_line(char *at, struct listed_symbol *symbol)
 	return *name;
 }
 
+static struct pmukit_error *add_of_module(struct kallsyms *kallsyms, struct listed_symbol symbol)
+{
+	TRY_ALLOC(symbol.name = arena_string(&kallsyms->arena, symbol.name));
+	TRY_ALLOC(symbol.module = arena_string(&kallsyms->arena, symbol.module));
+	return vector_push(&kallsyms->of_modules, symbol);
+}
+
+static struct pmukit_error *add_of_kernel(struct kallsyms *kallsyms, struct listed_symbol symbol)
+{
+	struct kernel_entry entry = { .address = symbol.address, .name = kallsyms->names.length };
+
+	if (kallsyms->names.length > UINT32_MAX)
+		return error_new(PMUKIT_LIMIT, "%s has more than 4 GB of names", kallsyms->path);
+	if (kallsyms->entries.count && entry.address < vector_last(&kallsyms->entries)->address)
+		kallsyms->is_unsorted = true;
+	text_add_bytes(&kallsyms->names, symbol.name, strlen(symbol.name) + 1);
+	TRY(text_check(&kallsyms->names));
+	return vector_push(&kallsyms->entries, entry);
+}
+
 static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
 {
 	struct listed_symbol symbol;
@@ -88,10 +120,7 @@ static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
 	/* Code, weak symbols and data; "$x" and the like are Arm's marks, not names. */
 	if (!strchr("twdbr", symbol.type) || symbol.name[0] == '$')
 		return NULL;
-	if (symbol.module)
-		return vector_push(&kallsyms->of_modules, symbol);
-	return symbol_table_add(&kallsyms->kernel, (struct table_entry){ .start = symbol.address,
-	                                                                 .name = symbol.name });
+	return symbol.module ? add_of_module(kallsyms, symbol) : add_of_kernel(kallsyms, symbol);
 }
 
 static struct pmukit_error *fill_block(struct kallsyms *kallsyms, char *block, size_t *length)
@@ -123,20 +152,21 @@ static struct pmukit_error *read_block(struct kallsyms *kallsyms)
 		return error_new(PMUKIT_INVALID, "%s is not a list of kernel symbols",
 		                 kallsyms->path);
 
-	char *block = ARENA_NEW(&kallsyms->kernel.arena, char, BLOCK_SIZE + 1), *line = block;
+	char *block = kallsyms->block, *line = block;
 
-	TRY_ALLOC(block);
-	memcpy(block, kallsyms->rest, length);
 	TRY(fill_block(kallsyms, block, &length));
+	block[length] = '\0';
 	if (skip_prefix(line, "\xef\xbb\xbf"))
 		line += 3;
 	for (char *end; (end = line + strcspn(line, "\r\n")) < block + length; line = end + 1) {
 		*end = '\0';
 		TRY(add_line(kallsyms, line));
 	}
-	kallsyms->rest = line;
+	if (kallsyms->fd < 0)
+		return add_line(kallsyms, line);
 	kallsyms->rest_length = block + length - line;
-	return kallsyms->fd < 0 ? add_line(kallsyms, line) : NULL;
+	memmove(block, line, kallsyms->rest_length);
+	return NULL;
 }
 
 static struct pmukit_error *read_to_end(struct kallsyms *kallsyms)
@@ -152,14 +182,14 @@ struct pmukit_error *kallsyms_open(const char *path, const char *reference,
 	AUTO_POINTER(kallsyms_free) struct kallsyms *kallsyms = malloc(sizeof(*kallsyms));
 
 	TRY_ALLOC(kallsyms);
-	*kallsyms = (struct kallsyms){ .path = path, .reference = reference, .fd = -1, .rest = "" };
+	*kallsyms = (struct kallsyms){ .path = path, .reference = reference, .fd = -1 };
 	TRY(file_open_regular(path, &kallsyms->fd));
 	while (kallsyms->fd >= 0 && !kallsyms->reference_address)
 		TRY(read_block(kallsyms));
 	/* Only the kernel's own list is sure to be in order. */
 	if (strcmp(path, LIVE_KALLSYMS) != 0)
 		TRY(read_to_end(kallsyms));
-	if (kallsyms->kernel.entries.count || kallsyms->fd >= 0) {
+	if (kallsyms->entries.count || kallsyms->fd >= 0) {
 		*result = TAKE(kallsyms);
 		return NULL;
 	}
@@ -176,15 +206,71 @@ uint64_t kallsyms_reference_address(const struct kallsyms *kallsyms)
 	return kallsyms->reference_address;
 }
 
+static int compare_entries(const void *left, const void *right)
+{
+	const struct kernel_entry *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(a->name, b->name);
+}
+
+static size_t count_up_to(const struct kallsyms *kallsyms, uint64_t address)
+{
+	size_t low = 0, high = kallsyms->entries.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (kallsyms->entries.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* As in perf, a symbol reaches to the next, and the last one to the end of the page after it. */
+static struct pmukit_error *add_hit(struct kallsyms *kallsyms, struct kernel_entry *entry)
+{
+	struct symbol *symbol = ARENA_NEW(&kallsyms->arena, struct symbol, 1);
+
+	TRY_ALLOC(symbol);
+	symbol->start = entry->address;
+	symbol->size = entry == vector_last(&kallsyms->entries)
+	                       ? -entry->address % SMALLEST_PAGE + SMALLEST_PAGE
+	                       : entry[1].address - entry->address;
+	TRY_ALLOC(symbol->raw_name =
+	                  arena_string(&kallsyms->arena, kallsyms->names.data + entry->name));
+	TRY(vector_push(&kallsyms->hits, symbol));
+	entry->hit_plus_one = kallsyms->hits.count;
+	return NULL;
+}
+
 struct pmukit_error *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
                                    struct symbol **symbol)
 {
-	struct symbol_table *table = &kallsyms->kernel;
-
 	while (kallsyms->fd >= 0 &&
-	       (!table->entries.count || vector_last(&table->entries)->start <= address))
+	       (!kallsyms->entries.count || vector_last(&kallsyms->entries)->address <= address))
 		TRY(read_block(kallsyms));
-	return symbol_table_find(table, address, symbol);
+	if (kallsyms->is_unsorted)
+		vector_sort(&kallsyms->entries, compare_entries);
+	kallsyms->is_unsorted = false;
+	*symbol = NULL;
+
+	size_t count = count_up_to(kallsyms, address);
+
+	if (!count)
+		return NULL;
+
+	/* Of several names for one address, perf shows the last. */
+	struct kernel_entry *entry = &kallsyms->entries.items[count - 1];
+
+	if (!entry->hit_plus_one)
+		TRY(add_hit(kallsyms, entry));
+
+	struct symbol *hit = kallsyms->hits.items[entry->hit_plus_one - 1];
+
+	*symbol = address - hit->start < hit->size ? hit : NULL;
+	return NULL;
 }
 
 struct pmukit_error *kallsyms_read_module(struct kallsyms *kallsyms, const char *name,
