@@ -48,6 +48,7 @@ static struct pmukit_error *read_build_id(struct recording *recording, uint16_t 
 
 static struct pmukit_error *read_build_ids(struct recording *recording, struct cursor *cursor)
 {
+	recording->header.is_fixed = !recording->header.is_pipe_format;
 	while (cursor_left(cursor) && !cursor->overran) {
 		cursor_u32(cursor);
 
@@ -379,7 +380,7 @@ struct pmukit_error *apply_user_record(struct recording *recording, uint32_t typ
 		TRY(read_attr_record(recording, &cursor, record.offset));
 	} else if (type == RECORD_HEADER_FEATURE) {
 		TRY(read_feature_record(recording, &cursor, record.offset));
-	} else if (type == RECORD_HEADER_BUILD_ID) {
+	} else if (type == RECORD_HEADER_BUILD_ID && !recording->header.is_fixed) {
 		TRY(read_build_id(recording, record_header(record.bytes).misc, &cursor));
 	} else if (type == RECORD_EVENT_UPDATE && !recording->is_open) {
 		TRY(keep_rest(recording, &cursor, record.offset, &kept));

@@ -56,7 +56,8 @@ struct recording_header {
 	unsigned cache_line_size;
 	struct string_vector command_line;
 	VECTOR(struct recorded_event *) events; /* Fixed once the recording is open. */
-	VECTOR(struct recorded_file) files;     /* In a pipe, more may come with each window. */
+	VECTOR(struct recorded_file) files;
+	bool is_fixed; /* If not, as in a pipe or an unfinished file, any window may add files. */
 	VECTOR(struct recorded_pmu) pmus;
 	const uint8_t *tracing_data;
 	size_t tracing_data_size;

@@ -163,8 +163,8 @@ static struct pmukit_error *finish(struct recording *recording, uint64_t offset)
 	if (recording->is_unfinished)
 		return recording_warn(
 			recording,
-			"%s was not finished (its recorder was killed, or still runs): "
-			"read the whole records, up to offset %" PRIu64
+			"%s was not finished (its recorder was killed, ran out of disk "
+			"or still runs): read the whole records, up to offset %" PRIu64
 			"; event names and build ids may be missing",
 			input->name, offset);
 	if (is_partial || recording->is_cut || (has_size && input->next < input->limit) ||

@@ -15,6 +15,7 @@ struct analysis {
 	struct tasks *tasks;
 	/* By event index: the recorded name, or for a raw code its name on the recording's CPU. */
 	const char **event_names;
+	const char **recorded_names; /* What each of those was made from. */
 
 	/* If set, it is called now and then. `total` is 0 if the size is not known. */
 	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
@@ -27,5 +28,5 @@ MUST_CHECK struct pmukit_error *analysis_open(struct analysis *analysis, const c
                                               const struct symbol_options *options);
 void analysis_free(struct analysis *analysis);
 
-/* Fills `event_names`. */
+/* Fills `event_names`, or renews those that the recording has since changed. */
 MUST_CHECK struct pmukit_error *analysis_name_events(struct analysis *analysis);

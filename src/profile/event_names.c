@@ -97,14 +97,21 @@ struct pmukit_error *analysis_name_events(struct analysis *analysis)
 	const struct recording_header *header = analysis->header;
 	AUTO(names_free) struct code_names names = { 0 };
 
-	TRY_ALLOC(analysis->event_names =
-	                  ARENA_NEW(&analysis->arena, const char *, header->events.count));
+	if (!analysis->event_names) {
+		TRY_ALLOC(analysis->recorded_names =
+		                  ARENA_NEW(&analysis->arena, const char *, header->events.count));
+		TRY_ALLOC(analysis->event_names =
+		                  ARENA_NEW(&analysis->arena, const char *, header->events.count));
+	}
 	for (size_t i = 0; i < header->events.count; i++) {
 		const struct recorded_event *event = header->events.items[i];
 		bool has_code =
 			event->attr.type == PERF_TYPE_RAW || event->attr.type >= PERF_TYPE_MAX;
 		AUTO_TEXT struct text name = { 0 };
 
+		if (analysis->event_names[i] && analysis->recorded_names[i] == event->name)
+			continue;
+		analysis->recorded_names[i] = event->name;
 		if (has_code && (!event->name || is_bare_code(event->name)))
 			TRY(name_from_catalog(header, &event->attr, &names, &name));
 		if (!name.length && event->name)

@@ -107,14 +107,16 @@ static struct pmukit_error *read_window(struct feed *feed)
 
 struct pmukit_error *feed_read(struct feed *feed, size_t bytes)
 {
-	const struct analysis *analysis = feed->analysis;
-	uint64_t start = feed->position;
+	struct analysis *analysis = feed->analysis;
+	const struct recording_totals *totals = recording_totals(analysis->recording);
+	uint64_t start = feed->position, updates = totals->records[RECORD_EVENT_UPDATE];
 
 	while (!feed->at_end && feed->position - start <= bytes)
 		TRY(read_window(feed));
+	if (totals->records[RECORD_EVENT_UPDATE] != updates)
+		TRY(analysis_name_events(analysis));
 	if (analysis->progress)
-		analysis->progress(analysis->progress_context,
-		                   recording_totals(analysis->recording)->bytes_read,
+		analysis->progress(analysis->progress_context, totals->bytes_read,
 		                   analysis->header->file_size);
 	return NULL;
 }

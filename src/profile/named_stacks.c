@@ -1,5 +1,7 @@
 #include "profile/named_stacks.h"
 
+#include <malloc.h>
+
 struct named_frame {
 	struct frame_sites sites;
 	bool is_kept;
@@ -72,6 +74,8 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 	counting.time_from = filter->time_from;
 	counting.time_until = filter->time_until;
 	TRY(profile_count(analysis, &counting, &profile));
+	/* The counting threads' heaps hold megabytes of free memory that this thread cannot use. */
+	malloc_trim(0);
 	named->user_stacks = profile.user_stacks;
 	named->broken_stacks = profile.broken_stacks;
 	for (size_t i = 0; i < analysis->header->events.count; i++)

@@ -1,13 +1,20 @@
 /* From a thread's raw counts to the profile's entries. */
+#include "profile/entries.h"
 #include "profile/tally.h"
 
 /* A record has room for fewer addresses than this, and unwinding gives fewer. */
 #define MOST_FRAMES 16384
+#define LARGEST_KEY (sizeof(struct entry_key) + MOST_FRAMES * sizeof(uint32_t))
+#define CACHE_LINE 64
 
 struct namer {
 	struct profile *profile;
 	struct symbol_store *symbols;
-	struct entry_key *key; /* With room for the frames. */
+	char *keys; /* Those that wait, then room for the largest. */
+	size_t used;
+	struct entry_key *key; /* The one being named. */
+	struct profile_entry waiting[MOST_ADDED_ENTRIES];
+	size_t waiting_count;
 };
 
 static struct pmukit_error *add_frame(struct namer *namer, const struct raw_key *raw,
@@ -48,7 +55,7 @@ static struct pmukit_error *add_callers(struct namer *namer, const struct raw_co
 			TRY(add_frame(namer, raw, walk.cpumode,
 			              walk.address - (walk.is_return && walk.address)));
 	}
-	if (user_frames) {
+	if (user_frames || raw->flag) {
 		namer->profile->user_stacks += counted->samples;
 		namer->profile->broken_stacks += has_caller && !raw->flag ? 0 : counted->samples;
 	}
@@ -69,13 +76,20 @@ static struct pmukit_error *name_thread(struct profile *profile, const struct ta
 	return NULL;
 }
 
+static struct pmukit_error *add_waiting(struct namer *namer)
+{
+	size_t count = namer->waiting_count;
+
+	namer->waiting_count = namer->used = 0;
+	return profile_add_entries(namer->profile, namer->waiting, count);
+}
+
 static struct pmukit_error *add_entry(struct namer *namer, const struct raw_count *counted,
                                       bool is_branch)
 {
 	const struct raw_key *raw = &counted->key;
 	struct profile *profile = namer->profile;
-	struct entry_key *key = namer->key;
-	uint32_t id;
+	struct entry_key *key = namer->key = (void *)(namer->keys + namer->used);
 
 	*key = (struct entry_key){ .time = raw->time,
 		                   .pid = raw->task.pid,
@@ -91,29 +105,32 @@ static struct pmukit_error *add_entry(struct namer *namer, const struct raw_coun
 		TRY(add_frame(namer, raw, raw->cpumode, raw->ip));
 		TRY(add_callers(namer, counted));
 	}
-	TRY(intern_add(&profile->keys, key, sizeof(*key) + key->depth * sizeof(*key->frames), &id));
-	if (id == profile->entries.count)
-		TRY(vector_push(&profile->entries,
-		                (struct profile_entry){
-					.key = (const void *)profile->keys.keys.items[id].bytes }));
-	profile->entries.items[id].samples += counted->samples;
-	profile->entries.items[id].period += counted->period;
+	namer->waiting[namer->waiting_count++] =
+		(struct profile_entry){ key, counted->samples, counted->period };
+	namer->used += entry_key_size(key) + -entry_key_size(key) % _Alignof(struct entry_key);
+	if (namer->waiting_count == MOST_ADDED_ENTRIES || namer->used > LARGEST_KEY)
+		return add_waiting(namer);
 	return NULL;
 }
 
 struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 {
-	AUTO_FREE struct entry_key *key = malloc(sizeof(*key) + MOST_FRAMES * sizeof(*key->frames));
-	struct namer namer = { profile, tally->feed->analysis->symbols, key };
+	AUTO_FREE char *keys = malloc(2 * LARGEST_KEY);
+	struct namer namer = { .profile = profile,
+		               .symbols = tally->feed->analysis->symbols,
+		               .keys = keys };
 
-	TRY_ALLOC(key);
+	TRY_ALLOC(keys);
 	for (size_t i = 0; i < tally->slot_count; i++) {
 		/* The counts lie in another order than their slots. */
-		__builtin_prefetch(tally->slots[MIN(i + 16, tally->slot_count - 1)]);
+		uintptr_t soon = (uintptr_t)tally->slots[MIN(i + 32, tally->slot_count - 1)];
+
+		for (size_t line = 0; soon && line < 3; line++)
+			__builtin_prefetch((void *)(soon + line * CACHE_LINE));
 		if (tally->slots[i])
 			TRY(add_entry(&namer, tally->slots[i],
 			              tally->options->detail == PROFILE_BRANCHES));
 	}
 	tally_free(tally);
-	return NULL;
+	return add_waiting(&namer);
 }

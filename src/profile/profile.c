@@ -12,7 +12,7 @@
  * The first are named early, so that symbols load while the other threads go on counting.
  */
 #define FIRST_TALLY_BYTES (16 << 10)
-#define MOST_TALLY_BYTES (4 << 20)
+#define MOST_TALLY_BYTES (2 << 20)
 
 struct worker {
 	struct counting *counting;
@@ -45,7 +45,8 @@ void profile_free(struct profile *profile)
 {
 	vector_free(&profile->entries);
 	frame_table_free(&profile->frames);
-	intern_table_free(&profile->keys);
+	free(TAKE(profile->slots));
+	arena_free(&profile->keys);
 	intern_table_free(&profile->unnamed_threads);
 }
 
@@ -134,15 +135,15 @@ static void *work(void *argument)
 
 static struct pmukit_error *read_batch(struct counting *counting)
 {
-	/* A pipe's header grows as it is read, and naming looks at the header. */
-	bool is_pipe = counting->feed.analysis->header->is_pipe_format;
+	/* Naming looks at the header. */
+	bool header_grows = !counting->feed.analysis->header->is_fixed;
 
-	if (is_pipe)
+	if (header_grows)
 		pthread_mutex_lock(&counting->naming_lock);
 
 	struct pmukit_error *error = feed_read(&counting->feed, BATCH_BYTES);
 
-	if (is_pipe)
+	if (header_grows)
 		pthread_mutex_unlock(&counting->naming_lock);
 	TRY(error);
 	if (!counting->feed.pending.count)
@@ -237,5 +238,8 @@ struct pmukit_error *profile_count(struct analysis *analysis, const struct profi
 	TRY(counting.error);
 	vector_for_each(worker, &counting.workers)
 		TRY(drain(worker));
+	/* Nothing is looked up any more, so the caller's tables can have this memory. */
+	free(TAKE(profile->slots));
+	profile->slot_count = 0;
 	return NULL;
 }

@@ -46,7 +46,9 @@ struct profile {
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;
 
-	struct intern_table keys;
+	struct entry_slot *slots; /* Finds an entry by its key, while counting. */
+	size_t slot_count;
+	struct arena keys;
 	struct intern_table unnamed_threads;
 };
 

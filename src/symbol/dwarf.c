@@ -8,6 +8,7 @@ struct pmukit_error *debug_info_create(struct symbol_store *store,
 	TRY_ALLOC(*debug = calloc(1, sizeof(**debug)));
 	(*debug)->store = store;
 	(*debug)->header = header;
+	(*debug)->arch = header->arch;
 	return NULL;
 }
 

@@ -36,6 +36,7 @@ struct binary_debug {
 struct debug_info {
 	struct symbol_store *store;
 	const struct recording_header *header;
+	enum arch arch; /* The header's, or if that has none, the recorded code's. */
 	VECTOR(struct binary_debug *) binaries; /* By id; NULL until it is used. */
 	struct intern_table paths;
 	struct intern_table rule_keys;

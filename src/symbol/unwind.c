@@ -1,5 +1,6 @@
 /* Walks a copied stack by call frame information, and by frame pointers where there is none. */
 #include "symbol/dwarf_state.h"
+#include "symbol/elf_file.h"
 #include "symbol/unwind_rules.h"
 #include <sys/mman.h>
 
@@ -109,11 +110,30 @@ static enum step step_outwards(struct unwind_state *state, const struct frame_ru
 	return state->abi->chain.kind == CHAIN_BACK ? step_by_back_chain(state) : STEP_LOST;
 }
 
-static bool start_from_sample(struct unwind_state *state, const struct recording_header *header,
+/* An unfinished recording names no architecture, but one register points into its code. */
+static struct pmukit_error *learn_arch(struct debug_info *debug, const struct sample *sample,
+                                       mapping_finder *find, const void *context)
+{
+	size_t count =
+		sample->registers ? __builtin_popcountll(sample->event->attr.sample_regs_user) : 0;
+
+	for (size_t i = 0; i < count && debug->arch == ARCH_UNKNOWN; i++) {
+		const struct mapping *mapping = find(context, sample->registers[i]);
+		struct binary_debug *state;
+
+		if (!mapping || !(mapping->protection & PROT_EXEC))
+			continue;
+		TRY(binary_debug_of(debug, mapping->binary, &state));
+		debug->arch = elf_arch(state->files.loaded);
+	}
+	return NULL;
+}
+
+static bool start_from_sample(struct unwind_state *state, const struct debug_info *debug,
                               const struct sample *sample)
 {
 	const struct unwind_abi *abi =
-		unwind_abi_find(header->arch, sample->register_abi == PERF_SAMPLE_REGS_ABI_32);
+		unwind_abi_find(debug->arch, sample->register_abi == PERF_SAMPLE_REGS_ABI_32);
 	uint64_t sampled = sample->event->attr.sample_regs_user;
 
 	if (!abi || !sample->registers)
@@ -121,7 +141,7 @@ static bool start_from_sample(struct unwind_state *state, const struct recording
 	*state = (struct unwind_state){ .abi = abi,
 		                        .stack = sample->stack,
 		                        .stack_size = sample->stack_size,
-		                        .big_endian = header->big_endian };
+		                        .big_endian = debug->header->big_endian };
 	for (size_t i = 0; sampled; i++, sampled &= sampled - 1)
 		set_register(state, (uint8_t)__builtin_ctzll(sampled),
 		             sample->registers[i] & BITS(0, 8 * abi->word_size - 1));
@@ -137,7 +157,8 @@ struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample 
 	struct unwind_state state;
 
 	*whole = false;
-	if (!start_from_sample(&state, debug->header, sample))
+	TRY(learn_arch(debug, sample, find, context));
+	if (!start_from_sample(&state, debug, sample))
 		return NULL;
 	for (size_t depth = 0; depth < most_frames && step >= STEP_TO_CALLER; depth++) {
 		uint64_t address = state.registers[state.abi->program_counter];
