@@ -1,18 +1,6 @@
 #include "base/scan.h"
-#include "event/branches.h"
 #include "options.h"
 #include "plan/parts.h"
-
-struct pmukit_error *parse_for_planning(struct event_list *list, struct platform *platform,
-                                        const char *text)
-{
-	size_t first = list->events.count;
-
-	TRY(event_list_parse(list, platform, text));
-	for (size_t i = first; i < list->events.count; i++)
-		TRY(event_apply_branch_terms(&list->events.items[i]));
-	return NULL;
-}
 
 static void report_free(struct plan_report *report)
 {
@@ -25,10 +13,7 @@ static enum exit_status status_of(const struct plan_report *report)
 {
 	if (report->plan.conflicts.count)
 		return EXIT_NEGATIVE;
-	vector_for_each(index, &report->plan.unplanned)
-		if (!event_needs_no_counter(&report->list.events.items[*index]))
-			return EXIT_INCONCLUSIVE;
-	return EXIT_DONE;
+	return plan_unknown_event(&report->plan, &report->list) ? EXIT_INCONCLUSIVE : EXIT_DONE;
 }
 
 static struct pmukit_error *make_plan(const struct plan_request *request, int *status)

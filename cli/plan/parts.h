@@ -21,9 +21,6 @@ struct plan_report {
 	struct plan plan;
 };
 
-/* Like event_list_parse(), and applies the terms that bear on what fits. */
-MUST_CHECK struct pmukit_error *parse_for_planning(struct event_list *list,
-                                                   struct platform *platform, const char *text);
 MUST_CHECK struct pmukit_error *check_groups(const struct plan_request *request, int *status);
 
 MUST_CHECK struct pmukit_error *print_plan_text(const struct plan_report *report);
@@ -31,7 +28,6 @@ MUST_CHECK struct pmukit_error *print_plan_json(const struct plan_report *report
 
 /* What both forms of output say. */
 extern const char *const rule_set_names[];
-bool plan_is_proven(const struct plan *plan);
 bool took_alternative(const struct plan_report *report, const struct planned_event *planned);
 /* Adds the groups, from 0, that its events are read from. False if a PMU's are not in just one. */
 MUST_CHECK struct pmukit_error *metric_groups(const struct plan_report *report,

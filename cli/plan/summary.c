@@ -5,14 +5,6 @@
 
 const char *const rule_set_names[] = { "current", "original", "vendor", NULL };
 
-bool plan_is_proven(const struct plan *plan)
-{
-	vector_for_each(pmu, &plan->pmus)
-		if (pmu->lower_bound != pmu->group_count)
-			return false;
-	return true;
-}
-
 bool took_alternative(const struct plan_report *report, const struct planned_event *planned)
 {
 	const struct event *event = &report->list.events.items[planned->event];

@@ -2,8 +2,11 @@
 #ifndef PMUKIT_H
 #define PMUKIT_H
 
+#include <pmukit/catalog.h>
+#include <pmukit/data_source.h>
 #include <pmukit/error.h>
 #include <pmukit/events.h>
 #include <pmukit/machine.h>
+#include <pmukit/plan.h>
 
 #endif

@@ -1,3 +1,4 @@
+#include "event/branches.h"
 #include "plan/bundles.h"
 
 void plan_free(struct plan *plan)
@@ -173,4 +174,31 @@ size_t plan_group_of_set(const struct plan *plan, const struct event_list *list,
 			return group - plan->groups.items;
 	}
 	return NO_GROUP;
+}
+
+struct pmukit_error *parse_for_planning(struct event_list *list, struct platform *platform,
+                                        const char *text)
+{
+	size_t first = list->events.count;
+
+	TRY(event_list_parse(list, platform, text));
+	for (size_t i = first; i < list->events.count; i++)
+		TRY(event_apply_branch_terms(&list->events.items[i]));
+	return NULL;
+}
+
+bool plan_is_proven(const struct plan *plan)
+{
+	vector_for_each(pmu, &plan->pmus)
+		if (pmu->lower_bound != pmu->group_count)
+			return false;
+	return true;
+}
+
+const struct event *plan_unknown_event(const struct plan *plan, const struct event_list *list)
+{
+	vector_for_each(index, &plan->unplanned)
+		if (!event_needs_no_counter(&list->events.items[*index]))
+			return &list->events.items[*index];
+	return NULL;
 }

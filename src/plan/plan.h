@@ -22,6 +22,10 @@ DEFINE_AUTO_POINTER(planner_free, struct planner)
 /* The kernel lets these join any group: they are software, or read a free-running register. */
 bool event_needs_no_counter(const struct event *event);
 
+/* Like event_list_parse(), and applies the terms that bear on what fits. */
+MUST_CHECK struct pmukit_error *parse_for_planning(struct event_list *list,
+                                                   struct platform *platform, const char *text);
+
 enum verdict {
 	VERDICT_FITS,
 	VERDICT_CONFLICT,
@@ -94,3 +98,8 @@ MUST_CHECK struct pmukit_error *planner_plan(struct planner *planner, struct eve
 /* The first group that holds `event` and all of the set's other events on that PMU, or NO_GROUP. */
 size_t plan_group_of_set(const struct plan *plan, const struct event_list *list,
                          const struct event_set *set, size_t event);
+
+/* Whether no plan has fewer groups. */
+bool plan_is_proven(const struct plan *plan);
+/* The first event that needs a counter but has no rules, or NULL. */
+const struct event *plan_unknown_event(const struct plan *plan, const struct event_list *list);

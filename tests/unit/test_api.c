@@ -61,12 +61,57 @@ TEST(options_can_grow)
 	assert_fails(pmukit_machine_open(&newer.known, &machine), "sizeof");
 }
 
+static bool lists(struct pmukit_catalog *catalog, const char *name)
+{
+	size_t i = 0;
+
+	while (pmukit_catalog_entry(catalog, i) &&
+	       strcmp(pmukit_catalog_entry(catalog, i)->name, name) != 0)
+		i++;
+
+	bool found = pmukit_catalog_entry(catalog, i);
+
+	pmukit_catalog_free(catalog);
+	return found;
+}
+
+TEST(the_catalog_lists_metrics_and_cpus)
+{
+	struct pmukit_machine *machine = open_model("power7");
+	struct pmukit_catalog *catalog;
+
+	assert_ok(pmukit_catalog_metrics(machine, &catalog));
+	assert_true(lists(catalog, "ipc"));
+	assert_ok(pmukit_catalog_cpus(machine, &catalog));
+	assert_true(lists(catalog, "broadwell"));
+	pmukit_machine_free(machine);
+}
+
+TEST(a_plan_follows_its_options)
+{
+	struct pmukit_machine *machine = open_model("broadwell");
+	struct pmukit_plan_options options = { .size = sizeof(options) };
+	struct pmukit_plan *plan;
+
+	for (options.smt = PMUKIT_OFF; options.smt <= PMUKIT_ON; options.smt++) {
+		assert_ok(pmukit_plan_create(machine, "r10e,r20e,r30e,r40e,r50e", &options, &plan));
+		assert_true(pmukit_plan_is_proven(plan));
+		assert_int_equal(pmukit_plan_group(plan, 1) != NULL, options.smt == PMUKIT_ON);
+		assert_string_equal(pmukit_plan_register(plan, 0, 0)->name, "evtsel0");
+		pmukit_plan_free(plan);
+	}
+	assert_fails(pmukit_plan_create(machine, "cycles", &options, &plan), "unknown value");
+	pmukit_machine_free(machine);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_become_attrs),
 		cmocka_unit_test(an_attr_that_would_be_wrong_is_refused),
 		cmocka_unit_test(options_can_grow),
+		cmocka_unit_test(the_catalog_lists_metrics_and_cpus),
+		cmocka_unit_test(a_plan_follows_its_options),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
