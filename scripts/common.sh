@@ -57,10 +57,13 @@ install_packages() {
 }
 
 # Tried once for each build folder, so that a machine which cannot have it is not slowed every time.
-install_kernel_source() {
-	if is_configured || [[ ${PMUKIT_OPTIONS:-} == *kernel_source=* ]] || ! is_debian; then
+install_optional() {
+	if is_configured || ! is_debian; then
 		return 0
 	fi
+	install_missing "$decoder_package" ||
+		say "$decoder_package is not available, so timer-mode memory recordings cannot be read"
+	[[ ${PMUKIT_OPTIONS:-} != *kernel_source=* ]] || return 0
 	install_missing "$kernel_package" ||
 		say "$kernel_package is not available, so the build goes on without it:" \
 			"POWER7, POWER8, Broadwell and zEC12 work, with no descriptions or metrics"
@@ -103,7 +106,7 @@ prepare() {
 	mkdir -p "$build" && {
 		flock 9
 		install_packages "${build_packages[@]}" "$@"
-		install_kernel_source
+		install_optional
 		configure && "$step"
 	} 9<"$build" </dev/null >&2 && return 0
 	say "the build failed"

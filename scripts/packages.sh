@@ -1,9 +1,11 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that each job needs.
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
-	libiberty-dev libtraceevent-dev libzstd-dev libzydis-dev)
+	libiberty-dev libtraceevent-dev libzstd-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld)
 bench_packages=(libpfm4-dev linux-perf python3 time)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
+# Optional, as some architectures lack it: decoding x86 instructions for memory profiles.
+decoder_package=libzydis-dev
 # Optional: the events, descriptions and metrics of every CPU that Linux knows.
 kernel_package=linux-source-6.12
