@@ -1,0 +1,45 @@
+/* How each symbol's count changed between two recordings. */
+#pragma once
+
+#include "profile/named_stacks.h"
+
+enum side {
+	BEFORE,
+	AFTER,
+};
+
+struct symbol_change {
+	const char *symbol; /* Demangled. NULL for all of a binary's code that has no symbol. */
+	const char *dso;    /* The later recording's, if it has the symbol. */
+	char mode;
+	struct weight weights[2];
+};
+
+struct event_change {
+	const char *name;
+	struct weight totals[2];
+	VECTOR(struct symbol_change) symbols; /* The largest change in events first. */
+};
+
+/* Zero it. It points into both sets of stacks. */
+struct difference {
+	VECTOR(struct event_change) events;
+	struct string_vector unpaired; /* Events that only one of the recordings has samples of. */
+};
+
+/*
+ * Events pair up by name, and symbols by binary and name. Binaries that only one side has, such as
+ * app-old and app-new, are taken for each other.
+ */
+MUST_CHECK struct pmukit_error *difference_find(const struct named_stacks sides[2],
+                                                struct difference *difference);
+void difference_free(struct difference *difference);
+
+static inline double change_of(const struct weight weights[2])
+{
+	return (double)weights[AFTER].period - (double)weights[BEFORE].period;
+}
+
+/* Half the 95% interval of that change, from sampling alone: samples are taken as Poisson counts.
+ */
+double sampling_error(const struct weight weights[2], const struct weight totals[2]);
