@@ -1,11 +1,28 @@
 #include "analysis_options.h"
 
+#include "base/scan.h"
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #define DEFAULT_INPUT "perf.data"
 /* A recording from another machine may name hundreds of binaries that are not here. */
 #define MOST_WARNINGS 6
+
+bool parse_percent(const char *word, double *percent)
+{
+	const char *end;
+
+	*percent = scan_double(word, &end);
+	return end != word && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
+}
+
+struct pmukit_error *parse_percent_limit(const char *word, double *percent)
+{
+	if (!word || parse_percent(word, percent))
+		return NULL;
+	return error_new(PMUKIT_INVALID, "--percent-limit takes 0 to 100, not '%s'", word);
+}
 
 static const char *default_input(void)
 {
@@ -42,6 +59,19 @@ struct pmukit_error *reading_open(struct reading *reading, const struct analysis
 	reading->analysis.progress = show_progress;
 	reading->analysis.progress_context = &reading->progress;
 	return filter_check(&reading->filter, reading->analysis.header);
+}
+
+struct pmukit_error *reading_redirect_output(const struct reading *reading, const char *path)
+{
+	const char *input_path = reading->analysis.header->path;
+	struct stat input, output;
+
+	if (!path || !strcmp(path, "-"))
+		return NULL;
+	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
+	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
+	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
 }
 
 struct pmukit_error *reading_start_output(struct reading *reading)

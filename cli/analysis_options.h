@@ -56,6 +56,11 @@ struct analysis_options {
 	            "accepted as in perf; anyone's file is read without it")
 // clang-format on
 
+/* From 0 to 100, with or without the sign. */
+bool parse_percent(const char *word, double *percent);
+/* Leaves `percent` alone if `word` is NULL. */
+MUST_CHECK struct pmukit_error *parse_percent_limit(const char *word, double *percent);
+
 /* Zero it. It must not move once it is open. */
 struct reading {
 	struct analysis analysis;
@@ -73,6 +78,9 @@ struct reading {
 MUST_CHECK struct pmukit_error *reading_open(struct reading *reading,
                                              const struct analysis_options *options,
                                              const struct operands *operands);
+/* Sends stdout to the file of -o, unless that is NULL or "-". It refuses the recording itself. */
+MUST_CHECK struct pmukit_error *reading_redirect_output(const struct reading *reading,
+                                                        const char *path);
 /*
  * Call it before printing, and after any redirection of stdout. On a terminal it ends the progress
  * bar and starts the pager.

@@ -1,8 +1,6 @@
 #include "report/report.h"
 
 #include "profile/stacks.h"
-#include <errno.h>
-#include <sys/stat.h>
 
 #define MOST_THREADS 256
 
@@ -69,18 +67,6 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 
 	complete_call_graph(argc, argv);
 	return options_parse(&report_command, specs, argc, argv, operands);
-}
-
-static struct pmukit_error *redirect_output(const char *path, const char *input_path)
-{
-	struct stat input, output;
-
-	if (!path || !strcmp(path, "-"))
-		return NULL;
-	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
-	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
-	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
 }
 
 static struct pmukit_error *print(struct report *report)
@@ -157,7 +143,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		TRY(named_stacks_read(&report.named, &reading->analysis, &reading->filter,
 		                      &report.settings.stacks));
 	progress_finish(&reading->progress);
-	TRY(redirect_output(options.output, reading->analysis.header->path));
+	TRY(reading_redirect_output(reading, options.output));
 	TRY(reading_start_output(reading));
 	TRY(print(&report));
 	reading->ignores_symbols = !uses_symbols(&report);

@@ -1,9 +1,7 @@
 #include "c2c/render.h"
 
 #include "analysis_options.h"
-#include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define LINES_IN_TEXT 10
 #define NOT_GIVEN (-1)
@@ -89,18 +87,6 @@ static struct pmukit_error *count(void *context, const struct memory_access *acc
 	return sharing_count(&c2c->sharing, access);
 }
 
-static struct pmukit_error *redirect_output(const char *path, const char *input_path)
-{
-	struct stat input, output;
-
-	if (!path || !strcmp(path, "-"))
-		return NULL;
-	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
-	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
-	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
-}
-
 static struct pmukit_error *print(const struct sharing *sharing, enum c2c_format format)
 {
 	if (format == C2C_TABLE)
@@ -131,7 +117,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(access_stream_run(&c2c.stream, analysis, count, &c2c));
 	TRY(sharing_find(sharing, analysis, &c2c.stream.frames, options.limit));
 	progress_finish(&c2c.reading.progress);
-	TRY(redirect_output(options.output, analysis->header->path));
+	TRY(reading_redirect_output(&c2c.reading, options.output));
 	TRY(reading_start_output(&c2c.reading));
 	TRY(print(sharing, options.format));
 	reading_finish(&c2c.reading);

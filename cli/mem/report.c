@@ -2,8 +2,6 @@
 
 #include "base/scan.h"
 #include "report/report.h"
-#include <errno.h>
-#include <sys/stat.h>
 
 #define DATA_ORDER "object,field,level"
 
@@ -66,16 +64,6 @@ static struct pmukit_error *parse_type(const char *list, struct mem_options *opt
 	return NULL;
 }
 
-static struct pmukit_error *parse_limit(const char *word, double *percent)
-{
-	const char *end;
-
-	*percent = scan_double(word, &end);
-	if (end != word && !end[*end == '%'] && *percent >= 0 && *percent <= 100)
-		return NULL;
-	return error_new(PMUKIT_INVALID, "--percent-limit takes 0 to 100, not '%s'", word);
-}
-
 static struct pmukit_error *choose_views(struct mem_report *report, const char *sort)
 {
 	static const char *const overview[PART_COUNT] = {
@@ -107,7 +95,7 @@ static struct pmukit_error *settle(const struct arguments *arguments, struct mem
 	if (arguments->page_size & (arguments->page_size - 1))
 		return error_new(PMUKIT_INVALID, "--page-size takes a power of two");
 	TRY(parse_type(arguments->type ?: "load,store", options));
-	TRY(parse_limit(arguments->percent_limit ?: "0", &report->percent_limit));
+	TRY(parse_percent_limit(arguments->percent_limit, &report->percent_limit));
 	options->page_size = arguments->page_size;
 	options->by_wait = *format == FORMAT_TABLE;
 	report->has_percent_limit = arguments->percent_limit;
@@ -115,18 +103,6 @@ static struct pmukit_error *settle(const struct arguments *arguments, struct mem
 	report->is_overview = !arguments->sort && *format == FORMAT_TABLE;
 	report->profile.views[0].has_traits = *format == FORMAT_JSON;
 	return choose_views(report, arguments->sort);
-}
-
-static struct pmukit_error *redirect_output(const char *path, const char *input_path)
-{
-	struct stat input, output;
-
-	if (!path || !strcmp(path, "-"))
-		return NULL;
-	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
-	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
-	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
 }
 
 static bool uses_symbols(const struct mem_report *report)
@@ -173,7 +149,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(reading_open(reading, &arguments.analysis, &operands));
 	TRY(mem_profile_read(&report.profile, &reading->analysis, &reading->filter, &options));
 	progress_finish(&reading->progress);
-	TRY(redirect_output(arguments.output, reading->analysis.header->path));
+	TRY(reading_redirect_output(reading, arguments.output));
 	TRY(reading_start_output(reading));
 	if (format == FORMAT_TABLE)
 		TRY(mem_report_print_tables(&report));

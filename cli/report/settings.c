@@ -9,14 +9,6 @@
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM "100ms"
 
-static bool parse_percent(const char *word, double *percent)
-{
-	const char *end;
-
-	*percent = scan_double(word, &end);
-	return end != word && !end[*end == '%'] && *percent >= 0 && *percent <= 100;
-}
-
 static struct pmukit_error *parse_quantum(const char *word, uint64_t *nanoseconds)
 {
 	static const struct {
@@ -124,10 +116,7 @@ static struct pmukit_error *settle_format(const struct report_options *options,
 		return error_new(PMUKIT_INVALID, "CSV has no place for the header; use --json");
 	if (options->separator && !*options->separator)
 		return error_new(PMUKIT_INVALID, "--field-separator is empty");
-	if (options->percent_limit &&
-	    !parse_percent(options->percent_limit, &settings->percent_limit))
-		return error_new(PMUKIT_INVALID, "--percent-limit takes 0 to 100, not '%s'",
-		                 options->percent_limit);
+	TRY(parse_percent_limit(options->percent_limit, &settings->percent_limit));
 	settings->format = format;
 	settings->is_relative = is_relative;
 	return NULL;
