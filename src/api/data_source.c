@@ -3,7 +3,7 @@
 #include "api/handles.h"
 
 struct decoded {
-	struct pmukit_data_source public; /* First, so that freeing it frees the labels. */
+	struct pmukit_data_source shown; /* First, so that freeing it frees the labels. */
 	struct data_source labels;
 };
 
@@ -21,7 +21,7 @@ struct pmukit_error *pmukit_data_source_decode(struct pmukit_machine *machine, u
 	const struct data_source *labels = &decoded->labels;
 
 	data_source_decode(identity->arch, value, &decoded->labels);
-	decoded->public = (struct pmukit_data_source){
+	decoded->shown = (struct pmukit_data_source){
 		.flags = labels->is_known * PMUKIT_DATA_KNOWN | labels->is_load * PMUKIT_DATA_LOAD |
 		         labels->is_store * PMUKIT_DATA_STORE |
 		         labels->is_locked * PMUKIT_DATA_LOCKED |
@@ -34,7 +34,7 @@ struct pmukit_error *pmukit_data_source_decode(struct pmukit_machine *machine, u
 		.tlb = labels->tlb,
 		.lock = labels->lock,
 	};
-	*source = &decoded->public;
+	*source = &decoded->shown;
 	return NULL;
 }
 

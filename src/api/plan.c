@@ -38,18 +38,19 @@ static struct pmukit_error *choose_rules(struct platform *platform,
 
 static struct pmukit_error *publish_group(struct pmukit_plan *plan,
                                           const struct planned_group *group,
-                                          struct public_group *public)
+                                          struct public_group *shown)
 {
-	public->group = (struct pmukit_plan_group){ group->source->pmu->name, group->coverage };
-	TRY_ALLOC(public->events = ARENA_NEW(&plan->plan.arena, struct pmukit_plan_event,
-	                                     group->events.count));
+	shown->group = (struct pmukit_plan_group){ group->source->pmu->name, group->coverage };
+	TRY_ALLOC(shown->events = ARENA_NEW(&plan->plan.arena, struct pmukit_plan_event,
+	                                    group->events.count));
 	vector_for_each(planned, &group->events)
-	public->events[planned - group->events.items] =
-		(struct pmukit_plan_event){ plan->list.events.items[planned->event].name,
-		                            planned->counter, planned->code };
+		shown->events[planned - group->events.items] =
+			(struct pmukit_plan_event){ plan->list.events.items[planned->event].name,
+			                            planned->counter, planned->code };
 	for (size_t i = 0; i < group->registers.count; i++)
-	public->registers[i] = (struct pmukit_plan_register){ group->registers.items[i].name,
-		                                              group->registers.items[i].value };
+		shown->registers[i] =
+			(struct pmukit_plan_register){ group->registers.items[i].name,
+			                               group->registers.items[i].value };
 	return NULL;
 }
 

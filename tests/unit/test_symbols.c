@@ -74,7 +74,7 @@ TEST(the_innermost_symbol_wins)
 
 static struct symbol_store *new_store(void)
 {
-	static const struct recording_header header = { .hostname = "" };
+	static const struct recording_header header = { .path = "", .hostname = "" };
 	struct symbol_store *store;
 
 	assert_ok(symbol_store_create(&header, &(struct symbol_options){ 0 }, &store));
