@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define MOST_THREADS_SHOWN 4
+#define MOST_SITES_SHOWN 3
 #define ADVICE_WIDTH 96
 
 const char *c2c_why_empty(const struct sharing *sharing)
@@ -87,10 +88,13 @@ static void add_offset(struct table *table, const struct contended_line *line,
 	else
 		table_add(table, place->field ?: place->object->name);
 	add_threads(table, &offset->threads);
-	vector_for_each(code, &offset->code) {
-		for (size_t i = 1; code != offset->code.items && i < table->column_count; i++)
+	for (size_t site = 0; site < MIN(offset->code.count, MOST_SITES_SHOWN + 1); site++) {
+		for (size_t i = 1; site && i < table->column_count; i++)
 			table_add(table, "");
-		add_code(table, code);
+		if (site < MOST_SITES_SHOWN)
+			add_code(table, &offset->code.items[site]);
+		else
+			table_printf(table, "+%zu more", offset->code.count - site);
 	}
 }
 

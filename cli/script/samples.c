@@ -10,16 +10,30 @@
 #define PERIOD_WIDTH 10
 #define NUMBER_WIDTH 16
 
+static struct pmukit_error *make_labels(struct sample_printer *printer)
+{
+	const char **names = printer->analysis->event_names;
+	size_t widest = 0;
+
+	for (size_t i = 0; i < printer->events.count; i++)
+		widest = MAX(widest, strlen(names[i]));
+	vector_for_each(format, &printer->events) {
+		format->name = names[format - printer->events.items];
+		text_truncate(&format->label, 0);
+		add_name(&format->label, format->name, widest);
+		text_add(&format->label, ": ");
+		TRY(text_check(&format->label));
+	}
+	return NULL;
+}
+
 struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct analysis *analysis,
                                           const struct script_settings *settings)
 {
 	const struct recording_header *header = analysis->header;
-	size_t widest = 0;
 
 	printer->analysis = printer->places.analysis = analysis;
 	printer->settings = settings;
-	for (size_t i = 0; i < header->events.count; i++)
-		widest = MAX(widest, strlen(analysis->event_names[i]));
 	for (size_t i = 0; i < header->events.count; i++) {
 		const struct perf_event_attr *attr = &header->events.items[i]->attr;
 		bool has_stack =
@@ -30,12 +44,6 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 			&printer->events,
 			(struct event_format){ .fields = fields,
 		                               .shows_stack = has_stack && fields & FIELD_IP }));
-
-		struct text *label = &vector_last(&printer->events)->label;
-
-		add_name(label, analysis->event_names[i], widest);
-		text_add(label, ": ");
-		TRY(text_check(label));
 	}
 	return NULL;
 }
@@ -171,6 +179,9 @@ struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer
 
 	if (!fields)
 		return NULL;
+	/* A pipe may name its events after the header. */
+	if (format->name != printer->analysis->event_names[sample->event->index])
+		TRY(make_labels(printer));
 	add_task(out, format, sample, task);
 	if (fields & FIELD_TIME)
 		add_time(out, sample->time, printer->settings->nanoseconds);

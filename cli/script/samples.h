@@ -16,6 +16,7 @@ struct script_settings {
 struct event_format {
 	uint32_t fields; /* With none, its samples are left out. */
 	bool shows_stack;
+	const char *name; /* That the label was made from. */
 	struct text label;
 };
 

@@ -1,5 +1,6 @@
 /* The fix for false_sharing.c: each counter has its own cache line, so nothing is contended. */
-#include <pthread.h>
+#define _GNU_SOURCE 1
+#include "start_thread.h"
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,8 +32,7 @@ int main(int argc, char **argv)
 	pthread_t producer, consumer;
 
 	steps = (long)(1e8 * (argc > 1 ? strtod(argv[1], NULL) : 1));
-	if (pthread_create(&producer, NULL, produce, NULL) ||
-	    pthread_create(&consumer, NULL, consume, NULL))
+	if (start_thread(&producer, 0, produce) || start_thread(&consumer, 1, consume))
 		return 1;
 	pthread_join(producer, NULL);
 	pthread_join(consumer, NULL);

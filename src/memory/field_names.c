@@ -1,6 +1,7 @@
 #include "memory/field_names.h"
 
 #include "base/text.h"
+#include <dwarf.h>
 
 #define DEEPEST_FIELD 64
 #define MOST_ALTERNATIVES 4
@@ -82,18 +83,52 @@ static size_t gather_members(const struct data_type *record, uint64_t offset,
 	return count;
 }
 
+static bool is_reserved(const char *name)
+{
+	return name[0] == '_' && (name[1] == '_' || (name[1] == 'M' && name[2] == '_'));
+}
+
+/* A mutex or an atomic is one thing to its user, whatever the system's headers put inside. */
+static bool is_opaque(struct data_type *record)
+{
+	vector_for_each(member, &record->members)
+		if (!is_reserved(member->name))
+			return false;
+	if (record->members.count != 1)
+		return record->members.count && dwarf_tag(&record->die) == DW_TAG_union_type;
+
+	struct data_type *inner = record->members.items->type;
+
+	return inner->kind == TYPE_RECORD ? is_opaque(inner) : inner->kind == TYPE_SCALAR;
+}
+
+static struct pmukit_error *set_name(struct field_table *table, struct field_node *node,
+                                     struct text *name)
+{
+	uint32_t id;
+
+	TRY(text_check(name));
+	TRY(intern_add(&table->names, name->data, name->length, &id));
+	node->name = table->names.keys.items[id].bytes;
+	return NULL;
+}
+
 static struct pmukit_error *name_span(struct field_table *table, struct field_node *parent,
-                                      const struct data_type *record, size_t index)
+                                      struct data_type *record, size_t index)
 {
 	struct field_node *node = ARENA_NEW(&table->types.arena, struct field_node, 1);
 	struct field_span *span = &parent->spans[index];
 	uint64_t end = index + 1 < parent->span_count ? span[1].start : record->size;
 	AUTO_TEXT struct text members = { 0 };
 	AUTO_TEXT struct text name = { 0 };
-	uint32_t id;
 
 	TRY_ALLOC(node);
 	span->node = node;
+	if (is_opaque(record)) {
+		node->size = record->size;
+		text_add(&name, parent->name);
+		return set_name(table, node, &name);
+	}
 
 	size_t count = gather_members(record, span->start, node, &members);
 
@@ -106,10 +141,7 @@ static struct pmukit_error *name_span(struct field_table *table, struct field_no
 	}
 	text_printf(&name, count > 1 ? "%s.{%s}" : "%s.%s", parent->name, text_string(&members));
 	TRY(text_check(&members));
-	TRY(text_check(&name));
-	TRY(intern_add(&table->names, name.data, name.length, &id));
-	node->name = table->names.keys.items[id].bytes;
-	return NULL;
+	return set_name(table, node, &name);
 }
 
 static struct pmukit_error *root_node(struct field_table *table, struct data_type *record,

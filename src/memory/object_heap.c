@@ -161,6 +161,15 @@ static bool fits_field(const struct recovered_access *access, const struct data_
 	         access->address + access->size <= place->field_start + place->field_size));
 }
 
+/* As "link.next" does than "node.link.next", or a bare mutex than the member that it is. */
+static bool says_less(const struct data_place *tried, const struct data_place *known)
+{
+	const char *member = strrchr(tried->field, '.');
+
+	return tried->field_start == known->field_start &&
+	       (!member || !strcmp(member, strrchr(known->field, '.') ?: ""));
+}
+
 static struct pmukit_error *try_type(struct object_store *store, struct data_type *type,
                                      const struct heap_allocation *block,
                                      const struct recovered_access *access,
@@ -176,9 +185,7 @@ static struct pmukit_error *try_type(struct object_store *store, struct data_typ
 	if (!type->is_flexible && access->address - block->start >= type->size &&
 	    !fits_field(access, &tried))
 		return NULL;
-	/* "link.next" says less than "node.link.next", where both mean the same bytes. */
-	if (!place->field || place->field_start != tried.field_start ||
-	    strcmp(strrchr(place->field, '.'), strrchr(tried.field, '.')) != 0)
+	if (!place->field || !says_less(&tried, place))
 		*place = tried;
 	return NULL;
 }

@@ -3,8 +3,6 @@
 
 /* Less evidence than this is stray samples. */
 #define FEWEST_HITM 3
-#define FEWEST_HITM_RETURNS 4
-#define FEWEST_TIMER_RETURNS 8
 #define FEWEST_TIMER_WRITES 2
 /* The lighter kind of sharing is mentioned if it has one part in this many of the weight. */
 #define MINOR_KIND_PARTS 10
@@ -273,6 +271,8 @@ void sharing_free(struct sharing *sharing)
 		vector_free(&line->threads);
 	}
 	vector_free(&sharing->lines);
+	vector_free(&sharing->held);
+	free(sharing->buckets);
 	vector_free(&sharing->uses);
 	vector_free(&sharing->histories);
 	intern_table_free(&sharing->use_keys);

@@ -12,6 +12,16 @@ struct parties {
 	bool is_one_field, is_one_allocation, is_heap;
 };
 
+/* The words of a mutex are one party. */
+static bool continues_shared_field(const struct shared_offset *offset)
+{
+	const struct shared_offset *before = offset - 1;
+
+	return before->verdict == SHARING_TRUE && offset->place.field &&
+	       offset->place.field == before->place.field &&
+	       offset->place.field_start == before->place.field_start;
+}
+
 static struct parties find_parties(const struct contended_line *line, enum sharing_verdict kind)
 {
 	struct parties parties = { .is_one_field = true,
@@ -23,6 +33,8 @@ static struct parties find_parties(const struct contended_line *line, enum shari
 
 		/* False sharing is between any of the offsets; true sharing lies within one. */
 		if (kind == SHARING_TRUE && offset->verdict != SHARING_TRUE)
+			continue;
+		if (offset != line->offsets.items && continues_shared_field(offset))
 			continue;
 		if (parties.count < MOST_NAMED)
 			parties.named[parties.count] = offset;

@@ -11,6 +11,20 @@
 
 #define SHORTCUTS BIT(19)
 
+/*
+ * Most lines are sampled too seldom ever to be reported, and a history for each took most of the
+ * time and memory. So the lines of a hash bucket are followed only once it has more sightings than
+ * this, starting with those that it held. A line's first two sightings cannot be returns.
+ */
+#define MOST_HELD (FEWEST_HITM_RETURNS + 1)
+#define BUCKETS BIT(21)
+_Static_assert(FEWEST_HITM_RETURNS <= FEWEST_TIMER_RETURNS, "no line that counts is held");
+
+struct line_bucket {
+	uint32_t latest : 28; /* Enough for BUCKETS * MOST_HELD. */
+	uint32_t count : 4;   /* It stops at MOST_HELD + 1. */
+};
+
 #define SPACE_PHYSICAL (-2)
 #define SPACE_KERNEL (-3)
 
@@ -72,7 +86,7 @@ static uint16_t size_in_line(const struct memory_access *access, unsigned room)
 }
 
 static struct pmukit_error *add_use(struct sharing *sharing, const struct use_key *key,
-                                    const struct memory_access *access)
+                                    const struct sighting *seen)
 {
 	uint32_t line;
 
@@ -80,29 +94,32 @@ static struct pmukit_error *add_use(struct sharing *sharing, const struct use_ke
 	if (line == sharing->histories.count)
 		TRY(vector_push(
 			&sharing->histories,
-			(struct line_history){ .method = access->method, .first_use = NO_USE }));
+			(struct line_history){ .method = key->line.method, .first_use = NO_USE }));
 
 	struct line_history *history = &sharing->histories.items[line];
 	struct line_use use = {
 		.key = *key,
 		.line = line,
 		.next = history->first_use,
-		.thread = { access->sample->pid, key->tid },
+		.thread = seen->thread,
 		.offset = key->offset,
-		.size = size_in_line(access, sharing->line_size - key->offset),
-		.address = access->operand.address,
-		.first_turn = sharing->samples,
+		.size = seen->size,
+		.address = seen->address,
+		.first_turn = seen->turn,
 	};
 
 	history->first_use = sharing->uses.count;
 	return vector_push(&sharing->uses, use);
 }
 
-static uint64_t window_of(const struct memory_access *access)
+static uint32_t window_of(const struct memory_access *access)
 {
 	if (access->method == METHOD_HARDWARE)
 		return HARDWARE_WINDOW_NS;
-	return MAX(SHORTEST_TIMER_WINDOW_NS, TIMER_WINDOW_PERIODS * access->sample->period);
+
+	uint64_t window = MIN(TIMER_WINDOW_PERIODS * access->sample->period, UINT32_MAX);
+
+	return MAX(SHORTEST_TIMER_WINDOW_NS, window);
 }
 
 /*
@@ -145,7 +162,7 @@ static bool meet_others(struct sharing *sharing, const struct recent_use *now, u
 
 /* The shortcut saves the intern table's three dependent loads, which were most of the time. */
 static struct pmukit_error *find_use(struct sharing *sharing, const struct use_key *key,
-                                     const struct memory_access *access, uint32_t *id)
+                                     const struct sighting *seen, uint32_t *id)
 {
 	if (!sharing->shortcuts)
 		TRY_ALLOC(sharing->shortcuts = ARENA_NEW(&sharing->arena, uint32_t, SHORTCUTS));
@@ -157,26 +174,84 @@ static struct pmukit_error *find_use(struct sharing *sharing, const struct use_k
 		return NULL;
 	TRY(intern_add(&sharing->use_keys, key, sizeof(*key), id));
 	*shortcut = *id;
-	return *id == sharing->uses.count ? add_use(sharing, key, access) : NULL;
+	return *id == sharing->uses.count ? add_use(sharing, key, seen) : NULL;
 }
 
-static void count_access(struct sharing_counts *counts, const struct memory_access *access,
+static void count_access(struct sharing_counts *counts, const struct sighting *seen,
                          bool has_company)
 {
-	const struct data_source *source = access->source;
-
 	counts->samples++;
-	counts->reads += access->operand.reads;
-	counts->writes += access->operand.writes || access->operand.is_locked;
-	counts->weight += access->method == METHOD_TIMER ? has_company : source->is_hitm;
-	if (!source->is_hitm)
+	counts->reads += seen->reads;
+	counts->writes += seen->writes;
+	counts->weight += seen->line.method == METHOD_TIMER ? has_company : seen->is_hitm;
+	if (!seen->is_hitm)
 		return;
-	if (source->is_on_chip)
+	if (seen->is_on_chip)
 		counts->hitm_on_chip++;
-	else if (source->is_other_socket)
+	else if (seen->is_other_socket)
 		counts->hitm_other_socket++;
 	else
 		counts->hitm_local++;
+}
+
+static struct pmukit_error *follow(struct sharing *sharing, const struct sighting *seen)
+{
+	struct use_key key = {
+		.line = seen->line,
+		.tid = seen->thread.tid,
+		.frame = seen->frame,
+		.object = seen->place.object->id,
+		.offset = seen->address & (sharing->line_size - 1),
+	};
+	uint32_t id;
+
+	TRY(find_use(sharing, &key, seen, &id));
+
+	struct line_use *use = &sharing->uses.items[id];
+	uint64_t own_turn = seen->time <= use->time + seen->window ? use->turn : 0;
+	struct recent_use now = {
+		.time = seen->time,
+		.turn = seen->turn,
+		.generation = seen->place.generation,
+		.use = id,
+		.tid = key.tid,
+		.cpu = seen->cpu,
+		.offset = use->offset,
+		.end = use_end(use),
+	};
+
+	use->time = seen->time;
+	use->turn = seen->turn;
+	use->place = seen->place;
+	count_access(&use->counts, seen, meet_others(sharing, &now, own_turn, seen->window));
+	return NULL;
+}
+
+static struct pmukit_error *follow_held(struct sharing *sharing, uint32_t latest, unsigned count)
+{
+	const struct sighting *seen = &sharing->held.items[latest];
+
+	if (count > 1)
+		TRY(follow_held(sharing, seen->earlier, count - 1));
+	return follow(sharing, seen);
+}
+
+static struct pmukit_error *hold_or_follow(struct sharing *sharing, struct sighting *seen)
+{
+	if (!sharing->buckets)
+		TRY_ALLOC(sharing->buckets = calloc(BUCKETS, sizeof(*sharing->buckets)));
+
+	struct line_bucket *bucket =
+		&sharing->buckets[hash_bytes(&seen->line, sizeof(seen->line)) % BUCKETS];
+
+	if (bucket->count < MOST_HELD) {
+		seen->earlier = bucket->latest;
+		*bucket = (struct line_bucket){ sharing->held.count, bucket->count + 1 };
+		return vector_push(&sharing->held, *seen);
+	}
+	if (bucket->count == MOST_HELD)
+		TRY(follow_held(sharing, bucket->latest, bucket->count++));
+	return follow(sharing, seen);
 }
 
 struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_access *access)
@@ -193,34 +268,24 @@ struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_
 	if (outcome != RECOVERED_EXACT || access->method == METHOD_FIRST_TOUCH)
 		return NULL;
 
-	struct use_key key = {
+	unsigned offset = access->operand.address & (sharing->line_size - 1);
+	struct sighting seen = {
 		.line = line_of(sharing, access),
-		.tid = sample->tid,
-		.frame = access->frame,
-		.object = access->place.object->id,
-		.offset = access->operand.address & (sharing->line_size - 1),
-	};
-	uint32_t id;
-
-	TRY(find_use(sharing, &key, access, &id));
-
-	struct line_use *use = &sharing->uses.items[id];
-	uint64_t window = window_of(access);
-	uint64_t own_turn = sample->time <= use->time + window ? use->turn : 0;
-	struct recent_use now = {
+		.address = access->operand.address,
 		.time = sample->time,
 		.turn = sharing->samples,
-		.generation = access->place.generation,
-		.use = id,
-		.tid = sample->tid,
+		.place = access->place,
+		.thread = { sample->pid, sample->tid },
 		.cpu = sample->cpu,
-		.offset = use->offset,
-		.end = use_end(use),
+		.frame = access->frame,
+		.window = window_of(access),
+		.size = size_in_line(access, sharing->line_size - offset),
+		.reads = access->operand.reads,
+		.writes = access->operand.writes || access->operand.is_locked,
+		.is_hitm = access->source->is_hitm,
+		.is_on_chip = access->source->is_on_chip,
+		.is_other_socket = access->source->is_other_socket,
 	};
 
-	use->time = sample->time;
-	use->turn = sharing->samples;
-	use->place = access->place;
-	count_access(&use->counts, access, meet_others(sharing, &now, own_turn, window));
-	return NULL;
+	return hold_or_follow(sharing, &seen);
 }

@@ -5,11 +5,27 @@
 
 #define RECENT_USES 8
 #define NO_USE UINT32_MAX
+/* Fewer than this are stray samples. */
+#define FEWEST_HITM_RETURNS 4
+#define FEWEST_TIMER_RETURNS 8
 
 struct line_key {
 	uint64_t address;
 	int32_t space; /* A process, or a space that all of them share. */
 	uint32_t method;
+};
+
+/* What is needed of one access. */
+struct sighting {
+	struct line_key line;
+	uint64_t address, time, turn;
+	struct data_place place;
+	struct sharing_thread thread;
+	int32_t cpu;
+	uint32_t frame, window;
+	uint32_t earlier; /* Those that a bucket holds are a list. */
+	uint16_t size;
+	bool reads, writes, is_hitm, is_on_chip, is_other_socket;
 };
 
 struct use_key {

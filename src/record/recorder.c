@@ -208,12 +208,13 @@ static struct pmukit_error *mention_losses(const struct record_totals *totals,
 			totals->lost,
 			100.0 * (double)totals->lost / (double)(totals->lost + totals->samples)));
 	if (totals->dropped)
-		TRY(notices_add(notices, "the PMU dropped %" PRIu64 " samples", totals->dropped));
+		TRY(notices_add(notices, "the PMU dropped %" PRIu64 " sample%s", totals->dropped,
+		                totals->dropped == 1 ? "" : "s"));
 	if (totals->throttles)
 		TRY(notices_add(notices,
-		                "the kernel throttled sampling %" PRIu64 " times, so busy periods "
+		                "the kernel throttled sampling %" PRIu64 " time%s, so busy periods "
 		                "have too few samples; lower -F, or raise -c",
-		                totals->throttles));
+		                totals->throttles, totals->throttles == 1 ? "" : "s"));
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import struct
 
 import pytest
 
@@ -195,3 +196,36 @@ def test_csv_and_output_file(report, tmp_path):
     ]
     path = tmp_path / "perf.data"
     assert "overwrite" in run("c2c", "report", "-i", path, "-o", path, status=2).stderr
+
+
+@pytest.mark.parametrize("count, lines", [(5, 0), (6, 1)])
+def test_four_returns_are_enough_and_every_sample_counts(report, count, lines):
+    data = recording()
+    for turn in range(count):
+        touch(data, turn % 2, turn % 2 * 8, HITM)
+    assert [line["samples"] for line in report(data)["lines"]] == [count] * lines
+
+
+def write_heap_log(path, records):
+    """One chunk of process 10, in a log whose id is 7. A record is (time, kind, words...)."""
+    header = struct.pack("<8s3Q", b"PMUKHEAP", 1, 7, 8192)
+    chunk = struct.pack("<4sIQ", b"CHNK", 10, 4096)
+    for time, kind, *words in records:
+        chunk += struct.pack(f"<{1 + len(words)}Q", time << 2 | kind, *words)
+    path.write_bytes(header.ljust(4096, b"\0") + chunk.ljust(4096, b"\0"))
+
+
+@pytest.mark.parametrize("is_freed, expected", [(False, [(0, "true-sharing", [0])]), (True, [])])
+def test_blocks_that_have_one_address_in_turn_are_not_shared(report, tmp_path, is_freed, expected):
+    begin, free, allocate = range(3)
+    data = recording()
+    data.command_line.append("--heap-log=7")
+    records = [(1, begin, 0), (2, allocate, LINE, 16, 0x400100)]
+    for turn in range(20):
+        touch(data, turn % 2, 0, HITM)
+        if is_freed:
+            records += [(data.now + 1, free, LINE), (data.now + 2, allocate, LINE, 16, 0x400100)]
+    write_heap_log(tmp_path / "perf.data.heap", records)
+    result = report(data)
+    assert verdicts(result) == expected
+    assert all(line["object"].startswith("heap: ") for line in result["lines"])

@@ -31,6 +31,7 @@ volatile struct mixed mixed = { 1 };
 const struct inner constant = { 1, 2 };
 struct { int x, y; } one, two;
 long plain[100];
+struct { long n; union { struct { int __lock, __owner; } __data; char __size[40]; } m; } lk;
 """
 # The variable, the offset in it, and the field.
 C_PROBES = [
@@ -49,6 +50,8 @@ C_PROBES = [
     ("one", "4", "one.y"),
     ("two", "0", "two.x"),
     ("plain", "80", None),
+    ("lk", "12", "lk.m"),
+    ("lk", "40", "lk.m"),
 ]
 CXX_TYPES = """
 struct empty {};
@@ -57,6 +60,8 @@ namespace app { struct derived : empty, base { static int shared; int own; }; }
 struct diamond : virtual base { long near; };
 app::derived derived;
 diamond far;
+struct atomic { long _M_i; };
+struct totals { atomic in, out; } totals;
 """
 CXX_PROBES = [
     ("derived", "0", "app::derived.(vtable pointer)"),
@@ -64,6 +69,7 @@ CXX_PROBES = [
     ("derived", "12", "app::derived.own"),
     ("far", "8", "diamond.near"),
     ("far", "24", None),
+    ("totals", "8", "totals.out"),
 ]
 
 
@@ -184,7 +190,7 @@ def test_stacks_mappings_and_the_rest(tmp_path):
     cases = [
         ("[stack]", {"address": stack + 8}),
         ("[stack]", {"address": stack - 500 * PAGE}),
-        ("[unknown]", {"address": stack - (1 << 30)}),
+        (None, {"address": stack - (1 << 30)}),
         ("[anon]", {"address": anonymous + PAGE}),
         ("[anon]", {"address": anonymous, "tid": 11, "registers": [anonymous + 9 * PAGE]}),
         (
@@ -196,7 +202,7 @@ def test_stacks_mappings_and_the_rest(tmp_path):
             {"address": anonymous + 63 * PAGE, "tid": 11, "registers": [anonymous + 7 * PAGE]},
         ),
         ("table.bin", {"address": file + 8}),
-        ("[unknown]", {"address": file + PAGE}),
+        (None, {"address": file + PAGE}),
         ("[kernel]", {"address": 0xFFFF888000001000, "cpumode": KERNEL}),
     ]
     found = look_up(recording, tmp_path, [sample for _, sample in cases])

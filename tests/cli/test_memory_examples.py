@@ -14,6 +14,13 @@ needs_two_cpus = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs to contend"
 )
 SCALE = "0.3"
+TWO_THREADS = """
+int main(void) {
+    pthread_t a, b;
+    return start_thread(&a, 0, first) || start_thread(&b, 1, second) ||
+           pthread_join(a, 0) || pthread_join(b, 0);
+}
+"""
 
 
 def compiled(folder, name, command):
@@ -23,6 +30,13 @@ def compiled(folder, name, command):
     source = ROOT / "examples" / "memory" / f"{name}.c"
     execute(tool(compiler), *flags, "-g", "-pthread", source, "-o", folder / name)
     return folder / name
+
+
+def built(folder, source):
+    (folder / "own.c").write_text('#include "start_thread.h"\n' + source + TWO_THREADS)
+    flags = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", "-I", ROOT / "examples" / "memory"]
+    execute(tool("gcc"), *flags, folder / "own.c", "-o", folder / "own")
+    return folder / "own"
 
 
 def report(folder, command, program, record_options=(), report_options=()):
@@ -59,6 +73,12 @@ def test_heap_object_names_its_site_and_field(tmp_path):
     assert field == "account.balance"
 
 
+def test_perf_reads_a_heap_recording(tmp_path):
+    (event,) = report(tmp_path, "mem", BUILD / "examples" / "padded", ["--heap"])["events"]
+    script = execute(tool("perf"), "script", "-F", "tid", "-i", tmp_path / "perf.data")
+    assert len(script.stdout.split()) == event["samples"] > 0
+
+
 @needs_two_cpus
 @pytest.mark.parametrize("compiler", ["", "gcc -O0", "clang -O2"])
 @pytest.mark.parametrize(
@@ -77,3 +97,43 @@ def test_sharing_gets_its_verdict(tmp_path, compiler, name, verdict, fields):
 @needs_two_cpus
 def test_the_padded_fix_reports_nothing(tmp_path):
     assert report(tmp_path, "c2c", BUILD / "examples" / "padded")["lines"] == []
+
+
+@needs_two_cpus
+def test_an_access_with_only_a_base_is_in_no_line(tmp_path):
+    """Taken for an address, the base would truly share table[0] with the writer."""
+    source = """
+    _Alignas(128) long table[16] = { [4] = 4 };
+    volatile _Alignas(128) int done[32];
+    void *first(void *unused) {
+        while (!done[0]) __sync_fetch_and_add(table, 1);
+        return unused;
+    }
+    void *second(void *unused) {
+        long index = 4, left = 50000000;
+        asm volatile("1: mov (%2,%0,8), %0; dec %1; jnz 1b"
+                     : "+r"(index), "+r"(left) : "r"(table));
+        done[0] = 1;
+        return unused;
+    }
+    """
+    result = report(tmp_path, "c2c", built(tmp_path, source))
+    assert result["lines"] == []
+    assert result["unresolved_samples"] > result["samples"] / 20
+
+
+@needs_two_cpus
+def test_a_mutex_is_one_field(tmp_path):
+    source = """
+    _Alignas(128) struct { pthread_mutex_t m; } lk;
+    void *first(void *unused) {
+        for (int i = 0; i < 20000000; i++)
+            if (!pthread_mutex_trylock(&lk.m)) pthread_mutex_unlock(&lk.m);
+        return unused;
+    }
+    #define second first
+    """
+    line = report(tmp_path, "c2c", built(tmp_path, source))["lines"][0]
+    assert line["verdict"] == "true-sharing"
+    assert {offset["field"] for offset in line["offsets"]} == {"lk.m"}
+    assert line["advice"].count("lk.m") == 1

@@ -75,3 +75,5 @@ def test_an_event_renamed_late_in_a_pipe(tmp_path):
     recording.sample(0x1000)
     (event,) = run_json("report", "-i", recording.write(tmp_path / "pipe", pipe=True))["events"]
     assert (event["name"], event["samples"]) == ("late", 2)
+    labels = run("script", "-F", "event", "-i", tmp_path / "pipe").stdout.split()
+    assert labels[-1] == "late:"
