@@ -56,12 +56,14 @@ struct saved_run {
 	VECTOR(struct saved_part) parts;
 	/* The sum over intervals and places; over cgroups not, since they may hold each other. */
 	VECTOR(struct saved_part)
-		totals; /* One for each cgroup, so usually just one. Never empty. */
+	totals; /* One for each cgroup, so usually just one. Never empty. */
 };
 
 /* Zero-initialise it. */
 struct saved_file {
 	VECTOR(struct saved_run) runs; /* At least one. */
+	/* The first line that seems to hold a count but was left out, or 0. Tell the user. */
+	size_t unread_line;
 	struct intern_table strings;
 };
 

@@ -1,0 +1,61 @@
+/*
+ * One line of saved output, cut into its fields. Numbers stay text, since only the whole file says
+ * how to read them. The parsers cut up the line that they are given.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "saved/saved.h"
+
+#define MAX_LINE_LENGTH 4096
+#define MAX_SEPARATOR_LENGTH 8
+
+enum line_kind {
+	LINE_OTHER,
+	LINE_DAMAGED, /* It seems to hold a count, but cannot be read. */
+	LINE_STARTED, /* "# started on", which -o writes before each run. */
+	LINE_HEADING,
+	LINE_COUNT,
+	LINE_ELAPSED,
+	LINE_USER,
+	LINE_SYSTEM,
+	LINE_PEAK_MEMORY,
+};
+
+enum line_form {
+	FORM_TEXT,
+	FORM_CSV,
+	FORM_JSON
+};
+
+/* A field that the line lacks is NULL. */
+struct line {
+	enum line_kind kind;
+	enum line_form form;
+	bool is_certain; /* It has marks that a program's own output would not have. */
+	bool is_indented;
+	bool is_summary;
+	enum saved_split split;
+	const char *time, *place, *value, *unit, *event, *cgroup;
+	const char *spread, *coverage; /* In percent. */
+	const char *ratio;             /* What follows '#'. It only shows the style of numbers. */
+	const char *title, *repeats;
+};
+
+void text_line_parse(char *text, struct line *line);
+void json_line_parse(char *text, struct line *line);
+/* Leaves `text` as it is, and cuts up a copy in `scratch`. */
+void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], struct line *line);
+
+/* What kind of place a word such as "CPU3" or "S0-D0" names. SAVED_WHOLE if none. */
+enum saved_split place_split(const char *word);
+/* Whether the number of CPUs follows such a place. */
+bool split_has_cpu_count(enum saved_split split);
+/* SAVED_COUNTED unless `text` starts with <not counted> or <not supported>. */
+enum saved_status value_status(const char *text);
+/* Whether a word is more likely an event's name than a word of a program's output. */
+bool looks_like_event(const char *word);
+bool is_clock_name(const char *word);
+
+/* Reads the bytes, and drops what terminals and editors add. Lines then end with '\n'. */
+MUST_CHECK struct pmukit_error *input_read(const char *path, const char *name, struct text *input);

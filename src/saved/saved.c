@@ -1,0 +1,304 @@
+/* Reads a file twice: first for its forms and its style of numbers, then for its counts. */
+#include "saved/saved.h"
+
+#include "base/scan.h"
+#include "saved/line.h"
+#include "saved/number.h"
+#include "saved/runs.h"
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+struct reader {
+	struct saved_file *file;
+	size_t line_number;
+	struct number_style style;
+	bool has_heading, has_certain_text, has_certain_rows;
+	bool in_table, has_intervals;
+	struct section section;
+};
+
+static void reader_free(struct reader *reader)
+{
+	vector_free(&reader->section.rows);
+}
+
+typedef struct pmukit_error *line_handler(struct reader *reader, const struct line *line);
+
+static void parse_line(char *text, char *scratch, struct line *line)
+{
+	if (strstr(text, "\"counter-value\"")) {
+		json_line_parse(text, line);
+		return;
+	}
+	csv_line_parse(text, scratch, line);
+	if (line->kind == LINE_COUNT && line->is_certain)
+		return;
+
+	struct line as_text;
+
+	text_line_parse(text, &as_text);
+	if (as_text.kind != LINE_OTHER)
+		*line = as_text;
+}
+
+/* An object that a JSON formatter has spread over lines counts as one line. */
+static size_t line_length(const char *at)
+{
+	const char *brace = at + strspn(at, " \t");
+
+	if (skip_prefix(brace, "{\n") && brace[2 + strspn(brace + 2, " \t")] == '"') {
+		const char *end = memchr(brace, '}', strnlen(brace, MAX_LINE_LENGTH));
+
+		if (end)
+			return end - at + strcspn(end, "\n");
+	}
+	return strcspn(at, "\n");
+}
+
+static struct pmukit_error *for_each_line(struct reader *reader, const char *at,
+                                          line_handler *handle)
+{
+	char text[MAX_LINE_LENGTH + 1], scratch[MAX_LINE_LENGTH + 1];
+
+	for (reader->line_number = 1; *at;) {
+		size_t length = line_length(at), kept = MIN(length, (size_t)MAX_LINE_LENGTH);
+		struct line line;
+
+		memcpy(text, at, kept);
+		text[kept] = 0;
+		parse_line(text, scratch, &line);
+		if (kept < length && line.kind == LINE_COUNT)
+			line.kind = LINE_DAMAGED;
+		TRY(handle(reader, &line));
+		for (const char *end = at + length + (at[length] != 0); at < end; at++)
+			reader->line_number += *at == '\n';
+	}
+	return NULL;
+}
+
+static void follow_tables(struct reader *reader, const struct line *line)
+{
+	if (line->kind == LINE_HEADING || line->kind == LINE_ELAPSED || line->kind == LINE_STARTED)
+		reader->in_table = line->kind == LINE_HEADING;
+}
+
+static struct pmukit_error *survey(struct reader *reader, const struct line *line)
+{
+	bool is_count = line->kind == LINE_COUNT;
+
+	follow_tables(reader, line);
+	reader->has_heading |= line->kind == LINE_HEADING;
+	reader->has_intervals |= is_count && line->time;
+	reader->has_certain_rows |= is_count && line->is_certain;
+	reader->has_certain_text |= line->kind == LINE_ELAPSED ||
+	                            (is_count && line->is_certain && line->form == FORM_TEXT);
+	if (line->kind == LINE_ELAPSED)
+		style_observe_ungrouped(&reader->style, line->value);
+	if (!is_count || line->form == FORM_JSON ||
+	    !(line->is_certain || (reader->in_table && looks_like_event(line->event))))
+		return NULL;
+	/* Times are no evidence: perf prints them with a point in every locale. */
+	style_observe(&reader->style, line->value);
+	style_observe_ungrouped(&reader->style, line->ratio);
+	style_observe_ungrouped(&reader->style, line->spread);
+	style_observe_ungrouped(&reader->style, line->coverage);
+	return NULL;
+}
+
+/* Tells a count from a line of the program's own output, such as "3 errors". */
+static bool is_count(const struct reader *reader, const struct line *line)
+{
+	if (line->form != FORM_TEXT)
+		return line->is_certain || !(reader->has_certain_rows || reader->has_heading);
+	if (line->time)
+		return true;
+	if (reader->in_table)
+		return line->is_certain || line->is_indented || looks_like_event(line->event);
+	return !reader->has_heading &&
+	       (line->is_certain ||
+	        (looks_like_event(line->event) && !reader->has_intervals &&
+	         (reader->has_certain_text || (line->is_indented && !reader->has_certain_rows))));
+}
+
+static struct pmukit_error *keep(struct reader *reader, const char *string, const char **kept)
+{
+	struct intern_table *strings = &reader->file->strings;
+	uint32_t id;
+
+	string = string ?: "";
+	TRY(intern_add(strings, string, strlen(string), &id));
+	*kept = strings->keys.items[id].bytes;
+	return NULL;
+}
+
+static struct pmukit_error *start_section(struct reader *reader)
+{
+	struct section *section = &reader->section;
+	bool is_empty = !section->rows.count && isnan(section->run.elapsed);
+
+	TRY(section_finish(section, reader->file));
+	section->follows_start &= is_empty;
+	section->is_table = false;
+	section->rows.count = 0;
+	section->run = (struct saved_run){ .title = "",
+		                           .repeats = 1,
+		                           .elapsed = NAN,
+		                           .user = NAN,
+		                           .system = NAN,
+		                           .elapsed_spread = NAN,
+		                           .peak_memory = NAN };
+	return NULL;
+}
+
+static struct pmukit_error *read_ungrouped(const char *text, double *value)
+{
+	*value = number_ungrouped(text);
+	return text && isnan(*value) ? error_new(PMUKIT_INVALID, "'%s' is not a number", text)
+	                             : NULL;
+}
+
+static struct pmukit_error *read_count(struct reader *reader, const struct line *line,
+                                       struct saved_count *count)
+{
+	bool has_unit = line->unit && *line->unit;
+	/* Old versions print the clocks in milliseconds, and do not say so. */
+	bool is_old_clock = !has_unit && is_clock_name(line->event) &&
+	                    number_is_fractional(line->value) &&
+	                    !(line->form == FORM_JSON && has_suffix(line->value, "000000"));
+
+	*count = (struct saved_count){ .status = value_status(line->value),
+		                       .value = NAN,
+		                       .line = reader->line_number };
+	TRY(keep(reader, line->event, &count->event));
+	TRY(keep(reader, is_old_clock ? "msec" : line->unit, &count->unit));
+	TRY(read_ungrouped(line->coverage ?: "100", &count->coverage));
+	TRY(read_ungrouped(line->spread, &count->spread));
+	count->coverage = MIN(count->coverage / 100, 1);
+	count->spread /= 100;
+	if (count->status)
+		return NULL;
+	return line->form == FORM_JSON
+	               ? read_ungrouped(line->value, &count->value)
+	               : number_read(&reader->style, line->value, !has_unit, &count->value);
+}
+
+static bool starts_run(const struct section *section, const struct line *line,
+                       const struct row *row)
+{
+	if (!section->rows.count)
+		return !isnan(section->run.elapsed);
+
+	const struct row *last = vector_last(&section->rows);
+
+	if (row->is_summary)
+		return false;
+	return !isnan(section->run.elapsed) || last->is_summary || row->time < last->time ||
+	       isnan(row->time) != isnan(last->time) ||
+	       section->is_table != (line->form == FORM_TEXT);
+}
+
+static struct pmukit_error *add_row(struct reader *reader, const struct line *line)
+{
+	struct section *section = &reader->section;
+	struct row row = { .is_summary = line->is_summary };
+	const char *place = line->place;
+	char cpu[32];
+
+	if (line->split == SAVED_BY_CPU && ascii_is_digit(*place)) {
+		snprintf(cpu, sizeof(cpu), "CPU%s", place);
+		place = cpu;
+	}
+	TRY(read_ungrouped(line->time, &row.time));
+	TRY(keep(reader, place, &row.place));
+	TRY(keep(reader, line->cgroup, &row.cgroup));
+	TRY(read_count(reader, line, &row.count));
+	if (starts_run(section, line, &row))
+		TRY(start_section(reader));
+	section->is_table = line->form == FORM_TEXT;
+	section->run.split = section->run.split ?: line->split;
+	if (line->spread && section->run.repeats == 1)
+		section->run.repeats = 0;
+	return vector_push(&section->rows, row);
+}
+
+static void add_footer(struct reader *reader, const struct line *line)
+{
+	struct saved_run *run = &reader->section.run;
+	double value = number_ungrouped(line->value);
+
+	if (line->kind == LINE_ELAPSED && isnan(run->elapsed)) {
+		run->elapsed = value;
+		run->elapsed_spread = number_ungrouped(line->spread) / 100;
+	} else if (line->kind == LINE_USER) {
+		run->user = value;
+	} else if (line->kind == LINE_SYSTEM) {
+		run->system = value;
+	} else if (line->kind == LINE_PEAK_MEMORY) {
+		run->peak_memory = value * 1024;
+	}
+}
+
+static struct pmukit_error *add_line(struct reader *reader, const struct line *line)
+{
+	struct saved_file *file = reader->file;
+	int repeats;
+
+	follow_tables(reader, line);
+	switch (line->kind) {
+	case LINE_OTHER:
+		return NULL;
+	case LINE_STARTED:
+		TRY(start_section(reader));
+		reader->section.follows_start = true;
+		return NULL;
+	case LINE_HEADING:
+		TRY(start_section(reader));
+		if (line->repeats && parse_int(line->repeats, &repeats))
+			reader->section.run.repeats = repeats;
+		return keep(reader, line->title, &reader->section.run.title);
+	case LINE_COUNT:
+		if (is_count(reader, line))
+			return add_row(reader, line);
+		if (!line->is_certain && !(line->form == FORM_CSV && line->unit))
+			return NULL;
+		__attribute__((fallthrough));
+	case LINE_DAMAGED:
+		file->unread_line = file->unread_line ?: reader->line_number;
+		return NULL;
+	default:
+		add_footer(reader, line);
+		return NULL;
+	}
+}
+
+struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,
+                                struct saved_file *file)
+{
+	const char *name = strcmp(path, "-") ? path : "standard input";
+	AUTO(reader_free)
+	struct reader reader = { .file = file, .style.given = decimal, .section.run.elapsed = NAN };
+	AUTO_TEXT struct text input = { 0 };
+
+	TRY(input_read(path, name, &input));
+	TRY(for_each_line(&reader, text_string(&input), survey));
+	reader.in_table = false;
+	TRY(start_section(&reader));
+
+	struct pmukit_error *error = for_each_line(&reader, text_string(&input), add_line);
+
+	if (error)
+		return error_wrap(error, "%s:%zu", name, reader.line_number);
+	TRY(start_section(&reader));
+	if (file->runs.count)
+		return NULL;
+	if (file->unread_line)
+		return error_new(PMUKIT_INVALID,
+		                 "%s:%zu: no counts: this line is not as stat prints it", name,
+		                 file->unread_line);
+	return error_new(
+		PMUKIT_INVALID,
+		"%s has no counts: stat prints them on stderr, so save them with -o FILE or "
+		"2> FILE, and without --metric-only",
+		name);
+}
