@@ -94,6 +94,9 @@ static _Noreturn void run_child(const struct supervisor *supervisor, int channel
 
 	sigaction(SIGCHLD, &supervisor->original_child_action, NULL);
 	setrlimit(RLIMIT_NOFILE, &supervisor->original_file_limit);
+	for (int i = 0; i < (int)ARRAY_SIZE(supervisor->streams); i++)
+		if (supervisor->streams[i] && dup2(supervisor->streams[i], i) < 0)
+			_exit(EXIT_OWN_FAILURE);
 	if (read(channel, &word, 1) != 1)
 		_exit(EXIT_OWN_FAILURE);
 	sigprocmask(SIG_SETMASK, &supervisor->original_mask, NULL);

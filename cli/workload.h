@@ -9,6 +9,7 @@
 struct supervisor {
 	int signal_fd;    /* Readable when supervisor_poll() has work. */
 	int interruption; /* The last signal that asked this process to stop, or 0. */
+	int streams[3];   /* What a workload gets as stdin, stdout and stderr; 0 keeps ours. */
 	sigset_t original_mask;
 	struct sigaction original_child_action;
 	struct rlimit original_file_limit;

@@ -1,0 +1,41 @@
+/*
+ * How much a quantity changed, with an interval that may be looked at after every run: the chance
+ * that it ever misses the true change is at most `alpha`. All of it is pure.
+ */
+#pragma once
+
+#include "base/macros.h"
+
+struct sample {
+	size_t count;
+	const double *values; /* NULL if only the next two are known. */
+	double mean, standard_error;
+};
+
+struct change_method {
+	double alpha;
+	bool paired; /* The values at one index were taken together. */
+	double step; /* The least amount by which two values can differ, or 0. */
+};
+
+/* The last three are fractions of the baseline. An end that the data do not bound is infinite. */
+struct change {
+	bool is_geometric; /* The kind of mean. */
+	double baseline, candidate;
+	double estimate, low, high;
+};
+
+enum change_verdict {
+	CHANGE_RULED_OUT,
+	CHANGE_UNDECIDED,
+	CHANGE_SHOWN,
+};
+
+/* The multiple of the standard error that bounds a mean; infinite if `count` is too small. */
+double sequential_critical_value(size_t count, double alpha);
+/* Neither sample may be empty. */
+struct change change_estimate(struct sample baseline, struct sample candidate,
+                              struct change_method method);
+/* Whether it got worse by more than `threshold`, a fraction of the baseline. */
+enum change_verdict change_judge(const struct change *change, double threshold,
+                                 bool higher_is_better);
