@@ -1,0 +1,126 @@
+#include "base/scan.h"
+#include "compare/print.h"
+#include "compare/store.h"
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void comparison_free(struct comparison *comparison)
+{
+	vector_free(&comparison->warnings);
+	judgement_free(&comparison->judgement);
+	sides_free(&comparison->sides);
+}
+
+/* Some file systems mark every file as executable, so the name counts too. */
+static bool is_saved_result(const char *word)
+{
+	struct stat file;
+
+	return stat(word, &file) == 0 && S_ISREG(file.st_mode) &&
+	       (!(file.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) || has_suffix(word, ".json") ||
+	        has_suffix(word, ".csv") || has_suffix(word, ".txt"));
+}
+
+static struct pmukit_error *gather_sides(struct sides *sides,
+                                         const struct compare_settings *settings)
+{
+	bool has_command = false;
+
+	for (char **word = settings->operands.words; *word; word++) {
+		if (!(*word)[strspn(*word, " \t\n")])
+			return error_new(PMUKIT_INVALID, "a command is empty");
+
+		bool is_saved = is_saved_result(*word);
+
+		has_command |= !is_saved;
+		TRY(is_saved ? store_load(sides, *word, settings->decimal)
+		             : vector_push(&sides->list, (struct side){ .label = *word }));
+	}
+	if (settings->save_path && !has_command)
+		return error_new(PMUKIT_INVALID, "--save needs a command to run");
+	if (sides->list.count < 2 && (!settings->save_path || settings->is_gate))
+		return error_new(PMUKIT_INVALID,
+		                 "give two commands or saved results, each as one word: pmukit "
+		                 "compare './old input' './new input'");
+	return NULL;
+}
+
+/* Before the runs, which may take long, and without touching what the file holds. */
+static struct pmukit_error *check_writable(const char *path)
+{
+	if (!path || access(path, W_OK) == 0)
+		return NULL;
+
+	bool is_new = errno == ENOENT;
+	AUTO_FREE char *copy = strdup(path);
+
+	TRY_ALLOC(copy);
+	if (access(is_new ? dirname(copy) : path, W_OK) == 0)
+		return NULL;
+	return error_system(errno, "cannot write %s", path);
+}
+
+static struct pmukit_error *print_comparison(const struct comparison *comparison)
+{
+	const struct compare_settings *settings = comparison->settings;
+	FILE *out = settings->output_path ? fopen(settings->output_path, "we") : stdout;
+	const char *name = settings->output_path ?: "the comparison";
+	struct pmukit_error *error = NULL;
+
+	if (!out)
+		return error_system(errno, "cannot write %s", name);
+	if (settings->format == COMPARE_JSON)
+		comparison_print_json(comparison, out);
+	else if (settings->format == COMPARE_CSV)
+		comparison_print_csv(comparison, out);
+	else
+		error = comparison_print_text(comparison, out);
+	if ((fflush(out) != 0 || ferror(out)) && !error)
+		error = error_system(errno, "cannot write %s", name);
+	if (out != stdout)
+		fclose(out);
+	return error;
+}
+
+static struct pmukit_error *run_compare(int argc, char **argv, int *status)
+{
+	static const int statuses[] = { [CHANGE_RULED_OUT] = EXIT_DONE,
+		                        [CHANGE_UNDECIDED] = EXIT_INCONCLUSIVE,
+		                        [CHANGE_SHOWN] = EXIT_NEGATIVE };
+	AUTO(compare_settings_free) struct compare_settings settings = { 0 };
+	AUTO(comparison_free) struct comparison comparison = { .settings = &settings };
+
+	TRY(compare_settings_parse(&settings, argc, argv));
+	TRY(gather_sides(&comparison.sides, &settings));
+	TRY(check_writable(settings.output_path));
+	TRY(check_writable(settings.save_path));
+	TRY(rounds_run(&comparison.sides, &settings, &comparison.stop));
+	if (settings.save_path)
+		TRY(store_save(&comparison.sides, settings.save_path));
+	if (comparison.stop == STOP_INTERRUPTED)
+		*status = EXIT_INCONCLUSIVE;
+	if (comparison.sides.list.count == 1) {
+		print_notice("saved %zu runs in %s", comparison.sides.list.items->runs,
+		             settings.save_path);
+		return NULL;
+	}
+	TRY(judge(&comparison.sides, &settings, &comparison.judgement));
+	TRY(comparison_find_warnings(&comparison));
+	if (settings.is_gate)
+		*status = statuses[comparison.judgement.verdict];
+	return print_comparison(&comparison);
+}
+
+const struct command compare_command = {
+	.name = "compare",
+	.summary = "Compare commands or saved results, and gate on regressions",
+	.usage = "compare [OPTIONS] ('COMMAND' | FILE) ('COMMAND' | FILE)...\n"
+		 "compare [OPTIONS] --save FILE 'COMMAND'",
+	.examples = "  pmukit compare './old input' './new input'\n"
+		    "  pmukit compare -e instructions,page-faults --fail-above 2 ./old ./new\n"
+		    "  pmukit compare --save baseline.json ./benchmark\n"
+		    "  pmukit compare --format markdown baseline.json ./benchmark\n",
+	.run = run_compare,
+};

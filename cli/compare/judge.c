@@ -1,0 +1,228 @@
+#include "compare/judge.h"
+
+#include "base/scan.h"
+#include <math.h>
+#include <string.h>
+
+/* With no gate, an interval is narrow enough within a point, or a tenth of the change, each way. */
+#define CLEAR_MARGIN 0.01
+#define CLEAR_SHARE 0.1
+
+void judgement_free(struct judgement *judgement)
+{
+	vector_free(&judgement->findings);
+	arena_free(&judgement->arena);
+}
+
+/* Whether a measure is what the user typed, allowing for what stat adds to a name. */
+static bool answers_to(const char *name, const char *typed)
+{
+	size_t length = strlen(typed);
+
+	if (strncasecmp(name, typed, length) != 0)
+		return false;
+	name += length;
+	return !*name || !strcmp(name, ":u") || skip_prefix(name, " [") ||
+	       (!strcmp(name, "u") && strpbrk(typed, ":/"));
+}
+
+static bool answers_to_any(const char *name, const struct string_vector *typed)
+{
+	vector_for_each(word, typed)
+		if (answers_to(name, *word))
+			return true;
+	return false;
+}
+
+static bool has_word(const char *name, const char *word)
+{
+	for (const char *at = name; (at = strcasestr(at, word)); at++)
+		if ((at == name || !ascii_is_letter(at[-1])) && !ascii_is_letter(at[strlen(word)]))
+			return true;
+	return false;
+}
+
+static bool higher_is_better(const char *name, const struct compare_settings *settings)
+{
+	static const char *const gains[] = { "ipc",       "coreipc", "insn_per_cycle",
+		                             "retiring",  "gflops",  "hit_rate",
+		                             "hit_ratio", "ilp",     "throughput" };
+
+	if (answers_to_any(name, &settings->lower_is_better))
+		return false;
+	array_for_each(word, gains)
+		if (has_word(name, *word) && !strchr(name, ':'))
+			return true;
+	return answers_to_any(name, &settings->higher_is_better);
+}
+
+/* Splits at the commas and braces that are not among a PMU's terms. */
+static struct pmukit_error *split_names(const struct string_vector *lists, struct arena *arena,
+                                        struct string_vector *names)
+{
+	vector_for_each(list, lists) {
+		const char *start = *list;
+		bool in_terms = false;
+
+		for (const char *at = start; at == *list || at[-1]; at++) {
+			in_terms ^= *at == '/';
+			if (*at && (in_terms || !strchr(",{}", *at)))
+				continue;
+
+			char *name = arena_substring(arena, start, (size_t)(at - start));
+
+			TRY_ALLOC(name);
+			if (at > start)
+				TRY(vector_push(names, trim(name)));
+			start = at + 1;
+		}
+	}
+	return NULL;
+}
+
+static double mean_alone(const struct measure *measure)
+{
+	if (!measure || measure->reason)
+		return NAN;
+
+	struct sample sample = measure_sample(measure);
+
+	return change_estimate(sample, sample, (struct change_method){ .alpha = 1 }).baseline;
+}
+
+/* A value that only one side has is still worth showing. */
+static void keep_lone_value(struct finding *finding)
+{
+	double before = mean_alone(finding->baseline), after = mean_alone(finding->candidate);
+
+	if (isnan(before) == isnan(after))
+		before = after = NAN;
+	else
+		finding->unit = (isnan(after) ? finding->baseline : finding->candidate)->unit;
+	finding->change = (struct change){ false, before, after, NAN, NAN, NAN };
+}
+
+static struct pmukit_error *add_finding(struct judgement *judgement, const struct sides *sides,
+                                        const struct side *side, const char *name)
+{
+	struct finding finding = { .side = side,
+		                   .name = name,
+		                   .unit = "",
+		                   .baseline = side_find(sides->list.items, name),
+		                   .candidate = side_find(side, name),
+		                   .verdict = CHANGE_UNDECIDED };
+	const struct measure *before = finding.baseline, *after = finding.candidate;
+
+	if (!before || !after) {
+		TRY_ALLOC(finding.reason =
+		                  arena_printf(&judgement->arena, "not measured for '%s'",
+		                               (before ? side : sides->list.items)->label));
+	} else if (before->reason || after->reason) {
+		finding.reason = before->reason ?: after->reason;
+	} else if (strcmp(before->unit, after->unit) != 0) {
+		finding.reason = "the two sides have it in different units";
+	} else {
+		finding.unit = before->unit;
+	}
+	if (finding.reason)
+		keep_lone_value(&finding);
+	finding.is_focus = (before && before->is_named) || (after && after->is_named);
+	return vector_push(&judgement->findings, finding);
+}
+
+/* Running resolves -e and -M into named measures. Between two files they are only words. */
+static struct pmukit_error *focus_on_typed(struct judgement *judgement, const struct sides *sides,
+                                           const struct side *side, size_t first,
+                                           const struct compare_settings *settings)
+{
+	AUTO_VECTOR struct string_vector names = { 0 };
+
+	TRY(split_names(&settings->events, &judgement->arena, &names));
+	TRY(split_names(&settings->metrics, &judgement->arena, &names));
+	vector_for_each(name, &names) {
+		bool found = false;
+
+		for (size_t i = first; i < judgement->findings.count; i++)
+			if (answers_to(judgement->findings.items[i].name, *name))
+				found = judgement->findings.items[i].is_focus = true;
+		if (found)
+			continue;
+		TRY(add_finding(judgement, sides, side, *name));
+		vector_last(&judgement->findings)->is_focus = true;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *add_side(struct judgement *judgement, const struct sides *sides,
+                                     const struct side *side,
+                                     const struct compare_settings *settings)
+{
+	const struct side *baseline = sides->list.items;
+	size_t first = judgement->findings.count;
+
+	TRY(add_finding(judgement, sides, side, WALL_TIME));
+	vector_last(&judgement->findings)->is_focus = !compare_names_measures(settings);
+	vector_for_each(measure, &baseline->measures)
+		if (!name_equal(measure->name, WALL_TIME))
+			TRY(add_finding(judgement, sides, side, measure->name));
+	vector_for_each(measure, &side->measures)
+		if (!name_equal(measure->name, WALL_TIME) && !side_find(baseline, measure->name))
+			TRY(add_finding(judgement, sides, side, measure->name));
+	return baseline->path && side->path
+	               ? focus_on_typed(judgement, sides, side, first, settings)
+	               : NULL;
+}
+
+static bool is_narrow(const struct change *change)
+{
+	return isinf(change->estimate)
+	               ? change->low > 0
+	               : (change->high - change->low) / 2 <=
+	                         fmax(CLEAR_MARGIN, CLEAR_SHARE * fabs(change->estimate));
+}
+
+static void estimate(struct finding *finding, const struct side *baseline, double alpha,
+                     const struct compare_settings *settings)
+{
+	struct change_method method = { alpha, sides_are_paired(baseline, finding->side),
+		                        fmax(finding->baseline->step, finding->candidate->step) };
+
+	finding->change = change_estimate(measure_sample(finding->baseline),
+	                                  measure_sample(finding->candidate), method);
+	finding->verdict = change_judge(&finding->change, settings->threshold_percent / 100,
+	                                finding->higher_is_better);
+}
+
+struct pmukit_error *judge(const struct sides *sides, const struct compare_settings *settings,
+                           struct judgement *judgement)
+{
+	size_t focus_count = 0;
+	bool all_narrow = true;
+
+	for (size_t i = 1; i < sides->list.count; i++)
+		TRY(add_side(judgement, sides, &sides->list.items[i], settings));
+	vector_for_each(finding, &judgement->findings)
+		focus_count += finding->is_focus;
+	if (settings->is_gate && !focus_count)
+		return error_new(PMUKIT_INVALID, "-e and -M name nothing to gate on");
+
+	/* The chance of a wrong verdict is shared among all that could give one. */
+	double alpha = (1 - settings->confidence_percent / 100) / (double)MAX(focus_count, 1);
+
+	vector_for_each(finding, &judgement->findings) {
+		finding->higher_is_better = higher_is_better(finding->name, settings);
+		if (finding->reason && finding->is_focus && settings->is_gate)
+			return error_new(PMUKIT_UNSUPPORTED, "cannot gate on %s: %s", finding->name,
+			                 finding->reason);
+		if (finding->reason)
+			continue;
+		estimate(finding, sides->list.items, alpha, settings);
+		if (!finding->is_focus)
+			continue;
+		judgement->verdict = MAX(judgement->verdict, finding->verdict);
+		all_narrow &= is_narrow(&finding->change);
+	}
+	judgement->is_clear = settings->is_gate ? judgement->verdict != CHANGE_UNDECIDED
+	                                        : all_narrow && focus_count;
+	return NULL;
+}

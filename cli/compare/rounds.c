@@ -1,0 +1,156 @@
+#include "compare/rounds.h"
+
+#include "compare/judge.h"
+#include "compare/runner.h"
+#include <time.h>
+
+#define RUNS_BEFORE_CLEAR 10
+#define RUNS_DESPITE_BUDGET 5
+/* Judging takes time in proportion to the runs, so it waits until they have grown by this part. */
+#define LOOK_SPACING 32
+#define BAR "=============================="
+#define BAR_WIDTH ((int)sizeof(BAR) - 1)
+#define WIPE_LINE "\r\033[K"
+#define REDRAW_SECONDS 0.1
+
+struct turn {
+	struct side *side;
+	struct results results;
+};
+
+struct rounds {
+	struct sides *sides;
+	const struct compare_settings *settings;
+	struct runner runner;
+	VECTOR(struct turn) turns;
+	size_t done, next_look;
+	unsigned short random_state[3];
+	double start, next_draw;
+	bool shows_bar;
+};
+
+static void rounds_free(struct rounds *rounds)
+{
+	if (rounds->shows_bar)
+		fputs(WIPE_LINE, stderr);
+	vector_for_each(turn, &rounds->turns)
+		results_free(&turn->results);
+	vector_free(&rounds->turns);
+	runner_free(&rounds->runner);
+}
+
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static double runs_at_least(const struct rounds *rounds, int otherwise)
+{
+	return rounds->settings->min_runs ?: otherwise;
+}
+
+static void draw_bar(struct rounds *rounds)
+{
+	double now = seconds_now(), done = (double)rounds->done;
+
+	if (!rounds->shows_bar || now < rounds->next_draw)
+		return;
+
+	double of_time = (now - rounds->start) / MAX(rounds->settings->budget_seconds, 1e-9);
+	double of_least = done / runs_at_least(rounds, RUNS_DESPITE_BUDGET);
+	double share = MAX(MIN(of_time, of_least), done / rounds->settings->max_runs);
+
+	rounds->next_draw = now + REDRAW_SECONDS;
+	fprintf(stderr, WIPE_LINE "Comparing [%-*.*s] %zu runs each", BAR_WIDTH,
+	        (int)(MIN(share, 1) * BAR_WIDTH), BAR, rounds->done);
+}
+
+/* In a random order, so that going first is noise and not a bias. */
+static struct pmukit_error *run_round(struct rounds *rounds)
+{
+	struct turn *turns = rounds->turns.items;
+
+	draw_bar(rounds);
+	TRY(runner_find_memory_floor(&rounds->runner));
+	for (size_t i = 0; i < rounds->turns.count && !runner_is_interrupted(&rounds->runner);
+	     i++) {
+		size_t pick = i + (size_t)nrand48(rounds->random_state) % (rounds->turns.count - i);
+		struct turn turn = turns[pick];
+
+		turns[pick] = turns[i];
+		turns[i] = (struct turn){ .side = turn.side };
+		results_free(&turn.results);
+		TRY(runner_run(&rounds->runner, turn.side->label, &turns[i].results));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *look(struct rounds *rounds, bool *is_clear)
+{
+	AUTO(judgement_free) struct judgement judgement = { 0 };
+
+	if (rounds->done < rounds->next_look)
+		return NULL;
+	rounds->next_look = rounds->done + rounds->done / LOOK_SPACING;
+	TRY(judge(rounds->sides, rounds->settings, &judgement));
+	*is_clear = judgement.is_clear &&
+	            (double)rounds->done >= runs_at_least(rounds, RUNS_BEFORE_CLEAR);
+	return NULL;
+}
+
+static struct pmukit_error *measure_round(struct rounds *rounds, enum stop_reason *reason)
+{
+	bool is_clear = false;
+
+	TRY(run_round(rounds));
+	/* A round that was cut short is dropped whole, which keeps the runs in pairs. */
+	if (runner_is_interrupted(&rounds->runner)) {
+		*reason = STOP_INTERRUPTED;
+		return rounds->done
+		               ? NULL
+		               : error_new(PMUKIT_INVALID,
+		                           "interrupted before each command was measured once");
+	}
+	vector_for_each(turn, &rounds->turns)
+		TRY(runner_record(&rounds->runner, &turn->results, turn->side,
+		                  &rounds->sides->arena));
+	rounds->done++;
+	TRY(look(rounds, &is_clear));
+	if (is_clear)
+		*reason = STOP_CLEAR;
+	else if (rounds->done == (size_t)rounds->settings->max_runs)
+		*reason = STOP_MAX_RUNS;
+	else if (seconds_now() - rounds->start >= rounds->settings->budget_seconds &&
+	         (double)rounds->done >= runs_at_least(rounds, RUNS_DESPITE_BUDGET))
+		*reason = STOP_BUDGET;
+	return NULL;
+}
+
+struct pmukit_error *rounds_run(struct sides *sides, const struct compare_settings *settings,
+                                enum stop_reason *reason)
+{
+	AUTO(rounds_free)
+	struct rounds rounds = { .sides = sides,
+		                 .settings = settings,
+		                 .runner = RUNNER_INIT,
+		                 .random_state = { 0, (unsigned short)getpid(),
+		                                   (unsigned short)time(NULL) },
+		                 .start = seconds_now() };
+
+	*reason = STOP_NOTHING_TO_RUN;
+	vector_for_each(side, &sides->list)
+		if (!side->path)
+			TRY(vector_push(&rounds.turns, (struct turn){ .side = side }));
+	if (!rounds.turns.count)
+		return NULL;
+	TRY(runner_start(&rounds.runner, sides, settings));
+	rounds.shows_bar = isatty(STDERR_FILENO) && !settings->show_output;
+	for (int i = 0; i < settings->warmup && !runner_is_interrupted(&rounds.runner); i++)
+		TRY(run_round(&rounds));
+	while (!*reason)
+		TRY(measure_round(&rounds, reason));
+	return NULL;
+}

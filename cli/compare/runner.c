@@ -1,0 +1,195 @@
+#include "compare/runner.h"
+
+#include "count/trial.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
+#define BLANKS " \t"
+#define KIBIBYTE 1024
+/* The floor varies by a few pages of the C library from one child to the next. */
+#define FLOOR_SLACK_KIBIBYTES 128
+
+struct word_vector VECTOR_OF(char *);
+
+static bool needs_shell(const char *command)
+{
+	static const char *const builtins[] = {
+		":",    ".",      "cd",  "command", "eval",  "exec",
+		"exit", "export", "set", "ulimit",  "umask", "wait"
+	};
+	const char *first = command + strspn(command, BLANKS);
+	size_t length = strcspn(first, BLANKS);
+
+	array_for_each(builtin, builtins)
+		if (strlen(*builtin) == length && !strncmp(first, *builtin, length))
+			return true;
+	return strpbrk(command, "|&;<>()$`\\\"'*?[]#~{}!\n") || memchr(first, '=', length);
+}
+
+static struct pmukit_error *choose_events(struct runner *runner,
+                                          const struct compare_settings *settings)
+{
+	AUTO(event_list_free) struct event_list named = { 0 };
+
+	vector_for_each(list, &settings->events) {
+		TRY(event_list_parse(&named, runner->context.platform, *list));
+		TRY(vector_push(&runner->settings.events, *list));
+	}
+	runner->named_selectors = named.selector_count;
+	vector_for_each(list, &settings->metrics)
+		TRY(vector_push(&runner->settings.metrics, *list));
+	return compare_names_measures(settings)
+	               ? NULL
+	               : vector_push(&runner->settings.events, DEFAULT_EVENTS);
+}
+
+static struct pmukit_error *choose_streams(struct runner *runner,
+                                           const struct compare_settings *settings)
+{
+	int *streams = runner->context.supervisor.streams;
+
+	runner->null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (runner->null_fd < 0)
+		return error_system(errno, "cannot open /dev/null");
+	/* Only the first run would find any input. */
+	streams[STDIN_FILENO] = runner->null_fd;
+	if (!settings->show_output)
+		streams[STDOUT_FILENO] = streams[STDERR_FILENO] = runner->null_fd;
+	else if (settings->format != COMPARE_TABLE && !settings->output_path)
+		streams[STDOUT_FILENO] = STDERR_FILENO;
+	return NULL;
+}
+
+struct pmukit_error *runner_start(struct runner *runner, const struct sides *sides,
+                                  const struct compare_settings *settings)
+{
+	struct stat_context *context = &runner->context;
+
+	vector_for_each(side, &sides->list)
+		runner->uses_shell |= !side->path && needs_shell(side->label);
+	context->is_forbidden = prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
+	runner->settings = (struct stat_settings){
+		.inherit = true, .merge = true, .plan = !context->is_forbidden, .log_fd = -1
+	};
+	context->settings = &runner->settings;
+	/* Nothing is printed there; it keeps stat from opening a stream of its own. */
+	context->printer.out = stderr;
+	TRY(platform_open(&(struct platform_options){ 0 }, &context->platform));
+	TRY(choose_events(runner, settings));
+	TRY(supervisor_start(&context->supervisor));
+	TRY(choose_streams(runner, settings));
+	TRY(target_resolve(&context->target, &runner->settings.target,
+	                   platform_machine(context->platform)));
+	return agenda_make(&context->agenda, &runner->settings, context->platform,
+	                   &context->target);
+}
+
+void runner_free(struct runner *runner)
+{
+	close_at(&runner->null_fd);
+	supervisor_free(&runner->context.supervisor);
+	agenda_free(&runner->context.agenda);
+	target_free(&runner->context.target);
+	platform_free_at(&runner->context.platform);
+	stat_settings_free(&runner->settings);
+}
+
+struct pmukit_error *runner_find_memory_floor(struct runner *runner)
+{
+	AUTO(workload_free) struct workload workload = WORKLOAD_INIT;
+	struct supervisor *supervisor = &runner->context.supervisor;
+	/* This child goes the way of any workload, but a folder cannot be executed. */
+	char *argv[] = { "/", NULL };
+
+	TRY(workload_hold(&workload, supervisor, argv));
+	TRY(workload_release(&workload));
+	while (workload.pid) {
+		poll(&(struct pollfd){ supervisor->signal_fd, POLLIN, 0 }, 1, -1);
+		TRY(supervisor_poll(supervisor, &workload));
+	}
+	runner->memory_floor = (double)workload.usage.ru_maxrss + FLOOR_SLACK_KIBIBYTES;
+	return NULL;
+}
+
+static struct pmukit_error *split_command(char *command, bool uses_shell, struct word_vector *words)
+{
+	if (uses_shell) {
+		TRY(vector_push(words, "/bin/sh"));
+		TRY(vector_push(words, "-c"));
+		TRY(vector_push(words, command));
+	} else {
+		for (char *word; (word = strsep(&command, BLANKS));)
+			if (*word)
+				TRY(vector_push(words, word));
+	}
+	return vector_push(words, NULL);
+}
+
+struct pmukit_error *runner_run(struct runner *runner, const char *command, struct results *results)
+{
+	AUTO_VECTOR struct word_vector words = { 0 };
+	AUTO_FREE char *copy = strdup(command);
+	struct run_outcome outcome;
+
+	TRY_ALLOC(copy);
+	TRY(split_command(copy, runner->uses_shell, &words));
+	runner->settings.command = words.items;
+
+	struct pmukit_error *error = stat_run(&runner->context, results, &outcome);
+
+	runner->settings.command = NULL;
+	if (error || runner_is_interrupted(runner))
+		return error;
+	if (!outcome.started)
+		return error_new(PMUKIT_INVALID, "'%s' is neither a command nor a saved result",
+		                 command);
+	if (outcome.status)
+		return error_new(PMUKIT_INVALID, "'%s' failed with status %d%s", command,
+		                 outcome.status,
+		                 runner->context.supervisor.streams[STDERR_FILENO]
+		                         ? "; --show-output shows what it prints"
+		                         : "");
+	return results_evaluate(results, &runner->context.agenda, &runner->settings);
+}
+
+static struct pmukit_error *record_row(const struct runner *runner, const struct row *row,
+                                       struct side *side, struct arena *arena)
+{
+	struct measure model = { .name = row->name, .note = row->note, .is_named = true };
+
+	if (row->metric) {
+		model.unit = row->metric->metric->unit;
+		model.coverage = row->metric->coverage;
+		model.reason = row->metric->result.status == METRIC_OK ? NULL : row->reason;
+		return side_record(side, arena, &model, row->metric->result.value);
+	}
+	model.is_named = row->event->selector < runner->named_selectors;
+	model.unit = row->scale_unit;
+	model.step = row->scale;
+	model.coverage = row->count.status == COUNT_SCALED ? count_coverage(&row->count) : 1;
+	model.reason = count_has_value(&row->count) ? NULL : row->reason ?: "never ran";
+	return side_record(side, arena, &model, row->values.mean * row->scale);
+}
+
+struct pmukit_error *runner_record(const struct runner *runner, const struct results *results,
+                                   struct side *side, struct arena *arena)
+{
+	struct measure time = { .name = WALL_TIME, .unit = "s", .coverage = 1 };
+	struct measure memory = {
+		.name = PEAK_MEMORY, .unit = "bytes", .coverage = 1, .step = getpagesize()
+	};
+
+	if (results->peak_kibibytes.mean <= runner->memory_floor)
+		memory.reason = "too small to tell from the memory of the process that starts the "
+				"command";
+	TRY(side_record(side, arena, &time, results->elapsed.mean / 1e9));
+	TRY(side_record(side, arena, &memory, results->peak_kibibytes.mean * KIBIBYTE));
+	vector_for_each(row, &results->rows)
+		TRY(record_row(runner, row, side, arena));
+	side->runs++;
+	return NULL;
+}

@@ -1,0 +1,44 @@
+/* The things that are compared, and what was measured of each. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/vector.h"
+#include "stats/change.h"
+
+#define WALL_TIME "wall-time"
+#define PEAK_MEMORY "peak-memory"
+
+struct measure {
+	const char *name, *unit;
+	double step;        /* See struct change_method. */
+	double coverage;    /* The least share of a run for which it was counted. */
+	const char *reason; /* NULL, or why some run has no value, which spoils them all. */
+	const char *note;
+	bool is_named; /* By -e or -M. */
+	VECTOR(double) values;
+	struct sample summary; /* In place of the values, if a file has only their mean. */
+};
+
+struct side {
+	const char *label;
+	const char *path; /* NULL for a command to run. Sides of one file share the pointer. */
+	size_t runs;
+	VECTOR(struct measure) measures;
+};
+
+/* The first is the baseline. Zero-initialise it. */
+struct sides {
+	VECTOR(struct side) list;
+	struct arena arena;
+};
+
+void sides_free(struct sides *sides);
+
+struct measure *side_find(const struct side *side, const char *name);
+/*
+ * Adds one run's value to the measure of the model's name, or if the model has a reason, that.
+ * Strings are copied.
+ */
+MUST_CHECK struct pmukit_error *side_record(struct side *side, struct arena *arena,
+                                            const struct measure *model, double value);
+struct sample measure_sample(const struct measure *measure);

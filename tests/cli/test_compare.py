@@ -1,0 +1,184 @@
+import csv
+import io
+import json
+import os
+import pty
+
+import pytest
+from counting import FakeMachine, broadwell, fake_event, needs_counters
+from support import FIXTURES, program, run, run_json
+
+RUNS = FIXTURES / "compare" / "runs-v1.json"
+FEW = ("--max-runs", 5)
+
+
+def touching(pages):
+    return f"{program('touch_pages')} {pages}"
+
+
+def measures(report):
+    return {measure["name"]: measure for measure in report["measures"]}
+
+
+def gate(percent, *arguments, status):
+    return run_json("compare", "--fail-above", percent, *arguments, status=status)
+
+
+def error(*arguments):
+    result = run("compare", *arguments, status=2)
+    assert not result.stdout
+    return result.stderr
+
+
+@pytest.mark.parametrize("pages, status", [(2062, 1), (2000, 0), (1900, 0)])
+def test_gate_catches_three_percent_more_page_faults(pages, status):
+    report = gate(2, "-e", "page-faults", touching(2000), touching(pages), status=status)
+    (faults,) = [measure for measure in report["measures"] if measure["verdict"]]
+    assert faults["value"] - faults["baseline"] == pytest.approx(pages - 2000, abs=5)
+    assert report["stopped"] == "clear"
+
+
+def test_too_few_runs_are_inconclusive():
+    report = gate(1, "--max-runs", 2, "true", "true", status=3)
+    assert measures(report)["wall-time"]["low_percent"] is None
+
+
+def test_peak_memory_is_the_commands_own_or_unavailable():
+    pages = (128 << 20) // os.sysconf("SC_PAGESIZE")
+    report = run_json("compare", "--max-runs", 1, touching(pages // 2), touching(pages))
+    memory = measures(report)["peak-memory"]
+    assert memory["value"] - memory["baseline"] == pytest.approx(64 << 20, rel=0.05)
+    mixed = measures(run_json("compare", "--max-runs", 1, "true", touching(pages)))["peak-memory"]
+    assert mixed["value"] > 128 << 20
+    assert mixed["baseline"] < 3e6 if mixed["baseline"] else "too small" in mixed["unavailable"]
+
+
+def test_rounds_hold_each_command_once_in_a_changing_order(tmp_path):
+    commands = [f"printf {letter} >> log" for letter in "abc"]
+    run("compare", "--warmup", 2, "--min-runs", 20, "--max-runs", 20, *commands, cwd=tmp_path)
+    log = (tmp_path / "log").read_text()
+    rounds = ["".join(letters) for letters in zip(log[::3], log[1::3], log[2::3])]
+    assert len(rounds) == 22 and len(set(rounds)) > 2
+    assert all(sorted(letters) == list("abc") for letters in rounds)
+
+
+def test_a_spent_budget_still_gives_five_runs():
+    report = run_json("compare", "--time-budget", 0, "true", "true")
+    assert (report["stopped"], report["commands"][1]["runs"]) == ("time-budget", 5)
+
+
+def test_output_is_discarded_unless_asked_for():
+    commands = ("--max-runs", 1, "expr 12000 + 345", "true")
+    assert "12345\n" not in run("compare", *commands).stdout
+    assert "12345\n" in run("compare", "--show-output", *commands).stdout
+    assert run_json("compare", "--show-output", *commands)["measures"]
+
+
+def test_an_interruption_prints_the_whole_rounds(tmp_path):
+    stopper = "echo >> log; [ $(wc -l < log) -lt 5 ] || kill -INT $PPID"
+    report = run_json("compare", "true", stopper, cwd=tmp_path, status=3)
+    assert report["stopped"] == "interrupted"
+    assert [command["runs"] for command in report["commands"]] == [3, 3]
+
+
+def test_the_bar_is_for_terminals_only():
+    assert not run("compare", *FEW, "true", "true").stderr
+    ours, theirs = pty.openpty()
+    run("compare", *FEW, "true", "true", stderr=theirs)
+    assert b"Comparing [" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["true", "false"], "'false' failed with status 1"),
+        (["true", "exit 7"], "status 7"),
+        (["true", "kill -9 $$"], "status 137"),
+        (["true", "no-such-file.json"], "neither a command nor a saved result"),
+        (["true"], "give two commands"),
+        (["true", " "], "empty"),
+        (["--fail-above", "nan", "true", "true"], "takes a number"),
+        (["--save", "/no/such/folder", "true"], "cannot write"),
+        (["--fail-above", 1, "-e", "cycles", RUNS], "cannot gate on cycles: no PMU"),
+        (["--fail-above", 1, "-e", "branches", RUNS], "cannot gate on branches"),
+    ],
+)
+def test_errors(arguments, message):
+    assert message in error(*arguments)
+
+
+@needs_counters
+def test_a_gate_on_a_missing_counter_is_an_error(tmp_path):
+    machine = FakeMachine(tmp_path, {}, [])
+    arguments = ("compare", *FEW, "-e", "cycles", "true", "true")
+    assert "Note: cycles: " in machine.run(*arguments).stdout
+    assert "cannot gate on cycles" in machine.run(*arguments, "--fail-above", 5, status=2).stderr
+
+
+@needs_counters
+def test_a_metric_is_gated_without_its_operands(tmp_path):
+    machine = broadwell(tmp_path, [fake_event(0, 4, (100, 1000, 500))])
+    arguments = ("--json", "--fail-above", 5, "-M", "ipc", "true", "true")
+    report = json.loads(machine.run("compare", *arguments).stdout)
+    (gated,) = [measure for measure in report["measures"] if measure["verdict"]]
+    assert (gated["name"].lower(), gated["value"], gated["higher_is_better"]) == ("ipc", 1, True)
+    assert "multiplexed" in machine.run("compare", *FEW, "-e", "branches", "true", "true").stdout
+
+
+def test_version_1_runs_stay_paired():
+    report = gate(5, RUNS, status=1)
+    time = measures(report)["wall-time"]
+    assert [time["low_percent"], time["high_percent"]] == pytest.approx([10, 10])
+    assert "1 outlier in 8 runs" in report["warnings"][0]
+    assert any("ipc: multiplexed" in warning for warning in report["warnings"])
+
+
+def test_a_fall_in_ipc_is_the_regression():
+    gate(5, "-M", "IPC", RUNS, status=1)
+    gate(5, "-M", "ipc", "--lower-is-better", "ipc", RUNS, status=0)
+    gate(5, "--higher-is-better", "wall-time", RUNS, status=0)
+
+
+def test_gated_measures_share_the_confidence():
+    two = measures(gate(5, "-M", "ipc,wall-time", RUNS, status=1))["ipc"]
+    assert two == measures(gate(5, "-M", "ipc", "--confidence", 97.5, RUNS, status=1))["ipc"]
+
+
+def test_csv_and_markdown(tmp_path):
+    rows = list(csv.DictReader(io.StringIO(run("compare", "--format", "csv", RUNS).stdout)))
+    assert float(rows[0]["change_percent"]) == pytest.approx(10)
+    assert (rows[2]["value"], rows[2]["unavailable"]) == ("", "no PMU")
+    run("compare", "--format", "markdown", "-o", tmp_path / "out", RUNS)
+    text = (tmp_path / "out").read_text()
+    assert r"./new \| \<b\>" in text and "| +10.00% to +10.00% | higher |" in text
+
+
+def test_a_saved_baseline_stands_for_its_command(tmp_path):
+    saved, event = tmp_path / "old.json", ("-e", "page-faults")
+    run("compare", *event, "--max-runs", 10, "--save", saved, touching(1000))
+    report = gate(2, *event, saved, touching(1100), status=1)
+    assert "not interleaved" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "old, new, message",
+    [
+        ('"version": 1', '"version": 2', "version 2"),
+        ("40]", '"x"]', "value 8"),
+        ("]}]}", "", "JSON"),
+    ],
+)
+def test_damaged_runs(tmp_path, old, new, message):
+    (tmp_path / "runs").write_text(RUNS.read_text().replace(old, new))
+    assert message in error(tmp_path / "runs")
+
+
+@pytest.mark.parametrize("repeats, status", [(1, 3), (10, 1)])
+def test_saved_output_of_stat(tmp_path, repeats, status):
+    files = [tmp_path / "old", tmp_path / "new"]
+    for path, pages in zip(files, (1000, 1100)):
+        run("stat", "-r", repeats, "-e", "page-faults", "-o", path, *touching(pages).split())
+    report = gate(2, "-e", "page-faults", *files, status=status)
+    assert report["commands"][0]["runs"] == repeats
