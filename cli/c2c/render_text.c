@@ -8,6 +8,7 @@
 
 #define MOST_THREADS_SHOWN 4
 #define MOST_SITES_SHOWN 3
+#define FEW_TIMER_SAMPLES 200
 #define ADVICE_WIDTH 96
 
 const char *c2c_why_empty(const struct sharing *sharing)
@@ -31,7 +32,17 @@ const char *c2c_why_empty(const struct sharing *sharing)
 			"filters.",
 	};
 
-	return sharing->lines.count ? NULL : reasons[sharing->basis];
+	if (sharing->lines.count)
+		return NULL;
+	if (sharing->basis != BASIS_TIME)
+		return reasons[sharing->basis];
+	if (sharing->unresolved * 2 > sharing->total_weight)
+		return "Cannot tell: most samples have no exact address. `pmukit mem report` says "
+		       "why.";
+	if (sharing->total_weight < FEW_TIMER_SAMPLES)
+		return "No contended cache lines were seen, but so few samples can miss them: "
+		       "record for longer, or raise -F.";
+	return reasons[BASIS_TIME];
 }
 
 static void print_summary(const struct sharing *sharing)

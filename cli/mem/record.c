@@ -1,6 +1,7 @@
 #include "mem/record.h"
 #include "base/scan.h"
 #include "memory/heap_session.h"
+#include "memory/x86_decode.h"
 #include "record/job.h"
 #include <string.h>
 
@@ -92,6 +93,10 @@ static struct pmukit_error *record_memory(const struct command *command, int arg
 	vector_for_each(line, &choice.notices.lines)
 		if (!job.quiet)
 			print_notice("%s", *line);
+	if (choice.method == METHOD_TIMER && x86_decoder_missing())
+		print_notice(
+			"warning: %s, so only another build can find this recording's addresses",
+			x86_decoder_missing());
 	return record_job_run(&job, platform, status);
 }
 

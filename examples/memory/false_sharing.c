@@ -1,5 +1,5 @@
 /* Two threads each write a counter of their own, but both counters lie in one cache line. */
-#define _GNU_SOURCE 1
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier) */
 #include "start_thread.h"
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The fix for false_sharing.c: each counter has its own cache line, so nothing is contended. */
-#define _GNU_SOURCE 1
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier) */
 #include "start_thread.h"
 #include <stdatomic.h>
 #include <stdio.h>

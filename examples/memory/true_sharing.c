@@ -1,5 +1,5 @@
 /* Two threads write the same counter. Padding cannot help: each needs a count of its own. */
-#define _GNU_SOURCE 1
+#define _GNU_SOURCE 1 /* NOLINT(bugprone-reserved-identifier) */
 #include "start_thread.h"
 #include <stdatomic.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@ import pytest
 from perfdata_builder import (
     ADDR, BASIC, CPU, DATA_SRC, PHYS_ADDR, RAW_EVENT, SOFTWARE, WEIGHT, Event, Recording,
 )  # fmt: skip
-from support import run, strict_json
+from support import execute, run, strict_json, tool
 
 LINE = 0x600000
 MACHINES = {
@@ -229,3 +229,19 @@ def test_blocks_that_have_one_address_in_turn_are_not_shared(report, tmp_path, i
     result = report(data)
     assert verdicts(result) == expected
     assert all(line["object"].startswith("heap: ") for line in result["lines"])
+
+
+def test_the_table_lists_only_the_heaviest_code_sites(report, tmp_path):
+    source, binary = tmp_path / "sites.c", tmp_path / "sites"
+    source.write_text("".join(f"void site{n}(void) {{}}\n" for n in range(5)))
+    execute(tool("gcc"), "-shared", "-fPIC", source, "-o", binary)
+    symbols = [line.split() for line in execute(tool("nm"), binary).stdout.splitlines()]
+    data = recording()
+    data.mmap2(10, 0x400000, 0x20000, str(binary))
+    for start in [int(words[0], 16) for words in symbols if words[-1].startswith("site")]:
+        for cpu in (0, 1):
+            fields = {"pid": 10, "tid": 10 + cpu, "cpu": cpu, "data_source": HITM}
+            data.sample(0x400000 + start, address=LINE, **fields)
+    assert len(report(data)["lines"][0]["offsets"][0]["code"]) == 5
+    table = report(data, text=True)
+    assert table.count("site") == 3 and "+2 more" in table

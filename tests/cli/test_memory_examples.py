@@ -137,3 +137,11 @@ def test_a_mutex_is_one_field(tmp_path):
     assert line["verdict"] == "true-sharing"
     assert {offset["field"] for offset in line["offsets"]} == {"lk.m"}
     assert line["advice"].count("lk.m") == 1
+
+
+def test_an_empty_report_says_when_it_cannot_tell(tmp_path):
+    program, data = compiled(tmp_path, "padded", "gcc -O2"), tmp_path / "perf.data"
+    run("c2c", "record", "-F", "200", "-o", data, "--", program, "0.1")
+    assert "record for longer" in run("c2c", "report", "-i", data).stdout
+    program.unlink()
+    assert "Cannot tell" in run("c2c", "report", "-i", data).stdout
