@@ -23,11 +23,13 @@ static struct pmukit_error *record_count(const struct saved_file *file,
                                          const struct saved_count *count, struct side *side,
                                          struct arena *arena)
 {
+	/* perf leaves out a spread of 0. */
+	double spread = isnan(count->spread) ? 0 : count->spread;
 	struct measure model = { .name = count->event,
 		                 .unit = count->unit,
 		                 .step = *count->unit ? 0.01 : 1,
 		                 .coverage = count->coverage,
-		                 .summary = summary_of(file, count->value, count->spread) };
+		                 .summary = summary_of(file, count->value, spread) };
 
 	if (count->status != SAVED_COUNTED)
 		TRY_ALLOC(model.reason = arena_printf(

@@ -182,3 +182,10 @@ def test_saved_output_of_stat(tmp_path, repeats, status):
         run("stat", "-r", repeats, "-e", "page-faults", "-o", path, *touching(pages).split())
     report = gate(2, "-e", "page-faults", *files, status=status)
     assert report["commands"][0]["runs"] == repeats
+
+
+def test_a_repeated_count_with_no_spread_was_constant(tmp_path):
+    for count in (1000, 1030):
+        heading = " Performance counter stats for 'job' (10 runs):"
+        (tmp_path / f"{count}.txt").write_text(f"{heading}\n\n   {count}      page-faults\n")
+    gate(2, "-e", "page-faults", tmp_path / "1000.txt", tmp_path / "1030.txt", status=1)
