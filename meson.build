@@ -52,11 +52,14 @@ zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: false)
 analysis_deps = library_deps + [
   dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
+  dependency('libprotobuf-c'), dependency('zlib'), cc.find_library('civetweb'),
 ]
 analysis = static_library('analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps)
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
 
-commands = static_library('commands', cli_sources, include_directories: 'cli', dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true))
+subdir('web')
+subdir('proto')
+commands = static_library('commands', cli_sources, web_sources, proto_sources, include_directories: 'cli', dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true))
 pmukit = executable(
   'pmukit', 'cli/main.c', 'cli/commands_quick.c',
   link_with: commands, dependencies: internal_dep, install: true,
@@ -68,6 +71,7 @@ executable(
 
 subdir('data')
 subdir('preload')
+subdir('packaging')
 subdir('examples')
 subdir('tests')
 subdir('bench')

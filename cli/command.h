@@ -36,6 +36,7 @@ extern const struct command metrics_command __attribute__((weak));
 extern const struct command record_command __attribute__((weak));
 extern const struct command report_command __attribute__((weak));
 extern const struct command script_command __attribute__((weak));
+extern const struct command serve_command __attribute__((weak));
 extern const struct command stat_command;
 
 /* One line on stderr, after "pmukit: ", with control characters made visible. */

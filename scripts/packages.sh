@@ -1,8 +1,11 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that each job needs.
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
-	libiberty-dev libtraceevent-dev libzstd-dev)
+	libiberty-dev libtraceevent-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
+	libcivetweb-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld)
+integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
+	openmpi-bin debhelper git zsh bash-completion man-db)
 bench_packages=(libpfm4-dev linux-perf python3 time)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.

@@ -10,7 +10,7 @@ host_packages=(
 sysroot_packages=(
 	busybox-static libjson-c5 libjson-c-dev libelf1 libelf-dev libdw1 libdw-dev libiberty-dev
 	libzstd1 libzstd-dev libtraceevent1 libtraceevent-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
-	libbz2-1.0
+	libbz2-1.0 libprotobuf-c1 libprotobuf-c-dev libcivetweb1 libcivetweb-dev
 )
 
 # By Debian's name for the architecture.
