@@ -14,3 +14,4 @@ executable(
 executable('scan', 'scan.c', build_by_default: false)
 executable('stretch', 'stretch.c', build_by_default: false)
 executable('allocate', 'allocate.c', build_by_default: false)
+executable('regions', 'regions.c', dependencies: internal_dep, build_by_default: false)

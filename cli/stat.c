@@ -5,6 +5,7 @@
 
 static void context_free(struct stat_context *context)
 {
+	region_inbox_free(&context->regions);
 	printer_free(&context->printer);
 	control_free(&context->control);
 	supervisor_free(&context->supervisor);
@@ -56,7 +57,8 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	AUTO(context_free)
 	struct stat_context context = { .settings = &settings,
 		                        .supervisor = SUPERVISOR_INIT,
-		                        .control = CONTROL_INIT };
+		                        .control = CONTROL_INIT,
+		                        .regions = REGION_INBOX_INIT };
 
 	TRY(stat_settings_parse(&settings, argc, argv));
 	/* Before anything else is opened, which could take the number that the user gave. */
@@ -73,7 +75,10 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	if (context.is_forbidden)
 		settings.plan = settings.rerun = false;
 	TRY(agenda_make(&context.agenda, &settings, platform, &context.target));
-	return repeat_runs(&context, status);
+	if (settings.command)
+		TRY(region_inbox_open(&context.regions, &settings));
+	TRY(repeat_runs(&context, status));
+	return regions_print(&context.printer, &context.regions);
 }
 
 const struct command stat_command = {

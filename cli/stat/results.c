@@ -2,6 +2,7 @@
 
 #include "base/intern.h"
 #include "base/scan.h"
+#include "count/name.h"
 #include "count/open.h"
 #include <errno.h>
 #include <string.h>
@@ -29,13 +30,6 @@ void results_free(struct results *results)
 {
 	vector_free(&results->rows);
 	arena_free(&results->arena);
-}
-
-bool event_is_clock(const struct event *event)
-{
-	return event->kind != EVENT_TOOL && event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_TASK_CLOCK ||
-	        event->attr.config == PERF_COUNT_SW_CPU_CLOCK);
 }
 
 static int compare_tid_to_thread(const void *tid, const void *thread)
@@ -96,28 +90,6 @@ static struct pmukit_error *find_unit(struct builder *builder, enum aggregation 
 	return intern_add(&builder->units, text_string(label), label->length, index);
 }
 
-/* As perf spells it: cycles:u, cycles:pu, cpu/event=1/u, syscalls:sys_enter_read:u. */
-static const char *user_only_suffix(const struct event *event)
-{
-	if (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT)
-		return ":u";
-	return strpbrk(event->name, ":/") ? "u" : ":u";
-}
-
-static void name_counter(const struct counter *counter, bool merge, struct text *name)
-{
-	const struct event *event = counter->event;
-	const char *after_pmu = skip_prefix(event->name, event->pmu_name);
-	bool kept_apart = counter->on_one_core_type ||
-	                  (!merge && event->source && !event->source->pmu->is_core);
-
-	text_add(name, event->name);
-	if (fell_back_to_user(event, &counter->attr))
-		text_add(name, user_only_suffix(event));
-	if (kept_apart && !(after_pmu && *after_pmu == '/'))
-		text_printf(name, " [%s]", event->pmu_name);
-}
-
 static const char *note_on(const struct counter *counter, const struct target *target)
 {
 	if (counter->misfit && !counter->obstacle)
@@ -172,7 +144,7 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 	if (event->per_core && row->aggregation == AGGREGATE_CPU)
 		row->aggregation = AGGREGATE_CORE;
 	text_truncate(name, 0);
-	name_counter(counter, builder->settings->merge, name);
+	counter_add_name(counter, builder->settings->merge, name);
 	TRY_ALLOC(row->name = arena_string(&builder->results->arena, text_string(name)));
 	if (!tally->is_operand) {
 		text_printf(name, " %zu", event->selector);

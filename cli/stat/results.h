@@ -1,7 +1,7 @@
 /* The results of an interval, a run or several runs, ready for any format. */
 #pragma once
 
-#include "count/counters.h"
+#include "count/name.h"
 #include "stat/agenda.h"
 #include "stat/metric_line.h"
 #include <sys/resource.h>
@@ -95,5 +95,3 @@ MUST_CHECK struct pmukit_error *row_add_note(struct row *row, struct results *re
 void row_fill_from_tool(struct row *row, const struct period *period);
 void row_fill_from_usage(struct row *row, const struct period *period);
 uint64_t timeval_nanoseconds(struct timeval time);
-
-bool event_is_clock(const struct event *event);

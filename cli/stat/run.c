@@ -179,6 +179,7 @@ static struct pmukit_error *begin(struct run *run, const struct event_list *even
 	const struct stat_settings *settings = context->settings;
 	struct counter_options options = { settings->inherit, !settings->delay_ms };
 
+	TRY(region_inbox_clear(&context->regions));
 	if (settings->command)
 		TRY(workload_hold(&run->workload, &context->supervisor, settings->command));
 	context->target.workload_pid = run->workload.pid;

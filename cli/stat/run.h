@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stat/control.h"
-#include "stat/printer.h"
+#include "stat/regions.h"
 #include "workload.h"
 
 /* What lasts from one run to the next. */
@@ -15,6 +15,7 @@ struct stat_context {
 	struct supervisor supervisor;
 	struct control control;
 	struct printer printer;
+	struct region_inbox regions;
 };
 
 struct run_outcome {

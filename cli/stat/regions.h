@@ -1,0 +1,38 @@
+/* The regions that the workload counted in itself with libpmukit. */
+#pragma once
+
+#include "count/region_report.h"
+#include "stat/printer.h"
+
+struct region_row {
+	int pid;
+	const char *path;
+	uint64_t calls;
+	bool opens_report, opens_region, is_metric;
+	struct pmukit_region_value value;
+};
+
+struct region_inbox {
+	int fd; /* -1 if there is no workload. */
+	/* What region_inbox_read() found. The strings point into `contents`. */
+	char *contents;
+	VECTOR(struct region_row) rows;
+	VECTOR(int) started, finished; /* Process ids, one for each handle. */
+	const char *fault;             /* Why some of it could not be read, or NULL. */
+};
+
+#define REGION_INBOX_INIT \
+	{ \
+		.fd = -1 \
+	}
+
+/* Tells workloads, through the environment, where to report and what stat counts. */
+MUST_CHECK struct pmukit_error *region_inbox_open(struct region_inbox *inbox,
+                                                  const struct stat_settings *settings);
+void region_inbox_free(struct region_inbox *inbox);
+/* Forgets what earlier runs reported. */
+MUST_CHECK struct pmukit_error *region_inbox_clear(struct region_inbox *inbox);
+MUST_CHECK struct pmukit_error *region_inbox_read(struct region_inbox *inbox);
+
+/* Reads the inbox, and prints nothing if it is empty. */
+MUST_CHECK struct pmukit_error *regions_print(struct printer *printer, struct region_inbox *inbox);
