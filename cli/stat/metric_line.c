@@ -70,7 +70,7 @@ struct pmukit_error *metric_line_print_csv(FILE *out, const struct metric_line *
 	return NULL;
 }
 
-static const char *status_name(const struct metric_line *line)
+const char *metric_line_status(const struct metric_line *line)
 {
 	static const char *const names[] = {
 		[METRIC_OK] = "measured",
@@ -93,7 +93,7 @@ struct pmukit_error *metric_line_put_json(struct json_writer *json, const struct
 	json_put_string(json, "unit", line->metric->unit);
 	if (line->metric->depth)
 		json_put_uint(json, "level", line->metric->depth);
-	json_put_string(json, "status", status_name(line));
+	json_put_string(json, "status", metric_line_status(line));
 	if (!has_value(line))
 		json_put_string(json, "reason", line->result.reason);
 	else if (line->result.verdict != THRESHOLD_UNKNOWN)

@@ -11,6 +11,8 @@ struct metric_line {
 	double coverage; /* The least of its operands', from 0 to 1. */
 };
 
+/* "measured", "scaled", or why it has no value. */
+const char *metric_line_status(const struct metric_line *line);
 /* Value, unit, name (indented by its level in a tree) and marks, with no line end. */
 void metric_line_print_text(FILE *out, const struct metric_line *line);
 /* perf's last two fields, the value and "UNIT  NAME", with no line end. */

@@ -101,7 +101,7 @@ static struct pmukit_error *bind_event(struct bound_metric *owner, struct formul
 	                    &node->operand));
 	if (node->kind == FORMULA_HAS_EVENT)
 		set_number(node, !node->operand->missing);
-	else if (node->operand->missing)
+	else if (node->operand->missing && !(binder->options.earlier && node->kind == FORMULA_NAME))
 		return set_missing(binder, node, node->operand->is_fault, "%s",
 		                   node->operand->missing);
 	else if (node->kind == FORMULA_NAME)

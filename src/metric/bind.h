@@ -6,6 +6,7 @@
 #pragma once
 
 #include "metric/definitions.h"
+#include "metric/earlier.h"
 #include "metric/formula.h"
 #include "metric/metric.h"
 #include "metric/operand.h"

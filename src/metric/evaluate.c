@@ -7,6 +7,7 @@
 
 struct evaluation {
 	metric_reader *read;
+	operand_reader *read_whole; /* Instead of `read`. */
 	void *context;
 	uint64_t walk;
 };
@@ -24,23 +25,34 @@ static struct value number(double number)
 	                        : unavailable(NULL, "the formula gives no finite number");
 }
 
-static struct value read_operand(const struct evaluation *evaluation, const struct operand *operand)
+static struct metric_count sum_events(const struct evaluation *evaluation,
+                                      const struct operand *operand)
 {
-	struct value sum = { .operand = operand->name };
+	struct metric_count sum = { .status = operand->is_listed ? METRIC_OK : METRIC_UNAVAILABLE };
 
-	if (!operand->is_listed)
-		return unavailable(operand->name, NULL);
-	for (size_t i = 0; i < operand->event_count; i++) {
+	for (size_t i = 0; operand->is_listed && i < operand->event_count; i++) {
 		struct metric_count count =
 			evaluation->read(evaluation->context, operand->indexes[i]);
 
 		if (count.status != METRIC_OK)
-			return (struct value){ .status = count.status,
-				               .operand = operand->name,
-				               .reason = count.reason };
-		sum.number += count.value;
+			return count;
+		sum.value += count.value;
 	}
-	if (operand->events->kind == EVENT_TOOL)
+	return sum;
+}
+
+static struct value read_operand(const struct evaluation *evaluation, const struct operand *operand)
+{
+	struct metric_count count = evaluation->read_whole
+	                                    ? evaluation->read_whole(evaluation->context, operand)
+	                                    : sum_events(evaluation, operand);
+	struct value sum = { count.status, count.value, .operand = operand->name };
+
+	if (count.status != METRIC_OK) {
+		sum.reason = count.reason;
+		return sum;
+	}
+	if (operand->event_count && operand->events->kind == EVENT_TOOL)
 		sum.number *= SECONDS_PER_NANOSECOND;
 	return isfinite(sum.number) ? sum : unavailable(operand->name, NULL);
 }
@@ -189,11 +201,13 @@ static void explain(const struct value *value, char *reason, size_t size)
 		snprintf(reason, size, "%s", value->reason);
 }
 
-void metric_evaluate(const struct metric *metric, metric_reader *read, void *context,
-                     struct metric_result *result)
+static void find_result(const struct metric *metric, struct evaluation evaluation,
+                        struct metric_result *result)
 {
 	struct bound_metric *bound = metric->bound;
-	const struct evaluation evaluation = { read, context, ++bound->binder->walk };
+
+	evaluation.walk = ++bound->binder->walk;
+
 	struct value value = metric->unavailable ? unavailable(NULL, metric->unavailable)
 	                                         : evaluate_metric(&evaluation, bound);
 
@@ -209,4 +223,16 @@ void metric_evaluate(const struct metric *metric, metric_reader *read, void *con
 		if (value.status == METRIC_OK)
 			result->verdict = value.number != 0 ? THRESHOLD_OVER : THRESHOLD_UNDER;
 	}
+}
+
+void metric_evaluate(const struct metric *metric, metric_reader *read, void *context,
+                     struct metric_result *result)
+{
+	find_result(metric, (struct evaluation){ .read = read, .context = context }, result);
+}
+
+void metric_evaluate_operands(const struct metric *metric, operand_reader *read, void *context,
+                              struct metric_result *result)
+{
+	find_result(metric, (struct evaluation){ .read_whole = read, .context = context }, result);
 }

@@ -1,6 +1,7 @@
 #include "metric/literals.h"
 
 #include "base/scan.h"
+#include "metric/earlier.h"
 #include <math.h>
 #include <string.h>
 
@@ -93,6 +94,10 @@ struct pmukit_error *literal_value(struct platform *platform, const struct metri
 {
 	struct machine *machine = platform_machine(platform);
 
+	if (options->earlier && options->earlier->is_given[literal]) {
+		*value = options->earlier->literals[literal];
+		return NULL;
+	}
 	*value = NAN;
 	switch (literal) {
 	case LITERAL_SMT_ON:

@@ -13,6 +13,8 @@ struct metric_options {
 	/* Only the events are wanted, so what a CPU's name does not say, such as its rate, is no
 	 * loss. */
 	bool events_only;
+	/* Set if the counts were made earlier, maybe elsewhere; see metric/earlier.h. */
+	const struct earlier_counts *earlier;
 };
 
 /* SMT as the machine has it, and not core-wide. */

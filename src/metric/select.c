@@ -34,6 +34,22 @@ static struct pmukit_error *collect(const struct formula *node, struct needs *ne
 	return NULL;
 }
 
+struct pmukit_error *metric_operands(const struct metric *metric, struct operand_vector *operands)
+{
+	AUTO(needs_free) struct needs needs = { .walk = ++metric->bound->binder->walk };
+
+	TRY(collect(metric->bound->formula, &needs));
+	operands->count = 0;
+	vector_for_each(operand, &needs.operands)
+		TRY(vector_push(operands, *operand));
+	return NULL;
+}
+
+bool metric_is_vendors(const struct metric *metric)
+{
+	return metric->bound->definition->origin == ORIGIN_VENDOR;
+}
+
 static int compare_indexes(const void *a, const void *b)
 {
 	return COMPARE(*(const size_t *)a, *(const size_t *)b);
@@ -61,7 +77,7 @@ static struct pmukit_error *require_events(struct binder *binder, const struct n
 static bool uses_core_events(const struct needs *needs)
 {
 	vector_for_each(operand, &needs->operands)
-		if (event_is_on_core((*operand)->events))
+		if (!(*operand)->event_count || event_is_on_core((*operand)->events))
 			return true;
 	return false;
 }
@@ -138,7 +154,8 @@ static struct pmukit_error *add_instance(struct metric_list *list,
 
 	TRY(set_label(&metric, core));
 	if (!metric.unavailable) {
-		TRY(require_events(binder, &needs, &metric));
+		if (!binder->options.earlier)
+			TRY(require_events(binder, &needs, &metric));
 		TRY(bind_threshold(bound));
 	}
 	bound->is_selected = true;
@@ -148,9 +165,11 @@ static struct pmukit_error *add_instance(struct metric_list *list,
 struct pmukit_error *metric_list_add(struct metric_list *list, const struct metric_request *request)
 {
 	const struct catalog_metric *entry = &request->definition->entry;
-	int count = 0;
+	const struct earlier_counts *earlier = list->binder->options.earlier;
+	bool has_parameter = strchr(entry->formula, '?');
+	int count = has_parameter && earlier ? earlier->parameter_count : 0;
 
-	if (strchr(entry->formula, '?'))
+	if (has_parameter && !count)
 		TRY(parameter_count(list->binder->operands.platform, entry->aggregation, &count));
 	for (int parameter = 0; parameter < count; parameter++)
 		TRY(add_instance(list, request, parameter));

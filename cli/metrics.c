@@ -1,0 +1,170 @@
+#include "base/scan.h"
+#include "metrics/print.h"
+#include "options.h"
+#include <math.h>
+#include <string.h>
+
+struct request {
+	struct platform_options machine;
+	struct string_vector metrics, values;
+	const char *smt, *decimal, *separator;
+	bool totals_only, as_json;
+};
+
+static void request_free(struct request *request)
+{
+	vector_free(&request->metrics);
+	vector_free(&request->values);
+}
+
+static struct pmukit_error *set_value(const char *setting, struct earlier_counts *earlier,
+                                      double *duration)
+{
+	const char *start = setting + (*setting == '#'), *equals = strchr(start, '='), *end = "";
+	double value = equals ? scan_double(equals + 1, &end) : NAN;
+	AUTO_TEXT struct text name = { 0 };
+
+	if (!equals || *end || end == equals + 1 || !isfinite(value) || value < 0)
+		return error_new(PMUKIT_INVALID,
+		                 "--set takes NAME=NUMBER, as in num_packages=2, not '%s'",
+		                 setting);
+	text_printf(&name, "#%.*s", (int)(equals - start), start);
+	TRY(text_check(&name));
+	if (name_equal(name.data, "#duration_time")) {
+		*duration = value;
+		return NULL;
+	}
+
+	enum formula_literal literal = formula_literal_named(name.data);
+
+	if (literal == LITERAL_UNKNOWN)
+		return error_new(PMUKIT_INVALID,
+		                 "--set does not know '%s'; it takes duration_time, core_wide, "
+		                 "has_pmem, num_cores, num_cpus, num_cpus_online, num_dies, "
+		                 "num_packages, slots and system_tsc_freq",
+		                 name.data + 1);
+	earlier->is_given[literal] = true;
+	earlier->literals[literal] = value;
+	return NULL;
+}
+
+static bool is_core_wide(const struct saved_run *run)
+{
+	return run->split ? run->split != SAVED_BY_CPU && run->split != SAVED_BY_THREAD
+	                  : !strcmp(run->title, "system wide") && !*run->totals.items->cgroup;
+}
+
+static struct pmukit_error *prepare(const struct request *request, const struct saved_file *file,
+                                    struct earlier_counts *earlier, struct study *study)
+{
+	static const char *const switches[] = { "off", "on", NULL };
+
+	TRY(metric_options_of(study->platform, &study->options));
+
+	int smt = study->options.smt;
+
+	TRY(option_choose("smt", request->smt, switches, &smt));
+	study->options =
+		(struct metric_options){ .smt = smt, .core_wide = true, .earlier = earlier };
+	vector_for_each(setting, &request->values)
+		TRY(set_value(*setting, earlier, &study->duration));
+	vector_for_each(run, &file->runs) {
+		TRY(saved_names_add(&study->names, study->platform, run));
+		study->options.core_wide &= is_core_wide(run);
+	}
+	if (!study->names.all.count)
+		return error_new(PMUKIT_INVALID, "the file has an elapsed time, but no counts");
+	earlier->parameter_count = study->names.parameter_count;
+	return study_select(study, &request->metrics);
+}
+
+/* A name that means nothing here is the usual sign of a file from another kind of CPU. */
+static void warn_of_other_cpu(const struct study *study)
+{
+	vector_for_each(name, &study->names.all) {
+		bool is_tracepoint = strchr(name->base, ':');
+
+		if ((!name->event_count || (name->cores && *name->cores)) && !is_tracepoint) {
+			print_notice(
+				"this machine has no event %s; if the file comes from another, "
+				"name its CPU with --cpu",
+				name->spelling);
+			return;
+		}
+	}
+}
+
+static struct pmukit_error *show(const struct request *request, const struct saved_file *file)
+{
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+
+	TRY(platform_open(&request->machine, &platform));
+
+	struct earlier_counts earlier = { 0 };
+	AUTO(study_free) struct study study = { .platform = platform, .duration = NAN };
+	const struct print_job job = { file, &study, request->totals_only, request->separator };
+
+	TRY(prepare(request, file, &earlier, &study));
+	if (!request->machine.cpu && !request->machine.sysroot)
+		warn_of_other_cpu(&study);
+	return request->as_json     ? metrics_print_json(&job)
+	       : request->separator ? metrics_print_csv(&job)
+	                            : metrics_print_text(&job);
+}
+
+static struct pmukit_error *run(int argc, char **argv, int *status)
+{
+	static const char *const marks[] = { "point", "comma", NULL };
+	AUTO(request_free) struct request request = { 0 };
+	AUTO(saved_file_free) struct saved_file file = { 0 };
+	struct operands operands;
+	int mark = -1;
+	const struct option_spec specs[] = {
+		OPTION_LIST('M', "metrics", "LIST", &request.metrics,
+		            "these metrics or groups, instead of all that the file can give"),
+		OPTIONS_MACHINE(&request.machine),
+		OPTION_STRING(0, "smt", "on|off", &request.smt,
+		              "whether hardware threads shared a core"),
+		OPTION_LIST(0, "set", "NAME=VALUE", &request.values,
+		            "a value that the file lacks, such as num_packages or duration_time"),
+		OPTION_STRING(0, "decimal", "point|comma", &request.decimal,
+		              "the file's decimal mark, if its numbers do not show it"),
+		OPTION_FLAG(0, "total", &request.totals_only,
+		            "only each run's sum over intervals and CPUs"),
+		OPTION_STRING('x', "field-separator", "SEP", &request.separator,
+		              "print CSV with this separator"),
+		OPTION_FLAG(0, "json", &request.as_json, "print JSON"),
+		{ 0 },
+	};
+
+	(void)status;
+	TRY(options_parse(&metrics_command, specs, argc, argv, &operands));
+	TRY(option_choose("decimal", request.decimal, marks, &mark));
+	if (operands.count != 1)
+		return error_new(PMUKIT_INVALID,
+		                 "name one file of saved stat output, or - for standard input");
+	if (request.separator && (request.as_json || !*request.separator))
+		return error_new(PMUKIT_INVALID,
+		                 "-x needs a separator, and does not go with --json");
+	if (request.separator && !strcmp(request.separator, "\\t"))
+		request.separator = "\t";
+	TRY(saved_read(operands.words[0],
+	               mark < 0 ? SAVED_DECIMAL_AUTO
+	               : mark   ? SAVED_DECIMAL_COMMA
+	                        : SAVED_DECIMAL_POINT,
+	               &file));
+	if (file.unread_line)
+		print_notice("%s:%zu: left out, since it is not a count as stat prints one",
+		             operands.words[0], file.unread_line);
+	return show(&request, &file);
+}
+
+const struct command metrics_command = {
+	.name = "metrics",
+	.summary = "Compute metrics from saved output of perf stat or pmukit stat",
+	.usage = "metrics [OPTIONS] FILE",
+	.examples = "  pmukit metrics run.txt\n"
+		    "  pmukit metrics --cpu zec12 -M transaction mainframe.txt\n"
+		    "  perf stat -x, -I 1000 sleep 3 2>&1 | pmukit metrics --total --json -\n",
+	.run = run,
+};
