@@ -192,6 +192,8 @@ static bool parse_fields(struct fields *fields, struct line *line)
 {
 	size_t names = 1;
 
+	while (fields->next < fields->count && !*peek(fields, 0))
+		take(fields, 1);
 	take_time(fields, line);
 	line->split = place_split(peek(fields, 0));
 	if (line->split)
@@ -267,7 +269,7 @@ static bool seems_count(const char *text, const char *separator)
 		const char *unit_end = skip_prefix(at + gap, "msec") ?: at + gap;
 		const char *event = skip_prefix(unit_end, separator);
 
-		if (at > text && ascii_is_digit(at[-1]) && event && ascii_is_letter(*event))
+		if (at > text && at[-1] != separator[gap - 1] && event && ascii_is_letter(*event))
 			return true;
 	}
 	return false;
@@ -286,6 +288,8 @@ void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], 
 	array_for_each(known, usual)
 		if (parse_with(text, *known, scratch, line))
 			return;
+	array_for_each(known, usual)
+		is_damaged |= seems_count(text, *known);
 	for (const char *at = text; tries++ < MAX_FIELDS && (at = find_separator(at, separator));) {
 		if (parse_with(text, separator, scratch, line) && line->is_certain)
 			return;

@@ -84,7 +84,7 @@ void json_line_parse(char *text, struct line *line)
 
 	*line = (struct line){ .kind = LINE_DAMAGED, .form = FORM_JSON, .is_certain = true };
 	while ((at = strchr(at, '"'))) {
-		const char *key = take_string(&at), *value;
+		char *key = take_string(&at), *value;
 
 		if (!key)
 			break;
@@ -96,7 +96,7 @@ void json_line_parse(char *text, struct line *line)
 		if (!value)
 			break;
 		values += name_equal(key, "counter-value");
-		set_member(line, key, value);
+		set_member(line, key, trim(value));
 	}
 	if (values == 1 && line->value && line->event)
 		line->kind = LINE_COUNT;

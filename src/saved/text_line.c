@@ -187,9 +187,10 @@ static bool take_names(char *at, bool is_close, struct line *line)
 /* pmukit prints a metric in the columns of a count, but always with a fraction. */
 static bool is_metric(const struct line *line)
 {
-	return number_is_fractional(line->value) && !strpbrk(line->value, "E+") && !line->ratio &&
-	       !line->coverage && !line->spread && !(line->unit && is_count_unit(line->unit)) &&
-	       !is_clock_name(line->event) && !strchr(line->event, '/');
+	return is_number(line->value) && number_is_fractional(line->value) &&
+	       !strpbrk(line->value, "E+") && !line->ratio && !line->coverage && !line->spread &&
+	       !(line->unit && is_count_unit(line->unit)) && !is_clock_name(line->event) &&
+	       !strchr(line->event, '/');
 }
 
 static void parse_count(char *at, struct line *line)

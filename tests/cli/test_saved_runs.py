@@ -24,7 +24,8 @@ CSV = """1234.50,msec,task-clock,1234500000,100.00,0.617,CPUs utilized
 """
 ROWS = [line.split(",") for line in CSV.splitlines()]
 JSON = "".join(
-    f'{{"counter-value" : "{r[0]}", "unit" : "{r[1]}", "event" : "{r[2]}", "pcnt-running" : {r[4]}}}\n'
+    f'{{"counter-value" : "{r[0]}", "unit" : "{r[1]}", "event" : "{r[2]}", '
+    f'"pcnt-running" : {r[4]}}}\n'
     for r in ROWS
 )
 COUNTS = {
@@ -87,6 +88,10 @@ def test_an_ambiguous_number_names_its_line_and_the_flag():
 
 def test_a_file_with_no_counts_is_an_error():
     assert "no counts" in run("metrics", "-", input="42 apples\n", status=2).stderr
+
+
+def test_a_damaged_row_is_reported():
+    assert "-:2: left out" in run("metrics", "-", input=CSV.replace("12345,,", "n/a,,")).stderr
 
 
 def test_names_match_by_their_codes():
@@ -172,14 +177,14 @@ def test_real_output_reads_back(writer, form, options):
     ],
 )
 def test_reference_files(name, length, index, event, value):
-    found = run_json("metrics", shared(f"data/stat/{name}"))["counts"]
+    found = run_json("metrics", shared(f"stat/{name}"))["counts"]
     assert (len(found), found[index]["event"], found[index]["value"]) == (length, event, value)
 
 
 def reference(name, cpu):
     if run("encode", "--cpu", cpu, "cycles", status=None).returncode:
         pytest.skip("needs the kernel's event tree")
-    return run_json("metrics", "--cpu", cpu, shared(f"data/stat/{name}"))
+    return run_json("metrics", "--cpu", cpu, shared(f"stat/{name}"))
 
 
 def test_s390_metrics():
