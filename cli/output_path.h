@@ -1,0 +1,11 @@
+/* Output files for each process of a parallel job. */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Replaces `path` with the pattern, in which %r is the rank, %h the host's name, %p pmukit's
+ * process id and %% a percent sign. Any other % stays as it is. It warns if several ranks would
+ * write one file, and fails if it is asked for a rank that there is not.
+ */
+MUST_CHECK struct pmukit_error *output_path_expand(const char *pattern, struct text *path);
