@@ -28,9 +28,11 @@ static struct value number(double number)
 static struct metric_count sum_events(const struct evaluation *evaluation,
                                       const struct operand *operand)
 {
-	struct metric_count sum = { .status = operand->is_listed ? METRIC_OK : METRIC_UNAVAILABLE };
+	struct metric_count sum = { 0 };
 
-	for (size_t i = 0; operand->is_listed && i < operand->event_count; i++) {
+	if (!operand->is_listed || !evaluation->read)
+		return (struct metric_count){ .status = METRIC_UNAVAILABLE };
+	for (size_t i = 0; i < operand->event_count; i++) {
 		struct metric_count count =
 			evaluation->read(evaluation->context, operand->indexes[i]);
 

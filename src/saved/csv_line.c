@@ -64,7 +64,7 @@ static const char *take(struct fields *fields, size_t count)
 	const char *first = peek(fields, 0);
 	size_t gap = strlen(fields->separator);
 
-	for (size_t i = 1; i < count; i++)
+	for (size_t i = 1; i < count && fields->next + i < fields->count; i++)
 		memcpy(fields->items[fields->next + i] - gap, fields->separator, gap);
 	fields->next += count;
 	return first;

@@ -111,6 +111,15 @@ def test_the_user_can_give_the_duration():
     assert metrics(study(text, "--set", "duration_time=4"))["faults_per_second"] == 2.5
 
 
+def test_the_user_can_give_a_literal():
+    options = ("-M", "tma_info_system_cpu_utilization")
+    if run("metrics", "--cpu", "broadwell", *options, "-", input=CSV, status=None).returncode:
+        pytest.skip("needs the kernel's event tree")
+    text = rows(("CPU_CLK_UNHALTED.REF_TSC", 30), ("msr/tsc/", 60))
+    assert "--set num_cpus_online" in study(text, *options)["metrics"][0]["reason"]
+    assert study(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"] == 0.5
+
+
 def test_intervals_and_cpus_are_labelled_and_summed():
     cells = [(1.0, "CPU0", 10), (1.0, "CPU1", 20), (1.5, "CPU0", 30), (1.5, "CPU1", 60)]
     result = study(
