@@ -49,6 +49,9 @@ internal_dep = declare_dependency(
 
 # Debian has no Zydis for every architecture. Without it, timer-mode recordings cannot be decoded.
 zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: false)
+if zydis.found()
+  zydis = declare_dependency(dependencies: zydis, compile_args: '-DHAVE_ZYDIS')
+endif
 analysis_deps = library_deps + [
   dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,

@@ -1,5 +1,5 @@
 #include "base/scan.h"
-#include "metrics/print.h"
+#include "metrics/ranks.h"
 #include "options.h"
 #include <math.h>
 #include <string.h>
@@ -8,6 +8,7 @@ struct request {
 	struct platform_options machine;
 	struct string_vector metrics, values;
 	const char *smt, *decimal, *separator;
+	enum saved_decimal decimal_mark;
 	bool totals_only, as_json;
 };
 
@@ -94,29 +95,52 @@ static void warn_of_other_cpu(const struct study *study)
 	}
 }
 
-static struct pmukit_error *show(const struct request *request, const struct saved_file *file)
+/* Prints the file, or adds it to `ranks` if that is not NULL. */
+static struct pmukit_error *study_file(const struct request *request, struct platform *platform,
+                                       const char *path, struct ranks *ranks)
 {
-	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-
-	TRY(platform_open(&request->machine, &platform));
-
+	AUTO(saved_file_free) struct saved_file file = { 0 };
 	struct earlier_counts earlier = { 0 };
 	AUTO(study_free) struct study study = { .platform = platform, .duration = NAN };
-	const struct print_job job = { file, &study, request->totals_only, request->separator };
+	const struct print_job job = { &file, &study, request->totals_only, request->separator };
 
-	TRY(prepare(request, file, &earlier, &study));
-	if (!request->machine.cpu && !request->machine.sysroot)
+	TRY(saved_read(path, request->decimal_mark, &file));
+	if (file.unread_line)
+		print_notice("%s:%zu: left out, since it is not a count as stat prints one", path,
+		             file.unread_line);
+	TRY(prepare(request, &file, &earlier, &study));
+	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->file_count))
 		warn_of_other_cpu(&study);
+	if (ranks)
+		return ranks_add(ranks, path, &job);
 	return request->as_json     ? metrics_print_json(&job)
 	       : request->separator ? metrics_print_csv(&job)
 	                            : metrics_print_text(&job);
+}
+
+static struct pmukit_error *study_files(const struct request *request, const struct operands *paths)
+{
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(ranks_free) struct ranks ranks = { 0 };
+
+	TRY(platform_open(&request->machine, &platform));
+	if (paths->count == 1)
+		return study_file(request, platform, paths->words[0], NULL);
+	for (int i = 0; i < paths->count; i++)
+		TRY(study_file(request, platform, paths->words[i], &ranks));
+	if (request->as_json)
+		ranks_print_json(&ranks);
+	else if (request->separator)
+		ranks_print_csv(&ranks, request->separator);
+	else
+		TRY(ranks_print_text(&ranks));
+	return NULL;
 }
 
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	static const char *const marks[] = { "point", "comma", NULL };
 	AUTO(request_free) struct request request = { 0 };
-	AUTO(saved_file_free) struct saved_file file = { 0 };
 	struct operands operands;
 	int mark = -1;
 	const struct option_spec specs[] = {
@@ -140,30 +164,25 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	(void)status;
 	TRY(options_parse(&metrics_command, specs, argc, argv, &operands));
 	TRY(option_choose("decimal", request.decimal, marks, &mark));
-	if (operands.count != 1)
+	if (!operands.count)
 		return error_new(PMUKIT_INVALID,
-		                 "name one file of saved stat output, or - for standard input");
+		                 "name a file of saved stat output, or - for standard input");
 	if (request.separator && (request.as_json || !*request.separator))
 		return error_new(PMUKIT_INVALID,
 		                 "-x needs a separator, and does not go with --json");
 	if (request.separator && !strcmp(request.separator, "\\t"))
 		request.separator = "\t";
-	TRY(saved_read(operands.words[0],
-	               mark < 0 ? SAVED_DECIMAL_AUTO
-	               : mark   ? SAVED_DECIMAL_COMMA
-	                        : SAVED_DECIMAL_POINT,
-	               &file));
-	if (file.unread_line)
-		print_notice("%s:%zu: left out, since it is not a count as stat prints one",
-		             operands.words[0], file.unread_line);
-	return show(&request, &file);
+	if (mark >= 0)
+		request.decimal_mark = mark ? SAVED_DECIMAL_COMMA : SAVED_DECIMAL_POINT;
+	return study_files(&request, &operands);
 }
 
 const struct command metrics_command = {
 	.name = "metrics",
 	.summary = "Compute metrics from saved output of perf stat or pmukit stat",
-	.usage = "metrics [OPTIONS] FILE",
+	.usage = "metrics [OPTIONS] FILE...",
 	.examples = "  pmukit metrics run.txt\n"
+		    "  pmukit metrics rank-*.txt\n"
 		    "  pmukit metrics --cpu zec12 -M transaction mainframe.txt\n"
 		    "  perf stat -x, -I 1000 sleep 3 2>&1 | pmukit metrics --total --json -\n",
 	.run = run,

@@ -2,6 +2,7 @@
 #include "event/branches.h"
 #include "job.h"
 #include "options.h"
+#include "output_path.h"
 #include "record/attrs.h"
 #include <limits.h>
 #include <string.h>
@@ -166,6 +167,11 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 	TRY(remember_command_line(job, command, argc, argv));
 	TRY(options_parse(command, specs.items, argc, argv, &operands));
 	job->command = operands.count ? operands.words : NULL;
+
+	AUTO_TEXT struct text output = { 0 };
+
+	TRY(output_path_expand(settings->output, &output));
+	TRY_ALLOC(settings->output = arena_string(&job->arena, text_string(&output)));
 	return interpret(&typed, settings);
 }
 

@@ -8,5 +8,6 @@
 #include <pmukit/events.h>
 #include <pmukit/machine.h>
 #include <pmukit/plan.h>
+#include <pmukit/regions.h>
 
 #endif

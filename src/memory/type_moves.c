@@ -23,7 +23,7 @@ bool move_result_register(Elf *elf, unsigned *number)
 	return false;
 }
 
-#if __has_include(<Zydis/Zydis.h>)
+#ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
 
 /* rax, rdx, rcx, rsi, rdi and r8 to r11. */

@@ -1,6 +1,6 @@
 #include "memory/x86_decode.h"
 
-#if __has_include(<Zydis/Zydis.h>)
+#ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
 
 struct decoded {
