@@ -55,7 +55,7 @@ struct pmukit_error *reading_open(struct reading *reading, const struct analysis
 	TRY(analysis_open(&reading->analysis,
 	                  options->input ?: operands->words[0] ?: default_input(),
 	                  &options->symbols));
-	progress_start(&reading->progress);
+	progress_start(&reading->progress, "Reading");
 	reading->analysis.progress = show_progress;
 	reading->analysis.progress_context = &reading->progress;
 	return filter_check(&reading->filter, reading->analysis.header);

@@ -62,6 +62,29 @@ static struct pmukit_error *check_writable(const char *path)
 	return error_system(errno, "cannot write %s", path);
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+
+	if (!first || !second)
+		return false;
+	if (stat(first, &a) != 0 || stat(second, &b) != 0)
+		return !strcmp(first, second);
+	return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static struct pmukit_error *check_no_runs_lost(const struct sides *sides,
+                                               const struct compare_settings *settings)
+{
+	bool is_lost = is_same_file(settings->output_path, settings->save_path);
+
+	vector_for_each(side, &sides->list)
+		is_lost |= is_same_file(settings->output_path, side->path);
+	return is_lost ? error_new(PMUKIT_INVALID, "-o would overwrite the saved runs in %s",
+	                           settings->output_path)
+	               : NULL;
+}
+
 static struct pmukit_error *print_comparison(const struct comparison *comparison)
 {
 	const struct compare_settings *settings = comparison->settings;
@@ -94,6 +117,7 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 
 	TRY(compare_settings_parse(&settings, argc, argv));
 	TRY(gather_sides(&comparison.sides, &settings));
+	TRY(check_no_runs_lost(&comparison.sides, &settings));
 	TRY(check_writable(settings.output_path));
 	TRY(check_writable(settings.save_path));
 	TRY(rounds_run(&comparison.sides, &settings, &comparison.stop));

@@ -161,7 +161,7 @@ static struct pmukit_error *add_side(struct judgement *judgement, const struct s
 	size_t first = judgement->findings.count;
 
 	TRY(add_finding(judgement, sides, side, WALL_TIME));
-	vector_last(&judgement->findings)->is_focus = !compare_names_measures(settings);
+	vector_last(&judgement->findings)->is_focus |= !compare_names_measures(settings);
 	vector_for_each(measure, &baseline->measures)
 		if (!name_equal(measure->name, WALL_TIME))
 			TRY(add_finding(judgement, sides, side, measure->name));
@@ -171,6 +171,24 @@ static struct pmukit_error *add_side(struct judgement *judgement, const struct s
 	return baseline->path && side->path
 	               ? focus_on_typed(judgement, sides, side, first, settings)
 	               : NULL;
+}
+
+/* A misspelt name would silently turn the gate the wrong way round. */
+static struct pmukit_error *check_directions(const struct judgement *judgement, const char *option,
+                                             const struct string_vector *names)
+{
+	vector_for_each(name, names) {
+		bool found = false;
+
+		vector_for_each(finding, &judgement->findings)
+			found |= answers_to(finding->name, *name);
+		if (!found)
+			return error_new(
+				PMUKIT_NOT_FOUND,
+				"--%s: '%s' is not among the measures; give one name each time",
+				option, *name);
+	}
+	return NULL;
 }
 
 static bool is_narrow(const struct change *change)
@@ -201,6 +219,10 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_setti
 
 	for (size_t i = 1; i < sides->list.count; i++)
 		TRY(add_side(judgement, sides, &sides->list.items[i], settings));
+	if (sides->list.count > 1) {
+		TRY(check_directions(judgement, "higher-is-better", &settings->higher_is_better));
+		TRY(check_directions(judgement, "lower-is-better", &settings->lower_is_better));
+	}
 	vector_for_each(finding, &judgement->findings)
 		focus_count += finding->is_focus;
 	if (settings->is_gate && !focus_count)

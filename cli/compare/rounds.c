@@ -2,16 +2,13 @@
 
 #include "compare/judge.h"
 #include "compare/runner.h"
+#include "output/progress.h"
 #include <time.h>
 
 #define RUNS_BEFORE_CLEAR 10
 #define RUNS_DESPITE_BUDGET 5
 /* Judging takes time in proportion to the runs, so it waits until they have grown by this part. */
 #define LOOK_SPACING 32
-#define BAR "=============================="
-#define BAR_WIDTH ((int)sizeof(BAR) - 1)
-#define WIPE_LINE "\r\033[K"
-#define REDRAW_SECONDS 0.1
 
 struct turn {
 	struct side *side;
@@ -25,14 +22,13 @@ struct rounds {
 	VECTOR(struct turn) turns;
 	size_t done, next_look;
 	unsigned short random_state[3];
-	double start, next_draw;
-	bool shows_bar;
+	double start;
+	struct progress progress;
 };
 
 static void rounds_free(struct rounds *rounds)
 {
-	if (rounds->shows_bar)
-		fputs(WIPE_LINE, stderr);
+	progress_finish(&rounds->progress);
 	vector_for_each(turn, &rounds->turns)
 		results_free(&turn->results);
 	vector_free(&rounds->turns);
@@ -55,17 +51,11 @@ static double runs_at_least(const struct rounds *rounds, int otherwise)
 static void draw_bar(struct rounds *rounds)
 {
 	double now = seconds_now(), done = (double)rounds->done;
-
-	if (!rounds->shows_bar || now < rounds->next_draw)
-		return;
-
 	double of_time = (now - rounds->start) / MAX(rounds->settings->budget_seconds, 1e-9);
 	double of_least = done / runs_at_least(rounds, RUNS_DESPITE_BUDGET);
-	double share = MAX(MIN(of_time, of_least), done / rounds->settings->max_runs);
 
-	rounds->next_draw = now + REDRAW_SECONDS;
-	fprintf(stderr, WIPE_LINE "Comparing [%-*.*s] %zu runs each", BAR_WIDTH,
-	        (int)(MIN(share, 1) * BAR_WIDTH), BAR, rounds->done);
+	progress_show(&rounds->progress,
+	              MAX(MIN(of_time, of_least), done / rounds->settings->max_runs));
 }
 
 /* In a random order, so that going first is noise and not a bias. */
@@ -147,7 +137,8 @@ struct pmukit_error *rounds_run(struct sides *sides, const struct compare_settin
 	if (!rounds.turns.count)
 		return NULL;
 	TRY(runner_start(&rounds.runner, sides, settings));
-	rounds.shows_bar = isatty(STDERR_FILENO) && !settings->show_output;
+	if (!settings->show_output)
+		progress_start(&rounds.progress, "Comparing");
 	for (int i = 0; i < settings->warmup && !runner_is_interrupted(&rounds.runner); i++)
 		TRY(run_round(&rounds));
 	while (!*reason)

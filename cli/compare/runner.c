@@ -1,5 +1,6 @@
 #include "compare/runner.h"
 
+#include "base/text.h"
 #include "count/trial.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -30,19 +31,51 @@ static bool needs_shell(const char *command)
 	return strpbrk(command, "|&;<>()$`\\\"'*?[]#~{}!\n") || memchr(first, '=', length);
 }
 
+static bool take_name(const char *item, size_t length, const char *name, bool *is_named)
+{
+	bool matches = length == strlen(name) && !strncasecmp(item, name, length);
+
+	*is_named |= matches;
+	return matches;
+}
+
+/* Wall time and peak memory are no events, but may be named so as to gate on them. */
+static struct pmukit_error *take_own_measures(struct runner *runner, const char *list,
+                                              const char **rest)
+{
+	AUTO_TEXT struct text kept = { 0 };
+
+	for (const char *item = list; *item; item += *item == ',') {
+		size_t length = strcspn(item, ",");
+
+		if (!take_name(item, length, WALL_TIME, &runner->names_time) &&
+		    !take_name(item, length, PEAK_MEMORY, &runner->names_memory))
+			text_printf(&kept, "%s%.*s", kept.length ? "," : "", (int)length, item);
+		item += length;
+	}
+	TRY(text_check(&kept));
+	TRY_ALLOC(*rest = arena_string(&runner->arena, text_string(&kept)));
+	return NULL;
+}
+
 static struct pmukit_error *choose_events(struct runner *runner,
                                           const struct compare_settings *settings)
 {
 	AUTO(event_list_free) struct event_list named = { 0 };
 
 	vector_for_each(list, &settings->events) {
-		TRY(event_list_parse(&named, runner->context.platform, *list));
-		TRY(vector_push(&runner->settings.events, *list));
+		const char *events;
+
+		TRY(take_own_measures(runner, *list, &events));
+		if (!*events && **list)
+			continue;
+		TRY(event_list_parse(&named, runner->context.platform, events));
+		TRY(vector_push(&runner->settings.events, events));
 	}
 	runner->named_selectors = named.selector_count;
 	vector_for_each(list, &settings->metrics)
 		TRY(vector_push(&runner->settings.metrics, *list));
-	return compare_names_measures(settings)
+	return runner->settings.events.count || runner->settings.metrics.count
 	               ? NULL
 	               : vector_push(&runner->settings.events, DEFAULT_EVENTS);
 }
@@ -96,6 +129,7 @@ void runner_free(struct runner *runner)
 	target_free(&runner->context.target);
 	platform_free_at(&runner->context.platform);
 	stat_settings_free(&runner->settings);
+	arena_free(&runner->arena);
 }
 
 struct pmukit_error *runner_find_memory_floor(struct runner *runner)
@@ -178,10 +212,14 @@ static struct pmukit_error *record_row(const struct runner *runner, const struct
 struct pmukit_error *runner_record(const struct runner *runner, const struct results *results,
                                    struct side *side, struct arena *arena)
 {
-	struct measure time = { .name = WALL_TIME, .unit = "s", .coverage = 1 };
-	struct measure memory = {
-		.name = PEAK_MEMORY, .unit = "bytes", .coverage = 1, .step = getpagesize()
+	struct measure time = {
+		.name = WALL_TIME, .unit = "s", .coverage = 1, .is_named = runner->names_time
 	};
+	struct measure memory = { .name = PEAK_MEMORY,
+		                  .unit = "bytes",
+		                  .coverage = 1,
+		                  .step = getpagesize(),
+		                  .is_named = runner->names_memory };
 
 	if (results->peak_kibibytes.mean <= runner->memory_floor)
 		memory.reason = "too small to tell from the memory of the process that starts the "

@@ -10,13 +10,17 @@ struct runner {
 	struct stat_context context;
 	int null_fd;
 	size_t named_selectors; /* The first of the event list's are those of -e. */
+	bool names_time, names_memory;
+	struct arena arena;
 	bool uses_shell;
 	double memory_floor; /* In KiB. See runner_find_memory_floor(). */
 };
 
 #define RUNNER_INIT \
 	{ \
-		.context = { .supervisor = SUPERVISOR_INIT, .control = CONTROL_INIT }, \
+		.context = { .supervisor = SUPERVISOR_INIT, \
+			     .control = CONTROL_INIT, \
+			     .regions = REGION_INBOX_INIT }, \
 		.null_fd = -1 \
 	}
 

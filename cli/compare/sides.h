@@ -23,6 +23,7 @@ struct side {
 	const char *label;
 	const char *path; /* NULL for a command to run. Sides of one file share the pointer. */
 	size_t runs;
+	size_t unread_line; /* See struct saved_file. */
 	VECTOR(struct measure) measures;
 };
 

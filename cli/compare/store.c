@@ -157,6 +157,13 @@ struct pmukit_error *store_load(struct sides *sides, const char *path, enum save
 
 	const char *text = text_string(&contents);
 
+	if (skip_prefix(text, "#!") || skip_prefix(text, "\177ELF"))
+		return error_new(PMUKIT_INVALID, "%s is a program, but is not executable", path);
+	if (strstr(text, "\"confidence_percent\"") || skip_prefix(text, "baseline_command,"))
+		return error_new(PMUKIT_INVALID,
+		                 "%s is a printed comparison, which lacks the runs; keep them with "
+		                 "--save FILE",
+		                 path);
 	if (!strstr(text, "\"" FORMAT_NAME "\""))
 		return store_load_stat(sides, path, decimal);
 

@@ -71,7 +71,9 @@ struct pmukit_error *store_load_stat(struct sides *sides, const char *path,
 	AUTO(saved_file_free) struct saved_file file = { 0 };
 
 	TRY(saved_read(path, decimal, &file));
-	TRY(vector_push(&sides->list, (struct side){ .label = path, .path = path }));
+	TRY(vector_push(
+		&sides->list,
+		(struct side){ .label = path, .path = path, .unread_line = file.unread_line }));
 
 	struct side *side = vector_last(&sides->list);
 

@@ -35,6 +35,10 @@ static struct pmukit_error *check_measure(struct comparison *comparison,
 
 	if (measure->note)
 		TRY(warn(comparison, "%s: %s", measure->name, measure->note));
+	if (measure->values.count < side->runs && !measure->summary.count && side->runs > 1 &&
+	    measure->values.count > 1)
+		TRY(warn(comparison, "%s: only %zu of the %zu runs of '%s' have it", measure->name,
+		         measure->values.count, side->runs, side->label));
 	if (measure->coverage < 1)
 		TRY(warn(comparison,
 		         "%s: multiplexed: counted for as little as %.0f%% of a run of '%s', and "
@@ -54,6 +58,12 @@ struct pmukit_error *comparison_find_warnings(struct comparison *comparison)
 {
 	const struct side *baseline = comparison->sides.list.items;
 
+	vector_for_each(side, &comparison->sides.list)
+		if (side->unread_line)
+			TRY(warn(comparison,
+			         "%s:%zu: left out: it seems to hold a count, but is not as stat "
+			         "prints it",
+			         side->path, side->unread_line));
 	vector_for_each(finding, &comparison->judgement.findings) {
 		if (!sides_are_paired(baseline, finding->side))
 			TRY(warn(comparison,

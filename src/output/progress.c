@@ -18,26 +18,36 @@ static uint64_t milliseconds(void)
 	return now.tv_sec * UINT64_C(1000) + now.tv_nsec / 1000000;
 }
 
-void progress_start(struct progress *progress)
+void progress_start(struct progress *progress, const char *label)
 {
+	progress->label = label;
 	if (isatty(STDERR_FILENO))
 		progress->next_draw = milliseconds() + FIRST_DRAW_MILLISECONDS;
 }
 
-void progress_update(struct progress *progress, uint64_t bytes, uint64_t total)
+static bool take_turn_to_draw(struct progress *progress)
 {
 	if (!progress->next_draw || milliseconds() < progress->next_draw)
-		return;
+		return false;
 	progress->next_draw = milliseconds() + REDRAW_MILLISECONDS;
 	progress->is_drawn = true;
-	if (total) {
-		double done = (double)MIN(bytes, total) / (double)total;
+	return true;
+}
 
-		fprintf(stderr, WIPE_LINE "Reading [%-*.*s] %3.0f%%", BAR_WIDTH,
-		        (int)(done * BAR_WIDTH), BAR, done * 100);
-	} else {
-		fprintf(stderr, WIPE_LINE "Reading: %" PRIu64 " MB", bytes / 1000000);
-	}
+void progress_show(struct progress *progress, double share)
+{
+	share = MIN(share, 1);
+	if (take_turn_to_draw(progress))
+		fprintf(stderr, WIPE_LINE "%s [%-*.*s] %3.0f%%", progress->label, BAR_WIDTH,
+		        (int)(share * BAR_WIDTH), BAR, share * 100);
+}
+
+void progress_update(struct progress *progress, uint64_t bytes, uint64_t total)
+{
+	if (total)
+		progress_show(progress, (double)bytes / (double)total);
+	else if (take_turn_to_draw(progress))
+		fprintf(stderr, WIPE_LINE "%s: %" PRIu64 " MB", progress->label, bytes / 1000000);
 }
 
 void progress_finish(struct progress *progress)

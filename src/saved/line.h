@@ -15,6 +15,7 @@ enum line_kind {
 	LINE_DAMAGED, /* It seems to hold a count, but cannot be read. */
 	LINE_STARTED, /* "# started on", which -o writes before each run. */
 	LINE_HEADING,
+	LINE_REGIONS, /* The heading of a program's regions, whose values are not the run's. */
 	LINE_COUNT,
 	LINE_ELAPSED,
 	LINE_USER,
@@ -47,6 +48,8 @@ void json_line_parse(char *text, struct line *line);
 /* Leaves `text` as it is, and cuts up a copy in `scratch`. */
 void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], struct line *line);
 
+/* Whether it is a row of -x or -j about a region of the program. */
+bool is_region_row(const char *text);
 /* What kind of place a word such as "CPU3" or "S0-D0" names. SAVED_WHOLE if none. */
 enum saved_split place_split(const char *word);
 /* Whether the number of CPUs follows such a place. */

@@ -27,6 +27,10 @@ typedef struct pmukit_error *line_handler(struct reader *reader, const struct li
 
 static void parse_line(char *text, char *scratch, struct line *line)
 {
+	if (is_region_row(text)) {
+		*line = (struct line){ .kind = LINE_OTHER };
+		return;
+	}
 	if (strstr(text, "\"counter-value\"")) {
 		json_line_parse(text, line);
 		return;
@@ -56,10 +60,22 @@ static size_t line_length(const char *at)
 	return strcspn(at, "\n");
 }
 
+/* The table of regions lasts until something that only a run prints. */
+static bool is_among_regions(const struct line *line, bool follows_regions)
+{
+	bool is_of_run =
+		line->kind == LINE_HEADING || line->kind == LINE_STARTED ||
+		(line->kind == LINE_COUNT && line->is_certain && line->split != SAVED_BY_THREAD) ||
+		line->time;
+
+	return line->kind == LINE_REGIONS || (follows_regions && !is_of_run);
+}
+
 static struct pmukit_error *for_each_line(struct reader *reader, const char *at,
                                           line_handler *handle)
 {
 	char text[MAX_LINE_LENGTH + 1], scratch[MAX_LINE_LENGTH + 1];
+	bool in_regions = false;
 
 	for (reader->line_number = 1; *at;) {
 		size_t length = line_length(at), kept = MIN(length, (size_t)MAX_LINE_LENGTH);
@@ -70,7 +86,9 @@ static struct pmukit_error *for_each_line(struct reader *reader, const char *at,
 		parse_line(text, scratch, &line);
 		if (kept < length && line.kind == LINE_COUNT)
 			line.kind = LINE_DAMAGED;
-		TRY(handle(reader, &line));
+		in_regions = is_among_regions(&line, in_regions);
+		if (!in_regions)
+			TRY(handle(reader, &line));
 		for (const char *end = at + length + (at[length] != 0); at < end; at++)
 			reader->line_number += *at == '\n';
 	}

@@ -224,6 +224,8 @@ void text_line_parse(char *text, struct line *line)
 	*line = (struct line){ .form = FORM_TEXT, .is_indented = at > text };
 	if (skip_prefix(at + (*at == '"'), "# started on"))
 		line->kind = LINE_STARTED;
+	else if (skip_prefix(at, "Regions of process "))
+		line->kind = LINE_REGIONS;
 	else if (!parse_heading(at, line) && *at != '#' && !parse_footer(at, line))
 		parse_count(at, line);
 }

@@ -84,7 +84,7 @@ def test_an_interruption_prints_the_whole_rounds(tmp_path):
 def test_the_bar_is_for_terminals_only():
     assert not run("compare", *FEW, "true", "true").stderr
     ours, theirs = pty.openpty()
-    run("compare", *FEW, "true", "true", stderr=theirs)
+    run("compare", "--max-runs", 2, "sleep 0.3", "true", stderr=theirs)
     assert b"Comparing [" in os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
@@ -189,3 +189,43 @@ def test_a_repeated_count_with_no_spread_was_constant(tmp_path):
         heading = " Performance counter stats for 'job' (10 runs):"
         (tmp_path / f"{count}.txt").write_text(f"{heading}\n\n   {count}      page-faults\n")
     gate(2, "-e", "page-faults", tmp_path / "1000.txt", tmp_path / "1030.txt", status=1)
+
+
+def test_gate_on_peak_memory_and_wall_time_by_name():
+    pages = (16 << 20) // os.sysconf("SC_PAGESIZE")
+    report = gate(20, "-e", "peak-memory", touching(4 * pages), touching(8 * pages), status=1)
+    assert [measure["name"] for measure in report["measures"] if measure["verdict"]] == [
+        "peak-memory"
+    ]
+    report = gate(1, "--max-runs", 1, "-e", "wall-time,page-faults", "true", "true", status=3)
+    assert len([measure for measure in report["measures"] if measure["verdict"]]) == 2
+
+
+def test_misspelt_direction_is_an_error():
+    assert "'wal-time' is not among" in error("--higher-is-better", "wal-time", RUNS)
+
+
+def test_output_does_not_overwrite_saved_runs(tmp_path):
+    saved = tmp_path / "runs.json"
+    saved.write_bytes(RUNS.read_bytes())
+    assert "would overwrite" in error("-o", saved, saved)
+    assert "would overwrite" in error("-o", saved, "--save", saved, "true", "true")
+    assert saved.read_bytes() == RUNS.read_bytes()
+
+
+def test_files_that_are_no_saved_runs_are_named_for_what_they_are(tmp_path):
+    run("compare", "--json", "-o", tmp_path / "printed.json", RUNS)
+    assert "--save FILE" in error(tmp_path / "printed.json", "true")
+    (tmp_path / "job.sh").write_text("#!/bin/sh\n")
+    assert "not executable" in error(tmp_path / "job.sh", "true")
+
+
+def test_damaged_line_and_run_with_only_a_time(tmp_path):
+    heading = " Performance counter stats for 'job':\n\n"
+    (tmp_path / "a.txt").write_text(heading + " 1.0 seconds time elapsed\n")
+    (tmp_path / "b.txt").write_text(
+        heading + " 12x4  page-faults  # 1.0 K/sec\n 2.0 seconds time elapsed\n"
+    )
+    report = run_json("compare", tmp_path / "a.txt", tmp_path / "b.txt")
+    assert measures(report)["wall-time"]["change_percent"] == pytest.approx(100)
+    assert any("b.txt:3: left out" in warning for warning in report["warnings"])
