@@ -1,1 +1,14 @@
+# Each asset is an object file of its own, so an executable holds only the pages that it writes.
+common_scripts = ['dom.js', 'format.js', 'table.js']
+web_assets = {
+  'web_style': ['page.css', 'charts.css'],
+  'web_report_script': common_scripts + ['flame_tree.js', 'flame_canvas.js', 'flame.js', 'report.js'],
+}
+
 web_sources = []
+foreach name, inputs : web_assets
+  web_sources += custom_target(
+    name, input: inputs, output: name + '.c', capture: true,
+    command: [find_program('embed.py'), name, '@INPUT@'],
+  )
+endforeach

@@ -1,0 +1,93 @@
+#include "html/pages.h"
+
+#include "html/flame.h"
+#include "html/page.h"
+#include "report/report.h"
+#include <string.h>
+
+static void put_row(struct json_writer *json, const struct row_table *table, const struct row *row)
+{
+	char buffer[CELL_BUFFER_SIZE];
+
+	json_begin_object(json, NULL);
+	json_put_uint(json, "samples", row->self.samples);
+	json_put_uint(json, "period", row->self.period);
+	if (table->has_children)
+		json_put_uint(json, "children", row->children_period);
+	json_begin_array(json, "keys");
+	for (size_t i = 0; i < table->order.count; i++) {
+		bool is_missing = sort_key_facts[table->order.keys[i]].kind == VALUE_NUMBER &&
+		                  (int64_t)row_value(table, row, i) == NO_ID;
+
+		json_put_string(json, NULL, is_missing ? "N/A" : cell_text(table, row, i, buffer));
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void put_table(struct json_writer *json, const char *key, const struct report *report,
+                      const struct row_table *table, uint32_t event)
+{
+	double least = (double)report_base(report, event) * report->settings.percent_limit / 100;
+	struct row_span rows = row_table_span(table, event, least);
+	size_t count = rows.end - rows.first;
+
+	json_begin_object(json, key);
+	json_begin_array(json, "titles");
+	for (size_t i = 0; i < table->order.count; i++)
+		json_put_string(json, NULL, sort_key_facts[table->order.keys[i]].title);
+	json_end_array(json);
+	json_put_uint(json, "row_count", count);
+	json_begin_array(json, "rows");
+	for (size_t i = 0; i < MIN(count, MOST_PAGE_ROWS); i++)
+		put_row(json, table, &rows.first[i]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
+                                      const struct row_table *lines, uint32_t index)
+{
+	const struct event_total *event = &report->named.events.items[index];
+
+	json_begin_object(json, NULL);
+	json_put_string(json, "name", event->name);
+	json_put_uint(json, "samples", event->kept.samples);
+	json_put_uint(json, "period", event->kept.period);
+	json_put_uint(json, "base", report_base(report, index));
+	put_table(json, "table", report, &report->table, index);
+	if (lines->rows.count)
+		put_table(json, "lines", report, lines, index);
+	if (report->settings.stacks.counting.detail != PROFILE_BRANCHES)
+		TRY(flame_put(json, &report->named, index));
+	json_end_object(json);
+	return NULL;
+}
+
+struct pmukit_error *report_print_html(const struct report *report)
+{
+	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
+	const struct stack_options *stacks = &report->settings.stacks;
+	const struct analysis *analysis = &report->reading.analysis;
+	AUTO(row_table_free) struct row_table lines = { 0 };
+	AUTO(page_close) FILE *data = NULL;
+
+	if (stacks->naming.source_lines && stacks->counting.detail != PROFILE_BRANCHES)
+		TRY(row_table_build(&lines, &report->named, &by_line, false));
+	TRY(page_open(stdout, &web_report_script, &data));
+
+	struct json_writer json = { .out = data, .one_line = true };
+
+	json_begin_object(&json, NULL);
+	json_put_string(&json, "recording", basename(analysis->header->path));
+	json_put_uint(&json, "lost_samples", recording_totals(analysis->recording)->lost_samples);
+	json_put_uint(&json, "user_stacks", report->named.user_stacks);
+	json_put_uint(&json, "broken_stacks", report->named.broken_stacks);
+	json_begin_array(&json, "events");
+	for (uint32_t event = 0; event < report->named.events.count; event++)
+		if (report->named.events.items[event].kept.samples)
+			TRY(put_event(&json, report, &lines, event));
+	json_end_array(&json);
+	json_end_object(&json);
+	return NULL;
+}

@@ -1,0 +1,77 @@
+// Building the page. Strings become text nodes and never markup.
+
+const dataText = document.getElementById("data").textContent;
+
+// Control characters, and those that reorder text, are shown by their codes.
+function visible(text) {
+  return String(text).replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+function fill(node, ...children) {
+  const kept = children.flat(Infinity).filter((child) => child || child === 0);
+  node.replaceChildren();
+  for (const child of kept) node.append(child instanceof Node ? child : visible(child));
+  return node;
+}
+
+function furnish(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") node.addEventListener(name, value);
+    else if (name === "style") Object.assign(node.style, value);
+    else node.setAttribute(name, visible(value));
+  }
+  return fill(node, children);
+}
+
+function element(tag, attributes = {}, ...children) {
+  return furnish(document.createElement(tag), attributes, children);
+}
+
+function section(id, title, ...children) {
+  return element("section", { id }, element("h2", {}, title), children);
+}
+
+function note(...children) {
+  return element("p", { class: "note" }, children);
+}
+
+function warning(...children) {
+  return element("p", { class: "warning" }, children);
+}
+
+// Takes pairs of a label and a value.
+function facts(...pairs) {
+  const fact = ([label, value]) =>
+    element("div", {}, element("dt", {}, label), element("dd", {}, value));
+  return element("dl", { class: "facts" }, pairs.filter(Boolean).map(fact));
+}
+
+function lostWarning(data) {
+  const lost = data.lost_samples;
+  return lost > 0 && warning(`${count(lost)} samples were lost while recording.`);
+}
+
+// Returns the element for the page's contents.
+function startPage(command, subject, ...controls) {
+  const main = element("main");
+  const title = element("h1", {}, `pmukit ${command} `, element("span", {}, subject));
+  document.title = visible(`${subject} - pmukit ${command}`);
+  document.body.append(element("header", {}, title, controls), main);
+  return main;
+}
+
+// A page that shows one of a recording's events at a time.
+function startEventPage(command, data, describe) {
+  const show = () => {
+    const event = data.events[chooser.selectedIndex];
+    fill(main, lostWarning(data), event ? describe(event) : warning("No samples to show."));
+  };
+  const options = data.events.map((event) => element("option", {}, event.name));
+  const chooser = element("select", { id: "event", change: show }, options);
+  const label = options.length > 0 && element("label", {}, "Event ", chooser);
+  const main = startPage(command, data.recording, label);
+  show();
+}
