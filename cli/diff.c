@@ -180,7 +180,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	AUTO(diff_free) struct diff diff = { 0 };
 	struct analysis_options options = { 0 };
 	const char *format_name = NULL;
-	int format = TABLE_FORMAT, limit = 30;
+	int format, limit = 30;
 	struct operands operands;
 	bool as_json = false;
 	const struct option_spec specs[] = {
@@ -194,7 +194,10 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 
 	(void)status;
 	TRY(options_parse(&diff_command, specs, argc, argv, &operands));
-	TRY(option_choose("format", as_json ? "json" : format_name, formats, &format));
+	format = as_json ? JSON_FORMAT : TABLE_FORMAT;
+	TRY(option_choose("format", format_name, formats, &format));
+	if (as_json && format != JSON_FORMAT)
+		return error_new(PMUKIT_INVALID, "--json contradicts --format %s", format_name);
 	TRY(read_sides(&diff, &options, &operands));
 	TRY(reading_start_output(&diff.readings[AFTER]));
 	if (format == TABLE_FORMAT)

@@ -1,12 +1,14 @@
 #include "compare/judge.h"
 
 #include "base/scan.h"
+#include "base/text.h"
 #include <math.h>
 #include <string.h>
 
 /* With no gate, an interval is narrow enough within a point, or a tenth of the change, each way. */
 #define CLEAR_MARGIN 0.01
 #define CLEAR_SHARE 0.1
+#define MOST_NAMES_LISTED ((size_t)8)
 
 void judgement_free(struct judgement *judgement)
 {
@@ -191,6 +193,21 @@ static struct pmukit_error *check_directions(const struct judgement *judgement, 
 	return NULL;
 }
 
+/* Names differ between files more often than events do, so it lists those that are there. */
+static struct pmukit_error *refuse_gate(const struct finding *finding, const struct side *baseline)
+{
+	const struct side *lacking = finding->baseline ? finding->side : baseline;
+	AUTO_TEXT struct text advice = { 0 };
+
+	if (!finding->baseline || !finding->candidate)
+		for (size_t i = 0; i < MIN(lacking->measures.count, MOST_NAMES_LISTED); i++)
+			text_printf(&advice, "%s%s",
+			            i ? ", " : "; -e can name what it has, such as ",
+			            lacking->measures.items[i].name);
+	return error_new(PMUKIT_UNSUPPORTED, "cannot gate on %s: %s%s", finding->name,
+	                 finding->reason, text_string(&advice));
+}
+
 static bool is_narrow(const struct change *change)
 {
 	return isinf(change->estimate)
@@ -234,8 +251,7 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_setti
 	vector_for_each(finding, &judgement->findings) {
 		finding->higher_is_better = higher_is_better(finding->name, settings);
 		if (finding->reason && finding->is_focus && settings->is_gate)
-			return error_new(PMUKIT_UNSUPPORTED, "cannot gate on %s: %s", finding->name,
-			                 finding->reason);
+			return refuse_gate(finding, sides->list.items);
 		if (finding->reason)
 			continue;
 		estimate(finding, sides->list.items, alpha, settings);

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 
 	check(pmukit_machine_open(&options, &machine));
 	check(pmukit_catalog_events(machine, &catalog));
-	for (size_t i = 0; (entry = pmukit_catalog_entry(catalog, i)); i++) {
+	for (size_t i = 0; (entry = pmukit_catalog_entry_at(catalog, i)); i++) {
 		struct pmukit_events *events;
 		struct perf_event_attr attr;
 

@@ -9,8 +9,8 @@ static void print_plan(const struct pmukit_plan *plan)
 
 	for (size_t i = 0; (conflict = pmukit_plan_conflict(plan, i)); i++)
 		printf("conflict: %s\n", conflict);
-	for (size_t group = 0; pmukit_plan_group(plan, group); group++)
-		for (size_t i = 0; (event = pmukit_plan_event(plan, group, i)); i++)
+	for (size_t group = 0; pmukit_plan_group_at(plan, group); group++)
+		for (size_t i = 0; (event = pmukit_plan_event_at(plan, group, i)); i++)
 			printf("group %zu: %s on %s\n", group + 1, event->name, event->counter);
 }
 

@@ -33,7 +33,7 @@ PMUKIT_API void pmukit_catalog_free(struct pmukit_catalog *catalog);
 
 /* NULL past the last one. */
 PMUKIT_API const struct pmukit_catalog_entry *
-pmukit_catalog_entry(const struct pmukit_catalog *catalog, size_t index);
+pmukit_catalog_entry_at(const struct pmukit_catalog *catalog, size_t index);
 
 #ifdef __cplusplus
 }

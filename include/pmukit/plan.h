@@ -64,12 +64,12 @@ PMUKIT_API void pmukit_plan_free(struct pmukit_plan *plan);
 PMUKIT_API int pmukit_plan_is_proven(const struct pmukit_plan *plan);
 
 /* Each of these returns NULL past the last one. What they return lives as long as the plan. */
-PMUKIT_API const struct pmukit_plan_group *pmukit_plan_group(const struct pmukit_plan *plan,
-                                                             size_t group);
-PMUKIT_API const struct pmukit_plan_event *pmukit_plan_event(const struct pmukit_plan *plan,
-                                                             size_t group, size_t index);
-PMUKIT_API const struct pmukit_plan_register *pmukit_plan_register(const struct pmukit_plan *plan,
-                                                                   size_t group, size_t index);
+PMUKIT_API const struct pmukit_plan_group *pmukit_plan_group_at(const struct pmukit_plan *plan,
+                                                                size_t group);
+PMUKIT_API const struct pmukit_plan_event *pmukit_plan_event_at(const struct pmukit_plan *plan,
+                                                                size_t group, size_t index);
+PMUKIT_API const struct pmukit_plan_register *
+pmukit_plan_register_at(const struct pmukit_plan *plan, size_t group, size_t index);
 /* Why braces had to be split, or an event left out. To check one group, put it in braces. */
 PMUKIT_API const char *pmukit_plan_conflict(const struct pmukit_plan *plan, size_t index);
 

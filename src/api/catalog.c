@@ -100,8 +100,8 @@ void pmukit_catalog_free(struct pmukit_catalog *catalog)
 	free(catalog);
 }
 
-const struct pmukit_catalog_entry *pmukit_catalog_entry(const struct pmukit_catalog *catalog,
-                                                        size_t index)
+const struct pmukit_catalog_entry *pmukit_catalog_entry_at(const struct pmukit_catalog *catalog,
+                                                           size_t index)
 {
 	return index < catalog->entries.count ? &catalog->entries.items[index] : NULL;
 }

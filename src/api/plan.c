@@ -97,13 +97,13 @@ int pmukit_plan_is_proven(const struct pmukit_plan *plan)
 	return plan_is_proven(&plan->plan);
 }
 
-const struct pmukit_plan_group *pmukit_plan_group(const struct pmukit_plan *plan, size_t group)
+const struct pmukit_plan_group *pmukit_plan_group_at(const struct pmukit_plan *plan, size_t group)
 {
 	return group < plan->plan.groups.count ? &plan->groups[group].group : NULL;
 }
 
-const struct pmukit_plan_event *pmukit_plan_event(const struct pmukit_plan *plan, size_t group,
-                                                  size_t index)
+const struct pmukit_plan_event *pmukit_plan_event_at(const struct pmukit_plan *plan, size_t group,
+                                                     size_t index)
 {
 	if (group >= plan->plan.groups.count ||
 	    index >= plan->plan.groups.items[group].events.count)
@@ -111,8 +111,8 @@ const struct pmukit_plan_event *pmukit_plan_event(const struct pmukit_plan *plan
 	return &plan->groups[group].events[index];
 }
 
-const struct pmukit_plan_register *pmukit_plan_register(const struct pmukit_plan *plan,
-                                                        size_t group, size_t index)
+const struct pmukit_plan_register *pmukit_plan_register_at(const struct pmukit_plan *plan,
+                                                           size_t group, size_t index)
 {
 	if (group >= plan->plan.groups.count ||
 	    index >= plan->plan.groups.items[group].registers.count)

@@ -229,3 +229,12 @@ def test_damaged_line_and_run_with_only_a_time(tmp_path):
     report = run_json("compare", tmp_path / "a.txt", tmp_path / "b.txt")
     assert measures(report)["wall-time"]["change_percent"] == pytest.approx(100)
     assert any("b.txt:3: left out" in warning for warning in report["warnings"])
+
+
+def test_files_that_lack_a_measure(tmp_path):
+    path = tmp_path / "runs.csv"
+    faults, switches = "5,,faults,10,100.00,,\n", "3,,cs,10,100.00,,\n"
+    runs = [faults + switches, faults + switches, faults]
+    path.write_text("".join("# started on Monday\n" + rows for rows in runs))
+    assert "such as faults, cs" in error("--fail-above", 1, path, path)
+    assert "cs: only 2 of the 3 runs" in run("compare", path, path).stdout

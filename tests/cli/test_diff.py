@@ -63,3 +63,7 @@ def test_two_builds_pair_up_under_different_names(tmp_path):
         run("record", "-e", "page-faults:u", "-c", 1, f"./{name}", cwd=tmp_path)
     (event,) = run_json("diff", "--symbols", "main", cwd=tmp_path)["events"]
     assert [(row["dso"], row["change"]) for row in event["rows"]] == [("new", 15)]
+
+
+def test_two_formats_contradict():
+    assert "contradicts" in run("diff", "--json", "--format", "csv", status=2).stderr

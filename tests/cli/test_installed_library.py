@@ -49,9 +49,10 @@ def test_example(installed, source, tmp_path):
 def test_each_header_stands_alone_in_cpp(installed, tmp_path):
     headers = sorted(only(installed, "pmukit.h").parent.iterdir())
     for header in headers:
-        execute(
-            tool("c++"), "-fsyntax-only", "-pedantic", "-I", header.parent.parent, "-xc++", header
-        )
+        strict = ["-pedantic", "-Wshadow", "-Werror"]
+        execute(tool("c++"), "-fsyntax-only", *strict, "-I", header.parent.parent, "-xc++", header)
+    umbrella = only(installed, "pmukit.h").read_text()
+    assert all(f"/{header.name}>" in umbrella for header in headers if header.name != "pmukit.h")
     source = tmp_path / "main.cc"
     source.write_text("#include <pmukit/pmukit.h>\nint main() { pmukit_error_free(nullptr); }\n")
     build(installed, "c++", source, tmp_path / "main")

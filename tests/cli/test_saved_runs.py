@@ -1,8 +1,10 @@
 """pmukit metrics: reading saved stat output, and the metrics that it gives."""
 
 import csv
+import re
 
 import pytest
+from kernel_tree import needs_kernel_tree
 from support import PMUKIT, execute, run, run_json, shared, tool
 
 TABLE = """
@@ -113,8 +115,7 @@ def test_the_user_can_give_the_duration():
 
 def test_the_user_can_give_a_literal():
     options = ("-M", "tma_info_system_cpu_utilization")
-    if run("metrics", "--cpu", "broadwell", *options, "-", input=CSV, status=None).returncode:
-        pytest.skip("needs the kernel's event tree")
+    needs_kernel_tree()
     text = rows(("CPU_CLK_UNHALTED.REF_TSC", 30), ("msr/tsc/", 60))
     assert "--set num_cpus_online" in study(text, *options)["metrics"][0]["reason"]
     assert study(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"] == 0.5
@@ -166,7 +167,7 @@ def test_real_output_reads_back(writer, form, options):
     found = [entry for entry in result["counts"] if not entry["event"].startswith("duration_time")]
     assert {entry["event"].split(":")[0] for entry in found} == {"task-clock", "page-faults"}
     faults = [entry["value"] for entry in found if entry["event"].startswith("page-faults")]
-    assert len(faults) == made.stderr.count("page-faults") - made.stderr.count("page-faults: ")
+    assert len(faults) == len(re.findall("page-faults(?!: | never ran)", made.stderr))
     assert str(max(value or 0 for value in faults)) in made.stderr.replace(",", "")
 
 
@@ -191,8 +192,7 @@ def test_reference_files(name, length, index, event, value):
 
 
 def reference(name, cpu):
-    if run("encode", "--cpu", cpu, "cycles", status=None).returncode:
-        pytest.skip("needs the kernel's event tree")
+    needs_kernel_tree()
     return run_json("metrics", "--cpu", cpu, shared(f"stat/{name}"))
 
 

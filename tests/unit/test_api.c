@@ -65,11 +65,11 @@ static bool lists(struct pmukit_catalog *catalog, const char *name)
 {
 	size_t i = 0;
 
-	while (pmukit_catalog_entry(catalog, i) &&
-	       strcmp(pmukit_catalog_entry(catalog, i)->name, name) != 0)
+	while (pmukit_catalog_entry_at(catalog, i) &&
+	       strcmp(pmukit_catalog_entry_at(catalog, i)->name, name) != 0)
 		i++;
 
-	bool found = pmukit_catalog_entry(catalog, i);
+	bool found = pmukit_catalog_entry_at(catalog, i);
 
 	pmukit_catalog_free(catalog);
 	return found;
@@ -96,8 +96,8 @@ TEST(a_plan_follows_its_options)
 	for (options.smt = PMUKIT_OFF; options.smt <= PMUKIT_ON; options.smt++) {
 		assert_ok(pmukit_plan_create(machine, "r10e,r20e,r30e,r40e,r50e", &options, &plan));
 		assert_true(pmukit_plan_is_proven(plan));
-		assert_int_equal(pmukit_plan_group(plan, 1) != NULL, options.smt == PMUKIT_ON);
-		assert_string_equal(pmukit_plan_register(plan, 0, 0)->name, "evtsel0");
+		assert_int_equal(pmukit_plan_group_at(plan, 1) != NULL, options.smt == PMUKIT_ON);
+		assert_string_equal(pmukit_plan_register_at(plan, 0, 0)->name, "evtsel0");
 		pmukit_plan_free(plan);
 	}
 	assert_fails(pmukit_plan_create(machine, "cycles", &options, &plan), "unknown value");
