@@ -30,6 +30,10 @@ function element(tag, attributes = {}, ...children) {
   return furnish(document.createElement(tag), attributes, children);
 }
 
+function shape(tag, attributes = {}, ...children) {
+  return furnish(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
 function section(id, title, ...children) {
   return element("section", { id }, element("h2", {}, title), children);
 }

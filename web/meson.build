@@ -3,6 +3,9 @@ common_scripts = ['dom.js', 'format.js', 'table.js']
 web_assets = {
   'web_style': ['page.css', 'charts.css'],
   'web_report_script': common_scripts + ['flame_tree.js', 'flame_canvas.js', 'flame.js', 'report.js'],
+  'web_mem_script': common_scripts + ['mem.js'],
+  'web_c2c_script': common_scripts + ['cache_line.js', 'c2c.js'],
+  'web_stat_script': common_scripts + ['time_chart.js', 'stat.js'],
 }
 
 web_sources = []

@@ -87,27 +87,33 @@ static void put_line(struct json_writer *json, const struct sharing *sharing,
 	json_end_object(json);
 }
 
-void c2c_print_json(const struct sharing *sharing)
+void c2c_put_members(struct json_writer *json, const struct sharing *sharing)
 {
-	struct json_writer json = { .out = stdout };
 	bool by_time = sharing->basis == BASIS_TIME;
 
-	json_begin_object(&json, NULL);
-	json_put_string(&json, "ranked_by",
+	json_put_string(json, "ranked_by",
 	                by_time                        ? "time"
 	                : sharing->basis == BASIS_HITM ? "hitm"
 	                                               : NULL);
-	json_put_bool(&json, "estimated", by_time);
-	json_put_uint(&json, "line_size", sharing->line_size);
-	json_put_uint(&json, "samples", sharing->samples);
-	json_put_uint(&json, "unresolved_samples", sharing->unresolved);
-	json_put_uint(&json, "hitm_samples", sharing->with_hitm);
-	json_put_uint(&json, "lines_found", sharing->lines_found);
-	json_put_string(&json, "note", c2c_why_empty(sharing));
-	json_begin_array(&json, "lines");
+	json_put_bool(json, "estimated", by_time);
+	json_put_uint(json, "line_size", sharing->line_size);
+	json_put_uint(json, "samples", sharing->samples);
+	json_put_uint(json, "unresolved_samples", sharing->unresolved);
+	json_put_uint(json, "hitm_samples", sharing->with_hitm);
+	json_put_uint(json, "lines_found", sharing->lines_found);
+	json_put_string(json, "note", c2c_why_empty(sharing));
+	json_begin_array(json, "lines");
 	vector_for_each(line, &sharing->lines)
-		put_line(&json, sharing, line);
-	json_end_array(&json);
+		put_line(json, sharing, line);
+	json_end_array(json);
+}
+
+void c2c_print_json(const struct sharing *sharing)
+{
+	struct json_writer json = { .out = stdout };
+
+	json_begin_object(&json, NULL);
+	c2c_put_members(&json, sharing);
 	json_end_object(&json);
 }
 

@@ -1,9 +1,11 @@
 #include "c2c/render.h"
 
 #include "analysis_options.h"
+#include "html/pages.h"
 #include <stdio.h>
 
 #define LINES_IN_TEXT 10
+#define LINES_IN_PAGE 200
 #define NOT_GIVEN (-1)
 
 extern const struct command c2c_report_command;
@@ -12,6 +14,7 @@ enum c2c_format {
 	C2C_TABLE,
 	C2C_CSV,
 	C2C_JSON,
+	C2C_HTML,
 };
 
 struct c2c_options {
@@ -36,15 +39,16 @@ static void c2c_free(struct c2c *c2c)
 static struct pmukit_error *parse(int argc, char **argv, struct c2c_options *options,
                                   struct operands *operands)
 {
-	static const char *const formats[] = { "table", "csv", "json", NULL };
+	static const char *const formats[] = { "table", "csv", "json", "html", NULL };
 	const char *format = NULL;
 	bool json = false, stdio = false;
 	const struct option_spec specs[] = {
-		OPTION_NUMBER('n', "limit", "N", &options->limit, 0, INT32_MAX,
-		              "show N lines; 0 is all (10 in a table, otherwise all)"),
+		OPTION_NUMBER(
+			'n', "limit", "N", &options->limit, 0, INT32_MAX,
+			"show N lines; 0 is all (10 in a table, 200 in a page, otherwise all)"),
 		OPTION_NUMBER(0, "line-size", "BYTES", &options->line_size, SMALLEST_LINE_SIZE,
 		              LARGEST_LINE_SIZE, "in place of the recorded machine's"),
-		OPTION_STRING(0, "format", "FORMAT", &format, "table, csv or json"),
+		OPTION_STRING(0, "format", "FORMAT", &format, "table, csv, json or html"),
 		OPTION_FLAG(0, "json", &json, "the same as --format json"),
 		OPTION_FLAG(0, "stdio", &stdio, "accepted as in perf; it is always so"),
 		OPTION_STRING('o', "output", "FILE", &options->output, "write to this file"),
@@ -61,7 +65,9 @@ static struct pmukit_error *parse(int argc, char **argv, struct c2c_options *opt
 		return error_new(PMUKIT_INVALID, "--line-size %d is not a power of two",
 		                 options->line_size);
 	if (options->limit == NOT_GIVEN)
-		options->limit = options->format == C2C_TABLE ? LINES_IN_TEXT : 0;
+		options->limit = options->format == C2C_TABLE  ? LINES_IN_TEXT
+		                 : options->format == C2C_HTML ? LINES_IN_PAGE
+		                                               : 0;
 	return NULL;
 }
 
@@ -87,8 +93,12 @@ static struct pmukit_error *count(void *context, const struct memory_access *acc
 	return sharing_count(&c2c->sharing, access);
 }
 
-static struct pmukit_error *print(const struct sharing *sharing, enum c2c_format format)
+static struct pmukit_error *print(const struct c2c *c2c, enum c2c_format format)
 {
+	const struct sharing *sharing = &c2c->sharing;
+
+	if (format == C2C_HTML)
+		return c2c_print_html(sharing, c2c->reading.analysis.header->path);
 	if (format == C2C_TABLE)
 		return c2c_print_text(sharing);
 	if (format == C2C_CSV)
@@ -119,7 +129,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	progress_finish(&c2c.reading.progress);
 	TRY(reading_redirect_output(&c2c.reading, options.output));
 	TRY(reading_start_output(&c2c.reading));
-	TRY(print(sharing, options.format));
+	TRY(print(&c2c, options.format));
 	reading_finish(&c2c.reading);
 	if (c2c.stream.objects)
 		vector_for_each(warning, object_store_warnings(c2c.stream.objects))

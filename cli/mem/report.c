@@ -1,11 +1,18 @@
 #include "mem/report.h"
 
 #include "base/scan.h"
-#include "report/report.h"
+#include "html/pages.h"
 
 #define DATA_ORDER "object,field,level"
 
 extern const struct command mem_report_command;
+
+enum mem_format {
+	MEM_AS_TABLE,
+	MEM_AS_CSV,
+	MEM_AS_JSON,
+	MEM_AS_HTML,
+};
 
 struct arguments {
 	struct analysis_options analysis;
@@ -34,7 +41,8 @@ static struct pmukit_error *parse(int argc, char **argv, struct arguments *argum
 		              "hide lighter rows"),
 		OPTION_NUMBER(0, "page-size", "BYTES", &arguments->page_size, 1, 1 << 30,
 		              "for --sort page (4096; 65536 on POWER)"),
-		OPTION_STRING(0, "format", "FORMAT", &arguments->format, "table, csv or json"),
+		OPTION_STRING(0, "format", "FORMAT", &arguments->format,
+		              "table, csv, json or html"),
 		OPTION_FLAG(0, "json", &arguments->json, "the same as --format json"),
 		OPTION_FLAG(0, "stdio", &arguments->stdio, "accepted as in perf; it is always so"),
 		OPTION_STRING('o', "output", "FILE", &arguments->output, "write to this file"),
@@ -85,23 +93,26 @@ static struct pmukit_error *choose_views(struct mem_report *report, const char *
 static struct pmukit_error *settle(const struct arguments *arguments, struct mem_report *report,
                                    struct mem_options *options, int *format)
 {
-	static const char *const formats[] = { "table", "csv", "json", NULL };
+	static const char *const formats[] = { "table", "csv", "json", "html", NULL };
 
-	*format = arguments->json ? FORMAT_JSON : FORMAT_TABLE;
+	*format = arguments->json ? MEM_AS_JSON : MEM_AS_TABLE;
 	TRY(option_choose("format", arguments->format, formats, format));
-	if (arguments->json && *format != FORMAT_JSON)
+	if (arguments->json && *format != MEM_AS_JSON)
 		return error_new(PMUKIT_INVALID, "--json and --format %s disagree",
 		                 arguments->format);
 	if (arguments->page_size & (arguments->page_size - 1))
 		return error_new(PMUKIT_INVALID, "--page-size takes a power of two");
 	TRY(parse_type(arguments->type ?: "load,store", options));
 	TRY(parse_percent_limit(arguments->percent_limit, &report->percent_limit));
+
+	bool is_for_people = *format == MEM_AS_TABLE || *format == MEM_AS_HTML;
+
 	options->page_size = arguments->page_size;
-	options->by_wait = *format == FORMAT_TABLE;
+	options->by_wait = is_for_people;
 	report->has_percent_limit = arguments->percent_limit;
 	report->show_samples = arguments->show_samples;
-	report->is_overview = !arguments->sort && *format == FORMAT_TABLE;
-	report->profile.views[0].has_traits = *format == FORMAT_JSON;
+	report->is_overview = !arguments->sort && is_for_people;
+	report->profile.views[0].has_traits = *format == MEM_AS_JSON;
 	return choose_views(report, arguments->sort);
 }
 
@@ -151,10 +162,12 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	progress_finish(&reading->progress);
 	TRY(reading_redirect_output(reading, arguments.output));
 	TRY(reading_start_output(reading));
-	if (format == FORMAT_TABLE)
+	if (format == MEM_AS_TABLE)
 		TRY(mem_report_print_tables(&report));
+	else if (format == MEM_AS_HTML)
+		TRY(mem_report_print_html(&report));
 	else
-		(format == FORMAT_CSV ? mem_report_print_csv : mem_report_print_json)(&report);
+		(format == MEM_AS_CSV ? mem_report_print_csv : mem_report_print_json)(&report);
 	reading->ignores_symbols = !uses_symbols(&report) && !arguments.analysis.filter.symbols;
 	reading_finish(reading);
 	print_notices(&report);

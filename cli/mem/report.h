@@ -30,3 +30,9 @@ bool mem_report_shows(const struct mem_report *report, const struct mem_row *row
 MUST_CHECK struct pmukit_error *mem_report_print_tables(const struct mem_report *report);
 void mem_report_print_csv(const struct mem_report *report);
 void mem_report_print_json(const struct mem_report *report);
+
+/* Members of an open object. */
+struct json_writer;
+void mem_put_cost(struct json_writer *json, const struct mem_cost *cost,
+                  const struct latency_summary *latency);
+void mem_put_event_summary(struct json_writer *json, const struct mem_event *event);

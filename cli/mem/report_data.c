@@ -49,8 +49,8 @@ void mem_report_print_csv(const struct mem_report *report)
 			print_csv_row(report, *row);
 }
 
-static void put_cost(struct json_writer *json, const struct mem_cost *cost,
-                     const struct latency_summary *latency)
+void mem_put_cost(struct json_writer *json, const struct mem_cost *cost,
+                  const struct latency_summary *latency)
 {
 	json_put_uint(json, "samples", cost->samples);
 	json_put_uint(json, "period", cost->period);
@@ -91,7 +91,7 @@ static void put_row(struct json_writer *json, const struct mem_order *order,
 
 	json_begin_object(json, NULL);
 	json->one_line = true;
-	put_cost(json, &row->cost, &row->latency);
+	mem_put_cost(json, &row->cost, &row->latency);
 	for (size_t i = 0; i < order->count; i++)
 		put_value(json, order->keys[i], &row->values[i]);
 	for (size_t i = 0; i < TRAIT_COUNT; i++) {
@@ -111,17 +111,13 @@ static void put_row(struct json_writer *json, const struct mem_order *order,
 	json->one_line = false;
 }
 
-static void put_event(struct json_writer *json, const struct mem_report *report, uint32_t index)
+void mem_put_event_summary(struct json_writer *json, const struct mem_event *event)
 {
-	const struct mem_event *event = &report->profile.events.items[index];
-	const struct mem_view *view = &report->profile.views[0];
-	struct mem_row_span span = mem_view_rows(view, index);
 	const uint64_t *outcomes = event->outcomes;
 
-	json_begin_object(json, NULL);
 	json_put_string(json, "name", event->name);
 	json_put_string(json, "method", method_names[event->method]);
-	put_cost(json, &event->cost, &event->latency);
+	mem_put_cost(json, &event->cost, &event->latency);
 	json_put_uint(json, "resolved", outcomes[RECOVERED_EXACT] + outcomes[RECOVERED_BASE]);
 	json_put_uint(json, "object_only", outcomes[RECOVERED_BASE]);
 	json_put_uint(json, "no_access", outcomes[RECOVERED_NO_ACCESS]);
@@ -130,6 +126,16 @@ static void put_event(struct json_writer *json, const struct mem_report *report,
 	vector_for_each(cause, &event->causes)
 		json_put_uint(json, cause->why, cause->samples);
 	json_end_object(json);
+}
+
+static void put_event(struct json_writer *json, const struct mem_report *report, uint32_t index)
+{
+	const struct mem_event *event = &report->profile.events.items[index];
+	const struct mem_view *view = &report->profile.views[0];
+	struct mem_row_span span = mem_view_rows(view, index);
+
+	json_begin_object(json, NULL);
+	mem_put_event_summary(json, event);
 	json_begin_array(json, "rows");
 	for (size_t i = 0; i < span.count; i++)
 		if (mem_report_shows(report, span.rows[i]))

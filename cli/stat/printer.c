@@ -53,18 +53,14 @@ static struct pmukit_error *open_file(struct printer *printer)
 	printer->out = fopen(settings->output_path, settings->append ? "ae" : "we");
 	if (!printer->out)
 		return error_system(errno, "cannot write %s", settings->output_path);
-	if (!settings->json)
+	if (!settings->json && !settings->html)
 		fprintf(printer->out, "# started on %s\n", ctime_r(&now, date));
 	return NULL;
 }
 
-struct pmukit_error *printer_open(struct printer *printer, const struct stat_settings *settings)
+static struct pmukit_error *open_descriptor(struct printer *printer)
 {
-	printer->settings = settings;
-	printer->shows_cgroups = settings->cgroups.count;
-	if (settings->output_path)
-		return open_file(printer);
-
+	const struct stat_settings *settings = printer->settings;
 	/* A stream of its own is buffered, so the workload's output cannot split a row. */
 	int given = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
 	int fd = fcntl(given, F_DUPFD_CLOEXEC, 0);
@@ -77,6 +73,14 @@ struct pmukit_error *printer_open(struct printer *printer, const struct stat_set
 
 	close_at(&fd);
 	return error;
+}
+
+struct pmukit_error *printer_open(struct printer *printer, const struct stat_settings *settings)
+{
+	printer->settings = settings;
+	printer->shows_cgroups = settings->cgroups.count;
+	TRY(settings->output_path ? open_file(printer) : open_descriptor(printer));
+	return settings->html ? html_start(printer) : NULL;
 }
 
 void printer_free(struct printer *printer)
@@ -221,7 +225,7 @@ struct pmukit_error *printer_print(struct printer *printer, const struct agenda 
 	TRY(results_evaluate(results, agenda, settings));
 	if (settings->aggregation == AGGREGATE_CPU || settings->aggregation == AGGREGATE_THREAD)
 		vector_sort(&results->rows, compare_by_event);
-	if (settings->json) {
+	if (settings->json || settings->html) {
 		vector_for_each(row, &results->rows)
 			TRY(json_print_row(printer, results, row));
 	} else {

@@ -24,6 +24,8 @@ MUST_CHECK struct pmukit_error *printer_print(struct printer *printer, const str
 void print_counter_details(const struct counter_set *set);
 
 /* The formats, and what they share. */
+/* Turns `out` into the data of a page, which takes the rows of JSON. */
+MUST_CHECK struct pmukit_error *html_start(struct printer *printer);
 void text_print_heading(const struct printer *printer, const struct results *results);
 void text_print_row(const struct printer *printer, const struct results *results,
                     const struct row *row);

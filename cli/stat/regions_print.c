@@ -189,7 +189,10 @@ struct pmukit_error *regions_print(struct printer *printer, struct region_inbox 
 	TRY(region_inbox_read(inbox));
 	if (!inbox->contents)
 		return NULL;
-	if (settings->json) {
+	if (settings->html) {
+		/* Totals have no place on a chart over time. */
+		TRY(print_text(&(struct printer){ .out = stderr, .settings = settings }, inbox));
+	} else if (settings->json) {
 		vector_for_each(row, &inbox->rows)
 			print_json_row(printer->out, row);
 	} else if (settings->separator) {

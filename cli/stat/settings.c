@@ -1,6 +1,7 @@
 #include "stat/settings.h"
 
 #include "options.h"
+#include "output_path.h"
 #include <limits.h>
 #include <string.h>
 
@@ -13,6 +14,30 @@ static struct pmukit_error *choose_aggregation(struct stat_settings *settings, c
 		if (chosen[mode])
 			settings->aggregation = mode;
 	}
+	return NULL;
+}
+
+static struct pmukit_error *choose_format(struct stat_settings *settings, const char *name)
+{
+	enum {
+		TABLE,
+		CSV,
+		JSON,
+		HTML
+	};
+	static const char *const formats[] = { "table", "csv", "json", "html", NULL };
+	int format = TABLE;
+
+	if (!name)
+		return NULL;
+	TRY(option_choose("format", name, formats, &format));
+	if ((settings->json && format != JSON) || (settings->separator && format != CSV))
+		return error_new(PMUKIT_INVALID, "%s and --format %s disagree",
+		                 settings->json && format != JSON ? "-j" : "-x", name);
+	if (format == CSV && !settings->separator)
+		settings->separator = ",";
+	settings->json = format == JSON;
+	settings->html = format == HTML;
 	return NULL;
 }
 
@@ -40,6 +65,12 @@ static const char *find_conflict(const struct stat_settings *settings)
 		return "-x needs a separator, as in -x,";
 	if (settings->output_path && settings->log_fd >= 0)
 		return "choose --output or --log-fd, not both";
+	if (settings->html && !settings->interval_ms)
+		return "--format html draws counts over time: add -I, as in -I 100";
+	if (settings->html && !settings->output_path && settings->log_fd < 0)
+		return "--format html needs a file: add -o";
+	if (settings->html && (settings->append || settings->repeats != 1))
+		return "a page is of one run: --format html cannot take --append or --repeat";
 	if (settings->all_user && settings->all_kernel)
 		return "choose --all-user or --all-kernel, not both";
 	if (settings->no_events &&
@@ -57,6 +88,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 {
 	bool per[AGGREGATION_COUNT] = { 0 };
 	bool topdown = false;
+	const char *format = NULL;
 	struct operands operands;
 	// clang-format off
 	const struct option_spec specs[] = {
@@ -92,7 +124,8 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		OPTION_STRING('x', "field-separator", "SEP", &settings->separator, "print CSV with this separator"),
 		OPTION_FLAG('j', "json-output", &settings->json, "print a JSON object on each line"),
 		OPTION_FLAG(0, "json", &settings->json, "the same as -j"),
-		OPTION_STRING('o', "output", "FILE", &settings->output_path, "print to FILE, not to stderr"),
+		OPTION_STRING(0, "format", "FORMAT", &format, "table, csv, json, or html for charts of -I"),
+		OPTION_STRING('o', "output", "FILE", &settings->output_path, "print to FILE, not to stderr; %r is the rank, %h the host, %p the pid"),
 		OPTION_FLAG(0, "append", &settings->append, "add to the end of FILE"),
 		OPTION_NUMBER(0, "log-fd", "N", &settings->log_fd, 0, INT_MAX, "print to this descriptor, not to stderr"),
 		OPTION_REPEATS('v', "verbose", &settings->verbosity, "show what was opened, and the raw readings"),
@@ -105,6 +138,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 	};
 	TRY(options_parse(&stat_command, specs, argc, argv, &operands));
 	TRY(choose_aggregation(settings, per));
+	TRY(choose_format(settings, format));
 	if (topdown && !settings->topdown_level)
 		settings->topdown_level = 1;
 	if (operands.count)
@@ -115,6 +149,10 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		settings->separator = "\t";
 	if (settings->output_path && !strcmp(settings->output_path, "-"))
 		settings->output_path = NULL;
+	if (settings->output_path) {
+		TRY(output_path_expand(settings->output_path, &settings->expanded_path));
+		settings->output_path = text_string(&settings->expanded_path);
+	}
 
 	const char *conflict = find_conflict(settings);
 
@@ -126,4 +164,5 @@ void stat_settings_free(struct stat_settings *settings)
 	vector_free(&settings->events);
 	vector_free(&settings->metrics);
 	vector_free(&settings->cgroups);
+	text_free(&settings->expanded_path);
 }

@@ -1,6 +1,7 @@
 /* What the command line asked of stat. */
 #pragma once
 
+#include "base/text.h"
 #include "count/target.h"
 
 enum aggregation {
@@ -28,8 +29,9 @@ struct stat_settings {
 	enum aggregation aggregation;
 	const char *control;
 	const char *separator; /* Non-NULL asks for CSV. */
-	bool json;
+	bool json, html;
 	const char *output_path;
+	struct text expanded_path; /* Holds `output_path`. */
 	bool append;
 	int log_fd; /* -1 if not given. */
 };

@@ -1,0 +1,64 @@
+// The page of `stat -I`. Its data is a heading and then the lines of `stat -j`.
+
+const UNIT_KEYS = ["cpu", "core", "die", "socket", "node", "thread"];
+
+// While stat is still writing, the last line may be incomplete: it has no line end yet.
+const [heading, ...rows] = dataText.split("\n").slice(0, -1).map((line) => JSON.parse(line));
+
+function valueOf(row) {
+  const value = "metric" in row ? row["metric-value"] : Number(row["counter-value"]);
+  return Number.isFinite(value) ? value : null;
+}
+
+function obtain(map, key, make) {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key);
+}
+
+// A chart for each event or metric, and in it a series for each CPU, thread or other unit.
+function gatherCharts(readings) {
+  const charts = new Map();
+  const times = [];
+  let seen = new Map();
+  for (const row of readings) {
+    if (row.interval !== times.at(-1)) {
+      times.push(row.interval);
+      seen = new Map();
+    }
+    const unitKey = UNIT_KEYS.find((key) => key in row);
+    const name = unitKey ? `${unitKey} ${row[unitKey]}` : "";
+    const title = (row.metric ?? row.event) + (row.cgroup ? ` in ${row.cgroup}` : "");
+    // An event that was asked for twice has two charts.
+    const repeat = obtain(seen, JSON.stringify([title, name]), () => []).push(row);
+    const chart = obtain(charts, `${repeat} ${title}`,
+      () => ({ title, row, series: new Map(), remarks: new Set() }));
+    const point =
+      { from: times.at(-2) ?? 0, until: row.interval, value: valueOf(row), status: row.status };
+    obtain(chart.series, name, () => ({ name, points: [] })).points.push(point);
+    if (row.status === "scaled") chart.remarks.add("Some values are estimates, scaled up.");
+    if (row.reason) chart.remarks.add(`No value: ${row.reason}`);
+    if (row.note) chart.remarks.add(row.note);
+  }
+  return { charts: [...charts.values()], times };
+}
+
+function describeChart({ title, row, series, remarks }, times) {
+  const allSeries = [...series.values()];
+  const hasValues = allSeries.some(({ points }) => points.some(({ value }) => value !== null));
+  const unit = "metric" in row ? row.unit : `${row.unit || "count"} in each interval`;
+  return element("section", { class: "chart" },
+    element("h2", {}, `${title} `, element("span", { class: "note" }, unit)),
+    hasValues ? timeChart(title, allSeries, times) : warning(`No values: ${row.status}.`),
+    [...remarks].map((remark) => note(remark)));
+}
+
+const { charts, times } = gatherCharts(rows);
+
+fill(startPage("stat", heading.subject),
+  facts(
+    ["Interval", `${count(heading.interval_ms)} ms`],
+    ["Intervals", count(times.length)],
+    ["Elapsed", `${(times.at(-1) ?? 0).toFixed(3)} s`],
+  ),
+  note("A gap is an interval with no value. Point at a chart, or use the arrow keys, to read it."),
+  element("div", { class: "charts" }, charts.map((chart) => describeChart(chart, times))));

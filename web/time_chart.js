@@ -1,0 +1,91 @@
+// A chart over time. A value is a level across its interval, and a missing one is a gap.
+// A series has a name and points, each with `from`, `until`, `value` (or null) and `status`.
+
+const PLOT = { left: 52, right: 590, top: 10, bottom: 170, width: 600, height: 192 };
+const SERIES_COLORS = 8;
+const axisNumbers = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const exactNumbers = new Intl.NumberFormat("en",
+  { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: "morePrecision" });
+
+// Round numbers that span the range.
+function ticks(low, high) {
+  const rough = (high - low || 1) / 5;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.floor(low / step);
+  const steps = Math.max(Math.ceil(high / step) - first, 1);
+  return Array.from({ length: steps + 1 }, (_, index) => (first + index) * step);
+}
+
+function stepPath(points, x, y) {
+  return points.map((point, index) => {
+    if (point.value === null) return "";
+    const before = points[index - 1];
+    const isJoined = before && before.value !== null && before.until === point.from;
+    return `${isJoined ? "V" : `M${x(point.from)} `}${y(point.value)}H${x(point.until)}`;
+  }).join("");
+}
+
+function pointText(point) {
+  if (!point) return "no reading";
+  if (point.value === null) return point.status;
+  return exactNumbers.format(point.value) + (point.status === "scaled" ? " (estimate)" : "");
+}
+
+// `times` are the ends of all the intervals, ascending.
+function timeChart(title, allSeries, times) {
+  const values = allSeries.flatMap((series) => series.points.map((point) => point.value ?? 0));
+  const levels = ticks(values.reduce((a, b) => Math.min(a, b), 0),
+    values.reduce((a, b) => Math.max(a, b), 0));
+  const end = times.at(-1);
+  const between = (from, to, part) => Math.round((from + (to - from) * part) * 100) / 100;
+  const x = (time) => between(PLOT.left, PLOT.right, time / end);
+  const y = (value) =>
+    between(PLOT.bottom, PLOT.top, (value - levels[0]) / (levels.at(-1) - levels[0]));
+  const color = (index) => `series${index % SERIES_COLORS}`;
+  const cursor = shape("rect", { class: "cursor", y: PLOT.top, height: PLOT.bottom - PLOT.top });
+  const readout = element("p", { class: "readout", role: "status" });
+  let chosen;
+
+  function choose(index) {
+    chosen = Math.max(0, Math.min(index, times.length - 1));
+    const from = x(times[chosen - 1] ?? 0);
+    cursor.setAttribute("x", from);
+    cursor.setAttribute("width", Math.max(x(times[chosen]) - from, 1));
+    fill(readout, element("span", { class: "note" }, `to ${times[chosen].toFixed(3)} s`),
+      allSeries.map(({ name, points }, number) =>
+        element("span", { class: `swatch ${color(number)}` }, name && `${name}: `,
+          pointText(points.find((point) => point.until === times[chosen])))));
+  }
+
+  function follow({ clientX }) {
+    const box = chart.getBoundingClientRect();
+    const at = ((clientX - box.left) / box.width) * PLOT.width;
+    choose(times.findLastIndex((time) => x(time) < at) + 1);
+  }
+
+  function press(key) {
+    const index = { ArrowLeft: chosen - 1, ArrowRight: chosen + 1, Home: 0, End: Infinity }[key.key];
+    if (index === undefined || key.altKey) return;
+    key.preventDefault();
+    choose(index);
+  }
+
+  const chart = shape("svg", {
+    viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, tabindex: 0, role: "application",
+    "aria-label": `${title} over time`, mousemove: follow, keydown: press,
+  },
+  cursor,
+  levels.map((level) => [
+    shape("path", { class: "grid", d: `M${PLOT.left} ${y(level)}H${PLOT.right}` }),
+    shape("text", { x: PLOT.left - 6, y: y(level) + 4, "text-anchor": "end" },
+      axisNumbers.format(level)),
+  ]),
+  ticks(0, end).filter((time) => time <= end).map((time) =>
+    shape("text", { x: x(time), y: PLOT.height - 4, "text-anchor": "middle" },
+      `${exactNumbers.format(time)} s`)),
+  allSeries.map(({ points }, index) =>
+    shape("path", { class: `trace ${color(index)}`, d: stepPath(points, x, y) })));
+  choose(0);
+  return [chart, readout];
+}
