@@ -1,8 +1,6 @@
-#include "base/text.h"
+#include "base/installed.h"
 #include "commands.h"
 #include <errno.h>
-#include <libgen.h>
-#include <string.h>
 
 #define FULL_NAME "pmukit-full"
 
@@ -14,14 +12,10 @@ const size_t command_count = ARRAY_SIZE(commands);
 
 struct pmukit_error *hand_over(char **argv)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_TEXT struct text beside = { 0 };
+	AUTO_TEXT struct text path = { 0 };
 
-	if (self) {
-		text_printf(&beside, "%s/" FULL_NAME, dirname(self));
-		execv(text_string(&beside), argv);
-	}
-	execv(PMUKIT_LIBEXEC_DIR "/" FULL_NAME, argv);
+	TRY(installed_path(PMUKIT_LIBEXEC_DIR, FULL_NAME, &path));
+	execv(text_string(&path), argv);
 	return error_system(errno, "cannot run " FULL_NAME
 	                           ", which belongs beside pmukit or in " PMUKIT_LIBEXEC_DIR);
 }

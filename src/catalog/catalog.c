@@ -1,7 +1,7 @@
 /* Opening the layers, and putting a model together from them. */
 #include "base/file.h"
+#include "base/installed.h"
 #include "catalog/imports.h"
-#include <limits.h>
 #include <string.h>
 
 #define CATALOG_FILE "pmukit.catalog"
@@ -45,7 +45,7 @@ static struct pmukit_error *add_layer(struct catalog *catalog, const char *path,
 static struct pmukit_error *add_installed(struct catalog *catalog)
 {
 	const char *chosen = secure_getenv("PMUKIT_CATALOG");
-	char path[PATH_MAX + sizeof(CATALOG_FILE)];
+	AUTO_TEXT struct text path = { 0 };
 	struct pmukit_error *error;
 
 	if (chosen && *chosen) {
@@ -59,15 +59,8 @@ static struct pmukit_error *add_installed(struct catalog *catalog)
 		                 chosen);
 	}
 
-	ssize_t length = readlink("/proc/self/exe", path, PATH_MAX);
-	char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
-
-	if (slash) {
-		memcpy(slash + 1, CATALOG_FILE, sizeof(CATALOG_FILE));
-		if (access(path, F_OK) == 0)
-			return add_layer(catalog, path, false);
-	}
-	error = add_layer(catalog, PMUKIT_CATALOG_DIR "/" CATALOG_FILE, false);
+	TRY(installed_path(PMUKIT_CATALOG_DIR, CATALOG_FILE, &path));
+	error = add_layer(catalog, text_string(&path), false);
 	if (!error_is_missing_file(error))
 		return error;
 	return error_append(error, "; keep " CATALOG_FILE " beside the program, or name it in "

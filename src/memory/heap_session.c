@@ -1,11 +1,11 @@
 #include "memory/heap_session.h"
 #include "base/file.h"
+#include "base/installed.h"
 #include "memory/heap_format.h"
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
@@ -16,11 +16,11 @@
 
 static struct pmukit_error *find_library(struct arena *arena, const char **path)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_TEXT struct text found = { 0 };
 
-	*path = self ? arena_printf(arena, "%s/" LIBRARY_NAME, dirname(self)) : NULL;
-	if (!*path || access(*path, R_OK) != 0)
-		*path = PMUKIT_LIBEXEC_DIR "/" LIBRARY_NAME;
+	TRY(installed_path(PMUKIT_LIBEXEC_DIR, LIBRARY_NAME, &found));
+	*path = arena_string(arena, text_string(&found));
+	TRY_ALLOC(*path);
 	if (access(*path, R_OK) != 0)
 		return error_system(errno,
 		                    "--heap needs " LIBRARY_NAME
