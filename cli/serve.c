@@ -1,0 +1,133 @@
+#include "count/trial.h"
+#include "options.h"
+#include "serve/collector.h"
+#include "serve/server.h"
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define DEFAULT_ADDRESS "127.0.0.1:9747"
+#define MAX_WINDOW_LENGTH 1000
+
+static void settings_free(struct collector_settings *settings)
+{
+	stat_settings_free(&settings->stat);
+	vector_free(&settings->patterns);
+}
+
+static struct pmukit_error *parse_options(int argc, char **argv,
+                                          struct collector_settings *settings, const char **address)
+{
+	struct stat_settings *stat = &settings->stat;
+	int window_ms = 10000;
+	bool per_cpu = false;
+	struct operands operands;
+	const struct option_spec specs[] = {
+		OPTION_LIST('e', "event", "EVENTS", &stat->events, "count these events"),
+		OPTION_LIST('M', "metrics", "METRICS", &stat->metrics,
+		            "give these metrics or groups of metrics"),
+		OPTION_LIST('G', "cgroup", "PATTERN", &settings->patterns,
+		            "count in each cgroup that matches, now or later"),
+		OPTION_FLAG('a', "all-cpus", &stat->target.all_cpus,
+		            "count on every CPU (the default)"),
+		OPTION_FLAG('A', "no-aggr", &per_cpu, "give each CPU its own series"),
+		OPTION_STRING(0, "listen", "ADDR:PORT", address,
+		              "serve here (" DEFAULT_ADDRESS "); port 0 picks a free one"),
+		OPTION_NUMBER('I', "interval", "MS", &settings->interval_ms, 10, 3600000,
+		              "read the counters this often (1000)"),
+		OPTION_NUMBER(0, "window", "MS", &window_ms, 10, 3600000,
+		              "give metrics, coverage and status over this long (10000)"),
+		OPTION_NUMBER(0, "keep", "SECONDS", &settings->keep_seconds, 0, 86400,
+		              "serve a removed cgroup's totals for this long (120)"),
+		{ 0 },
+	};
+
+	*settings = (struct collector_settings){
+		.stat = { .target.all_cpus = true, .merge = true, .plan = true },
+		.interval_ms = 1000,
+		.keep_seconds = 120,
+	};
+	TRY(options_parse(&serve_command, specs, argc, argv, &operands));
+	if (operands.count)
+		return error_new(PMUKIT_INVALID,
+		                 "serve runs no command, so '%s' has no place; quote a pattern "
+		                 "that follows -G",
+		                 operands.words[0]);
+	stat->aggregation = per_cpu ? AGGREGATE_CPU : AGGREGATE_ALL;
+	settings->window_length =
+		(size_t)((window_ms + settings->interval_ms - 1) / settings->interval_ms);
+	if (settings->window_length > MAX_WINDOW_LENGTH)
+		return error_new(
+			PMUKIT_LIMIT,
+			"a window holds at most %d intervals; shorten --window or lengthen -I",
+			MAX_WINDOW_LENGTH);
+	/* A cgroup with no name: the plan serves for any, and metrics know that they see a part. */
+	return settings->patterns.count ? vector_push(&stat->cgroups, "") : NULL;
+}
+
+/* Sleeps to the next multiple of the interval after `start`. False if a signal came first. */
+static bool wait_for_interval(const sigset_t *signals, uint64_t start, int interval_ms)
+{
+	uint64_t length = (uint64_t)interval_ms * (SECOND / 1000), now = monotonic_time();
+	uint64_t end = now + length - (now - start) % length;
+
+	for (; now < end; now = monotonic_time()) {
+		struct timespec left = { (time_t)((end - now) / SECOND),
+			                 (long)((end - now) % SECOND) };
+
+		if (sigtimedwait(signals, NULL, &left) > 0)
+			return false;
+	}
+	return true;
+}
+
+static struct pmukit_error *publish(struct collector *collector, struct server *server)
+{
+	AUTO(page_free) struct page page = { 0 };
+
+	TRY(collector_collect(collector, &page));
+	server_publish(server, &page);
+	return NULL;
+}
+
+static struct pmukit_error *run_serve(int argc, char **argv, int *status)
+{
+	AUTO(settings_free) struct collector_settings settings = { 0 };
+	AUTO(collector_free) struct collector collector = COLLECTOR_INIT;
+	AUTO(server_free) struct server server = SERVER_INIT;
+	const char *address = DEFAULT_ADDRESS;
+	sigset_t signals;
+
+	(void)status;
+	TRY(parse_options(argc, argv, &settings, &address));
+	TRY(server_set_address(&server, address));
+	if (prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp())
+		return error_new(PMUKIT_DENIED,
+		                 "a seccomp filter kills whoever calls perf_event_open; "
+		                 "allow that call in the filter (see pmukit doctor)");
+	/* Before there are threads, which inherit the mask. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	TRY(collector_start(&collector, &settings));
+	TRY(server_start(&server));
+	print_notice("serving http://%s:%d/metrics", server.host.data, server.port);
+	if (!collector.watches.count && !collector.skipped_cgroups)
+		print_notice("no cgroup matches -G yet");
+
+	uint64_t start = monotonic_time();
+
+	while (wait_for_interval(&signals, start, settings.interval_ms))
+		TRY(publish(&collector, &server));
+	return NULL;
+}
+
+const struct command serve_command = {
+	.name = "serve",
+	.summary = "Count all the time, for Prometheus to scrape",
+	.usage = "serve [OPTIONS]",
+	.examples =
+		"  pmukit serve -e cycles,instructions -M ipc\n"
+		"  pmukit serve -e page-faults -G 'system.slice/*.service' --listen 0.0.0.0:9747\n",
+	.run = run_serve,
+};

@@ -1,0 +1,32 @@
+/* What the events of one cgroup, or of the whole machine, have added up to. It only grows. */
+#pragma once
+
+#include "base/intern.h"
+#include "serve/page.h"
+#include "stat/results.h"
+
+struct total {
+	struct text labels;
+	bool is_current; /* The latest interval had it. */
+	enum family family;
+	bool has_value;
+	double scale; /* From a count to the family's unit. */
+	double count; /* Not an integer, which would wrap. */
+	double enabled, running;
+};
+
+/* Zero-initialise it. */
+struct totals {
+	struct intern_table labels; /* An id is an index in `items`. */
+	VECTOR(struct total) items;
+};
+
+void totals_free(struct totals *totals);
+/* Adds an interval's rows. Of rows with the same name and CPU, the first counts. */
+MUST_CHECK struct pmukit_error *totals_add(struct totals *totals, const struct results *interval,
+                                           const struct text *cgroup_label);
+/* Adds the counters of the events that the latest interval had. */
+void totals_export(const struct totals *totals, struct page *page);
+
+/* Appends the labels that tell a row from others. */
+void row_add_labels(const struct row *row, const struct text *cgroup_label, struct text *labels);
