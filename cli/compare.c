@@ -18,7 +18,11 @@ static bool is_saved_result(const char *word)
 {
 	struct stat file;
 
-	return stat(word, &file) == 0 && S_ISREG(file.st_mode) &&
+	if (stat(word, &file) != 0)
+		return false;
+	if (S_ISFIFO(file.st_mode))
+		return true;
+	return S_ISREG(file.st_mode) &&
 	       (!(file.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) || has_suffix(word, ".json") ||
 	        has_suffix(word, ".csv") || has_suffix(word, ".txt"));
 }

@@ -9,7 +9,7 @@
 
 #define FORMAT_NAME "pmukit-compare-runs"
 #define FORMAT_VERSION 1
-#define MAX_FILE_SIZE ((size_t)64 << 20)
+#define MAX_MEBIBYTES 64
 
 DEFINE_AUTO_POINTER(json_object_put, struct json_object)
 
@@ -153,7 +153,7 @@ struct pmukit_error *store_load(struct sides *sides, const char *path, enum save
 {
 	AUTO_TEXT struct text contents = { 0 };
 
-	TRY(file_read(path, MAX_FILE_SIZE, &contents));
+	TRY(saved_read_bytes(path, &contents));
 
 	const char *text = text_string(&contents);
 
@@ -165,7 +165,10 @@ struct pmukit_error *store_load(struct sides *sides, const char *path, enum save
 		                 "--save FILE",
 		                 path);
 	if (!strstr(text, "\"" FORMAT_NAME "\""))
-		return store_load_stat(sides, path, decimal);
+		return store_load_stat(sides, &contents, path, decimal);
+	if (contents.length > (size_t)MAX_MEBIBYTES << 20)
+		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", path,
+		                 MAX_MEBIBYTES);
 
 	struct pmukit_error *error =
 		read_runs(skip_prefix(text, "\xef\xbb\xbf") ?: text, sides, path);

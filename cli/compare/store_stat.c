@@ -65,12 +65,12 @@ static struct pmukit_error *record_run(const struct saved_file *file, const stru
 	return NULL;
 }
 
-struct pmukit_error *store_load_stat(struct sides *sides, const char *path,
+struct pmukit_error *store_load_stat(struct sides *sides, struct text *bytes, const char *path,
                                      enum saved_decimal decimal)
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
 
-	TRY(saved_read(path, decimal, &file));
+	TRY(saved_parse(bytes, path, decimal, &file));
 	TRY(vector_push(
 		&sides->list,
 		(struct side){ .label = path, .path = path, .unread_line = file.unread_line }));

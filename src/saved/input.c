@@ -68,22 +68,64 @@ static size_t simplify(const char *at, char previous, char *plain)
 	return 1;
 }
 
-struct pmukit_error *input_read(const char *path, const char *name, struct text *input)
+/* The length of a time such as "2024-01-02T10:00:00.123Z ", which CI logs put before each line. */
+static size_t log_time_length(const char *line)
 {
-	bool is_stdin = !strcmp(path, "-");
-	AUTO_CLOSE int fd = is_stdin ? -1 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	static const char shape[] = "0000-00-00T00:00:00";
+	size_t length = 0;
+
+	for (; shape[length]; length++)
+		if (shape[length] == '0' ? !ascii_is_digit(line[length])
+		                         : line[length] != shape[length])
+			return 0;
+	length += strspn(line + length, "0123456789.:+-Z");
+	return line[length] == ' ' ? length + 1 : 0;
+}
+
+/* What a log or a quoting mail has put before the line. */
+static size_t margin_length(const char *line)
+{
+	size_t length = log_time_length(line);
+
+	while (line[length] == '>')
+		length += 1 + (line[length + 1] == ' ');
+	return length;
+}
+
+struct pmukit_error *saved_read_bytes(const char *path, struct text *bytes)
+{
+	if (!strcmp(path, "-"))
+		return read_all(STDIN_FILENO, input_name(path), bytes);
+
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? error_system(errno, "cannot open %s", path) : read_all(fd, path, bytes);
+}
+
+const char *input_name(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
+struct pmukit_error *input_clean(struct text *input, const char *name)
+{
 	size_t kept = 0;
 	char plain = 0;
 
-	if (!is_stdin && fd < 0)
-		return error_system(errno, "cannot open %s", path);
-	TRY(read_all(is_stdin ? STDIN_FILENO : fd, name, input));
 	if (skip_prefix(text_string(input), "\xff\xfe") ||
 	    skip_prefix(text_string(input), "\xfe\xff"))
 		return error_new(PMUKIT_INVALID, "%s is UTF-16: save it as UTF-8", name);
 	if (skip_prefix(text_string(input), "PERFILE2"))
 		return error_new(PMUKIT_INVALID, "%s is a recording, not the output of stat", name);
 	for (size_t at = 0; at < input->length;) {
+		size_t margin = !kept || input->data[kept - 1] == '\n'
+		                        ? margin_length(input->data + at)
+		                        : 0;
+
+		if (margin) {
+			at += margin;
+			continue;
+		}
 		at += simplify(input->data + at, plain, &plain);
 		if (plain)
 			input->data[kept++] = plain;

@@ -60,5 +60,7 @@ enum saved_status value_status(const char *text);
 bool looks_like_event(const char *word);
 bool is_clock_name(const char *word);
 
-/* Reads the bytes, and drops what terminals and editors add. Lines then end with '\n'. */
-MUST_CHECK struct pmukit_error *input_read(const char *path, const char *name, struct text *input);
+/* What messages call the file. */
+const char *input_name(const char *path);
+/* Drops what terminals, editors and logs add. Lines then end with '\n'. */
+MUST_CHECK struct pmukit_error *input_clean(struct text *input, const char *name);

@@ -290,20 +290,19 @@ static struct pmukit_error *add_line(struct reader *reader, const struct line *l
 	}
 }
 
-struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,
-                                struct saved_file *file)
+struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum saved_decimal decimal,
+                                 struct saved_file *file)
 {
-	const char *name = strcmp(path, "-") ? path : "standard input";
+	const char *name = input_name(path);
 	AUTO(reader_free)
 	struct reader reader = { .file = file, .style.given = decimal, .section.run.elapsed = NAN };
-	AUTO_TEXT struct text input = { 0 };
 
-	TRY(input_read(path, name, &input));
-	TRY(for_each_line(&reader, text_string(&input), survey));
+	TRY(input_clean(bytes, name));
+	TRY(for_each_line(&reader, text_string(bytes), survey));
 	reader.in_table = false;
 	TRY(start_section(&reader));
 
-	struct pmukit_error *error = for_each_line(&reader, text_string(&input), add_line);
+	struct pmukit_error *error = for_each_line(&reader, text_string(bytes), add_line);
 
 	if (error)
 		return error_wrap(error, "%s:%zu", name, reader.line_number);
@@ -319,4 +318,13 @@ struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,
 		"%s has no counts: stat prints them on stderr, so save them with -o FILE or "
 		"2> FILE, and without --metric-only",
 		name);
+}
+
+struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,
+                                struct saved_file *file)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	TRY(saved_read_bytes(path, &bytes));
+	return saved_parse(&bytes, path, decimal, file);
 }

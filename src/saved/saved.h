@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "base/text.h"
 
 enum saved_status {
 	SAVED_COUNTED,
@@ -78,6 +79,11 @@ enum saved_decimal {
 /* Reads a file or a pipe, or standard input for "-". A file with no counts is an error. */
 MUST_CHECK struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,
                                            struct saved_file *file);
+
+/* Its two steps, for a caller that must look at the bytes first. The second changes them. */
+MUST_CHECK struct pmukit_error *saved_read_bytes(const char *path, struct text *bytes);
+MUST_CHECK struct pmukit_error *saved_parse(struct text *bytes, const char *path,
+                                            enum saved_decimal decimal, struct saved_file *file);
 
 /* The count of that exact name, or NULL. Of several, the first with the best coverage. */
 const struct saved_count *saved_find(const struct saved_part *part, const char *event);

@@ -238,3 +238,12 @@ def test_files_that_lack_a_measure(tmp_path):
     path.write_text("".join("# started on Monday\n" + rows for rows in runs))
     assert "such as faults, cs" in error("--fail-above", 1, path, path)
     assert "cs: only 2 of the 3 runs" in run("compare", path, path).stdout
+
+
+def test_saved_results_may_come_through_a_pipe(tmp_path):
+    piped = run_json("compare", "/dev/stdin", input=RUNS.read_text())
+    assert piped["measures"] == run_json("compare", RUNS)["measures"]
+    path = tmp_path / "after.csv"
+    path.write_text("6,,faults,10,100.00,,\n")
+    report = run_json("compare", "/dev/stdin", path, input="4,,faults,10,100.00,,\n")
+    assert measures(report)["faults"]["change_percent"] == pytest.approx(50)
