@@ -67,7 +67,7 @@ pmukit = executable(
   'pmukit', 'cli/main.c', 'cli/commands_quick.c',
   link_with: commands, dependencies: internal_dep, install: true,
 )
-executable(
+pmukit_full = executable(
   'pmukit-full', 'cli/main.c', 'cli/commands_full.c',
   link_whole: commands, dependencies: analysis_dep, install: true, install_dir: libexec_dir,
 )

@@ -340,8 +340,8 @@ const struct command catalog_command = {
 		 "catalog check [--json] DIR\n"
 		 "catalog list [--json]\n"
 		 "catalog remove DIR",
-	.examples = "pmukit catalog import ~/src/linux      # the kernel's pmu-events tree\n"
-		    "pmukit catalog import ~/src/perfmon    # Intel's own files\n"
-		    "pmukit catalog check my-events/x86     # exits with 1 if it finds faults\n",
+	.examples = "  pmukit catalog import ~/src/linux      # the kernel's pmu-events tree\n"
+		    "  pmukit catalog import ~/src/perfmon    # Intel's own files\n"
+		    "  pmukit catalog check my-events/x86     # exits with 1 if it finds faults\n",
 	.run = run_catalog,
 };

@@ -180,7 +180,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 
 const struct command script_command = {
 	.name = "script",
-	.summary = "print each sample of a recording, as perf script does",
+	.summary = "Print each sample of a recording, as perf script does",
 	.usage = "script [OPTIONS] [FILE]",
 	.examples =
 		"  pmukit script | stackcollapse-perf.pl | flamegraph.pl > flame.svg\n"

@@ -17,12 +17,8 @@ configure_file(
 
 # The pages come from --help, so the program must run here.
 if not meson.is_cross_build()
-  all_commands = executable(
-    'pmukit-help', '../cli/main.c', '../cli/commands_full.c',
-    link_whole: commands, dependencies: analysis_dep,
-  )
   custom_target(
-    'manual', output: 'man1', command: [find_program('make-manual'), all_commands, '@OUTPUT@'],
+    'manual', output: 'man1', command: [find_program('make-manual'), pmukit_full, '@OUTPUT@'],
     depend_files: 'overview.man', install: true, install_dir: get_option('mandir'),
   )
 endif

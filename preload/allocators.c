@@ -8,8 +8,8 @@
 #define ALLOCATORS(X) \
 	X(malloc) \
 	X(calloc) \
-	X(free) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(strdup) \
-		X(strndup)
+	X(free) \
+	X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(strdup) X(strndup)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define DECLARE(name) __typeof__(name) *name;
 #define RESOLVE(name) next.name = dlsym(RTLD_NEXT, #name);

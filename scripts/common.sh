@@ -22,7 +22,9 @@ is_configured() {
 }
 
 apt_get() {
-	local command=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120 "$@")
+	# SYSTEMD_OFFLINE keeps a package such as prometheus from starting its server as it installs.
+	local command=(env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1
+		apt-get -qq -o DPkg::Lock::Timeout=120 "$@")
 	if (($(id -u) != 0)); then
 		command=(sudo "${command[@]}")
 	fi

@@ -3,9 +3,10 @@
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
 	libiberty-dev libtraceevent-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
 	libcivetweb-dev)
-test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld)
+test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
+	zsh bash-completion man-db)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
-	openmpi-bin debhelper git zsh bash-completion man-db)
+	openmpi-bin debhelper build-essential git)
 bench_packages=(libpfm4-dev linux-perf python3 time)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.

@@ -24,11 +24,11 @@ def require_same_rows(path: str) -> None:
         raise BenchmarkError(f"pmukit and perf print different rows for {path}")
 
 
-def flat(samples: int, label: str, least_ratio: float) -> list[Result]:
+def flat(samples: int, label: str, least_ratio: float, rounds: int) -> list[Result]:
     path = stacks(samples)
     require_same_rows(path)
     commands = both(FLAT, path)
-    ours, perf, scan = median_seconds([*commands, [program("scan"), path]], ROUNDS, warm_up=1)
+    ours, perf, scan = median_seconds([*commands, [program("scan"), path]], rounds, warm_up=1)
     our_peak, perf_peak = map(peak_megabytes, commands)
     name = f"Flat report, {label} stacks"
     return [
@@ -45,13 +45,14 @@ def measure() -> Report:
     script = median_seconds(both(["script"], path), ROUNDS, warm_up=0)
     return Report(
         [
-            *flat(MILLION, "1 million", 8),
-            *flat(10 * MILLION, "10 million", 15),
+            *flat(MILLION, "1 million", 8, 5 * ROUNDS),
+            *flat(10 * MILLION, "10 million", 15, ROUNDS),
             Result("Call-graph report, 1 million", "s", graph[0], "perf", graph[1], 20),
             Result("Call-graph report, peak memory", "MB", peaks[0], "perf", peaks[1], 10),
             Result("`script`, 1 million stacks", "s", script[0], "perf", script[1], 5),
         ],
         f"perf records bench/call_tree.c; the larger file repeats those samples. Median of {ROUNDS}"
-        " runs (one for the call graph), from the page cache, with output discarded. The bare scan"
+        f" runs ({5 * ROUNDS} for the smaller flat report, one for the call graph), from the page"
+        " cache, with output discarded. The bare scan"
         " counts each sample's address in a hash table, on one thread.",
     )
