@@ -7,6 +7,12 @@ function offsetName(offset) {
   return offset.field ?? offset.object;
 }
 
+// The line's heading names its object already.
+function shortName(offset, line) {
+  const name = offsetName(offset);
+  return name.startsWith(`${line.object}.`) ? name.slice(line.object.length + 1) : name;
+}
+
 function drawCacheLine(line, lineSize) {
   const place = (start, size) => ({
     left: `${share(start, lineSize)}%`,
@@ -34,7 +40,7 @@ function drawCacheLine(line, lineSize) {
     element("div", { class: "cache-line", role: "img", "aria-label": "The table below, drawn" },
       row("byte", "ruler", marks),
       row("fields", "track fields",
-        line.offsets.map((offset) => block(offset, "field", offsetName(offset)))),
+        line.offsets.map((offset) => block(offset, "field", shortName(offset, line)))),
       line.threads.slice(0, MOST_THREADS_DRAWN).map(threadRow)),
     undrawn > 0 && note(`${undrawn} more threads are in the table.`),
   ];

@@ -1,6 +1,6 @@
 // A flame graph's controls: zoom, search and inversion, by pointer and by keyboard.
 
-const MOST_ROWS_IN_VIEW = 26;
+const MOST_ROWS_IN_VIEW = 20;
 
 class FlameGraph {
   constructor(event) {

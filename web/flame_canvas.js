@@ -4,7 +4,7 @@ const ROW_HEIGHT = 22;
 const NARROWEST_FRAME = 0.25;
 const NARROWEST_LABEL = 28;
 const LABEL_MARGIN = 5;
-const HUES = { user: [12, 38], inlined: [140, 30], kernel: [195, 30] }; // First, and spread.
+const HUES = { user: [12, 38], inlined: [85, 35], kernel: [195, 20] }; // First, and spread.
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
 
 function frameColor(frame, isDimmed) {
@@ -14,7 +14,7 @@ function frameColor(frame, isDimmed) {
   frame.shade ??=
     [...frame.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 997, 7) / 997;
   const [first, spread] = HUES[frame.kind];
-  return `hsl(${first + spread * frame.shade} ${dark ? "58% 33%" : "88% 72%"})`;
+  return `hsl(${first + spread * frame.shade} ${dark ? "58% 33%" : "72% 74%"})`;
 }
 
 // `view` has the tree, the zoomed and the chosen node, whether it is searched, and its scroll.

@@ -36,7 +36,7 @@ function gatherCharts(readings) {
       { from: times.at(-2) ?? 0, until: row.interval, value: valueOf(row), status: row.status };
     obtain(chart.series, name, () => ({ name, points: [] })).points.push(point);
     if (row.status === "scaled") chart.remarks.add("Some values are estimates, scaled up.");
-    if (row.reason) chart.remarks.add(`No value: ${row.reason}`);
+    if (row.reason) chart.remarks.add(`Where there is no value: ${row.reason}`);
     if (row.note) chart.remarks.add(row.note);
   }
   return { charts: [...charts.values()], times };
@@ -60,5 +60,6 @@ fill(startPage("stat", heading.subject),
     ["Intervals", count(times.length)],
     ["Elapsed", `${(times.at(-1) ?? 0).toFixed(3)} s`],
   ),
-  note("A gap is an interval with no value. Point at a chart, or use the arrow keys, to read it."),
+  note("A gap is an interval with no value, and the last interval may be short. ",
+    "Point at a chart, or use the arrow keys, to read it."),
   element("div", { class: "charts" }, charts.map((chart) => describeChart(chart, times))));
