@@ -1,15 +1,6 @@
 #include "report/report.h"
 
-#include "profile/stacks.h"
-
 #define MOST_THREADS 256
-
-static void report_free(struct report *report)
-{
-	row_table_free(&report->table);
-	named_stacks_free(&report->named);
-	reading_free(&report->reading);
-}
 
 /* As in perf, -g takes the next word unless that is an option. */
 static void complete_call_graph(int argc, char **argv)
@@ -20,10 +11,10 @@ static void complete_call_graph(int argc, char **argv)
 			argv[i] = "--call-graph=graph";
 }
 
-static struct pmukit_error *parse(int argc, char **argv, struct report_options *options,
-                                  struct operands *operands)
+static struct pmukit_error *parse(int argc, char **argv, struct report_options *options)
 {
-	const struct option_spec specs[] = {
+	struct operands operands;
+	struct option_spec specs[] = {
 		OPTION_STRING('s', "sort", "KEYS", &options->sort,
 		              "comm, pid, tid, cpu, time, dso, symbol, srcline, srcfile,"
 		              " dso_from, dso_to, symbol_from, symbol_to, mispredict"),
@@ -52,7 +43,9 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		            "also say where and how it was recorded"),
 		OPTION_FLAG(0, "header-only", &options->header_only, "say only that"),
 		OPTION_FLAG(0, "stats", &options->stats, "count the records by type"),
-		OPTION_STRING(0, "format", "FORMAT", &options->format, "table, csv or json"),
+		OPTION_STRING(0, "format", "FORMAT", &options->format,
+		              "table, csv, json, folded or pprof"),
+		OPTION_STRING(0, "event", "NAME", &options->event, "the event of --format folded"),
 		OPTION_FLAG(0, "json", &options->json, "the same as --format json"),
 		OPTION_FLAG(0, "stdio", &options->stdio, "accepted as in perf; it is always so"),
 		OPTION_STRING('o', "output", "FILE", &options->output, "write to this file"),
@@ -65,8 +58,18 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		{ 0 },
 	};
 
+	/* The other commands that share these options take one recording. */
+	array_for_each(spec, specs)
+		if (spec->letter == 'i')
+			*spec = (struct option_spec)OPTION_LIST(
+				'i', "input", "FILE", &options->inputs,
+				"a recording (perf.data), or - for standard input; several are "
+			        "merged");
 	complete_call_graph(argc, argv);
-	return options_parse(&report_command, specs, argc, argv, operands);
+	TRY(options_parse(&report_command, specs, argc, argv, &operands));
+	for (int i = 0; i < operands.count; i++)
+		TRY(vector_push(&options->inputs, operands.words[i]));
+	return NULL;
 }
 
 static struct pmukit_error *print(struct report *report)
@@ -81,36 +84,19 @@ static struct pmukit_error *print(struct report *report)
 		report_print_stats(report);
 		return NULL;
 	}
-	TRY(row_table_build(&report->table, &report->named, &settings->order, settings->children));
+	if (settings->format == FORMAT_FOLDED) {
+		folded_print(&report->folded);
+		return NULL;
+	}
+	if (settings->format == FORMAT_PPROF)
+		return report_print_pprof(report);
+	if (!report->merge.recordings)
+		TRY(row_table_build(&report->table, &report->named, &settings->order,
+		                    settings->children));
 	if (settings->format == FORMAT_TABLE)
 		return report_print_tables(report);
 	(settings->format == FORMAT_CSV ? report_print_csv : report_print_json)(report);
 	return NULL;
-}
-
-static bool uses_symbols(const struct report *report)
-{
-	const struct report_settings *settings = &report->settings;
-
-	for (size_t i = 0; i < settings->order.count; i++)
-		if (sort_key_facts[settings->order.keys[i]].kind == VALUE_PLACE)
-			return true;
-	return settings->stacks.counting.detail == PROFILE_STACKS ||
-	       settings->stacks.naming.source_lines || report->options->analysis.filter.symbols;
-}
-
-static void explain_emptiness(const struct report *report)
-{
-	const struct analysis *analysis = &report->reading.analysis;
-	bool of_branches = report->settings.stacks.counting.detail == PROFILE_BRANCHES;
-
-	if (report->named.stacks.count)
-		return;
-	if (!recording_totals(analysis->recording)->records[PERF_RECORD_SAMPLE])
-		print_notice("%s has no samples", analysis->header->path);
-	else
-		print_notice("no %s in %s passes the filters",
-		             of_branches ? "branch record" : "sample", analysis->header->path);
 }
 
 static void warn_of_broken_stacks(const struct report *report)
@@ -122,34 +108,58 @@ static void warn_of_broken_stacks(const struct report *report)
 	print_notice(
 		"warning: %.0f%% of the user stacks look broken, so callers are missing; %s",
 		percent_of(named->broken_stacks, named->user_stacks),
-		recording_needs_unwinding(report->reading.analysis.header)
+		report->is_unwound
 			? "give the recorded binaries with --symfs, or copy more of each stack "
 			  "with --call-graph dwarf,65528"
 			: "build with -fno-omit-frame-pointer, or record with --call-graph dwarf");
 }
 
+static struct pmukit_error *report_on_one(struct report *report)
+{
+	const struct report_options *options = report->options;
+	struct reading *reading = &report->reading;
+
+	TRY(report_read(report, options->inputs.count ? options->inputs.items[0] : NULL));
+	if (report->settings.format == FORMAT_FOLDED) {
+		TRY(folded_add(&report->folded, report));
+		TRY(folded_check_event(&report->folded, options->event));
+	}
+	TRY(reading_redirect_output(reading, options->output));
+	if (report->settings.format == FORMAT_PPROF && isatty(fileno(stdout)))
+		return error_new(PMUKIT_INVALID,
+		                 "pprof's format is not for a terminal; add -o profile.pb.gz");
+	TRY(reading_start_output(reading));
+	TRY(print(report));
+	reading->ignores_symbols = !report_uses_symbols(report);
+	reading_finish(reading);
+	if (!options->header_only)
+		report_explain_emptiness(report);
+	return NULL;
+}
+
+static struct pmukit_error *report_on_many(struct report *report)
+{
+	TRY(report_merge_files(report));
+	TRY(reading_start_output(&report->reading));
+	TRY(print(report));
+	pager_finish(&report->reading.pager);
+	fflush(stdout);
+	return NULL;
+}
+
+static void options_free(struct report_options *options)
+{
+	vector_free(&options->inputs);
+}
+
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
-	struct report_options options = { 0 };
+	AUTO(options_free) struct report_options options = { 0 };
 	AUTO(report_free) struct report report = { .options = &options };
-	struct reading *reading = &report.reading;
-	struct operands operands;
 
 	(void)status;
-	TRY(parse(argc, argv, &options, &operands));
-	TRY(reading_open(reading, &options.analysis, &operands));
-	TRY(report_settle(&options, reading->analysis.header, &report.settings));
-	if (!options.header_only)
-		TRY(named_stacks_read(&report.named, &reading->analysis, &reading->filter,
-		                      &report.settings.stacks));
-	progress_finish(&reading->progress);
-	TRY(reading_redirect_output(reading, options.output));
-	TRY(reading_start_output(reading));
-	TRY(print(&report));
-	reading->ignores_symbols = !uses_symbols(&report);
-	reading_finish(reading);
-	if (!options.header_only)
-		explain_emptiness(&report);
+	TRY(parse(argc, argv, &options));
+	TRY(options.inputs.count > 1 ? report_on_many(&report) : report_on_one(&report));
 	warn_of_broken_stacks(&report);
 	return NULL;
 }
@@ -157,10 +167,12 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where a recording's samples fell",
-	.usage = "report [-i FILE] [OPTIONS]",
+	.usage = "report [OPTIONS] [FILE...]",
 	.examples = "  pmukit report\n"
 		    "  pmukit report --no-children -g none --sort dso,symbol -n\n"
 		    "  pmukit report -g graph,2,callee --comms cc1\n"
-		    "  pmukit report -i old.data --json --sort srcline\n",
+		    "  pmukit report -i old.data --json --sort srcline\n"
+		    "  pmukit report --format pprof -o profile.pb.gz\n"
+		    "  pmukit report rank*.data\n",
 	.run = run,
 };

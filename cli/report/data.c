@@ -5,6 +5,16 @@
 #include "output/json.h"
 #include <inttypes.h>
 
+static void print_csv_balance(const struct report *report, const struct row *row,
+                              const char *separator)
+{
+	struct row_balance balance = merge_balance(&report->merge, row);
+
+	printf("%s%" PRIu64 "%s%.2f%s%" PRIu64 "%s%.4f%s", separator, balance.least, separator,
+	       balance.mean, separator, balance.most, separator, balance.imbalance, separator);
+	print_csv_text(stdout, report->options->inputs.items[balance.most_recording], separator);
+}
+
 static void print_csv_row(const struct report *report, const struct row *row, const char *separator)
 {
 	const struct row_table *table = &report->table;
@@ -23,6 +33,8 @@ static void print_csv_row(const struct report *report, const struct row *row, co
 		    (int64_t)row_value(table, row, i) != NO_ID)
 			print_csv_text(stdout, cell_text(table, row, i, buffer), separator);
 	}
+	if (report->merge.recordings)
+		print_csv_balance(report, row, separator);
 	putchar('\n');
 }
 
@@ -36,6 +48,9 @@ void report_print_csv(const struct report *report)
 		printf("%schildren_percent%schildren_period", separator, separator);
 	for (size_t i = 0; i < order->count; i++)
 		printf("%s%s", separator, sort_key_facts[order->keys[i]].name);
+	if (report->merge.recordings)
+		printf("%smin%smean%smax%simbalance%smax_file", separator, separator, separator,
+		       separator, separator);
 	putchar('\n');
 	for (uint32_t event = 0; event < report->named.events.count; event++) {
 		struct row_span rows = report_rows(report, event);
@@ -67,6 +82,18 @@ static void put_key(struct json_writer *json, const struct row_table *table, con
 		json_put_bool(json, "inlined", true);
 }
 
+static void put_balance(struct json_writer *json, const struct report *report,
+                        const struct row *row)
+{
+	struct row_balance balance = merge_balance(&report->merge, row);
+
+	json_put_uint(json, "min", balance.least);
+	json_put_double(json, "mean", balance.mean);
+	json_put_uint(json, "max", balance.most);
+	json_put_double(json, "imbalance", balance.imbalance);
+	json_put_string(json, "max_file", report->options->inputs.items[balance.most_recording]);
+}
+
 static void put_event(struct json_writer *json, const struct report *report, uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
@@ -86,6 +113,8 @@ static void put_event(struct json_writer *json, const struct report *report, uin
 			json_put_uint(json, "children_period", row->children_period);
 		for (size_t i = 0; i < report->table.order.count; i++)
 			put_key(json, &report->table, row, i);
+		if (report->merge.recordings)
+			put_balance(json, report, row);
 		json_end_object(json);
 		json->one_line = false;
 	}
@@ -100,8 +129,13 @@ void report_print_json(const struct report *report)
 	json_begin_object(&json, NULL);
 	if (report->options->header)
 		report_put_header(report, &json);
-	json_put_uint(&json, "lost_samples",
-	              recording_totals(report->reading.analysis.recording)->lost_samples);
+	json_put_uint(&json, "lost_samples", report->lost_samples);
+	if (report->merge.recordings) {
+		json_begin_array(&json, "files");
+		vector_for_each(path, &report->options->inputs)
+			json_put_string(&json, NULL, *path);
+		json_end_array(&json);
+	}
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		put_event(&json, report, event);

@@ -3,12 +3,15 @@
 
 #include "analysis_options.h"
 #include "profile/call_tree.h"
+#include "profile/merge.h"
 #include <stdio.h>
 
 enum report_format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
-	FORMAT_JSON
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+	FORMAT_PPROF
 };
 enum tree_style {
 	TREE_GRAPH,
@@ -26,6 +29,8 @@ enum tree_value {
 /* As typed. */
 struct report_options {
 	struct analysis_options analysis;
+	struct string_vector inputs;
+	const char *event;
 	const char *sort, *call_graph, *format, *output, *separator;
 	const char *percent_limit, *percentage, *time_quantum;
 	int max_stack, threads;
@@ -55,13 +60,50 @@ struct report_settings {
 	bool is_relative; /* Percentages are of what the filters keep. */
 };
 
+struct folded_line {
+	const char *stack;
+	uint64_t period;
+};
+
+/* One event's stacks, from any number of recordings. */
+struct folded {
+	char *event;
+	size_t recordings; /* Those that have the event. */
+	VECTOR(struct folded_line) lines;
+	struct intern_table stacks, other_events;
+};
+
+/* Of many recordings, it has no stacks and its reading is not open. */
 struct report {
 	const struct report_options *options;
 	struct report_settings settings;
 	struct reading reading;
 	struct named_stacks named;
 	struct row_table table;
+	struct merge merge; /* It has no recordings in a report on one. */
+	struct folded folded;
+	uint64_t lost_samples;
+	bool is_unwound;
 };
+
+/* recording.c. A NULL path means the default one. */
+MUST_CHECK struct pmukit_error *report_read(struct report *report, const char *path);
+void report_free(struct report *report);
+bool report_uses_symbols(const struct report *report);
+void report_explain_emptiness(const struct report *report);
+
+/* files.c. It reads every input, and then sends stdout to the file of -o. */
+MUST_CHECK struct pmukit_error *report_merge_files(struct report *report);
+
+/* folded.c */
+MUST_CHECK struct pmukit_error *folded_add(struct folded *folded, const struct report *report);
+/* Fails if no recording had the wanted event. If none was wanted, it names those left out. */
+MUST_CHECK struct pmukit_error *folded_check_event(const struct folded *folded, const char *wanted);
+void folded_print(struct folded *folded);
+void folded_free(struct folded *folded);
+
+/* pprof.c. It sorts the report's stacks. */
+MUST_CHECK struct pmukit_error *report_print_pprof(struct report *report);
 
 /* settings.c */
 MUST_CHECK struct pmukit_error *report_settle(const struct report_options *options,
@@ -81,6 +123,8 @@ const char *cell_text(const struct row_table *table, const struct row *row, size
                       char buffer[CELL_BUFFER_SIZE]);
 /* Ends with "..." if it had to be cut. Returns the columns written. */
 size_t print_within(const char *string, size_t width);
+/* As print_visible() writes it. */
+void text_add_visible(struct text *text, const char *string);
 void print_percent(const struct terminal *terminal, int width, double percent);
 
 /* table.c, tree.c, data.c and summary.c print to stdout. */

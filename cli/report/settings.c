@@ -103,7 +103,7 @@ static bool is_all_branches(const struct recording_header *header)
 static struct pmukit_error *settle_format(const struct report_options *options,
                                           struct report_settings *settings)
 {
-	static const char *const formats[] = { "table", "csv", "json", NULL };
+	static const char *const formats[] = { "table", "csv", "json", "folded", "pprof", NULL };
 	static const char *const bases[] = { "absolute", "relative", NULL };
 	int format = options->json ? FORMAT_JSON : FORMAT_TABLE, is_relative = false;
 
@@ -122,6 +122,67 @@ static struct pmukit_error *settle_format(const struct report_options *options,
 	return NULL;
 }
 
+static bool is_export(const struct report_settings *settings)
+{
+	return settings->format == FORMAT_FOLDED || settings->format == FORMAT_PPROF;
+}
+
+/* Whether the defaults follow what was recorded, and there may be trees. */
+static bool is_like_perf(const struct report_options *options,
+                         const struct report_settings *settings)
+{
+	return settings->format == FORMAT_TABLE && options->inputs.count < 2;
+}
+
+static const char *summary_option(const struct report_options *options)
+{
+	return options->stats         ? "--stats"
+	       : options->header_only ? "--header-only"
+	       : options->header      ? "--header"
+	                              : NULL;
+}
+
+static const char *row_option(const struct report_options *options)
+{
+	return options->sort            ? "--sort"
+	       : options->branches      ? "--branch-stack"
+	       : options->percent_limit ? "--percent-limit"
+	                                : NULL;
+}
+
+static struct pmukit_error *check_combination(const struct report_options *options,
+                                              const struct report_settings *settings)
+{
+	const char *summary = summary_option(options), *unfit = summary ?: row_option(options);
+	struct tree_settings tree = { .style = options->call_graph || options->inverted
+		                                       ? TREE_GRAPH
+		                                       : TREE_NONE };
+
+	if (options->event && settings->format != FORMAT_FOLDED)
+		return error_new(
+			PMUKIT_INVALID,
+			"--event is for --format folded; the other formats hold every event");
+	if (is_export(settings) && unfit)
+		return error_new(PMUKIT_INVALID,
+		                 "--format %s holds whole stacks, and cannot take %s",
+		                 options->format, unfit);
+	if (options->inputs.count < 2)
+		return NULL;
+	if (summary)
+		return error_new(PMUKIT_INVALID, "%s takes one recording, not %zu", summary,
+		                 options->inputs.count);
+	if (settings->format > FORMAT_FOLDED)
+		return error_new(PMUKIT_INVALID,
+		                 "--format %s takes one recording; table, csv, json and folded "
+		                 "merge several",
+		                 options->format);
+	TRY(parse_call_graph(options->call_graph ?: "", &tree));
+	if (settings->format == FORMAT_TABLE && tree.style != TREE_NONE)
+		return error_new(PMUKIT_INVALID, "call trees are not merged across recordings; use "
+		                                 "--children or --format folded");
+	return NULL;
+}
+
 static struct pmukit_error *settle_order(const struct report_options *options,
                                          const struct recording_header *header,
                                          struct report_settings *settings)
@@ -131,7 +192,7 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	bool wants_stacks = options->children || options->call_graph || options->inverted;
 	bool of_branches =
 		options->branches || (!options->sort && !options->no_branches && !wants_stacks &&
-	                              settings->format == FORMAT_TABLE && is_all_branches(header));
+	                              is_like_perf(options, settings) && is_all_branches(header));
 	uint64_t quantum;
 
 	TRY(sort_order_parse(options->sort
@@ -164,7 +225,7 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	struct stack_options *stacks = &settings->stacks;
 	struct tree_settings *tree = &settings->tree;
 	bool can_walk = stacks->counting.detail != PROFILE_BRANCHES && has_stacks(header);
-	bool is_table = settings->format == FORMAT_TABLE;
+	bool is_table = is_like_perf(options, settings);
 
 	settings->children = !options->no_children && (options->children || (can_walk && is_table));
 	tree->threshold = options->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
@@ -175,7 +236,7 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 		print_notice("warning: %s has no call stacks; record with -g", header->path);
 	if (!can_walk || !is_table)
 		tree->style = TREE_NONE;
-	if (!can_walk || (!settings->children && tree->style == TREE_NONE))
+	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings)))
 		return NULL;
 	stacks->counting.detail = PROFILE_STACKS;
 	stacks->most_frames = options->max_stack;
@@ -191,8 +252,16 @@ struct pmukit_error *report_settle(const struct report_options *options,
 	settings->stacks.counting.threads = options->threads;
 	settings->stacks.naming.full_source_paths = options->full_source_path;
 	TRY(settle_format(options, settings));
+	TRY(check_combination(options, settings));
 	if (options->stats)
 		return NULL;
 	TRY(settle_order(options, header, settings));
-	return settle_stacks(options, header, settings);
+	TRY(settle_stacks(options, header, settings));
+	if (settings->format == FORMAT_PPROF)
+		settings->stacks.naming =
+			(struct naming_options){ .source_lines = true,
+			                         .full_source_paths = true,
+			                         .inlined_calls = !options->no_inlined,
+			                         .keeps_frames = true };
+	return NULL;
 }

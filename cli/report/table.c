@@ -8,13 +8,18 @@
 #define PERCENT_WIDTH 8
 #define COUNT_WIDTH 12
 #define NARROWEST_NAME 8
-#define MOST_MEASURES 4
 
 enum measure {
 	MEASURE_CHILDREN,
 	MEASURE_SELF,
 	MEASURE_SAMPLES,
-	MEASURE_PERIOD
+	MEASURE_PERIOD,
+	MEASURE_LEAST,
+	MEASURE_MEAN,
+	MEASURE_MOST,
+	MEASURE_IMBALANCE,
+	MEASURE_MOST_FILE,
+	MEASURE_COUNT
 };
 
 struct column {
@@ -29,7 +34,7 @@ struct layout {
 	const struct report *report;
 	const char *separator; /* If there is one, nothing is padded. */
 	uint64_t base;
-	struct column columns[MOST_MEASURES + KEY_COUNT];
+	struct column columns[MEASURE_COUNT + KEY_COUNT];
 	size_t count;
 	struct text cell;
 };
@@ -39,29 +44,50 @@ static void layout_free(struct layout *layout)
 	text_free(&layout->cell);
 }
 
+static void add_balance(struct text *cell, const struct report *report, const struct row *row,
+                        enum measure measure)
+{
+	struct row_balance balance = merge_balance(&report->merge, row);
+
+	if (measure == MEASURE_MOST_FILE)
+		text_add(cell, report->options->inputs.items[balance.most_recording]);
+	else if (measure == MEASURE_IMBALANCE)
+		text_printf(cell, "%.1f%%", 100 * balance.imbalance);
+	else if (measure == MEASURE_MEAN)
+		text_printf(cell, "%.1f", balance.mean);
+	else
+		text_printf(cell, "%" PRIu64,
+		            measure == MEASURE_LEAST ? balance.least : balance.most);
+}
+
+static void add_key(struct text *cell, const struct row_table *table, const struct row *row,
+                    size_t column)
+{
+	const struct place *place = cell_place(table, row, column);
+	char buffer[CELL_BUFFER_SIZE];
+
+	if (place)
+		text_add(cell, (char[]){ '[', place->mode, ']', ' ', 0 });
+	text_add(cell, cell_text(table, row, column, buffer));
+	if (place && place->is_inlined)
+		text_add(cell, " (inlined)");
+}
+
 /* Valid until the next call. */
 static const char *format_cell(struct layout *layout, const struct column *column,
                                const struct row *row)
 {
-	const struct row_table *table = &layout->report->table;
 	struct text *cell = &layout->cell;
-	char buffer[CELL_BUFFER_SIZE];
 
 	text_truncate(cell, 0);
-	if (!column->is_key) {
+	if (column->is_key)
+		add_key(cell, &layout->report->table, row, column->index);
+	else if (column->index >= MEASURE_LEAST)
+		add_balance(cell, layout->report, row, column->index);
+	else
 		text_printf(cell, "%" PRIu64,
 		            column->index == MEASURE_SAMPLES ? row->self.samples
 		                                             : row->self.period);
-		return text_string(cell);
-	}
-
-	const struct place *place = cell_place(table, row, column->index);
-
-	if (place)
-		text_add(cell, (char[]){ '[', place->mode, ']', ' ', 0 });
-	text_add(cell, cell_text(table, row, column->index, buffer));
-	if (place && place->is_inlined)
-		text_add(cell, " (inlined)");
 	/* As in perf, the separator cannot appear within a field. */
 	for (char *at = cell->data;
 	     layout->separator && at && (at = strstr(at, layout->separator));)
@@ -80,6 +106,15 @@ static void add_measure(struct layout *layout, enum measure measure, const char 
 	layout->columns[layout->count++] = (struct column){ title, width, false, true, measure };
 }
 
+static void add_balance_columns(struct layout *layout)
+{
+	static const char *const titles[] = { "Min", "Mean", "Max", "Imbalance", "Max File" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++)
+		add_measure(layout, MEASURE_LEAST + i, titles[i], strlen(titles[i]));
+	layout->columns[layout->count - 1].right_aligned = false;
+}
+
 static void choose_columns(struct layout *layout)
 {
 	const struct report *report = layout->report;
@@ -90,8 +125,10 @@ static void choose_columns(struct layout *layout)
 	add_measure(layout, MEASURE_SELF, layout->count ? "Self" : "Overhead", PERCENT_WIDTH);
 	if (report->options->show_samples)
 		add_measure(layout, MEASURE_SAMPLES, "Samples", COUNT_WIDTH);
-	if (report->options->show_period)
+	if (report->options->show_period || report->merge.recordings)
 		add_measure(layout, MEASURE_PERIOD, "Period", COUNT_WIDTH);
+	if (report->merge.recordings)
+		add_balance_columns(layout);
 	for (size_t i = 0; i < order->count; i++) {
 		const struct sort_key_facts *key = &sort_key_facts[order->keys[i]];
 
@@ -206,6 +243,9 @@ static void print_event_title(const struct report *report, const struct event_to
 	if (event->kept.samples != event->whole.samples)
 		printf("# The filters keep %" PRIu64 " of %" PRIu64 "\n", event->kept.samples,
 		       event->whole.samples);
+	if (report->merge.recordings)
+		printf("# Min, Mean and Max are of the period%s in each of %u files\n",
+		       report->settings.children ? " with children" : "", report->merge.recordings);
 	puts("#");
 }
 
@@ -250,8 +290,7 @@ struct pmukit_error *report_print_tables(const struct report *report)
 	if (report->options->header)
 		report_print_header(report);
 	if (!report->options->quiet)
-		printf("# Total Lost Samples: %" PRIu64 "\n#\n",
-		       recording_totals(report->reading.analysis.recording)->lost_samples);
+		printf("# Total Lost Samples: %" PRIu64 "\n#\n", report->lost_samples);
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
 			TRY(print_event(report, event));

@@ -30,3 +30,5 @@ void analysis_free(struct analysis *analysis);
 
 /* Fills `event_names`, or renews those that the recording has since changed. */
 MUST_CHECK struct pmukit_error *analysis_name_events(struct analysis *analysis);
+/* Whether they count the same, as cycles:u and cycles:upp do. */
+bool event_names_match(const char *a, const char *b);

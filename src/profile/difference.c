@@ -91,27 +91,11 @@ static int largest_first(const void *a, const void *b)
 	               ?: COMPARE(left->mode, right->mode);
 }
 
-/* The length of a name without its precise level, which does not change what is counted. */
-static size_t counted_length(const char *name)
-{
-	const char *colon = strrchr(name, ':');
-	size_t length = strlen(name);
-
-	if (!colon || colon[1 + strspn(colon + 1, "ukhpPH")])
-		return length;
-	while (strchr("pPH", name[length - 1]))
-		length--;
-	return name + length - 1 == colon ? length - 1 : length;
-}
-
 /* The index of the other side's event of that name with samples, or SIZE_MAX. */
 static size_t find_partner(const struct named_stacks *other, const char *name)
 {
-	size_t length = counted_length(name);
-
 	vector_for_each(event, &other->events)
-		if (event->whole.samples && counted_length(event->name) == length &&
-		    !strncasecmp(event->name, name, length))
+		if (event->whole.samples && event_names_match(event->name, name))
 			return event - other->events.items;
 	return SIZE_MAX;
 }

@@ -124,3 +124,23 @@ struct pmukit_error *analysis_name_events(struct analysis *analysis)
 	}
 	return NULL;
 }
+
+/* The length of a name without its precise level, which does not change what is counted. */
+static size_t counted_length(const char *name)
+{
+	const char *colon = strrchr(name, ':');
+	size_t length = strlen(name);
+
+	if (!colon || colon[1 + strspn(colon + 1, "ukhpPH")])
+		return length;
+	while (strchr("pPH", name[length - 1]))
+		length--;
+	return name + length - 1 == colon ? length - 1 : length;
+}
+
+bool event_names_match(const char *a, const char *b)
+{
+	size_t length = counted_length(a);
+
+	return counted_length(b) == length && !strncasecmp(a, b, length);
+}

@@ -32,11 +32,22 @@ static struct pmukit_error *find_slot(struct frame_table *table, const uint64_t 
 	return NULL;
 }
 
+static struct frame_span span_of(const struct mapping *mapping, uint64_t address, uint64_t own)
+{
+	uint64_t before = MIN(address - mapping->start, own);
+
+	return (struct frame_span){ own - before,
+		                    own + MIN(mapping->end - address, UINT64_MAX - own),
+		                    mapping->file_offset + (address - mapping->start - before) };
+}
+
 static struct pmukit_error *intern_frame(struct frame_table *table, struct symbol_store *symbols,
                                          const struct mapping *mapping, uint8_t cpumode,
                                          uint64_t address, uint32_t *id)
 {
-	struct frame frame = { mapping ? mapping->binary : NULL, { address, NULL }, cpumode };
+	struct frame frame = { .binary = mapping ? mapping->binary : NULL,
+		               .location = { address, NULL },
+		               .cpumode = cpumode };
 	/* A file's code is the same wherever it is mapped. Anything else is known by its address.
 	 */
 	bool is_file =
@@ -49,8 +60,10 @@ static struct pmukit_error *intern_frame(struct frame_table *table, struct symbo
 	*id = *slot;
 	if (*id != NO_FRAME)
 		return NULL;
-	if (mapping)
+	if (mapping) {
 		TRY(locate_code(symbols, mapping, address, &frame.location));
+		frame.span = span_of(mapping, address, frame.location.address);
+	}
 
 	size_t address_slot = slot - table->frame_of_key.items;
 

@@ -4,11 +4,17 @@
 #include "base/intern.h"
 #include "profile/analysis.h"
 
+/* A mapping, moved to the addresses that a location has. */
+struct frame_span {
+	uint64_t start, end, file_offset;
+};
+
 struct frame {
 	struct binary *binary; /* NULL if nothing was mapped there. */
 	struct location
 		location; /* With no binary, just the address. For a return, that of its call. */
 	uint8_t cpumode;
+	struct frame_span span; /* Only with a binary. */
 };
 
 /* Zero it. Ids depend on the order of arrival, which threads vary: never sort or print by them. */

@@ -8,6 +8,7 @@ void place_table_free(struct place_table *table)
 	intern_table_free(&table->place_keys);
 	vector_free(&table->places);
 	vector_free(&table->sites);
+	vector_free(&table->frames);
 	vector_free(&table->source);
 }
 
@@ -50,6 +51,37 @@ static struct pmukit_error *set_place(struct place_table *table, struct place pl
 	return site->place == table->places.count ? vector_push(&table->places, place) : NULL;
 }
 
+static struct pmukit_error *copy_name(struct place_table *table, const char **name)
+{
+	uint32_t id;
+
+	TRY(place_table_add_name(table, *name, &id));
+	*name = name_of_id(table, id);
+	return NULL;
+}
+
+struct pmukit_error *place_table_copy_place(struct place_table *table, const struct place *place,
+                                            uint32_t *id)
+{
+	size_t count = table->places.count;
+	struct site site;
+
+	TRY(place_table_add_name(table, place->dso, &site.dso));
+	TRY(set_place(table, *place, &site));
+	*id = site.place;
+	if (*id < count)
+		return NULL;
+
+	struct place *copy = vector_last(&table->places);
+
+	copy->dso = name_of_id(table, site.dso);
+	copy->name = place_name(place);
+	copy->symbol = NULL;
+	copy->store = NULL;
+	return copy->raw_name ? copy_name(table, &copy->raw_name) ?: copy_name(table, &copy->name)
+	                      : NULL;
+}
+
 static struct pmukit_error *set_source(struct place_table *table, const struct analysis *analysis,
                                        const struct naming_options *options,
                                        const struct frame *frame, const struct source_frame *source,
@@ -61,6 +93,7 @@ static struct pmukit_error *set_source(struct place_table *table, const struct a
 
 	if (!options->source_lines)
 		return NULL;
+	site->line_number = file ? source->line : 0;
 	if (file && !options->full_source_paths)
 		file = basename(file);
 	if (file)
@@ -84,8 +117,10 @@ struct pmukit_error *place_table_add_frame(struct place_table *table,
 {
 	struct source_frame_vector *source = &table->source;
 	struct symbol *symbol = frame->location.symbol;
-	struct site own = { 0 };
+	struct site own = { .frame = table->frames.count };
 
+	if (options->keeps_frames)
+		TRY(vector_push(&table->frames, *frame));
 	TRY(place_table_add_name(table, frame->binary ? frame->binary->name : "[unknown]",
 	                         &own.dso));
 
@@ -127,7 +162,7 @@ struct pmukit_error *place_table_add_frame(struct place_table *table,
 
 const char *place_name(const struct place *place)
 {
-	return place->symbol ? symbol_name(place->store, place->symbol) : place->raw_name;
+	return place->symbol ? symbol_name(place->store, place->symbol) : place->name ?: place->raw_name;
 }
 
 int place_compare(const struct place *a, const struct place *b)

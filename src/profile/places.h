@@ -11,6 +11,7 @@ struct place {
 	char mode; /* perf's letter: '.' for user code, 'k' for the kernel. */
 	bool is_inlined;
 
+	const char *name;      /* Demangled, in a copy, which has no symbol. */
 	struct symbol *symbol; /* Only to demangle it, if it is ever shown. */
 	struct symbol_store *store;
 };
@@ -20,12 +21,15 @@ struct site {
 	uint32_t place;
 	uint32_t dso;
 	uint32_t source_line, source_file; /* Only if lines were asked for. */
+	uint32_t line_number;              /* Likewise; 0 if it is not known. */
+	uint32_t frame;                    /* In `frames`, if they are kept. */
 };
 
 struct naming_options {
 	bool source_lines;
 	bool full_source_paths;
 	bool inlined_calls;
+	bool keeps_frames;
 };
 
 /* Zero it. Like those of frames, its ids vary from run to run. */
@@ -33,6 +37,7 @@ struct place_table {
 	struct intern_table names;
 	VECTOR(struct place) places;
 	VECTOR(struct site) sites;
+	VECTOR(struct frame) frames;
 	struct intern_table place_keys;
 	struct source_frame_vector source;
 };
@@ -53,6 +58,9 @@ MUST_CHECK struct pmukit_error *place_table_add_frame(struct place_table *table,
                                                       const struct naming_options *options,
                                                       const struct frame *frame,
                                                       struct frame_sites *sites);
+/* From another table. The copy outlives that table's analysis. */
+MUST_CHECK struct pmukit_error *place_table_copy_place(struct place_table *table,
+                                                       const struct place *place, uint32_t *id);
 
 static inline const char *name_of_id(const struct place_table *table, uint64_t id)
 {

@@ -152,6 +152,11 @@ struct pmukit_error *row_table_build(struct row_table *table, const struct named
 	TRY_ALLOC(states);
 	for (uint32_t context = 0; context < table->contexts.keys.count; context++)
 		TRY(add_context(table, states, context));
+	return row_table_sort(table);
+}
+
+struct pmukit_error *row_table_sort(struct row_table *table)
+{
 	TRY(vector_reserve(&table->rows, 1));
 	qsort_r(table->rows.items, table->rows.count, sizeof(struct row), compare_rows, table);
 	return NULL;

@@ -34,6 +34,8 @@ struct row_table {
 MUST_CHECK struct pmukit_error *row_table_build(struct row_table *table,
                                                 const struct named_stacks *named,
                                                 const struct sort_order *order, bool children);
+/* For a table that was filled in another way. */
+MUST_CHECK struct pmukit_error *row_table_sort(struct row_table *table);
 void row_table_free(struct row_table *table);
 
 /* An event's rows whose children_period is at least `least_period`. */

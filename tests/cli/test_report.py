@@ -234,7 +234,7 @@ def test_output_file(mixed, tmp_path):
         (["--time-quantum", "0"], "--time-quantum takes"),
         (["--percent-limit", "nan"], "--percent-limit takes"),
         (["--json", "--format", "csv"], "disagree"),
-        (["other.data"], "unexpected 'other.data'"),
+        (["other.data"], "cannot open other.data"),
     ],
 )
 def test_misuse(mixed, arguments, message):

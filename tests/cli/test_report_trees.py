@@ -110,7 +110,9 @@ def test_trees_match_perf(tmp_path, view):
         inner = choose.choices("abcde", k=choose.randint(1, 5))
         stacks.add(";".join(["main", *inner]), choose.randint(1, 10**6))
     perf = execute(tool("perf"), "report", "--stdio", *stacks.arguments(), *view.split())
-    assert stacks.lines(*view.split()) == body(perf.stdout)
+    # Now and then perf marks the remainder of a fractal tree as inlined.
+    expected = perf.stdout.replace("[...] (inlined)", "[...]")
+    assert stacks.lines(*view.split()) == body(expected)
 
 
 SOURCE = """\
