@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "html/pages.h"
+
 #define MOST_THREADS 256
 
 /* As in perf, -g takes the next word unless that is an option. */
@@ -44,7 +46,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTION_FLAG(0, "header-only", &options->header_only, "say only that"),
 		OPTION_FLAG(0, "stats", &options->stats, "count the records by type"),
 		OPTION_STRING(0, "format", "FORMAT", &options->format,
-		              "table, csv, json, folded or pprof"),
+		              "table, csv, json, html, folded or pprof"),
 		OPTION_STRING(0, "event", "NAME", &options->event, "the event of --format folded"),
 		OPTION_FLAG(0, "json", &options->json, "the same as --format json"),
 		OPTION_FLAG(0, "stdio", &options->stdio, "accepted as in perf; it is always so"),
@@ -64,7 +66,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 			*spec = (struct option_spec)OPTION_LIST(
 				'i', "input", "FILE", &options->inputs,
 				"a recording (perf.data), or - for standard input; several are "
-			        "merged");
+				"merged");
 	complete_call_graph(argc, argv);
 	TRY(options_parse(&report_command, specs, argc, argv, &operands));
 	for (int i = 0; i < operands.count; i++)
@@ -93,6 +95,8 @@ static struct pmukit_error *print(struct report *report)
 	if (!report->merge.recordings)
 		TRY(row_table_build(&report->table, &report->named, &settings->order,
 		                    settings->children));
+	if (settings->format == FORMAT_HTML)
+		return report_print_html(report);
 	if (settings->format == FORMAT_TABLE)
 		return report_print_tables(report);
 	(settings->format == FORMAT_CSV ? report_print_csv : report_print_json)(report);

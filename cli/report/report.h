@@ -11,7 +11,8 @@ enum report_format {
 	FORMAT_CSV,
 	FORMAT_JSON,
 	FORMAT_FOLDED,
-	FORMAT_PPROF
+	FORMAT_PPROF,
+	FORMAT_HTML
 };
 enum tree_style {
 	TREE_GRAPH,

@@ -103,7 +103,8 @@ static bool is_all_branches(const struct recording_header *header)
 static struct pmukit_error *settle_format(const struct report_options *options,
                                           struct report_settings *settings)
 {
-	static const char *const formats[] = { "table", "csv", "json", "folded", "pprof", NULL };
+	static const char *const formats[] = { "table", "csv",  "json", "folded",
+		                               "pprof", "html", NULL };
 	static const char *const bases[] = { "absolute", "relative", NULL };
 	int format = options->json ? FORMAT_JSON : FORMAT_TABLE, is_relative = false;
 
@@ -124,7 +125,8 @@ static struct pmukit_error *settle_format(const struct report_options *options,
 
 static bool is_export(const struct report_settings *settings)
 {
-	return settings->format == FORMAT_FOLDED || settings->format == FORMAT_PPROF;
+	return settings->format == FORMAT_FOLDED || settings->format == FORMAT_PPROF ||
+	       settings->format == FORMAT_HTML;
 }
 
 /* Whether the defaults follow what was recorded, and there may be trees. */
@@ -153,7 +155,10 @@ static const char *row_option(const struct report_options *options)
 static struct pmukit_error *check_combination(const struct report_options *options,
                                               const struct report_settings *settings)
 {
-	const char *summary = summary_option(options), *unfit = summary ?: row_option(options);
+	const char *summary = summary_option(options),
+		   *unfit = summary
+	                            ?: settings->format == FORMAT_HTML ? NULL
+	                                                               : row_option(options);
 	struct tree_settings tree = { .style = options->call_graph || options->inverted
 		                                       ? TREE_GRAPH
 		                                       : TREE_NONE };
@@ -163,9 +168,8 @@ static struct pmukit_error *check_combination(const struct report_options *optio
 			PMUKIT_INVALID,
 			"--event is for --format folded; the other formats hold every event");
 	if (is_export(settings) && unfit)
-		return error_new(PMUKIT_INVALID,
-		                 "--format %s holds whole stacks, and cannot take %s",
-		                 options->format, unfit);
+		return error_new(PMUKIT_INVALID, "--format %s cannot take %s", options->format,
+		                 unfit);
 	if (options->inputs.count < 2)
 		return NULL;
 	if (summary)
@@ -227,7 +231,9 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	bool can_walk = stacks->counting.detail != PROFILE_BRANCHES && has_stacks(header);
 	bool is_table = is_like_perf(options, settings);
 
-	settings->children = !options->no_children && (options->children || (can_walk && is_table));
+	settings->children =
+		!options->no_children &&
+		(options->children || (can_walk && (is_table || settings->format == FORMAT_HTML)));
 	tree->threshold = options->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
 	tree->from_callers = settings->children || options->inverted;
 	TRY(parse_call_graph(options->call_graph ?: "", tree));
@@ -257,6 +263,7 @@ struct pmukit_error *report_settle(const struct report_options *options,
 		return NULL;
 	TRY(settle_order(options, header, settings));
 	TRY(settle_stacks(options, header, settings));
+	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;
 	if (settings->format == FORMAT_PPROF)
 		settings->stacks.naming =
 			(struct naming_options){ .source_lines = true,

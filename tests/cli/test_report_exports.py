@@ -84,3 +84,8 @@ def test_pprof_is_not_written_to_a_terminal(stacks):
 def test_pprof_reports_a_full_disk(stacks):
     result = stacks.add("a").run(*PPROF, "-o", "/dev/full", status=None)
     assert result.returncode and "No space left" in result.stderr
+
+
+def test_html_is_a_format(stacks):
+    page = stacks.add("outermost;innermost").run("--format", "html").stdout
+    assert page.lower().startswith("<!doctype html") and "outermost" in page

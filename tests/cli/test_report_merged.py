@@ -103,6 +103,7 @@ def test_many_files_need_few_descriptors_and_warn_once(tmp_path):
     "words, message",
     [
         (["--format", "pprof"], "--format pprof takes one recording"),
+        (["--format", "html"], "--format html takes one recording"),
         (["--stats"], "--stats takes one recording"),
         (["-g", "graph"], "call trees are not merged"),
         (["missing.data"], "missing.data"),

@@ -63,7 +63,9 @@ def test_mappings_lines_and_inlined_calls(tmp_path):
     offset, address, size = binaries.code_segment(program)
     assert f"\n1: {address:#x}/{address + size:#x}/{offset:#x} {program} {build_id.hex()}" in raw
     assert f": {addresses['outer']:#x} M=1 inner " in raw
-    lines = {re.sub(r" \S*stdin>", "", key): row for key, row in top(pprof("-top", "-lines")).items()}
+    lines = {
+        re.sub(r" \S*stdin>", "", key): row for key, row in top(pprof("-top", "-lines")).items()
+    }
     assert lines == {
         "inner:2 (inline)": ("9", "9"),
         "outer:3": ("0", "9"),
