@@ -2,11 +2,12 @@
 
 import os
 import re
+import socket
 import subprocess
 import time
 import urllib.request
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,10 @@ class Server:
     def __init__(self, address):
         self.address = address
 
+    def connect(self):
+        host, port = self.address.split(":")
+        return socket.create_connection((host, int(port)), timeout=30)
+
     def open(self, path="/metrics", method="GET", **headers):
         url = f"http://{self.address}{path}"
         return DIRECT.open(urllib.request.Request(url, headers=headers, method=method), timeout=30)
@@ -78,9 +83,13 @@ def serving(*arguments, env=None, **options):
             line = process.stderr.readline()
             match = re.fullmatch(r"pmukit: serving http://(127\.0\.0\.1:\d+)/metrics\n", line)
             assert match, line
-            yield Server(match[1])
+            server = Server(match[1])
+            yield server
         finally:
             process.terminate()
+        # CivetWeb looks for a stop every two seconds, or when a client comes.
+        with suppress(OSError):
+            wait_for(lambda: server.connect().close())
         assert process.wait(30) == 0, process.stderr.read()
 
 

@@ -34,13 +34,16 @@ struct pmukit_error *server_set_address(struct server *server, const char *addre
 	else
 		text_add_bytes(&server->host, address, (size_t)(colon - address));
 	TRY(text_check(&server->host));
+	if (*address == '[' && !mg_check_feature(MG_FEATURES_IPV6))
+		return error_new(PMUKIT_UNSUPPORTED, "this system's CivetWeb was built without "
+		                                     "IPv6; give --listen an IPv4 address");
 	if (is_numeric_host(&server->host) &&
 	    parse_int(colon ? colon + 1 : address, &server->port) && server->port >= 0 &&
 	    server->port <= UINT16_MAX)
 		return NULL;
 	return error_new(PMUKIT_INVALID,
 	                 "--listen takes a port, or a numeric address and a port such as "
-	                 "0.0.0.0:9747 or [::1]:9747, not '%s'",
+	                 "0.0.0.0:9747, not '%s'",
 	                 address);
 }
 

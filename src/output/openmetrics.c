@@ -83,7 +83,7 @@ static double weight_of(const char *accept, const char *type)
 {
 	double highest = 0;
 
-	for (const char *at = accept; (at = strcasestr(at, type)); at++) {
+	for (const char *at = strcasestr(accept, type); at; at = strcasestr(at + 1, type)) {
 		const char *weight = memmem(at, strcspn(at, ","), "q=", 2), *end;
 
 		highest = fmax(highest, weight ? scan_double(weight + 2, &end) : 1);
@@ -93,7 +93,10 @@ static double weight_of(const char *accept, const char *type)
 
 enum exposition_format openmetrics_negotiate(const char *accept)
 {
-	double weight = accept ? weight_of(accept, OPENMETRICS_TYPE) : 0;
+	if (!accept)
+		return EXPOSITION_PROMETHEUS;
+
+	double weight = weight_of(accept, OPENMETRICS_TYPE);
 
 	return weight > 0 && weight >= weight_of(accept, "text/plain") ? EXPOSITION_OPENMETRICS
 	                                                               : EXPOSITION_PROMETHEUS;

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import socket
 from urllib.error import HTTPError
 
 import pytest
@@ -90,8 +89,7 @@ def test_it_serves_nothing_else(server, method, path, code):
 
 
 def test_a_stalled_client_holds_up_nothing(server):
-    host, port = server.address.split(":")
-    with socket.create_connection((host, int(port)), timeout=30) as stalled:
+    with server.connect() as stalled:
         stalled.sendall(b"GET /metrics HTTP/1.0\r\n")
         before = Page(server.text()).value("events_total", event="cycles")
         server.page_where(lambda page: page.value("events_total", event="cycles") > before)
