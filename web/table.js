@@ -23,7 +23,7 @@ function tableCell(column, row) {
   const cell = element("td", { class: "number" }, value === null ? "-" : column.format(value));
   if (column.hasBar && value !== null) {
     cell.classList.add("share");
-    cell.style.backgroundSize = `${value}% 70%`;
+    cell.style.backgroundSize = `${value * 0.95}% 70%`;
   }
   return cell;
 }
