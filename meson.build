@@ -3,7 +3,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'b_lundef=false'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
 cc = meson.get_compiler('c')
@@ -20,11 +20,8 @@ add_project_arguments(
 includes = include_directories('include', 'src')
 library_deps = [dependency('json-c'), cc.find_library('m')]
 
-find = ['sh', '-c', 'find "$@" -name "*.c" 2>/dev/null | sort', 'find']
-library_sources = files(run_command(find, 'src/api', 'src/base', 'src/catalog', 'src/count', 'src/event', 'src/machine', 'src/metric', 'src/model', 'src/plan', check: true).stdout().split())
-analysis_sources = files(run_command(find, 'src/perfdata', 'src/record', 'src/symbol', 'src/profile', 'src/memory', 'src/saved', 'src/stats', check: true).stdout().split())
-output_sources = files(run_command(find, 'src/output', check: true).stdout().split())
-cli_sources = files(run_command(find, 'cli', '!', '-name', 'commands_*', '!', '-name', 'main.c', check: true).stdout().split())
+subdir('src')
+subdir('cli')
 
 # The command and the tests link the library's objects directly: they use its internals, and start sooner.
 core = static_library(
@@ -57,12 +54,18 @@ analysis_deps = library_deps + [
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
   dependency('libprotobuf-c'), dependency('zlib'), cc.find_library('civetweb'),
 ]
-analysis = static_library('analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps)
+analysis = static_library(
+  'analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps,
+)
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
 
 subdir('web')
 subdir('proto')
-commands = static_library('commands', cli_sources, web_sources, proto_sources, include_directories: 'cli', dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true))
+commands = static_library(
+  'commands', cli_sources, web_sources, proto_sources,
+  include_directories: 'cli',
+  dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true),
+)
 pmukit = executable(
   'pmukit', 'cli/main.c', 'cli/commands_quick.c',
   link_with: commands, dependencies: internal_dep, install: true,

@@ -27,16 +27,16 @@ extern const struct command doctor_command;
 extern const struct command encode_command;
 extern const struct command list_command;
 extern const struct command plan_command;
-extern const struct command c2c_command __attribute__((weak));
-extern const struct command decode_command __attribute__((weak));
-extern const struct command mem_command __attribute__((weak));
-extern const struct command compare_command __attribute__((weak));
-extern const struct command diff_command __attribute__((weak));
-extern const struct command metrics_command __attribute__((weak));
-extern const struct command record_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command script_command __attribute__((weak));
-extern const struct command serve_command __attribute__((weak));
+extern const struct command c2c_command;
+extern const struct command decode_command;
+extern const struct command mem_command;
+extern const struct command compare_command;
+extern const struct command diff_command;
+extern const struct command metrics_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command script_command;
+extern const struct command serve_command;
 extern const struct command stat_command;
 
 /* One line on stderr, after "pmukit: ", with control characters made visible. */

@@ -10,15 +10,14 @@ static void print_overview(FILE *out)
 	      "Performance counters for any Linux machine.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'pmukit COMMAND --help' shows a command's options and examples.\n", out);
 }
 
 static const struct command *command_named(const char *name)
 {
 	for (size_t i = 0; name && i < command_count; i++)
-		if (commands[i] && !strcmp(commands[i]->name, name))
+		if (!strcmp(commands[i]->name, name))
 			return commands[i];
 	return NULL;
 }
@@ -28,8 +27,7 @@ ERROR_RESULT static struct pmukit_error *unknown_command(const char *name)
 	struct suggestions nearest = { .typed = name };
 
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			suggestions_offer(&nearest, commands[i]->name);
+		suggestions_offer(&nearest, commands[i]->name);
 	return suggestions_append(
 		&nearest,
 		error_new(PMUKIT_NOT_FOUND, "'%s' is not a command (see pmukit --help)", name));

@@ -74,7 +74,6 @@ install_optional() {
 # What Meson looks at only when it configures.
 configure_inputs() {
 	echo "${PMUKIT_OPTIONS:-}" /usr/src/linux-source-* /usr/include/{cmocka.h,perfmon}*
-	find "$root"/{bench,cli,data,src,tests} -name __pycache__ -prune -o -type f -print | sort
 }
 
 configure() {

@@ -3,15 +3,27 @@ if not cmocka.found()
   subdir_done()
 endif
 
-foreach name : run_command('sh', '-c', 'find unit -name "test_*.c" -printf "%f\n" | sed s/.c$//', check: true).stdout().split()
+foreach name : [
+  'test_address_space', 'test_api', 'test_base', 'test_catalog', 'test_change', 'test_heap',
+  'test_latency', 'test_machine', 'test_metric', 'test_model', 'test_reading', 'test_recording',
+  'test_recovery', 'test_regions', 'test_solver', 'test_symbols', 'test_table',
+]
   executable(name, 'unit' / name + '.c', dependencies: [analysis_dep, cmocka])
 endforeach
 
-# Workloads with known behaviour, and libraries that tests preload.
-foreach name : run_command('sh', '-c', 'find programs -name "*.c" -printf "%f\n" | sed s/.c$//', check: false).stdout().split()
-  if name.startswith('preload_')
-    shared_module(name, 'programs' / name + '.c', name_prefix: '', override_options: ['b_sanitize=none'])
-  else
-    executable(name, 'programs' / name + '.c', dependencies: dependency('threads'), override_options: ['b_sanitize=none'])
-  endif
+# Workloads with known behaviour.
+foreach name : [
+  'block_perf_events', 'busy_threads', 'heap_user', 'touch_pages',
+]
+  executable(
+    name, 'programs' / name + '.c',
+    dependencies: dependency('threads'), override_options: ['b_sanitize=none'],
+  )
+endforeach
+
+# Stand-ins for hardware, which tests preload.
+foreach name : [
+  'preload_clock_as_pmu', 'preload_doctor_pmu', 'preload_fake_pmu',
+]
+  shared_module(name, 'programs' / name + '.c', name_prefix: '', override_options: ['b_sanitize=none'])
 endforeach
