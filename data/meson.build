@@ -33,10 +33,7 @@ else
   assert(meson.can_run_host_binaries(), 'A cross build needs -Dcatalog=FILE: take pmukit.catalog from a native build')
   compile_catalog = executable(
     'compile-catalog', '../tools/compile_catalog.c',
-    objects: core.extract_objects(run_command(
-      'sh', '-c', 'cd .. && ls src/base/*.c src/catalog/*.c src/machine/arch.c', check: true,
-    ).stdout().split()),
-    include_directories: includes, dependencies: library_deps,
+    link_with: core, include_directories: includes, dependencies: library_deps,
   )
   catalog_trees = [meson.current_source_dir() / 'events'] + kernel_tree
   # With the folders among the inputs, a new file is noticed too.
