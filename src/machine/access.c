@@ -26,7 +26,7 @@ static bool in_user_namespace(struct machine *machine)
 	return map && !has_suffix(map, " 4294967295");
 }
 
-void access_read(struct machine *machine, struct access *access)
+static void read_access(struct machine *machine, struct access *access)
 {
 	AUTO_VECTOR struct field_vector status = { 0 };
 	int paranoid = machine_kernel_setting(machine, "perf_event_paranoid", INT_MIN);
@@ -45,6 +45,15 @@ void access_read(struct machine *machine, struct access *access)
 	access->administrator = capabilities & BIT(CAP_SYS_ADMIN);
 	access->may_lock_memory = capabilities & BIT(CAP_IPC_LOCK);
 	access->privileged = access->administrator || (capabilities & BIT(CAP_PERFMON));
+}
+
+/* A server asks at every refusal, so the files' text must not stay in the machine's arena. */
+void access_read(struct machine *machine, struct access *access)
+{
+	struct machine scratch = { .root = machine->root };
+
+	read_access(&scratch, access);
+	arena_free(&scratch.arena);
 }
 
 /* Debian, Ubuntu and Android add levels above 2, which shut out all but administrators. */

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "machine/access.h"
+#include "machine/state.h"
 #include "machine/tracefs.h"
 #include <ftw.h>
 #include <stdio.h>
@@ -240,6 +241,17 @@ TEST(capabilities_count_only_in_the_first_namespace)
 	assert_true(!access.privileged && access.user_namespace && !access.seccomp);
 }
 
+TEST(reading_access_again_takes_no_more_memory)
+{
+	SYSROOT(root, "proc/self/status", "Seccomp:\t2\n");
+	struct arena before = root.machine->arena;
+	struct access access;
+
+	access_read(root.machine, &access);
+	assert_true(access.seccomp);
+	assert_ptr_equal(root.machine->arena.next, before.next);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -254,6 +266,7 @@ int main(void)
 		cmocka_unit_test(each_paranoid_level_permits_less),
 		cmocka_unit_test(denials_name_the_guard),
 		cmocka_unit_test(capabilities_count_only_in_the_first_namespace),
+		cmocka_unit_test(reading_access_again_takes_no_more_memory),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
