@@ -51,6 +51,12 @@ def test_counts_and_metrics_across_ranks(tmp_path):
     assert "count,cycles,,measured,b,3,600,100,200,400,1\n" in table
 
 
+def test_equal_ranks_have_no_imbalance(tmp_path):
+    text = "0.10,msec,task-clock,1000,100.00,,\n0,,page-faults,1000,100.00,,\n"
+    found = merge(tmp_path, dict.fromkeys("abc", text))
+    assert found["task-clock"]["imbalance"] == found["page-faults"]["imbalance"] == 0
+
+
 def test_a_total_that_lacks_a_rank_has_no_value(tmp_path):
     found = merge(tmp_path, {"a": counts(100, 200), "b": counts("<not counted>", 200)})
     assert [found["cycles"][key] for key in ("value", "files", "status")] == [None, 1, "partial"]
