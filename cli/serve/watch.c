@@ -18,6 +18,14 @@ struct pmukit_error *watch_open(struct watch *watch, const struct host *host, in
 	return counter_set_start(&watch->pass.counters);
 }
 
+/* stat's reason tells the user to drop flags that serve does not have. */
+static void explain_tool_events(struct results *results)
+{
+	vector_for_each(row, &results->rows)
+		if (row->event->kind == EVENT_TOOL && row->count.status == COUNT_UNAVAILABLE)
+			row->reason = "known only for the whole run of a command; use pmukit stat";
+}
+
 struct pmukit_error *watch_read(struct watch *watch, const struct host *host, size_t window_length,
                                 struct page *page)
 {
@@ -28,6 +36,7 @@ struct pmukit_error *watch_read(struct watch *watch, const struct host *host, si
 	watch->read_at = monotonic_time();
 	watch->pass.period.elapsed = watch->read_at - before;
 	TRY(results_fill(&results, &host->agenda, &watch->pass, &host->target, host->settings));
+	explain_tool_events(&results);
 	TRY(totals_add(&watch->totals, &results, &watch->cgroup_label));
 	TRY(recent_slide(&watch->recent, window_length, &results));
 	TRY(results_evaluate(&results, &host->agenda, host->settings));

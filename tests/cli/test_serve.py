@@ -61,6 +61,13 @@ def test_what_was_not_counted_has_a_reason_and_no_value(server):
     assert page.find("metric_status", metric="branch_miss_rate")[0][0]["reason"]
 
 
+def test_a_command_s_times_are_unavailable_with_a_reason_that_fits(tmp_path):
+    with serving("-e", "cpu-clock,user_time", env=machine(tmp_path).env) as server:
+        page = server.page_with("event_status")
+    reason = page.find("event_status", event="user_time", status="unavailable")[0][0]["reason"]
+    assert reason.endswith("use pmukit stat")
+
+
 @pytest.mark.parametrize(
     "accept, is_open",
     [
