@@ -1,9 +1,8 @@
-#include "count/trial.h"
 #include "options.h"
 #include "serve/collector.h"
 #include "serve/server.h"
+#include "stat/run.h"
 #include <signal.h>
-#include <sys/prctl.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
 #define MAX_WINDOW_LENGTH 1000
@@ -100,7 +99,7 @@ static struct pmukit_error *run_serve(int argc, char **argv, int *status)
 	(void)status;
 	TRY(parse_options(argc, argv, &settings, &address));
 	TRY(server_set_address(&server, address));
-	if (prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp())
+	if (stat_is_forbidden())
 		return error_new(PMUKIT_DENIED,
 		                 "a seccomp filter kills whoever calls perf_event_open; "
 		                 "allow that call in the filter (see pmukit doctor)");

@@ -1,7 +1,5 @@
 #include "command.h"
-#include "count/trial.h"
 #include "stat/run.h"
-#include <sys/prctl.h>
 
 static void context_free(struct stat_context *context)
 {
@@ -54,12 +52,9 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 {
 	AUTO(stat_settings_free) struct stat_settings settings = { 0 };
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-	AUTO(context_free)
-	struct stat_context context = { .settings = &settings,
-		                        .supervisor = SUPERVISOR_INIT,
-		                        .control = CONTROL_INIT,
-		                        .regions = REGION_INBOX_INIT };
+	AUTO(context_free) struct stat_context context = STAT_CONTEXT_INIT;
 
+	context.settings = &settings;
 	TRY(stat_settings_parse(&settings, argc, argv));
 	/* Before anything else is opened, which could take the number that the user gave. */
 	if (settings.log_fd >= 0)
@@ -70,7 +65,7 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	context.platform = platform;
 	TRY(supervisor_start(&context.supervisor));
 	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
-	context.is_forbidden = prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
+	context.is_forbidden = stat_is_forbidden();
 	/* Planning tries its groups on the kernel. */
 	if (context.is_forbidden)
 		settings.plan = settings.rerun = false;

@@ -1,12 +1,10 @@
 #include "compare/runner.h"
 
 #include "base/text.h"
-#include "count/trial.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #define DEFAULT_EVENTS "task-clock,page-faults,context-switches,cycles,instructions"
 #define BLANKS " \t"
@@ -104,7 +102,7 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 
 	vector_for_each(side, &sides->list)
 		runner->uses_shell |= !side->path && needs_shell(side->label);
-	context->is_forbidden = prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
+	context->is_forbidden = stat_is_forbidden();
 	runner->settings = (struct stat_settings){
 		.inherit = true, .merge = true, .plan = !context->is_forbidden, .log_fd = -1
 	};

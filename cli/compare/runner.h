@@ -18,10 +18,7 @@ struct runner {
 
 #define RUNNER_INIT \
 	{ \
-		.context = { .supervisor = SUPERVISOR_INIT, \
-			     .control = CONTROL_INIT, \
-			     .regions = REGION_INBOX_INIT }, \
-		.null_fd = -1 \
+		.context = STAT_CONTEXT_INIT, .null_fd = -1 \
 	}
 
 MUST_CHECK struct pmukit_error *runner_start(struct runner *runner, const struct sides *sides,

@@ -2,9 +2,11 @@
 
 #include "command.h"
 #include "count/open.h"
+#include "count/trial.h"
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <time.h>
 
 #define MILLISECOND UINT64_C(1000000)
@@ -294,4 +296,9 @@ struct pmukit_error *stat_run(struct stat_context *context, struct results *resu
 	}
 	return results_fill(results, &context->agenda, passes.items, &context->target,
 	                    context->settings);
+}
+
+bool stat_is_forbidden(void)
+{
+	return prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
 }

@@ -11,12 +11,19 @@ struct stat_context {
 	struct platform *platform;
 	struct target target;
 	struct agenda agenda;
-	bool is_forbidden; /* A seccomp filter kills whoever calls perf_event_open(). */
+	bool is_forbidden; /* See stat_is_forbidden(). */
 	struct supervisor supervisor;
 	struct control control;
 	struct printer printer;
 	struct region_inbox regions;
 };
+
+/* Zero would stand for standard input in each of these parts' descriptors. */
+#define STAT_CONTEXT_INIT \
+	{ \
+		.supervisor = SUPERVISOR_INIT, .control = CONTROL_INIT, \
+		.regions = REGION_INBOX_INIT \
+	}
 
 struct run_outcome {
 	int status;   /* That of the first pass that failed, or 0. */
@@ -24,6 +31,8 @@ struct run_outcome {
 	bool stopped; /* By the control channel. */
 };
 
+/* Whether a seccomp filter kills whoever calls perf_event_open(). */
+bool stat_is_forbidden(void);
 /* Runs each pass of the agenda. With -I this prints each interval and leaves `results` empty. */
 MUST_CHECK struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
                                          struct run_outcome *outcome);
