@@ -109,7 +109,7 @@ static struct pmukit_error *study_file(const struct request *request, struct pla
 		print_notice("%s:%zu: left out, since it is not a count as stat prints one", path,
 		             file.unread_line);
 	TRY(prepare(request, &file, &earlier, &study));
-	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->file_count))
+	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->paths.count))
 		warn_of_other_cpu(&study);
 	if (ranks)
 		return ranks_add(ranks, path, &job);

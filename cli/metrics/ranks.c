@@ -10,6 +10,7 @@ struct rank {
 
 void ranks_free(struct ranks *ranks)
 {
+	vector_free(&ranks->paths);
 	vector_free(&ranks->values);
 	intern_table_free(&ranks->keys);
 	arena_free(&ranks->arena);
@@ -41,9 +42,9 @@ static struct pmukit_error *add_value(const struct rank *rank, struct rank_value
 	struct rank_value *value;
 
 	TRY(find_value(ranks, named, &value));
-	if (value->last_file == ranks->file_count)
+	if (value->last_file == ranks->paths.count)
 		return NULL;
-	value->last_file = ranks->file_count;
+	value->last_file = ranks->paths.count;
 	if (isnan(number)) {
 		if (!value->reason)
 			TRY_ALLOC(value->reason = arena_printf(&ranks->arena, "%s: %s", rank->path,
@@ -97,6 +98,6 @@ struct pmukit_error *ranks_add(struct ranks *ranks, const char *path, const stru
 			PMUKIT_INVALID,
 			"%s holds several runs or cgroups, and files that are merged hold one each",
 			path);
-	ranks->file_count++;
+	TRY(vector_push(&ranks->paths, path));
 	return for_each_view(job, VIEW_TOTALS, true, add_view, &(struct rank){ ranks, path });
 }

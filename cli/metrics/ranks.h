@@ -17,7 +17,7 @@ struct rank_value {
 
 /* Zero it. It keeps nothing of a file but its path. */
 struct ranks {
-	size_t file_count;
+	struct string_vector paths;
 	VECTOR(struct rank_value) values;
 	struct intern_table keys;
 	struct arena arena;

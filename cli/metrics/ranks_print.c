@@ -29,9 +29,9 @@ static double figure_of(const struct ranks *ranks, const struct rank_value *valu
 {
 	double mean = value->file_count ? value->sum / (double)value->file_count : NAN;
 	const double figures[FIGURES] = {
-		[VALUE] = value->file_count < ranks->file_count ? NAN
-		          : value->is_metric                    ? mean
-		                                                : value->sum,
+		[VALUE] = value->file_count < ranks->paths.count ? NAN
+		          : value->is_metric                     ? mean
+		                                                 : value->sum,
 		[MINIMUM] = value->minimum,
 		[MEAN] = mean,
 		[MAXIMUM] = value->maximum,
@@ -43,7 +43,7 @@ static double figure_of(const struct ranks *ranks, const struct rank_value *valu
 
 static const char *status_of(const struct ranks *ranks, const struct rank_value *value)
 {
-	if (value->file_count < ranks->file_count)
+	if (value->file_count < ranks->paths.count)
 		return value->file_count ? "partial" : "unavailable";
 	return value->is_scaled ? "scaled" : "measured";
 }
@@ -66,7 +66,7 @@ static void add_row(struct table *table, const struct ranks *ranks, const struct
 			             number);
 	}
 	table_add(table, value->file_of_maximum ?: "-");
-	if (value->file_count < ranks->file_count)
+	if (value->file_count < ranks->paths.count)
 		table_printf(table, "in %zu of the files%s%s", value->file_count,
 		             value->reason ? "; " : "", value->reason ?: "");
 	else
@@ -89,7 +89,7 @@ struct pmukit_error *ranks_print_text(const struct ranks *ranks)
 	AUTO_TABLE struct table table = TABLE(columns);
 
 	printf("# %zu files. The imbalance is how far the maximum lies above the mean.\n",
-	       ranks->file_count);
+	       ranks->paths.count);
 	for (int is_metric = 0; is_metric <= 1; is_metric++)
 		vector_for_each(value, &ranks->values)
 			if (value->is_metric == is_metric)
@@ -99,7 +99,7 @@ struct pmukit_error *ranks_print_text(const struct ranks *ranks)
 
 void ranks_print_csv(const struct ranks *ranks, const char *separator)
 {
-	printf("kind%sname%sunit%sstatus%smax_file%sfiles", separator, separator, separator,
+	printf("kind%sname%sunit%sstatus%smax_file%sfile_count", separator, separator, separator,
 	       separator, separator);
 	array_for_each(name, figure_names)
 		printf("%s%s", separator, *name);
@@ -131,7 +131,7 @@ static void put_value(struct json_writer *json, const struct ranks *ranks,
 	for (enum figure figure = VALUE; figure < FIGURES; figure++)
 		json_put_double(json, figure_names[figure], figure_of(ranks, value, figure));
 	json_put_string(json, "max_file", value->file_of_maximum);
-	json_put_uint(json, "files", value->file_count);
+	json_put_uint(json, "file_count", value->file_count);
 	json_put_string(json, "unit", value->unit);
 	json_put_string(json, "status", status_of(ranks, value));
 	json_put_string(json, "reason", value->reason);
@@ -143,7 +143,10 @@ void ranks_print_json(const struct ranks *ranks)
 	struct json_writer json = { .out = stdout };
 
 	json_begin_object(&json, NULL);
-	json_put_uint(&json, "files", ranks->file_count);
+	json_begin_array(&json, "files");
+	vector_for_each(path, &ranks->paths)
+		json_put_string(&json, NULL, *path);
+	json_end_array(&json);
 	for (int is_metric = 0; is_metric <= 1; is_metric++) {
 		json_begin_array(&json, is_metric ? "metrics" : "counts");
 		vector_for_each(value, &ranks->values)
