@@ -178,7 +178,8 @@ def test_csv_and_json_have_perfs_fields(flags):
         rows = csv.reader(text.splitlines())
         return [[field.strip(" .0123456789") for field in row] for row in rows]
 
-    words = [*flags, "-e", "task-clock", "true"]
+    # Under -I, perf prints nothing for a command that has ended before its first look.
+    words = [*flags, "-e", "task-clock", "sleep", 0.25 if "-I1000" in flags else 0]
     theirs = execute(tool("perf"), "stat", "-x,", *words).stderr
     assert shape(run("stat", "-x,", *words).stderr) == shape(theirs)
     theirs = json_rows(execute("perf", "stat", "-j", *words).stderr)
