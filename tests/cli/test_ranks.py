@@ -59,5 +59,9 @@ def test_equal_ranks_have_no_imbalance(tmp_path):
 
 def test_a_total_that_lacks_a_rank_has_no_value(tmp_path):
     found = merge(tmp_path, {"a": counts(100, 200), "b": counts("<not counted>", 200)})
-    assert [found["cycles"][key] for key in ("value", "file_count", "status")] == [None, 1, "partial"]
+    assert [found["cycles"][key] for key in ("value", "file_count", "status")] == [
+        None,
+        1,
+        "partial",
+    ]
     assert found["ipc"]["value"] is None and found["instructions"]["value"] == 400
