@@ -3,7 +3,6 @@
 #include "script/fields.h"
 
 #define REGISTER_NAME_WIDTH 5
-#define WORDS_PER_BRANCH 3
 
 /* In the order of perf's numbers, each followed by a space. */
 static const char *const register_names[] = {

@@ -1,8 +1,7 @@
 #include "api/handles.h"
 
+#include "count/syscall.h"
 #include <string.h>
-
-#define CONFIG3_OFFSET 128
 
 DEFINE_AUTO_POINTER(pmukit_events_free, struct pmukit_events)
 

@@ -86,13 +86,20 @@ char *arena_string(struct arena *arena, const char *string)
 	return arena_substring(arena, string, strlen(string));
 }
 
-char *arena_printf(struct arena *arena, const char *format, ...)
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
 	AUTO_TEXT struct text text = { 0 };
+
+	text_vprintf(&text, format, arguments);
+	return text.failed ? NULL : arena_substring(arena, text_string(&text), text.length);
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vprintf(&text, format, arguments);
+	char *string = arena_vprintf(arena, format, arguments);
 	va_end(arguments);
-	return text.failed ? NULL : arena_substring(arena, text_string(&text), text.length);
+	return string;
 }

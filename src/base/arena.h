@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/macros.h"
+#include <stdarg.h>
 
 struct arena {
 	struct arena_block *blocks;
@@ -22,3 +23,4 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 char *arena_substring(struct arena *arena, const char *start, size_t length);
 char *arena_string(struct arena *arena, const char *string);
 PRINTF_LIKE(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+PRINTF_LIKE(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_list arguments);

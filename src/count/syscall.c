@@ -5,9 +5,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-/* Headers before Linux 6.3 have no member for it. */
-#define CONFIG3_OFFSET 128
-
 int perf_open(const struct perf_event_attr *attr, uint64_t config3, int pid, int cpu, int group_fd,
               unsigned long flags)
 {

@@ -39,15 +39,14 @@ static PRINTF_LIKE(4, 5) struct pmukit_error *set_missing(struct binder *binder,
                                                           struct formula *node, bool is_fault,
                                                           const char *format, ...)
 {
-	AUTO_TEXT struct text reason = { 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vprintf(&reason, format, arguments);
+	const char *reason = arena_vprintf(&binder->arena, format, arguments);
 	va_end(arguments);
-	TRY(text_check(&reason));
+	TRY_ALLOC(reason);
 	*node = (struct formula){ .kind = FORMULA_MISSING, .is_fault = is_fault };
-	TRY_ALLOC(node->name = arena_string(&binder->arena, text_string(&reason)));
+	node->name = reason;
 	return NULL;
 }
 

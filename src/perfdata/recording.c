@@ -77,16 +77,11 @@ struct pmukit_error *error_in_record(const struct recording *recording, const st
 
 struct pmukit_error *recording_warn(struct recording *recording, const char *format, ...)
 {
-	AUTO_TEXT struct text message = { 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vprintf(&message, format, arguments);
+	const char *line = arena_vprintf(&recording->arena, format, arguments);
 	va_end(arguments);
-	TRY(text_check(&message));
-
-	const char *line = arena_string(&recording->arena, text_string(&message));
-
 	TRY_ALLOC(line);
 	return vector_push(&recording->totals.warnings, line);
 }

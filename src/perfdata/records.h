@@ -8,6 +8,7 @@
 typedef uint64_t unaligned_u64 __attribute__((aligned(1), may_alias));
 
 #define NO_ID (-1)
+#define WORDS_PER_BRANCH 3
 
 static inline struct perf_event_header record_header(const uint8_t *record)
 {

@@ -10,7 +10,6 @@
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 #define WORD sizeof(uint64_t)
-#define WORDS_PER_BRANCH 3
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 
 #define MAX_EVENTS 16384

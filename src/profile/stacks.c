@@ -1,7 +1,6 @@
 #include "profile/stacks.h"
 
 #define MOST_UNWOUND_FRAMES 1024
-#define WORDS_PER_BRANCH 3
 
 static bool has_copied_stack(const struct perf_event_attr *attr)
 {

@@ -1,6 +1,5 @@
 #include "profile/tally.h"
 
-#define WORDS_PER_BRANCH 3
 #define CACHE_LINE 64
 
 void tally_free(struct tally *tally)

@@ -311,16 +311,11 @@ const struct string_vector *symbol_store_warnings(struct symbol_store *store)
 
 struct pmukit_error *store_warn(struct symbol_store *store, const char *format, ...)
 {
-	AUTO_TEXT struct text text = { 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vprintf(&text, format, arguments);
+	const char *line = arena_vprintf(&store->arena, format, arguments);
 	va_end(arguments);
-	TRY(text_check(&text));
-
-	const char *line = arena_string(&store->arena, text_string(&text));
-
 	TRY_ALLOC(line);
 	return vector_push(&store->warnings, line);
 }
