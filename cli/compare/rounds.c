@@ -1,5 +1,6 @@
 #include "compare/rounds.h"
 
+#include "base/clock.h"
 #include "compare/judge.h"
 #include "compare/runner.h"
 #include "output/progress.h"
@@ -37,10 +38,7 @@ static void rounds_free(struct rounds *rounds)
 
 static double seconds_now(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	return (double)monotonic_time() / SECOND;
 }
 
 static double runs_at_least(const struct rounds *rounds, int otherwise)

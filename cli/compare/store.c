@@ -170,8 +170,7 @@ struct pmukit_error *store_load(struct sides *sides, const char *path, enum save
 		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", path,
 		                 MAX_MEBIBYTES);
 
-	struct pmukit_error *error =
-		read_runs(skip_prefix(text, "\xef\xbb\xbf") ?: text, sides, path);
+	struct pmukit_error *error = read_runs(text + byte_order_mark_length(text), sides, path);
 
 	return error ? error_wrap(error, "%s", path) : NULL;
 }

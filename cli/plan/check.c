@@ -1,4 +1,5 @@
 /* plan --check: a verdict for each group. */
+#include "base/file.h"
 #include "base/scan.h"
 #include "command.h"
 #include "output/escape.h"
@@ -8,9 +9,6 @@
 #include <string.h>
 
 #define LONGEST_LINE (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-DEFINE_AUTO_POINTER(fclose, FILE)
 
 struct checker {
 	const struct plan_request *request;
@@ -78,7 +76,7 @@ static void unquote_cells(char *line)
  */
 static char *clean_line(char *line)
 {
-	line += skip_prefix(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	line += byte_order_mark_length(line);
 	line += strspn(line, " \t,;");
 
 	size_t length = strlen(line);

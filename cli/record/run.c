@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "command.h"
 #include "destination.h"
 #include "job.h"
@@ -40,10 +41,7 @@ static void show_notices(struct run *run)
 
 static int64_t now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return (int64_t)(monotonic_time() / MILLISECOND);
 }
 
 /* The workload inherits it from this process, which starts nothing else. */

@@ -1,13 +1,13 @@
 /* Values as text. */
 #include "report.h"
 
+#include "base/clock.h"
 #include "output/escape.h"
 #include <inttypes.h>
 
 #define ELLIPSIS "..."
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
-#define SECOND 1000000000
 
 uint64_t report_base(const struct report *report, uint32_t event)
 {

@@ -178,7 +178,7 @@ struct pmukit_error *add_place(struct text *out, struct places *places,
 	const struct address_space *space =
 		style.cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
 	uint64_t word = style_word(style);
-	uint64_t hash = (address + (uintptr_t)space + word) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (address + (uintptr_t)space + word) * HASH_MULTIPLIER;
 	struct recent_place *recent = &places->recent[hash >> (64 - RECENT_BITS)];
 
 	if (recent->address != address || recent->space != space || recent->style != word ||

@@ -1,10 +1,10 @@
 #include "script/samples.h"
+#include "base/clock.h"
 #include "model/data_source.h"
 #include "script/columns.h"
 #include "script/hardware.h"
 #include "script/tracepoints.h"
 
-#define NANOSECONDS 1000000000
 #define COMM_WIDTH 16
 #define ID_WIDTH 5
 #define PERIOD_WIDTH 10
@@ -89,12 +89,12 @@ static void add_task(struct text *out, const struct event_format *format,
 
 static void add_time(struct text *out, uint64_t time, bool nanoseconds)
 {
-	add_decimal(out, time / NANOSECONDS, 5, ' ');
+	add_decimal(out, time / SECOND, 5, ' ');
 	text_add_char(out, '.');
 	if (nanoseconds)
-		add_decimal(out, time % NANOSECONDS, 9, '0');
+		add_decimal(out, time % SECOND, 9, '0');
 	else
-		add_decimal(out, time % NANOSECONDS / 1000, 6, '0');
+		add_decimal(out, time % SECOND / 1000, 6, '0');
 	text_add(out, ": ");
 }
 

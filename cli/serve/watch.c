@@ -1,15 +1,5 @@
 #include "serve/watch.h"
 
-#include <time.h>
-
-uint64_t monotonic_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 struct pmukit_error *watch_open(struct watch *watch, const struct host *host, int cgroup_fd)
 {
 	watch->is_open = true;

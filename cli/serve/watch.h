@@ -1,12 +1,11 @@
 /* The whole machine or one cgroup. Its totals outlast its counters, which can be opened again. */
 #pragma once
 
+#include "base/clock.h"
 #include "serve/host.h"
 #include "serve/recent.h"
 #include "serve/totals.h"
 #include <sys/types.h>
-
-#define SECOND UINT64_C(1000000000)
 
 /* Zero-initialise it. */
 struct watch {
@@ -18,9 +17,6 @@ struct watch {
 	struct totals totals;
 	struct recent recent;
 };
-
-/* Nanoseconds of the monotonic clock. */
-uint64_t monotonic_time(void);
 
 /* `cgroup_fd` is -1 for the whole machine. The watch must be closed before the host is. */
 MUST_CHECK struct pmukit_error *watch_open(struct watch *watch, const struct host *host,

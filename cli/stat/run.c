@@ -1,5 +1,6 @@
 #include "stat/run.h"
 
+#include "base/clock.h"
 #include "command.h"
 #include "count/open.h"
 #include "count/trial.h"
@@ -9,8 +10,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#define MILLISECOND UINT64_C(1000000)
-#define SECOND (1000 * MILLISECOND)
 #define NEVER UINT64_MAX
 /* Nothing signals the end of a thread that is not our child. */
 #define TASK_CHECK_PERIOD (50 * MILLISECOND)
@@ -32,14 +31,6 @@ static void run_free(struct run *run)
 	workload_free(&run->workload);
 }
 
-static uint64_t clock_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t deadline(uint64_t start, int milliseconds)
 {
 	return milliseconds > 0 ? start + (uint64_t)milliseconds * MILLISECOND : NEVER;
@@ -47,7 +38,7 @@ static uint64_t deadline(uint64_t start, int milliseconds)
 
 static uint64_t update_counted_time(struct run *run)
 {
-	uint64_t now = clock_now();
+	uint64_t now = monotonic_time();
 
 	if (run->counting)
 		run->counted += now - run->counting_since;
@@ -113,7 +104,7 @@ static struct pmukit_error *obey_control(struct run *run)
 
 static struct pmukit_error *meet_deadlines(struct run *run)
 {
-	uint64_t now = clock_now();
+	uint64_t now = monotonic_time();
 
 	if (now >= run->enable_at)
 		TRY(set_counting(run, true));
@@ -140,7 +131,7 @@ static struct pmukit_error *wait_once(struct run *run)
 		                    { context->control.fd, POLLIN, 0 } };
 	uint64_t wake = MIN(MIN(run->enable_at, run->interval_at),
 	                    MIN(run->timeout_at, run->task_check_at));
-	uint64_t now = clock_now(), left = wake > now ? wake - now : 0;
+	uint64_t now = monotonic_time(), left = wake > now ? wake - now : 0;
 	struct timespec timeout = { (time_t)(left / SECOND), (long)(left % SECOND) };
 
 	if (ppoll(sources, ARRAY_SIZE(sources), wake == NEVER ? NULL : &timeout, NULL) < 0 &&
@@ -197,7 +188,7 @@ static struct pmukit_error *begin(struct run *run, const struct event_list *even
 	if (!context->printer.out)
 		TRY(printer_open(&context->printer, settings));
 
-	run->start = run->counting_since = clock_now();
+	run->start = run->counting_since = monotonic_time();
 	run->enable_at = deadline(run->start, settings->delay_ms);
 	run->interval_at = deadline(run->start, settings->interval_ms);
 	run->timeout_at = deadline(run->start, settings->timeout_ms);

@@ -4,6 +4,9 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include <stdio.h>
+
+DEFINE_AUTO_POINTER(fclose, FILE)
 
 /* Opens a regular file to read. It refuses a FIFO or a device without waiting on it. */
 MUST_CHECK struct pmukit_error *file_open_regular(const char *path, int *fd);

@@ -12,6 +12,8 @@
 #define BITS(low, high) ((UINT64_MAX >> (63 - (high))) & (UINT64_MAX << (low)))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+/* 2^64 divided by the golden ratio: multiplying by it spreads a number over the high bits. */
+#define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 /* -1, 0 or 1, as qsort() wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -20,6 +20,11 @@ const char *skip_prefix(const char *string, const char *prefix)
 	return strncmp(string, prefix, length) == 0 ? string + length : NULL;
 }
 
+size_t byte_order_mark_length(const char *string)
+{
+	return skip_prefix(string, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 bool has_suffix(const char *string, const char *suffix)
 {
 	size_t length = strlen(string);

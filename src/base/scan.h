@@ -33,6 +33,8 @@ static inline bool name_equal(const char *a, const char *b)
 
 /* What follows `prefix` in `string`, or NULL if it does not start so. */
 const char *skip_prefix(const char *string, const char *prefix);
+/* The bytes of the UTF-8 byte order mark that editors put first; 0 if there is none. */
+size_t byte_order_mark_length(const char *string);
 bool has_suffix(const char *string, const char *suffix);
 /* Cuts white space from both ends, in place. */
 char *trim(char *string);

@@ -1,4 +1,5 @@
 #include "catalog/imports.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +8,6 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#define NANOSECONDS_PER_SECOND 1000000000
 #define IMPORT_SUFFIX ".catalog"
 
 /* `*folder` is NULL for a user with no home. */
@@ -94,8 +94,7 @@ struct pmukit_error *import_store(const struct tree *tree, const char *folder)
 		                 "catalog remove'",
 		                 MAX_IMPORTS);
 	clock_gettime(CLOCK_REALTIME, &now);
-	TRY(tree_compile(tree, source,
-	                 (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec,
+	TRY(tree_compile(tree, source, (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec,
 	                 &file));
 	TRY(create_parents(path));
 	return file_replace(path, file.data, file.length);

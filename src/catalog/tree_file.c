@@ -4,8 +4,6 @@
 #include "catalog/entry.h"
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 DEFINE_AUTO_POINTER(json_tokener_free, struct json_tokener)
 
 struct pmukit_error *tree_read_text(struct tree *tree, const char *path, struct text *contents)
@@ -18,8 +16,8 @@ struct pmukit_error *tree_read_text(struct tree *tree, const char *path, struct 
 	if (strlen(text_string(contents)) != contents->length)
 		return error_new(PMUKIT_INVALID,
 		                 "%s holds NUL bytes, as UTF-16 text does; save it as UTF-8", path);
-	if (skip_prefix(text_string(contents), BYTE_ORDER_MARK))
-		memset(contents->data, ' ', strlen(BYTE_ORDER_MARK));
+	if (contents->length)
+		memset(contents->data, ' ', byte_order_mark_length(contents->data));
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "count/region_thread.h"
 
+#include "base/clock.h"
 #include "count/region_page.h"
 #include "count/syscall.h"
 #include <errno.h>
@@ -175,11 +176,7 @@ static struct pmukit_error *read_hardware(struct region_thread *thread, struct r
 static void read_wall_clocks(const struct region_thread *thread, struct reading *readings)
 {
 	vector_for_each(index, &thread->plan->wall_clocks) {
-		struct timespec time;
-
-		clock_gettime(CLOCK_MONOTONIC, &time);
-
-		uint64_t now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+		uint64_t now = monotonic_time();
 
 		readings[*index] = (struct reading){ now, now, now };
 	}

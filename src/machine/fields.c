@@ -11,8 +11,6 @@
 /* The longest real line, x86's flags, is about 2 KB. */
 #define LINE_LIMIT 16384
 
-DEFINE_AUTO_POINTER(fclose, FILE)
-
 /* Leaves `stream` NULL if there is no such file. */
 static struct pmukit_error *open_stream(const char *path, FILE **stream)
 {
@@ -29,7 +27,7 @@ static struct pmukit_error *open_stream(const char *path, FILE **stream)
 static struct pmukit_error *add_field(struct arena *arena, const char *line,
                                       struct field_vector *fields)
 {
-	char *value = arena_string(arena, skip_byte_order_mark(line));
+	char *value = arena_string(arena, line + byte_order_mark_length(line));
 
 	TRY_ALLOC(value);
 

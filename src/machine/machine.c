@@ -160,7 +160,8 @@ static PRINTF_LIKE(4, 0) struct pmukit_error *read_under(const char *root, struc
 	if (error)
 		return ignore_missing_file(error);
 
-	char *copy = arena_string(arena, skip_byte_order_mark(text_string(&bytes)));
+	const char *text = text_string(&bytes);
+	char *copy = arena_string(arena, text + byte_order_mark_length(text));
 
 	TRY_ALLOC(copy);
 	*contents = trim(copy);

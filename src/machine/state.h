@@ -17,14 +17,6 @@ struct machine {
 	struct pmu_vector pmus;
 };
 
-/* Editors add one to copied files. */
-static inline const char *skip_byte_order_mark(const char *string)
-{
-	const char *rest = skip_prefix(string, "\xef\xbb\xbf");
-
-	return rest ? rest : string;
-}
-
 /* Passes on any other error. */
 MUST_CHECK struct pmukit_error *ignore_missing_file(struct pmukit_error *error);
 /* A small file's trimmed text, or NULL if there is no such file. */

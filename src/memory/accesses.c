@@ -72,7 +72,7 @@ static struct event_use classify(const struct recording_header *header,
 static struct pmukit_error *source_of(struct access_state *state, uint64_t value,
                                       const struct data_source **source)
 {
-	uint64_t hash = value * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = value * HASH_MULTIPLIER;
 	struct recent_source *recent = &state->recent_sources[hash >> (64 - RECENT_SOURCE_BITS)];
 	uint32_t id;
 

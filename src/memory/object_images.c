@@ -185,7 +185,7 @@ struct pmukit_error *neighbourhood_of(struct object_store *store, const struct a
 {
 	const struct mapping *mapping = address_space_find(space, address);
 	const struct mapping *anchor = mapping ?: address_space_before(space, address);
-	uint64_t mixed = ((uintptr_t)space + 3 * (uintptr_t)anchor + !mapping) * 0x9e3779b97f4a7c15;
+	uint64_t mixed = ((uintptr_t)space + 3 * (uintptr_t)anchor + !mapping) * HASH_MULTIPLIER;
 	struct neighbourhood *around = &store->neighbourhoods[(mixed >> 40) % NEIGHBOURHOOD_SLOTS];
 
 	*found = around;

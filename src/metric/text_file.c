@@ -180,7 +180,7 @@ struct pmukit_error *metric_file_parse(const char *path, const char *text, struc
                                        struct text_metric_vector *metrics)
 {
 	struct reader reader = { .arena = arena, .metrics = metrics };
-	char *copy = arena_string(arena, skip_prefix(text, "\xef\xbb\xbf") ?: text);
+	char *copy = arena_string(arena, text + byte_order_mark_length(text));
 
 	TRY_ALLOC(copy);
 

@@ -1,8 +1,8 @@
 #include "output/progress.h"
 
+#include "base/clock.h"
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 #define FIRST_DRAW_MILLISECONDS 500
 #define REDRAW_MILLISECONDS 100
@@ -12,10 +12,7 @@
 
 static uint64_t milliseconds(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * UINT64_C(1000) + now.tv_nsec / 1000000;
+	return monotonic_time() / MILLISECOND;
 }
 
 void progress_start(struct progress *progress, const char *label)

@@ -89,7 +89,7 @@ static inline uint64_t word_at(const uint8_t *bytes)
 
 static inline size_t id_hash(const struct recording *recording, uint64_t id)
 {
-	return id * UINT64_C(0x9e3779b97f4a7c15) >> recording->id_shift;
+	return id * HASH_MULTIPLIER >> recording->id_shift;
 }
 
 static inline struct id_slot *id_slot(const struct recording *recording, uint64_t id)

@@ -1,9 +1,8 @@
 #include "profile/filter.h"
 
+#include "base/clock.h"
 #include "base/scan.h"
 #include <string.h>
-
-#define SECOND 1000000000
 
 void filter_free(struct filter *filter)
 {

@@ -88,7 +88,7 @@ struct pmukit_error *frame_of(struct frame_table *table, struct symbol_store *sy
 
 	const struct address_space *space =
 		cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
-	uint64_t hash = (address + (uintptr_t)space) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (address + (uintptr_t)space) * HASH_MULTIPLIER;
 	struct recent_frame *recent = &table->recent[hash >> (64 - RECENT_BITS)];
 
 	if (recent->address != address || recent->space != space ||

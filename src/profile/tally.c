@@ -13,7 +13,7 @@ void tally_free(struct tally *tally)
 /* Each word's product is independent of the others, so a deep stack hashes at a word a cycle. */
 static inline uint64_t hash_key(const struct raw_key *key, const unaligned_u64 *words, size_t count)
 {
-	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+	const uint64_t odd = HASH_MULTIPLIER;
 	uint64_t hash =
 		(key->ip + ((uint64_t)key->task.tid << 32)) * odd +
 		((uintptr_t)key->task.user + ((uint64_t)key->cpu << 44) + key->event) * (odd >> 1) +

@@ -1,11 +1,10 @@
 #include "record/describe.h"
 
+#include "base/clock.h"
 #include <string.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 #include <time.h>
-
-#define NANOSECONDS 1000000000
 
 /* perf matches event tables by one spelling of the id, and stores another. */
 static void spell_cpu_id(enum arch arch, const char *id, struct text *stored)
@@ -85,7 +84,7 @@ static uint64_t nanoseconds(int (*query)(clockid_t, struct timespec *), clockid_
 	struct timespec time = { 0 };
 
 	query(clock, &time);
-	return (uint64_t)time.tv_sec * NANOSECONDS + time.tv_nsec;
+	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
 /* One moment by both clocks, from which readers work out a sample's time of day. */

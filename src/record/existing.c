@@ -12,8 +12,6 @@
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define STATUS_LIMIT ((size_t)1024 * 1024)
 
-DEFINE_AUTO_POINTER(fclose, FILE)
-
 void synthesis_end_record(struct synthesis *synthesis, size_t start)
 {
 	size_t fields = __builtin_popcountll(synthesis->attr->sample_type & SAMPLE_ID_FIELDS);

@@ -43,8 +43,7 @@ static struct pmukit_error *parse_lines(struct jit_map *map)
 {
 	char *next = map->text.data, *end = next + map->text.length;
 
-	if (skip_prefix(next, "\xef\xbb\xbf"))
-		next += 3;
+	next += byte_order_mark_length(next);
 	for (size_t number = 1; next < end; number++) {
 		char *line = next, *line_end = line + strcspn(line, "\r\n");
 		struct symbol symbol;

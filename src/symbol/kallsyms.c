@@ -156,8 +156,7 @@ static struct pmukit_error *read_block(struct kallsyms *kallsyms)
 
 	TRY(fill_block(kallsyms, block, &length));
 	block[length] = '\0';
-	if (skip_prefix(line, "\xef\xbb\xbf"))
-		line += 3;
+	line += byte_order_mark_length(line);
 	for (char *end; (end = line + strcspn(line, "\r\n")) < block + length; line = end + 1) {
 		*end = '\0';
 		TRY(add_line(kallsyms, line));
