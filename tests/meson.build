@@ -11,6 +11,8 @@ foreach name : [
   executable(name, 'unit' / name + '.c', dependencies: [analysis_dep, cmocka])
 endforeach
 
+subdir('fuzz')
+
 # Workloads with known behaviour.
 foreach name : [
   'block_perf_events', 'busy_threads', 'heap_user', 'touch_pages',

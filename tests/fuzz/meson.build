@@ -1,0 +1,12 @@
+# One program for each parser. Without libFuzzer, each runs the files that it is given.
+driver = static_library(
+  'fuzz_driver', 'fuzz.c', get_option('fuzz') ? [] : 'replay.c', dependencies: internal_dep,
+)
+foreach name : [
+  'event_syntax',
+]
+  executable(
+    name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',
+    dependencies: analysis_dep, link_args: get_option('fuzz') ? ['-fsanitize=fuzzer'] : [],
+  )
+endforeach
