@@ -1,9 +1,14 @@
 """The same counts as perf: on other people's recordings, and on fresh ones."""
 
+import platform
+import re
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
+from binaries import map_code, readelf
+from perfdata_builder import Recording
 from support import ROOT, execute, program, run_json, shared_cases, tool
 
 SEPARATOR = "\x01"
@@ -64,9 +69,24 @@ def named_symbols(table):
     for (dso, symbol), samples in table.items():
         name = symbol[4:] if symbol.startswith(("[.] ", "[k] ")) else symbol
         # perf 6.1 leaves some PLT stubs unnamed, and takes others for their neighbours.
-        name = "" if name.endswith("@plt") else name
-        named[dso, "" if name.startswith(("0x", "0000")) else name] += samples
+        is_stub = name.endswith(("@plt", ".plt")) or name == "_init"
+        named[dso, "" if is_stub or name.startswith(("0x", "0000")) else name] += samples
     return named
+
+
+@pytest.mark.parametrize("library", ["libc.so.6", "libm.so.6"])
+def test_symbol_counts_of_samples_all_over_a_library(library, tmp_path):
+    binary = Path(execute(tool("gcc"), f"-print-file-name={library}").stdout.strip()).resolve()
+    recording = Recording(arch=platform.machine())
+    recording.hostname = platform.node()
+    base = map_code(recording, binary)
+    start, size = re.search(r"\.text +PROGBITS +(\w+) \w+ (\w+)", readelf("-S", binary)).groups()
+    for offset in range(0, int(size, 16), 128):
+        recording.sample(base + int(start, 16) + offset, pid=1, tid=1)
+    path = recording.write(tmp_path / "perf.data")
+    (expected,) = perf_counts(path, "dso,symbol", {"HOME": str(tmp_path)})
+    assert len(named_symbols(expected)) > 100
+    assert named_symbols(our_counts(path, "dso,symbol")[0]) == named_symbols(expected)
 
 
 WORKLOADS = {
@@ -87,5 +107,7 @@ def test_symbol_counts_of_a_fresh_recording(workload, tmp_path):
     if execute(*words, "--", *WORKLOADS[workload](), status=None, env=home).returncode:
         pytest.skip("perf cannot record here")
     (expected,), (found,) = perf_counts(path, "dso,symbol", home), our_counts(path, "dso,symbol")
-    assert sum(found.values()) > 200
-    assert named_symbols(found) == named_symbols(expected)
+    assert sum(found.values()) == sum(expected.values()) > 100
+    # Where symbols overlap, the tools may choose differently, and a live sample can land there.
+    differing = named_symbols(found) - named_symbols(expected)
+    assert sum(differing.values()) <= 2 + sum(found.values()) // 100, differing

@@ -21,6 +21,7 @@ def perf_script(recording, *arguments):
 
 
 def assert_as_perf(recording, *arguments):
+    """A live sample may land in a PLT, which perf names otherwise: filter those or omit symbols."""
     expected = perf_script(recording, *arguments)
     assert expected
     assert script(recording, *arguments).split("\n") == expected.split("\n")
@@ -28,7 +29,7 @@ def assert_as_perf(recording, *arguments):
 
 def record(folder, *options, compiler="gcc", flags="", arguments=(), wrapper=()):
     binary, recording = folder / "chain", folder / "perf.data"
-    execute(tool(compiler), "-O1", "-g", *flags.split(), "-o", binary, SOURCE)
+    execute(tool(compiler), "-O1", "-g", "-fno-plt", *flags.split(), "-o", binary, SOURCE)
     words = [tool("perf"), "record", "-qN", "--no-bpf-event", "-o", recording, *options]
     result = execute(*wrapper, *words, binary, *arguments, status=None)
     if result.returncode:
@@ -101,7 +102,7 @@ def test_frame_pointer_recording_prints_as_in_perf(frame_pointers, arguments):
 
 
 @pytest.mark.parametrize(
-    "arguments", ["--no-inline -S leaf", "-S leaf --max-stack 4 -F +srcline", "-G -F +uregs"]
+    "arguments", ["--no-inline -S leaf", "-S leaf --max-stack 4 -F +srcline", "-GS leaf -F +uregs"]
 )
 def test_dwarf_recording_prints_as_in_perf(dwarf, arguments):
     assert_as_perf(dwarf, *arguments.split())
