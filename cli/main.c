@@ -1,8 +1,16 @@
 #include "base/suggest.h"
 #include "commands.h"
+#include "output/flush.h"
 #include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+
+/* As a shell reports a program that SIGPIPE has killed. */
+#define EXIT_CLOSED_PIPE (128 + SIGPIPE)
+
+static const struct command *running;
 
 static void print_overview(FILE *out)
 {
@@ -33,14 +41,13 @@ ERROR_RESULT static struct pmukit_error *unknown_command(const char *name)
 		error_new(PMUKIT_NOT_FOUND, "'%s' is not a command (see pmukit --help)", name));
 }
 
-static struct pmukit_error *dispatch(int argc, char **argv, const struct command **command,
-                                     int *status)
+static struct pmukit_error *dispatch(int argc, char **argv, int *status)
 {
 	bool help =
 		!strcmp(argv[0], "help") || !strcmp(argv[0], "--help") || !strcmp(argv[0], "-h");
 
 	if (help && argc > 1 && command_named(argv[1]))
-		return dispatch(2, (char *[]){ argv[1], "--help", NULL }, command, status);
+		return dispatch(2, (char *[]){ argv[1], "--help", NULL }, status);
 	if (help) {
 		print_overview(stdout);
 		return NULL;
@@ -49,13 +56,44 @@ static struct pmukit_error *dispatch(int argc, char **argv, const struct command
 		puts("pmukit " PMUKIT_VERSION);
 		return NULL;
 	}
-	*command = command_named(argv[0]);
-	return *command ? (*command)->run(argc, argv, status) : unknown_command(argv[0]);
+	running = command_named(argv[0]);
+	return running ? running->run(argc, argv, status) : unknown_command(argv[0]);
+}
+
+/* Otherwise the next file to be opened would get what is printed. Using a stand-in still fails. */
+static struct pmukit_error *reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			return error_system(errno, "cannot reserve descriptor %d", fd);
+	return NULL;
+}
+
+/* Consumes the error, and returns the exit status. */
+static int report_failure(struct pmukit_error *error)
+{
+	int status = running && running->runs_workload ? EXIT_OWN_FAILURE : EXIT_ERROR;
+
+	/* A reader that has had enough needs no message, also where SIGPIPE is held off. */
+	if (status == EXIT_ERROR && pmukit_error_errno(error) == EPIPE)
+		status = EXIT_CLOSED_PIPE;
+	else
+		print_notice("%s", pmukit_error_message(error));
+	pmukit_error_free(error);
+	return status;
+}
+
+/* It runs at exit, so that it covers --help too. */
+static void check_output(void)
+{
+	struct pmukit_error *error = output_flush(stdout, "the output");
+
+	if (error)
+		_exit(report_failure(error));
 }
 
 int main(int argc, char **argv)
 {
-	const struct command *command = NULL;
 	int status = EXIT_DONE;
 	struct pmukit_error *error = argc > 0 && command_named(argv[1]) ? NULL : hand_over(argv);
 
@@ -63,12 +101,12 @@ int main(int argc, char **argv)
 		print_overview(stderr);
 		return EXIT_ERROR;
 	}
-	error = error ?: dispatch(argc - 1, argv + 1, &command, &status);
-	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-		error = error_system(errno, "cannot write the output");
+	atexit(check_output);
+	error = error ?: reserve_closed_streams() ?: dispatch(argc - 1, argv + 1, &status);
 	if (!error)
 		return status;
-	print_notice("%s", pmukit_error_message(error));
-	pmukit_error_free(error);
-	return command && command->runs_workload ? EXIT_OWN_FAILURE : EXIT_ERROR;
+	/* The message follows what was printed, and is the only one. */
+	fflush(stdout);
+	clearerr(stdout);
+	return report_failure(error);
 }

@@ -66,6 +66,6 @@ analysis_sources = files(
 )
 
 output_sources = files(
-  'output/escape.c', 'output/json.c', 'output/openmetrics.c', 'output/pager.c', 'output/progress.c',
-  'output/table.c', 'output/terminal.c',
+  'output/escape.c', 'output/flush.c', 'output/json.c', 'output/openmetrics.c', 'output/pager.c',
+  'output/progress.c', 'output/table.c', 'output/terminal.c',
 )

@@ -1,17 +1,15 @@
 #include "compare/store.h"
 
 #include "base/file.h"
+#include "base/json_object.h"
 #include "base/scan.h"
 #include "output/json.h"
-#include <json-c/json.h>
 #include <math.h>
 #include <string.h>
 
 #define FORMAT_NAME "pmukit-compare-runs"
 #define FORMAT_VERSION 1
 #define MAX_MEBIBYTES 64
-
-DEFINE_AUTO_POINTER(json_object_put, struct json_object)
 
 static void write_measure(struct json_writer *json, const struct measure *measure)
 {

@@ -1,6 +1,7 @@
 #include "metrics/ranks.h"
 #include "output/escape.h"
 #include "output/table.h"
+#include "stats/imbalance.h"
 #include <math.h>
 
 enum figure {
@@ -13,14 +14,6 @@ enum figure {
 };
 
 static const char *const figure_names[FIGURES] = { "value", "min", "mean", "max", "imbalance" };
-
-/* Equal values are in balance, also when they are 0 or their mean is rounded. */
-static double imbalance_of(const struct rank_value *value, double mean)
-{
-	if (value->minimum == value->maximum)
-		return 0;
-	return mean > 0 ? MAX(value->maximum / mean - 1, 0) : NAN;
-}
 
 /* The value is a count's sum or a metric's mean, and exists only if every file has its part of it.
  */
@@ -35,7 +28,7 @@ static double figure_of(const struct ranks *ranks, const struct rank_value *valu
 		[MINIMUM] = value->minimum,
 		[MEAN] = mean,
 		[MAXIMUM] = value->maximum,
-		[IMBALANCE] = imbalance_of(value, mean),
+		[IMBALANCE] = imbalance_of(value->minimum, mean, value->maximum),
 	};
 
 	return value->file_count ? figures[figure] : NAN;

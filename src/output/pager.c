@@ -11,6 +11,8 @@
 /* Leave at once if the text fits, pass colours, and keep the text on the screen. */
 #define LESS_FLAGS "FRX"
 #define USUAL_PAGER "command -v less >/dev/null && exec less; exec cat"
+/* The shell outlasts its pager on Ctrl-C, and shows the text itself if the pager fails. */
+#define RUN_PAGER "trap exit INT QUIT; command eval \"$1\" || [ $? -gt 128 ] || exec cat"
 
 /* The shell must not get the terminal back while the pager still reads from it. */
 static void wait_then_die(int number)
@@ -28,7 +30,7 @@ static int spawn_reader(char *command, int input, pid_t *process)
 	return posix_spawn_file_actions_init(&actions)
 	               ?: posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO)
 	               ?: posix_spawn(process, "/bin/sh", &actions, NULL,
-	                              (char *[]){ "sh", "-c", command, NULL }, environ);
+	                              (char *[]){ "sh", "-c", RUN_PAGER, "PAGER", command, NULL }, environ);
 }
 
 struct pmukit_error *pager_start(struct pager *pager)
@@ -45,11 +47,14 @@ struct pmukit_error *pager_start(struct pager *pager)
 
 	AUTO_CLOSE int input = ends[0];
 	AUTO_CLOSE int output = ends[1];
-	int failure = spawn_reader(command, input, &pager->process);
+	int terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	int failure = terminal < 0 ? errno : spawn_reader(command, input, &pager->process);
 
-	if (failure)
+	if (failure) {
+		close_at(&terminal);
 		return error_system(failure, "cannot start the pager");
-	pager->terminal = dup(STDOUT_FILENO);
+	}
+	pager->terminal = terminal;
 	dup2(output, STDOUT_FILENO);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGINT, wait_then_die);

@@ -4,12 +4,10 @@
  */
 #include "saved/line.h"
 
+#include "base/json_object.h"
 #include "base/scan.h"
 #include "saved/number.h"
-#include <json-c/json.h>
 #include <string.h>
-
-DEFINE_AUTO_POINTER(json_object_put, struct json_object)
 
 /* Decodes the string that opens at `*at` in place, and steps past it. NULL if it does not end. */
 static char *take_string(char **at)
