@@ -4,8 +4,6 @@
 #include "perfdata/state.h"
 #include <stdio.h>
 
-#define EVENT_UPDATE_NAME 2
-
 typedef struct pmukit_error *feature_reader(struct recording *recording, struct cursor *cursor);
 
 /* The text in a field of `size` bytes. NULL only if memory ran out. */
@@ -43,6 +41,7 @@ static struct pmukit_error *read_build_id(struct recording *recording, uint16_t 
 		misc & BUILD_ID_HAS_SIZE ? MIN(record.size, MAX_BUILD_ID) : MAX_BUILD_ID;
 	memcpy(file.build_id.bytes, record.bytes, file.build_id.size);
 	TRY_ALLOC(file.path = take_text(recording, cursor, cursor_left(cursor)));
+	TRY(check_name_length(file.path));
 	return vector_push(&recording->header.files, file);
 }
 
@@ -142,6 +141,7 @@ static struct pmukit_error *read_event_names(struct recording *recording, struct
 			id_count ? id_slot(recording, cursor_u64(&ids))->event : NULL;
 
 		TRY_ALLOC(name);
+		TRY(check_name_length(name));
 		cursor_array(cursor, id_count, WORD);
 		if (!event && count == recording->header.events.count)
 			event = recording->header.events.items[i];
@@ -237,8 +237,9 @@ static const struct feature_kind {
 	[FEATURE_STAT] = { .refusal =
 	                           "it is from 'perf stat record', and holds counts, not samples" },
 	[FEATURE_CACHES] = { "list of caches", .read = read_caches },
-	[FEATURE_DIRECTORY_FORMAT] = { .refusal = "it is one part of a directory; record again "
-	                                          "without --threads and --kcore" },
+	[FEATURE_DIRECTORY_FORMAT] = { .refusal = "its samples are spread over several files; "
+	                                          "record again "
+	                                          "without --threads" },
 	[FEATURE_COMPRESSED] = { "compression method", .read = read_compression },
 };
 
@@ -262,8 +263,7 @@ static struct pmukit_error *apply_feature(struct recording *recording, size_t fe
 		struct pmukit_error *error = kind->read(recording, &cursor);
 
 		if (error)
-			return error_wrap(error, "%s: at offset %" PRIu64, recording->input.name,
-			                  section.offset);
+			return error_wrap_at(recording, section.offset, error);
 	} else {
 		const char **string = (const char **)((char *)&recording->header + kind->string);
 
@@ -273,6 +273,19 @@ static struct pmukit_error *apply_feature(struct recording *recording, size_t fe
 		return error_at(recording, PMUKIT_INVALID, section.offset, "the %s is damaged",
 		                kind->name);
 	return NULL;
+}
+
+/* The name is the rest of a record. An empty one changes nothing. */
+static struct pmukit_error *rename_event(struct recording *recording, struct recorded_event *event,
+                                         struct cursor *cursor, uint64_t offset)
+{
+	if (!cursor_left(cursor) || !*cursor->at)
+		return NULL;
+	TRY_ALLOC(event->name = take_text(recording, cursor, cursor_left(cursor)));
+
+	struct pmukit_error *error = check_name_length(event->name);
+
+	return error ? error_wrap_at(recording, offset, error) : NULL;
 }
 
 /* Old recorders name a config and leave out its type, so a name that fits two events is not used.
@@ -290,27 +303,25 @@ static struct pmukit_error *apply_event_type(struct recording *recording, struct
 			return NULL;
 		match = *event;
 	}
-	if (match && !match->name && cursor_left(&cursor) && *cursor.at)
-		TRY_ALLOC(match->name = take_text(recording, &cursor, cursor_left(&cursor)));
-	return NULL;
+	return match && !match->name ? rename_event(recording, match, &cursor, type.offset) : NULL;
 }
 
 struct pmukit_error *add_event_type(struct recording *recording, struct section type)
 {
-	if (recording->event_types.count == MAX_EVENTS)
+	if (recording->event_types.count == MAX_RECORDED_EVENTS)
 		return error_at(recording, PMUKIT_LIMIT, type.offset,
-		                "it names more than %d events", MAX_EVENTS);
+		                "it names more than %d events", MAX_RECORDED_EVENTS);
 	return vector_push(&recording->event_types, type);
 }
 
-static struct pmukit_error *read_event_update(struct recording *recording, struct cursor *cursor)
+static struct pmukit_error *read_event_update(struct recording *recording, struct cursor *cursor,
+                                              uint64_t offset)
 {
 	uint64_t kind = cursor_u64(cursor), id = cursor_u64(cursor);
 	struct recorded_event *event = event_by_id(recording, id);
 
-	if (kind == EVENT_UPDATE_NAME && event && cursor_left(cursor) && *cursor->at)
-		TRY_ALLOC(event->name = take_text(recording, cursor, cursor_left(cursor)));
-	return NULL;
+	return kind == EVENT_UPDATE_NAME && event ? rename_event(recording, event, cursor, offset)
+	                                          : NULL;
 }
 
 struct pmukit_error *apply_features(struct recording *recording)
@@ -322,7 +333,7 @@ struct pmukit_error *apply_features(struct recording *recording)
 	vector_for_each(update, &recording->event_updates) {
 		struct cursor cursor = recording_cursor(recording, update->bytes, update->size);
 
-		TRY(read_event_update(recording, &cursor));
+		TRY(read_event_update(recording, &cursor, update->offset));
 	}
 	vector_for_each(type, &recording->event_types)
 		TRY(apply_event_type(recording, *type));
@@ -378,15 +389,19 @@ struct pmukit_error *apply_user_record(struct recording *recording, uint32_t typ
 
 	if (type == RECORD_HEADER_ATTR) {
 		TRY(read_attr_record(recording, &cursor, record.offset));
-	} else if (type == RECORD_HEADER_FEATURE) {
+	} else if (type == RECORD_HEADER_FEATURE && !recording->header.is_fixed) {
 		TRY(read_feature_record(recording, &cursor, record.offset));
 	} else if (type == RECORD_HEADER_BUILD_ID && !recording->header.is_fixed) {
-		TRY(read_build_id(recording, record_header(record.bytes).misc, &cursor));
+		struct pmukit_error *error =
+			read_build_id(recording, record_header(record.bytes).misc, &cursor);
+
+		if (error)
+			return error_wrap_at(recording, record.offset, error);
 	} else if (type == RECORD_EVENT_UPDATE && !recording->is_open) {
 		TRY(keep_rest(recording, &cursor, record.offset, &kept));
 		TRY(vector_push(&recording->event_updates, kept));
 	} else if (type == RECORD_EVENT_UPDATE) {
-		TRY(read_event_update(recording, &cursor));
+		TRY(read_event_update(recording, &cursor, record.offset));
 	} else if (type == RECORD_HEADER_EVENT_TYPE && !recording->is_open) {
 		TRY(keep_rest(recording, &cursor, record.offset, &kept));
 		TRY(add_event_type(recording, kept));

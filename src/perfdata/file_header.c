@@ -59,6 +59,9 @@ static struct pmukit_error *read_events(struct recording *recording,
 
 		TRY(load(recording, take_section(&rest), "an event's ids", &ids));
 		TRY(add_event(recording, attr, ids));
+		if (recording->ids.count > recording->input.size / WORD)
+			return error_at(recording, PMUKIT_INVALID, attr.offset,
+			                "the events have more ids than the file has room for");
 	}
 	TRY(load(recording, header->event_types, "the events' names", &types));
 	for (size_t at = 0; at + EVENT_TYPE_SIZE <= types.size; at += EVENT_TYPE_SIZE)
@@ -149,7 +152,8 @@ static struct pmukit_error *read_leading_updates(struct recording *recording, ui
 {
 	uint64_t end = MIN(recording->input.size, recording->input.limit);
 
-	while (recording->event_updates.count < MAX_EVENTS && offset + RECORD_HEADER_SIZE <= end) {
+	while (recording->event_updates.count < MAX_RECORDED_EVENTS &&
+	       offset + RECORD_HEADER_SIZE <= end) {
 		struct file_section place = { offset, RECORD_HEADER_SIZE };
 		struct section bytes = { 0 };
 

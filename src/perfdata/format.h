@@ -84,6 +84,7 @@ enum user_record_type {
 };
 
 #define COMPRESSION_ZSTD 1
+#define EVENT_UPDATE_NAME 2
 #define BUILD_ID_HAS_SIZE (1 << 15) /* In header.misc. */
 
 /* An entry of FEATURE_BUILD_ID, or a RECORD_HEADER_BUILD_ID. A padded path follows. */

@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 /* Copied stacks, the most repetitive data, shrink some hundreds of times. */
 #define MAX_INFLATION 4096
 #define FREE_INFLATION (256 << 20)
+#define MAX_WINDOW_LOG 27 /* What the highest level of compression uses. */
 
 /* Moves what is left to the front. */
 static struct pmukit_error *make_room(struct buffer *buffer)
@@ -30,15 +33,16 @@ struct pmukit_error *input_open(struct input *input, const char *path)
 
 	*input = (struct input){ .name = is_standard ? "standard input" : path,
 		                 .limit = UINT64_MAX };
+	/* Only to open a device may wait for ever, or set it going. */
+	if (!is_standard && !stat(path, &status) &&
+	    (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)))
+		return error_new(PMUKIT_INVALID, "%s is a device, not a recording", path);
 	input->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 	                        : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (input->fd < 0 || fstat(input->fd, &status))
 		return error_system(errno, "cannot open %s", input->name);
 	if (S_ISDIR(status.st_mode))
-		return error_new(PMUKIT_UNSUPPORTED,
-		                 "%s is a directory, not a recording; if it is from 'perf record "
-		                 "--threads', record again without that option",
-		                 input->name);
+		return error_new(PMUKIT_INVALID, "%s is a directory, not a recording", input->name);
 	if (isatty(input->fd))
 		return error_new(PMUKIT_INVALID, "%s is a terminal, not a recording", input->name);
 	input->can_seek = S_ISREG(status.st_mode);
@@ -55,22 +59,29 @@ void input_close(struct input *input)
 struct pmukit_error *input_fill(struct input *input, size_t wanted)
 {
 	struct buffer *buffer = &input->buffer;
+	/* What a running recorder adds later may be its features, which are no records. */
+	uint64_t end = input->can_seek ? MIN(input->limit, input->size) : input->limit;
 
-	while (buffer_left(buffer) < wanted && input->next < input->limit) {
+	while (buffer_left(buffer) < wanted && input->next < end) {
 		TRY(make_room(buffer));
 
-		size_t room = MIN(BUFFER_SIZE - buffer->end, input->limit - input->next);
+		size_t room = MIN(BUFFER_SIZE - buffer->end, end - input->next);
 		uint8_t *to = buffer->bytes + buffer->end;
 		ssize_t count = input->can_seek ? pread(input->fd, to, room, (off_t)input->next)
 		                                : read(input->fd, to, room);
 
-		if (count < 0 && errno == EINTR)
+		/* Whoever shares the pipe may have made it non-blocking. */
+		if (count < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = input->fd, .events = POLLIN }, 1, -1);
+		if (count < 0 && (errno == EINTR || errno == EAGAIN))
 			continue;
 		if (count < 0)
 			return error_system(errno, "cannot read %s at offset %" PRIu64, input->name,
 			                    input->next);
-		if (!count)
+		if (!count) {
+			input->has_shrunk = input->can_seek;
 			break;
+		}
 		buffer->end += count;
 		input->next += count;
 	}
@@ -126,8 +137,10 @@ void inflater_free(struct inflater *inflater)
 struct pmukit_error *inflater_give(struct inflater *inflater, const uint8_t *block, size_t size,
                                    uint64_t offset)
 {
-	if (!inflater->stream)
+	if (!inflater->stream) {
 		TRY_ALLOC(inflater->stream = ZSTD_createDStream());
+		ZSTD_DCtx_setParameter(inflater->stream, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+	}
 	inflater->block = block;
 	inflater->block_size = size;
 	inflater->block_offset = offset;
@@ -146,6 +159,12 @@ struct pmukit_error *inflater_fill(struct inflater *inflater)
 	ZSTD_outBuffer out = { buffer->bytes, BUFFER_SIZE, buffer->end };
 	size_t result = ZSTD_decompressStream(inflater->stream, &out, &in);
 
+	if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+		return error_no_memory();
+	if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+		return error_new(PMUKIT_LIMIT,
+		                 "the compressed data asks for a window past the limit of %d MiB",
+		                 1 << (MAX_WINDOW_LOG - 20));
 	if (ZSTD_isError(result))
 		return error_new(PMUKIT_INVALID, "the compressed data is damaged (%s)",
 		                 ZSTD_getErrorName(result));
@@ -155,7 +174,8 @@ struct pmukit_error *inflater_fill(struct inflater *inflater)
 	inflater->bytes_out += out.pos - buffer->end;
 	buffer->end = out.pos;
 	if (inflater->bytes_out > FREE_INFLATION + inflater->bytes_in * MAX_INFLATION)
-		return error_new(PMUKIT_LIMIT, "the compressed data grows more than %d times",
+		return error_new(PMUKIT_LIMIT,
+		                 "the compressed data grows past the limit of %d times",
 		                 MAX_INFLATION);
 	return NULL;
 }

@@ -20,9 +20,10 @@ struct input {
 	const char *name;
 	int fd;
 	bool can_seek;
-	uint64_t size;  /* 0 unless it can seek. */
-	uint64_t next;  /* The offset of the byte that follows the buffer. */
-	uint64_t limit; /* Where the data ends; UINT64_MAX for wherever the file does. */
+	bool has_shrunk; /* It ended before `size`. */
+	uint64_t size;   /* When it was opened; 0 unless it can seek. */
+	uint64_t next;   /* The offset of the byte that follows the buffer. */
+	uint64_t limit;  /* Where the data ends; UINT64_MAX for wherever the file does. */
 	struct buffer buffer;
 };
 

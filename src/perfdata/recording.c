@@ -67,12 +67,23 @@ struct pmukit_error *error_at(const struct recording *recording, enum pmukit_cau
 struct pmukit_error *error_in_record(const struct recording *recording, const struct window *window,
                                      const uint8_t *record, const char *fault)
 {
-	bool is_inside = window->was_compressed;
-
-	return error_at(recording, PMUKIT_INVALID,
-	                window->offset + (is_inside ? 0 : record - window->bytes),
-	                "a %s%s record %s", is_inside ? "compressed " : "",
+	return error_at(recording, PMUKIT_INVALID, window_offset(window, record - window->bytes),
+	                "a %s%s record %s", window->was_compressed ? "compressed " : "",
 	                record_type_name(record_header(record).type) ?: "damaged", fault);
+}
+
+struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
+                                   struct pmukit_error *inner)
+{
+	return error_wrap(inner, "%s: at offset %" PRIu64, recording->input.name, offset);
+}
+
+struct pmukit_error *check_name_length(const char *name)
+{
+	if (strnlen(name, MAX_NAME_LENGTH + 1) > MAX_NAME_LENGTH)
+		return error_new(PMUKIT_LIMIT, "a name is past the limit of %d bytes",
+		                 MAX_NAME_LENGTH);
+	return NULL;
 }
 
 struct pmukit_error *recording_warn(struct recording *recording, const char *format, ...)
@@ -141,6 +152,22 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 	return warn_of_unread_data(recording);
 }
 
+static struct pmukit_error *find_files(struct recording *recording, const char *path)
+{
+	struct recording_header *header = &recording->header;
+	const char *inner = arena_printf(&recording->arena, "%s/data", path);
+	const char *kallsyms = arena_printf(&recording->arena, "%s/kcore_dir/kallsyms", path);
+
+	TRY_ALLOC(inner && kallsyms);
+	if (*path && strcmp(path, "-") != 0 && !access(inner, F_OK)) {
+		header->path = inner;
+		header->kallsyms = access(kallsyms, R_OK) ? NULL : kallsyms;
+		return NULL;
+	}
+	TRY_ALLOC(header->path = arena_string(&recording->arena, path));
+	return NULL;
+}
+
 struct pmukit_error *recording_open(const char *path, struct recording **result)
 {
 	AUTO_POINTER(recording_free) struct recording *recording = calloc(1, sizeof(*recording));
@@ -152,7 +179,7 @@ struct pmukit_error *recording_open(const char *path, struct recording **result)
 	recording->input.fd = -1;
 	header->machine = header->hostname = header->os_release = header->recorder_version = "";
 	header->cpu_description = header->cpu_id = "";
-	TRY_ALLOC(header->path = arena_string(&recording->arena, path));
+	TRY(find_files(recording, path));
 	TRY(input_open(&recording->input, header->path));
 	header->file_size = recording->input.size;
 	TRY(read_file_header(recording));

@@ -15,6 +15,7 @@
 struct recording;
 
 #define MAX_BUILD_ID 20
+#define MAX_RECORDED_EVENTS 16384
 
 struct build_id {
 	uint8_t size; /* 0 if there is none. */
@@ -42,8 +43,9 @@ struct recorded_pmu {
 
 /* Strings are "" and numbers 0 where the file does not say. */
 struct recording_header {
-	const char *path;   /* "-" for standard input. */
-	uint64_t file_size; /* 0 if it is not known, as for a pipe. */
+	const char *path;     /* "-" for standard input. */
+	const char *kallsyms; /* The copy that `perf record --kcore` saves; otherwise NULL. */
+	uint64_t file_size;   /* 0 if it is not known, as for a pipe. */
 	bool big_endian;
 	bool is_pipe_format;
 	bool is_compressed;
@@ -92,6 +94,7 @@ struct recording_totals {
 	struct string_vector warnings; /* Complete once the last window is read. */
 };
 
+/* `path` may also be a folder from `perf record --kcore`. */
 MUST_CHECK struct pmukit_error *recording_open(const char *path, struct recording **recording);
 void recording_free(struct recording *recording);
 DEFINE_AUTO_POINTER(recording_free, struct recording)

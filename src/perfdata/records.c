@@ -269,6 +269,11 @@ struct pmukit_error *task_record_decode(const struct recording *recording,
 	if (cursor.overran)
 		return error_in_record(recording, window, bytes, "is too short for its fields");
 
+	struct pmukit_error *error = record->name ? check_name_length(record->name) : NULL;
+
+	if (error)
+		return error_wrap_at(recording, window_offset(window, mark->position), error);
+
 	const struct sample_layout *layout = trailer_event(recording, bytes, false)->layout;
 
 	if (layout->trailer_time && cursor_left(&cursor) >= layout->trailer_size)

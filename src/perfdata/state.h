@@ -12,7 +12,7 @@
 #define WORD sizeof(uint64_t)
 #define RECORD_HEADER_SIZE sizeof(struct perf_event_header)
 
-#define MAX_EVENTS 16384
+#define MAX_NAME_LENGTH 4096 /* The kernel writes no longer path. */
 #define MAX_IDS (1 << 23)
 #define MAX_SECTION_SIZE (256 << 20)
 
@@ -69,6 +69,7 @@ struct recording {
 	bool is_unfinished; /* The header does not say where the data ends. */
 	bool is_cut;        /* The file ends before its data does. */
 	bool at_end, has_warned;
+	uint64_t inflated_cost; /* Of the records that were compressed: see windows.c. */
 
 	bool rewrites_samples;
 	struct intern_table counters; /* Those that samples read, by id and thread. */
@@ -80,6 +81,12 @@ static inline struct cursor recording_cursor(const struct recording *recording, 
                                              size_t size)
 {
 	return cursor_over(bytes, size, recording->swap);
+}
+
+/* Where in the file a byte of the window comes from, as nearly as that can be said. */
+static inline uint64_t window_offset(const struct window *window, size_t position)
+{
+	return window->offset + (window->was_compressed ? 0 : position);
 }
 
 static inline uint64_t word_at(const uint8_t *bytes)
@@ -119,8 +126,12 @@ ERROR_RESULT PRINTF_LIKE(4, 5) struct pmukit_error *error_at(const struct record
 ERROR_RESULT struct pmukit_error *error_in_record(const struct recording *recording,
                                                   const struct window *window,
                                                   const uint8_t *record, const char *fault);
+/* The error does not say where the name is. */
+MUST_CHECK struct pmukit_error *check_name_length(const char *name);
 MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *recording_warn(struct recording *recording,
                                                                  const char *format, ...);
+ERROR_RESULT struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
+                                                struct pmukit_error *inner);
 MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);
 
 /* file_header.c */

@@ -7,6 +7,16 @@
 
 #define LOST_BY_FILTER (1 << 15) /* In header.misc: the user asked for those to be dropped. */
 
+/*
+ * Work and memory follow the number of records, which the limit on decompressed bytes leaves too
+ * high. So records have a cost, and each compressed byte pays for some. Real records differ at
+ * least in their time or their address, and take several bytes each.
+ */
+#define SAMPLE_COST 4
+#define LEAST_OTHER_COST 256 /* A longer one costs its size. */
+#define COST_PAID_BY_BYTE 128
+#define FREE_COST (32 << 20)
+
 static bool has_payload(uint32_t type)
 {
 	return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2 || type == RECORD_AUXTRACE ||
@@ -61,11 +71,12 @@ static struct pmukit_error *take_record(struct recording *recording, struct wind
 	if (header.type == PERF_RECORD_SAMPLE)
 		return rewrite_sample(recording, run, record);
 	recording->totals.records[header.type]++;
+	if (run->was_compressed)
+		recording->inflated_cost += MAX(header.size, LEAST_OTHER_COST);
 	if (header.type >= RECORD_HEADER_ATTR)
 		TRY(apply_user_record(
 			recording, header.type,
-			(struct section){ record, header.size,
-		                          run->offset + (run->was_compressed ? 0 : at) }));
+			(struct section){ record, header.size, window_offset(run, at) }));
 	else if (recording->swap)
 		swap_kernel_record(recording, record);
 	if (header.type == PERF_RECORD_LOST || header.type == PERF_RECORD_LOST_SAMPLES)
@@ -153,13 +164,17 @@ static struct pmukit_error *take_run(struct recording *recording, struct buffer 
 static struct pmukit_error *finish(struct recording *recording, uint64_t offset)
 {
 	const struct input *input = &recording->input;
-	bool has_size = input->limit != UINT64_MAX;
 	bool is_partial = offset < input->next;
 
 	recording->at_end = true;
 	if (is_partial && input->next == input->limit)
 		return error_at(recording, PMUKIT_INVALID, offset,
 		                "the data is damaged: a record runs past its end");
+	if (input->has_shrunk)
+		return recording_warn(recording,
+		                      "%s shrank while it was read: read the whole records, up to "
+		                      "offset %" PRIu64,
+		                      input->name, offset);
 	if (recording->is_unfinished)
 		return recording_warn(
 			recording,
@@ -167,8 +182,7 @@ static struct pmukit_error *finish(struct recording *recording, uint64_t offset)
 			"or still runs): read the whole records, up to offset %" PRIu64
 			"; event names and build ids may be missing",
 			input->name, offset);
-	if (is_partial || recording->is_cut || (has_size && input->next < input->limit) ||
-	    buffer_left(&recording->inflater.buffer))
+	if (is_partial || recording->is_cut || buffer_left(&recording->inflater.buffer))
 		return recording_warn(
 			recording, "%s is cut short: read the whole records, up to offset %" PRIu64,
 			input->name, offset);
@@ -235,7 +249,11 @@ static struct pmukit_error *take_payload(struct recording *recording,
 	                                                 : cursor_u64(&cursor);
 	const uint8_t *block = is_block ? cursor_take(&cursor, size) : NULL;
 
-	if (cursor.overran || (is_tracing && size > MAX_SECTION_SIZE))
+	if (is_tracing && size > MAX_SECTION_SIZE)
+		return error_at(recording, PMUKIT_LIMIT, offset,
+		                "the size of the tracing data is past the limit of %d MiB",
+		                MAX_SECTION_SIZE >> 20);
+	if (cursor.overran)
 		return error_at(recording, PMUKIT_INVALID, offset, "a %s record has a wrong size",
 		                record_type_name(header.type));
 	recording->totals.records[header.type]++;
@@ -261,9 +279,7 @@ static struct pmukit_error *inflate_more(struct recording *recording)
 	struct inflater *inflater = &recording->inflater;
 	struct pmukit_error *error = inflater_fill(inflater);
 
-	return error ? error_wrap(error, "%s: at offset %" PRIu64, recording->input.name,
-	                          inflater->block_offset)
-	             : NULL;
+	return error ? error_wrap_at(recording, inflater->block_offset, error) : NULL;
 }
 
 static struct pmukit_error *check_inflated(const struct recording *recording)
@@ -281,13 +297,26 @@ static struct pmukit_error *check_inflated(const struct recording *recording)
 	return bad_header(recording, recording->inflater.block_offset, header);
 }
 
+static struct pmukit_error *charge_inflated(struct recording *recording,
+                                            const struct window *window)
+{
+	recording->inflated_cost += window->sample_count * SAMPLE_COST;
+	if (recording->inflated_cost <=
+	    FREE_COST + recording->inflater.bytes_in * COST_PAID_BY_BYTE)
+		return NULL;
+	return error_at(recording, PMUKIT_LIMIT, window->offset,
+	                "the compressed data is past the limit of %d samples for each byte, or one "
+	                "other record for %d bytes",
+	                COST_PAID_BY_BYTE / SAMPLE_COST, LEAST_OTHER_COST / COST_PAID_BY_BYTE);
+}
+
 static struct pmukit_error *advance(struct recording *recording, struct window *window)
 {
 	struct perf_event_header header = { 0 };
 
 	TRY(take_run(recording, &recording->inflater.buffer, window));
 	if (window->size)
-		return NULL;
+		return charge_inflated(recording, window);
 	TRY(check_inflated(recording));
 	if (recording->inflater.is_busy)
 		return inflate_more(recording);

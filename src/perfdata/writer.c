@@ -7,7 +7,6 @@
 
 /* So little that it fits one record even if it does not shrink. */
 #define COMPRESSION_BLOCK 64000
-#define EVENT_UPDATE_NAME 2
 
 void writer_free(struct writer *writer)
 {
