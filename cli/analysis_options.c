@@ -2,12 +2,15 @@
 
 #include "base/scan.h"
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #define DEFAULT_INPUT "perf.data"
 /* A recording from another machine may name hundreds of binaries that are not here. */
 #define MOST_WARNINGS 6
+/* Each takes 64 MiB of address space, and malloc would make one for every thread. */
+#define MOST_MALLOC_ARENAS 4
 
 bool parse_percent(const char *word, double *percent)
 {
@@ -50,6 +53,7 @@ struct pmukit_error *reading_open(struct reading *reading, const struct analysis
 		                 operands->words[!options->input]);
 	TRY(option_choose("color", options->color, colors, &color));
 	TRY(filter_parse(&reading->filter, &options->filter));
+	mallopt(M_ARENA_MAX, MOST_MALLOC_ARENAS);
 	reading->color = color;
 	reading->no_pager = options->no_pager;
 	TRY(analysis_open(&reading->analysis,

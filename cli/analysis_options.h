@@ -32,6 +32,9 @@ struct analysis_options {
 #define OPTIONS_ANALYSIS(analysis) \
 	OPTION_STRING('i', "input", "FILE", &(analysis)->input, \
 	              "the recording (perf.data); - is standard input"), \
+	OPTIONS_READING(analysis)
+/* The same without -i, for a command that takes several recordings. */
+#define OPTIONS_READING(analysis) \
 	OPTION_STRING('c', "comms", "LIST", &(analysis)->filter.comms, "only these commands"), \
 	OPTION_STRING(0, "pid", "LIST", &(analysis)->filter.pids, "only these processes"), \
 	OPTION_STRING(0, "tid", "LIST", &(analysis)->filter.tids, "only these threads"), \

@@ -150,7 +150,7 @@ static struct pmukit_error *read_sides(struct diff *diff, const struct analysis_
 	char *usual[] = { "perf.data.old", "perf.data" };
 	char **paths = operands->count ? operands->words : usual;
 
-	if ((operands->count && operands->count != 2) || options->input)
+	if (operands->count && operands->count != 2)
 		return error_new(PMUKIT_INVALID, "name two recordings: pmukit diff BEFORE AFTER");
 	for (int side = BEFORE; side <= AFTER; side++) {
 		struct reading *reading = &diff->readings[side];
@@ -188,7 +188,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		              "rows in a table (30); 0 is all"),
 		OPTION_STRING(0, "format", "FORMAT", &format_name, "table, csv or json"),
 		OPTION_FLAG(0, "json", &as_json, "the same as --format json"),
-		OPTIONS_ANALYSIS(&options),
+		OPTIONS_READING(&options),
 		{ 0 },
 	};
 

@@ -25,8 +25,10 @@ static void print_help(const struct command *command, const struct option_spec *
 	for (const struct option_spec *spec = specs; spec->kind; spec++) {
 		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
-		width += printf(spec->implied ? "--%s[=%s]" : "--%s %s", spec->name,
-		                spec->argument ? spec->argument : "");
+		width += printf(spec->takes_next_word ? "--%s [%s]"
+		                : spec->implied       ? "--%s[=%s]"
+		                                      : "--%s %s",
+		                spec->name, spec->argument ? spec->argument : "");
 		printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", spec->help);
 	}
 	printf("\nExamples:\n%s", command->examples);
@@ -122,6 +124,9 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 			print_help(command, specs);
 			exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_ERROR);
 		}
+		if (spec && spec->takes_next_word && !optarg && optind < argc &&
+		    *argv[optind] != '-')
+			optarg = argv[optind++];
 		TRY(spec ? store(spec, optarg ?: spec->implied)
 		         : explain_misuse(command, specs, argv[optind - 1]));
 	}

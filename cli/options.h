@@ -27,7 +27,8 @@ struct option_spec {
 		struct string_vector *list;
 	};
 	int lowest, highest;
-	const char *implied; /* The value if none is given; NULL if one must be. */
+	const char *implied;  /* The value if none is given; NULL if one must be. */
+	bool takes_next_word; /* Though it has an implied value. */
 };
 
 // clang-format off
@@ -54,6 +55,10 @@ struct option_spec {
 #define OPTION_OPTIONAL_NUMBER(letter, name, argument, value, from, to, otherwise, help) \
 	{ OPTION_KIND_NUMBER, letter, name, argument, help, .number = (value), \
 	  .lowest = (from), .highest = (to), .implied = (otherwise) }
+/* Its value is the next word, unless there is none or that is an option. */
+#define OPTION_USUAL_STRING(letter, name, argument, value, otherwise, help) \
+	{ OPTION_KIND_STRING, letter, name, argument, help, .string = (value), \
+	  .implied = (otherwise), .takes_next_word = true }
 
 /* Takes a pointer to a struct platform_options. */
 #define OPTIONS_MACHINE(machine) \

@@ -4,26 +4,17 @@
 
 #define MOST_THREADS 256
 
-/* As in perf, -g takes the next word unless that is an option. */
-static void complete_call_graph(int argc, char **argv)
-{
-	for (int i = 1; i < argc; i++)
-		if ((!strcmp(argv[i], "-g") || !strcmp(argv[i], "--call-graph")) &&
-		    (i + 1 == argc || argv[i + 1][0] == '-'))
-			argv[i] = "--call-graph=graph";
-}
-
 static struct pmukit_error *parse(int argc, char **argv, struct report_options *options)
 {
 	struct operands operands;
-	struct option_spec specs[] = {
+	const struct option_spec specs[] = {
 		OPTION_STRING('s', "sort", "KEYS", &options->sort,
 		              "comm, pid, tid, cpu, time, dso, symbol, srcline, srcfile,"
 		              " dso_from, dso_to, symbol_from, symbol_to, mispredict"),
 		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
 		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
-		OPTION_STRING('g', "call-graph", "LIST", &options->call_graph,
-		              "graph|fractal|flat|folded|none, a threshold, caller|callee"),
+		OPTION_USUAL_STRING('g', "call-graph", "LIST", &options->call_graph, "graph",
+		                    "graph|fractal|flat|folded|none, a threshold, caller|callee"),
 		OPTION_FLAG('G', "inverted", &options->inverted, "the same as -g caller"),
 		OPTION_NUMBER(0, "max-stack", "N", &options->max_stack, 1, INT32_MAX,
 		              "use only the innermost N frames"),
@@ -56,18 +47,12 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTION_FLAG('q', "quiet", &options->quiet, "leave out the # lines"),
 		OPTION_NUMBER(0, "threads", "N", &options->threads, 1, MOST_THREADS,
 		              "count with this many threads"),
-		OPTIONS_ANALYSIS(&options->analysis),
+		OPTION_LIST('i', "input", "FILE", &options->inputs,
+		            "a recording (perf.data), or - for standard input; several are merged"),
+		OPTIONS_READING(&options->analysis),
 		{ 0 },
 	};
 
-	/* The other commands that share these options take one recording. */
-	array_for_each(spec, specs)
-		if (spec->letter == 'i')
-			*spec = (struct option_spec)OPTION_LIST(
-				'i', "input", "FILE", &options->inputs,
-				"a recording (perf.data), or - for standard input; several are "
-				"merged");
-	complete_call_graph(argc, argv);
 	TRY(options_parse(&report_command, specs, argc, argv, &operands));
 	for (int i = 0; i < operands.count; i++)
 		TRY(vector_push(&options->inputs, operands.words[i]));

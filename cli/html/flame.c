@@ -20,23 +20,26 @@ struct node_vector VECTOR_OF(struct node);
 
 struct flame {
 	const struct named_stacks *named;
-	uint32_t event;
+	const struct event_total *event;
 	bool inverted;
 	uint64_t least_period;
 
 	struct intern_table labels; /* Name, binary and kind, with a NUL between them. */
 	uint32_t *site_labels, *comm_labels, *next_stack;
 	uint32_t *children; /* By label: its place in `pending`, while a node is being split. */
+	uint32_t
+		*numbers; /* By label: its place among the frames, while a tree is being written. */
 	struct node_vector nodes, pending;
 	struct arena arena;
 };
 
-static void flame_free(struct flame *flame)
+void flame_free(struct flame *flame)
 {
 	intern_table_free(&flame->labels);
 	vector_free(&flame->nodes);
 	vector_free(&flame->pending);
 	arena_free(&flame->arena);
+	free(flame);
 }
 
 static struct pmukit_error *add_label(struct flame *flame, const char *name, const char *binary,
@@ -78,6 +81,7 @@ static struct pmukit_error *label_frames(struct flame *flame)
 			TRY(add_label(flame, name_of_id(table, stack->comm), "", "command",
 			              &flame->comm_labels[stack->comm]));
 	TRY_ALLOC(flame->children = new_ids(flame, flame->labels.keys.count));
+	TRY_ALLOC(flame->numbers = new_ids(flame, flame->labels.keys.count));
 	return NULL;
 }
 
@@ -148,9 +152,8 @@ static struct pmukit_error *grow_tree(struct flame *flame)
 	struct node root = { .first_stack = NONE };
 
 	flame->nodes.count = flame->pending.count = 0;
-	for (uint32_t i = 0; i < flame->named->stacks.count; i++) {
-		if (flame->named->stacks.items[i].event != flame->event)
-			continue;
+	for (uint32_t i = flame->event->first_stack;
+	     i < flame->event->first_stack + flame->event->stack_count; i++) {
 		flame->next_stack[i] = root.first_stack;
 		root.first_stack = i;
 	}
@@ -175,10 +178,9 @@ static void put_frame(struct json_writer *json, const struct interned *label)
 static struct pmukit_error *put_tree(struct json_writer *json, struct flame *flame, bool inverted)
 {
 	const struct interned *labels = flame->labels.keys.items;
-	uint64_t period = flame->named->events.items[flame->event].kept.period;
-	uint32_t *numbers = new_ids(flame, flame->labels.keys.count), used = 0;
+	uint64_t period = flame->event->kept.period;
+	uint32_t *numbers = flame->numbers, used = 0;
 
-	TRY_ALLOC(numbers);
 	flame->inverted = inverted;
 	flame->least_period = MAX(period / FINEST_DIVISION, 1);
 	TRY(grow_tree(flame));
@@ -206,15 +208,21 @@ static struct pmukit_error *put_tree(struct json_writer *json, struct flame *fla
 	}
 	json_end_array(json);
 	json_end_object(json);
+	vector_for_each(node, &flame->nodes)
+		numbers[node->label - labels] = NONE;
 	return NULL;
 }
 
-struct pmukit_error *flame_put(struct json_writer *json, const struct named_stacks *named,
-                               uint32_t event)
+struct pmukit_error *flame_create(const struct named_stacks *named, struct flame **flame)
 {
-	AUTO(flame_free) struct flame flame = { .named = named, .event = event };
+	TRY_ALLOC(*flame = calloc(1, sizeof(**flame)));
+	(*flame)->named = named;
+	return label_frames(*flame);
+}
 
-	TRY(label_frames(&flame));
-	TRY(put_tree(json, &flame, false));
-	return put_tree(json, &flame, true);
+struct pmukit_error *flame_put(struct json_writer *json, struct flame *flame, uint32_t event)
+{
+	flame->event = &flame->named->events.items[event];
+	TRY(put_tree(json, flame, false));
+	return put_tree(json, flame, true);
 }

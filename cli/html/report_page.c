@@ -46,7 +46,8 @@ static void put_table(struct json_writer *json, const char *key, const struct re
 }
 
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
-                                      const struct row_table *lines, uint32_t index)
+                                      const struct row_table *lines, struct flame *flame,
+                                      uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
 
@@ -58,8 +59,8 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	put_table(json, "table", report, &report->table, index);
 	if (lines->rows.count)
 		put_table(json, "lines", report, lines, index);
-	if (report->settings.stacks.counting.detail != PROFILE_BRANCHES)
-		TRY(flame_put(json, &report->named, index));
+	if (flame)
+		TRY(flame_put(json, flame, index));
 	json_end_object(json);
 	return NULL;
 }
@@ -70,10 +71,13 @@ struct pmukit_error *report_print_html(const struct report *report)
 	const struct stack_options *stacks = &report->settings.stacks;
 	const struct analysis *analysis = &report->reading.analysis;
 	AUTO(row_table_free) struct row_table lines = { 0 };
+	AUTO_POINTER(flame_free) struct flame *flame = NULL;
 	AUTO(page_close) FILE *data = NULL;
 
 	if (stacks->naming.source_lines && stacks->counting.detail != PROFILE_BRANCHES)
 		TRY(row_table_build(&lines, &report->named, &by_line, false));
+	if (stacks->counting.detail != PROFILE_BRANCHES)
+		TRY(flame_create(&report->named, &flame));
 	TRY(page_open(stdout, &web_report_script, &data));
 
 	struct json_writer json = { .out = data, .one_line = true };
@@ -86,7 +90,7 @@ struct pmukit_error *report_print_html(const struct report *report)
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
-			TRY(put_event(&json, report, &lines, event));
+			TRY(put_event(&json, report, &lines, flame, event));
 	json_end_array(&json);
 	json_end_object(&json);
 	return NULL;

@@ -96,9 +96,11 @@ struct pmukit_error *folded_add(struct folded *folded, const struct report *repo
 	folded->recordings++;
 	if (!folded->event)
 		TRY_ALLOC(folded->event = strdup(chosen->name));
-	vector_for_each(stack, &named->stacks)
-		if (stack->event == chosen - named->events.items)
-			TRY(add_stack(folded, named, stack, &line));
+
+	struct stack_span stacks = stacks_of_event(named, chosen);
+
+	vector_for_each(stack, &stacks)
+		TRY(add_stack(folded, named, stack, &line));
 	return NULL;
 }
 

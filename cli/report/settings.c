@@ -259,8 +259,10 @@ struct pmukit_error *report_settle(const struct report_options *options,
 	settings->stacks.naming.full_source_paths = options->full_source_path;
 	TRY(settle_format(options, settings));
 	TRY(check_combination(options, settings));
-	if (options->stats)
+	if (options->stats) {
+		settings->stacks.counting.detail = PROFILE_TOTALS;
 		return NULL;
+	}
 	TRY(settle_order(options, header, settings));
 	TRY(settle_stacks(options, header, settings));
 	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;

@@ -249,9 +249,9 @@ static void print_event_title(const struct report *report, const struct event_to
 	puts("#");
 }
 
-static struct pmukit_error *print_event(const struct report *report, uint32_t event)
+static struct pmukit_error *print_event(const struct report *report, uint32_t event,
+                                        struct call_tree *tree)
 {
-	AUTO(call_tree_free) struct call_tree tree = { 0 };
 	AUTO(layout_free)
 	struct layout layout = { .report = report,
 		                 .separator = report->options->separator,
@@ -265,7 +265,7 @@ static struct pmukit_error *print_event(const struct report *report, uint32_t ev
 	else
 		pruning.least_period = (double)layout.base * trees->threshold / 100;
 	if (trees->style != TREE_NONE)
-		TRY(call_tree_prepare(&tree, &report->table, rows, &pruning));
+		TRY(call_tree_prepare(tree, &report->table, rows, &pruning));
 	choose_columns(&layout);
 	measure_columns(&layout, rows);
 	if (report->reading.terminal.width)
@@ -277,8 +277,8 @@ static struct pmukit_error *print_event(const struct report *report, uint32_t ev
 	for (const struct row *row = rows.first; row < rows.end && !ferror(stdout); row++) {
 		print_row(&layout, row);
 		if (trees->style != TREE_NONE) {
-			TRY(call_tree_grow(&tree, row));
-			TRY(report_print_tree(report, &tree, layout.base));
+			TRY(call_tree_grow(tree, row));
+			TRY(report_print_tree(report, tree, layout.base));
 		}
 	}
 	putchar('\n');
@@ -287,12 +287,14 @@ static struct pmukit_error *print_event(const struct report *report, uint32_t ev
 
 struct pmukit_error *report_print_tables(const struct report *report)
 {
+	AUTO(call_tree_free) struct call_tree tree = { 0 };
+
 	if (report->options->header)
 		report_print_header(report);
 	if (!report->options->quiet)
 		printf("# Total Lost Samples: %" PRIu64 "\n#\n", report->lost_samples);
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
-			TRY(print_event(report, event));
+			TRY(print_event(report, event, &tree));
 	return NULL;
 }

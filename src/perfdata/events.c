@@ -108,10 +108,11 @@ struct pmukit_error *add_event(struct recording *recording, struct section attr,
 	struct sample_layout *layout = ARENA_NEW(&recording->arena, struct sample_layout, 1);
 
 	TRY_ALLOC(event && layout);
-	if (recording->header.events.count == MAX_EVENTS ||
+	if (recording->header.events.count == MAX_RECORDED_EVENTS ||
 	    recording->ids.count + ids.size / WORD > MAX_IDS)
 		return error_at(recording, PMUKIT_LIMIT, attr.offset,
-		                "it has more than %d events or %d event ids", MAX_EVENTS, MAX_IDS);
+		                "it has more than %d events or %d event ids", MAX_RECORDED_EVENTS,
+		                MAX_IDS);
 	memcpy(&event->attr, attr.bytes, MIN(attr.size, sizeof(event->attr)));
 	if (recording->swap)
 		swap_attr(&event->attr);

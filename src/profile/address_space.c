@@ -7,17 +7,13 @@ struct address_space {
 	uint64_t start, end;
 	const struct mapping *mapping;
 	const struct address_space *lower, *higher;
+	uint64_t priority;
 };
 
 struct editor {
 	struct arena *arena;
 	bool failed;
 };
-
-static uint64_t priority(const struct address_space *node)
-{
-	return hash_bytes(&node->start, sizeof(node->start));
-}
 
 static const struct address_space *keep(struct editor *editor, struct address_space node)
 {
@@ -34,7 +30,7 @@ static const struct address_space *join(struct editor *editor, const struct addr
 	if (!low || !high)
 		return low ? low : high;
 
-	bool low_is_root = priority(low) > priority(high);
+	bool low_is_root = low->priority > high->priority;
 	struct address_space root = low_is_root ? *low : *high;
 
 	if (low_is_root)
@@ -84,8 +80,32 @@ static const struct address_space *find_range(const struct address_space *node, 
 static const struct address_space *leaf(struct editor *editor, uint64_t start, uint64_t end,
                                         const struct mapping *mapping)
 {
-	return start < end ? keep(editor, (struct address_space){ start, end, mapping, NULL, NULL })
+	/* A recording cannot know where the mapping is kept, so it cannot make the tree deep. */
+	uint64_t key[] = { (uintptr_t)mapping, start };
+
+	return start < end ? keep(editor, (struct address_space){ start, end, mapping, NULL, NULL,
+	                                                          hash_bytes(key, sizeof(key)) })
 	                   : NULL;
+}
+
+/* `patch` covers `mapping` and what is left of the ranges at its two ends. */
+static const struct address_space *apply_patch(struct editor *editor,
+                                               const struct address_space *node,
+                                               const struct address_space *patch,
+                                               const struct mapping *mapping)
+{
+	if (!node || node->priority <= patch->priority ||
+	    (node->start < mapping->end && mapping->start < node->end))
+		return join(editor, join(editor, below(editor, node, mapping->start), patch),
+		            above(editor, node, mapping->end));
+
+	struct address_space root = *node;
+
+	if (mapping->start < node->start)
+		root.lower = apply_patch(editor, node->lower, patch, mapping);
+	else
+		root.higher = apply_patch(editor, node->higher, patch, mapping);
+	return keep(editor, root);
 }
 
 struct pmukit_error *address_space_map(struct arena *arena, const struct address_space **space,
@@ -97,19 +117,20 @@ struct pmukit_error *address_space_map(struct arena *arena, const struct address
 	struct editor editor = { .arena = arena };
 	const struct address_space *first = find_range(*space, mapping->start);
 	const struct address_space *last = find_range(*space, mapping->end - 1);
-	const struct address_space *middle = leaf(&editor, mapping->start, mapping->end, mapping);
+	const struct address_space *patch = leaf(&editor, mapping->start, mapping->end, mapping);
 
 	if (first)
-		middle = join(&editor, leaf(&editor, first->start, mapping->start, first->mapping),
-		              middle);
+		patch = join(&editor, leaf(&editor, first->start, mapping->start, first->mapping),
+		             patch);
 	if (last)
-		middle = join(&editor, middle,
-		              leaf(&editor, mapping->end, last->end, last->mapping));
-	middle = join(&editor, below(&editor, *space, mapping->start), middle);
-	middle = join(&editor, middle, above(&editor, *space, mapping->end));
+		patch = join(&editor, patch, leaf(&editor, mapping->end, last->end, last->mapping));
+	TRY_ALLOC(patch);
+
+	const struct address_space *changed = apply_patch(&editor, *space, patch, mapping);
+
 	if (editor.failed)
 		return error_no_memory();
-	*space = middle;
+	*space = changed;
 	return NULL;
 }
 

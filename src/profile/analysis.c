@@ -5,7 +5,12 @@ struct pmukit_error *analysis_open(struct analysis *analysis, const char *path,
 {
 	TRY(recording_open(path, &analysis->recording));
 	analysis->header = recording_header(analysis->recording);
-	TRY(symbol_store_create(analysis->header, options, &analysis->symbols));
+
+	struct symbol_options chosen = *options;
+
+	if (!chosen.kallsyms && !chosen.vmlinux)
+		chosen.kallsyms = analysis->header->kallsyms;
+	TRY(symbol_store_create(analysis->header, &chosen, &analysis->symbols));
 	TRY(debug_info_create(analysis->symbols, analysis->header, &analysis->debug));
 	TRY(tasks_create(analysis->symbols, &analysis->tasks));
 	return analysis_name_events(analysis);

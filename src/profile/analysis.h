@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/intern.h"
 #include "model/platform.h"
 #include "profile/tasks.h"
 #include "symbol/debug_info.h"
@@ -32,3 +33,6 @@ void analysis_free(struct analysis *analysis);
 MUST_CHECK struct pmukit_error *analysis_name_events(struct analysis *analysis);
 /* Whether they count the same, as cycles:u and cycles:upp do. */
 bool event_names_match(const char *a, const char *b);
+/* Names that match get the same id. */
+MUST_CHECK struct pmukit_error *event_name_intern(struct intern_table *keys, const char *name,
+                                                  uint32_t *id);

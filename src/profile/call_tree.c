@@ -34,6 +34,8 @@ void call_tree_free(struct call_tree *tree)
 	vector_free(&tree->nodes);
 	vector_free(&tree->places_met);
 	vector_free(&tree->pending);
+	free(tree->tallies);
+	free(tree->collectors);
 	arena_free(&tree->arena);
 }
 
@@ -73,13 +75,10 @@ static void collect_context(const struct row_table *table, uint32_t context,
 	}
 }
 
-static struct pmukit_error *collect_stacks(struct call_tree *tree, const struct row **rows,
-                                           size_t count)
+static void collect_stacks(struct call_tree *tree, const struct row **rows, size_t count)
 {
-	AUTO_FREE struct collector *collectors =
-		calloc(tree->table->groups.keys.count, sizeof(*collectors));
+	struct collector *collectors = tree->collectors;
 
-	TRY_ALLOC(collectors);
 	qsort(rows, count, sizeof(*rows), compare_contexts);
 	for (size_t first = 0, end = 0; first < count;) {
 		for (; end < count && rows[end]->context == rows[first]->context; end++)
@@ -89,7 +88,6 @@ static struct pmukit_error *collect_stacks(struct call_tree *tree, const struct 
 		for (; first < end; first++)
 			collectors[rows[first]->group].next = NULL;
 	}
-	return NULL;
 }
 
 struct pmukit_error *call_tree_prepare(struct call_tree *tree, const struct row_table *table,
@@ -100,6 +98,7 @@ struct pmukit_error *call_tree_prepare(struct call_tree *tree, const struct row_
 	struct arena *arena = &tree->arena;
 	size_t most_stacks = 0;
 
+	arena_free(arena);
 	tree->table = table;
 	tree->options = *options;
 	tree->rows = rows;
@@ -114,9 +113,14 @@ struct pmukit_error *call_tree_prepare(struct call_tree *tree, const struct row_
 		return NULL;
 	TRY_ALLOC(tree->cursors = ARENA_NEW(arena, struct stack_cursor, most_stacks));
 	TRY_ALLOC(tree->spare_cursors = ARENA_NEW(arena, struct stack_cursor, most_stacks));
-	TRY_ALLOC(tree->tallies =
-	                  ARENA_NEW(arena, struct place_tally, table->named->places.places.count));
-	return collect_stacks(tree, wanted.items, wanted.count);
+	if (!tree->tallies) {
+		TRY_ALLOC(tree->tallies = calloc(table->named->places.places.count,
+		                                 sizeof(*tree->tallies)));
+		TRY_ALLOC(tree->collectors =
+		                  calloc(table->groups.keys.count, sizeof(*tree->collectors)));
+	}
+	collect_stacks(tree, wanted.items, wanted.count);
+	return NULL;
 }
 
 static uint32_t step_of(const struct call_tree *tree)

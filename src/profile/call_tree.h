@@ -31,13 +31,15 @@ struct call_tree {
 	struct row_span rows;
 	uint32_t **row_stacks;
 	struct stack_cursor *cursors, *spare_cursors;
-	struct place_tally *tallies;
+	struct place_tally *tallies;  /* By place. */
+	struct collector *collectors; /* By group. */
 	VECTOR(uint32_t) places_met;
 	VECTOR(struct pending_node) pending;
 	struct arena arena;
 };
 
-/* Finds the stacks of all these rows in one pass. */
+/* Finds the stacks of all these rows in one pass. It may be called again for the same table's other
+ * events. */
 MUST_CHECK struct pmukit_error *call_tree_prepare(struct call_tree *tree,
                                                   const struct row_table *table,
                                                   struct row_span rows,

@@ -32,32 +32,48 @@ static const struct place *place_of(const struct named_stacks *named,
 	return &named->places.places.items[named->places.sites.items[stack->own_site].place];
 }
 
-static struct pmukit_error *list_binaries(const struct named_stacks *named,
-                                          struct intern_table *binaries)
+/* What one side has, for the other to look up. */
+struct side_index {
+	struct intern_table binaries, event_keys;
+	VECTOR(const struct event_total *) events; /* By key: the first that has samples. */
+};
+
+static void side_index_free(struct side_index *index)
+{
+	intern_table_free(&index->binaries);
+	intern_table_free(&index->event_keys);
+	vector_free(&index->events);
+}
+
+static struct pmukit_error *index_side(const struct named_stacks *named, struct side_index *index)
 {
 	uint32_t id;
 
 	vector_for_each(place, &named->places.places)
-		TRY(intern_add(binaries, place->dso, strlen(place->dso), &id));
+		TRY(intern_add(&index->binaries, place->dso, strlen(place->dso), &id));
+	vector_for_each(event, &named->events) {
+		if (!event->whole.samples)
+			continue;
+		TRY(event_name_intern(&index->event_keys, event->name, &id));
+		if (id == index->events.count)
+			TRY(vector_push(&index->events, event));
+	}
 	return NULL;
 }
 
 static struct pmukit_error *add_side(struct event_change *change, struct intern_table *keys,
-                                     const struct named_stacks *named, size_t event, enum side side,
-                                     const struct named_stacks *other)
+                                     const struct named_stacks *named,
+                                     const struct event_total *event, enum side side,
+                                     const struct intern_table *other_binaries)
 {
-	AUTO(intern_table_free) struct intern_table other_binaries = { 0 };
+	struct stack_span stacks = stacks_of_event(named, event);
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
-	TRY(list_binaries(other, &other_binaries));
-	change->totals[side] = named->events.items[event].kept;
-	vector_for_each(stack, &named->stacks) {
-		if (stack->event != event)
-			continue;
-
+	change->totals[side] = event->kept;
+	vector_for_each(stack, &stacks) {
 		const struct place *place = place_of(named, stack);
-		bool in_both = intern_find(&other_binaries, place->dso, strlen(place->dso), &id);
+		bool in_both = intern_find(other_binaries, place->dso, strlen(place->dso), &id);
 		/* Not the raw name: Rust's holds a hash that changes with every build. */
 		const char *symbol = place_name(place);
 
@@ -91,37 +107,47 @@ static int largest_first(const void *a, const void *b)
 	               ?: COMPARE(left->mode, right->mode);
 }
 
-/* The index of the other side's event of that name with samples, or SIZE_MAX. */
-static size_t find_partner(const struct named_stacks *other, const char *name)
+/* The other side's event of that name, if both have samples. Notes one that is left alone. */
+static struct pmukit_error *find_partner(struct difference *difference, struct side_index *other,
+                                         const struct event_total *event,
+                                         const struct event_total **partner)
 {
-	vector_for_each(event, &other->events)
-		if (event->whole.samples && event_names_match(event->name, name))
-			return event - other->events.items;
-	return SIZE_MAX;
+	uint32_t id;
+
+	*partner = NULL;
+	if (!event->whole.samples)
+		return NULL;
+	TRY(event_name_intern(&other->event_keys, event->name, &id));
+	if (id >= other->events.count)
+		return vector_push(&difference->unpaired, event->name);
+	*partner = other->events.items[id];
+	return NULL;
 }
 
 struct pmukit_error *difference_find(const struct named_stacks sides[2],
                                      struct difference *difference)
 {
-	for (int side = BEFORE; side <= AFTER; side++)
-		vector_for_each(event, &sides[side].events)
-			if (event->whole.samples &&
-			    find_partner(&sides[!side], event->name) == SIZE_MAX)
-				TRY(vector_push(&difference->unpaired, event->name));
+	AUTO(side_index_free) struct side_index before = { 0 };
+	AUTO(side_index_free) struct side_index after = { 0 };
+	const struct event_total *partner;
+
+	TRY(index_side(&sides[BEFORE], &before));
+	TRY(index_side(&sides[AFTER], &after));
 	vector_for_each(event, &sides[BEFORE].events) {
 		AUTO(intern_table_free) struct intern_table keys = { 0 };
-		size_t partner = find_partner(&sides[AFTER], event->name);
 
-		if (!event->whole.samples || partner == SIZE_MAX)
+		TRY(find_partner(difference, &after, event, &partner));
+		if (!partner)
 			continue;
 		TRY(vector_push(&difference->events, (struct event_change){ .name = event->name }));
 
 		struct event_change *change = vector_last(&difference->events);
 
-		TRY(add_side(change, &keys, &sides[BEFORE], event - sides[BEFORE].events.items,
-		             BEFORE, &sides[AFTER]));
-		TRY(add_side(change, &keys, &sides[AFTER], partner, AFTER, &sides[BEFORE]));
+		TRY(add_side(change, &keys, &sides[BEFORE], event, BEFORE, &after.binaries));
+		TRY(add_side(change, &keys, &sides[AFTER], partner, AFTER, &before.binaries));
 		vector_sort(&change->symbols, largest_first);
 	}
+	vector_for_each(event, &sides[AFTER].events)
+		TRY(find_partner(difference, &before, event, &partner));
 	return NULL;
 }

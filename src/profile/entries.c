@@ -52,12 +52,14 @@ static struct pmukit_error *add_entry(struct profile *profile, struct profile_en
 
 		if (entry->key->depth == added.key->depth && !memcmp(entry->key, added.key, size)) {
 			entry->samples += added.samples;
-			entry->period += added.period;
-			return NULL;
+			return __builtin_add_overflow(entry->period, added.period, &entry->period)
+			               ? error_period_overflow()
+			               : NULL;
 		}
 	}
 	TRY_ALLOC(added.key = arena_copy(&profile->keys, added.key, size));
 	TRY(vector_push(&profile->entries, added));
+	profile->key_bytes += size;
 	*slot = (struct entry_slot){ hash, profile->entries.count };
 	return NULL;
 }

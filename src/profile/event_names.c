@@ -144,3 +144,14 @@ bool event_names_match(const char *a, const char *b)
 
 	return counted_length(b) == length && !strncasecmp(a, b, length);
 }
+
+struct pmukit_error *event_name_intern(struct intern_table *keys, const char *name, uint32_t *id)
+{
+	size_t length = counted_length(name);
+	AUTO_FREE char *key = strndup(name, length);
+
+	TRY_ALLOC(key);
+	for (size_t i = 0; i < length; i++)
+		key[i] = ascii_lower(key[i]);
+	return intern_add(keys, key, length, id);
+}

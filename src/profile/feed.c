@@ -2,6 +2,10 @@
 
 #define MOST_HELD_BYTES (16 << 20)
 #define ROUNDS_HELD 3
+/* Only data that was made to compress well comes near these. */
+#define FREE_MEMORY (384 << 20)
+#define MEMORY_FOR_EACH_BYTE 256
+#define SORTING_BYTES 48 /* What a replay needs for each sample that waits. */
 
 struct pending_record {
 	struct task_record record; /* It owns its name. */
@@ -83,6 +87,15 @@ static struct pmukit_error *drop_bytes(struct feed *feed, struct held_window *he
 	return NULL;
 }
 
+struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes, const char *what)
+{
+	if (bytes <= FREE_MEMORY + ((uint64_t)feed->kibibytes_read << 10) * MEMORY_FOR_EACH_BYTE)
+		return NULL;
+	return error_new(
+		PMUKIT_LIMIT, "%s: %s are past the limit of %d MiB plus %d times the bytes read",
+		feed->analysis->header->path, what, FREE_MEMORY >> 20, MEMORY_FOR_EACH_BYTE);
+}
+
 static struct pmukit_error *read_window(struct feed *feed)
 {
 	TRY(vector_reserve(&feed->held, feed->held.count + 1));
@@ -93,16 +106,20 @@ static struct pmukit_error *read_window(struct feed *feed)
 	TRY_ALLOC(held);
 	TRY(vector_push(&feed->held, held));
 	TRY(recording_read(feed->analysis->recording, &held->window));
+	feed->kibibytes_read = recording_totals(feed->analysis->recording)->bytes_read >> 10;
 	held->position = feed->position;
 	feed->position += held->window.size;
 	feed->at_end = !held->window.size;
 	vector_for_each(mark, &held->window.marks)
 		TRY(note_mark(feed, held, mark));
 	held->round = feed->rounds_ended;
+	feed->held_samples += held->window.sample_count;
 	if (feed->held_bytes > MOST_HELD_BYTES && held->window.can_reload && !feed->at_end)
 		return drop_bytes(feed, held);
 	feed->held_bytes += held->window.size;
-	return NULL;
+	return feed_check_memory(feed,
+	                         feed->held_bytes + (uint64_t)feed->held_samples * SORTING_BYTES,
+	                         "the records that wait to be put in order");
 }
 
 struct pmukit_error *feed_read(struct feed *feed, size_t bytes)
@@ -161,6 +178,7 @@ struct pmukit_error *feed_release(struct feed *feed, struct window_vector *ready
 	TRY(vector_reserve(ready, ready->count + count));
 	for (size_t i = 0; i < count; i++) {
 		feed->held_bytes -= held[i]->window.bytes ? held[i]->window.size : 0;
+		feed->held_samples -= held[i]->window.sample_count;
 		TRY(vector_push(ready, held[i]));
 	}
 	feed->held.count -= count;

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profile/analysis.h"
+#include <stdatomic.h>
 
 struct held_window {
 	struct window window; /* `bytes` is NULL if they were dropped: see feed_load(). */
@@ -25,8 +26,9 @@ struct feed {
 	bool at_end;
 
 	struct window_vector held, spare;
-	size_t held_bytes;
+	size_t held_bytes, held_samples;
 	uint64_t position, rounds_ended;
+	atomic_size_t kibibytes_read; /* Of the file itself. */
 
 	VECTOR(struct pending_record) pending;
 	uint64_t latest_time, latest_of_last_round, settled_time;
@@ -39,6 +41,10 @@ void feed_free(struct feed *feed);
 MUST_CHECK struct pmukit_error *feed_read(struct feed *feed, size_t bytes);
 /* Brings the tasks up to date, and appends the windows that are ready. The caller owns them. */
 MUST_CHECK struct pmukit_error *feed_release(struct feed *feed, struct window_vector *ready);
+/* Refuses `bytes` of memory for `what` if they are out of all proportion to what has been read.
+ * From any thread. */
+MUST_CHECK struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes,
+                                                  const char *what);
 /* Takes a window back, to use its memory again. */
 void feed_recycle(struct feed *feed, struct held_window *held);
 

@@ -4,20 +4,26 @@ void merge_free(struct merge *merge)
 {
 	vector_free(&merge->spreads);
 	vector_free(&merge->event_recordings);
+	intern_table_free(&merge->event_names);
+	intern_table_free(&merge->event_keys);
 }
 
-/* If a recording has a name twice, the second goes with the others' second: they are not added. */
-static size_t find_event(const struct named_stacks *named, const struct named_stacks *part,
-                         const struct event_total *event)
-{
-	size_t earlier = 0, index = 0;
+/* By name: how many of one recording's events have had it. */
+struct turn_vector VECTOR_OF(uint32_t);
 
-	for (const struct event_total *other = part->events.items; other < event; other++)
-		earlier += event_names_match(other->name, event->name);
-	for (; index < named->events.count; index++)
-		if (event_names_match(named->events.items[index].name, event->name) && !earlier--)
-			break;
-	return index;
+/* If a recording has a name twice, the second goes with the others' second: they are not added. */
+static struct pmukit_error *find_event(struct merge *merge, struct turn_vector *turns,
+                                       const char *name, uint32_t *index)
+{
+	uint32_t id;
+
+	TRY(event_name_intern(&merge->event_names, name, &id));
+	while (id >= turns->count)
+		TRY(vector_push(turns, 0));
+
+	uint32_t key[] = { id, turns->items[id]++ };
+
+	return intern_add(&merge->event_keys, key, sizeof(key), index);
 }
 
 static struct pmukit_error *add_event(struct merge *merge, struct named_stacks *named,
@@ -95,13 +101,16 @@ static struct pmukit_error *add_row(struct merge *merge, struct place_table *pla
 struct pmukit_error *merge_add(struct merge *merge, struct named_stacks *named,
                                struct row_table *table, const struct row_table *part)
 {
+	AUTO_VECTOR struct turn_vector turns = { 0 };
+
 	table->named = named;
 	table->order = part->order;
 	table->has_children = part->has_children;
 	vector_for_each(event, &part->named->events) {
-		size_t index = find_event(named, part->named, event);
+		uint32_t index;
 		struct row_span rows = row_table_span(part, event - part->named->events.items, 0);
 
+		TRY(find_event(merge, &turns, event->name, &index));
 		TRY(add_event(merge, named, event, index));
 		for (const struct row *row = rows.first; row < rows.end; row++)
 			TRY(add_row(merge, &named->places, table, part, row, index));

@@ -13,8 +13,9 @@ struct spread {
 /* Zero it. It fills stacks and a table of the caller's; those get events and places, no stacks. */
 struct merge {
 	uint32_t recordings;
-	VECTOR(struct spread) spreads;     /* By a row's context. */
-	VECTOR(uint32_t) event_recordings; /* How many recorded each event. */
+	VECTOR(struct spread) spreads;               /* By a row's context. */
+	VECTOR(uint32_t) event_recordings;           /* How many recorded each event. */
+	struct intern_table event_names, event_keys; /* A key is a name and its turn. */
 };
 
 struct row_balance {

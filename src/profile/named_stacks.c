@@ -60,6 +60,34 @@ static struct pmukit_error *name_frames(struct named_stacks *named, const struct
 	return NULL;
 }
 
+/* Each swap puts one stack among its event's for good. */
+static void order_by_event(struct named_stacks *named)
+{
+	struct named_stack *stacks = named->stacks.items;
+	uint32_t first = 0;
+
+	vector_for_each(event, &named->events) {
+		event->first_stack = first;
+		first += event->stack_count;
+		event->stack_count = 0;
+	}
+	for (size_t at = 0; at < named->stacks.count;) {
+		struct event_total *event = &named->events.items[stacks[at].event];
+		size_t place = event->first_stack + event->stack_count;
+
+		if (at >= event->first_stack && at <= place) {
+			event->stack_count += at++ == place;
+			continue;
+		}
+
+		struct named_stack moved = stacks[place];
+
+		stacks[place] = stacks[at];
+		stacks[at] = moved;
+		event->stack_count++;
+	}
+}
+
 struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analysis *analysis,
                                        const struct filter *filter,
                                        const struct stack_options *options)
@@ -69,6 +97,8 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 	bool of_branches = counting.detail == PROFILE_BRANCHES;
 	size_t most_frames = options->most_frames && !of_branches ? options->most_frames : SIZE_MAX;
 
+	if (counting.detail == PROFILE_TOTALS && filter_has_places(filter))
+		counting.detail = PROFILE_FLAT;
 	counting.by_function = !options->naming.source_lines && !options->naming.inlined_calls;
 	counting.by_cpu |= filter->cpus.count > 0;
 	counting.time_from = filter->time_from;
@@ -94,6 +124,8 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 
 		if (!filter_keeps_cpu(filter, key->cpu))
 			continue;
+		if (entry->period > UINT64_MAX - event->whole.period)
+			return error_period_overflow();
 		weight_add(&event->whole, entry->samples, entry->period);
 		if (!filter_keeps_thread(filter, key->comm, key->pid, key->tid) ||
 		    !(frames[key->frames[0]].is_kept ||
@@ -101,6 +133,8 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 			continue;
 		weight_add(&event->kept, entry->samples, entry->period);
 		TRY(add_stack(named, entry, frames, most_frames));
+		event->stack_count++;
 	}
+	order_by_event(named);
 	return NULL;
 }

@@ -24,9 +24,10 @@ struct event_total {
 	const char *name;
 	struct weight kept;
 	struct weight whole; /* Within the span of time and the CPUs, before the other filters. */
+	uint32_t first_stack, stack_count;
 };
 
-/* Zero it. It points into the analysis. The order of its stacks varies from run to run. */
+/* Zero it. It points into the analysis. Stacks are by event, and otherwise in any order. */
 struct named_stacks {
 	VECTOR(struct event_total) events;
 	VECTOR(struct named_stack) stacks;
@@ -46,6 +47,20 @@ MUST_CHECK struct pmukit_error *named_stacks_read(struct named_stacks *named,
                                                   const struct filter *filter,
                                                   const struct stack_options *options);
 void named_stacks_free(struct named_stacks *named);
+
+/* For vector_for_each(). */
+struct stack_span {
+	const struct named_stack *items;
+	size_t count;
+};
+
+static inline struct stack_span stacks_of_event(const struct named_stacks *named,
+                                                const struct event_total *event)
+{
+	return (struct stack_span){ event->stack_count ? &named->stacks.items[event->first_stack]
+		                                       : NULL,
+		                    event->stack_count };
+}
 
 static inline void weight_add(struct weight *sum, uint64_t samples, uint64_t period)
 {

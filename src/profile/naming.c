@@ -132,5 +132,7 @@ struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 			              tally->options->detail == PROFILE_BRANCHES));
 	}
 	tally_free(tally);
-	return add_waiting(&namer);
+	TRY(add_waiting(&namer));
+	/* Naming them takes as much again. */
+	return feed_check_memory(tally->feed, 2 * profile->key_bytes, "its distinct stacks");
 }

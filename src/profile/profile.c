@@ -7,12 +7,16 @@
 /* One thread reads, and cannot keep more than about this many busy. */
 #define MOST_THREADS 8
 #define QUEUED_FOR_EACH_THREAD 2
+/* The usual 8 MiB each would count against a limit on the address space. */
+#define THREAD_STACK_SIZE (1 << 20)
 /*
  * Raw counts repeat between threads and address spaces, so they are named before they grow large.
  * The first are named early, so that symbols load while the other threads go on counting.
  */
 #define FIRST_TALLY_BYTES (16 << 10)
 #define MOST_TALLY_BYTES (2 << 20)
+
+_Static_assert(MAX_RECORDED_EVENTS <= UINT16_MAX, "keys hold an event in 16 bits");
 
 struct worker {
 	struct counting *counting;
@@ -48,6 +52,13 @@ void profile_free(struct profile *profile)
 	free(TAKE(profile->slots));
 	arena_free(&profile->keys);
 	intern_table_free(&profile->unnamed_threads);
+}
+
+struct pmukit_error *error_period_overflow(void)
+{
+	return error_new(
+		PMUKIT_LIMIT,
+		"an event's periods add up past the limit of 64 bits; the recording is damaged");
 }
 
 static struct pmukit_error *drain(struct worker *worker)
@@ -203,6 +214,31 @@ static unsigned thread_count(const struct analysis *analysis, const struct profi
 	               : MIN(CPU_COUNT(&allowed), MOST_THREADS);
 }
 
+static struct pmukit_error *start_workers(struct counting *counting,
+                                          const struct profile_options *options)
+{
+	size_t count = thread_count(counting->feed.analysis, options);
+	pthread_attr_t attributes;
+
+	TRY_ALLOC(counting->workers.items = calloc(count, sizeof(struct worker)));
+	counting->workers.count = counting->workers.capacity = count;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+	vector_for_each(worker, &counting->workers) {
+		bool is_this_thread = worker == counting->workers.items;
+
+		worker->counting = counting;
+		worker->tally.feed = &counting->feed;
+		worker->tally.options = options;
+		worker->tally_limit = is_this_thread ? MOST_TALLY_BYTES : FIRST_TALLY_BYTES;
+		/* A thread that cannot be started leaves its share to the others. */
+		worker->is_running = !is_this_thread &&
+		                     !pthread_create(&worker->thread, &attributes, work, worker);
+	}
+	pthread_attr_destroy(&attributes);
+	return NULL;
+}
+
 struct pmukit_error *profile_count(struct analysis *analysis, const struct profile_options *options,
                                    struct profile *profile)
 {
@@ -215,21 +251,9 @@ struct pmukit_error *profile_count(struct analysis *analysis, const struct profi
 		.queue_changed = PTHREAD_COND_INITIALIZER,
 	};
 
-	if (analysis->header->events.count > UINT16_MAX)
-		return error_new(PMUKIT_LIMIT, "the recording has more than %d events", UINT16_MAX);
 	profile->frames.by_function = options->by_function;
 	feed_start(&counting.feed, analysis);
-	for (unsigned i = thread_count(analysis, options); i; i--)
-		TRY(vector_push(
-			&counting.workers,
-			(struct worker){ .counting = &counting,
-		                         .tally = { .feed = &counting.feed, .options = options },
-		                         .tally_limit = FIRST_TALLY_BYTES }));
-	counting.workers.items->tally_limit = MOST_TALLY_BYTES;
-	/* A thread that cannot be started leaves its share to the others. */
-	vector_for_each(worker, &counting.workers)
-		worker->is_running = worker != counting.workers.items &&
-		                     !pthread_create(&worker->thread, NULL, work, worker);
+	TRY(start_workers(&counting, options));
 	while (!counting.is_closed)
 		feed_queue(&counting);
 	vector_for_each(worker, &counting.workers)

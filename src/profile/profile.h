@@ -8,6 +8,7 @@
 
 enum profile_detail {
 	PROFILE_FLAT,     /* One frame: where the sample was taken. */
+	PROFILE_TOTALS,   /* One frame, the same for all: no code is looked up. */
 	PROFILE_STACKS,   /* That frame, then its callers. */
 	PROFILE_BRANCHES, /* Two frames, source and target. Each branch record counts as a sample of
 	                     period 1. */
@@ -49,6 +50,7 @@ struct profile {
 	struct entry_slot *slots; /* Finds an entry by its key, while counting. */
 	size_t slot_count;
 	struct arena keys;
+	uint64_t key_bytes;
 	struct intern_table unnamed_threads;
 };
 
@@ -56,3 +58,6 @@ MUST_CHECK struct pmukit_error *profile_count(struct analysis *analysis,
                                               const struct profile_options *options,
                                               struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* For a sum of periods that wraps, which only damage can cause. */
+ERROR_RESULT struct pmukit_error *error_period_overflow(void);

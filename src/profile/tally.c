@@ -15,7 +15,8 @@ static inline uint64_t hash_key(const struct raw_key *key, const unaligned_u64 *
 {
 	const uint64_t odd = HASH_MULTIPLIER;
 	uint64_t hash =
-		(key->ip + ((uint64_t)key->task.tid << 32)) * odd +
+		key->ip * odd +
+		((uint64_t)key->task.pid << 32 | (uint32_t)key->task.tid) * (odd >> 3 | 1) +
 		((uintptr_t)key->task.user + ((uint64_t)key->cpu << 44) + key->event) * (odd >> 1) +
 		(key->time + (uintptr_t)key->task.comm + ((uintptr_t)key->task.kernel << 16)) *
 			0x10001;
@@ -71,8 +72,10 @@ static inline struct pmukit_error *count_sample(struct tally *tally,
 	for (size_t i = sample->hash; *(slot = &tally->slots[i & (tally->slot_count - 1)]); i++) {
 		if (is_same(*slot, sample)) {
 			(*slot)->samples++;
-			(*slot)->period += sample->period;
-			return NULL;
+			return __builtin_add_overflow((*slot)->period, sample->period,
+			                              &(*slot)->period)
+			               ? error_period_overflow()
+			               : NULL;
 		}
 	}
 	TRY_ALLOC(*slot = arena_alloc(&tally->arena, 1, sizeof(**slot) + size));
@@ -150,6 +153,8 @@ static struct pmukit_error *add_sample(struct tally *tally, const struct sample 
 
 	if (options->detail == PROFILE_BRANCHES)
 		return add_branches(tally, &key, sample);
+	if (options->detail == PROFILE_TOTALS)
+		key.ip = key.cpumode = 0;
 	if (options->detail == PROFILE_STACKS)
 		TRY(sample_stack(analysis, &key.task, sample, &tally->scratch, &stack));
 	key.flag = stack.is_cut;
