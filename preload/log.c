@@ -57,7 +57,7 @@ static int map_log(uint64_t offset, size_t size, bool reserve, void **mapping)
 		return EFBIG;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
-	int fd = open(path, O_RDWR | O_CLOEXEC);
+	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 	int failure = fd < 0 ? errno : 0;
 
 	if (!failure && reserve)

@@ -91,15 +91,16 @@ static bool is_reserved(const char *name)
 /* A mutex or an atomic is one thing to its user, whatever the system's headers put inside. */
 static bool is_opaque(struct data_type *record)
 {
-	vector_for_each(member, &record->members)
-		if (!is_reserved(member->name))
-			return false;
-	if (record->members.count != 1)
-		return record->members.count && dwarf_tag(&record->die) == DW_TAG_union_type;
-
-	struct data_type *inner = record->members.items->type;
-
-	return inner->kind == TYPE_RECORD ? is_opaque(inner) : inner->kind == TYPE_SCALAR;
+	for (unsigned depth = 0; depth < DEEPEST_FIELD && record->kind == TYPE_RECORD; depth++) {
+		vector_for_each(member, &record->members)
+			if (!is_reserved(member->name))
+				return false;
+		if (record->members.count != 1)
+			return record->members.count &&
+			       dwarf_tag(&record->die) == DW_TAG_union_type;
+		record = record->members.items->type;
+	}
+	return record->kind == TYPE_SCALAR;
 }
 
 static struct pmukit_error *set_name(struct field_table *table, struct field_node *node,

@@ -143,7 +143,7 @@ void heap_blocks_remove(struct heap_blocks *blocks, uint32_t *root, uint64_t sta
 
 static void insert(struct heap_blocks *blocks, uint32_t *link, const struct heap_allocation *block)
 {
-	uint32_t priority = priority_of(block->generation);
+	uint32_t priority = priority_of(blocks->seed + block->generation);
 
 	while (*link && blocks->nodes.items[*link].priority > priority) {
 		struct heap_node *node = own(blocks, link);

@@ -10,7 +10,8 @@
 struct heap_blocks {
 	VECTOR(struct heap_node) nodes;
 	uint32_t first_unused;
-	bool failed; /* Memory ran out, and the trees are no longer right. */
+	uint64_t seed; /* If a log could foresee it, it could make a tree as deep as it is large. */
+	bool failed;   /* Memory ran out, and the trees are no longer right. */
 };
 
 void heap_blocks_free(struct heap_blocks *blocks);

@@ -14,6 +14,8 @@
 #define HEAP_MAX_STOPS 250
 
 #define HEAP_SUFFIX ".heap"
+/* Until the recording ends, this follows instead, and then the id in 16 hexadecimal digits. */
+#define HEAP_RUNNING_SUFFIX ".heap-"
 /* In the recording's command line, followed by the log's id in hexadecimal. */
 #define HEAP_ID_WORD "--heap-log="
 #define HEAP_PATH_VARIABLE "PMUKIT_HEAP_LOG"

@@ -1,8 +1,12 @@
 #include "memory/heap_log.h"
+#include "base/intern.h"
+#include "base/scan.h"
 #include "memory/heap_blocks.h"
 #include "memory/heap_reader.h"
 #include <endian.h>
+#include <errno.h>
 #include <string.h>
+#include <sys/random.h>
 
 struct heap_process {
 	uint32_t pid;
@@ -13,7 +17,11 @@ struct heap_process {
 struct heap_log {
 	struct heap_reader reader;
 	struct heap_blocks blocks;
-	VECTOR(struct heap_process) processes; /* By pid. */
+	const char *recording_path;
+	bool lacks_id;
+	struct intern_table pids;
+	VECTOR(struct heap_process) processes; /* By the id of the pid. */
+	struct heap_process *latest;           /* That was looked up. */
 	uint64_t generation;
 };
 
@@ -23,27 +31,52 @@ void heap_log_free(struct heap_log *log)
 		return;
 	heap_reader_free(&log->reader);
 	heap_blocks_free(&log->blocks);
+	intern_table_free(&log->pids);
 	vector_free(&log->processes);
 	free(log);
+}
+
+static struct pmukit_error *open_by_id(struct heap_log *log, uint64_t id)
+{
+	const struct heap_stop *stop = &log->reader.header.stops[0];
+
+	log->lacks_id = false;
+	TRY(heap_reader_open(&log->reader, log->recording_path, id));
+	if (getrandom(&log->blocks.seed, sizeof(log->blocks.seed), 0) < 0)
+		return error_system(errno, "cannot get a random number");
+	if (!stop->time)
+		return NULL;
+	return notices_add(&log->reader.warnings,
+	                   "heap logging stopped early in process %u (%s); its later samples have "
+	                   "no heap object",
+	                   le32toh(stop->pid), strerror((int)le32toh(stop->error_number)));
 }
 
 struct pmukit_error *heap_log_open(const struct recording_header *recording, struct heap_log **log)
 {
 	AUTO_POINTER(heap_log_free) struct heap_log *opened = calloc(1, sizeof(*opened));
+	const struct string_vector *words = &recording->command_line;
+	const char *digits = words->count ? skip_prefix(*vector_last(words), HEAP_ID_WORD) : NULL;
+	uint64_t id;
 
 	TRY_ALLOC(opened);
 	opened->reader.fd = -1;
-	TRY(heap_reader_open(&opened->reader, recording));
-
-	const struct heap_stop *stop = &opened->reader.header.stops[0];
-
-	if (stop->time)
-		TRY(notices_add(&opened->reader.warnings,
-		                "heap logging stopped early in process %u (%s); its later samples "
-		                "have no heap object",
-		                le32toh(stop->pid), strerror((int)le32toh(stop->error_number))));
+	opened->recording_path = recording->path;
+	opened->lacks_id = !words->count;
+	if (digits && parse_hex(digits, &id))
+		TRY(open_by_id(opened, id));
 	*log = TAKE(opened);
 	return NULL;
+}
+
+struct pmukit_error *heap_log_offer_mapped(struct heap_log *log, const char *path)
+{
+	const char *digits = skip_prefix(strrchr(path, '.') ?: "", HEAP_RUNNING_SUFFIX);
+	uint64_t id;
+
+	return log->lacks_id && digits && strlen(digits) == 2 * sizeof(id) && parse_hex(digits, &id)
+	               ? open_by_id(log, id)
+	               : NULL;
 }
 
 bool heap_log_is_empty(const struct heap_log *log)
@@ -56,29 +89,15 @@ const struct string_vector *heap_log_warnings(const struct heap_log *log)
 	return &log->reader.warnings.lines;
 }
 
-/* Where the process is, or belongs. */
-static size_t process_position(const struct heap_log *log, uint64_t pid)
+static struct heap_process *find_process(struct heap_log *log, uint64_t pid)
 {
-	size_t low = 0, high = log->processes.count;
+	uint32_t id;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (log->processes.items[middle].pid < pid)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static struct heap_process *find_process(const struct heap_log *log, uint64_t pid)
-{
-	size_t at = process_position(log, pid);
-
-	return at < log->processes.count && log->processes.items[at].pid == pid
-	               ? &log->processes.items[at]
-	               : NULL;
+	if (log->latest && log->latest->pid == pid)
+		return log->latest;
+	if (!intern_find(&log->pids, &pid, sizeof(pid), &id))
+		return NULL;
+	return log->latest = &log->processes.items[id];
 }
 
 static uint64_t first_stop(const struct heap_log *log, uint32_t pid, uint64_t since)
@@ -92,7 +111,7 @@ static uint64_t first_stop(const struct heap_log *log, uint32_t pid, uint64_t si
 	return first;
 }
 
-static uint32_t blocks_at(const struct heap_log *log, uint64_t pid, uint64_t time)
+static uint32_t blocks_at(struct heap_log *log, uint64_t pid, uint64_t time)
 {
 	const struct heap_process *process = find_process(log, pid);
 
@@ -103,12 +122,13 @@ static struct pmukit_error *add_process(struct heap_log *log, const struct heap_
                                         struct heap_process **process)
 {
 	struct heap_process added = { record->pid, 0, first_stop(log, record->pid, record->time) };
-	size_t at = process_position(log, record->pid);
+	uint64_t pid = record->pid;
+	uint32_t id;
 
+	log->latest = NULL;
 	TRY(vector_push(&log->processes, added));
-	*process = &log->processes.items[at];
-	memmove(*process + 1, *process, (log->processes.count - 1 - at) * sizeof(added));
-	**process = added;
+	TRY(intern_add(&log->pids, &pid, sizeof(pid), &id));
+	*process = vector_last(&log->processes);
 	return NULL;
 }
 

@@ -19,6 +19,11 @@ MUST_CHECK struct pmukit_error *heap_log_open(const struct recording_header *rec
 void heap_log_free(struct heap_log *log);
 DEFINE_AUTO_POINTER(heap_log_free, struct heap_log)
 
+/*
+ * An unfinished recording lacks the command line that gives its log's id, but the program mapped
+ * the log. So offer the path of each mapped file before the samples that follow it.
+ */
+MUST_CHECK struct pmukit_error *heap_log_offer_mapped(struct heap_log *log, const char *path);
 /* Whether there is nothing to find, as in a recording made without --heap. */
 bool heap_log_is_empty(const struct heap_log *log);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "memory/heap_format.h"
-#include "perfdata/recording.h"
+
 #include "record/notices.h"
 
 struct heap_record {
@@ -27,7 +27,7 @@ struct heap_reader {
 
 /* A log that is missing or cannot be used gives a warning and no records. */
 MUST_CHECK struct pmukit_error *heap_reader_open(struct heap_reader *reader,
-                                                 const struct recording_header *recording);
+                                                 const char *recording_path, uint64_t id);
 void heap_reader_free(struct heap_reader *reader);
 
 /* `*found` is false if the next record is later than `until`, or there is none. */

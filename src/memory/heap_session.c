@@ -58,7 +58,7 @@ static struct pmukit_error *create_log(struct heap_session *session, uint64_t id
 	if (!is_absolute && !folder)
 		return error_system(errno, "cannot find the current directory");
 
-	const char *path = arena_printf(&session->arena, "%s%s%s" HEAP_SUFFIX "-%016" PRIx64,
+	const char *path = arena_printf(&session->arena, "%s%s%s" HEAP_RUNNING_SUFFIX "%016" PRIx64,
 	                                folder ?: "", folder ? "/" : "", session->output, id);
 	struct heap_header header = { .magic = HEAP_MAGIC,
 		                      .version = htole64(HEAP_VERSION),
@@ -67,12 +67,11 @@ static struct pmukit_error *create_log(struct heap_session *session, uint64_t id
 
 	TRY_ALLOC(path);
 
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-	if (fd < 0)
+	session->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (session->fd < 0)
 		return error_system(errno, "cannot create a heap log beside %s", session->output);
 	session->running_path = path;
-	return file_write_all(fd, &header, sizeof(header), path);
+	return file_write_all(session->fd, &header, sizeof(header), path);
 }
 
 static struct pmukit_error *add_word(struct string_vector *words, const char *word)
@@ -106,13 +105,12 @@ struct pmukit_error *heap_session_start(struct heap_session *session,
 	                arena_printf(arena, HEAP_ID_WORD "%016" PRIx64, id));
 }
 
-static struct pmukit_error *seal_log(const char *path, struct notices *notices)
+static struct pmukit_error *seal_log(int fd, const char *path, struct notices *notices)
 {
-	AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
 	struct heap_header header = { 0 };
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) != 0 || read(fd, &header, sizeof(header)) < 0)
+	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0)
 		return error_system(errno, "cannot read %s", path);
 
 	uint64_t size = htole64(status.st_size);
@@ -136,9 +134,11 @@ struct pmukit_error *heap_session_finish(struct heap_session *session, struct no
 	const char *old = arena_printf(&session->arena, "%s.old" HEAP_SUFFIX, session->output);
 
 	TRY_ALLOC(path && old);
-	TRY(seal_log(session->running_path, notices));
+	TRY(seal_log(session->fd, session->running_path, notices));
 
 	const char *running = TAKE(session->running_path);
+
+	close(session->fd);
 
 	if ((rename(path, old) != 0 && errno != ENOENT) || rename(running, path) != 0)
 		return error_system(errno, "cannot rename the heap log %s to %s", running, path);
@@ -147,8 +147,11 @@ struct pmukit_error *heap_session_finish(struct heap_session *session, struct no
 
 void heap_session_free(struct heap_session *session)
 {
-	if (session->running_path)
-		unlink(session->running_path);
+	if (session->running_path) {
+		if (lseek(session->fd, 0, SEEK_END) <= HEAP_UNIT)
+			unlink(session->running_path);
+		close(session->fd);
+	}
 	vector_free(&session->environment);
 	arena_free(&session->arena);
 }

@@ -10,6 +10,7 @@ struct heap_session {
 	struct string_vector environment;
 
 	const char *running_path; /* NULL once the log has its final name. */
+	int fd;                   /* Of the log, while it has that path. */
 	const char *output;
 	struct arena arena;
 };
@@ -23,5 +24,5 @@ MUST_CHECK struct pmukit_error *heap_session_start(struct heap_session *session,
 /* Once the recording is written: puts the log beside it, with notices of what is missing. */
 MUST_CHECK struct pmukit_error *heap_session_finish(struct heap_session *session,
                                                     struct notices *notices);
-/* Removes a log that was not finished, and leaves earlier ones as they were. */
+/* A log that was not finished keeps its running name, or goes if it is empty. */
 void heap_session_free(struct heap_session *session);

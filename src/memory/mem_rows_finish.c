@@ -1,5 +1,7 @@
 #include "memory/mem_rows_cells.h"
 
+#include "base/bisect.h"
+
 /* The cells of one row that have one value of a trait. */
 struct share_key {
 	uint64_t row;
@@ -79,10 +81,9 @@ struct pmukit_error *mem_view_finish(struct mem_view *view, bool by_wait)
 
 struct mem_row_span mem_view_rows(const struct mem_view *view, uint32_t event)
 {
-	struct mem_row_span span = { 0 };
+	size_t first = vector_partition(row, &view->sorted, (*row)->event < event);
+	size_t end = vector_partition(row, &view->sorted, (*row)->event <= event);
 
-	vector_for_each(row, &view->sorted)
-		if ((*row)->event == event && !span.count++)
-			span.rows = row;
-	return span;
+	return (struct mem_row_span){ first < end ? &view->sorted.items[first] : NULL,
+		                      end - first };
 }

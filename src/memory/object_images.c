@@ -4,7 +4,7 @@
  * tell.
  */
 #include "memory/object_state.h"
-#include <gelf.h>
+#include <elf.h>
 #include <sys/mman.h>
 
 /* More than an image has between its code and the end of its .bss. */
@@ -12,34 +12,27 @@
 
 static struct pmukit_error *read_extent(struct object_store *store, struct data_image *image)
 {
-	struct binary_files files;
-	GElf_Phdr header;
-
-	TRY(binary_open_files(store->analysis->symbols, image->binary, &files));
-	image->elf = files.loaded;
+	TRY(binary_segments(store->analysis->symbols, image->binary, &image->segments));
 	image->start = UINT64_MAX;
-	for (int i = 0; image->elf && gelf_getphdr(image->elf, i, &header); i++) {
-		if (header.p_type != PT_LOAD)
-			continue;
-		if (header.p_memsz > header.p_filesz)
+	vector_for_each(segment, image->segments) {
+		if (segment->memory_size > segment->size)
 			image->file_end = MIN(image->file_end ?: UINT64_MAX,
-			                      header.p_vaddr + header.p_filesz);
-		image->start = MIN(image->start, header.p_vaddr);
-		image->end = MAX(image->end, header.p_vaddr + header.p_memsz);
+			                      segment->address + segment->size);
+		image->start = MIN(image->start, segment->address);
+		image->end = MAX(image->end, segment->address + segment->memory_size);
 	}
 	image->file_end = image->file_end ?: image->end;
 	return NULL;
 }
 
-static bool find_bias(Elf *elf, const struct mapping *code, uint64_t *bias)
+static bool find_bias(const struct data_image *image, const struct mapping *code, uint64_t *bias)
 {
-	GElf_Phdr header;
-
-	for (int i = 0; elf && gelf_getphdr(elf, i, &header); i++) {
-		if (header.p_type == PT_LOAD && header.p_flags & PF_X &&
-		    header.p_offset < code->file_offset + (code->end - code->start) &&
-		    header.p_offset + header.p_filesz > code->file_offset) {
-			*bias = code->start - code->file_offset + header.p_offset - header.p_vaddr;
+	vector_for_each(segment, image->segments) {
+		if (segment->flags & PF_X &&
+		    segment->offset < code->file_offset + (code->end - code->start) &&
+		    segment->offset + segment->size > code->file_offset) {
+			*bias = code->start - code->file_offset + segment->offset -
+			        segment->address;
 			return true;
 		}
 	}
@@ -67,7 +60,7 @@ struct pmukit_error *image_loaded_at(struct object_store *store, const struct ma
 		(*image)->binary = code->binary;
 		TRY(read_extent(store, *image));
 	}
-	if (find_bias((*image)->elf, code, &loaded->bias)) {
+	if (find_bias(*image, code, &loaded->bias)) {
 		loaded->code = code;
 		loaded->image = *image;
 	}
@@ -82,16 +75,14 @@ static bool is_system_file(const char *path)
 
 struct pmukit_error *image_read_variables(struct object_store *store, struct data_image *image)
 {
-	Dwarf *dwarf;
+	AUTO_VECTOR struct die_vector units = { 0 };
 
 	if (image->has_read_variables)
 		return NULL;
 	image->has_read_variables = true;
-	TRY(debug_dwarf(store->analysis->debug, image->binary, &dwarf));
-	if (dwarf) {
-		image->frames = dwarf_getcfi_elf(image->elf);
-		return variable_index_read(&image->variables, dwarf);
-	}
+	TRY(debug_units(store->analysis->debug, image->binary, &units));
+	if (units.count)
+		return variable_index_read(&image->variables, &units);
 	if (is_system_file(image->binary->path))
 		return NULL;
 
@@ -102,12 +93,6 @@ struct pmukit_error *image_read_variables(struct object_store *store, struct dat
 
 	TRY_ALLOC(warning);
 	return vector_push(&store->warnings, warning);
-}
-
-void data_image_free(struct data_image *image)
-{
-	variable_index_free(&image->variables);
-	dwarf_cfi_end(image->frames);
 }
 
 static const struct mapping *code_below(const struct address_space *space,

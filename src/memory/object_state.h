@@ -19,11 +19,10 @@ struct memo {
 /* A program or library. Addresses are its own. */
 struct data_image {
 	struct binary *binary;
-	struct Elf *elf;               /* NULL if it cannot be read. */
+	const struct segment_vector *segments; /* None if it cannot be read. */
 	uint64_t start, file_end, end; /* Of its segments: .bss lies from `file_end` to `end`. */
 	bool has_read_variables;
 	struct variable_index variables;
-	Dwarf_CFI *frames;
 };
 
 /* An image as one process loaded it. */
@@ -61,7 +60,7 @@ struct object_store {
 	struct global *recent_globals[GLOBAL_SLOTS];
 
 	struct heap_log *heap;
-	size_t heap_warnings_taken;
+	size_t binaries_offered, heap_warnings_taken;
 	struct task_cache allocating_tasks;
 	struct recent_code recent_sites[CODE_SLOTS], recent_bases[CODE_SLOTS];
 };
@@ -91,7 +90,7 @@ MUST_CHECK struct pmukit_error *image_loaded_at(struct object_store *store,
                                                 struct loaded_image *loaded);
 MUST_CHECK struct pmukit_error *image_read_variables(struct object_store *store,
                                                      struct data_image *image);
-void data_image_free(struct data_image *image);
+
 MUST_CHECK struct pmukit_error *neighbourhood_of(struct object_store *store,
                                                  const struct address_space *space,
                                                  uint64_t address,

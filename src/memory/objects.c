@@ -63,7 +63,7 @@ void object_store_free(struct object_store *store)
 		return;
 	vector_for_each(image, &store->images)
 		if (*image)
-			data_image_free(*image);
+			variable_index_free(&(*image)->variables);
 	vector_free(&store->images);
 	if (store->heap)
 		heap_log_free(store->heap);
@@ -135,12 +135,23 @@ static bool is_in_kernel(const struct object_store *store, const struct object_q
 	                         !address_space_find(query->task->user, address));
 }
 
+static struct pmukit_error *offer_new_files(struct object_store *store)
+{
+	for (const struct binary *binary;
+	     (binary = symbol_store_binary_at(store->analysis->symbols, store->binaries_offered));
+	     store->binaries_offered++)
+		TRY(heap_log_offer_mapped(store->heap, binary->path));
+	return NULL;
+}
+
 static struct pmukit_error *find_in_process(struct object_store *store,
                                             const struct object_query *query,
                                             struct data_place *place)
 {
 	const struct neighbourhood *around;
 
+	if (!store->analysis->header->command_line.count)
+		TRY(offer_new_files(store));
 	TRY(neighbourhood_of(store, query->task->user, query->access->address, &around));
 	TRY(find_global(store, around, query->access, place));
 	if (!place->object && !heap_log_is_empty(store->heap))

@@ -28,12 +28,18 @@ static bool samples_every_register(const struct recorded_event *event)
 	return true;
 }
 
+/* An unfinished recording names no architecture. Code of another one is then not read. */
+static bool may_be_x86(const struct recording_header *header)
+{
+	return header->arch == ARCH_X86 || header->arch == ARCH_UNKNOWN;
+}
+
 bool recovery_applies(const struct recording_header *header, const struct recorded_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
 	/* Other events stop at another distance from the access. */
-	return header->arch == ARCH_X86 && attr->type == PERF_TYPE_SOFTWARE &&
+	return may_be_x86(header) && attr->type == PERF_TYPE_SOFTWARE &&
 	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 	        attr->config == PERF_COUNT_SW_TASK_CLOCK) &&
 	       attr->sample_type & PERF_SAMPLE_REGS_USER && samples_every_register(event);
@@ -69,7 +75,6 @@ void recovery_free(struct recovery *recovery)
 static struct pmukit_error *find_image(struct recovery *recovery, struct binary *binary,
                                        struct x86_image **image)
 {
-	struct binary_files files;
 
 	while (recovery->images.count <= binary->id)
 		TRY(vector_push(&recovery->images, (struct known_image){ 0 }));
@@ -80,8 +85,8 @@ static struct pmukit_error *find_image(struct recovery *recovery, struct binary 
 	if (known->is_open)
 		return NULL;
 	known->is_open = true;
-	TRY(binary_open_files(recovery->analysis->symbols, binary, &files));
-	return x86_image_open(*image, files.loaded);
+	TRY(binary_open(recovery->analysis->symbols, binary, PART_LOADED, &known->image.file));
+	return x86_image_read(*image);
 }
 
 static struct pmukit_error *intern_place(struct intern_table *keys, const struct binary *binary,
@@ -148,7 +153,7 @@ static struct pmukit_error *plan_site(struct recovery *recovery, const struct ma
 		return NULL;
 	TRY(find_image(recovery, mapping->binary, &image));
 	site->why_unknown = "the code cannot be read";
-	if (!image->elf)
+	if (!image->sections.count)
 		return NULL;
 	TRY(locate_code(recovery->analysis->symbols, mapping, ip, &location));
 	TRY(find_function(recovery, mapping, image, &location, &function));
@@ -218,7 +223,7 @@ static struct pmukit_error *decode_operand(struct recovery *recovery, const stru
 struct pmukit_error *describe_access_at(struct recovery *recovery, const struct task_view *task,
                                         uint64_t ip, struct recovered_access *access)
 {
-	const struct mapping *mapping = recovery->analysis->header->arch == ARCH_X86
+	const struct mapping *mapping = may_be_x86(recovery->analysis->header)
 	                                        ? task_find(task, PERF_RECORD_MISC_USER, ip)
 	                                        : NULL;
 	uint32_t id;

@@ -1,6 +1,7 @@
 /* A heap block has no type of its own, but the variables that point at it do. */
 #include "memory/object_state.h"
 #include "memory/type_moves.h"
+#include "symbol/elf_file.h"
 
 #define MOST_INSTRUCTIONS 24
 #define REGISTER_COUNT 32
@@ -141,24 +142,28 @@ struct pmukit_error *type_of_result(struct object_store *store, struct data_imag
                                     uint64_t return_address, struct data_type **type)
 {
 	AUTO(trace_free) struct trace trace = { .store = store, .image = image };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
 	uint64_t address = return_address;
+	Dwarf_CFI *frames;
 	bool has_branched = false;
 	struct move move;
 	unsigned result;
 
 	*type = NULL;
-	if (!move_result_register(image->elf, &result))
+	TRY(binary_open(store->analysis->symbols, image->binary, PART_LOADED, &file));
+	if (!move_result_register(file.elf, &result))
 		return NULL;
 	TRY(image_read_variables(store, image));
+	TRY(debug_eh_frame(store->analysis->debug, image->binary, &frames));
 	trace.holders = BIT(result);
 	for (unsigned step = 0; step < MOST_INSTRUCTIONS && trace.holders && !*type; step++) {
 		trace.locals.count = 0;
-		TRY(variables_at(&image->variables, image->frames, address, &trace.locals));
+		TRY(variables_at(&image->variables, frames, address, &trace.locals));
 		for (unsigned i = 0; i < REGISTER_COUNT && !*type; i++)
 			if (trace.holders & BIT(i))
 				TRY(register_target(store, &trace.locals, i, type));
 		/* A call after a test may be to abort(), and what follows that is another path. */
-		if (*type || !move_decode(image->elf, address, &move) ||
+		if (*type || !move_decode(file.elf, address, &move) ||
 		    (has_branched && move.kind == MOVE_CALL))
 			break;
 		TRY(follow_move(&trace, &move, type));

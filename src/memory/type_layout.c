@@ -7,6 +7,8 @@
 /* Damaged DWARF can hold a type that contains itself. */
 #define DEEPEST_TYPE 32
 #define MOST_MEMBERS 65536
+/* Of all types together: a record has its own copy of those of its bases. */
+#define MOST_INHERITED_MEMBERS (1 << 22)
 
 void type_table_free(struct type_table *table)
 {
@@ -207,6 +209,11 @@ static struct pmukit_error *add_member(struct type_table *table, struct data_typ
 		return NULL;
 	if (member.name)
 		return vector_push(&type->members, member);
+	table->inherited_members += member.type->members.count;
+	if (table->inherited_members > MOST_INHERITED_MEMBERS) {
+		type->has_hidden_members = true;
+		return NULL;
+	}
 	type->has_hidden_members |= member.type->has_hidden_members;
 	type->is_polymorphic |= member.type->is_polymorphic;
 	vector_for_each(inner, &member.type->members) {
@@ -274,22 +281,36 @@ struct pmukit_error *type_read_members(struct type_table *table, struct data_typ
 	return read_members(table, type, 0);
 }
 
+/* Moves to the child that is `inner` or holds it. libdw's own search recurses without limit. */
+static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *inner)
+{
+	Dwarf_Die next;
+
+	if (dwarf_child(scope, scope) != 0)
+		return false;
+	while (dwarf_siblingof(scope, &next) == 0 &&
+	       (const char *)next.addr <= (const char *)inner->addr)
+		*scope = next;
+	return true;
+}
+
 struct pmukit_error *type_name(struct type_table *table, struct data_type *type, const char **name)
 {
 	AUTO_TEXT struct text text = { 0 };
-	AUTO_FREE Dwarf_Die *scopes = NULL;
-	Dwarf_Die declared = type->named;
+	Dwarf_Die declared = type->named, scope;
 
 	*name = NULL;
 	if (!declared.addr)
 		return NULL;
 	follow(&declared, DW_AT_specification, &declared);
-	/* The first scope is the type itself, and the last is its unit. */
-	for (int i = dwarf_getscopes_die(&declared, &scopes) - 2; i > 0; i--)
-		if ((dwarf_tag(&scopes[i]) == DW_TAG_namespace ||
-		     kind_of(&scopes[i]) == TYPE_RECORD) &&
-		    dwarf_diename(&scopes[i]))
-			text_printf(&text, "%s::", dwarf_diename(&scopes[i]));
+	if (!dwarf_diecu(&declared, &scope, NULL, NULL))
+		scope = declared;
+	for (unsigned depth = 0;
+	     depth < DEEPEST_TYPE && step_towards(&scope, &declared) && scope.addr != declared.addr;
+	     depth++)
+		if ((dwarf_tag(&scope) == DW_TAG_namespace || kind_of(&scope) == TYPE_RECORD) &&
+		    dwarf_diename(&scope))
+			text_printf(&text, "%s::", dwarf_diename(&scope));
 	text_add(&text, dwarf_diename(&type->named));
 	TRY(text_check(&text));
 	TRY_ALLOC(*name = arena_string(&table->arena, text_string(&text)));

@@ -39,6 +39,7 @@ struct data_type {
 struct type_table {
 	struct intern_table keys;
 	VECTOR(struct data_type *) types; /* By key. */
+	size_t inherited_members;
 	struct arena arena;
 };
 

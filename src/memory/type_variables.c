@@ -1,8 +1,8 @@
 #include "memory/type_variables.h"
 
+#include "base/bisect.h"
+#include "symbol/dwarf_walk.h"
 #include <dwarf.h>
-
-#define DEEPEST_NESTING 512
 
 static bool fixed_address(Dwarf_Die *die, Dwarf_Addr *address)
 {
@@ -29,27 +29,24 @@ static bool fixed_address(Dwarf_Die *die, Dwarf_Addr *address)
 	return true;
 }
 
-static struct pmukit_error *index_children(struct variable_index *index, Dwarf_Die *parent,
-                                           unsigned depth)
+static struct pmukit_error *index_unit(struct variable_index *index, const Dwarf_Die *unit)
 {
-	Dwarf_Die die;
+	struct die_walk walk;
 
-	if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
-		return NULL;
-	do {
-		int tag = dwarf_tag(&die);
+	die_walk_start(&walk, unit);
+	for (Dwarf_Die *die; (die = die_walk_next(&walk, true));) {
+		int tag = dwarf_tag(die);
 		Dwarf_Addr address;
 
-		if (tag == DW_TAG_variable && fixed_address(&die, &address))
-			TRY(vector_push(&index->fixed, (struct fixed_variable){ address, die }));
+		if (tag == DW_TAG_variable && fixed_address(die, &address))
+			TRY(vector_push(&index->fixed, (struct fixed_variable){ address, *die }));
 		if (tag == DW_TAG_subprogram &&
-		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))) {
-			TRY(range_index_add(&index->function_ranges, &die,
+		    (dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges))) {
+			TRY(range_index_add(&index->function_ranges, die,
 			                    (uint32_t)index->functions.count));
-			TRY(vector_push(&index->functions, die));
+			TRY(vector_push(&index->functions, *die));
 		}
-		TRY(index_children(index, &die, depth + 1));
-	} while (dwarf_siblingof(&die, &die) == 0);
+	}
 	return NULL;
 }
 
@@ -60,18 +57,11 @@ static int compare_fixed(const void *left, const void *right)
 	return COMPARE(a->address, b->address);
 }
 
-struct pmukit_error *variable_index_read(struct variable_index *index, Dwarf *dwarf)
+struct pmukit_error *variable_index_read(struct variable_index *index,
+                                         const struct die_vector *units)
 {
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die root, split;
-	uint8_t type;
-
-	while (dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, &split) == 0) {
-		if (type == DW_UT_skeleton && split.addr)
-			TRY(index_children(index, &split, 0));
-		else if (type == DW_UT_compile || type == DW_UT_partial)
-			TRY(index_children(index, &root, 0));
-	}
+	vector_for_each(unit, units)
+		TRY(index_unit(index, unit));
 	vector_sort(&index->fixed, compare_fixed);
 	range_index_finish(&index->function_ranges);
 	return NULL;
@@ -86,16 +76,8 @@ void variable_index_free(struct variable_index *index)
 
 struct fixed_variable *variable_before(const struct variable_index *index, uint64_t address)
 {
-	size_t low = 0, high = index->fixed.count;
+	size_t low = vector_partition(variable, &index->fixed, variable->address <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (index->fixed.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low ? &index->fixed.items[low - 1] : NULL;
 }
 
@@ -166,22 +148,20 @@ static struct pmukit_error *add_local(struct local_search *search, Dwarf_Die *di
 	return vector_push(search->locals, local);
 }
 
-static struct pmukit_error *search_scope(struct local_search *search, Dwarf_Die *scope,
-                                         unsigned depth)
+static struct pmukit_error *search_function(struct local_search *search, const Dwarf_Die *function)
 {
-	Dwarf_Die die;
+	struct die_walk walk;
+	bool enters = true;
 
-	if (depth > DEEPEST_NESTING || dwarf_child(scope, &die) != 0)
-		return NULL;
-	do {
-		int tag = dwarf_tag(&die);
+	die_walk_start(&walk, function);
+	for (Dwarf_Die *die; (die = die_walk_next(&walk, enters));) {
+		int tag = dwarf_tag(die);
 
 		if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
-			TRY(add_local(search, &die));
-		else if ((tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
-		         dwarf_haspc(&die, search->address) == 1)
-			TRY(search_scope(search, &die, depth + 1));
-	} while (dwarf_siblingof(&die, &die) == 0);
+			TRY(add_local(search, die));
+		enters = (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+		         dwarf_haspc(die, search->address) == 1;
+	}
 	return NULL;
 }
 
@@ -197,5 +177,5 @@ struct pmukit_error *variables_at(const struct variable_index *index, Dwarf_CFI 
 	Dwarf_Die *function = &index->functions.items[found];
 
 	search.has_frame_base = read_frame_base(function, frames, address, &search.frame_base);
-	return search_scope(&search, function, 0);
+	return search_function(&search, function);
 }

@@ -8,8 +8,6 @@ struct fixed_variable {
 	Dwarf_Die die;
 };
 
-struct die_vector VECTOR_OF(Dwarf_Die);
-
 /* Zero it. Addresses are the binary's own. */
 struct variable_index {
 	VECTOR(struct fixed_variable) fixed;
@@ -17,7 +15,8 @@ struct variable_index {
 	struct range_index function_ranges;
 };
 
-MUST_CHECK struct pmukit_error *variable_index_read(struct variable_index *index, Dwarf *dwarf);
+MUST_CHECK struct pmukit_error *variable_index_read(struct variable_index *index,
+                                                    const struct die_vector *units);
 void variable_index_free(struct variable_index *index);
 
 /* The last one that starts at or below `address`, or NULL. */

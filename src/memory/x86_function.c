@@ -1,6 +1,8 @@
 #include "memory/x86_function.h"
 
-#define LARGEST_FUNCTION (16 << 20)
+#define LARGEST_FUNCTION (2 << 20)
+/* For all of a function's tables together, since many instructions may name one long table. */
+#define MOST_TABLE_ENTRIES (1 << 24)
 
 static int compare_offset(const void *offset, const void *step)
 {
@@ -78,7 +80,7 @@ static void link_neighbours(struct x86_function *function, const struct instruct
  * Marks a table's targets. Its length is not known, so entries that lead out of the function (to
  * its cold part) are passed over; marking too many only loses samples.
  */
-static bool mark_table(struct x86_function *function, struct x86_image *image, uint64_t table,
+static bool mark_table(struct x86_function *function, const struct x86_image *image, uint64_t table,
                        bool is_relative)
 {
 	enum {
@@ -88,6 +90,11 @@ static bool mark_table(struct x86_function *function, struct x86_image *image, u
 	bool found = false;
 
 	for (unsigned stray = 0; stray < MOST_STRAY_ENTRIES && !entries.overran; stray++) {
+		if (++function->table_entries > MOST_TABLE_ENTRIES) {
+			function->why_unusable = "the function is too large";
+			break;
+		}
+
 		uint64_t target =
 			is_relative ? table + (int32_t)cursor_u32(&entries) : cursor_u64(&entries);
 		struct x86_step *step = x86_function_find(function, target);
@@ -101,7 +108,7 @@ static bool mark_table(struct x86_function *function, struct x86_image *image, u
 }
 
 /* Any fixed address that the function forms may be that of a table, of offsets or of addresses. */
-static bool mark_tables(struct x86_function *function, struct x86_image *image,
+static bool mark_tables(struct x86_function *function, const struct x86_image *image,
                         const struct instructions *code)
 {
 	bool found = false;
@@ -132,16 +139,21 @@ static bool may_jump_within(const struct instructions *code)
 	return false;
 }
 
-struct pmukit_error *x86_function_decode(struct x86_function *function, struct x86_image *image,
-                                         uint64_t start, uint64_t size)
+struct pmukit_error *x86_function_decode(struct x86_function *function,
+                                         const struct x86_image *image, uint64_t start,
+                                         uint64_t size)
 {
 	AUTO_VECTOR struct instructions code = { 0 };
 	struct cursor bytes = x86_image_at(image, start);
 	struct x86_instruction next;
 
 	*function = (struct x86_function){ .start = start, .size = size, .bytes = bytes.at };
-	if (!size || size > cursor_left(&bytes) || size > LARGEST_FUNCTION) {
+	if (!size || size > cursor_left(&bytes)) {
 		function->why_unusable = "the code cannot be read";
+		return NULL;
+	}
+	if (size > LARGEST_FUNCTION) {
+		function->why_unusable = "the function is too large";
 		return NULL;
 	}
 	for (uint32_t offset = 0; offset < size; offset += next.length) {

@@ -17,11 +17,12 @@ struct x86_function {
 	uint64_t start, size;
 	const uint8_t *bytes;
 	VECTOR(struct x86_step) steps;
+	size_t table_entries; /* How many were read. */
 	const char *why_unusable;
 };
 
 MUST_CHECK struct pmukit_error *x86_function_decode(struct x86_function *function,
-                                                    struct x86_image *image, uint64_t start,
+                                                    const struct x86_image *image, uint64_t start,
                                                     uint64_t size);
 void x86_function_free(struct x86_function *function);
 

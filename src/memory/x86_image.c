@@ -1,5 +1,5 @@
 #include "memory/x86_image.h"
-#include "symbol/elf_file.h"
+#include "base/bisect.h"
 #include <dwarf.h>
 #include <endian.h>
 
@@ -11,59 +11,78 @@
 #define FRAME_INDEX_ENTRY 8
 #define FDE_START_OFFSET 8
 
-struct pmukit_error *x86_image_open(struct x86_image *image, Elf *elf)
+static int compare_sections(const void *left, const void *right)
+{
+	const struct x86_section *a = left, *b = right;
+
+	return COMPARE(a->address, b->address);
+}
+
+/* Code, and the data that may hold tables of its addresses. */
+static bool is_wanted(const GElf_Shdr *header)
+{
+	return header->sh_flags & SHF_ALLOC &&
+	       (header->sh_type == SHT_PROGBITS || header->sh_type == SHT_X86_64_UNWIND);
+}
+
+static struct pmukit_error *read_sections(struct x86_image *image, Elf *elf)
 {
 	GElf_Ehdr file;
 	GElf_Shdr header;
 
-	if (!elf || !gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64)
+	if (!gelf_getehdr(elf, &file) || file.e_machine != EM_X86_64)
 		return NULL;
-	image->elf = elf;
 	image->is_fixed = file.e_type == ET_EXEC;
 	if (elf_section_named(elf, ".eh_frame_hdr", &header))
 		image->frame_index = header.sh_addr;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_flags & SHF_ALLOC &&
-		    header.sh_type != SHT_NOBITS)
-			TRY(vector_push(&image->sections,
-			                (struct x86_section){ header.sh_addr, header.sh_size, NULL,
-			                                      elf_ndxscn(section) }));
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const Elf_Data *data = gelf_getshdr(section, &header) && is_wanted(&header)
+		                               ? elf_rawdata(section, NULL)
+		                               : NULL;
+
+		if (data && data->d_size)
+			TRY(vector_push(
+				&image->sections,
+				(struct x86_section){ header.sh_addr, data->d_size, data->d_buf }));
+	}
+	vector_sort(&image->sections, compare_sections);
 	return NULL;
+}
+
+struct pmukit_error *x86_image_read(struct x86_image *image)
+{
+	struct pmukit_error *error = read_sections(image, image->file.elf);
+
+	elf_file_detach(&image->file);
+	return error;
 }
 
 void x86_image_free(struct x86_image *image)
 {
 	vector_free(&image->sections);
+	elf_file_close(&image->file);
 }
 
-struct cursor x86_image_at(struct x86_image *image, uint64_t address)
+struct cursor x86_image_at(const struct x86_image *image, uint64_t address)
 {
-	vector_for_each(section, &image->sections) {
-		uint64_t offset = address - section->address;
+	size_t count = vector_partition(section, &image->sections, section->address <= address);
+	const struct x86_section *last = count ? &image->sections.items[count - 1] : NULL;
 
-		if (offset >= section->size)
-			continue;
-		if (!section->bytes) {
-			Elf_Data *data = elf_getdata(elf_getscn(image->elf, section->index), NULL);
-
-			if (!data || !data->d_buf || data->d_size < section->size)
-				break;
-			section->bytes = data->d_buf;
-		}
-		return cursor_over(section->bytes + offset, section->size - offset,
-		                   BYTE_ORDER == BIG_ENDIAN);
-	}
-	return cursor_over("", 0, false);
+	if (!last || address - last->address >= last->size)
+		return cursor_over("", 0, false);
+	return cursor_over(last->bytes + (address - last->address),
+	                   last->size - (address - last->address), BYTE_ORDER == BIG_ENDIAN);
 }
 
-static uint64_t signed_word_at(struct x86_image *image, uint64_t address)
+static uint64_t signed_word_at(const struct x86_image *image, uint64_t address)
 {
 	struct cursor bytes = x86_image_at(image, address);
 
 	return (uint64_t)(int32_t)cursor_u32(&bytes);
 }
 
-bool x86_image_function(struct x86_image *image, uint64_t address, uint64_t *start, uint64_t *size)
+bool x86_image_function(const struct x86_image *image, uint64_t address, uint64_t *start,
+                        uint64_t *size)
 {
 	uint64_t index = image->frame_index, table = index + FRAME_INDEX_HEADER;
 

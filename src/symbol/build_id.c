@@ -1,6 +1,7 @@
 #include "symbol/build_id.h"
 
 #include "base/file.h"
+#include "symbol/elf_file.h"
 #include <elfutils/libdwelf.h>
 #include <limits.h>
 #include <link.h>
@@ -30,15 +31,11 @@ void elf_find_build_id(Elf *elf, struct build_id *id)
 
 struct pmukit_error *elf_read_build_id(const char *path, struct build_id *id)
 {
-	AUTO_CLOSE int fd = -1;
+	AUTO_ELF_FILE struct elf_file file = { 0 };
 
 	*id = (struct build_id){ 0 };
-	TRY(file_open_regular(path, &fd));
-	elf_version(EV_CURRENT);
-
-	AUTO_POINTER(elf_end) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-
-	elf_find_build_id(elf, id);
+	TRY(elf_file_open(path, &file));
+	elf_find_build_id(file.elf, id);
 	return NULL;
 }
 
@@ -47,29 +44,34 @@ static uint64_t note_padded(uint64_t size)
 	return (size + 3) & ~UINT64_C(3);
 }
 
-/* sysfs shows the bare notes, in this host's byte order. */
+void notes_find_build_id(const char *notes, size_t size, struct build_id *id)
+{
+	Elf32_Nhdr note;
+
+	*id = (struct build_id){ 0 };
+	for (uint64_t at = 0; at + sizeof(note) <= size;) {
+		memcpy(&note, notes + at, sizeof(note));
+
+		uint64_t name = at + sizeof(note), value = name + note_padded(note.n_namesz);
+
+		if (value + note.n_descsz > size)
+			return;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(notes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
+			set_build_id(id, notes + value, note.n_descsz);
+			return;
+		}
+		at = value + note_padded(note.n_descsz);
+	}
+}
+
 static void read_notes(const char *path, struct build_id *id)
 {
 	AUTO_TEXT struct text notes = { 0 };
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *error = file_read(path, NOTES_LIMIT, &notes);
-	Elf32_Nhdr note;
 
-	*id = (struct build_id){ 0 };
-	for (uint64_t at = 0; !error && at + sizeof(note) <= notes.length;) {
-		memcpy(&note, notes.data + at, sizeof(note));
-
-		uint64_t name = at + sizeof(note), value = name + note_padded(note.n_namesz);
-
-		if (value + note.n_descsz > notes.length)
-			return;
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(notes.data + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0) {
-			set_build_id(id, notes.data + value, note.n_descsz);
-			return;
-		}
-		at = value + note_padded(note.n_descsz);
-	}
+	notes_find_build_id(notes.data, error ? 0 : notes.length, id);
 }
 
 void running_kernel_build_id(struct build_id *id)

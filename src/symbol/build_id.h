@@ -7,7 +7,9 @@ struct Elf;
 
 /* Each leaves the size 0 if there is no build id. A longer one is cut to 20 bytes, as by perf. */
 void elf_find_build_id(struct Elf *elf, struct build_id *id);
-/* Fails if the path is not a readable, regular file. One that is not ELF has no build id. */
+/* From bare notes in this host's byte order, as sysfs shows them. */
+void notes_find_build_id(const char *notes, size_t size, struct build_id *id);
+/* Fails if the path is not a readable ELF file. */
 MUST_CHECK struct pmukit_error *elf_read_build_id(const char *path, struct build_id *id);
 void running_kernel_build_id(struct build_id *id);
 /* `name` is as in /proc/modules. */

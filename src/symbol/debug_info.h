@@ -13,10 +13,16 @@ MUST_CHECK struct pmukit_error *debug_info_create(struct symbol_store *store,
 void debug_info_free(struct debug_info *debug);
 DEFINE_AUTO_POINTER(debug_info_free, struct debug_info)
 
-/* libdw's handle, which lives as long as `debug`. NULL if the binary has no DWARF. */
-struct Dwarf;
-MUST_CHECK struct pmukit_error *debug_dwarf(struct debug_info *debug, struct binary *binary,
-                                            struct Dwarf **dwarf);
+/* For those who read DWARF themselves, with dwarf_ranges.h. What they get lives as long as `debug`.
+ */
+struct die_vector;
+struct Dwarf_CFI_s;
+/* Appends the root of each unit: none if the binary has no DWARF. */
+MUST_CHECK struct pmukit_error *debug_units(struct debug_info *debug, struct binary *binary,
+                                            struct die_vector *roots);
+/* `*frames` is NULL if the binary has no .eh_frame. */
+MUST_CHECK struct pmukit_error *debug_eh_frame(struct debug_info *debug, struct binary *binary,
+                                               struct Dwarf_CFI_s **frames);
 
 struct source_frame {
 	const char *function; /* Demangled as symbols are; NULL if DWARF does not name it. */

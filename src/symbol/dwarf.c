@@ -1,5 +1,5 @@
 #include "symbol/dwarf_state.h"
-#include <gelf.h>
+#include <dwarf.h>
 
 struct pmukit_error *debug_info_create(struct symbol_store *store,
                                        const struct recording_header *header,
@@ -21,7 +21,9 @@ static void binary_debug_free(struct binary_debug *state)
 	vector_free(&state->units);
 	vector_free(&state->unit_ranges);
 	dwarf_cfi_end(state->eh_frame);
-	dwarf_end(state->dwarf);
+	elf_file_close(&state->loaded);
+	dwarf_file_close(&state->own);
+	dwarf_file_close(&state->shared);
 }
 
 void debug_info_free(struct debug_info *debug)
@@ -49,29 +51,61 @@ struct pmukit_error *binary_debug_of(struct debug_info *debug, struct binary *bi
 
 	if (!*slot) {
 		TRY_ALLOC(*slot = ARENA_NEW(&debug->arena, struct binary_debug, 1));
-		TRY(binary_open_files(debug->store, binary, &(*slot)->files));
+		(*slot)->binary = binary;
 	}
 	*state = *slot;
 	return NULL;
 }
 
-Dwarf *binary_debug_dwarf(struct binary_debug *state)
+struct pmukit_error *binary_debug_list_units(struct debug_info *debug, struct binary_debug *state)
 {
-	Elf *elf = state->files.debug;
-	GElf_Ehdr header;
+	Dwarf_CU *next = NULL;
+	Dwarf_Die die;
+	uint8_t type;
 
-	/* A kernel module's DWARF is not yet relocated, so it would give wrong answers. */
-	if (!state->has_tried_dwarf && elf && gelf_getehdr(elf, &header) && header.e_type != ET_REL)
-		state->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	state->has_tried_dwarf = true;
-	return state->dwarf;
+	if (state->has_listed_units)
+		return NULL;
+	state->has_listed_units = true;
+	TRY(binary_debug_open_dwarf(debug, state));
+	while (dwarf_get_units(state->own.dwarf, next, &next, NULL, &type, &die, NULL) == 0) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton && type != DW_UT_partial)
+			continue;
+		TRY(vector_push(&state->units,
+		                (struct compile_unit){ .die = die,
+		                                       .contents = die,
+		                                       .is_skeleton = type == DW_UT_skeleton }));
+		TRY(range_index_add(&state->unit_ranges, &die, (uint32_t)state->units.count - 1));
+	}
+	range_index_finish(&state->unit_ranges);
+	return NULL;
 }
 
-struct pmukit_error *debug_dwarf(struct debug_info *debug, struct binary *binary, Dwarf **dwarf)
+struct pmukit_error *debug_units(struct debug_info *debug, struct binary *binary,
+                                 struct die_vector *roots)
 {
 	struct binary_debug *state;
 
 	TRY(binary_debug_of(debug, binary, &state));
-	*dwarf = binary_debug_dwarf(state);
+	TRY(binary_debug_list_units(debug, state));
+	vector_for_each(unit, &state->units) {
+		TRY(unit_find_contents(debug, state, unit));
+		TRY(vector_push(roots, unit->contents));
+	}
+	return NULL;
+}
+
+struct pmukit_error *debug_eh_frame(struct debug_info *debug, struct binary *binary,
+                                    Dwarf_CFI **frames)
+{
+	struct binary_debug *state;
+
+	TRY(binary_debug_of(debug, binary, &state));
+	if (!state->has_tried_eh_frame) {
+		state->has_tried_eh_frame = true;
+		TRY(binary_open(debug->store, binary, PART_LOADED, &state->loaded));
+		state->eh_frame = dwarf_getcfi_elf(state->loaded.elf);
+		elf_file_detach(&state->loaded);
+	}
+	*frames = state->eh_frame;
 	return NULL;
 }

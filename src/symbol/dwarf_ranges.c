@@ -1,10 +1,20 @@
 #include "symbol/dwarf_ranges.h"
 
+#include "base/bisect.h"
+
+/* Many DIEs may name one long list, so the size of the file does not bound these. */
+#define MOST_RANGES (1 << 24)
+
 struct pmukit_error *range_index_add(struct range_index *index, Dwarf_Die *die, uint32_t owner)
 {
 	Dwarf_Addr base, start, end;
 
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
+		if (index->count == MOST_RANGES)
+			return error_new(
+				PMUKIT_LIMIT,
+				"a binary's DWARF has more than the limit of %d address ranges",
+				MOST_RANGES);
 		/* Linkers leave the code that they discard at address 0. */
 		if (start && start < end)
 			TRY(vector_push(index, (struct code_range){ start, end, owner, NO_RANGE }));
@@ -36,16 +46,7 @@ void range_index_finish(struct range_index *index)
 
 uint32_t range_index_find(const struct range_index *index, uint64_t address)
 {
-	size_t low = 0, high = index->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (index->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = vector_partition(range, index, range->start <= address);
 
 	uint32_t position = low ? first_holding(index, (uint32_t)low - 1, address) : NO_RANGE;
 

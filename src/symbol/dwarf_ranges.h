@@ -6,6 +6,8 @@
 
 #define NO_RANGE UINT32_MAX
 
+struct die_vector VECTOR_OF(Dwarf_Die);
+
 struct code_range {
 	uint64_t start, end;
 	uint32_t owner;

@@ -4,68 +4,36 @@
  */
 #include "base/text.h"
 #include "symbol/dwarf_state.h"
+#include "symbol/dwarf_walk.h"
 #include <dwarf.h>
 
-#define DEEPEST_NESTING 512
-
-static struct pmukit_error *index_units(struct binary_debug *state)
+static struct pmukit_error *index_scopes(struct compile_unit *unit)
 {
-	Dwarf *dwarf = binary_debug_dwarf(state);
-	struct compile_unit unit = { 0 };
-	Dwarf_CU *next = NULL;
-	uint8_t type;
-
-	state->has_indexed_units = true;
-	while (dwarf && dwarf_get_units(dwarf, next, &next, NULL, &type, &unit.die, NULL) == 0) {
-		if (type != DW_UT_compile && type != DW_UT_skeleton)
-			continue;
-		TRY(vector_push(&state->units, unit));
-		TRY(range_index_add(&state->unit_ranges, &unit.die,
-		                    (uint32_t)state->units.count - 1));
-	}
-	range_index_finish(&state->unit_ranges);
-	return NULL;
-}
-
-static struct pmukit_error *index_scopes(struct compile_unit *unit, Dwarf_Die *parent,
-                                         uint32_t enclosing, unsigned depth)
-{
-	Dwarf_Die die;
-
-	if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
-		return NULL;
-	do {
-		int tag = dwarf_tag(&die);
-		uint32_t scope = enclosing;
-
-		if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-		    (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges))) {
-			uint32_t caller = tag == DW_TAG_subprogram ? NO_RANGE : enclosing;
-			size_t ranges = unit->scope_ranges.count;
-
-			scope = (uint32_t)unit->scopes.count;
-			TRY(vector_push(&unit->scopes,
-			                (struct code_scope){ .die = die, .caller = caller }));
-			TRY(range_index_add(&unit->scope_ranges, &die, scope));
-			/* What was inlined into discarded code has addresses of other functions. */
-			if (tag == DW_TAG_subprogram && unit->scope_ranges.count == ranges)
-				continue;
-		}
-		TRY(index_scopes(unit, &die, scope, depth + 1));
-	} while (dwarf_siblingof(&die, &die) == 0);
-	return NULL;
-}
-
-static struct pmukit_error *index_unit(struct compile_unit *unit)
-{
-	Dwarf_Die split;
-	uint8_t type;
-	bool is_split =
-		dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-		type == DW_UT_skeleton && split.addr;
+	uint32_t scopes[DEEPEST_DIE + 1] = { NO_RANGE }; /* The innermost at each depth. */
+	struct die_walk walk;
+	bool enters = true;
 
 	unit->is_indexed = true;
-	TRY(index_scopes(unit, is_split ? &split : &unit->die, NO_RANGE, 0));
+	die_walk_start(&walk, &unit->contents);
+	for (Dwarf_Die *die; (die = die_walk_next(&walk, enters));) {
+		uint32_t enclosing = scopes[walk.depth] = scopes[walk.depth - 1];
+		size_t ranges = unit->scope_ranges.count;
+		int tag = dwarf_tag(die);
+
+		enters = true;
+		if ((tag != DW_TAG_subprogram && tag != DW_TAG_inlined_subroutine) ||
+		    (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges)))
+			continue;
+		scopes[walk.depth] = (uint32_t)unit->scopes.count;
+		TRY(vector_push(&unit->scopes,
+		                (struct code_scope){ .die = *die,
+		                                     .caller = tag == DW_TAG_subprogram
+		                                                       ? NO_RANGE
+		                                                       : enclosing }));
+		TRY(range_index_add(&unit->scope_ranges, die, scopes[walk.depth]));
+		/* What was inlined into discarded code has addresses of other functions. */
+		enters = tag != DW_TAG_subprogram || unit->scope_ranges.count > ranges;
+	}
 	range_index_finish(&unit->scope_ranges);
 	return NULL;
 }
@@ -164,8 +132,7 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
 	struct binary_debug *state;
 
 	TRY(binary_debug_of(debug, binary, &state));
-	if (!state->has_indexed_units)
-		TRY(index_units(state));
+	TRY(binary_debug_list_units(debug, state));
 
 	uint32_t index = range_index_find(&state->unit_ranges, address);
 
@@ -174,7 +141,8 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
 
 	struct compile_unit *unit = &state->units.items[index];
 
+	TRY(unit_find_contents(debug, state, unit));
 	if (!unit->is_indexed)
-		TRY(index_unit(unit));
+		TRY(index_scopes(unit));
 	return frames_in_unit(debug, unit, address, frames);
 }

@@ -4,6 +4,7 @@
 #include "base/intern.h"
 #include "symbol/debug_info.h"
 #include "symbol/dwarf_ranges.h"
+#include "symbol/elf_file.h"
 #include <elfutils/libdw.h>
 
 /* A function's own code, or one place where it was inlined. */
@@ -18,16 +19,25 @@ struct code_scope {
 
 struct compile_unit {
 	Dwarf_Die die;
+	Dwarf_Die contents; /* The same, or the unit in a .dwo file. */
+	bool is_skeleton;   /* Its .dwo file has not been looked for yet. */
 	bool is_indexed;
 	VECTOR(struct code_scope) scopes;
 	struct range_index scope_ranges;
 };
 
+struct dwarf_file {
+	struct elf_file file; /* Detached. */
+	Dwarf *dwarf;         /* NULL if there is none. */
+};
+
 /* Each part is read on first use. */
 struct binary_debug {
-	struct binary_files files;
-	bool has_tried_dwarf, has_tried_eh_frame, has_indexed_units;
-	Dwarf *dwarf;
+	struct binary *binary;
+	bool has_tried_dwarf, has_tried_eh_frame, has_listed_units;
+	const char *real_path; /* Of the file with the DWARF, through any links. */
+	struct dwarf_file own, shared;
+	struct elf_file loaded; /* Detached. */
 	Dwarf_CFI *eh_frame;
 	VECTOR(struct compile_unit) units;
 	struct range_index unit_ranges;
@@ -46,5 +56,12 @@ struct debug_info {
 
 MUST_CHECK struct pmukit_error *binary_debug_of(struct debug_info *debug, struct binary *binary,
                                                 struct binary_debug **state);
-/* NULL if there is none. */
-Dwarf *binary_debug_dwarf(struct binary_debug *state);
+MUST_CHECK struct pmukit_error *binary_debug_list_units(struct debug_info *debug,
+                                                        struct binary_debug *state);
+
+/* dwarf_files.c */
+MUST_CHECK struct pmukit_error *binary_debug_open_dwarf(struct debug_info *debug,
+                                                        struct binary_debug *state);
+MUST_CHECK struct pmukit_error *
+unit_find_contents(struct debug_info *debug, struct binary_debug *state, struct compile_unit *unit);
+void dwarf_file_close(struct dwarf_file *file);

@@ -1,9 +1,20 @@
 #include "symbol/elf_file.h"
 
+#include "base/cursor.h"
 #include "base/file.h"
+#include "base/scan.h"
+#include "symbol/named_file.h"
+#include "symbol/packed_size.h"
 #include <elfutils/libdwelf.h>
+#include <endian.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+
+/* What is compressed may unpack to this many times the file's size, or else to this many bytes. */
+#define MOST_GROWTH 64
+#define SMALL_UNPACKED_SIZE (64 << 20)
+#define LARGEST_PACKED_MODULE (256 << 20)
 
 void elf_file_close(struct elf_file *file)
 {
@@ -26,27 +37,107 @@ static bool adopt(Elf *elf, int fd, struct elf_file *file)
 	return true;
 }
 
-/* The section headers come last, and libelf shows none if they are not all there. */
-static struct pmukit_error *check_whole(Elf *elf, const char *path)
+static uint64_t unpacked_limit(uint64_t size)
 {
-	GElf_Ehdr header;
+	return MAX(size * MOST_GROWTH, SMALL_UNPACKED_SIZE);
+}
 
-	if (gelf_getehdr(elf, &header) && header.e_shoff && !elf_nextscn(elf, NULL))
+static struct pmukit_error *check_growth(const char *path, uint64_t size, uint64_t unpacked)
+{
+	if (unpacked <= unpacked_limit(size))
+		return NULL;
+	return error_new(PMUKIT_LIMIT, "%s unpacks to more than the limit of %d times its size",
+	                 path, MOST_GROWTH);
+}
+
+/* What a compressed section's own header says, without reading the rest. 0 for other sections. */
+static uint64_t claimed_size(Elf *elf, const GElf_Ehdr *file, const GElf_Shdr *section)
+{
+	bool is_standard = section->sh_flags & SHF_COMPRESSED;
+	bool is_big_endian = !is_standard || file->e_ident[EI_DATA] == ELFDATA2MSB;
+	const Elf_Data *start =
+		is_standard || skip_prefix(elf_section_name(elf, section), ".z")
+			? elf_getdata_rawchunk(elf, (int64_t)section->sh_offset,
+	                                       MIN(section->sh_size, sizeof(Elf64_Chdr)),
+	                                       ELF_T_BYTE)
+			: NULL;
+
+	if (!start || !start->d_size)
+		return 0;
+
+	struct cursor cursor = cursor_over(start->d_buf, start->d_size,
+	                                   is_big_endian != (BYTE_ORDER == BIG_ENDIAN));
+
+	if (!is_standard)
+		return cursor_u32(&cursor) == 0x5a4c4942 /* "ZLIB" */ ? cursor_u64(&cursor) : 0;
+	if (file->e_ident[EI_CLASS] == ELFCLASS32)
+		return cursor_take(&cursor, offsetof(Elf32_Chdr, ch_size)) ? cursor_u32(&cursor)
+		                                                           : 0;
+	return cursor_take(&cursor, offsetof(Elf64_Chdr, ch_size)) ? cursor_u64(&cursor) : 0;
+}
+
+/* libelf and libdw allocate whatever the headers ask for, so that is bounded here, once. */
+static struct pmukit_error *check_sections(Elf *elf, uint64_t size, const char *path)
+{
+	uint64_t stored = 0, unpacked = 0;
+	GElf_Shdr header;
+	GElf_Ehdr file;
+
+	/* The section headers come last, and libelf shows none if they are not all there. */
+	if (!gelf_getehdr(elf, &file) || (file.e_shoff && !elf_nextscn(elf, NULL)))
 		return error_new(PMUKIT_INVALID, "%s is cut short", path);
-	return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		if (!gelf_getshdr(section, &header))
+			return error_new(PMUKIT_INVALID, "cannot read %s: %s", path,
+			                 elf_errmsg(-1));
+		if (header.sh_type == SHT_NOBITS || header.sh_size > size)
+			continue;
+		stored += header.sh_size;
+		if (stored > 2 * size)
+			return error_new(PMUKIT_INVALID, "%s is damaged: its sections overlap",
+			                 path);
+		if (__builtin_add_overflow(unpacked, claimed_size(elf, &file, &header), &unpacked))
+			unpacked = UINT64_MAX;
+	}
+	return check_growth(path, size, unpacked);
+}
+
+/* `name` is for messages. */
+static struct pmukit_error *open_packed(const void *bytes, size_t size, const char *name,
+                                        struct elf_file *file)
+{
+	uint64_t unpacked = unpacked_size(bytes, size, unpacked_limit(size));
+
+	TRY(check_growth(name, size, unpacked));
+
+	/* libdw unpacks only what it reads from a descriptor. */
+	AUTO_CLOSE int fd = memfd_create("symbols", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return error_system(errno, "cannot unpack %s", name);
+	TRY(file_write_all(fd, bytes, size, name));
+	if (!unpacked || !adopt(dwelf_elf_begin(fd), -1, file))
+		return error_new(PMUKIT_INVALID, "%s is not an ELF file", name);
+	return check_sections(file->elf, unpacked, name);
 }
 
 struct pmukit_error *elf_file_open(const char *path, struct elf_file *file)
 {
-	int fd;
+	AUTO_TEXT struct text packed = { 0 };
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
 
-	TRY(file_open_regular(path, &fd));
+	TRY(named_file_open(path, &fd, &status));
+	TRY(named_file_check_holes(fd, &status, path));
 	elf_version(EV_CURRENT);
-	if (adopt(elf_begin(fd, ELF_C_READ, NULL), fd, file) ||
-	    (strstr(path, ".ko.") && adopt(dwelf_elf_begin(fd), fd, file)))
-		return check_whole(file->elf, path);
-	close(fd);
-	return error_new(PMUKIT_INVALID, "%s is not an ELF file", path);
+	if (adopt(elf_begin(fd, ELF_C_READ, NULL), fd, file)) {
+		fd = -1;
+		return check_sections(file->elf, status.st_size, path);
+	}
+	if (!strstr(path, ".ko."))
+		return error_new(PMUKIT_INVALID, "%s is not an ELF file", path);
+	TRY(file_read(path, LARGEST_PACKED_MODULE, &packed));
+	return open_packed(text_string(&packed), packed.length, path, file);
 }
 
 struct pmukit_error *elf_file_open_image(void *image, size_t size, struct elf_file *file)
@@ -62,25 +153,36 @@ bool elf_file_open_embedded(Elf *outer, struct elf_file *file)
 	GElf_Shdr header;
 	const Elf_Data *packed =
 		elf_rawdata(elf_section_named(outer, ".gnu_debugdata", &header), NULL);
-	/* libdw unpacks only what it reads from a descriptor. */
-	int fd = packed ? memfd_create("symbols", MFD_CLOEXEC) : -1;
 
-	if (fd >= 0 && write(fd, packed->d_buf, packed->d_size) == (ssize_t)packed->d_size &&
-	    adopt(dwelf_elf_begin(fd), fd, file))
-		return true;
-	close_at(&fd);
-	return false;
+	if (!packed || !packed->d_size)
+		return false;
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = open_packed(packed->d_buf, packed->d_size, "", file);
+
+	return !error;
 }
 
-bool elf_file_detach(struct elf_file *file)
+void elf_file_detach(struct elf_file *file)
 {
-	if (file->fd < 0)
-		return true;
-	if (elf_cntl(file->elf, ELF_C_FDREAD) < 0)
-		return false;
+	if (!file->elf || file->fd < 0)
+		return;
+	elf_cntl(file->elf, ELF_C_FDDONE);
 	close(file->fd);
 	file->fd = -1;
-	return true;
+}
+
+Elf_Data *elf_section_data(Elf_Scn *section)
+{
+	GElf_Shdr header;
+
+	if (!gelf_getshdr(section, &header) ||
+	    (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+		return NULL;
+
+	Elf_Data *data = elf_getdata(section, NULL);
+
+	return data && data->d_buf ? data : NULL;
 }
 
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header)

@@ -7,7 +7,7 @@
 /* Zero-initialise it. */
 struct elf_file {
 	Elf *elf;
-	int fd; /* -1 if all of it is in memory. */
+	int fd; /* -1 if it is in memory, or detached. */
 };
 
 void elf_file_close(struct elf_file *file);
@@ -20,15 +20,14 @@ MUST_CHECK struct pmukit_error *elf_file_open_image(void *image, size_t size,
                                                     struct elf_file *file);
 /* MiniDebugInfo: a compressed file of symbols inside a stripped one. False if there is none. */
 bool elf_file_open_embedded(Elf *outer, struct elf_file *file);
-/*
- * Reads all of it into memory and gives its descriptor back. Call it before any section is read:
- * libelf would never free that.
- */
-bool elf_file_detach(struct elf_file *file);
+/* Gives its descriptor back, of which a recording could need thousands. What was read stays. */
+void elf_file_detach(struct elf_file *file);
 
 /* NULL unless the file holds the section's contents. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);
 Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header);
+/* A section's data, unpacked if need be. NULL if it has none. */
+Elf_Data *elf_section_data(Elf_Scn *section);
 /* "" if it has none. */
 const char *elf_section_name(Elf *elf, const GElf_Shdr *header);
 

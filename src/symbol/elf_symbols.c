@@ -87,28 +87,41 @@ static uint64_t start_of(const struct reader *reader, const GElf_Sym *symbol, en
 	return symbol->st_value;
 }
 
+/* A file with some 65,000 sections has the symbols' section numbers in a table of their own. */
+static Elf_Data *find_wide_indexes(Elf *elf, Elf_Scn *symbols)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_section_of_type(elf, SHT_SYMTAB_SHNDX, &header);
+
+	return section && header.sh_link == elf_ndxscn(symbols) ? elf_section_data(section) : NULL;
+}
+
 static struct pmukit_error *read_table(const struct reader *reader, Elf *elf, uint32_t type)
 {
 	AUTO_VECTOR struct section_uses uses = { 0 };
 	GElf_Shdr header;
 	GElf_Sym symbol;
-	Elf_Data *symbols = elf_getdata(elf_section_of_type(elf, type, &header), NULL);
+	Elf_Scn *section = elf_section_of_type(elf, type, &header);
+	Elf_Data *symbols = elf_section_data(section);
 	const Elf_Data *strings =
-		symbols ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
+		symbols ? elf_section_data(elf_getscn(elf, header.sh_link)) : NULL;
+	Elf_Data *wide_indexes = find_wide_indexes(elf, section);
+	Elf32_Word index;
 
-	if (!strings || !strings->d_buf)
+	if (!strings)
 		return NULL;
 
 	const char *names = arena_substring(&reader->table->arena, strings->d_buf, strings->d_size);
 
 	TRY_ALLOC(names);
 	TRY(list_uses(reader, elf, &uses));
-	for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-		if (symbol.st_shndx >= MIN(uses.count, SHN_LORESERVE) || !symbol.st_name ||
-		    symbol.st_name >= strings->d_size)
+	for (int i = 0; gelf_getsymshndx(symbols, wide_indexes, i, &symbol, &index); i++) {
+		if (symbol.st_shndx != SHN_XINDEX)
+			index = symbol.st_shndx < SHN_LORESERVE ? symbol.st_shndx : SHN_UNDEF;
+		if (index >= uses.count || !symbol.st_name || symbol.st_name >= strings->d_size)
 			continue;
 
-		enum section_use use = uses.items[symbol.st_shndx];
+		enum section_use use = uses.items[index];
 		struct table_entry entry = {
 			.start = start_of(reader, &symbol, use),
 			.size = symbol.st_size,

@@ -4,8 +4,8 @@
 #include "symbol/search.h"
 #include <sys/mman.h>
 
-/* Files past this many are read whole, so as not to run out of descriptors. */
-#define MOST_OPEN_FILES 128
+/* Each look-up goes through them all. */
+#define MOST_SEGMENTS 1024
 
 static struct pmukit_error *warn_on(struct symbol_store *store, const struct binary *binary,
                                     struct pmukit_error *error)
@@ -40,7 +40,11 @@ static struct pmukit_error *read_layout(struct symbol_store *store, struct binar
 		if (header.p_type == PT_LOAD)
 			TRY(vector_push(&contents->segments,
 			                (struct segment){ header.p_offset, header.p_filesz,
-			                                  header.p_vaddr, header.p_flags }));
+			                                  header.p_vaddr, header.p_memsz,
+			                                  header.p_flags }));
+	if (contents->segments.count > MOST_SEGMENTS)
+		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d segments",
+		                 contents->found.loaded, MOST_SEGMENTS);
 	if (!contents->segments.count)
 		return error_new(PMUKIT_INVALID, "%s has no segments to load",
 		                 contents->found.loaded);
@@ -58,6 +62,7 @@ struct pmukit_error *image_prepare(struct symbol_store *store, struct binary *bi
 	if (!error)
 		return NULL;
 	binary->contents->found = (struct found_files){ 0 };
+	vector_free(&binary->contents->segments);
 	if (binary->kind == BINARY_VDSO)
 		error = error_append(error, "; report on the recorded kernel");
 	else
@@ -172,35 +177,16 @@ struct pmukit_error *image_locate_data(struct symbol_store *store, const struct 
 	return symbol_table_find(&contents->data, location->address, &location->symbol);
 }
 
-static struct pmukit_error *keep_open(struct symbol_store *store, const struct binary *binary,
-                                      const char *path, struct elf_file *kept)
+struct pmukit_error *image_open(struct symbol_store *store, struct binary *binary, const char *path,
+                                struct elf_file *file)
 {
-	AUTO_ELF_FILE struct elf_file file = { 0 };
+	struct pmukit_error *error = open_found_file(store, binary, path, file);
 
-	if (store->open_files < MOST_OPEN_FILES)
-		TRY(open_found_file(store, binary, path, &file));
-	else
-		TRY(open_found_file_detached(store, binary, path, &file));
-	store->open_files++;
-	*kept = file;
-	file.elf = NULL;
-	return NULL;
-}
-
-struct pmukit_error *image_keep_open(struct symbol_store *store, struct binary *binary,
-                                     struct binary_files *files)
-{
-	struct binary_contents *contents = binary->contents;
-	const struct found_files *found = &contents->found;
-
-	if (found->loaded && once(&contents->has_opened)) {
-		TRY(warn_on(store, binary,
-		            keep_open(store, binary, found->loaded, &contents->loaded)));
-		if (found->dwarf && found->dwarf != found->loaded)
-			TRY(warn_on(store, binary,
-			            keep_open(store, binary, found->dwarf, &contents->debug)));
-	}
-	files->loaded = contents->loaded.elf;
-	files->debug = found->dwarf == found->loaded ? contents->loaded.elf : contents->debug.elf;
+	if (!error)
+		return NULL;
+	elf_file_close(file);
+	if (once(&binary->contents->has_failed_to_open))
+		return store_warn_unusable(store, binary, error);
+	pmukit_error_free(error);
 	return NULL;
 }

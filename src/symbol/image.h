@@ -21,6 +21,6 @@ MUST_CHECK struct pmukit_error *image_locate_code(struct symbol_store *store,
 MUST_CHECK struct pmukit_error *image_locate_data(struct symbol_store *store,
                                                   const struct mapping *mapping, uint64_t address,
                                                   struct location *location);
-/* Opens the found files for as long as the store lives. */
-MUST_CHECK struct pmukit_error *image_keep_open(struct symbol_store *store, struct binary *binary,
-                                                struct binary_files *files);
+/* Opens one of the found files. If it has changed since, the file stays empty, with one warning. */
+MUST_CHECK struct pmukit_error *image_open(struct symbol_store *store, struct binary *binary,
+                                           const char *path, struct elf_file *file);

@@ -1,10 +1,12 @@
 #include "symbol/jit_map.h"
 
+#include "base/bisect.h"
 #include "base/file.h"
 #include "base/scan.h"
+#include "symbol/named_file.h"
 #include <string.h>
 
-#define SIZE_LIMIT (1U << 30)
+#define LARGEST_MAP (1 << 30)
 
 /* From one start or end of a symbol to the next. */
 struct jit_piece {
@@ -68,17 +70,7 @@ static int compare_pieces(const void *a, const void *b)
 
 static size_t count_up_to(const struct jit_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->pieces.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->pieces.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vector_partition(piece, &map->pieces, piece->start <= address);
 }
 
 static size_t first_free(struct jit_piece *pieces, size_t index)
@@ -118,7 +110,15 @@ static struct pmukit_error *cut_into_pieces(struct jit_map *map)
 
 struct pmukit_error *jit_map_read(const char *path, struct jit_map *map)
 {
-	TRY(file_read(path, SIZE_LIMIT, &map->text));
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY(named_file_open(path, &fd, &status));
+	if (status.st_size > LARGEST_MAP)
+		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", path,
+		                 LARGEST_MAP >> 20);
+	TRY(named_file_check_holes(fd, &status, path));
+	TRY(file_read(path, LARGEST_MAP, &map->text));
 	if (map->text.length)
 		TRY(parse_lines(map));
 	return cut_into_pieces(map);

@@ -1,18 +1,23 @@
 #include "symbol/kallsyms.h"
 
+#include "base/bisect.h"
 #include "base/file.h"
 #include "base/scan.h"
+#include <ctype.h>
 #include <errno.h>
+
 #include <string.h>
 
 #define BLOCK_SIZE 65536
 #define SMALLEST_PAGE 4096
+#define LARGEST_LIST (256 << 20)
 
 struct listed_symbol {
 	uint64_t address;
 	const char *name;
 	const char *module; /* NULL for the kernel's own. */
 	char type;          /* In lower case. */
+	uint32_t name_length, order;
 };
 
 /* There are some 100,000 of these, so they are smaller than a symbol table's entries. */
@@ -25,10 +30,13 @@ struct kernel_entry {
 struct kallsyms {
 	const char *path, *reference;
 	uint64_t reference_address;
-	int fd; /* -1 once all is read. */
+
+	int fd;
 	char block[BLOCK_SIZE + 1];
-	size_t rest_length; /* Of a line that the last read cut, which starts the block. */
-	bool has_zero_addresses, is_unsorted;
+	size_t length; /* Between reads, of the line that the last one cut. */
+
+	size_t blocks;
+	bool has_ended, has_zero_addresses, is_unsorted, has_sorted_modules;
 	VECTOR(struct kernel_entry) entries;
 	struct text names;
 	VECTOR(struct symbol *) hits;
@@ -38,6 +46,7 @@ struct kallsyms {
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
+
 	close_at(&kallsyms->fd);
 	vector_free(&kallsyms->entries);
 	text_free(&kallsyms->names);
@@ -59,27 +68,25 @@ static bool parse_line(char *at, struct listed_symbol *symbol)
 {
 	uint64_t address = 0;
 
-	for (at = skip_spaces(at);; at++) {
-		char digit = ascii_lower(*at);
-
-		if (ascii_is_digit(digit))
-			address = address << 4 | (digit - '0');
-		else if (digit >= 'a' && digit <= 'f')
-			address = address << 4 | (digit - 'a' + 10);
-		else
-			break;
-	}
+	/* No branch tells digits from letters, since it would be mispredicted on every line. */
+	for (at = skip_spaces(at); isxdigit((unsigned char)*at); at++)
+		address = address << 4 | ((*at & 15) + 9 * (*at >> 6));
 	if (!ascii_is_space(*at))
 		return false;
 	at = skip_spaces(at);
 	if (!at[0] || !ascii_is_space(at[1]))
 		return false;
 
-	char *name = skip_spaces(at + 1), *end = name + strcspn(name, " \t");
+	char *name = skip_spaces(at + 1), *end = strchrnul(name, ' ');
+
+	end = memchr(name, '\t', end - name) ?: end;
+
 	char *module = skip_spaces(end);
 
-	*symbol = (struct listed_symbol){ address, name, *module == '[' ? trim(module) : NULL,
-		                          ascii_lower(at[0]) };
+	*symbol = (struct listed_symbol){
+		address,    name, *module == '[' ? trim(module) : NULL, ascii_lower(at[0]),
+		end - name, 0
+	};
 	*end = '\0';
 	return *name;
 }
@@ -88,6 +95,7 @@ static struct pmukit_error *add_of_module(struct kallsyms *kallsyms, struct list
 {
 	TRY_ALLOC(symbol.name = arena_string(&kallsyms->arena, symbol.name));
 	TRY_ALLOC(symbol.module = arena_string(&kallsyms->arena, symbol.module));
+	symbol.order = kallsyms->of_modules.count;
 	return vector_push(&kallsyms->of_modules, symbol);
 }
 
@@ -95,11 +103,9 @@ static struct pmukit_error *add_of_kernel(struct kallsyms *kallsyms, struct list
 {
 	struct kernel_entry entry = { .address = symbol.address, .name = kallsyms->names.length };
 
-	if (kallsyms->names.length > UINT32_MAX)
-		return error_new(PMUKIT_LIMIT, "%s has more than 4 GB of names", kallsyms->path);
 	if (kallsyms->entries.count && entry.address < vector_last(&kallsyms->entries)->address)
 		kallsyms->is_unsorted = true;
-	text_add_bytes(&kallsyms->names, symbol.name, strlen(symbol.name) + 1);
+	text_add_bytes(&kallsyms->names, symbol.name, symbol.name_length + 1);
 	TRY(text_check(&kallsyms->names));
 	return vector_push(&kallsyms->entries, entry);
 }
@@ -118,59 +124,64 @@ static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
 	    strcmp(symbol.name, kallsyms->reference) == 0)
 		kallsyms->reference_address = symbol.address;
 	/* Code, weak symbols and data; "$x" and the like are Arm's marks, not names. */
-	if (!strchr("twdbr", symbol.type) || symbol.name[0] == '$')
+	if ((symbol.type != 't' && !strchr("wdbr", symbol.type)) || symbol.name[0] == '$')
 		return NULL;
 	return symbol.module ? add_of_module(kallsyms, symbol) : add_of_kernel(kallsyms, symbol);
 }
 
-static struct pmukit_error *fill_block(struct kallsyms *kallsyms, char *block, size_t *length)
+/* Only the last block is left short. */
+static struct pmukit_error *fill_block(struct kallsyms *kallsyms)
 {
-	while (*length < BLOCK_SIZE && kallsyms->fd >= 0) {
-		ssize_t got = TEMP_FAILURE_RETRY(
-			read(kallsyms->fd, block + *length, BLOCK_SIZE - *length));
-
-		if (got > 0) {
-			*length += got;
-			continue;
-		}
-
-		struct pmukit_error *error =
-			got ? error_system(errno, "cannot read %s", kallsyms->path) : NULL;
-
-		close(kallsyms->fd);
-		kallsyms->fd = -1;
-		return error;
+	for (ssize_t got = 1; got && kallsyms->length < BLOCK_SIZE; kallsyms->length += got) {
+		got = TEMP_FAILURE_RETRY(read(kallsyms->fd, kallsyms->block + kallsyms->length,
+		                              BLOCK_SIZE - kallsyms->length));
+		if (got < 0)
+			return error_system(errno, "cannot read %s", kallsyms->path);
 	}
+	return NULL;
+}
+
+static struct pmukit_error *parse_block(struct kallsyms *kallsyms)
+{
+	char *line = kallsyms->block, *limit = line + kallsyms->length;
+
+	if (++kallsyms->blocks > LARGEST_LIST / BLOCK_SIZE)
+		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB",
+		                 kallsyms->path, LARGEST_LIST >> 20);
+
+	*limit = '\0';
+	for (char *end = line; (end = memchr(end, '\r', limit - end));)
+		*end = '\n';
+	line += byte_order_mark_length(line);
+	for (char *end; (end = memchr(line, '\n', limit - line)); line = end + 1) {
+		*end = '\0';
+		TRY(add_line(kallsyms, line));
+	}
+	if (kallsyms->length < BLOCK_SIZE) {
+		kallsyms->has_ended = true;
+		return add_line(kallsyms, line);
+	}
+	if (line == kallsyms->block)
+		return error_new(PMUKIT_INVALID, "%s is not a list of kernel symbols",
+		                 kallsyms->path);
+	kallsyms->length = limit - line;
+	memmove(kallsyms->block, line, kallsyms->length);
 	return NULL;
 }
 
 static struct pmukit_error *read_block(struct kallsyms *kallsyms)
 {
-	size_t length = kallsyms->rest_length;
+	struct pmukit_error *error = fill_block(kallsyms) ?: parse_block(kallsyms);
 
-	if (length == BLOCK_SIZE)
-		return error_new(PMUKIT_INVALID, "%s is not a list of kernel symbols",
-		                 kallsyms->path);
-
-	char *block = kallsyms->block, *line = block;
-
-	TRY(fill_block(kallsyms, block, &length));
-	block[length] = '\0';
-	line += byte_order_mark_length(line);
-	for (char *end; (end = line + strcspn(line, "\r\n")) < block + length; line = end + 1) {
-		*end = '\0';
-		TRY(add_line(kallsyms, line));
-	}
-	if (kallsyms->fd < 0)
-		return add_line(kallsyms, line);
-	kallsyms->rest_length = block + length - line;
-	memmove(block, line, kallsyms->rest_length);
-	return NULL;
+	kallsyms->has_ended |= error != NULL;
+	return error;
 }
 
-static struct pmukit_error *read_to_end(struct kallsyms *kallsyms)
+/* Modules come last, so UINT64_MAX reads them too. */
+static struct pmukit_error *read_past(struct kallsyms *kallsyms, uint64_t address)
 {
-	while (kallsyms->fd >= 0)
+	while (!kallsyms->has_ended &&
+	       (!kallsyms->entries.count || vector_last(&kallsyms->entries)->address <= address))
 		TRY(read_block(kallsyms));
 	return NULL;
 }
@@ -183,12 +194,11 @@ struct pmukit_error *kallsyms_open(const char *path, const char *reference,
 	TRY_ALLOC(kallsyms);
 	*kallsyms = (struct kallsyms){ .path = path, .reference = reference, .fd = -1 };
 	TRY(file_open_regular(path, &kallsyms->fd));
-	while (kallsyms->fd >= 0 && !kallsyms->reference_address)
+	while (!kallsyms->has_ended && *reference && !kallsyms->reference_address)
 		TRY(read_block(kallsyms));
 	/* Only the kernel's own list is sure to be in order. */
-	if (strcmp(path, LIVE_KALLSYMS) != 0)
-		TRY(read_to_end(kallsyms));
-	if (kallsyms->entries.count || kallsyms->fd >= 0) {
+	TRY(read_past(kallsyms, strcmp(path, LIVE_KALLSYMS) == 0 ? 0 : UINT64_MAX));
+	if (kallsyms->entries.count) {
 		*result = TAKE(kallsyms);
 		return NULL;
 	}
@@ -212,21 +222,6 @@ static int compare_entries(const void *left, const void *right)
 	return COMPARE(a->address, b->address) ?: COMPARE(a->name, b->name);
 }
 
-static size_t count_up_to(const struct kallsyms *kallsyms, uint64_t address)
-{
-	size_t low = 0, high = kallsyms->entries.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (kallsyms->entries.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* As in perf, a symbol reaches to the next, and the last one to the end of the page after it. */
 static struct pmukit_error *add_hit(struct kallsyms *kallsyms, struct kernel_entry *entry)
 {
@@ -247,15 +242,13 @@ static struct pmukit_error *add_hit(struct kallsyms *kallsyms, struct kernel_ent
 struct pmukit_error *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
                                    struct symbol **symbol)
 {
-	while (kallsyms->fd >= 0 &&
-	       (!kallsyms->entries.count || vector_last(&kallsyms->entries)->address <= address))
-		TRY(read_block(kallsyms));
+	TRY(read_past(kallsyms, address));
 	if (kallsyms->is_unsorted)
 		vector_sort(&kallsyms->entries, compare_entries);
 	kallsyms->is_unsorted = false;
 	*symbol = NULL;
 
-	size_t count = count_up_to(kallsyms, address);
+	size_t count = vector_partition(entry, &kallsyms->entries, entry->address <= address);
 
 	if (!count)
 		return NULL;
@@ -272,22 +265,38 @@ struct pmukit_error *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
 	return NULL;
 }
 
+static int compare_modules(const void *left, const void *right)
+{
+	const struct listed_symbol *a = left, *b = right;
+
+	return strcmp(a->module, b->module) ?: COMPARE(a->order, b->order);
+}
+
 struct pmukit_error *kallsyms_read_module(struct kallsyms *kallsyms, const char *name,
                                           uint64_t start, struct symbol_table *table)
 {
+	TRY(read_past(kallsyms, UINT64_MAX));
+	if (!kallsyms->has_sorted_modules)
+		vector_sort(&kallsyms->of_modules, compare_modules);
+	kallsyms->has_sorted_modules = true;
+
+	const struct listed_symbol *symbols = kallsyms->of_modules.items;
+	size_t first =
+		vector_partition(symbol, &kallsyms->of_modules, strcmp(symbol->module, name) < 0);
+	size_t end =
+		vector_partition(symbol, &kallsyms->of_modules, strcmp(symbol->module, name) <= 0);
 	uint64_t first_code = UINT64_MAX;
 
-	TRY(read_to_end(kallsyms));
-	vector_for_each(symbol, &kallsyms->of_modules)
-		if (symbol->type == 't' && strcmp(symbol->module, name) == 0)
-			first_code = MIN(first_code, symbol->address);
+	for (size_t i = first; i < end; i++)
+		if (symbols[i].type == 't')
+			first_code = MIN(first_code, symbols[i].address);
 	/* A module starts with its code, and moves by whole pages. */
 	if (first_code - start >= SMALLEST_PAGE)
 		return NULL;
-	vector_for_each(symbol, &kallsyms->of_modules)
-		if (symbol->address >= start && strcmp(symbol->module, name) == 0)
-			TRY(symbol_table_add(table,
-			                     (struct table_entry){ .start = symbol->address - start,
-			                                           .name = symbol->name }));
+	for (size_t i = first; i < end; i++)
+		if (symbols[i].address >= start)
+			TRY(symbol_table_add(
+				table, (struct table_entry){ .start = symbols[i].address - start,
+			                                     .name = symbols[i].name }));
 	return NULL;
 }

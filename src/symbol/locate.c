@@ -2,6 +2,34 @@
 #include "base/file.h"
 #include "symbol/image.h"
 #include "symbol/kernel.h"
+#include "symbol/named_file.h"
+#include <errno.h>
+
+static bool runs_as(int32_t pid, uid_t user)
+{
+	struct stat process;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return stat(path, &process) == 0 && process.st_uid == user;
+}
+
+/* Anyone can make a file in /tmp. There, only its owner can swap it after this check. */
+static struct pmukit_error *check_jit_owner(const struct symbol_store *store,
+                                            const struct binary *binary)
+{
+	struct stat status;
+
+	if (lstat(binary->path, &status) < 0)
+		return error_system(errno, "cannot open %s", binary->path);
+	if (named_file_has_trusted_owner(&status, store->header->path) ||
+	    (!S_ISLNK(status.st_mode) && runs_as(binary->contents->jit_pid, status.st_uid)))
+		return NULL;
+	return error_new(PMUKIT_DENIED,
+	                 "%s belongs to user %u, who is not known to have run that process; if you "
+	                 "trust it, copy it to DIR/tmp and give --symfs DIR",
+	                 binary->path, status.st_uid);
+}
 
 static struct pmukit_error *read_jit_map(struct symbol_store *store, const struct binary *binary)
 {
@@ -10,10 +38,12 @@ static struct pmukit_error *read_jit_map(struct symbol_store *store, const struc
 
 	TRY_ALLOC(path);
 	/* perf reads it from /tmp even with --symfs. */
-	if (access(path, F_OK) < 0)
-		path = binary->path;
+	bool is_given = *store->options.symfs && access(path, F_OK) == 0;
 
-	struct pmukit_error *error = jit_map_read(path, map);
+	path = is_given ? path : binary->path;
+
+	struct pmukit_error *error =
+		(is_given ? NULL : check_jit_owner(store, binary)) ?: jit_map_read(path, map);
 
 	if (error_is_missing_file(error))
 		error = error_append(error, "; have the runtime write it: node --perf-basic-prof, "
@@ -102,14 +132,24 @@ static struct pmukit_error *prepare_files(struct symbol_store *store, struct bin
 	return NULL;
 }
 
-struct pmukit_error *binary_open_files(struct symbol_store *store, struct binary *binary,
-                                       struct binary_files *files)
+struct pmukit_error *binary_open(struct symbol_store *store, struct binary *binary,
+                                 enum binary_part part, struct elf_file *file)
 {
+	const struct found_files *found = &binary->contents->found;
 	bool has_files;
 
-	*files = (struct binary_files){ 0 };
 	TRY(prepare_files(store, binary, &has_files));
-	return has_files ? image_keep_open(store, binary, files) : NULL;
+
+	const char *path = part == PART_DWARF ? found->dwarf : found->loaded;
+
+	return has_files && path ? image_open(store, binary, path, file) : NULL;
+}
+
+struct pmukit_error *binary_segments(struct symbol_store *store, struct binary *binary,
+                                     const struct segment_vector **segments)
+{
+	*segments = &binary->contents->segments;
+	return is_image(binary) ? image_prepare(store, binary) : NULL;
 }
 
 bool mapping_binary_address(struct symbol_store *store, const struct mapping *mapping,

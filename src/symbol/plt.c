@@ -7,6 +7,9 @@
 #include <endian.h>
 #include <string.h>
 
+/* Each stub has a copy of its name. */
+#define LONGEST_NAME 4096
+
 static const char *const section_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
 struct stub {
@@ -186,7 +189,7 @@ static struct pmukit_error *name_stubs(Elf *elf, Elf_Scn *section, const struct 
 		if (stub)
 			TRY(target_name(elf, elf_getscn(elf, header.sh_link), &relocation,
 			                functions, &name));
-		if (!name)
+		if (!name || strnlen(name, LONGEST_NAME + 1) > LONGEST_NAME)
 			continue;
 		TRY_ALLOC(name = arena_printf(&stubs->arena, "%.*s@plt", (int)strcspn(name, "@"),
 		                              name));

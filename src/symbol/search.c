@@ -7,9 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
 #define DELETED " (deleted)"
-#define DEBUG_ROOT "/usr/lib/debug"
 
 /* Stands among the found paths for this process's own vDSO. */
 static const char own_vdso[] = "this kernel's vDSO";
@@ -62,16 +62,6 @@ struct pmukit_error *open_found_file(struct symbol_store *store, const struct bi
 	return check_build_id(file->elf, path, &binary->contents->found.build_id);
 }
 
-struct pmukit_error *open_found_file_detached(struct symbol_store *store,
-                                              const struct binary *binary, const char *path,
-                                              struct elf_file *file)
-{
-	TRY(open_path(store, path, file));
-	if (!elf_file_detach(file))
-		return error_new(PMUKIT_INVALID, "cannot read %s: %s", path, elf_errmsg(-1));
-	return check_build_id(file->elf, path, &binary->contents->found.build_id);
-}
-
 bool recorded_kernel_is_running(const struct symbol_store *store)
 {
 	struct build_id running;
@@ -98,19 +88,13 @@ static struct pmukit_error *check_arch(const struct search *search, Elf *elf, co
 /* The CRC-32 of gzip, which is all that ties a debug file to a binary with no build id. */
 static uint32_t file_checksum(int fd)
 {
-	uint32_t table[256], checksum = UINT32_MAX;
+	uLong checksum = 0;
 	uint8_t chunk[16384];
 	ssize_t length;
 
-	for (uint32_t byte = 0; byte < ARRAY_SIZE(table); byte++) {
-		table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xedb88320 : 0);
-	}
 	for (off_t at = 0; (length = pread(fd, chunk, sizeof(chunk), at)) > 0; at += length)
-		for (ssize_t i = 0; i < length; i++)
-			checksum = table[(checksum ^ chunk[i]) & 0xff] ^ checksum >> 8;
-	return ~checksum;
+		checksum = crc32(checksum, chunk, length);
+	return checksum;
 }
 
 static struct pmukit_error *check_file(const struct search *search, const struct elf_file *file,

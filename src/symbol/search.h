@@ -3,15 +3,14 @@
 
 #include "symbol/store.h"
 
+#define DEBUG_ROOT "/usr/lib/debug"
+
 /* Fills the binary's `found`. If it finds no file with the code, the error says why. */
 MUST_CHECK struct pmukit_error *search_files(struct symbol_store *store, struct binary *binary);
 /* Opens one of the found files again. Fails if another build has taken its place. */
 MUST_CHECK struct pmukit_error *open_found_file(struct symbol_store *store,
                                                 const struct binary *binary, const char *path,
                                                 struct elf_file *file);
-/* The same, but read whole into memory, so that it holds no descriptor. */
-MUST_CHECK struct pmukit_error *open_found_file_detached(struct symbol_store *store,
-                                                         const struct binary *binary,
-                                                         const char *path, struct elf_file *file);
+
 /* By its build id, or by its release and architecture where the recording has none. */
 bool recorded_kernel_is_running(const struct symbol_store *store);

@@ -75,8 +75,6 @@ static void contents_free(struct binary_contents *contents)
 	symbol_table_free(&contents->stubs);
 	symbol_table_free(&contents->data);
 	jit_map_free(&contents->jit);
-	elf_file_close(&contents->loaded);
-	elf_file_close(&contents->debug);
 }
 
 void symbol_store_free(struct symbol_store *store)
@@ -242,6 +240,7 @@ static struct pmukit_error *name_binary(struct symbol_store *store, const struct
 	} else if (binary->kind == BINARY_MODULE) {
 		TRY(name_module(store, binary));
 	} else if (binary->kind == BINARY_JIT) {
+		binary->contents->jit_pid = file->pid;
 		TRY_ALLOC(binary->path =
 		                  arena_printf(&store->arena, "/tmp/perf-%d.map", file->pid));
 		TRY_ALLOC(binary->name = arena_printf(&store->arena, "[JIT] tid %d", file->pid));
@@ -291,6 +290,11 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store, const struc
 		TRY(add_binary(store, file, &identity));
 	*binary = store->binaries.items[id];
 	return NULL;
+}
+
+const struct binary *symbol_store_binary_at(const struct symbol_store *store, size_t id)
+{
+	return id < store->binaries.count ? store->binaries.items[id] : NULL;
 }
 
 const char *symbol_name(struct symbol_store *store, struct symbol *symbol)

@@ -6,11 +6,6 @@
 #include "symbol/jit_map.h"
 #include "symbol/table.h"
 
-struct segment {
-	uint64_t offset, size, address;
-	uint32_t flags;
-};
-
 /* Where a binary's parts were found. Each is NULL if it was not. */
 struct found_files {
 	const char *loaded, *symbols, *dwarf;
@@ -19,17 +14,18 @@ struct found_files {
 
 /* Each part is read when it is first needed. */
 struct binary_contents {
-	bool has_searched, has_code, has_stubs, has_data, has_opened;
+	bool has_searched, has_code, has_stubs, has_data, has_failed_to_open;
 	const char *file_path; /* Where the recording says that the file is. */
 	struct found_files found;
-	VECTOR(struct segment) segments;
+	struct segment_vector segments;
 	struct symbol_table code, stub_sections, stubs, data;
 	struct jit_map jit;
-	struct elf_file loaded, debug; /* Open only for those who read DWARF. */
+
 	/* The kernel's reference symbol, or the one symbol of a BPF program. */
 	const char *symbol_name;
 	uint64_t reference_address; /* In the kernel's own addresses. */
 	bool uses_kallsyms;
+	int32_t jit_pid;
 };
 
 struct symbol_store {
@@ -50,7 +46,6 @@ struct symbol_store {
 	struct pmukit_error *kallsyms_failure;
 	void *vdso;
 	size_t vdso_size;
-	unsigned open_files;
 
 	struct string_vector warnings;
 	bool has_warned_unchecked;

@@ -76,6 +76,9 @@ MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
                                                     const struct mapped_file *file,
                                                     struct binary **binary);
 
+/* NULL if there is none with that id yet. */
+const struct binary *symbol_store_binary_at(const struct symbol_store *store, size_t id);
+
 /* These fail only for want of memory: a binary that cannot be used adds a warning instead. */
 MUST_CHECK struct pmukit_error *locate_code(struct symbol_store *store,
                                             const struct mapping *mapping, uint64_t address,
@@ -93,15 +96,29 @@ const char *symbol_name(struct symbol_store *store, struct symbol *symbol);
 /* Lines for the user, each with its fix: files that are missing, rebuilt, or hidden from them. */
 const struct string_vector *symbol_store_warnings(struct symbol_store *store);
 
-/* For the code that reads DWARF. Each is NULL if the binary has none that can be used. */
-struct Elf;
-struct binary_files {
-	struct Elf *loaded; /* What was mapped, with its program headers and .eh_frame. */
-	struct Elf *debug;  /* With the .debug_* sections: a separate file, or the same one. */
+enum binary_part {
+	PART_LOADED, /* What was mapped, with its code and .eh_frame. */
+	PART_DWARF,  /* With the .debug_* sections: a separate file, or the same one. */
 };
 
-MUST_CHECK struct pmukit_error *binary_open_files(struct symbol_store *store, struct binary *binary,
-                                                  struct binary_files *files);
+/*
+ * Leaves `file` empty if the binary has no such part that can be used. Read what is needed, and
+ * then close or detach it.
+ */
+struct elf_file;
+MUST_CHECK struct pmukit_error *binary_open(struct symbol_store *store, struct binary *binary,
+                                            enum binary_part part, struct elf_file *file);
+
+struct segment {
+	uint64_t offset, size, address, memory_size;
+	uint32_t flags;
+};
+
+struct segment_vector VECTOR_OF(struct segment);
+
+/* Those that a loader maps; none if the binary cannot be read. */
+MUST_CHECK struct pmukit_error *binary_segments(struct symbol_store *store, struct binary *binary,
+                                                const struct segment_vector **segments);
 /* The `address` of locate_code(), without loading symbols. False if the binary cannot be read. */
 bool mapping_binary_address(struct symbol_store *store, const struct mapping *mapping,
                             uint64_t address, uint64_t *binary_address);

@@ -1,5 +1,6 @@
 #include "symbol/table.h"
 
+#include "base/bisect.h"
 #include "base/scan.h"
 #include "symbol/demangle.h"
 #include <elf.h>
@@ -33,17 +34,7 @@ static int compare_entries(const void *left, const void *right)
 
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->entries.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->entries.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vector_partition(entry, &table->entries, entry->start <= address);
 }
 
 static int binding_rank(uint8_t binding)

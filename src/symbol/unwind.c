@@ -119,12 +119,12 @@ static struct pmukit_error *learn_arch(struct debug_info *debug, const struct sa
 
 	for (size_t i = 0; i < count && debug->arch == ARCH_UNKNOWN; i++) {
 		const struct mapping *mapping = find(context, sample->registers[i]);
-		struct binary_debug *state;
+		AUTO_ELF_FILE struct elf_file file = { 0 };
 
 		if (!mapping || !(mapping->protection & PROT_EXEC))
 			continue;
-		TRY(binary_debug_of(debug, mapping->binary, &state));
-		debug->arch = elf_arch(state->files.loaded);
+		TRY(binary_open(debug->store, mapping->binary, PART_LOADED, &file));
+		debug->arch = elf_arch(file.elf);
 	}
 	return NULL;
 }

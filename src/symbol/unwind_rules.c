@@ -1,24 +1,40 @@
 #include "symbol/unwind_rules.h"
 #include "symbol/dwarf_state.h"
+#include <dwarf.h>
 
 #define SHORT_RULE_SIZE 3 /* What dwarf_frame_register() wants room for. */
 
-static Dwarf_Frame *find_frame(struct binary_debug *state, uint64_t address)
-{
-	Dwarf_Frame *frame;
+/* Each address has its own copy of its expressions. */
+#define LONGEST_EXPRESSION 256
 
-	if (!state->has_tried_eh_frame && state->files.loaded)
-		state->eh_frame = dwarf_getcfi_elf(state->files.loaded);
-	state->has_tried_eh_frame = true;
-	if (dwarf_cfi_addrframe(state->eh_frame, address, &frame) == 0 ||
-	    dwarf_cfi_addrframe(dwarf_getcfi(binary_debug_dwarf(state)), address, &frame) == 0)
-		return frame;
+/* Leaves `*frame` as it is if there is none. */
+static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *binary,
+                                       uint64_t address, Dwarf_Frame **frame)
+{
+	struct binary_debug *state;
+	Dwarf_Frame *found;
+	Dwarf_CFI *eh_frame;
+
+	TRY(debug_eh_frame(debug, binary, &eh_frame));
+	if (dwarf_cfi_addrframe(eh_frame, address, &found) != 0) {
+		TRY(binary_debug_of(debug, binary, &state));
+		TRY(binary_debug_open_dwarf(debug, state));
+		if (dwarf_cfi_addrframe(dwarf_getcfi(state->own.dwarf), address, &found) != 0)
+			return NULL;
+	}
+	*frame = found;
 	return NULL;
 }
 
 static struct pmukit_error *copy_expression(struct arena *arena, const Dwarf_Op *operations,
                                             size_t count, struct expression *copy)
 {
+	static const Dwarf_Op never_computed = { .atom = DW_OP_drop };
+
+	if (count > LONGEST_EXPRESSION) {
+		*copy = (struct expression){ &never_computed, 1 };
+		return NULL;
+	}
 	*copy = (struct expression){ NULL, count };
 	if (count)
 		TRY_ALLOC(copy->operations =
@@ -97,12 +113,10 @@ struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwin
 	TRY(vector_reserve(&debug->rules, debug->rules.count + 1));
 	TRY(intern_add(&debug->rule_keys, key, sizeof(key), &id));
 	if (id == debug->rules.count) {
-		struct binary_debug *state;
+		AUTO_FREE Dwarf_Frame *frame = NULL;
 
 		TRY(vector_push(&debug->rules, NULL));
-		TRY(binary_debug_of(debug, binary, &state));
-
-		AUTO_FREE Dwarf_Frame *frame = find_frame(state, address);
+		TRY(find_frame(debug, binary, address, &frame));
 
 		if (frame)
 			TRY(copy_rules(&debug->arena, frame, abi, &debug->rules.items[id]));

@@ -25,8 +25,8 @@ static struct recovered_access recover(const char *code, size_t size, size_t off
                                        const uint64_t *registers)
 {
 	struct x86_section sections[] = {
-		{ START, size, (const uint8_t *)code, 0 },
-		{ TABLE, sizeof(jump_table), jump_table, 0 },
+		{ START, size, (const uint8_t *)code },
+		{ TABLE, sizeof(jump_table), jump_table },
 	};
 	struct x86_image image = { .sections = { sections, ARRAY_SIZE(sections), 0 } };
 	AUTO(x86_function_free) struct x86_function function = { 0 };

@@ -7,7 +7,6 @@
 #include <gelf.h>
 #include <link.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #define OWN_PATH "/proc/self/exe"
 
@@ -134,30 +133,6 @@ TEST(variables_are_found_from_any_mapping)
 	}
 }
 
-TEST(files_kept_for_dwarf_do_not_exhaust_descriptors)
-{
-	AUTO_POINTER(symbol_store_free) struct symbol_store *store = new_store();
-	AUTO_TEXT struct text path = { 0 };
-	struct rlimit old;
-
-	assert_int_equal(getrlimit(RLIMIT_NOFILE, &old), 0);
-	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 150, old.rlim_max }), 0);
-	for (size_t i = 0; i < 160; i++) {
-		struct binary_files files;
-		GElf_Shdr header;
-
-		/* Each spelling is a binary of its own. */
-		text_truncate(&path, i);
-		text_add(&path, "/" OWN_PATH);
-		assert_ok(binary_open_files(store, own_mapping(store, path.data, PROT_EXEC).binary,
-		                            &files));
-		assert_non_null(gelf_getshdr(elf_getscn(files.loaded, 1), &header));
-		assert_non_null(elf_getdata(elf_getscn(files.loaded, 1), NULL));
-	}
-	assert_int_equal(setrlimit(RLIMIT_NOFILE, &old), 0);
-	assert_int_equal(symbol_store_warnings(store)->count, 0);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -165,7 +140,7 @@ int main(void)
 		cmocka_unit_test(build_ids_differ_only_by_more_than_padding),
 		cmocka_unit_test(the_innermost_symbol_wins),
 		cmocka_unit_test(variables_are_found_from_any_mapping),
-		cmocka_unit_test(files_kept_for_dwarf_do_not_exhaust_descriptors),
+
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
