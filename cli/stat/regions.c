@@ -4,6 +4,7 @@
 #include "base/scan.h"
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -34,6 +35,9 @@ struct pmukit_error *region_inbox_open(struct region_inbox *inbox,
 	char path[64];
 
 	inbox->fd = memfd_create(REGION_REPORT_NAME, MFD_CLOEXEC);
+	/* Before Linux 3.17, where no program can count regions. */
+	if (inbox->fd < 0 && errno == ENOSYS)
+		return NULL;
 	if (inbox->fd < 0)
 		return error_system(errno, "cannot make a file for the command's regions");
 	snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), inbox->fd);
@@ -117,7 +121,8 @@ static bool take_value(struct fields *fields, struct pmukit_region_value *value)
 	value->status = (enum pmukit_region_status)status;
 	if (status <= PMUKIT_REGION_SCALED)
 		value->reason = NULL;
-	return value->coverage >= 0 && value->coverage <= 1;
+	return value->coverage >= 0 && value->coverage <= 1 &&
+	       (value->reason || isfinite(value->value));
 }
 
 static struct pmukit_error *take_totals(struct region_inbox *inbox, struct fields *fields, int pid,
@@ -126,7 +131,8 @@ static struct pmukit_error *take_totals(struct region_inbox *inbox, struct field
 	struct region_row row = { .pid = pid, .opens_report = true };
 
 	while (take_word(fields, "region")) {
-		if (!take_string(fields, &row.path) || !take_number(fields, &row.calls))
+		if (!take_string(fields, &row.path) || strlen(row.path) > MAX_REGION_PATH ||
+		    !take_number(fields, &row.calls))
 			return NULL;
 		row.opens_region = true;
 		while ((row.is_metric = take_word(fields, "metric")) ||

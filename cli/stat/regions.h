@@ -13,7 +13,7 @@ struct region_row {
 };
 
 struct region_inbox {
-	int fd; /* -1 if there is no workload. */
+	int fd; /* -1 if there is no workload, or the kernel is too old. */
 	/* What region_inbox_read() found. The strings point into `contents`. */
 	char *contents;
 	VECTOR(struct region_row) rows;

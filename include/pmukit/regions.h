@@ -52,7 +52,8 @@ PMUKIT_API void pmukit_regions_free(struct pmukit_regions *regions);
 
 /*
  * A region is a name inside the region that the thread has open, and includes what is nested in it.
- * The name is copied. A thread may have 4096 regions, 128 deep; past that is PMUKIT_LIMIT.
+ * The name is copied. A thread may have 4096 regions, 128 deep, with paths of up to 4096 bytes;
+ * past that is PMUKIT_LIMIT.
  *
  * Once a thread has used a region, a begin or end that succeeds allocates nothing and takes no
  * lock. One that fails changes nothing.

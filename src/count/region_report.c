@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
 static void add_field(struct text *message, const char *string)
 {
@@ -56,6 +58,16 @@ static bool leads_to_stat(const char *path)
 	       !strcmp(target, "/memfd:" REGION_REPORT_NAME " (deleted)");
 }
 
+/* Writing past `ulimit -f` would kill the program. */
+static bool fits_size_limit(int fd, size_t size)
+{
+	struct rlimit limit;
+	struct stat file;
+
+	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && fstat(fd, &file) == 0 &&
+	       (rlim_t)file.st_size + size <= limit.rlim_cur;
+}
+
 static void send_message(const char *path, const struct text *message)
 {
 	if (message->failed || !leads_to_stat(path))
@@ -63,7 +75,7 @@ static void send_message(const char *path, const struct text *message)
 
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
-	if (fd >= 0)
+	if (fd >= 0 && fits_size_limit(fd, message->length))
 		pmukit_error_free(file_write_all(fd, message->data, message->length, path));
 }
 

@@ -2,8 +2,7 @@
  * How a program's regions reach `pmukit stat`, which keeps a memory file and names it in the
  * environment as /proc/PID/fd/N. Programs append messages, each in one write.
  *
- * A message is fields that each end in a NUL. Numbers are decimal; a double is its bits as a
- *number.
+ * A message is fields that each end in a NUL. Numbers are decimal, and a double goes as its bits.
  *
  *	pmukit-regions-1 started PID
  *	pmukit-regions-1 totals PID {region PATH CALLS {event|metric VALUE}...}... end
@@ -19,6 +18,8 @@
 #define REGION_METRICS_VARIABLE "PMUKIT_REGIONS_METRICS"
 #define REGION_REPORT_NAME "pmukit-regions"
 #define REGION_REPORT_FORMAT REGION_REPORT_NAME "-1"
+/* In bytes. The formats of stat repeat a path in each of its rows. */
+#define MAX_REGION_PATH 4096
 
 /* Neither can fail: a program works the same whether or not anyone is listening. */
 void region_report_start(const char *path);

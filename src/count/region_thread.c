@@ -1,7 +1,9 @@
 #include "count/region_thread.h"
 
 #include "base/clock.h"
+#include "base/intern.h"
 #include "count/region_page.h"
+#include "count/region_report.h"
 #include "count/syscall.h"
 #include <errno.h>
 #include <sched.h>
@@ -97,6 +99,7 @@ struct pmukit_error *region_thread_open(struct region_thread *thread,
 
 	*thread = (struct region_thread){ .plan = plan, .id = gettid() };
 	TRY_ALLOC(thread->root = thread->innermost = thread->newest = region_new(0, ""));
+	TRY_ALLOC(thread->buckets = calloc(REGION_BUCKETS, sizeof(struct region *)));
 	TRY_ALLOC(thread->now = calloc(count, sizeof(*thread->now)));
 	TRY_ALLOC(thread->buffer = calloc(GROUP_VALUES + count, sizeof(*thread->buffer)));
 	TRY_ALLOC(thread->counters = calloc(count, sizeof(*thread->counters)));
@@ -112,6 +115,7 @@ void region_thread_close(struct region_thread *thread)
 {
 	for (size_t i = thread->counters ? counter_count(thread) : 0; i-- > 0;)
 		close_counter(&thread->counters[i]);
+	free(TAKE(thread->buckets));
 }
 
 void region_thread_free(struct region_thread *thread)
@@ -138,6 +142,11 @@ static struct pmukit_error *read_group(struct region_thread *thread,
 
 	ssize_t length = read(thread->counters[members[0]].fd, words, size);
 
+	if (!length)
+		return error_new(
+			PMUKIT_UNSUPPORTED,
+			"cannot read %s: it is pinned, and no counter was free for it; drop :D",
+			thread->plan->set.counters.items[members[0]].event->name);
 	if (length != (ssize_t)size)
 		return error_system(length < 0 ? errno : EIO, "cannot read %s",
 		                    thread->plan->set.counters.items[members[0]].event->name);
@@ -186,7 +195,13 @@ static struct pmukit_error *add_region(struct region_thread *thread, const char 
                                        struct region **added)
 {
 	struct region *parent = thread->innermost, *region;
+	size_t path_length = parent->path_length + (parent->depth > 0) + strlen(name);
 
+	if (path_length > MAX_REGION_PATH)
+		return error_new(PMUKIT_LIMIT,
+		                 "cannot begin region '%.40s': with the names around it, it passes "
+		                 "the limit of %d bytes",
+		                 name, MAX_REGION_PATH);
 	if (parent->depth == MAX_REGION_DEPTH)
 		return error_new(
 			PMUKIT_LIMIT,
@@ -200,22 +215,37 @@ static struct pmukit_error *add_region(struct region_thread *thread, const char 
 	region->parent = parent;
 	region->depth = parent->depth + 1;
 	region->number = thread->newest->number + 1;
-	region->sibling = parent->first_child;
-	parent->first_child = region;
+	region->path_length = path_length;
 	atomic_store_explicit(&thread->newest->next, region, memory_order_release);
 	*added = thread->newest = region;
+	return NULL;
+}
+
+static struct pmukit_error *find_region(struct region_thread *thread, const char *name,
+                                        struct region **found)
+{
+	const struct region *parent = thread->innermost;
+	struct region **bucket =
+		&thread->buckets[(hash_bytes(name, strlen(name)) + parent->number) %
+	                         REGION_BUCKETS];
+
+	for (*found = *bucket; *found; *found = (*found)->next_in_bucket)
+		if ((*found)->parent == parent && strcmp((*found)->name, name) == 0)
+			return NULL;
+	TRY(add_region(thread, name, found));
+	(*found)->next_in_bucket = *bucket;
+	*bucket = *found;
 	return NULL;
 }
 
 /* The hardware is read last here and first at the end, so that it sees the least of this code. */
 struct pmukit_error *region_thread_begin(struct region_thread *thread, const char *name)
 {
-	struct region *region = thread->innermost->first_child;
+	struct region *region = thread->innermost->latest_child;
 
-	while (region && strcmp(region->name, name) != 0)
-		region = region->sibling;
-	if (!region)
-		TRY(add_region(thread, name, &region));
+	if (!region || strcmp(region->name, name) != 0)
+		TRY(find_region(thread, name, &region));
+	thread->innermost->latest_child = region;
 	read_wall_clocks(thread, region->start);
 	TRY(read_group(thread, &thread->plan->software, region->start));
 	TRY(read_hardware(thread, region->start, &region->started_directly));
@@ -223,11 +253,14 @@ struct pmukit_error *region_thread_begin(struct region_thread *thread, const cha
 	return NULL;
 }
 
-/* There is one writer, so a plain load and store do, without a locked instruction. */
+/*
+ * There is one writer, so a load and a store do, without a locked instruction. Release: whoever
+ * sees the new sum also sees the odd sequence number.
+ */
 static void increase(_Atomic uint64_t *sum, uint64_t amount)
 {
 	atomic_store_explicit(sum, atomic_load_explicit(sum, memory_order_relaxed) + amount,
-	                      memory_order_relaxed);
+	                      memory_order_release);
 }
 
 /* A time from the page and one from read() are rounded apart, so a short stretch can be negative.
@@ -242,8 +275,6 @@ static void add_call(struct region *region, const struct reading *now, size_t co
 	unsigned sequence = atomic_load_explicit(&region->sequence, memory_order_relaxed);
 
 	atomic_store_explicit(&region->sequence, sequence + 1, memory_order_relaxed);
-	/* Whoever sees a new sum then also sees the odd number. */
-	atomic_thread_fence(memory_order_release);
 	increase(&region->calls, 1);
 	increase(&region->direct_calls, directly);
 	for (size_t i = 0; i < count; i++) {

@@ -6,6 +6,7 @@
 
 #define MAX_REGIONS 4096
 #define MAX_REGION_DEPTH 128
+#define REGION_BUCKETS 512
 
 struct region_sum {
 	_Atomic uint64_t value, enabled, running;
@@ -17,9 +18,10 @@ struct region {
 	struct region *parent;
 	size_t number; /* From 1, in order of first use. The root, which is never counted, is 0. */
 	unsigned depth;
+	size_t path_length;
 
 	struct region *_Atomic next;
-	struct region *first_child, *sibling;
+	struct region *latest_child, *next_in_bucket;
 	struct reading *start; /* By counter, while it is open. */
 	bool started_directly;
 
@@ -39,6 +41,7 @@ struct region_thread {
 	int id;
 	struct thread_counter *counters;
 	struct region *root, *innermost, *newest;
+	struct region **buckets; /* By parent and name. NULL once the thread has ended. */
 	struct reading *now;
 	uint64_t *buffer; /* For a group read. */
 };

@@ -4,6 +4,7 @@ driver = static_library(
 )
 foreach name : [
   'event_syntax',
+  'region_report',
 ]
   executable(
     name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',

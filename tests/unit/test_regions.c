@@ -1,20 +1,31 @@
 #include "check.h"
 
+#include "count/region_report.h"
 #include "count/region_totals.h"
 #include <dirent.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #define PAGES 200
 #define THREADS 4
+#define CALLS 2000
+#define NAMES 50
+
+/* A sanitizer's allocator can be copied into the child with one of its locks held. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define FORKS_AMONG_THREADS false
+#else
+#define FORKS_AMONG_THREADS true
+#endif
 
 static _Thread_local size_t allocations;
 
 // NOLINTBEGIN: the names are the sanitizer's and the C library's.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 void __sanitizer_malloc_hook(const volatile void *pointer, size_t size);
 void __sanitizer_malloc_hook(const volatile void *pointer, size_t size)
 {
@@ -73,7 +84,7 @@ static void expect_error(struct pmukit_error *error, enum pmukit_cause cause, co
 }
 
 /* Returns NULL on success, as a thread's result. */
-__attribute__((no_sanitize("address"))) static void *touch_in_region(void *regions)
+__attribute__((no_sanitize("address", "thread"))) static void *touch_in_region(void *regions)
 {
 	size_t page = (size_t)getpagesize();
 	volatile char *memory =
@@ -162,6 +173,36 @@ TEST(misuse_is_an_error_and_changes_nothing)
 	pmukit_regions_free(regions);
 }
 
+static struct pmukit_error *call_numbered(struct pmukit_regions *regions, int number)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "%d", number);
+	TRY(pmukit_region_begin(regions, name));
+	return pmukit_region_end(regions, name);
+}
+
+TEST(a_thread_finds_each_of_its_regions_again_up_to_the_limits)
+{
+	struct pmukit_regions *regions = open_regions("duration_time");
+	char name[MAX_REGION_PATH + 1] = "";
+
+	memset(name, 'x', MAX_REGION_PATH);
+	assert_ok(pmukit_region_begin(regions, name));
+	expect_error(pmukit_region_begin(regions, "y"), PMUKIT_LIMIT, "4096 bytes");
+	assert_ok(pmukit_region_end(regions, name));
+	for (int i = 0; i < 2 * (MAX_REGIONS - 1); i++)
+		assert_ok(call_numbered(regions, i % (MAX_REGIONS - 1)));
+	expect_error(pmukit_region_begin(regions, "y"), PMUKIT_LIMIT, "only 4096");
+
+	struct pmukit_regions_totals *totals = read_totals(regions);
+
+	for (size_t i = 1; i < MAX_REGIONS; i++)
+		assert_int_equal(pmukit_regions_total(totals, i)->calls, 2);
+	pmukit_regions_totals_free(totals);
+	pmukit_regions_free(regions);
+}
+
 TEST(only_the_first_use_allocates)
 {
 	struct pmukit_regions *regions = open_regions("page-faults,cycles,duration_time");
@@ -241,6 +282,87 @@ TEST(a_forked_child_starts_afresh)
 	pmukit_regions_free(regions);
 }
 
+static atomic_bool may_stop;
+
+/* Relaxed, so that the flag orders nothing that the library should order itself. */
+static void *call_until_told(void *regions)
+{
+	for (int i = 0; i < CALLS || !atomic_load_explicit(&may_stop, memory_order_relaxed); i++)
+		TRY(call_numbered(regions, i % NAMES));
+	return NULL;
+}
+
+static void *read_until_told(void *regions)
+{
+	struct pmukit_regions_totals *totals;
+
+	while (!atomic_load_explicit(&may_stop, memory_order_relaxed)) {
+		TRY(pmukit_regions_read(regions, &totals));
+		pmukit_regions_totals_free(totals);
+		usleep(100);
+	}
+	return NULL;
+}
+
+/* A duration's value and its two times are one number, so a copy from mid-call would differ. */
+static uint64_t count_whole_calls(struct pmukit_regions *regions)
+{
+	struct pmukit_regions_totals *totals = read_totals(regions);
+	const struct pmukit_region_total *total;
+	uint64_t calls = 0;
+
+	for (size_t i = 0; (total = pmukit_regions_total(totals, i)); i++) {
+		const struct count *duration = ((const struct region_total *)total)->counts;
+
+		assert_int_equal(duration->value, duration->enabled);
+		assert_int_equal(duration->value, duration->running);
+		calls += total->calls;
+	}
+	pmukit_regions_totals_free(totals);
+	return calls;
+}
+
+/* The child has no other thread, and the parent's may have held the lock. */
+static void fork_and_read(struct pmukit_regions *regions)
+{
+	struct pmukit_regions_totals *totals;
+	int status;
+	pid_t child = fork();
+
+	if (!child)
+		_exit(pmukit_regions_read(regions, &totals) || pmukit_regions_total(totals, 0));
+	assert_int_equal(waitpid(child, &status, 0), child);
+	assert_int_equal(status, 0);
+}
+
+TEST(totals_are_whole_while_threads_count_read_and_fork)
+{
+	struct pmukit_regions *regions = open_regions("duration_time");
+	pthread_t threads[THREADS];
+	uint64_t seen = 0;
+	void *error;
+
+	for (size_t i = 0; i < THREADS; i++)
+		assert_int_equal(pthread_create(&threads[i], NULL,
+		                                i ? call_until_told : read_until_told, regions),
+		                 0);
+	for (int round = 0; round < 20 || seen < (uint64_t)(THREADS - 1) * CALLS; round++) {
+		uint64_t calls = count_whole_calls(regions);
+
+		assert_true(calls >= seen);
+		seen = calls;
+		if (FORKS_AMONG_THREADS && round < 3)
+			fork_and_read(regions);
+	}
+	atomic_store_explicit(&may_stop, true, memory_order_relaxed);
+	array_for_each(thread, threads) {
+		pthread_join(*thread, &error);
+		assert_null(error);
+	}
+	assert_true(count_whole_calls(regions) >= seen);
+	pmukit_regions_free(regions);
+}
+
 TEST(time_on_another_kind_of_core_is_not_extrapolated)
 {
 	struct event_source sources[2] = { 0 };
@@ -291,9 +413,11 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(regions_nest_and_unavailable_events_stop_no_other),
 		cmocka_unit_test(misuse_is_an_error_and_changes_nothing),
+		cmocka_unit_test(a_thread_finds_each_of_its_regions_again_up_to_the_limits),
 		cmocka_unit_test(only_the_first_use_allocates),
 		cmocka_unit_test(threads_count_apart_and_leave_totals_but_no_descriptors),
 		cmocka_unit_test(a_forked_child_starts_afresh),
+		cmocka_unit_test(totals_are_whole_while_threads_count_read_and_fork),
 		cmocka_unit_test(time_on_another_kind_of_core_is_not_extrapolated),
 		cmocka_unit_test(scaling_uses_the_times_of_the_region),
 	};
