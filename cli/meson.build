@@ -22,5 +22,5 @@ cli_sources = files(
   'stat/agenda.c', 'stat/control.c', 'stat/csv.c', 'stat/derived.c', 'stat/html.c', 'stat/json.c',
   'stat/metric_line.c', 'stat/metrics.c', 'stat/printer.c', 'stat/regions.c',
   'stat/regions_print.c', 'stat/repeats.c', 'stat/results.c', 'stat/run.c', 'stat/settings.c',
-  'stat/text.c', 'stat/usage.c',
+  'stat/output_file.c', 'stat/text.c', 'stat/usage.c',
 )

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "output_path.h"
 #include "stat/run.h"
 
 static void context_free(struct stat_context *context)
@@ -28,9 +29,9 @@ static struct pmukit_error *keep_run(struct stat_context *context, struct result
 }
 
 /* The status is that of the first run that failed. */
-static struct pmukit_error *repeat_runs(struct stat_context *context, int *status)
+static struct pmukit_error *repeat_runs(struct stat_context *context, struct results *total,
+                                        int *status)
 {
-	AUTO(results_free) struct results total = { 0 };
 	int left = context->settings->repeats;
 
 	do {
@@ -38,14 +39,28 @@ static struct pmukit_error *repeat_runs(struct stat_context *context, int *statu
 		struct run_outcome outcome;
 
 		TRY(stat_run(context, &run, &outcome));
-		TRY(keep_run(context, &total, &run));
+		TRY(keep_run(context, total, &run));
 		if (!*status)
 			*status = outcome.status;
 		if (!stat_may_go_on(context, &outcome))
 			break;
 	} while (left == REPEAT_FOR_EVER || --left);
-	return total.elapsed.count ? printer_print(&context->printer, &context->agenda, &total)
-	                           : NULL;
+	return NULL;
+}
+
+static struct pmukit_error *count_and_print(struct stat_context *context, int *status)
+{
+	AUTO(results_free) struct results total = { 0 };
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = repeat_runs(context, &total, status);
+
+	/* The runs before a failure are still worth having. */
+	if (total.elapsed.count)
+		TRY(printer_print(&context->printer, &context->agenda, &total));
+	if (error)
+		return TAKE(error);
+	TRY(regions_print(&context->printer, &context->regions));
+	return printer_close(&context->printer);
 }
 
 static struct pmukit_error *run_stat(int argc, char **argv, int *status)
@@ -55,6 +70,7 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	AUTO(context_free) struct stat_context context = STAT_CONTEXT_INIT;
 
 	context.settings = &settings;
+	TRY(standard_streams_reserve());
 	TRY(stat_settings_parse(&settings, argc, argv));
 	/* Before anything else is opened, which could take the number that the user gave. */
 	if (settings.log_fd >= 0)
@@ -63,17 +79,21 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 		TRY(control_open(&context.control, settings.control));
 	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
 	context.platform = platform;
-	TRY(supervisor_start(&context.supervisor));
 	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
 	context.is_forbidden = stat_is_forbidden();
 	/* Planning tries its groups on the kernel. */
 	if (context.is_forbidden)
 		settings.plan = settings.rerun = false;
 	TRY(agenda_make(&context.agenda, &settings, platform, &context.target));
+	/* While Ctrl-C still works: a FIFO waits here for its reader. */
+	if (settings.log_fd < 0)
+		TRY(printer_open(&context.printer, &settings));
+	context.supervisor.is_quiet =
+		(settings.json || settings.separator) && !settings.output_path;
+	TRY(supervisor_start(&context.supervisor));
 	if (settings.command)
 		TRY(region_inbox_open(&context.regions, &settings));
-	TRY(repeat_runs(&context, status));
-	return regions_print(&context.printer, &context.regions);
+	return count_and_print(&context, status);
 }
 
 const struct command stat_command = {

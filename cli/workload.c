@@ -1,13 +1,20 @@
 #include "workload.h"
 
+#include "base/clock.h"
 #include "command.h"
 #include "count/file_limit.h"
+#include "count/task.h"
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+/* After SIGTERM. Until the notice, a signal that came twice is not taken for insisting. */
+#define SECONDS_UNTIL_NOTICE 1
+#define SECONDS_FROM_NOTICE_TO_KILL 5
 
 enum shell_status {
 	CANNOT_EXECUTE = 126,
@@ -32,8 +39,9 @@ struct pmukit_error *supervisor_start(struct supervisor *supervisor)
 	supervisor->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (supervisor->signal_fd < 0)
 		return error_system(errno, "cannot watch for signals");
-	/* A closed output becomes an error, so the workload is not left behind. */
+	/* A closed output and `ulimit -f` become errors, so the workload is not left behind. */
 	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &supervisor->original_mask);
 	/* With SIGCHLD ignored the kernel would discard the workload's status. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
@@ -69,6 +77,28 @@ static bool workload_got_it_too(const struct signalfd_siginfo *signal, int pid)
 	       getpgid(pid) == getpgrp();
 }
 
+/* A shell that is killed would leave its pipeline running. */
+static void signal_family(const struct workload *workload, int number)
+{
+	AUTO_VECTOR struct task_ids family = { 0 };
+
+	pmukit_error_free(task_list_family(workload->pid, &family));
+	if (!family.count)
+		kill(workload->pid, number);
+	vector_for_each(pid, &family)
+		kill(*pid, number);
+	/* A stopped process acts on nothing else. */
+	vector_for_each(pid, &family)
+		kill(*pid, SIGCONT);
+}
+
+static void send_sigterm_once(struct workload *workload)
+{
+	if (!workload->was_sent_sigterm)
+		signal_family(workload, SIGTERM);
+	workload->was_sent_sigterm = true;
+}
+
 struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workload *workload)
 {
 	struct signalfd_siginfo signal;
@@ -77,10 +107,21 @@ struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workl
 		if (signal.ssi_signo == SIGCHLD)
 			continue;
 		supervisor->interruption = (int)signal.ssi_signo;
-		if (workload->pid && !workload_got_it_too(&signal, workload->pid))
+		if (!workload->pid || workload_got_it_too(&signal, workload->pid))
+			continue;
+		if (signal.ssi_signo == SIGTERM)
+			send_sigterm_once(workload);
+		else
 			kill(workload->pid, supervisor->interruption);
 	}
 	return workload->pid ? collect(workload) : NULL;
+}
+
+int supervisor_report_early_stop(const struct supervisor *supervisor)
+{
+	if (!supervisor->is_quiet)
+		print_notice("stopped before the start: %s", strsignal(supervisor->interruption));
+	return KILLED_BY_SIGNAL + supervisor->interruption;
 }
 
 int workload_exec_status(int number)
@@ -117,25 +158,29 @@ struct pmukit_error *workload_hold(struct workload *workload, const struct super
 		return error_system(errno, "cannot start %s", argv[0]);
 
 	AUTO_CLOSE int child_end = ends[1];
-	pid_t pid = fork();
+	pid_t parent = getpid(), pid = fork();
 
+	workload->name = argv[0];
 	workload->channel = ends[0];
 	if (pid < 0)
 		return error_system(errno, "cannot start %s", argv[0]);
 	if (!pid) {
 		close(ends[0]);
-		if (workload->ends_with_supervisor)
-			prctl(PR_SET_PDEATHSIG, SIGTERM);
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+		/* It may have died before that. In a pid namespace of our own it shows as 0. */
+		if (getppid() != parent && getppid() != 0)
+			_exit(EXIT_OWN_FAILURE);
 		run_child(supervisor, child_end, argv);
 	}
 	workload->pid = pid;
 	return NULL;
 }
 
-struct pmukit_error *workload_release(const struct workload *workload)
+struct pmukit_error *workload_release(struct workload *workload)
 {
 	if (send(workload->channel, "", 1, MSG_NOSIGNAL) < 0)
-		return error_system(errno, "cannot start the workload");
+		return error_system(errno, "cannot start %s", workload->name);
+	workload->is_released = true;
 	return NULL;
 }
 
@@ -147,20 +192,61 @@ int workload_await_exec(const struct workload *workload)
 	                                                                                    : 0;
 }
 
+static struct pmukit_error *await_news(struct workload *workload, struct supervisor *supervisor,
+                                       int timeout_ms)
+{
+	poll(&(struct pollfd){ supervisor->signal_fd, POLLIN, 0 }, 1, timeout_ms);
+	return supervisor_poll(supervisor, workload);
+}
+
+/* Waits for the workload's end, or if `yields`, for a further signal to stop. */
+static struct pmukit_error *await_end(struct workload *workload, struct supervisor *supervisor,
+                                      int seconds, bool yields)
+{
+	uint64_t now = monotonic_time(), deadline = now + (uint64_t)seconds * SECOND;
+	int earlier = supervisor->interruption;
+	struct pmukit_error *error = NULL;
+
+	supervisor->interruption = 0;
+	while (!error && workload->pid && now < deadline && !(yields && supervisor->interruption)) {
+		error = await_news(workload, supervisor, (int)((deadline - now) / MILLISECOND) + 1);
+		now = monotonic_time();
+	}
+	supervisor->interruption = supervisor->interruption ?: earlier;
+	return error;
+}
+
+struct pmukit_error *workload_await_end(struct workload *workload, struct supervisor *supervisor)
+{
+	return await_end(workload, supervisor, SECONDS_UNTIL_NOTICE, false);
+}
+
+static struct pmukit_error *ask_to_end(struct workload *workload, struct supervisor *supervisor)
+{
+	send_sigterm_once(workload);
+	TRY(workload_await_end(workload, supervisor));
+	if (!workload->pid)
+		return NULL;
+	if (!supervisor->is_quiet)
+		print_notice("%s still runs after SIGTERM; it is killed in %d s, or at Ctrl-C",
+		             workload->name, SECONDS_FROM_NOTICE_TO_KILL);
+	return await_end(workload, supervisor, SECONDS_FROM_NOTICE_TO_KILL, true);
+}
+
 struct pmukit_error *workload_terminate(struct workload *workload, struct supervisor *supervisor)
 {
 	if (workload->pid)
-		kill(workload->pid, SIGTERM);
-	while (workload->pid) {
-		poll(&(struct pollfd){ supervisor->signal_fd, POLLIN, 0 }, 1, -1);
-		TRY(supervisor_poll(supervisor, workload));
-	}
+		TRY(ask_to_end(workload, supervisor));
+	if (workload->pid)
+		signal_family(workload, SIGKILL);
+	while (workload->pid)
+		TRY(await_news(workload, supervisor, -1));
 	return NULL;
 }
 
 void workload_free(struct workload *workload)
 {
 	close_at(&workload->channel);
-	if (workload->pid)
-		kill(workload->pid, SIGTERM);
+	if (workload->pid && kill(workload->pid, SIGKILL) == 0)
+		waitpid(workload->pid, NULL, 0);
 }

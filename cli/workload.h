@@ -10,6 +10,7 @@ struct supervisor {
 	int signal_fd;    /* Readable when supervisor_poll() has work. */
 	int interruption; /* The last signal that asked this process to stop, or 0. */
 	int streams[3];   /* What a workload gets as stdin, stdout and stderr; 0 keeps ours. */
+	bool is_quiet;    /* Notices are unwanted, or would fall among rows that a program reads. */
 	sigset_t original_mask;
 	struct sigaction original_child_action;
 	struct rlimit original_file_limit;
@@ -23,7 +24,8 @@ struct supervisor {
 struct workload {
 	int pid;     /* 0 before it is forked and after it has ended. */
 	int channel; /* Carries the word to start one way, and a failed exec's errno the other. */
-	bool ends_with_supervisor; /* It is sent SIGTERM even if this process is killed. */
+	const char *name;
+	bool is_released, was_sent_sigterm;
 	/* The rest is set when it ends. */
 	int status;     /* As a shell gives it. */
 	int signal;     /* The one that killed it, or 0. */
@@ -43,16 +45,28 @@ void supervisor_free(struct supervisor *supervisor);
 MUST_CHECK struct pmukit_error *supervisor_poll(struct supervisor *supervisor,
                                                 struct workload *workload);
 
-/* Forks a child that waits for workload_release() before it executes `argv`. */
+/* Says that a signal came before the workload was released, and returns the status for that. */
+int supervisor_report_early_stop(const struct supervisor *supervisor);
+
+/*
+ * Forks a child that waits for workload_release() before it executes `argv`. It gets SIGTERM if
+ * this process is killed.
+ */
 MUST_CHECK struct pmukit_error *workload_hold(struct workload *workload,
                                               const struct supervisor *supervisor, char **argv);
-MUST_CHECK struct pmukit_error *workload_release(const struct workload *workload);
+MUST_CHECK struct pmukit_error *workload_release(struct workload *workload);
 /* Waits until a released workload has started, and returns 0, or else the errno of its failure. */
 int workload_await_exec(const struct workload *workload);
 /* The status that a shell gives for that errno. */
 int workload_exec_status(int number);
-/* Sends SIGTERM to a workload that still runs, and waits for its end. */
+/* Gives a workload that was interrupted a second in which to end. */
+MUST_CHECK struct pmukit_error *workload_await_end(struct workload *workload,
+                                                   struct supervisor *supervisor);
+/*
+ * Ends a released workload that still runs, and waits for that. It and its descendants get
+ * SIGTERM, and SIGKILL if it takes too long or the user insists.
+ */
 MUST_CHECK struct pmukit_error *workload_terminate(struct workload *workload,
                                                    struct supervisor *supervisor);
-/* A held workload ends without running; a running one is sent SIGTERM. */
+/* Kills a workload that has not ended. */
 void workload_free(struct workload *workload);

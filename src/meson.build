@@ -12,7 +12,7 @@ library_sources = files(
   'count/name.c', 'count/open.c', 'count/probe.c', 'count/reading.c', 'count/region_page.c',
   'count/region_plan.c', 'count/region_report.c', 'count/region_thread.c', 'count/region_totals.c',
   'count/region_values.c', 'count/rehearsal.c', 'count/schedule.c', 'count/syscall.c',
-  'count/target.c', 'count/trial.c',
+  'count/target.c', 'count/task.c', 'count/trial.c',
   'event/branches.c', 'event/builtin.c', 'event/code_names.c', 'event/describe.c', 'event/event.c',
   'event/modifiers.c', 'event/portable.c', 'event/resolve.c', 'event/syntax.c', 'event/terms.c',
   'event/trace_events.c', 'event/unknown.c',

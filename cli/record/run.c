@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "command.h"
+#include "count/trial.h"
 #include "destination.h"
 #include "job.h"
 #include "memory/heap_session.h"
@@ -10,8 +11,6 @@
 
 /* The most that a SIGKILL can take with it, and how late the end of a process is noticed. */
 #define STEP_MS 100
-/* For a workload to act on an interrupt before it is sent SIGTERM. */
-#define GRACE_MS 1000
 
 struct run {
 	const struct record_job *job;
@@ -20,6 +19,7 @@ struct run {
 	struct workload workload;
 	struct destination destination;
 	struct recorder recorder;
+	bool is_over;
 };
 
 static void run_free(struct run *run)
@@ -59,17 +59,15 @@ static struct pmukit_error *add_environment(const struct string_vector *entries)
 static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 {
 	const struct record_settings *settings = &run->job->settings;
-	sigset_t size_limit;
 
+	if (trial_is_killed_by_seccomp())
+		return error_new(PMUKIT_DENIED, "cannot record: " SECCOMP_KILLS);
 	TRY(target_resolve(&run->target, &settings->target, platform_machine(platform)));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	TRY(destination_open(&run->destination, settings->output));
+	run->supervisor.is_quiet = run->job->quiet;
 	TRY(supervisor_start(&run->supervisor));
-	/* So that `ulimit -f` gives an error, as a full disk does. */
-	sigemptyset(&size_limit);
-	sigaddset(&size_limit, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &size_limit, NULL);
-	run->workload.ends_with_supervisor = true;
+	TRY(destination_create_draft(&run->destination, settings->output));
 	if (run->job->heap)
 		TRY(add_environment(&run->job->heap->environment));
 	if (run->job->command)
@@ -84,51 +82,80 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	run->recorder.writer.compression_level = settings->compression_level;
 	TRY(recorder_open(&run->recorder, platform));
 	TRY(recorder_start(&run->recorder));
-	return settings->delay_ms ? NULL : recorder_enable(&run->recorder);
+	return supervisor_poll(&run->supervisor, &run->workload);
 }
 
-static bool is_over(const struct run *run)
+static struct pmukit_error *step(struct run *run, int timeout_ms)
 {
-	return run->supervisor.interruption || (run->job->command && !run->workload.pid) ||
-	       (run->target.kind == TARGET_TASKS && !target_is_alive(&run->target));
+	bool is_alive = true;
+
+	TRY(recorder_step(&run->recorder, run->supervisor.signal_fd, timeout_ms));
+	TRY(supervisor_poll(&run->supervisor, &run->workload));
+	if (run->target.kind == TARGET_TASKS)
+		TRY(target_is_alive(&run->target, &is_alive));
+	run->is_over = !is_alive || run->supervisor.interruption ||
+	               (run->job->command && !run->workload.pid);
+	return NULL;
 }
 
 static struct pmukit_error *sample_until(struct run *run, int64_t deadline)
 {
-	for (int64_t left; !is_over(run) && (left = deadline - now_ms()) > 0;) {
-		TRY(recorder_step(&run->recorder, run->supervisor.signal_fd,
-		                  (int)MIN(left, STEP_MS)));
-		TRY(supervisor_poll(&run->supervisor, &run->workload));
-	}
+	for (int64_t left; !run->is_over && (left = deadline - now_ms()) > 0;)
+		TRY(step(run, (int)MIN(left, STEP_MS)));
 	return NULL;
+}
+
+static struct pmukit_error *sample(struct run *run)
+{
+	int delay_ms = run->job->settings.delay_ms;
+
+	TRY(sample_until(run, now_ms() + delay_ms));
+	if (delay_ms && !run->is_over)
+		TRY(recorder_enable(&run->recorder));
+	TRY(sample_until(run, INT64_MAX));
+	TRY(recorder_finish(&run->recorder));
+	return destination_close(&run->destination, run->recorder.writer.name);
 }
 
 static struct pmukit_error *record(struct run *run)
 {
-	int delay_ms = run->job->settings.delay_ms;
-
 	TRY(destination_commit(&run->destination));
-	if (delay_ms) {
-		TRY(sample_until(run, now_ms() + delay_ms));
-		if (!is_over(run))
-			TRY(recorder_enable(&run->recorder));
-	}
 
-	struct pmukit_error *error = sample_until(run, INT64_MAX);
+	struct pmukit_error *error = sample(run);
 
-	if (!error)
-		error = recorder_finish(&run->recorder);
 	if (error && !run->destination.is_stream)
 		return error_append(error, "; pmukit report reads the samples written so far");
 	return error;
 }
 
+/* `*status` stays 0 if the recording may go ahead. */
+static struct pmukit_error *launch(struct run *run, int *status)
+{
+	const struct record_job *job = run->job;
+
+	if (run->supervisor.interruption) {
+		*status = supervisor_report_early_stop(&run->supervisor);
+		return NULL;
+	}
+	if (!job->settings.delay_ms)
+		TRY(recorder_enable(&run->recorder));
+	if (!job->command)
+		return NULL;
+	TRY(workload_release(&run->workload));
+
+	int number = workload_await_exec(&run->workload);
+
+	if (number) {
+		print_notice("cannot run %s: %s", job->command[0], strerror(number));
+		*status = workload_exec_status(number);
+	}
+	return NULL;
+}
+
 static struct pmukit_error *end_workload(struct run *run)
 {
-	if (run->workload.pid && run->supervisor.interruption) {
-		poll(&(struct pollfd){ run->supervisor.signal_fd, POLLIN, 0 }, 1, GRACE_MS);
-		TRY(supervisor_poll(&run->supervisor, &run->workload));
-	}
+	if (run->supervisor.interruption && !run->workload.was_sent_sigterm)
+		TRY(workload_await_end(&run->workload, &run->supervisor));
 	return workload_terminate(&run->workload, &run->supervisor);
 }
 
@@ -151,23 +178,14 @@ struct pmukit_error *record_job_run(const struct record_job *job, struct platfor
 	struct run run = { .job = job,
 		           .supervisor = SUPERVISOR_INIT,
 		           .workload = WORKLOAD_INIT,
-		           .destination.fd = -1 };
+		           .destination = DESTINATION_INIT };
 	struct pmukit_error *error = prepare(&run, platform);
 
 	show_notices(&run);
 	TRY(error);
-	if (job->command) {
-		TRY(workload_release(&run.workload));
-
-		int number = workload_await_exec(&run.workload);
-
-		if (number) {
-			print_notice("cannot run %s: %s", job->command[0], strerror(number));
-			TRY(workload_terminate(&run.workload, &run.supervisor));
-			*status = workload_exec_status(number);
-			return NULL;
-		}
-	}
+	TRY(launch(&run, status));
+	if (*status)
+		return NULL;
 	error = record(&run);
 
 	/* The tasks that it was timing have ended, which is no failure of the workload's. */

@@ -2,8 +2,8 @@
 
 #include "command.h"
 #include "output/escape.h"
+#include "stat/output_file.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -44,43 +44,47 @@ const char *aggregation_name(enum aggregation aggregation)
 	return names[aggregation];
 }
 
-static struct pmukit_error *open_file(struct printer *printer)
-{
-	const struct stat_settings *settings = printer->settings;
-	time_t now = time(NULL);
-	char date[32];
-
-	printer->out = fopen(settings->output_path, settings->append ? "ae" : "we");
-	if (!printer->out)
-		return error_system(errno, "cannot write %s", settings->output_path);
-	if (!settings->json && !settings->html)
-		fprintf(printer->out, "# started on %s\n", ctime_r(&now, date));
-	return NULL;
-}
-
-static struct pmukit_error *open_descriptor(struct printer *printer)
-{
-	const struct stat_settings *settings = printer->settings;
-	/* A stream of its own is buffered, so the workload's output cannot split a row. */
-	int given = settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO;
-	int fd = fcntl(given, F_DUPFD_CLOEXEC, 0);
-
-	printer->out = fd < 0 ? NULL : fdopen(fd, "w");
-	if (printer->out)
-		return NULL;
-
-	struct pmukit_error *error = error_system(errno, "cannot write to descriptor %d", given);
-
-	close_at(&fd);
-	return error;
-}
-
 struct pmukit_error *printer_open(struct printer *printer, const struct stat_settings *settings)
 {
 	printer->settings = settings;
 	printer->shows_cgroups = settings->cgroups.count;
-	TRY(settings->output_path ? open_file(printer) : open_descriptor(printer));
-	return settings->html ? html_start(printer) : NULL;
+	printer->start_time = time(NULL);
+	if (settings->output_path)
+		return output_file_open(settings->output_path, settings->append, &printer->out);
+	return output_file_share(settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO,
+	                         &printer->out);
+}
+
+struct pmukit_error *printer_begin(struct printer *printer)
+{
+	const struct stat_settings *settings = printer->settings;
+	char date[32];
+
+	if (printer->has_begun)
+		return NULL;
+	printer->has_begun = true;
+	if (settings->html)
+		return html_start(printer);
+	if (settings->output_path && !settings->json)
+		fprintf(printer->out, "# started on %s\n", ctime_r(&printer->start_time, date));
+	return NULL;
+}
+
+ERROR_RESULT static struct pmukit_error *write_failure(const struct printer *printer)
+{
+	return error_system(errno, "cannot write %s",
+	                    printer->settings->output_path ?: "the counts");
+}
+
+struct pmukit_error *printer_flush(const struct printer *printer)
+{
+	return fflush(printer->out) != 0 || ferror(printer->out) ? write_failure(printer) : NULL;
+}
+
+struct pmukit_error *printer_close(struct printer *printer)
+{
+	/* A page gets its end here, and a network file system may only now report a failure. */
+	return fclose(TAKE(printer->out)) != 0 ? write_failure(printer) : NULL;
 }
 
 void printer_free(struct printer *printer)
@@ -221,6 +225,7 @@ struct pmukit_error *printer_print(struct printer *printer, const struct agenda 
 {
 	const struct stat_settings *settings = printer->settings;
 
+	TRY(printer_begin(printer));
 	results_derive(results);
 	TRY(results_evaluate(results, agenda, settings));
 	if (settings->aggregation == AGGREGATE_CPU || settings->aggregation == AGGREGATE_THREAD)
@@ -233,9 +238,7 @@ struct pmukit_error *printer_print(struct printer *printer, const struct agenda 
 		                        : print_text(printer, results));
 	}
 	printer->print_count++;
-	if (fflush(printer->out) != 0 || ferror(printer->out))
-		return error_system(errno, "cannot write the counts");
-	return NULL;
+	return printer_flush(printer);
 }
 
 void print_counter_details(const struct counter_set *set)

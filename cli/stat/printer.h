@@ -10,12 +10,19 @@ struct printer {
 	FILE *out;
 	const struct stat_settings *settings;
 	bool shows_cgroups;
+	time_t start_time;
+	bool has_begun;
 	size_t print_count;
 	struct intern_table remarks_made; /* Each is made once, however many intervals follow. */
 };
 
+/* Writes nothing yet, so a run that gives no results leaves an earlier file as it was. */
 MUST_CHECK struct pmukit_error *printer_open(struct printer *printer,
                                              const struct stat_settings *settings);
+/* Writes what goes before the first results, unless that has been done. */
+MUST_CHECK struct pmukit_error *printer_begin(struct printer *printer);
+MUST_CHECK struct pmukit_error *printer_flush(const struct printer *printer);
+MUST_CHECK struct pmukit_error *printer_close(struct printer *printer);
 void printer_free(struct printer *printer);
 /* Adds derived values and metrics, may reorder the rows, prints and flushes. */
 MUST_CHECK struct pmukit_error *printer_print(struct printer *printer, const struct agenda *agenda,

@@ -3,7 +3,6 @@
 
 #include "command.h"
 #include "output/escape.h"
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -176,7 +175,7 @@ static void warn_of_missing_totals(const struct printer *printer, struct region_
 		}
 		snprintf(warning, sizeof(warning),
 		         "the regions of process %d are not shown: it did not reach "
-		         "pmukit_regions_free()",
+		         "pmukit_regions_free(), or could not report",
 		         *pid);
 		print_warning(printer, warning);
 	}
@@ -189,6 +188,7 @@ struct pmukit_error *regions_print(struct printer *printer, struct region_inbox 
 	TRY(region_inbox_read(inbox));
 	if (!inbox->contents)
 		return NULL;
+	TRY(printer_begin(printer));
 	if (settings->html) {
 		/* Totals have no place on a chart over time. */
 		TRY(print_text(&(struct printer){ .out = stderr, .settings = settings }, inbox));
@@ -201,12 +201,10 @@ struct pmukit_error *regions_print(struct printer *printer, struct region_inbox 
 	} else {
 		TRY(print_text(printer, inbox));
 	}
-	fflush(printer->out);
+	TRY(printer_flush(printer));
 	if (inbox->fault)
 		print_warning(printer, inbox->fault);
 	else
 		warn_of_missing_totals(printer, inbox);
-	if (fflush(printer->out) != 0 || ferror(printer->out))
-		return error_system(errno, "cannot write the regions");
-	return NULL;
+	return printer_flush(printer);
 }

@@ -139,6 +139,7 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 	};
 	TRY(row_add_note(row, builder->results, "approximate: ", event->approximation));
 	TRY(row_add_note(row, builder->results, "", note_on(counter, builder->target)));
+	TRY(row_add_note(row, builder->results, "", guest_mode_change(event, &counter->attr)));
 	TRY(row_add_note(row, builder->results, "",
 	                 builder->schedule->events.items[tally->booking->event].note));
 	if (event->per_core && row->aggregation == AGGREGATE_CPU)
@@ -224,6 +225,10 @@ static struct pmukit_error *add_tally(struct builder *builder, const struct tall
 	struct row model, *row = &model;
 
 	TRY(describe_counter(builder, counter, tally, &model));
+	if (pass->cpus_have_changed && counter->slots.count && !counter->obstacle)
+		TRY(row_add_note(
+			&model, builder->results, "",
+			"a CPU went offline or came online, and was not counted from then on"));
 	vector_for_each(slot, &counter->slots) {
 		TRY(find_row(builder, model, slot->place, &row));
 		TRY(add_count(builder, row, counter, &slot->count));

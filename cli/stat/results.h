@@ -69,7 +69,7 @@ struct pass {
 	struct counter_set counters;
 	struct period period;
 	struct rusage usage;
-	bool is_skipped;
+	bool is_skipped, cpus_have_changed;
 };
 
 void results_free(struct results *results);

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <time.h>
 
 #define NEVER UINT64_MAX
@@ -28,6 +27,9 @@ struct run {
 static void run_free(struct run *run)
 {
 	counter_set_close(&run->pass->counters);
+	/* Only a failure leaves it running, and that is the one to report. */
+	if (run->workload.is_released)
+		pmukit_error_free(workload_terminate(&run->workload, &run->context->supervisor));
 	workload_free(&run->workload);
 }
 
@@ -59,6 +61,13 @@ static struct pmukit_error *set_counting(struct run *run, bool counting)
 	return NULL;
 }
 
+static struct pmukit_error *check_cpus(struct run *run)
+{
+	if (run->context->target.kind != TARGET_CPUS || run->pass->cpus_have_changed)
+		return NULL;
+	return target_check_cpus(&run->context->target, &run->pass->cpus_have_changed);
+}
+
 static struct pmukit_error *read_pass(struct run *run)
 {
 	TRY(counter_set_read(&run->pass->counters));
@@ -67,6 +76,7 @@ static struct pmukit_error *read_pass(struct run *run)
 
 	run->pass->period = (struct period){ run->counted, now - run->start, NULL };
 	run->counted = 0;
+	TRY(check_cpus(run));
 	if (run->context->settings->verbosity)
 		print_counter_details(&run->pass->counters);
 	return NULL;
@@ -109,7 +119,10 @@ static struct pmukit_error *meet_deadlines(struct run *run)
 	if (now >= run->enable_at)
 		TRY(set_counting(run, true));
 	if (now >= run->task_check_at) {
-		run->finished |= !target_is_alive(&run->context->target);
+		bool is_alive;
+
+		TRY(target_is_alive(&run->context->target, &is_alive));
+		run->finished |= !is_alive;
 		run->task_check_at = now + TASK_CHECK_PERIOD;
 	}
 	run->finished |= now >= run->timeout_at;
@@ -139,8 +152,10 @@ static struct pmukit_error *wait_once(struct run *run)
 		return error_system(errno, "cannot wait");
 	if (sources[0].revents) {
 		TRY(supervisor_poll(&context->supervisor, &run->workload));
-		run->finished = context->settings->command ? !run->workload.pid
-		                                           : context->supervisor.interruption != 0;
+		/* A workload may take Ctrl-C or SIGHUP in its stride. */
+		run->finished = context->settings->command
+		                        ? !run->workload.pid || run->workload.was_sent_sigterm
+		                        : context->supervisor.interruption != 0;
 	}
 	if (sources[1].revents)
 		TRY(obey_control(run));
@@ -166,28 +181,35 @@ static struct pmukit_error *check_something_counts(const struct run *run)
 	                 "cannot count %s: %s", culprit->event->name, culprit->obstacle);
 }
 
-static struct pmukit_error *begin(struct run *run, const struct event_list *events)
+static struct pmukit_error *open_counters(struct run *run, const struct event_list *events)
 {
 	struct stat_context *context = run->context;
 	const struct stat_settings *settings = context->settings;
 	struct counter_options options = { settings->inherit, !settings->delay_ms };
 
-	TRY(region_inbox_clear(&context->regions));
+	/* Rows for each thread must be the same in every run. */
+	if (context->has_run && settings->aggregation != AGGREGATE_THREAD)
+		TRY(target_add_new_threads(&context->target));
+	context->has_run = true;
 	if (settings->command)
 		TRY(workload_hold(&run->workload, &context->supervisor, settings->command));
 	context->target.workload_pid = run->workload.pid;
 	TRY(counter_set_prepare(&run->pass->counters, events, context->platform, &context->target));
 	if (context->is_forbidden)
-		counter_set_deny(&run->pass->counters,
-		                 "a seccomp filter kills whoever calls perf_event_open; allow that "
-		                 "call in the filter (see pmukit doctor)");
+		counter_set_deny(&run->pass->counters, SECCOMP_KILLS);
 	else
 		TRY(counter_set_open(&run->pass->counters, &context->target, options));
-	TRY(check_something_counts(run));
-	/* Only now, so that a refusal leaves the results of an earlier run in their file. */
-	if (!context->printer.out)
-		TRY(printer_open(&context->printer, settings));
+	/* This takes a descriptor, so a lack of one shows before the workload runs. */
+	TRY(check_cpus(run));
+	return check_something_counts(run);
+}
 
+static struct pmukit_error *begin(struct run *run)
+{
+	struct stat_context *context = run->context;
+	const struct stat_settings *settings = context->settings;
+
+	TRY(region_inbox_clear(&context->regions));
 	run->start = run->counting_since = monotonic_time();
 	run->enable_at = deadline(run->start, settings->delay_ms);
 	run->interval_at = deadline(run->start, settings->interval_ms);
@@ -216,7 +238,15 @@ static struct pmukit_error *run_pass(struct stat_context *context, const struct 
 	const struct stat_settings *settings = context->settings;
 	const struct workload *workload = &run.workload;
 
-	TRY(begin(&run, events));
+	TRY(open_counters(&run, events));
+	TRY(supervisor_poll(&context->supervisor, &run.workload));
+	if (context->supervisor.interruption) {
+		int status = supervisor_report_early_stop(&context->supervisor);
+
+		*outcome = (struct run_outcome){ .status = outcome->status ?: status };
+		return NULL;
+	}
+	TRY(begin(&run));
 	while (!run.finished)
 		TRY(wait_once(&run));
 	TRY(set_counting(&run, false));
@@ -291,5 +321,5 @@ struct pmukit_error *stat_run(struct stat_context *context, struct results *resu
 
 bool stat_is_forbidden(void)
 {
-	return prctl(PR_GET_SECCOMP) > 0 && trial_is_killed_by_seccomp();
+	return trial_is_killed_by_seccomp();
 }

@@ -12,6 +12,7 @@ struct stat_context {
 	struct target target;
 	struct agenda agenda;
 	bool is_forbidden; /* See stat_is_forbidden(). */
+	bool has_run;
 	struct supervisor supervisor;
 	struct control control;
 	struct printer printer;
@@ -27,7 +28,7 @@ struct stat_context {
 
 struct run_outcome {
 	int status;   /* That of the first pass that failed, or 0. */
-	bool started; /* False if the workload could not be executed. */
+	bool started; /* False if the workload could not be executed, or a signal came first. */
 	bool stopped; /* By the control channel. */
 };
 

@@ -31,23 +31,26 @@ struct pmukit_error *counter_set_enable(const struct counter_set *set, bool enab
 	return NULL;
 }
 
+static const char lost_its_pin[] =
+	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+
 static struct pmukit_error *read_slot(struct counter *counter, struct counter_slot *slot)
 {
 	struct reading now, before = slot->latest;
 
 	slot->count =
 		(struct count){ .status = counter->obstacle ? COUNT_UNAVAILABLE : COUNT_NEVER_RAN };
-	if (slot->fd < 0)
+	if (slot->fd < 0 || counter->obstacle)
 		return NULL;
 
 	ssize_t length = read(slot->fd, &now, sizeof(now));
 
-	if (length < 0)
-		return error_system(errno, "cannot read %s", counter->event->name);
+	if (length && length != sizeof(now))
+		return error_system(length < 0 ? errno : EIO, "cannot read %s",
+		                    counter->event->name);
 	/* End of file is how the kernel reports a pinned event that it could not schedule. */
-	if (length != sizeof(now)) {
-		counter->obstacle = "it is pinned, and no counter was free for it; drop :D, or pin "
-				    "fewer events";
+	if (!length) {
+		counter->obstacle = lost_its_pin;
 		slot->count.status = COUNT_UNAVAILABLE;
 		return NULL;
 	}
@@ -125,9 +128,13 @@ static bool follows_hybrid_task(const struct counter *counter, const struct coun
 struct pmukit_error *counter_set_read(struct counter_set *set)
 {
 	AUTO_VECTOR VECTOR(uint64_t) hybrid_values = { 0 };
-	size_t next = 0;
+	size_t next = 0, stopped_group = SIZE_MAX;
 
 	vector_for_each(counter, &set->counters) {
+		/* Their times stopped with the leader's, so a part would pass for the whole. */
+		if (counter->follows && !counter->obstacle &&
+		    counter->event->leader == stopped_group)
+			counter->obstacle = lost_its_pin;
 		vector_for_each(slot, &counter->slots) {
 			uint64_t before = slot->latest.value;
 
@@ -135,6 +142,8 @@ struct pmukit_error *counter_set_read(struct counter_set *set)
 			if (follows_hybrid_task(counter, slot))
 				TRY(vector_push(&hybrid_values, slot->latest.value - before));
 		}
+		if (counter->obstacle == lost_its_pin)
+			stopped_group = counter->event->leader;
 	}
 	vector_for_each(counter, &set->counters)
 		vector_for_each(slot, &counter->slots)

@@ -84,16 +84,23 @@ static int open_most_precise(const struct event *event, struct perf_event_attr *
 	}
 }
 
-/* Many PMUs refuse to leave guests out, and a few (Apple's) refuse to count them. */
+/* A few PMUs (Apple's) refuse to count in guests. */
 static int open_any_guest_mode(const struct event *event, struct perf_event_attr *attr,
                                struct place place, int group_fd)
 {
 	int fd = open_most_precise(event, attr, place, group_fd);
 
-	if (!is_unsupported_request(fd) || event->flags.host_guest_given)
+	if (!is_unsupported_request(fd) || event->flags.host_guest_given || attr->exclude_guest)
 		return fd;
-	attr->exclude_guest = !attr->exclude_guest;
+	attr->exclude_guest = 1;
 	return open_most_precise(event, attr, place, group_fd);
+}
+
+const char *guest_mode_change(const struct event *event, const struct perf_event_attr *attr)
+{
+	return attr->exclude_guest && !event->attr.exclude_guest
+	               ? "virtual machines are left out: the PMU cannot count in them"
+	               : NULL;
 }
 
 int event_open(const struct event *event, struct perf_event_attr *attr, struct place place,
@@ -119,16 +126,17 @@ int event_open(const struct event *event, struct perf_event_attr *attr, struct p
 	return fd;
 }
 
-static bool may_count_user_code(int pid)
+/* The plainest request that there is. Returns 0 or an errno. */
+static int try_user_code(int pid)
 {
 	struct perf_event_attr probe = { .type = PERF_TYPE_SOFTWARE,
-		                         .config = PERF_COUNT_SW_DUMMY,
+		                         .config = PERF_COUNT_SW_TASK_CLOCK,
 		                         .disabled = 1,
 		                         .exclude_kernel = 1,
 		                         .exclude_hv = 1 };
 	AUTO_CLOSE int fd = perf_open(&probe, 0, pid, -1, -1, 0);
 
-	return fd >= 0;
+	return fd < 0 ? -fd : 0;
 }
 
 static void explain_denial(const struct target *target, struct place place, struct text *reason)
@@ -138,9 +146,9 @@ static void explain_denial(const struct target *target, struct place place, stru
 
 	if (place.cpu >= 0 && (place.pid < 0 || place.is_cgroup))
 		need = NEED_SYSTEM_WIDE;
-	else if (!may_count_user_code(0))
+	else if (try_user_code(0))
 		need = NEED_OWN_USER_CODE;
-	else if (!may_count_user_code(place.pid))
+	else if (try_user_code(place.pid))
 		need = NEED_OTHER_TASK;
 	access_read(target->machine, &access);
 	access_explain_denial(&access, need, reason);
@@ -166,10 +174,25 @@ static const char *describe_refusal(const struct event *event, struct place plac
 	case E2BIG:
 		return "the kernel is too old for one of the event's fields; drop that term";
 	case ENOSYS:
-		return "perf_event_open is missing from this kernel or sandbox; see pmukit doctor";
+		return attr->sample_stack_user && !try_user_code(0)
+		               ? "this kernel cannot copy stacks on this CPU; use --call-graph fp"
+		               : "perf_event_open is missing from this kernel or sandbox; see "
+		                 "pmukit doctor";
+	case EMFILE:
+	case ENFILE:
+		return "there are no file descriptors left; raise ulimit -n";
+	case ENOMEM:
+		return "the kernel is out of memory; watch fewer events or threads";
+	case EBADF:
+		return "the folder is no cgroup of the perf_event controller; check -G";
+	case EINTR:
+		return "ftrace is using the same uprobe; stop that trace";
 	default:
 		break;
 	}
+	/* PERF_FLAG_FD_CLOEXEC is the newest thing that every request has. */
+	if (number == EINVAL && try_user_code(0) == EINVAL)
+		return "the kernel refuses the plainest event; pmukit needs Linux 3.14 or later";
 	if (attr->precise_ip)
 		return "the PMU refuses it as a precise event; drop :p";
 	if (event->kind == EVENT_BREAKPOINT)
@@ -188,6 +211,11 @@ void event_explain_refusal(const struct event *event, const struct target *targe
 	if (event_is_impossible(event))
 		text_printf(reason, "%s; see pmukit list for this CPU's events",
 		            event->hardware.reason);
+	else if (number == EPERM && event->flags.privilege_given && event->source &&
+	         event->attr.type != PERF_TYPE_SOFTWARE && place.pid >= 0 && !place.is_cgroup &&
+	         event->attr.exclude_kernel && !try_user_code(place.pid))
+		text_add(reason, "the PMU cannot tell user code from the kernel, or needs more "
+		                 "privilege; try it without modifiers, or as root");
 	else if (errno_is_denial(number))
 		explain_denial(target, place, reason);
 	else if (lacks_core_pmu(event) && number != ENOSYS)

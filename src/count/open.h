@@ -9,6 +9,9 @@ static inline bool fell_back_to_user(const struct event *event, const struct per
 	return attr->exclude_kernel && !event->attr.exclude_kernel;
 }
 
+/* NULL, or a note that `attr` leaves out virtual machines, which the event did not ask for. */
+const char *guest_mode_change(const struct event *event, const struct perf_event_attr *attr);
+
 bool errno_is_denial(int number);
 
 /*

@@ -231,7 +231,7 @@ static struct pmukit_error *try_everything(struct prober *prober)
 	struct perf_event_attr timer = user_event(clock.type, clock.config, SAMPLE_PERIOD);
 	struct perf_event_attr with_kernel = { .type = clock.type, .config = clock.config };
 
-	if (report->access.seccomp && trial_is_killed_by_seccomp())
+	if (trial_is_killed_by_seccomp())
 		TRY(explain_denial(prober, PROBE_SOFTWARE, EPERM));
 	else
 		TRY(judge(prober, PROBE_SOFTWARE, trial_run(&clock, -1)));

@@ -3,51 +3,33 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "count/cgroup.h"
-#include <stdio.h>
+#include "count/task.h"
 #include <string.h>
 
-#define PROC_FILE_LIMIT 65536
-
-static bool read_task_file(int id, const char *name, struct text *contents)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", id, name);
-
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = file_read(path, PROC_FILE_LIMIT, contents);
-
-	return !error && contents->length;
-}
+#define ONLINE_FILE "/sys/devices/system/cpu/online"
+#define MAX_ONLINE_FILE_BYTES 65536
 
 /* A thread that has just ended is left out. */
 static struct pmukit_error *add_thread(struct target *target, int tid)
 {
 	AUTO_TEXT struct text name = { 0 };
 	struct target_thread thread = { .tid = tid };
+	bool exists;
 
-	if (!read_task_file(tid, "comm", &name))
+	TRY(task_name(tid, &name, &exists));
+	if (!exists)
 		return NULL;
-	TRY_ALLOC(thread.name = arena_substring(&target->arena, name.data, name.length - 1));
+	TRY_ALLOC(thread.name = arena_string(&target->arena, text_string(&name)));
 	return vector_push(&target->threads, thread);
 }
 
 static struct pmukit_error *add_process(struct target *target, int pid)
 {
-	AUTO_VECTOR struct string_vector names = { 0 };
-	char path[64];
-	int tid;
+	AUTO_VECTOR struct task_ids tids = { 0 };
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = folder_list(path, &target->arena, &names);
-
-	if (error)
-		return error_is_missing_file(error) ? NULL : TAKE(error);
-	vector_for_each(name, &names)
-		if (parse_int(*name, &tid))
-			TRY(add_thread(target, tid));
+	TRY(task_list_threads(pid, &tids));
+	vector_for_each(tid, &tids)
+		TRY(add_thread(target, *tid));
 	return NULL;
 }
 
@@ -82,22 +64,42 @@ static int compare_threads(const void *a, const void *b)
 	               ((const struct target_thread *)b)->tid);
 }
 
-static struct pmukit_error *resolve_tasks(struct target *target,
-                                          const struct target_options *options)
+/* A thread named twice must not be counted twice. */
+static void sort_threads(struct target *target)
 {
 	size_t kept = 0;
 
-	target->kind = TARGET_TASKS;
-	if (options->pids)
-		TRY(add_tasks(target, options->pids, true));
-	if (options->tids)
-		TRY(add_tasks(target, options->tids, false));
-	/* A thread named twice must not be counted twice. */
 	vector_sort(&target->threads, compare_threads);
 	vector_for_each(thread, &target->threads)
 		if (!kept || target->threads.items[kept - 1].tid != thread->tid)
 			target->threads.items[kept++] = *thread;
 	target->threads.count = kept;
+}
+
+static struct pmukit_error *resolve_tasks(struct target *target,
+                                          const struct target_options *options)
+{
+	target->kind = TARGET_TASKS;
+	if (options->pids)
+		TRY(add_tasks(target, options->pids, true));
+	if (options->tids)
+		TRY(add_tasks(target, options->tids, false));
+	sort_threads(target);
+	return NULL;
+}
+
+struct pmukit_error *target_add_new_threads(struct target *target)
+{
+	AUTO_VECTOR struct task_ids tids = { 0 };
+	size_t known = target->threads.count;
+
+	vector_for_each(pid, &target->pids)
+		TRY(task_list_threads(*pid, &tids));
+	vector_for_each(tid, &tids)
+		if (!bsearch(&(struct target_thread){ .tid = *tid }, target->threads.items, known,
+		             sizeof(struct target_thread), compare_threads))
+			TRY(add_thread(target, *tid));
+	sort_threads(target);
 	return NULL;
 }
 
@@ -109,6 +111,7 @@ static struct pmukit_error *resolve_cpus(struct target *target, const char *list
 	target->kind = TARGET_CPUS;
 	TRY(machine_online_cpus(target->machine, &online));
 	target->cpus = online;
+	target->names_cpus = list != NULL;
 	if (list)
 		TRY(cpu_list_parse(list, &target->arena, &target->cpus));
 	if (!target->cpus.count)
@@ -231,24 +234,31 @@ struct pmukit_error *target_places(const struct target *target, const struct eve
 	return NULL;
 }
 
-static bool task_is_alive(int id, bool whole_process)
+struct pmukit_error *target_is_alive(const struct target *target, bool *is_alive)
 {
-	AUTO_TEXT struct text status = { 0 };
-
-	if (!read_task_file(id, "status", &status))
-		return false;
-	/* A process's first thread stays a zombie while its others run on. */
-	return !strstr(status.data, "\nState:\tZ") ||
-	       (whole_process && !strstr(status.data, "\nThreads:\t1\n"));
+	*is_alive = false;
+	for (size_t i = 0; !*is_alive && i < target->pids.count; i++)
+		TRY(task_is_alive(target->pids.items[i], true, is_alive));
+	for (size_t i = 0; !*is_alive && i < target->tids.count; i++)
+		TRY(task_is_alive(target->tids.items[i], false, is_alive));
+	return NULL;
 }
 
-bool target_is_alive(const struct target *target)
+struct pmukit_error *target_check_cpus(const struct target *target, bool *have_changed)
 {
-	vector_for_each(pid, &target->pids)
-		if (task_is_alive(*pid, true))
-			return true;
-	vector_for_each(tid, &target->tids)
-		if (task_is_alive(*tid, false))
-			return true;
-	return false;
+	AUTO_TEXT struct text text = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct cpu_list before, now;
+
+	TRY(machine_online_cpus(target->machine, &before));
+	/* The machine remembers its first answer. */
+	TRY(file_read(ONLINE_FILE, MAX_ONLINE_FILE_BYTES, &text));
+	TRY(cpu_list_parse(trim(text.data), &arena, &now));
+
+	const struct cpu_list *watched = target->names_cpus ? &target->cpus : &before;
+
+	*have_changed = !target->names_cpus && now.count != before.count;
+	for (size_t i = 0; i < watched->count; i++)
+		*have_changed |= !cpu_list_has(&now, watched->items[i]);
+	return NULL;
 }

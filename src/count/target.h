@@ -39,7 +39,8 @@ struct target {
 	struct machine *machine;
 	int workload_pid; /* The caller sets it before each opening. */
 	struct cpu_list cpus;
-	VECTOR(int) pids, tids;               /* As asked for. */
+	bool names_cpus;        /* They were chosen, and are not just all that are online. */
+	VECTOR(int) pids, tids; /* As asked for. */
 	VECTOR(struct target_thread) threads; /* All of their threads, by ascending id. */
 	VECTOR(struct target_cgroup) cgroups; /* By selector; it may end early. */
 	struct arena arena;
@@ -49,6 +50,8 @@ MUST_CHECK struct pmukit_error *target_resolve(struct target *target,
                                                const struct target_options *options,
                                                struct machine *machine);
 void target_free(struct target *target);
+/* For opening again later: adds the threads that the processes have started since. */
+MUST_CHECK struct pmukit_error *target_add_new_threads(struct target *target);
 
 /* Confines a selector's events to a cgroup. The target must be CPUs. */
 MUST_CHECK struct pmukit_error *target_set_cgroup(struct target *target, size_t selector,
@@ -64,7 +67,12 @@ MUST_CHECK struct pmukit_error *
 target_places(const struct target *target, const struct event *event, struct place_vector *places);
 
 /* For TARGET_TASKS: whether any of those asked for still lives. */
-bool target_is_alive(const struct target *target);
+MUST_CHECK struct pmukit_error *target_is_alive(const struct target *target, bool *is_alive);
+/*
+ * Whether a CPU that the target covers has gone offline or come online. The kernel stops a CPU's
+ * events for good when it goes, and gives no sign of it.
+ */
+MUST_CHECK struct pmukit_error *target_check_cpus(const struct target *target, bool *have_changed);
 
 /* NULL for a CPU that is not online. */
 const struct cpu_place *topology_find(const struct topology *topology, int cpu);

@@ -2,7 +2,7 @@
 
 #include "count/syscall.h"
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -90,16 +90,27 @@ struct trial trial_run(const struct perf_event_attr *attr, int cpu)
 
 bool trial_is_killed_by_seccomp(void)
 {
+	int ends[2];
+	char sign;
+
+	/* The answer comes by a pipe, since with SIGCHLD ignored a child leaves no status. */
+	if (prctl(PR_GET_SECCOMP) <= 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return false;
+
+	AUTO_CLOSE int answer = ends[0];
 	pid_t child = fork();
-	int status;
 
 	if (child == 0) {
 		struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 			                        .exclude_kernel = true };
 
 		prctl(PR_SET_DUMPABLE, 0);
-		_exit(perf_open(&attr, 0, 0, -1, -1, 0) < 0);
+		perf_open(&attr, 0, 0, -1, -1, 0);
+		_exit(write(ends[1], "", 1) < 0);
 	}
-	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child &&
-	       WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
+	close(ends[1]);
+	if (child < 0)
+		return false;
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	return TEMP_FAILURE_RETRY(read(answer, &sign, 1)) == 0;
 }

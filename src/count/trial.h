@@ -16,5 +16,10 @@ struct trial {
 
 /* On the calling thread if `cpu` is -1. Any event but a tracepoint must then show activity. */
 struct trial trial_run(const struct perf_event_attr *attr, int cpu);
-/* Asks in a child process, since the answer may be fatal. */
+
+#define SECCOMP_KILLS \
+	"a seccomp filter kills whoever calls perf_event_open; allow that call in the filter " \
+	"(see pmukit doctor)"
+
+/* Whether a seccomp filter kills whoever calls perf_event_open(). It asks in a child process. */
 bool trial_is_killed_by_seccomp(void);

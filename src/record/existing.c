@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "count/task.h"
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #define SAMPLE_ID_FIELDS \
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
-#define STATUS_LIMIT ((size_t)1024 * 1024)
 
 void synthesis_end_record(struct synthesis *synthesis, size_t start)
 {
@@ -102,38 +102,6 @@ void synthesize_name(struct synthesis *synthesis, int pid, int tid, const char *
 	synthesis_end_record(synthesis, start);
 }
 
-static bool read_thread_file(int tid, const char *name, struct text *contents)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
-
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = file_read(path, STATUS_LIMIT, contents);
-
-	return !error && contents->length;
-}
-
-int process_of_thread(int tid)
-{
-	static const char key[] = "\nTgid:";
-	AUTO_TEXT struct text status = { 0 };
-	const char *found =
-		read_thread_file(tid, "status", &status) ? strstr(status.data, key) : NULL;
-
-	return found ? (int)strtol(found + strlen(key), NULL, 10) : 0;
-}
-
-static void add_thread(struct synthesis *synthesis, int pid, int tid)
-{
-	AUTO_TEXT struct text name = { 0 };
-
-	if (!read_thread_file(tid, "comm", &name))
-		return;
-	text_truncate(&name, name.length - 1);
-	synthesize_name(synthesis, pid, tid, name.data);
-}
-
 /* Reads a number, and steps over the separator after it. */
 static uint64_t take_number(char **cursor, int base)
 {
@@ -198,20 +166,19 @@ static bool add_mappings(struct synthesis *synthesis, int pid, int tid)
 
 struct pmukit_error *synthesize_process(struct synthesis *synthesis, int pid)
 {
-	AUTO_VECTOR struct string_vector threads = { 0 };
-	AUTO_ARENA struct arena arena = { 0 };
-	char path[64];
-	int tid;
+	AUTO_VECTOR struct task_ids threads = { 0 };
+	AUTO_TEXT struct text name = { 0 };
+	bool exists;
 
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	/* It may end at any moment, and other users' processes may be hidden. */
-	pmukit_error_free(folder_list(path, &arena, &threads));
-	vector_for_each(thread, &threads)
-		if (parse_int(*thread, &tid))
-			add_thread(synthesis, pid, tid);
+	TRY(task_list_threads(pid, &threads));
+	vector_for_each(tid, &threads) {
+		TRY(task_name(*tid, &name, &exists));
+		if (exists)
+			synthesize_name(synthesis, pid, *tid, text_string(&name));
+	}
 	/* A first thread that has ended before the others shows no mappings. */
-	vector_for_each(thread, &threads)
-		if (parse_int(*thread, &tid) && add_mappings(synthesis, pid, tid))
+	vector_for_each(tid, &threads)
+		if (add_mappings(synthesis, pid, *tid))
 			break;
 	return text_check(&synthesis->records);
 }

@@ -18,5 +18,3 @@ bool synthesize_kernel(struct synthesis *synthesis);
 void synthesize_name(struct synthesis *synthesis, int pid, int tid, const char *name);
 /* Adds the threads and mappings of a process, or nothing if it has ended. */
 MUST_CHECK struct pmukit_error *synthesize_process(struct synthesis *synthesis, int pid);
-/* The process that a thread belongs to, or 0 if it has ended. */
-int process_of_thread(int tid);

@@ -1,7 +1,6 @@
 #include "record/recorder.h"
 
-#include "base/file.h"
-#include "base/scan.h"
+#include "count/task.h"
 #include "record/attrs.h"
 #include "record/choose.h"
 #include "record/describe.h"
@@ -68,15 +67,11 @@ static struct pmukit_error *describe_kernel(struct recorder *recorder, struct sy
 static struct pmukit_error *describe_every_process(struct recorder *recorder,
                                                    struct synthesis *synthesis)
 {
-	AUTO_VECTOR struct string_vector names = { 0 };
-	AUTO_ARENA struct arena arena = { 0 };
-	int pid;
+	AUTO_VECTOR struct task_ids pids = { 0 };
 
-	TRY(folder_list("/proc", &arena, &names));
-	vector_for_each(name, &names) {
-		if (!parse_int(*name, &pid))
-			continue;
-		TRY(synthesize_process(synthesis, pid));
+	TRY(task_list_processes(&pids));
+	vector_for_each(pid, &pids) {
+		TRY(synthesize_process(synthesis, *pid));
 		TRY(flush(recorder, synthesis));
 	}
 	return NULL;
@@ -88,10 +83,11 @@ static struct pmukit_error *describe_chosen_processes(const struct target *targe
 	AUTO(intern_table_free) struct intern_table done = { 0 };
 
 	vector_for_each(thread, &target->threads) {
-		int pid = process_of_thread(thread->tid);
 		size_t known = done.keys.count;
 		uint32_t id;
+		int pid;
 
+		TRY(task_process(thread->tid, &pid));
 		TRY(intern_add(&done, &pid, sizeof(pid), &id));
 		if (id == known)
 			TRY(synthesize_process(synthesis, pid));
@@ -148,11 +144,10 @@ static struct pmukit_error *empty_buffers(struct recorder *recorder)
 	uint64_t size_before = recorder->writer.size;
 
 	vector_for_each(buffer, &recorder->samplers.buffers) {
-		struct ring_span span;
+		struct text *records = &recorder->scratch;
 
-		TRY(ring_peek(&buffer->ring, &recorder->scratch, &span));
-		TRY(intake_add(&recorder->intake, span.bytes, span.size));
-		ring_release(&buffer->ring, &span);
+		TRY(ring_take(&buffer->ring, records));
+		TRY(intake_add(&recorder->intake, text_string(records), records->length));
 	}
 	return recorder->writer.size == size_before ? NULL : writer_end_round(&recorder->writer);
 }
@@ -218,11 +213,22 @@ static struct pmukit_error *mention_losses(const struct record_totals *totals,
 	return NULL;
 }
 
+static struct pmukit_error *mention_cpu_changes(struct recorder *recorder)
+{
+	bool have_changed;
+
+	TRY(target_check_cpus(recorder->target, &have_changed));
+	return have_changed ? notices_add(&recorder->notices, "a CPU went offline or came online, "
+	                                                      "and has no samples from then on")
+	                    : NULL;
+}
+
 struct pmukit_error *recorder_finish(struct recorder *recorder)
 {
 	samplers_disable(&recorder->samplers);
 	TRY(empty_buffers(recorder));
 	TRY(add_unreported_loss(recorder));
 	TRY(writer_finish(&recorder->writer));
-	return mention_losses(&recorder->intake.totals, &recorder->notices);
+	TRY(mention_losses(&recorder->intake.totals, &recorder->notices));
+	return mention_cpu_changes(recorder);
 }

@@ -22,27 +22,21 @@ void ring_unmap(struct ring *ring)
 		munmap(TAKE(ring->control), getpagesize() + ring->size);
 }
 
-struct pmukit_error *ring_peek(const struct ring *ring, struct text *scratch,
-                               struct ring_span *span)
+struct pmukit_error *ring_take(struct ring *ring, struct text *records)
 {
 	/* Acquire: the records must not be read before the head that announces them. */
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->control->data_tail;
-	size_t start = tail & (ring->size - 1), before_end = ring->size - start;
+	uint64_t tail = ring->control->data_tail, size = head - tail;
+	size_t start = tail & (ring->size - 1), before_end = MIN(size, ring->size - start);
 
-	*span = (struct ring_span){ ring->data + start, head - tail };
-	if (span->size <= before_end)
-		return NULL;
-	text_truncate(scratch, 0);
-	text_add_bytes(scratch, span->bytes, before_end);
-	text_add_bytes(scratch, ring->data, span->size - before_end);
-	span->bytes = scratch->data;
-	return text_check(scratch);
-}
-
-void ring_release(struct ring *ring, const struct ring_span *span)
-{
+	if (size > ring->size)
+		return error_new(PMUKIT_INVALID,
+		                 "the kernel's buffer claims more than it can hold");
+	text_truncate(records, 0);
+	text_add_bytes(records, ring->data + start, before_end);
+	text_add_bytes(records, ring->data, size - before_end);
+	TRY(text_check(records));
 	/* Release: the records must have been read before the kernel sees their room as free. */
-	__atomic_store_n(&ring->control->data_tail, ring->control->data_tail + span->size,
-	                 __ATOMIC_RELEASE);
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	return NULL;
 }

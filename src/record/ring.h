@@ -10,17 +10,12 @@ struct ring {
 	size_t size;
 };
 
-struct ring_span {
-	const char *bytes;
-	size_t size;
-};
-
 /* Returns 0 or an errno. */
 int ring_map(struct ring *ring, int fd, size_t pages);
 void ring_unmap(struct ring *ring);
 
-/* Gives all unread records in one piece: a copy in `scratch` if they wrap around the end. */
-MUST_CHECK struct pmukit_error *ring_peek(const struct ring *ring, struct text *scratch,
-                                          struct ring_span *span);
-/* Lets the kernel overwrite them. */
-void ring_release(struct ring *ring, const struct ring_span *span);
+/*
+ * Replaces `records` with all the unread ones, and frees their room at once: the kernel can go on
+ * while a slow disk or reader takes the copy.
+ */
+MUST_CHECK struct pmukit_error *ring_take(struct ring *ring, struct text *records);

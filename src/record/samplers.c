@@ -1,13 +1,15 @@
 #include "record/samplers.h"
 
+#include "base/clock.h"
 #include <errno.h>
 #include <sys/ioctl.h>
 
 /* What the kernel lets any user lock for each CPU. */
 #define USUAL_BUFFER_BYTES ((size_t)512 * 1024)
-/* A sample with a copy of the stack is a hundred times larger. */
-#define STACK_BUFFER_BYTES (8 * USUAL_BUFFER_BYTES)
-#define STACK_BUFFERS_TOTAL ((size_t)256 * 1024 * 1024)
+/* For samples that are large or many: a busy machine can keep the recorder waiting for 0.2 s. */
+#define LARGE_BUFFER_BYTES (8 * USUAL_BUFFER_BYTES)
+#define LARGE_BUFFERS_TOTAL ((size_t)256 * 1024 * 1024)
+#define HIGH_FREQUENCY 10000
 
 static struct pmukit_error *assign_buffer(struct samplers *samplers, const struct sampler *sampler)
 {
@@ -31,14 +33,26 @@ static int map_rings(struct samplers *samplers, size_t pages)
 	return 0;
 }
 
+static bool fills_buffers_fast(const struct perf_event_attr *attr)
+{
+	bool is_clock =
+		attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+
+	if (attr->sample_stack_user || attr->type == PERF_TYPE_TRACEPOINT)
+		return true;
+	if (attr->freq)
+		return attr->sample_freq > HIGH_FREQUENCY;
+	return is_clock && attr->sample_period && attr->sample_period < SECOND / HIGH_FREQUENCY;
+}
+
 static size_t usual_pages(const struct samplers *samplers)
 {
 	size_t bytes = USUAL_BUFFER_BYTES;
 
 	vector_for_each(event, &samplers->events)
-		if (event->attr.sample_stack_user)
-			bytes = STACK_BUFFER_BYTES;
-	while (bytes > USUAL_BUFFER_BYTES && bytes * samplers->buffers.count > STACK_BUFFERS_TOTAL)
+		if (fills_buffers_fast(&event->attr))
+			bytes = LARGE_BUFFER_BYTES;
+	while (bytes > USUAL_BUFFER_BYTES && bytes * samplers->buffers.count > LARGE_BUFFERS_TOTAL)
 		bytes /= 2;
 	return bytes / getpagesize();
 }
@@ -51,7 +65,8 @@ struct pmukit_error *samplers_map(struct samplers *samplers, size_t pages, struc
 
 	vector_for_each(sampler, &samplers->all)
 		TRY(assign_buffer(samplers, sampler));
-	while ((number = map_rings(samplers, trying)) == EPERM && !pages && trying > 1)
+	while ((number = map_rings(samplers, trying)) && (number == EPERM || number == ENOMEM) &&
+	       !pages && trying > 1)
 		trying /= 2;
 
 	size_t bytes = trying * getpagesize();

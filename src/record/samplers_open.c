@@ -12,6 +12,7 @@ struct opener {
 	struct cpu_list online;
 	size_t group_start; /* The current leader's first sampler. */
 	bool user_only;
+	const char *guest_note;
 };
 
 static bool counts_on(const struct event *event, int cpu)
@@ -69,7 +70,7 @@ static int open_compatibly(const struct event *event, struct perf_event_attr *at
 
 static const char *explain_sampling_refusal(const struct event *event, int number)
 {
-	if (number == EMFILE)
+	if (number == EMFILE || number == ENFILE)
 		return "it takes a descriptor for each thread and CPU, and there are none left; "
 		       "raise ulimit -n, or record with -a";
 	if (number == EOVERFLOW)
@@ -83,8 +84,30 @@ static const char *explain_sampling_refusal(const struct event *event, int numbe
 	if (event->attr.branch_sample_type)
 		return "it has no branch records, or none with that filter; -b and -j need a "
 		       "hardware event on a CPU that keeps them";
-	if (event->source && !event->source->pmu->is_core)
+	if (event->source && !event->source->pmu->is_core && event->attr.type != PERF_TYPE_SOFTWARE)
 		return "its PMU refuses to sample it; count it with pmukit stat";
+	return NULL;
+}
+
+static bool opens_with(const struct event *event, struct perf_event_attr attr, struct place place)
+{
+	AUTO_CLOSE int fd = open_compatibly(event, &attr, place, -1);
+
+	return fd >= 0;
+}
+
+/* EINVAL names no field. These change what is recorded, so they are found, and not dropped. */
+static const char *find_refused_option(const struct event *event, struct place place)
+{
+	struct perf_event_attr attr = event->attr;
+
+	attr.use_clockid = 0;
+	attr.clockid = 0;
+	if (event->attr.use_clockid && opens_with(event, attr, place))
+		return "-k needs Linux 4.1, and most events take only monotonic and monotonic_raw";
+	attr.sample_max_stack = 0;
+	if (event->attr.sample_max_stack && opens_with(event, attr, place))
+		return "a limit on a stack's frames needs Linux 4.8";
 	return NULL;
 }
 
@@ -92,13 +115,15 @@ static struct pmukit_error *refusal(const struct opener *opener, const struct ev
                                     struct place place, int number)
 {
 	AUTO_TEXT struct text reason = { 0 };
-	const char *particular = explain_sampling_refusal(event, number);
+	const char *option =
+		number == EINVAL || number == E2BIG ? find_refused_option(event, place) : NULL;
+	const char *particular = option ?: explain_sampling_refusal(event, number);
 
 	if (particular)
 		text_add(&reason, particular);
 	else
 		event_explain_refusal(event, opener->target, place, number, &reason);
-	if (number == EINVAL && event != &opener->list->events.items[event->leader])
+	if (number == EINVAL && !option && event != &opener->list->events.items[event->leader])
 		text_add(&reason, "; if the group is too large, pmukit plan says why");
 	return error_new(errno_is_denial(number) ? PMUKIT_DENIED : PMUKIT_UNSUPPORTED,
 	                 "cannot record %s: %s", event->name, text_string(&reason));
@@ -186,6 +211,7 @@ static struct pmukit_error *name_event(struct opener *opener, const struct event
 	if (written->attr.exclude_kernel && !written->attr.exclude_user && !strchr(modifiers, 'u'))
 		text_add(&name, qualify || slash || *modifiers ? "u" : ":u");
 	opener->user_only |= fell_back_to_user(event, &written->attr);
+	opener->guest_note = opener->guest_note ?: guest_mode_change(event, &written->attr);
 	TRY(text_check(&name));
 	TRY_ALLOC(written->name = arena_string(&opener->samplers->arena, name.data));
 	return NULL;
@@ -226,6 +252,8 @@ struct pmukit_error *samplers_open(struct samplers *samplers, const struct event
 		                 target->kind == TARGET_TASKS
 		                         ? "the tasks have ended"
 		                         : "no event exists on the chosen CPUs");
+	if (opener.guest_note)
+		TRY(notices_add(notices, "%s", opener.guest_note));
 	if (!opener.user_only)
 		return NULL;
 	return notices_add(notices, "sampling user code only; for the kernel too, run as root or "

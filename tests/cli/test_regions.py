@@ -3,14 +3,17 @@
 import csv
 import json
 import os
+import resource
 import sys
 
 import pytest
 from counting import stat_rows
+from live_faults import attempt, limit
 from support import BUILD, ROOT, execute, run, tool
 
 FORMAT = "pmukit-regions-1"
 ONE = 0x3FF0000000000000
+INFINITY = 0x7FF0000000000000
 VALUE = ["event", "e", "", 1, 1, ONE, ONE, ""]
 
 
@@ -90,11 +93,32 @@ def test_a_process_that_never_reports_is_named():
         ["pmukit-regions-2", "started", 1],
         [FORMAT, "totals", 1, "region", "r", 1, *VALUE],
         [FORMAT, "totals", 1, "region", "r", 1, "event", "e", "", 9, 1, ONE, ONE, "", "end"],
+        [FORMAT, "totals", 1, "region", "r", 1, "event", "e", "", 1, 1, INFINITY, ONE, "", "end"],
+        [FORMAT, "totals", 1, "region", "r" * 4097, 1, *VALUE, "end"],
     ],
 )
 def test_a_damaged_report_gives_no_values(fields):
     (row,) = region_rows(*sender(*fields))
     assert row["region"] is None and "damaged" in row["reason"]
+
+
+def test_reports_past_the_limit_are_not_read():
+    (row,) = region_rows("-e", "task-clock", "sh", "-c", "truncate -s 1T $PMUKIT_REGIONS")
+    assert "limit of 64 MiB" in row["reason"]
+
+
+@pytest.mark.parametrize("size", [0, 100])
+def test_a_report_that_passes_the_size_limit_does_not_kill_the_program(example, size):
+    result = attempt("stat", example, prepare=limit(resource.RLIMIT_FSIZE, size), status=0)
+    assert ("could not report" in result.stderr) == bool(size)
+
+
+def test_regions_that_cannot_be_written_are_a_failure(example, tmp_path):
+    words = ["stat", "-j", "-e", "faults", "-o", tmp_path / "out"]
+    script = f"for n in 1 2 3 4 5 6; do {example}; done"
+    result = attempt(*words, "sh", "-c", script, prepare=limit(resource.RLIMIT_FSIZE, 1500))
+    assert result.returncode == 125 and "File too large" in result.stderr
+    assert "counter-value" in (tmp_path / "out").read_text()
 
 
 def test_names_stay_text():
