@@ -6,11 +6,11 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 from counting import FakeMachine, needs_counters, needs_paranoid_2, needs_root
+from live_faults import TOUCH, limit, wait_for
 from support import PMUKIT, execute, program, run, run_json, tool, write_tree
 
 pytestmark = needs_counters
@@ -37,13 +37,6 @@ def samples(fields):
     return [line.split() for line in perf("script", "-G", "-F", fields).splitlines()]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def has_ended(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().split()[2] == "Z"
@@ -54,7 +47,9 @@ def has_ended(pid):
 def start_recording(*options):
     words = [PMUKIT, "record", *options, *FOR_EVER]
     recorder = subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
-    wait_for(lambda: Path("perf.data").exists() and Path("perf.data").stat().st_size > 4000)
+    wait_for(lambda: Path("perf.data").exists() and Path("pid").exists())
+    size = Path("perf.data").stat().st_size
+    wait_for(lambda: Path("perf.data").stat().st_size > size + 4000 and Path("pid").read_text())
     return recorder, int(Path("pid").read_text())
 
 
@@ -62,7 +57,7 @@ def start_recording(*options):
     "options, attr",
     [
         ("", "sample_freq }: 4000"),
-        ("-F 999 -g", "CALLCHAIN"),
+        ("-F 4999 -g", "CALLCHAIN"),
         ("-c 200000", "sample_freq }: 200000"),
         ("--call-graph dwarf,1001 -z", "sample_stack_user: 1008"),
         ("--call-graph fp,9 -z3", "sample_max_stack: 9"),
@@ -125,7 +120,9 @@ def test_running_processes_are_described(flag):
     with subprocess.Popen(FOR_EVER) as busy:
         try:
             wait_for(Path("pid").exists)
-            run("record", *CLOCK, flag, *([] if flag == "-a" else [busy.pid]), "sleep", 0.3)
+            ticks = f"$(cut -d' ' -f14 /proc/{busy.pid}/stat)"
+            wait = f"end=$(({ticks} + 5)); until [ {ticks} -ge $end ]; do sleep 0.02; done"
+            run("record", *CLOCK, flag, *([] if flag == "-a" else [busy.pid]), "sh", "-c", wait)
         finally:
             busy.kill()
     rows = [row for row in samples("comm,pid,ip,dso") if row[1] == str(busy.pid)]
@@ -137,7 +134,8 @@ def test_children_and_delays():
     faults = ["record", "-e", "page-faults:u", "-c", 1]
     assert written(run(*faults, *parent)) > 3000 > written(run(*faults, "-i", *parent))
     assert written(run(*faults, "-D", 60000, *parent)) == 0
-    assert written(run(*faults, "-D", 1, "sh", "-c", 'sleep .3; "$@"', *parent[3:])) > 3000
+    script = f'until [ "$(find . -name late -size +300k)" ]; do {TOUCH} 10000; done'
+    assert written(run(*faults, "-D", 1, "-o", "late", "sh", "-c", script)) > 3000
 
 
 @needs_root
@@ -173,16 +171,22 @@ def test_hybrid_cores_on_an_older_kernel(tmp_path):
 
 @needs_paranoid_2
 def test_a_user_with_little_lockable_memory(unprivileged):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))
+    # All of a user's recordings share one allowance, so root takes a user that nothing else has.
+    own = {"user": 40000 + os.getpid() % 20000} if os.geteuid() == 0 else {}
+    output = unprivileged.folder / "locked.data"
 
-    words = ["record", "-e", "cpu-clock", "--call-graph", "dwarf"]
-    result = unprivileged.run(*words, *SPIN, preexec_fn=limit)
+    def record(*words, **options):
+        words = [unprivileged.folder / "pmukit", "record", "-o", output, *words]
+        options.update(own, preexec_fn=limit(resource.RLIMIT_MEMLOCK, 0), cwd=unprivileged.folder)
+        home = {name: str(unprivileged.folder) for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME")}
+        return execute(*words, env=home, **options)
+
+    words = ["-e", "cpu-clock", "--call-graph", "dwarf"]
+    result = record(*words, *SPIN)
     assert "user code only" in result.stderr and written(result) > 0
-    assert perf("evlist", "-f", "-i", unprivileged.folder / "perf.data") == "cpu-clock:u\n"
-    assert written(unprivileged.run("record", *CLOCK, "-g", *SPIN)) > 0
-    refused = unprivileged.run(*words, "-m", "64M", "true", preexec_fn=limit, status=125)
-    assert "ulimit -l" in refused.stderr
+    assert perf("evlist", "-f", "-i", output) == "cpu-clock:u\n"
+    assert written(record(*CLOCK, "-g", *SPIN)) > 0
+    assert "ulimit -l" in record(*words, "-m", "64M", "true", status=125).stderr
 
 
 def test_losses_are_reported():
@@ -227,13 +231,12 @@ def test_samples_survive_sigkill(options):
 
 
 def test_samples_survive_a_full_disk():
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20001, 20001))
-
-    result = run("record", *CLOCK, *FOR_EVER, preexec_fn=limit, status=125)
+    script = f"echo $$ >pid; {TOUCH} 8000; exec sleep 600"
+    words = ["-e", "page-faults:u", "-c", 1, "sh", "-c", script]
+    result = run("record", *words, preexec_fn=limit(resource.RLIMIT_FSIZE, 200001), status=125)
     assert "perf.data: File too large" in result.stderr
     assert has_ended(int(Path("pid").read_text()))
-    assert 450 < run_json("report")["events"][0]["samples"] <= 500
+    assert 3000 < run_json("report")["events"][0]["samples"] <= 200000 / 32
 
 
 @pytest.mark.parametrize(

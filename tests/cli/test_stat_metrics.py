@@ -47,7 +47,9 @@ def test_every_format_and_each_event_once(tmp_path):
     assert " 1.50      ipc\n" in machine.run("stat", "-Mipc", "true").stderr
 
 
-@pytest.mark.parametrize("flags", [["-r2"], ["-I1000"], ["-aA"], ["-a", "--per-core"], ["--rerun"]])
+@pytest.mark.parametrize(
+    "flags", [["-r2"], ["-I99999"], ["-aA"], ["-a", "--per-core"], ["--rerun"]]
+)
 def test_a_metrics_csv_line_has_the_fields_of_a_count(tmp_path, flags):
     text = with_ipc(tmp_path).run("stat", "-x,", *flags, "-Mipc", "true").stderr
     rows = list(csv.reader(text.splitlines()))
