@@ -194,7 +194,7 @@ struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer
 	if (fields & FIELD_TRACE && sample->raw_size) {
 		if (!printer->tracepoints)
 			TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
-		add_trace(out, printer->tracepoints, sample, task);
+		TRY(add_trace(out, printer->tracepoints, sample, task));
 	}
 	if (fields & FIELD_ADDRESS)
 		TRY(add_data_address(out, &printer->places, sample, task, fields));

@@ -1,126 +1,122 @@
 #include "script/tracepoints.h"
+#include "base/cursor.h"
+#include "base/scan.h"
 #include "script/columns.h"
-#include <event-parse.h>
-#include <trace-seq.h>
+#include "script/trace_print.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
+#define ID_LABEL "\nID:"
+#define LONGEST_FORMAT (256 << 10)
+
+struct tracepoint {
+	char *text; /* NULL once it is parsed. */
+	struct trace_format format;
+};
 
 struct tracepoints {
-	struct tep_handle *formats;
-	struct trace_seq line;
-	struct symbol_store *symbols;
-	const struct task_view *task; /* Of the sample that is being printed. */
+	const char *path;
+	struct intern_table ids;
+	VECTOR(struct tracepoint) known; /* By interned id. */
+	struct kernel_strings strings;
+	struct trace_printer printer;
+	struct arena arena;
 };
 
-/* After a read past the end, every read gives nothing. */
-struct tracing_reader {
-	const uint8_t *next;
-	size_t left;
-	bool big_endian, is_cut;
-};
-
-static const char *take_bytes(struct tracing_reader *reader, uint64_t size)
+/* An empty one if the cursor overruns. */
+static char *take_text(struct tracepoints *tracepoints, struct cursor *cursor, uint64_t size)
 {
-	const uint8_t *bytes = reader->next;
+	const char *bytes = cursor_take(cursor, size);
 
-	reader->is_cut |= size > reader->left;
-	if (reader->is_cut)
-		return NULL;
-	reader->next += size;
-	reader->left -= size;
-	return (const char *)bytes;
+	return arena_substring(&tracepoints->arena, bytes ?: "", bytes ? size : 0);
 }
 
-static uint64_t take_number(struct tracing_reader *reader, size_t size)
+static struct pmukit_error *read_formats(struct tracepoints *tracepoints, struct cursor *cursor)
 {
-	const char *bytes = take_bytes(reader, size);
-	uint64_t number = 0;
+	for (uint32_t left = cursor_u32(cursor); left && !cursor->overran; left--) {
+		char *text = take_text(tracepoints, cursor, cursor_u64(cursor));
+		uint32_t index;
 
-	for (size_t i = 0; bytes && i < size; i++)
-		number = number << 8 | (uint8_t)bytes[reader->big_endian ? i : size - 1 - i];
-	return number;
-}
+		TRY_ALLOC(text);
 
-static const char *take_string(struct tracing_reader *reader)
-{
-	return take_bytes(reader, strnlen((const char *)reader->next, reader->left) + 1);
-}
+		const char *label = strstr(text, ID_LABEL);
 
-static void read_formats(struct tracing_reader *reader, struct tep_handle *formats,
-                         const char *system)
-{
-	for (uint64_t count = take_number(reader, 4); count && !reader->is_cut; count--) {
-		uint64_t size = take_number(reader, 8);
-		const char *format = take_bytes(reader, size);
+		if (!label)
+			continue;
 
-		/* One that fails to parse spoils only its own event, whose samples then say so. */
-		if (format)
-			tep_parse_event(formats, format, size, system);
+		uint64_t id = strtoull(label + strlen(ID_LABEL), NULL, 10);
+
+		TRY(intern_add(&tracepoints->ids, &id, sizeof(id), &index));
+		if (index == tracepoints->known.count)
+			TRY(vector_push(&tracepoints->known, (struct tracepoint){ .text = text }));
 	}
-}
-
-static struct pmukit_error *read_kernel_strings(struct tracing_reader *reader,
-                                                struct tep_handle *formats)
-{
-	uint64_t size = take_number(reader, 4);
-	const char *bytes = take_bytes(reader, size);
-	AUTO_FREE char *strings = strndup(bytes ?: "", size);
-
-	TRY_ALLOC(strings);
-	tep_parse_printk_formats(formats, strings);
 	return NULL;
 }
 
-static struct pmukit_error *read_tracing_data(struct tep_handle *formats,
+/* Lines such as: 0xffffffff82825f24 : "thaw_processes" */
+static struct pmukit_error *read_kernel_strings(struct tracepoints *tracepoints,
+                                                struct cursor *cursor)
+{
+	struct kernel_strings *strings = &tracepoints->strings;
+	char *text = take_text(tracepoints, cursor, cursor_u32(cursor));
+
+	TRY_ALLOC(text);
+	for (char *line; (line = strsep(&text, "\n"));) {
+		uint64_t address = strtoull(line, NULL, 16);
+		char *first = strchr(line, '"'), *last = strrchr(line, '"');
+		uint32_t index;
+
+		if (first == last)
+			continue;
+		*last = '\0';
+		if (has_suffix(first, "\\n"))
+			last[-2] = '\0';
+		TRY(intern_add(&strings->addresses, &address, sizeof(address), &index));
+		if (index == strings->strings.count)
+			TRY(vector_push(&strings->strings, first + 1));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *read_tracing_data(struct tracepoints *tracepoints,
                                               const struct recording_header *header)
 {
-	struct tracing_reader reader = { .next = header->tracing_data,
-		                         .left = header->tracing_data_size };
-	const char *magic = take_bytes(&reader, strlen(TRACING_MAGIC));
+	size_t size = header->tracing_data_size;
 
-	if (!magic || memcmp(magic, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
+	if (size < strlen(TRACING_MAGIC) ||
+	    memcmp(header->tracing_data, TRACING_MAGIC, strlen(TRACING_MAGIC)) != 0)
 		return error_new(PMUKIT_INVALID,
 		                 "%s has no tracepoint formats; -F -trace prints the other fields",
 		                 header->path);
-	take_string(&reader); /* The version. */
-	reader.big_endian = take_number(&reader, 1);
-	tep_set_file_bigendian(formats, reader.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_local_bigendian(formats, tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-	tep_set_long_size(formats, take_number(&reader, 1) == 4 ? 4 : 8);
-	take_number(&reader, 4); /* The page size. */
+
+	struct cursor cursor = cursor_over(header->tracing_data, size, false);
+
+	cursor_string(&cursor); /* The magic and the version. */
+
+	/* Whether it is big-endian, the size of a long, and that of a page. */
+	const uint8_t *machine = cursor_take(&cursor, 6);
+
+	cursor.swap = machine && (machine[0] != 0) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	tracepoints->printer.record =
+		(struct trace_record){ .swap = cursor.swap,
+		                       .long_size = machine && machine[1] == 4 ? 4 : 8 };
 	/* header_page and header_event, which describe ftrace's own buffers. */
 	for (int i = 0; i < 2; i++) {
-		take_string(&reader);
-		take_bytes(&reader, take_number(&reader, 8));
+		cursor_string(&cursor);
+		cursor_take(&cursor, cursor_u64(&cursor));
 	}
-	read_formats(&reader, formats, "ftrace");
-	for (uint64_t count = take_number(&reader, 4); count && !reader.is_cut; count--)
-		read_formats(&reader, formats, take_string(&reader));
-	take_bytes(&reader, take_number(&reader, 4)); /* Once a copy of kallsyms. */
-	TRY(read_kernel_strings(&reader, formats));
-	if (reader.is_cut)
-		return error_new(PMUKIT_INVALID,
-		                 "%s: the tracepoint formats are damaged at their byte %zu; -F "
-		                 "-trace prints the other fields",
-		                 header->path, header->tracing_data_size - reader.left);
+	TRY(read_formats(tracepoints, &cursor)); /* Those of ftrace itself. */
+	for (uint32_t left = cursor_u32(&cursor); left && !cursor.overran; left--) {
+		cursor_string(&cursor); /* The subsystem. */
+		TRY(read_formats(tracepoints, &cursor));
+	}
+	cursor_take(&cursor, cursor_u32(&cursor)); /* Once a copy of kallsyms. */
+	TRY(read_kernel_strings(tracepoints, &cursor));
+	if (cursor.overran)
+		return error_new(
+			PMUKIT_INVALID,
+			"%s: the tracepoint formats are damaged; -F -trace prints the other fields",
+			header->path);
 	return NULL;
-}
-
-/* For %ps and %pS. It moves the address to the function's start. */
-static char *name_kernel_function(void *context, unsigned long long *address, char **module)
-{
-	struct tracepoints *tracepoints = context;
-	const struct mapping *mapping =
-		task_find(tracepoints->task, PERF_RECORD_MISC_KERNEL, *address);
-	struct location location = { 0 };
-
-	if (mapping)
-		pmukit_error_free(locate_code(tracepoints->symbols, mapping, *address, &location));
-	if (!location.symbol)
-		return NULL;
-	*address -= location.address - location.symbol->start;
-	*module = mapping->binary->kind == BINARY_MODULE ? (char *)mapping->binary->name : NULL;
-	return (char *)symbol_name(tracepoints->symbols, location.symbol);
 }
 
 struct pmukit_error *tracepoints_create(struct analysis *analysis, struct tracepoints **tracepoints)
@@ -128,71 +124,72 @@ struct pmukit_error *tracepoints_create(struct analysis *analysis, struct tracep
 	struct tracepoints *made = *tracepoints = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
-	made->symbols = analysis->symbols;
-	trace_seq_init(&made->line);
-	tep_set_loglevel(TEP_LOG_NONE);
-	TRY_ALLOC(made->formats = tep_alloc());
-	if (tep_set_function_resolver(made->formats, name_kernel_function, made) != 0)
-		return error_no_memory();
-	return read_tracing_data(made->formats, analysis->header);
+	made->path = analysis->header->path;
+	made->printer.symbols = analysis->symbols;
+	made->printer.strings = &made->strings;
+	return read_tracing_data(made, analysis->header);
 }
 
 void tracepoints_free(struct tracepoints *tracepoints)
 {
 	if (!tracepoints)
 		return;
-	trace_seq_destroy(&tracepoints->line);
-	tep_free(tracepoints->formats);
+	intern_table_free(&tracepoints->ids);
+	vector_free(&tracepoints->known);
+	intern_table_free(&tracepoints->strings.addresses);
+	vector_free(&tracepoints->strings.strings);
+	text_free(&tracepoints->printer.line);
+	arena_free(&tracepoints->arena);
 	free(tracepoints);
 }
 
-/* libtraceevent reads wherever the format and the data point. */
-static bool fields_fit(struct tep_format_field *field, const struct sample *sample)
+static struct pmukit_error *parse(struct tracepoints *tracepoints, struct tracepoint *tracepoint)
 {
-	for (; field; field = field->next) {
-		uint64_t end = (uint64_t)(unsigned)field->offset + (unsigned)field->size;
-
-		if (end > sample->raw_size)
-			return false;
-		if (!(field->flags & TEP_FIELD_IS_DYNAMIC))
-			continue;
-
-		uint64_t place = tep_read_number(field->event->tep, sample->raw + field->offset,
-		                                 field->size);
-		uint64_t start =
-			(place & 0xffff) + (field->flags & TEP_FIELD_IS_RELATIVE ? end : 0);
-
-		if (start + (place >> 16) > sample->raw_size)
-			return false;
-	}
-	return true;
+	if (strlen(tracepoint->text) > LONGEST_FORMAT)
+		return error_new(PMUKIT_LIMIT, "a tracepoint's format is past the limit of %d KiB",
+		                 LONGEST_FORMAT >> 10);
+	return trace_format_parse(&tracepoint->format, TAKE(tracepoint->text),
+	                          tracepoints->printer.record.long_size, &tracepoints->arena);
 }
 
-void add_trace(struct text *out, struct tracepoints *tracepoints, const struct sample *sample,
-               const struct task_view *task)
+/* The first field is the tracepoint's id. */
+static bool fits(const struct trace_format *format, const struct trace_record *record, uint64_t id)
 {
-	struct tep_event *event =
-		tep_find_event(tracepoints->formats, (int)sample->event->attr.config);
-	struct tep_record record = { .cpu = sample->cpu,
-		                     .size = (int)sample->raw_size,
-		                     .data = (void *)sample->raw };
+	for (size_t i = 0; i < format->field_count; i++) {
+		struct trace_value value = trace_field_value(&format->fields[i], record);
 
-	if (!event) {
+		if (value.kind == TRACE_UNKNOWN || (!i && value.number != id))
+			return false;
+	}
+	return format->field_count;
+}
+
+struct pmukit_error *add_trace(struct text *out, struct tracepoints *tracepoints,
+                               const struct sample *sample, const struct task_view *task)
+{
+	struct trace_printer *printer = &tracepoints->printer;
+	uint64_t id = sample->event->attr.config;
+	uint32_t index;
+
+	if (!intern_find(&tracepoints->ids, &id, sizeof(id), &index)) {
 		text_add(out, "[no format]");
-		return;
+		return NULL;
 	}
-	if (!fields_fit(event->format.common_fields, sample) ||
-	    !fields_fit(event->format.fields, sample) ||
-	    tep_data_type(tracepoints->formats, &record) != event->id) {
+
+	struct tracepoint *tracepoint = &tracepoints->known.items[index];
+	struct pmukit_error *error = tracepoint->text ? parse(tracepoints, tracepoint) : NULL;
+
+	if (error)
+		return error_append(error_wrap(error, "%s", tracepoints->path),
+		                    "; -F -trace prints the other fields");
+	printer->task = task;
+	printer->record.bytes = sample->raw;
+	printer->record.size = sample->raw_size;
+	if (!fits(&tracepoint->format, &printer->record, id)) {
 		text_add(out, "[data does not fit the format]");
-		return;
+		return NULL;
 	}
-	tracepoints->task = task;
-	trace_seq_reset(&tracepoints->line);
-	tep_print_event(tracepoints->formats, &tracepoints->line, &record, "%s", TEP_PRINT_INFO);
-	trace_seq_terminate(&tracepoints->line);
-	if (tracepoints->line.state == TRACE_SEQ__GOOD)
-		add_name(out, tracepoints->line.buffer, 0);
-	else
-		out->failed = true;
+	trace_print(printer, &tracepoint->format);
+	add_name(out, text_string(&printer->line), 0);
+	return text_check(&printer->line);
 }

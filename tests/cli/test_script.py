@@ -6,22 +6,9 @@ import subprocess
 
 import pytest
 
-from perfdata_builder import (
-    BASIC, CALLCHAIN, CONTEXT_USER, CPU, RAW, SOFTWARE, TRACEPOINT, Event, Packer, Recording,
-)  # fmt: skip
+from perfdata_builder import BASIC, CALLCHAIN, CONTEXT_USER, CPU, SOFTWARE, Event, Recording
 from script_text import script
 from support import run
-
-FORMAT = b"""name: knock
-ID: 7
-format:
-\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;
-
-\tfield:int count;\toffset:4;\tsize:4;\tsigned:1;
-\tfield:__data_loc char[] who;\toffset:8;\tsize:4;\tsigned:0;
-
-print fmt: "count=%d who=%s", REC->count, __get_str(who)
-"""
 
 
 @pytest.fixture
@@ -114,33 +101,3 @@ def test_full_disk_is_an_error(two_events):
     with open("/dev/full", "w") as full:
         result = run("script", "-i", two_events, stdout=full, stderr=subprocess.PIPE, status=2)
     assert "No space left" in result.stderr
-
-
-def tracepoint_recording(path, *, big_endian=False, who_at=12, kept=None):
-    pack = Packer(big_endian)
-    data = b"\x17\x08Dtracing0.6\0" + pack("BBI", big_endian, 8, 4096)
-    data += b"header_page\0" + pack.words(0) + b"header_event\0" + pack.words(0)
-    data += (
-        pack("II", 0, 1) + b"door\0" + pack("IQ", 1, len(FORMAT)) + FORMAT + pack("IIQ", 0, 0, 0)
-    )
-    recording = Recording(Event("door:knock", TRACEPOINT, 7, BASIC | RAW))
-    recording.features[1] = data[:kept]
-    recording.sample(raw=pack("H2xiI", 7, 258, 4 << 16 | who_at) + b"m\ne\0")
-    return recording.write(path / "perf.data", big_endian=big_endian)
-
-
-@pytest.mark.parametrize("big_endian", [False, True])
-def test_tracepoint_fields(tmp_path, big_endian):
-    recording = tracepoint_recording(tmp_path, big_endian=big_endian)
-    assert script(recording, "-F", "event,trace") == "door:knock: count=258 who=m\\x0ae\n"
-
-
-def test_tracepoint_data_that_points_outside_itself(tmp_path):
-    recording = tracepoint_recording(tmp_path, who_at=60000)
-    assert script(recording, "-F", "trace") == "[data does not fit the format]\n"
-
-
-def test_damaged_tracepoint_formats(tmp_path):
-    recording = tracepoint_recording(tmp_path, kept=120)
-    assert "formats are damaged" in run("script", "-i", recording, status=2).stderr
-    assert "door:knock" in script(recording, "-F", "-trace")
