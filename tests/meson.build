@@ -7,6 +7,7 @@ foreach name : [
   'test_address_space', 'test_api', 'test_base', 'test_catalog', 'test_change', 'test_heap',
   'test_latency', 'test_machine', 'test_metric', 'test_model', 'test_reading', 'test_recording',
   'test_recovery', 'test_regions', 'test_ring', 'test_solver', 'test_symbols', 'test_table',
+  'test_round_trip',
 ]
   executable(name, 'unit' / name + '.c', dependencies: [analysis_dep, cmocka])
 endforeach

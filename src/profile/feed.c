@@ -3,7 +3,7 @@
 #define MOST_HELD_BYTES (16 << 20)
 #define ROUNDS_HELD 3
 /* Only data that was made to compress well comes near these. */
-#define FREE_MEMORY (384 << 20)
+#define WAITING_ALLOWANCE (384 << 20)
 #define MEMORY_FOR_EACH_BYTE 256
 #define SORTING_BYTES 48 /* What a replay needs for each sample that waits. */
 
@@ -87,13 +87,14 @@ static struct pmukit_error *drop_bytes(struct feed *feed, struct held_window *he
 	return NULL;
 }
 
-struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes, const char *what)
+struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes, unsigned allowance,
+                                       const char *what)
 {
-	if (bytes <= FREE_MEMORY + ((uint64_t)feed->kibibytes_read << 10) * MEMORY_FOR_EACH_BYTE)
+	if (bytes <= allowance + ((uint64_t)feed->kibibytes_read << 10) * MEMORY_FOR_EACH_BYTE)
 		return NULL;
-	return error_new(
-		PMUKIT_LIMIT, "%s: %s are past the limit of %d MiB plus %d times the bytes read",
-		feed->analysis->header->path, what, FREE_MEMORY >> 20, MEMORY_FOR_EACH_BYTE);
+	return error_new(PMUKIT_LIMIT,
+	                 "%s: %s are past the limit of %d MiB plus %d times the bytes read",
+	                 feed->analysis->header->path, what, allowance >> 20, MEMORY_FOR_EACH_BYTE);
 }
 
 static struct pmukit_error *read_window(struct feed *feed)
@@ -119,7 +120,7 @@ static struct pmukit_error *read_window(struct feed *feed)
 	feed->held_bytes += held->window.size;
 	return feed_check_memory(feed,
 	                         feed->held_bytes + (uint64_t)feed->held_samples * SORTING_BYTES,
-	                         "the records that wait to be put in order");
+	                         WAITING_ALLOWANCE, "the records that wait to be put in order");
 }
 
 struct pmukit_error *feed_read(struct feed *feed, size_t bytes)

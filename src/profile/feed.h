@@ -41,10 +41,10 @@ void feed_free(struct feed *feed);
 MUST_CHECK struct pmukit_error *feed_read(struct feed *feed, size_t bytes);
 /* Brings the tasks up to date, and appends the windows that are ready. The caller owns them. */
 MUST_CHECK struct pmukit_error *feed_release(struct feed *feed, struct window_vector *ready);
-/* Refuses `bytes` of memory for `what` if they are out of all proportion to what has been read.
- * From any thread. */
+/* Refuses `bytes` for `what` if, beyond `allowance`, they are out of all proportion to what has
+ * been read. From any thread. */
 MUST_CHECK struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes,
-                                                  const char *what);
+                                                  unsigned allowance, const char *what);
 /* Takes a window back, to use its memory again. */
 void feed_recycle(struct feed *feed, struct held_window *held);
 

@@ -5,6 +5,7 @@
 /* A record has room for fewer addresses than this, and unwinding gives fewer. */
 #define MOST_FRAMES 16384
 #define LARGEST_KEY (sizeof(struct entry_key) + MOST_FRAMES * sizeof(uint32_t))
+#define STACKS_ALLOWANCE (64 << 20)
 #define CACHE_LINE 64
 
 struct namer {
@@ -134,5 +135,6 @@ struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 	tally_free(tally);
 	TRY(add_waiting(&namer));
 	/* Naming them takes as much again. */
-	return feed_check_memory(tally->feed, 2 * profile->key_bytes, "its distinct stacks");
+	return feed_check_memory(tally->feed, 2 * profile->key_bytes, STACKS_ALLOWANCE,
+	                         "its distinct stacks");
 }

@@ -5,7 +5,7 @@ driver = static_library(
 foreach name : [
   'event_syntax',
   'region_report',
-  'perf_data', 'trace_format',
+  'perf_data', 'perf_reader', 'trace_format',
 ]
   executable(
     name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',
