@@ -12,11 +12,6 @@ void event_list_free(struct event_list *list)
 	list->selector_count = 0;
 }
 
-static bool is_on_core(const struct event *event)
-{
-	return event->source && event->source->pmu->is_core;
-}
-
 /* Each kind of core gives a count of its own, so its name says which: cpu_atom/cycles/u. */
 static struct pmukit_error *name_by_core(struct resolver *resolver, struct event *event)
 {
@@ -50,7 +45,7 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 	list->selector_count++;
 
 	bool on_several_cores =
-		list->events.count - first > 1 && is_on_core(&list->events.items[first + 1]);
+		list->events.count - first > 1 && event_is_on_core(&list->events.items[first + 1]);
 
 	for (size_t i = first; i < list->events.count; i++) {
 		struct event *event = &list->events.items[i];
@@ -65,7 +60,7 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 /* Software events, and PMUs such as msr, may join any group. */
 static bool needs_counter(const struct event *event)
 {
-	return is_on_core(event) || (event->source && event->source->pmu->system_wide_only);
+	return event_is_on_core(event) || (event->source && event->source->pmu->system_wide_only);
 }
 
 /* The kernel schedules a group on one PMU, so one that was spread over several must be split. */

@@ -65,6 +65,11 @@ struct event {
 	bool per_core; /* The percore term. */
 };
 
+static inline bool event_is_on_core(const struct event *event)
+{
+	return event->source && event->source->pmu->is_core;
+}
+
 /* The CPU lacks it, or its driver would refuse it; hardware.reason says why. */
 static inline bool event_is_impossible(const struct event *event)
 {
@@ -76,6 +81,7 @@ static inline bool event_is_impossible(const struct event *event)
 struct event_list {
 	VECTOR(struct event) events;
 	size_t selector_count;
+	bool omits_suggestions; /* Finding the names nearest to an unknown one reads them all. */
 	struct arena arena;
 };
 

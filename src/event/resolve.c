@@ -246,7 +246,7 @@ static struct pmukit_error *resolve_pmu(struct resolver *resolver, bool *is_pmu)
 	const struct token *name = name_in(naming_term(selector, first->pmu));
 
 	return point_at(&resolver->scanner, name->place,
-	                error_unknown_event(resolver->platform, first, name->word));
+	                error_unknown_event(resolver, first, name->word));
 }
 
 /* TYPE:CONFIG */
@@ -323,5 +323,5 @@ struct pmukit_error *resolve_selector(struct resolver *resolver)
 	return point_at(&resolver->scanner, selector->head.place,
 	                selector->has_slashes && !strchr(head, '.')
 	                        ? error_unknown_pmu(resolver->platform, head)
-	                        : error_unknown_event(resolver->platform, NULL, head));
+	                        : error_unknown_event(resolver, NULL, head));
 }

@@ -28,6 +28,7 @@ MUST_CHECK struct pmukit_error *resolver_apply_terms(struct resolver *resolver,
                                                      const struct term *used, struct event *event);
 
 /* These say that a name is unknown, with the nearest names. `only` may be NULL. */
-ERROR_RESULT struct pmukit_error *
-error_unknown_event(struct platform *platform, const struct event_source *only, const char *name);
+ERROR_RESULT struct pmukit_error *error_unknown_event(const struct resolver *resolver,
+                                                      const struct event_source *only,
+                                                      const char *name);
 ERROR_RESULT struct pmukit_error *error_unknown_pmu(struct platform *platform, const char *name);

@@ -48,10 +48,34 @@ static const char *vendor_pmu(const struct source_vector *sources, const char *n
 	return NULL;
 }
 
-struct pmukit_error *error_unknown_event(struct platform *platform, const struct event_source *only,
-                                         const char *name)
+static struct pmukit_error *offer_event_names(struct platform *platform,
+                                              const struct event_source *only,
+                                              struct suggestions *nearest, struct arena *arena)
 {
-	AUTO_VECTOR struct named_event_vector events = { 0 };
+	const struct string_vector *names, *previous = NULL;
+	const struct source_vector *sources;
+
+	TRY(platform_sources(platform, &sources));
+	if (!only || only->pmu->is_core)
+		TRY(offer_portable_names(nearest, arena));
+	vector_for_each(source, sources) {
+		if (only && source != only)
+			continue;
+		TRY(platform_event_names(platform, source, &names));
+		/* The instances of a unit follow each other, and have the same names. */
+		for (size_t i = 0; i < names->count; i++)
+			if (!previous || i >= previous->count ||
+			    previous->items[i] != names->items[i])
+				suggestions_offer(nearest, names->items[i]);
+		previous = names;
+	}
+	return NULL;
+}
+
+struct pmukit_error *error_unknown_event(const struct resolver *resolver,
+                                         const struct event_source *only, const char *name)
+{
+	struct platform *platform = resolver->platform;
 	AUTO_ARENA struct arena arena = { 0 };
 	struct suggestions nearest = { .typed = name };
 	const struct source_vector *sources;
@@ -67,16 +91,8 @@ struct pmukit_error *error_unknown_event(struct platform *platform, const struct
 		                 "or a hypervisor or firmware hides it); list and encode know it "
 		                 "with --cpu %s",
 		                 name, missing_pmu, platform_name(platform));
-	if (!only || only->pmu->is_core)
-		TRY(offer_portable_names(&nearest, &arena));
-	vector_for_each(source, sources) {
-		if (only && source != only)
-			continue;
-		events.count = 0;
-		TRY(platform_list_events(platform, source, &events));
-		vector_for_each(event, &events)
-			suggestions_offer(&nearest, event->name);
-	}
+	if (!resolver->list->omits_suggestions)
+		TRY(offer_event_names(platform, only, &nearest, &arena));
 	if (!only)
 		return suggestions_append(
 			&nearest,

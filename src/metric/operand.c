@@ -4,16 +4,13 @@
 #include "base/text.h"
 #include <string.h>
 
+#define MOST_FAULTS_WITH_SUGGESTIONS 32
+
 void operand_table_free(struct operand_table *table)
 {
 	intern_table_free(&table->keys);
 	vector_free(&table->operands);
 	arena_free(&table->arena);
-}
-
-bool event_is_on_core(const struct event *event)
-{
-	return event->source && event->source->pmu->is_core;
 }
 
 /* perf's R modifier asks for the mean latency of sampled instructions, not for a count. */
@@ -66,10 +63,13 @@ static struct pmukit_error *find_events(struct operand_table *table, struct oper
 		return NULL;
 	}
 
+	list->omits_suggestions = table->fault_count >= MOST_FAULTS_WITH_SUGGESTIONS;
+
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *error = event_list_parse(list, table->platform, operand->name);
 	size_t count = list->events.count - first;
 
+	list->omits_suggestions = false;
 	list->events.count = first;
 	list->selector_count = selector_count;
 	if (!error)
@@ -85,6 +85,7 @@ static struct pmukit_error *find_events(struct operand_table *table, struct oper
 	int length = (int)strcspn(message, "\n");
 
 	operand->is_fault = true;
+	table->fault_count++;
 	operand->missing =
 		memmem(message, length, operand->name, strlen(operand->name))
 			? arena_substring(&table->arena, message, length)

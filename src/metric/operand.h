@@ -23,6 +23,7 @@ struct operand_table {
 	struct event_list *list;
 	struct intern_table keys;
 	VECTOR(struct operand *) operands; /* By key. */
+	size_t fault_count;
 	struct arena arena;
 };
 
@@ -37,5 +38,3 @@ MUST_CHECK struct pmukit_error *operand_require(struct operand_table *table,
                                                 struct operand *operand);
 /* Finds the operands that no metric required, but whose events are in the list anyway. */
 void operands_find_listed(struct operand_table *table);
-
-bool event_is_on_core(const struct event *event);

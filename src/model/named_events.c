@@ -297,16 +297,33 @@ struct pmukit_error *platform_find_events(struct platform *platform,
 	return alias ? lay_alias_over(&search, only, alias) : NULL;
 }
 
-static struct pmukit_error *add_names(const struct platform *platform,
-                                      const struct catalog_model *model,
+static struct pmukit_error *events_of_model(struct platform *platform,
+                                            const struct catalog_model *model,
+                                            const struct catalog_event_vector **events)
+{
+	AUTO_VECTOR struct catalog_event_vector read = { 0 };
+
+	vector_for_each(listed, &platform->listed_models) {
+		*events = &listed->events;
+		if (listed->model == model)
+			return NULL;
+	}
+	if (model)
+		TRY(catalog_events(model, &read));
+	TRY(vector_push(&platform->listed_models, (struct model_events){ model, read }));
+	read = (struct catalog_event_vector){ 0 };
+	*events = &vector_last(&platform->listed_models)->events;
+	return NULL;
+}
+
+static struct pmukit_error *add_names(struct platform *platform, const struct catalog_model *model,
                                       const struct event_source *source,
                                       struct string_vector *names)
 {
-	AUTO_VECTOR struct catalog_event_vector events = { 0 };
+	const struct catalog_event_vector *events;
 
-	if (model)
-		TRY(catalog_events(model, &events));
-	vector_for_each(event, &events) {
+	TRY(events_of_model(platform, model, &events));
+	vector_for_each(event, events) {
 		if (belongs_on(platform, model, event, source))
 			TRY(vector_push(names, event->name));
 	}
@@ -318,22 +335,41 @@ static int compare_names(const void *a, const void *b)
 	return name_compare(*(const char *const *)a, *(const char *const *)b);
 }
 
+struct pmukit_error *platform_event_names(struct platform *platform,
+                                          const struct event_source *source,
+                                          const struct string_vector **names)
+{
+	struct source_state *state = source_state(platform, source);
+	struct string_vector *all = &state->names;
+	size_t kept = 0;
+
+	*names = all;
+	if (state->has_names)
+		return NULL;
+	all->count = 0;
+	TRY(prepare_source(platform, source));
+	TRY(add_names(platform, source->model, source, all));
+	if (!source->pmu->is_core)
+		TRY(add_names(platform, platform->system_model, source, all));
+	vector_for_each(alias, &source->pmu->aliases)
+		TRY(vector_push(all, alias->name));
+	vector_sort(all, compare_names);
+	vector_for_each(name, all)
+		if (!kept || !name_equal(all->items[kept - 1], *name))
+			all->items[kept++] = *name;
+	all->count = kept;
+	state->has_names = true;
+	return NULL;
+}
+
 struct pmukit_error *platform_list_events(struct platform *platform,
                                           const struct event_source *source,
                                           struct named_event_vector *events)
 {
-	AUTO_VECTOR struct string_vector names = { 0 };
+	const struct string_vector *names;
 
-	TRY(prepare_source(platform, source));
-	TRY(add_names(platform, source->model, source, &names));
-	if (!source->pmu->is_core)
-		TRY(add_names(platform, platform->system_model, source, &names));
-	vector_for_each(alias, &source->pmu->aliases)
-		TRY(vector_push(&names, alias->name));
-	vector_sort(&names, compare_names);
-	for (size_t i = 0; i < names.count; i++) {
-		if (i == 0 || !name_equal(names.items[i - 1], names.items[i]))
-			TRY(platform_find_events(platform, source, names.items[i], events));
-	}
+	TRY(platform_event_names(platform, source, &names));
+	vector_for_each(name, names)
+		TRY(platform_find_events(platform, source, *name, events));
 	return NULL;
 }

@@ -40,6 +40,11 @@ void platform_free(struct platform *platform)
 	vector_free(&platform->models);
 	vector_free(&platform->alias_chains);
 	intern_table_free(&platform->alias_names);
+	vector_for_each(listed, &platform->listed_models)
+		vector_free(&listed->events);
+	vector_free(&platform->listed_models);
+	vector_for_each(state, &platform->states)
+		vector_free(&state->names);
 	vector_free(&platform->states);
 	vector_free(&platform->sources);
 	if (platform->catalog)
@@ -114,10 +119,9 @@ static struct pmukit_error *find_name(struct platform *platform, const char **na
 
 const char *platform_name(struct platform *platform)
 {
-	const char *name = "this machine";
-	struct pmukit_error *error = find_name(platform, &name);
-
-	if (error)
-		pmukit_error_free(error);
-	return name;
+	if (!platform->name) {
+		platform->name = "this machine";
+		pmukit_error_free(find_name(platform, &platform->name));
+	}
+	return platform->name;
 }

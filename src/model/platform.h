@@ -69,6 +69,10 @@ MUST_CHECK struct pmukit_error *platform_find_events(struct platform *platform,
                                                      const struct event_source *only,
                                                      const char *name,
                                                      struct named_event_vector *found);
+/* The names of a source's events, in order. The platform keeps them. */
+MUST_CHECK struct pmukit_error *platform_event_names(struct platform *platform,
+                                                     const struct event_source *source,
+                                                     const struct string_vector **names);
 /* Appends all of a source's named events, in name order. */
 MUST_CHECK struct pmukit_error *platform_list_events(struct platform *platform,
                                                      const struct event_source *source,

@@ -11,6 +11,15 @@ struct source_state {
 	const char *catalog_pmu;
 	/* The descriptor's entry, or NULL, for each of the PMU's aliases. NULL until first use. */
 	const struct family_alias **notes;
+
+	bool has_names;
+	struct string_vector names; /* Of all its events, in order. */
+};
+
+/* A model's events, read once for all the PMUs that list them. */
+struct model_events {
+	const struct catalog_model *model;
+	struct catalog_event_vector events;
 };
 
 /* One PMU's alias, in a chain of those with the same name. */
@@ -35,6 +44,8 @@ struct platform {
 	VECTOR(const struct alias_link *) alias_chains; /* By the name's id. */
 	struct catalog_model_vector models;             /* Those of all sources, each once. */
 	const struct catalog_model *system_model;
+	VECTOR(struct model_events) listed_models;
+	const char *name; /* NULL until first use. */
 };
 
 /* As platform_catalog(), but `platform->catalog` just stays NULL if none is installed. */
