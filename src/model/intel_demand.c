@@ -16,6 +16,8 @@ static const struct resource single_registers[] = {
 	[EXTRA_FIRST_SNOOP] = { .name = "first snoop response register", .capacity = 1 },
 	[EXTRA_SECOND_SNOOP] = { .name = "second snoop response register", .capacity = 1 },
 };
+static const struct resource second_offcore_register = { .name = "second offcore response register",
+	                                                 .capacity = 1 };
 static const struct resource branch_filter = { .name = "LBR filter", .capacity = 1 };
 static const struct resource sole_use = {
 	.name = "general counters' one setting, because Intel marks one of them TakenAlone",
@@ -158,8 +160,11 @@ static void claim_registers(const struct pmu_rules *rules, const struct rule_sub
 
 	if (extra && extra->kind == EXTRA_OFFCORE && intel->offcore[1]) {
 		demand_claim(demand, &offcore_registers, value);
-		if (extra == intel->offcore[0] && !intel_offcore_can_move(intel, value))
-			demand_claim(demand, &single_registers[EXTRA_OFFCORE], value);
+		if (!intel_offcore_can_move(intel, value))
+			demand_claim(demand,
+			             extra == intel->offcore[0] ? &single_registers[EXTRA_OFFCORE]
+			                                        : &second_offcore_register,
+			             value);
 	} else if (extra) {
 		demand_claim(demand, &single_registers[extra->kind], value);
 	}

@@ -3,7 +3,7 @@
 import pytest
 from kernel_tree import needs_kernel_tree
 from plan_checks import assert_verdict, counters, only_group, plan_text, registers, repeated
-from support import run, shared
+from support import run, run_json, shared
 
 
 @pytest.fixture(autouse=True)
@@ -132,3 +132,15 @@ def test_vendor_rules_built_in_and_from_intels_own_files(imported):
     assert_verdict("broadwell", f"{loads},branches", "--rules vendor", "TakenAlone")
     assert_verdict("broadwell", f"cycles,{loads}", "--rules vendor", None)
     assert_verdict("broadwell", repeated("branches", 8), "--rules vendor --smt off", None)
+
+
+def test_knights_landing_values_go_to_the_register_that_holds_them():
+    names = ("DEMAND_RFO.DDR", "PARTIAL_WRITES.MCDRAM", "FULL_STREAMING_STORES.ANY_RESPONSE")
+    either, second, also_second = (f"OFFCORE_RESPONSE.{name}" for name in names)
+    encoded = run_json("encode", "--cpu", "knightslanding", either, second, also_second)
+    assert [int(event["config"], 16) for event in encoded] == [0x1B7, 0x2B7, 0x2B7]
+    assert_verdict("knightslanding", f"{either},{second}", "", None)
+    assert_verdict("knightslanding", f"{second},{also_second}", "", "second offcore response")
+    # Linux takes bit 4 in neither register, and a code that the user gives is left alone.
+    assert_verdict("knightslanding", "OFFCORE_RESPONSE.ANY_READ.DDR", "", "no bits 0x10 ")
+    assert_verdict("knightslanding", offcore(0x10100), "", "no bits 0x100 ")
