@@ -48,8 +48,7 @@ struct catalog_metric {
 	const char *compat;
 	const char *formula;
 	const char *threshold;
-	const char *groups;     /* Separated by semicolons. */
-	const char *constraint; /* "NO_GROUP_EVENTS" and its kin. */
+	const char *groups; /* Separated by semicolons. */
 	const char *description;
 	const char *long_description;
 	double scale;

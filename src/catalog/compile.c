@@ -103,7 +103,6 @@ static void put_metric(struct writer *writer, const struct catalog_metric *metri
 	stored.formula = put_string(writer, metric->formula);
 	stored.threshold = put_string(writer, metric->threshold);
 	stored.groups = put_string(writer, metric->groups);
-	stored.constraint = put_string(writer, metric->constraint);
 	stored.description = put_string(writer, metric->description);
 	stored.long_description = put_string(writer, metric->long_description);
 	stored.unit = put_string(writer, metric->unit);

@@ -142,7 +142,6 @@ static struct pmukit_error *add_metric(const struct entry_context *context, stru
 		.formula = text_of(entry, KEY_METRIC_FORMULA),
 		.threshold = text_of(entry, KEY_METRIC_THRESHOLD),
 		.groups = text_of(entry, KEY_METRIC_GROUP),
-		.constraint = text_of(entry, KEY_METRIC_CONSTRAINT),
 		.description = text_of(entry, KEY_BRIEF_DESCRIPTION),
 		.long_description = text_of(entry, KEY_PUBLIC_DESCRIPTION),
 		.aggregation = text_of(entry, KEY_AGGREGATION),

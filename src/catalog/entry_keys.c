@@ -50,12 +50,12 @@ static const char *const key_names[] = {
 	[KEY_METRIC_FORMULA] = "MetricExpr",
 	[KEY_METRIC_THRESHOLD] = "MetricThreshold",
 	[KEY_METRIC_GROUP] = "MetricGroup",
-	[KEY_METRIC_CONSTRAINT] = "MetricConstraint",
 	[KEY_AGGREGATION] = "AggregationMode",
 	[KEY_COUNTER_TOTAL] = "CountersNumGeneric",
 	/* Known, and of no effect. */
 	"CountersNumFixed",
 	"Experimental",
+	"MetricConstraint", /* The planner works out which events fit together. */
 	"MetricgroupNoGroup",
 	"DefaultMetricgroupName",
 	"CollectPEBSRecord",

@@ -72,7 +72,7 @@ struct stored_event {
 } PACKED;
 
 struct stored_metric {
-	uint32_t name, pmu, compat, formula, threshold, groups, constraint;
+	uint32_t name, pmu, compat, formula, threshold, groups;
 	uint32_t description, long_description, unit, aggregation;
 	uint64_t scale;
 } PACKED;

@@ -185,7 +185,6 @@ static struct catalog_metric read_metric(const struct model_part *part, size_t i
 		.formula = layer_string(layer, stored->formula),
 		.threshold = layer_string(layer, stored->threshold),
 		.groups = layer_string(layer, stored->groups),
-		.constraint = layer_string(layer, stored->constraint),
 		.description = layer_string(layer, stored->description),
 		.long_description = layer_string(layer, stored->long_description),
 		.scale = read_double(stored->scale),

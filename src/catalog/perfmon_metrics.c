@@ -224,7 +224,6 @@ static struct pmukit_error *add_metric(const struct entry_context *context,
 		.scale = 1,
 		.pmu = context->core_pmu,
 		.compat = "",
-		.constraint = "",
 		.long_description = "",
 		.aggregation = "",
 	};

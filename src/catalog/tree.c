@@ -133,6 +133,14 @@ bool tree_has_metric(const struct tree_model *model, const char *name)
 	return SEARCH(name, &model->metrics, model->metrics.count, compare_names) != NULL;
 }
 
+/* The kernel's files leave out Intel's TakenAlone and CounterHTOff. */
+static void fill_gaps(struct catalog_event *later, const struct catalog_event *old)
+{
+	later->taken_alone |= old->taken_alone;
+	if (!later->general_counters_smt_off && later->general_counters == old->general_counters)
+		later->general_counters_smt_off = old->general_counters_smt_off;
+}
+
 static struct pmukit_error *underlay_model(struct tree_model *model,
                                            const struct tree_model *earlier)
 {
@@ -141,12 +149,10 @@ static struct pmukit_error *underlay_model(struct tree_model *model,
 	vector_for_each(old, &earlier->events) {
 		struct tree_event *later = SEARCH(old, &model->events, event_count, compare_keys);
 
-		if (!later)
+		if (later)
+			fill_gaps(&later->event, &old->event);
+		else
 			TRY(vector_push(&model->events, *old));
-		/* The kernel's files never say which counters serve with hyperthreading off. */
-		else if (!later->event.general_counters_smt_off &&
-		         later->event.general_counters == old->event.general_counters)
-			later->event.general_counters_smt_off = old->event.general_counters_smt_off;
 	}
 	vector_for_each(old, &earlier->metrics)
 		if (!SEARCH(old, &model->metrics, metric_count, compare_keys))

@@ -65,7 +65,6 @@ static struct pmukit_error *end_section(struct reader *reader)
 		           .scale = 1,
 		           .pmu = "",
 		           .compat = "",
-		           .constraint = "",
 		           .long_description = "",
 		           .aggregation = "" },
 		.unavailable = values[KEY_UNAVAILABLE],

@@ -227,6 +227,72 @@ TEST(intels_formulas_become_the_kernels)
 	assert_int_equal(tree.findings.count, 1);
 }
 
+static void assert_tree_terms(const struct tree_model *model, const char *name, const char *terms)
+{
+	const struct catalog_event *event = tree_find_event(model, name);
+
+	assert_non_null(event);
+	assert_terms(event, terms);
+}
+
+TEST(intels_extended_masks_and_filters)
+{
+	static const struct file files[] = {
+		{ "mapfile.csv", "GenuineIntel-6-F0,V1,/made_uncore.json,uncore,,,\n" },
+		{ "made_uncore.json",
+		  "[{'EventName':'WIDE','Unit':'CHA','EventCode':'0x35','UMask':'0x01','UMaskExt':'"
+		  "0xC817FE'},"
+		  "{'EventName':'PORT','Unit':'IIO','EventCode':'0x83','UMask':'0x04',"
+		  " 'UMaskExt':'0x70010','PortMask':'0x01','FCMask':'0x07'},"
+		  "{'EventName':'SECOND','Unit':'CHA','EventCode':'0x35','Filter':'Filter1',"
+		  " 'FILTER_VALUE':'0x40433'},"
+		  "{'EventName':'UNSET','Unit':'CHA','EventCode':'1','Filter':'Filter1','FILTER_"
+		  "VALUE':'0'},"
+		  "{'EventName':'FIRST','Unit':'CHA','Filter':'Filter0','FILTER_VALUE':'1'},"
+		  "{'EventName':'LONG','Unit':'CHA','Filter':'Filter1','FILTER_VALUE':'0x100000000'"
+		  "},"
+		  "{'EventName':'WIDEST','Unit':'CHA','UMaskExt':'0x100000000000000'}]" },
+		{ NULL, NULL },
+	};
+	AUTO(tree_free) struct tree tree = { 0 };
+
+	read_files(&tree, "uncore", files);
+
+	const struct tree_model *model = tree_find_model(&tree, ARCH_X86, "made");
+
+	assert_tree_terms(model, "WIDE", "event=35,umask=c817fe01");
+	assert_tree_terms(model, "PORT", "event=83,umask=4,ch_mask=1,fc_mask=7");
+	assert_tree_terms(model, "SECOND", "event=35,config1=4043300000000");
+	assert_tree_terms(model, "UNSET", "event=1");
+	assert_int_equal(model->events.count, 4);
+	assert_int_equal(tree.findings.count, 3);
+	assert_int_equal(tree.findings.items[0].kind, FINDING_SKIPPED);
+	assert_int_equal(tree.findings.items[1].kind, FINDING_SKIPPED);
+	assert_int_equal(tree.findings.items[2].severity, SEVERITY_ERROR);
+}
+
+TEST(an_underlay_keeps_what_the_kernels_files_leave_out)
+{
+	static const struct file later_files[] = {
+		{ "x86/made/cache.json",
+		  "[{'EventName':'OFFCORE','EventCode':'1','Counter':'0,2'}]" },
+		{ NULL, NULL },
+	};
+	AUTO(tree_free) struct tree earlier = { 0 };
+	AUTO(tree_free) struct tree later = { 0 };
+
+	read_files(&earlier, "kernel", kernel_files);
+	read_files(&later, "later", later_files);
+	assert_ok(tree_underlay(&later, &earlier));
+
+	const struct catalog_event *event =
+		tree_find_event(tree_find_model(&later, ARCH_X86, "made"), "OFFCORE");
+
+	assert_terms(event, "event=1");
+	assert_true(event->taken_alone);
+	assert_int_equal(event->general_counters_smt_off, BIT(4));
+}
+
 TEST(mapfile_rules)
 {
 	static const char zec12[] = "^IBM.282[78].*[13]\\.[1-5].[[:xdigit:]]+$";
@@ -294,6 +360,8 @@ int main(void)
 		cmocka_unit_test(entries_survive_compiling),
 		cmocka_unit_test(no_damaged_byte_crashes_the_reader),
 		cmocka_unit_test(intels_formulas_become_the_kernels),
+		cmocka_unit_test(intels_extended_masks_and_filters),
+		cmocka_unit_test(an_underlay_keeps_what_the_kernels_files_leave_out),
 		cmocka_unit_test(mapfile_rules),
 		cmocka_unit_test(events_find_their_pmus),
 	};
