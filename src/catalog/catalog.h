@@ -1,7 +1,7 @@
 /*
  * The compiled catalog: every CPU model's named events and metrics. The installed file and the
- * user's imports are mapped and read as layers; a later layer's entry replaces an earlier one of
- * the same name and PMU. Strings point into the mappings, are never NULL ("" means absent), and
+ * user's imports are read as layers; a later layer's entry replaces an earlier one of
+ * the same name and PMU. Strings point into the layers, are never NULL ("" means absent), and
  * live as long as the catalog.
  */
 #pragma once
@@ -13,7 +13,11 @@ struct catalog;
 /* One CPU model, through all layers. The catalog owns it. */
 struct catalog_model;
 
+/* In one tree, and so in one compiled file. */
+#define CATALOG_MAX_MODELS 2000
+#define CATALOG_MAX_ROWS 2000
 #define CATALOG_MAX_TERMS 16
+#define MAX_FORMULA_LENGTH 65536
 
 struct catalog_term {
 	const char *field; /* A name in the PMU's format, or config, config1 and so on. */

@@ -75,6 +75,8 @@ struct entry_context {
 
 DEFINE_AUTO_POINTER(json_object_put, struct json_object)
 
+/* Counts text that was read, or that grew out of what was read, against the limit. */
+MUST_CHECK struct pmukit_error *tree_count_bytes(struct tree *tree, const char *path, size_t count);
 /* Reads a text file of the tree within the tree's limits, less any byte order mark. */
 MUST_CHECK struct pmukit_error *tree_read_text(struct tree *tree, const char *path,
                                                struct text *contents);

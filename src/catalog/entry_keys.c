@@ -98,7 +98,9 @@ static struct pmukit_error *read_value(struct tree *tree, struct json_object *va
 	if (!value)
 		return NULL;
 
-	char *copy = arena_string(&tree->arena, json_object_get_string(value));
+	/* For any other type than a string, this allocates. */
+	const char *text = json_object_get_string(value);
+	char *copy = text ? arena_string(&tree->arena, text) : NULL;
 
 	TRY_ALLOC(copy);
 	copy = trim(copy);
@@ -117,9 +119,6 @@ static bool is_plain_value(struct json_object *value)
 		return false;
 	case json_type_int:
 		return json_object_get_uint64(value) != UINT64_MAX;
-	case json_type_string:
-		return strlen(json_object_get_string(value)) ==
-		       (size_t)json_object_get_string_len(value);
 	default:
 		return true;
 	}

@@ -69,9 +69,13 @@ static struct pmukit_error *add_from_standard(const struct arch_reader *reader,
 
 	const struct entry *standard = &reader->standard_entries.items[id];
 
-	for (size_t key = 0; key < KEY_COUNT; key++)
-		if (key < CODE_KEY_COUNT || !entry->values[key])
-			entry->values[key] = standard->values[key];
+	for (size_t key = 0; key < KEY_COUNT; key++) {
+		if (key >= CODE_KEY_COUNT && entry->values[key])
+			continue;
+		entry->values[key] = standard->values[key];
+		TRY(tree_count_bytes(reader->tree, entry->origin.file,
+		                     strlen(entry->values[key] ?: "")));
+	}
 	entry->unusable |= standard->unusable;
 	return entry_add(context, entry);
 }

@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+/* More than any tree within the limits compiles to. */
+#define MAX_LAYER_SIZE (1 << 30)
+
 static const char *remedy(const struct layer *layer)
 {
 	return layer->is_import ? "delete it and run 'pmukit catalog import' again"
@@ -17,6 +20,20 @@ struct pmukit_error *layer_damaged(const struct layer *layer)
 	                 remedy(layer));
 }
 
+/* If the file has shrunk, zeros remain, which fail a checksum. */
+static struct pmukit_error *read_into(int fd, char *bytes, size_t size, const char *path)
+{
+	for (ssize_t length = 1; size && length; bytes += length, size -= length)
+		if ((length = TEMP_FAILURE_RETRY(read(fd, bytes, size))) < 0)
+			return error_system(errno, "cannot read %s", path);
+	return NULL;
+}
+
+/*
+ * The installed file is mapped, as the program is, so that only the pages in use are read. An
+ * import is read whole for its checksum anyway, and in a copy it cannot be cut or overwritten while
+ * in use.
+ */
 static struct pmukit_error *map_file(struct layer *layer)
 {
 	AUTO_CLOSE int fd = -1;
@@ -26,16 +43,19 @@ static struct pmukit_error *map_file(struct layer *layer)
 	if (fstat(fd, &status) < 0)
 		return error_system(errno, "cannot read %s", layer->path);
 	if ((uint64_t)status.st_size < sizeof(struct stored_header) ||
-	    (uint64_t)status.st_size > UINT32_MAX)
+	    status.st_size > MAX_LAYER_SIZE)
 		return layer_damaged(layer);
 
-	const char *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	size_t size = (size_t)status.st_size;
+	char *bytes = layer->is_import ? mmap(NULL, size, PROT_READ | PROT_WRITE,
+	                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0)
+	                               : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
 
 	if (bytes == MAP_FAILED)
 		return error_system(errno, "cannot map %s", layer->path);
 	layer->bytes = bytes;
-	layer->size = (size_t)status.st_size;
-	return NULL;
+	layer->size = size;
+	return layer->is_import ? read_into(fd, bytes, size, layer->path) : NULL;
 }
 
 static bool index_is_sound(const struct layer *layer, const struct stored_header *header)
@@ -80,7 +100,8 @@ struct pmukit_error *layer_open(struct layer *layer)
 	layer->models =
 		read_array(layer, header->models, sizeof(*layer->models), &layer->model_count);
 	layer->rows = read_array(layer, header->rows, sizeof(*layer->rows), &layer->row_count);
-	if (!layer->models || !layer->rows)
+	if (!layer->models || !layer->rows || layer->model_count > CATALOG_MAX_MODELS ||
+	    layer->row_count > CATALOG_MAX_ROWS)
 		return layer_damaged(layer);
 	for (size_t i = 0; i < layer->row_count; i++)
 		if (le32toh(layer->rows[i].model_index) >= layer->model_count)

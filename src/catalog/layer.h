@@ -1,4 +1,4 @@
-/* One compiled file, mapped. Whatever its bytes are, nothing here reads outside it. */
+/* One compiled file, in memory. Whatever its bytes are, nothing here reads outside it. */
 #pragma once
 
 #include "catalog/catalog.h"

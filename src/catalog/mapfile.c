@@ -92,9 +92,9 @@ static struct pmukit_error *add_row(struct mapfile *mapfile, struct origin origi
 		                 "%s: line %zu: expected the columns Family-model,Version,Filename,"
 		                 "EventType",
 		                 origin.file, origin.number);
-	if (mapfile->count == MAX_TREE_ROWS)
+	if (mapfile->count == CATALOG_MAX_ROWS)
 		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d rows", origin.file,
-		                 MAX_TREE_ROWS);
+		                 CATALOG_MAX_ROWS);
 	return vector_push(mapfile, row);
 }
 
@@ -148,7 +148,8 @@ struct pmukit_error *mapfile_check(const struct mapfile *mapfile, enum arch arch
 			                 arch == ARCH_ARM64
 			                         ? "a MIDR such as 0x00000000410fd0c0"
 			                         : "a valid regular expression within the limits "
-			                           "(255 bytes, few repeats)");
+			                           "(255 bytes, few and simple repeats, ^ and $ "
+			                           "only at the ends)");
 	return NULL;
 }
 

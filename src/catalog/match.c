@@ -1,45 +1,15 @@
 /* Which CPUs a mapfile row covers, and which PMUs an event belongs on. */
 #include "catalog/match.h"
 #include "base/scan.h"
+#include "catalog/regex_cost.h"
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
 #define REGEX_SPECIALS "\\^$.[]|()?*+{}"
 #define DIGITS "0123456789"
-#define MAX_REGEX_COPIES 256
-#define MAX_REGEX_STARS 8
-
 #define MIDR_VARIANT BITS(20, 23)
 #define MIDR_REVISION BITS(0, 3)
-
-/* regcomp() copies whatever is repeated, so nested repeats take exponential time and memory. */
-static bool regex_is_cheap(const char *pattern)
-{
-	uint64_t copies = 1;
-	unsigned stars = 0;
-
-	if (strlen(pattern) > MAX_PATTERN_LENGTH)
-		return false;
-	for (const char *at = pattern; *at; at++) {
-		if (*at == '\\' && ascii_is_digit(at[1]))
-			return false;
-		if (*at == '*' || *at == '?')
-			stars++;
-		if (*at == '+')
-			copies *= 2;
-		if (*at == '{') {
-			char *end;
-			uint64_t least = strtoul(at + 1, &end, 10);
-			uint64_t most = *end == ',' ? strtoul(end + 1, NULL, 10) : 0;
-
-			copies *= MIN(MAX(least, most), MAX_REGEX_COPIES) + 1;
-		}
-		if (copies > MAX_REGEX_COPIES || stars > MAX_REGEX_STARS)
-			return false;
-	}
-	return true;
-}
 
 static bool compile(regex_t *regex, const char *pattern)
 {
@@ -103,7 +73,9 @@ static bool matches_whole(const char *pattern, const char *text)
 
 	if (!strpbrk(pattern, REGEX_SPECIALS))
 		return name_equal(pattern, text);
-	if (!could_match(pattern, text) || !compile(&regex, pattern))
+	/* regexec() takes quadratic time in the text, and no real id comes near this length. */
+	if (strnlen(text, MAX_PATTERN_LENGTH + 1) > MAX_PATTERN_LENGTH ||
+	    !could_match(pattern, text) || !compile(&regex, pattern))
 		return false;
 
 	bool matched = regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 &&

@@ -2,8 +2,6 @@
 
 #include "catalog/catalog.h"
 
-#define MAX_PATTERN_LENGTH 255
-
 /* Whether it is an extended regex that compiles in little time and memory. */
 bool regex_is_valid(const char *pattern);
 /* Whether cpu_id_matches() can use it. */

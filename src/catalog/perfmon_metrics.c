@@ -6,8 +6,6 @@
 #include <string.h>
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
-#define MAX_ALIASES 256
-#define MAX_FORMULA_LENGTH 65536
 
 static const struct {
 	const char *name, *formula;
@@ -27,25 +25,27 @@ static const struct {
 	const char *prefix, *field;
 } event_options[] = { { "c", "cmask" }, { "e", "edge" }, { "i", "inv" }, { "u", "umask" } };
 
-/* The names that thresholds know the file's metrics by. */
-struct legacy_names {
-	struct intern_table table;
-	struct string_vector names;
+/* One member of each of an array's objects, found by another. The first of a key holds. */
+struct declarations {
+	struct intern_table keys;
+	struct string_vector values;
 };
 
 struct rewriter {
 	const struct entry_context *context;
-	const struct legacy_names *legacy;
+	const struct declarations
+		*legacy; /* The names that thresholds know the file's metrics by. */
+	const char *path;
 	struct json_object *metric;
-	struct json_object *scope; /* The metric or its threshold: what declares the aliases. */
+	struct declarations events, constants, metrics; /* By alias. */
 	struct text formula;
 	const char *obstacle; /* Why the formula cannot be rewritten. */
 };
 
-static void legacy_names_free(struct legacy_names *legacy)
+static void declarations_free(struct declarations *declarations)
 {
-	intern_table_free(&legacy->table);
-	vector_free(&legacy->names);
+	intern_table_free(&declarations->keys);
+	vector_free(&declarations->values);
 }
 
 static const char *member(struct json_object *object, const char *key)
@@ -53,23 +53,36 @@ static const char *member(struct json_object *object, const char *key)
 	return json_object_get_string(json_object_object_get(object, key)) ?: "";
 }
 
+static struct pmukit_error *declare(struct declarations *declarations, struct json_object *array,
+                                    const char *key, const char *value)
+{
+	declarations_free(declarations);
+	if (!json_object_is_type(array, json_type_array))
+		return NULL;
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct json_object *object = json_object_array_get_idx(array, i);
+		const char *name = member(object, key);
+		uint32_t id;
+
+		TRY(intern_add(&declarations->keys, name, strlen(name), &id));
+		if (id == declarations->values.count)
+			TRY(vector_push(&declarations->values, member(object, value)));
+	}
+	return NULL;
+}
+
 static bool is_word(const char *word, size_t length, const char *wanted)
 {
 	return strlen(wanted) == length && !strncmp(word, wanted, length);
 }
 
-/* The member `key` of the declaration in the array `list` that has this alias, or NULL. */
-static const char *declared(const struct rewriter *rewriter, const char *list, const char *key,
-                            const char *alias, size_t length)
+/* NULL if there is no such key. */
+static const char *declared(const struct declarations *declarations, const char *key, size_t length)
 {
-	struct json_object *array = json_object_object_get(rewriter->scope, list);
+	uint32_t id;
 
-	if (!json_object_is_type(array, json_type_array))
-		return NULL;
-	for (size_t i = 0; i < MIN(json_object_array_length(array), MAX_ALIASES); i++)
-		if (is_word(alias, length, member(json_object_array_get_idx(array, i), "Alias")))
-			return member(json_object_array_get_idx(array, i), key);
-	return NULL;
+	return intern_find(&declarations->keys, key, length, &id) ? declarations->values.items[id]
+	                                                          : NULL;
 }
 
 static bool add_option(struct text *terms, const char *option)
@@ -142,12 +155,11 @@ static bool add_constant(struct rewriter *rewriter, const char *name)
 
 static bool add_metric_name(struct rewriter *rewriter, const char *legacy_name)
 {
-	uint32_t id;
+	const char *name = declared(rewriter->legacy, legacy_name, strlen(legacy_name));
 
-	if (!intern_find(&rewriter->legacy->table, legacy_name, strlen(legacy_name), &id))
-		return false;
-	text_add(&rewriter->formula, rewriter->legacy->names.items[id]);
-	return true;
+	if (name)
+		text_add(&rewriter->formula, name);
+	return name != NULL;
 }
 
 static bool add_word(struct rewriter *rewriter, const char *word, size_t length)
@@ -155,11 +167,11 @@ static bool add_word(struct rewriter *rewriter, const char *word, size_t length)
 	static const char *const shared_words[] = { "if", "else", "min", "max", "d_ratio" };
 	const char **name = &rewriter->obstacle;
 
-	if ((*name = declared(rewriter, "Events", "Name", word, length)))
+	if ((*name = declared(&rewriter->events, word, length)))
 		return add_event(rewriter, *name);
-	if ((*name = declared(rewriter, "Constants", "Name", word, length)))
+	if ((*name = declared(&rewriter->constants, word, length)))
 		return add_constant(rewriter, *name);
-	if ((*name = declared(rewriter, "ThresholdMetrics", "Value", word, length)))
+	if ((*name = declared(&rewriter->metrics, word, length)))
 		return add_metric_name(rewriter, *name);
 	*name = word;
 	text_add_bytes(&rewriter->formula, word, length);
@@ -179,14 +191,18 @@ static bool add_operator(struct rewriter *rewriter, const char *at)
 	return strchr(" +-*/(),<>&|", *at) != NULL;
 }
 
-/* `*formula` is NULL if it cannot be rewritten. */
+/* `scope` is the metric or its threshold. `*formula` is NULL if it cannot be rewritten. */
 static struct pmukit_error *rewrite(struct rewriter *rewriter, struct json_object *scope,
                                     const char **formula)
 {
 	const char *at = member(scope, "Formula");
 	bool possible = true;
 
-	rewriter->scope = scope;
+	TRY(declare(&rewriter->events, json_object_object_get(scope, "Events"), "Alias", "Name"));
+	TRY(declare(&rewriter->constants, json_object_object_get(scope, "Constants"), "Alias",
+	            "Name"));
+	TRY(declare(&rewriter->metrics, json_object_object_get(scope, "ThresholdMetrics"), "Alias",
+	            "Value"));
 	text_truncate(&rewriter->formula, 0);
 	while (*at && possible) {
 		size_t length = strspn(at, WORD_CHARACTERS);
@@ -196,6 +212,7 @@ static struct pmukit_error *rewrite(struct rewriter *rewriter, struct json_objec
 		at += length ?: 1;
 	}
 	TRY(text_check(&rewriter->formula));
+	TRY(tree_count_bytes(rewriter->context->tree, rewriter->path, rewriter->formula.length));
 	*formula = NULL;
 	if (possible)
 		TRY_ALLOC(*formula = arena_string(&rewriter->context->tree->arena,
@@ -205,15 +222,20 @@ static struct pmukit_error *rewrite(struct rewriter *rewriter, struct json_objec
 
 static void rewriter_free(struct rewriter *rewriter)
 {
+	declarations_free(&rewriter->events);
+	declarations_free(&rewriter->constants);
+	declarations_free(&rewriter->metrics);
 	text_free(&rewriter->formula);
 }
 
 static struct pmukit_error *add_metric(const struct entry_context *context,
-                                       const struct legacy_names *legacy,
+                                       const struct declarations *legacy,
                                        struct json_object *object, struct origin origin)
 {
 	AUTO(rewriter_free)
-	struct rewriter rewriter = { .context = context, .legacy = legacy, .metric = object };
+	struct rewriter rewriter = {
+		.context = context, .legacy = legacy, .path = origin.file, .metric = object
+	};
 	struct arena *arena = &context->tree->arena;
 	const char *unit = member(object, "UnitOfMeasure");
 	struct catalog_metric metric = {
@@ -229,6 +251,9 @@ static struct pmukit_error *add_metric(const struct entry_context *context,
 	};
 
 	TRY_ALLOC(metric.name && metric.groups && metric.description && metric.unit);
+	if (strlen(metric.name) > MAX_ENTRY_NAME_LENGTH)
+		return tree_report(context->tree, FINDING_MALFORMED, SEVERITY_ERROR, origin,
+		                   "MetricName is longer than %d bytes", MAX_ENTRY_NAME_LENGTH);
 	origin.name = metric.name;
 	TRY(rewrite(&rewriter, object, &metric.formula));
 	if (!metric.formula)
@@ -246,20 +271,12 @@ static struct pmukit_error *add_metric(const struct entry_context *context,
 struct pmukit_error *perfmon_read_metrics(const struct entry_context *context, const char *path)
 {
 	AUTO_POINTER(json_object_put) struct json_object *root = NULL;
-	AUTO(legacy_names_free) struct legacy_names legacy = { 0 };
+	AUTO(declarations_free) struct declarations legacy = { 0 };
 	struct json_object *array;
 
 	TRY(tree_read_json(context->tree, path, &root));
 	TRY(tree_entries(context->tree, path, root, "Metrics", &array));
-	for (size_t i = 0; i < json_object_array_length(array); i++) {
-		struct json_object *metric = json_object_array_get_idx(array, i);
-		const char *name = member(metric, "LegacyName");
-		uint32_t id;
-
-		TRY(intern_add(&legacy.table, name, strlen(name), &id));
-		if (id == legacy.names.count)
-			TRY(vector_push(&legacy.names, member(metric, "MetricName")));
-	}
+	TRY(declare(&legacy, array, "LegacyName", "MetricName"));
 	for (size_t i = 0; i < json_object_array_length(array); i++)
 		TRY(add_metric(context, &legacy, json_object_array_get_idx(array, i),
 		               (struct origin){ path, i + 1, "" }));

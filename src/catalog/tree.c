@@ -29,6 +29,9 @@ struct pmukit_error *tree_model(struct tree *tree, enum arch arch, const char *n
 	*model = tree_find_model(tree, arch, name);
 	if (*model)
 		return NULL;
+	if (tree->models.count == CATALOG_MAX_MODELS)
+		return error_new(PMUKIT_LIMIT, "the tree has more than the limit of %d models",
+		                 CATALOG_MAX_MODELS);
 	TRY_ALLOC(*model = ARENA_NEW(&tree->arena, struct tree_model, 1));
 	**model = (struct tree_model){ .arch = arch, .name = name, .index = tree->models.count };
 	return vector_push(&tree->models, *model);
@@ -40,6 +43,10 @@ struct pmukit_error *tree_add_row(struct tree *tree, const char *pattern,
 	vector_for_each(row, &tree->rows)
 		if (row->model == model && !strcmp(row->pattern, pattern))
 			return NULL;
+	if (tree->rows.count == CATALOG_MAX_ROWS)
+		return error_new(PMUKIT_LIMIT,
+		                 "the tree's mapfiles have more than the limit of %d rows",
+		                 CATALOG_MAX_ROWS);
 	return vector_push(&tree->rows, (struct tree_row){ pattern, model });
 }
 

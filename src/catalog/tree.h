@@ -9,7 +9,6 @@
 #define MAX_TREE_SIZE ((size_t)512 << 20)
 #define MAX_TREE_FILES 10000
 #define MAX_TREE_ENTRIES 250000
-#define MAX_TREE_ROWS 2000
 #define MAX_ENTRY_NAME_LENGTH 255
 #define MAX_TREE_FINDINGS 100000
 /* Folders below an architecture's. */

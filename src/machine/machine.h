@@ -44,6 +44,8 @@ struct topology {
 
 struct pmu_vector VECTOR_OF(struct pmu *);
 
+#define MAX_PMUS 4096
+
 /* `sysroot` is a folder that holds proc/ and sys/, or NULL for this machine. */
 MUST_CHECK struct pmukit_error *machine_open(const char *sysroot, struct machine **machine);
 /* A machine with no files behind it and, as yet, no PMU: SMT on, watchdog off, no known CPUs. */

@@ -1,10 +1,9 @@
 #include "metric/formula.h"
 
 #include "base/scan.h"
+#include "catalog/catalog.h"
 #include <math.h>
 #include <string.h>
-
-#define MAX_FORMULA_LENGTH 65536
 
 struct parser {
 	const char *text;

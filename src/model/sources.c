@@ -82,16 +82,26 @@ static bool has_name(const struct string_vector *names, const char *name)
 	return false;
 }
 
-/* Appends the PMUs that a model's events name. */
+/* Fills an empty vector with the PMUs that a model's events name. */
 static struct pmukit_error *find_named_pmus(const struct catalog_model *model,
                                             struct string_vector *names)
 {
 	AUTO_VECTOR struct catalog_event_vector events = { 0 };
+	AUTO(intern_table_free) struct intern_table seen = { 0 };
 
 	if (model)
 		TRY(catalog_events(model, &events));
 	vector_for_each(event, &events) {
-		if (*event->pmu && !has_name(names, event->pmu))
+		uint32_t id;
+
+		if (!*event->pmu)
+			continue;
+		TRY(intern_add(&seen, event->pmu, strlen(event->pmu), &id));
+		if (id == MAX_PMUS)
+			return error_new(PMUKIT_LIMIT,
+			                 "the events of %s name more than the limit of %d PMUs",
+			                 catalog_model_name(model), MAX_PMUS);
+		if (id == names->count)
 			TRY(vector_push(names, event->pmu));
 	}
 	return NULL;

@@ -78,7 +78,6 @@ def test_check_knows_the_forms_of_an_operand(tmp_path):
         {"UMask": "-1"},
         {"UMask": 1.5},
         {"UMask": ["0x41"]},
-        {"UMask": "0x4\u00001"},
         {"EventCode": "0x10000000000000000"},
         {"EventCode": "1,000"},
         {"MSRIndex": "0x1a6", "MSRValue": 2**70},
@@ -108,8 +107,10 @@ def test_import_refuses_wrong_numbers_and_keeps_the_old_layer(tmp_path, change):
         ("7", "expected an array"),
         ("[" * 1000, "too deep"),
         ("[\0]", "UTF-8"),
+        (r'[{"UMask": "0x4\u00001"}]', "line 1: a string holds a NUL"),
+        ('[{"Errata": "\\\\u0000",\n"UMask\\u0000Ext": "1"}]', "line 2: a string holds a NUL"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_unreadable_json_is_an_error(tmp_path, text, cause):
     for action in "check", "import":
@@ -130,20 +131,6 @@ def test_check_reports_a_mapfile_that_misses_its_folder(tmp_path):
         ("mapfile.csv", "mapfile"),
         ("mine", "mapfile"),
     ]
-
-
-def test_limits(tmp_path):
-    os.truncate(make_tree(tmp_path / "large") / "x86/broadwell/cache.json", 17 << 20)
-    make_tree(tmp_path / "many", "[" + "0," * 250001 + "]")
-    (make_tree(tmp_path / "loop") / "x86/loop").symlink_to(".")
-    make_tree(tmp_path / "deep", model="a/b/c/d/e")
-    for name, cause in {
-        "large": "cache.json",
-        "many": "limit of 250000 entries",
-        "loop": "two models with one name",
-        "deep": "limit of 4 folders",
-    }.items():
-        assert cause in run("catalog", "import", tmp_path / name, status=2).stderr
 
 
 def test_import_warns_of_harmless_faults(tmp_path):

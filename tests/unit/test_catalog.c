@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "catalog/imports.h"
+#include "catalog/match.h"
 #include "check.h"
 #include <ftw.h>
 #include <stdio.h>
@@ -293,6 +294,66 @@ TEST(an_underlay_keeps_what_the_kernels_files_leave_out)
 	assert_int_equal(event->general_counters_smt_off, BIT(4));
 }
 
+TEST(a_catalog_in_use_outlives_its_files)
+{
+	AUTO_POINTER(catalog_free) struct catalog *catalog = NULL;
+	AUTO_VECTOR struct string_vector imports = { 0 };
+	AUTO(tree_free) struct tree tree = { 0 };
+	AUTO_TEXT struct text file = { 0 };
+	const char *installed = arena_printf(&tree.arena, "%s/installed", root);
+	const struct catalog_model *model;
+
+	compile_kernel_files(&file);
+	assert_ok(file_replace(installed, file.data, file.length));
+	setenv("PMUKIT_CATALOG", installed, 1);
+	setenv("XDG_DATA_HOME", root, 1);
+	read_files(&tree, "perfmon", perfmon_files);
+	assert_ok(import_store(&tree, root));
+	assert_ok(imports_list(&tree.arena, &imports));
+	assert_ok(catalog_open(&catalog));
+
+	assert_ok(file_replace(installed, "", 0));
+	vector_for_each(import, &imports)
+		assert_int_equal(truncate(*import, 0), 0);
+	assert_ok(catalog_model_named(catalog, ARCH_X86, "made", &model));
+	assert_int_equal(only_event(model, "A.B").terms->value, 1);
+	assert_int_equal(only_event(model, "STANDARD").terms->value, 0x11);
+}
+
+TEST(costly_patterns_are_refused)
+{
+	static const char *const cheap[] = {
+		"0x[[:xdigit:]]+-0x[[:xdigit:]]{16}-0x[[:xdigit:]]+",
+		"^A(-[0-9]+)?$",
+		"(434|436).*",
+		"[^$(]{1,100}",
+		"[]{^]",
+		"A(|B)\\.",
+	};
+	static const char *const costly[] = {
+		"(a{99}){99}",
+		"(abcdefgh){40}",
+		"a{,999}",
+		"((a|)*)*",
+		"(a|){9}",
+		"a**",
+		"(a+b)+",
+		"(^|$)a",
+		"a\\b",
+		"(a)\\1",
+		"a?b?c?d?e?f?g?h?i?",
+		"(|)(|)(|)(|)(|)",
+		"a)(b{300}",
+	};
+
+	array_for_each(pattern, cheap)
+		if (!regex_is_valid(*pattern))
+			fail_msg("%s is refused", *pattern);
+	array_for_each(pattern, costly)
+		if (regex_is_valid(*pattern))
+			fail_msg("%s is taken", *pattern);
+}
+
 TEST(mapfile_rules)
 {
 	static const char zec12[] = "^IBM.282[78].*[13]\\.[1-5].[[:xdigit:]]+$";
@@ -362,6 +423,8 @@ int main(void)
 		cmocka_unit_test(intels_formulas_become_the_kernels),
 		cmocka_unit_test(intels_extended_masks_and_filters),
 		cmocka_unit_test(an_underlay_keeps_what_the_kernels_files_leave_out),
+		cmocka_unit_test(a_catalog_in_use_outlives_its_files),
+		cmocka_unit_test(costly_patterns_are_refused),
 		cmocka_unit_test(mapfile_rules),
 		cmocka_unit_test(events_find_their_pmus),
 	};
