@@ -104,7 +104,7 @@ static struct pmukit_error *check_batch(struct checker *checker, struct event_li
 	TRY_ALLOC(line);
 	for (size_t number = 1; fgets(line, LONGEST_LINE, file); number++) {
 		if (!strchr(line, '\n') && !feof(file))
-			return error_new(PMUKIT_INVALID,
+			return error_new(PMUKIT_LIMIT,
 			                 "%s:%zu: the line is longer than 1 MiB, or not UTF-8 text",
 			                 path, number);
 

@@ -82,7 +82,7 @@ struct pmukit_error *file_replace(const char *path, const void *bytes, size_t si
 	return error;
 }
 
-static int compare_versions(const void *a, const void *b)
+int compare_file_names(const void *a, const void *b)
 {
 	return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
@@ -105,7 +105,7 @@ struct pmukit_error *folder_list(const char *path, struct arena *arena, struct s
 	}
 	if (errno)
 		return error_system(errno, "cannot read %s", path);
-	vector_sort(names, compare_versions);
+	vector_sort(names, compare_file_names);
 	return NULL;
 }
 

@@ -21,5 +21,7 @@ MUST_CHECK struct pmukit_error *file_replace(const char *path, const void *bytes
 MUST_CHECK struct pmukit_error *folder_list(const char *path, struct arena *arena,
                                             struct string_vector *names);
 
+/* That order, for bsearch() among the names. */
+int compare_file_names(const void *a, const void *b);
 /* Whether the error says only that a path does not exist. */
 bool error_is_missing_file(const struct pmukit_error *error);

@@ -2,23 +2,40 @@
 #include "event/describe.h"
 #include "event/terms.h"
 
+struct source_codes {
+	const struct event_source *source;
+	struct coded_name_vector names; /* By code, and then the best label first. */
+};
+
 void code_names_free(struct code_names *names)
 {
-	vector_free(&names->indexed);
-	vector_free(&names->entries);
+	vector_for_each(codes, &names->sources)
+		vector_free(&codes->names);
+	vector_free(&names->sources);
 }
 
-static struct pmukit_error *index_source(struct code_names *names,
-                                         const struct event_source *source)
+static int compare_codes(const void *a, const void *b)
+{
+	const struct coded_name *left = a, *right = b;
+
+	return COMPARE(left->code, right->code) ?: COMPARE(left->extra, right->extra);
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+	const struct coded_name *left = a, *right = b;
+
+	return compare_codes(a, b) ?: COMPARE(left->rank, right->rank) ?: name_compare(left->name, right->name);
+}
+
+static struct pmukit_error *encode_all(struct platform *platform, const struct event_source *source,
+                                       struct coded_name_vector *names)
 {
 	AUTO_VECTOR struct named_event_vector events = { 0 };
 	AUTO_ARENA struct arena arena = { 0 };
 
-	vector_for_each(indexed, &names->indexed)
-		if (*indexed == source)
-			return NULL;
 	TRY(pmu_load(source->pmu));
-	TRY(platform_list_events(names->platform, source, &events));
+	TRY(platform_list_events(platform, source, &events));
 	vector_for_each(named, &events) {
 		struct event event = { .source = source, .pmu_name = "", .unencoded_terms = "" };
 		AUTO_POINTER(pmukit_error_free)
@@ -28,27 +45,44 @@ static struct pmukit_error *index_source(struct code_names *names,
 		/* One with a parameter or a field that this PMU lacks has no code. */
 		if (error || *event.unencoded_terms || *named->approximation)
 			continue;
-		TRY(vector_push(&names->entries,
-		                (struct coded_name){ source, event.attr.config, event.attr.config1,
+		TRY(vector_push(names,
+		                (struct coded_name){ event.attr.config, event.attr.config1,
 		                                     named->name, named->description, rank }));
 	}
-	return vector_push(&names->indexed, source);
+	vector_sort(names, compare_labels);
+	return NULL;
 }
 
-static int compare_by_rank(const void *a, const void *b)
+static struct pmukit_error *names_of_source(struct code_names *names,
+                                            const struct event_source *source,
+                                            const struct coded_name_vector **sorted)
 {
-	const struct coded_name *left = a, *right = b;
+	AUTO_VECTOR struct coded_name_vector encoded = { 0 };
 
-	return COMPARE(left->rank, right->rank) ?: name_compare(left->name, right->name);
+	vector_for_each(codes, &names->sources) {
+		*sorted = &codes->names;
+		if (codes->source == source)
+			return NULL;
+	}
+	TRY(encode_all(names->platform, source, &encoded));
+	TRY(vector_push(&names->sources, (struct source_codes){ source, encoded }));
+	encoded = (struct coded_name_vector){ 0 };
+	*sorted = &vector_last(&names->sources)->names;
+	return NULL;
 }
 
 struct pmukit_error *code_names_find(struct code_names *names, const struct event_source *source,
                                      uint64_t code, uint64_t extra, struct coded_name_vector *found)
 {
-	TRY(index_source(names, source));
-	vector_for_each(entry, &names->entries)
-		if (entry->source == source && entry->code == code && entry->extra == extra)
-			TRY(vector_push(found, *entry));
-	vector_sort(found, compare_by_rank);
+	const struct coded_name key = { .code = code, .extra = extra }, *name = NULL;
+	const struct coded_name_vector *all;
+
+	TRY(names_of_source(names, source, &all));
+	if (all->count)
+		name = bsearch(&key, all->items, all->count, sizeof(key), compare_codes);
+	while (name && name > all->items && !compare_codes(name - 1, &key))
+		name--;
+	for (; name && name <= vector_last(all) && !compare_codes(name, &key); name++)
+		TRY(vector_push(found, *name));
 	return NULL;
 }

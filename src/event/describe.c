@@ -112,13 +112,24 @@ static void spell_configs(const struct event *event, struct text *terms)
 		spell_word(&fields, word, words[word], terms);
 }
 
+/* For an event that has no fields. Its name or number gives the first word. */
+static void spell_later_words(const struct event *event, struct text *terms)
+{
+	uint64_t words[CONFIG_WORDS];
+
+	event_get_configs(event, words);
+	for (unsigned word = 1; word < CONFIG_WORDS; word++)
+		spell_word(&(struct event_field_vector){ 0 }, word, words[word], terms);
+}
+
 /* Returns false for a config that has no name. */
 static bool spell_builtin(const struct event *event, struct text *name)
 {
-	uint32_t config = event->attr.config;
+	/* The upper half names a kind of core. */
+	uint64_t config = event->source ? (uint32_t)event->attr.config : event->attr.config;
 
 	if (event->kind == EVENT_CACHE)
-		return cache_event_name(config, name);
+		return config <= UINT32_MAX && cache_event_name(config, name);
 	for (const struct builtin_event *builtin = builtin_events; builtin->name; builtin++) {
 		if (builtin->kind == event->kind && builtin->config == config) {
 			text_add(name, builtin->name);
@@ -155,6 +166,8 @@ static void spell_event(const struct event *event, struct text *head, struct tex
 	} else {
 		text_printf(head, "%u:0x%" PRIx64, attr->type, (uint64_t)attr->config);
 	}
+	if (!event->source && event->kind != EVENT_BREAKPOINT)
+		spell_later_words(event, terms);
 }
 
 void event_perf_string(const struct event *event, struct text *text)

@@ -25,12 +25,10 @@ void event_perf_string(const struct event *event, struct text *text);
 /* Named events by their encoding, built for each source on first use. Set `platform` only. */
 struct code_names {
 	struct platform *platform;
-	VECTOR(const struct event_source *) indexed;
-	VECTOR(struct coded_name) entries;
+	VECTOR(struct source_codes) sources;
 };
 
 struct coded_name {
-	const struct event_source *source;
 	uint64_t code, extra;
 	const char *name;
 	const char *description;

@@ -51,7 +51,7 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 		struct event *event = &list->events.items[i];
 
 		TRY(modifiers_apply(&resolver->scanner, &resolver->selector.modifiers, event));
-		if (on_several_cores && event->name == resolver->selector.text)
+		if (on_several_cores && !event->has_own_name)
 			TRY(name_by_core(resolver, event));
 	}
 	return NULL;

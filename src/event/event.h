@@ -40,6 +40,7 @@ struct event {
 	size_t selector;
 	size_t leader; /* Index in the list: its own, unless it follows another in a group. */
 	bool in_braces;
+	bool has_own_name; /* From a name= term. */
 	enum event_kind kind;
 	/* NULL for software, tool, tracepoint and breakpoint events, and with no core PMU. */
 	const struct event_source *source;

@@ -7,7 +7,7 @@
 /* How much of a long list is shown on each side of a fault. */
 #define CONTEXT_WIDTH 48
 
-#define SPACE " \t\r\n"
+#define SPACE " \t\r\n\v\f"
 #define ENDS_NAME SPACE ",/:{}='\""
 #define ENDS_KEY SPACE ",/{}='\""
 #define ENDS_VALUE SPACE ",/{}'\""
@@ -117,10 +117,8 @@ static bool tail_is_next(const struct scanner *scanner)
 	       word[length] == '/';
 }
 
-struct pmukit_error *scan_selector(struct scanner *scanner, struct selector *selector)
+static struct pmukit_error *scan_parts(struct scanner *scanner, struct selector *selector)
 {
-	skip_space(scanner);
-
 	const char *start = scanner->at;
 
 	memset(selector, 0, offsetof(struct selector, terms));
@@ -149,9 +147,38 @@ struct pmukit_error *scan_selector(struct scanner *scanner, struct selector *sel
 	return NULL;
 }
 
+/* What is typed once may be applied to thousands of PMUs or tracepoints. */
+static struct pmukit_error *check_length(const struct scanner *scanner, const char *start)
+{
+	if (scanner->at - start <= MAX_SELECTOR_LENGTH)
+		return NULL;
+	return point_at(scanner, start,
+	                error_new(PMUKIT_LIMIT, "an event is longer than the limit of %d bytes",
+	                          MAX_SELECTOR_LENGTH));
+}
+
+struct pmukit_error *scan_selector(struct scanner *scanner, struct selector *selector)
+{
+	skip_space(scanner);
+
+	const char *start = scanner->at;
+
+	TRY(scan_parts(scanner, selector));
+	return check_length(scanner, start);
+}
+
 struct pmukit_error *scan_group_modifiers(struct scanner *scanner, struct token *modifiers)
 {
 	*modifiers = (struct token){ 0 };
-	return scan_adjacent(scanner, ':') ? scan_word(scanner, ENDS_NAME, "modifiers", modifiers)
-	                                   : NULL;
+	if (!scan_adjacent(scanner, ':'))
+		return NULL;
+	TRY(scan_word(scanner, ENDS_NAME, "modifiers", modifiers));
+	return check_length(scanner, modifiers->place);
+}
+
+bool term_needs_quotes(const struct term *term)
+{
+	const char *value = term->value.word;
+
+	return strpbrk(term->key.word, ENDS_KEY) || (value && strpbrk(value, ENDS_VALUE));
 }

@@ -13,6 +13,7 @@
 #include "base/error.h"
 
 #define MAX_TERMS 64
+#define MAX_SELECTOR_LENGTH 4096
 
 struct scanner {
 	const char *text;
@@ -52,6 +53,9 @@ MUST_CHECK struct pmukit_error *scan_selector(struct scanner *scanner, struct se
 /* The optional ":modifiers" after a group. */
 MUST_CHECK struct pmukit_error *scan_group_modifiers(struct scanner *scanner,
                                                      struct token *modifiers);
+
+/* Whether it holds a character that would end a bare word. */
+bool term_needs_quotes(const struct term *term);
 
 /* Adds the column, and the text with a mark under `place`. Consumes `error`. */
 ERROR_RESULT struct pmukit_error *point_at(const struct scanner *scanner, const char *place,

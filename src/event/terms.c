@@ -238,6 +238,7 @@ static struct pmukit_error *apply_general(const struct scanner *scanner, const s
 	switch (kind) {
 	case TERM_NAME:
 		event->name = term->value.word;
+		event->has_own_name = true;
 		break;
 	case TERM_PERIOD:
 	case TERM_FREQUENCY:
@@ -340,6 +341,13 @@ static struct pmukit_error *put_fields(const struct scanner *scanner,
 	return NULL;
 }
 
+/* The configs of the others say which tracepoint, address or time is meant. */
+static bool takes_configs(const struct event *event)
+{
+	return event->kind != EVENT_TRACEPOINT && event->kind != EVENT_BREAKPOINT &&
+	       event->kind != EVENT_TOOL;
+}
+
 struct pmukit_error *terms_apply(const struct scanner *scanner, const struct selector *selector,
                                  const struct term *used, struct event *event)
 {
@@ -354,11 +362,17 @@ struct pmukit_error *terms_apply(const struct scanner *scanner, const struct sel
 
 		if (term == used)
 			continue;
+		/* The others are kept, and passed on, as a list with commas. */
+		if (term_needs_quotes(term) && (!general || general->kind == TERM_SAMPLING))
+			return point_at(
+				scanner, term->key.place,
+				error_new(PMUKIT_INVALID, "only name= takes commas, slashes, "
+			                                  "braces or spaces in quotes"));
 		if (general)
 			TRY(apply_general(scanner, term, general->kind, event));
 		else if (format_is_unknown(pmu) && (!format || *event->unencoded_terms))
 			TRY(override_unencoded(scanner, term, event));
-		else if (format)
+		else if (format && takes_configs(event))
 			insert_by_width(fields, field_count++,
 			                (struct field_value){ format, term });
 		else

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define FILE_LIMIT (16 << 20)
 /* The longest real line, x86's flags, is about 2 KB. */
@@ -42,7 +41,7 @@ struct pmukit_error *fields_read(struct machine *machine, const char *path,
 {
 	AUTO_POINTER(fclose) FILE *stream = NULL;
 	char line[LINE_LIMIT];
-	struct stat status;
+	size_t size = 0;
 
 	if (!machine->root)
 		return NULL;
@@ -50,11 +49,13 @@ struct pmukit_error *fields_read(struct machine *machine, const char *path,
 	TRY(open_stream(path, &stream));
 	if (!stream)
 		return NULL;
-	if (fstat(fileno(stream), &status) == 0 && status.st_size > FILE_LIMIT)
-		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d bytes", path,
-		                 FILE_LIMIT);
 	/* stdio reads /proc a kilobyte at a time, and the kernel makes only what is read. */
 	while (fgets(line, sizeof(line), stream)) {
+		/* Files in /proc do not know their size, and NUL bytes hide a line's. */
+		size += strchr(line, '\n') ? strlen(line) : sizeof(line);
+		if (size > FILE_LIMIT)
+			return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d bytes",
+			                 path, FILE_LIMIT);
 		if (!strchr(line, ':'))
 			continue;
 		TRY(add_field(&machine->arena, line, fields));

@@ -4,6 +4,7 @@
 
 /* Since ARMv7, always "see the feature registers". */
 #define MIDR_ARCHITECTURE 0xf0000
+#define MAX_CORE_TYPES 64
 
 static const struct {
 	const char *key;
@@ -90,6 +91,11 @@ static struct pmukit_error *group_cores(struct machine *machine, struct core_vec
 
 		if (!core->midr || (!new_type && core[-1].cpu == core->cpu))
 			continue;
+		if (new_type && identity->core_types.count == MAX_CORE_TYPES)
+			return error_new(
+				PMUKIT_LIMIT,
+				"%s/proc/cpuinfo has more than the limit of %d kinds of core",
+				machine->root, MAX_CORE_TYPES);
 		if (new_type) {
 			const char *id = arena_printf(&machine->arena, "0x%016" PRIx64, core->midr);
 
@@ -117,6 +123,10 @@ struct pmukit_error *identify_arm(struct machine *machine, const struct field_ve
 	machine->identity.description = fields_text(cpuinfo, "model name");
 	machine->identity.flags = fields_text(cpuinfo, "Features");
 	TRY(read_cores(cpuinfo, &cores));
+	if (cores.count > MAX_CPUS)
+		return error_new(PMUKIT_LIMIT,
+		                 "%s/proc/cpuinfo has more than the limit of %d processors",
+		                 machine->root, MAX_CPUS);
 	vector_for_each(core, &cores)
 		prefer_sysfs(machine, core);
 	return group_cores(machine, &cores);

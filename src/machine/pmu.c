@@ -22,6 +22,16 @@ static int compare_name_to_alias(const void *name, const void *alias)
 	return name_compare(name, ((const struct pmu_alias *)alias)->name);
 }
 
+static int compare_aliases(const void *a, const void *b)
+{
+	return compare_name_to_alias(((const struct pmu_alias *)a)->name, b);
+}
+
+void pmu_sort_aliases(struct pmu *pmu)
+{
+	vector_sort(&pmu->aliases, compare_aliases);
+}
+
 const struct pmu_alias *pmu_find_alias(const struct pmu *pmu, const char *name)
 {
 	if (!pmu->aliases.count)

@@ -59,6 +59,8 @@ struct pmu {
 /* Both read once and then cost nothing. */
 MUST_CHECK struct pmukit_error *pmu_load(struct pmu *pmu);
 MUST_CHECK struct pmukit_error *pmu_load_aliases(struct pmu *pmu);
+/* For whoever adds aliases. */
+void pmu_sort_aliases(struct pmu *pmu);
 
 /* These ignore letter case, and return NULL for an unknown name. */
 const struct pmu_format *pmu_find_format(const struct pmu *pmu, const char *name);

@@ -1,4 +1,5 @@
 /* Reading PMUs from sysfs. A malformed file costs only what it describes, and is noted. */
+#include "base/file.h"
 #include "machine/state.h"
 #include <limits.h>
 #include <math.h>
@@ -6,6 +7,10 @@
 #include <string.h>
 
 #define PMU_FOLDER "/sys/bus/event_source/devices"
+#define MAX_FORMATS 256 /* And as many capabilities. */
+#define MAX_EVENT_FILES 16384
+/* A file in sysfs holds a page at most, and real ones are far shorter. */
+#define MAX_ALIAS_LENGTH 4096
 
 /* cpum_sf, which only samples, is not one. Arm's have many names, and are known by `cpus`. */
 static const char *const core_names[] = { "cpu", "cpum_cf", "cpu_core", "cpu_atom",
@@ -85,6 +90,10 @@ struct pmukit_error *discover_pmus(struct machine *machine)
 	struct arena *arena = &machine->arena;
 
 	TRY(list_optional_folder(arena, &names, "%s" PMU_FOLDER, machine->root));
+	if (names.count > MAX_PMUS)
+		return error_new(PMUKIT_LIMIT,
+		                 "%s" PMU_FOLDER " has more than the limit of %d PMUs",
+		                 machine->root, MAX_PMUS);
 	vector_for_each(name, &names) {
 		struct pmu *pmu = ARENA_NEW(arena, struct pmu, 1);
 
@@ -104,14 +113,28 @@ struct pmukit_error *discover_pmus(struct machine *machine)
 	return NULL;
 }
 
+/* A folder that cannot be listed, or has too many files, is a fault and counts as empty. */
+static struct pmukit_error *list_files(struct pmu *pmu, const char *subfolder, size_t limit,
+                                       struct string_vector *names)
+{
+	struct pmukit_error *error =
+		list_optional_folder(pmu->arena, names, "%s/%s", pmu->folder, subfolder);
+
+	if (!error && names->count > limit)
+		error = error_new(PMUKIT_LIMIT, "%s/%s has more than the limit of %zu files",
+		                  pmu->folder, subfolder, limit);
+	if (error)
+		names->count = 0;
+	return tolerate(pmu, error);
+}
+
 typedef struct pmukit_error *entry_reader(struct pmu *pmu, const char *name, const char *contents);
 
 static struct pmukit_error *read_entries(struct pmu *pmu, const char *subfolder, entry_reader *add)
 {
 	AUTO_VECTOR struct string_vector names = { 0 };
 
-	TRY(tolerate(pmu,
-	             list_optional_folder(pmu->arena, &names, "%s/%s", pmu->folder, subfolder)));
+	TRY(list_files(pmu, subfolder, MAX_FORMATS, &names));
 	vector_for_each(name, &names) {
 		const char *contents;
 
@@ -151,11 +174,6 @@ struct pmukit_error *pmu_load(struct pmu *pmu)
 	return NULL;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strverscmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Reads events/<name><suffix> if the folder's listing has it, which saves a failed open for most.
  */
 static struct pmukit_error *read_event_file(struct pmu *pmu, const struct string_vector *files,
@@ -167,7 +185,7 @@ static struct pmukit_error *read_event_file(struct pmu *pmu, const struct string
 
 	*contents = NULL;
 	snprintf(file, sizeof(file), "%s%s", name, suffix);
-	if (!bsearch(&key, files->items, files->count, sizeof(key), compare_names))
+	if (!bsearch(&key, files->items, files->count, sizeof(key), compare_file_names))
 		return NULL;
 	return read_small_file(pmu->arena, contents, "%s/events/%s", pmu->folder, file);
 }
@@ -181,6 +199,9 @@ static struct pmukit_error *add_alias(struct pmu *pmu, const struct string_vecto
 	TRY(read_event_file(pmu, files, name, "", &alias.terms));
 	if (!alias.terms || !*alias.terms)
 		return error_new(PMUKIT_INVALID, "%s/events/%s is empty", pmu->folder, name);
+	if (strlen(alias.terms) > MAX_ALIAS_LENGTH)
+		return error_new(PMUKIT_LIMIT, "%s/events/%s is longer than the limit of %d bytes",
+		                 pmu->folder, name, MAX_ALIAS_LENGTH);
 	TRY(read_event_file(pmu, files, name, ".scale", &scale));
 	TRY(read_event_file(pmu, files, name, ".unit", &unit));
 	TRY(read_event_file(pmu, files, name, ".per-pkg", &per_package));
@@ -205,12 +226,6 @@ static bool describes_another_event(const char *file)
 	return false;
 }
 
-static int compare_aliases(const void *a, const void *b)
-{
-	return name_compare(((const struct pmu_alias *)a)->name,
-	                    ((const struct pmu_alias *)b)->name);
-}
-
 struct pmukit_error *pmu_load_aliases(struct pmu *pmu)
 {
 	AUTO_VECTOR struct string_vector files = { 0 };
@@ -218,11 +233,11 @@ struct pmukit_error *pmu_load_aliases(struct pmu *pmu)
 	if (pmu->aliases_loaded || !pmu->folder)
 		return NULL;
 	pmu->aliases.count = 0;
-	TRY(tolerate(pmu, list_optional_folder(pmu->arena, &files, "%s/events", pmu->folder)));
+	TRY(list_files(pmu, "events", MAX_EVENT_FILES, &files));
 	vector_for_each(file, &files)
 		if (!describes_another_event(*file))
 			TRY(tolerate(pmu, add_alias(pmu, &files, *file)));
-	vector_sort(&pmu->aliases, compare_aliases);
+	pmu_sort_aliases(pmu);
 	pmu->aliases_loaded = true;
 	return NULL;
 }

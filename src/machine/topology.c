@@ -3,12 +3,12 @@
 #define NODE_FOLDER "/sys/devices/system/node"
 
 /* The empty list if the file is missing or malformed. */
-static struct cpu_list lenient_list(struct machine *machine, const char *text)
+static struct cpu_list lenient_list(struct arena *arena, const char *text)
 {
 	struct cpu_list list = { 0 };
 
 	if (text)
-		pmukit_error_free(cpu_list_parse(text, &machine->arena, &list));
+		pmukit_error_free(cpu_list_parse(text, arena, &list));
 	return list;
 }
 
@@ -22,7 +22,7 @@ struct pmukit_error *machine_online_cpus(struct machine *machine, struct cpu_lis
 			return error_new(PMUKIT_UNSUPPORTED,
 			                 "cannot list the CPUs: there is no " CPU_FOLDER
 			                 "/online; is sysfs mounted?");
-		machine->topology.online = lenient_list(machine, text);
+		machine->topology.online = lenient_list(&machine->arena, text);
 		machine->online_loaded = true;
 	}
 	*cpus = machine->topology.online;
@@ -44,6 +44,7 @@ static struct pmukit_error *read_nodes(struct machine *machine, struct cpu_place
 
 	TRY(list_optional_folder(&machine->arena, &names, "%s" NODE_FOLDER, machine->root));
 	vector_for_each(name, &names) {
+		AUTO_ARENA struct arena scratch = { 0 };
 		const char *number = skip_prefix(*name, "node");
 		int node;
 
@@ -51,7 +52,7 @@ static struct pmukit_error *read_nodes(struct machine *machine, struct cpu_place
 			continue;
 
 		struct cpu_list cpus = lenient_list(
-			machine, machine_peek(machine, NODE_FOLDER "/%s/cpulist", *name));
+			&scratch, machine_peek(machine, NODE_FOLDER "/%s/cpulist", *name));
 
 		vector_for_each(cpu, &cpus) {
 			const int *found = cpu_list_find(online, *cpu);
@@ -96,8 +97,9 @@ static size_t count_cores(struct machine *machine)
 	size_t count = 0;
 
 	vector_for_each(cpu, &machine->topology.online) {
+		AUTO_ARENA struct arena scratch = { 0 };
 		struct cpu_list siblings = lenient_list(
-			machine,
+			&scratch,
 			machine_peek(machine, CPU_FOLDER "/cpu%d/topology/thread_siblings_list",
 		                     *cpu));
 
@@ -139,7 +141,7 @@ static struct pmukit_error *load_topology(struct machine *machine)
 	TRY(machine_online_cpus(machine, &online));
 
 	struct cpu_list present =
-		lenient_list(machine, machine_peek(machine, CPU_FOLDER "/present"));
+		lenient_list(&machine->arena, machine_peek(machine, CPU_FOLDER "/present"));
 	struct cpu_place *places = ARENA_NEW(&machine->arena, struct cpu_place, online.count);
 
 	TRY_ALLOC(places);

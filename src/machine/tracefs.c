@@ -19,14 +19,15 @@ DEFINE_AUTO_POINTER(endmntent, FILE)
 
 struct search {
 	struct machine *machine;
-	const char *mount;  /* On the machine; NULL until one is found. */
-	const char *events; /* The events folder, with the sysroot. */
-	const char *denied; /* The first mount that could not be read. */
+	struct arena *arena; /* For all but what is found: a machine may be searched many times. */
+	const char *mount;   /* On the machine; NULL until one is found. */
+	const char *events;  /* The events folder, with the sysroot. */
+	const char *denied;  /* The first mount that could not be read. */
 };
 
 static struct pmukit_error *try_mount(struct search *search, const char *parent, const char *suffix)
 {
-	struct arena *arena = &search->machine->arena;
+	struct arena *arena = search->arena;
 	const char *mount = arena_printf(arena, "%s%s", parent, suffix);
 
 	TRY_ALLOC(mount);
@@ -44,8 +45,7 @@ static struct pmukit_error *try_mount(struct search *search, const char *parent,
 
 static struct pmukit_error *try_mount_table(struct search *search)
 {
-	const char *path =
-		arena_printf(&search->machine->arena, "%s/proc/mounts", search->machine->root);
+	const char *path = arena_printf(search->arena, "%s/proc/mounts", search->machine->root);
 	char line[2 * PATH_MAX];
 	struct mntent entry;
 
@@ -120,19 +120,22 @@ static struct pmukit_error *find_in_system(const struct search *search, const ch
                                            const char *name_glob, struct tracepoint_vector *found)
 {
 	AUTO_VECTOR struct string_vector names = { 0 };
-	struct arena *arena = &search->machine->arena;
+	struct arena *arena = search->arena;
 
 	TRY(list_optional_folder(arena, &names, "%s/%s", search->events, system));
 	vector_for_each(name, &names) {
-		struct tracepoint tracepoint = { .system = system, .name = *name };
+		struct tracepoint tracepoint;
 		const char *id;
 
 		if (fnmatch(name_glob, *name, FNM_CASEFOLD) != 0)
 			continue;
 		/* Control files such as "enable", and some of ftrace's own events, have no id. */
 		TRY(read_small_file(arena, &id, "%s/%s/%s/id", search->events, system, *name));
-		if (id && parse_u64(id, &tracepoint.id))
-			TRY(vector_push(found, tracepoint));
+		if (!id || !parse_u64(id, &tracepoint.id))
+			continue;
+		TRY_ALLOC(tracepoint.system = arena_string(&search->machine->arena, system));
+		TRY_ALLOC(tracepoint.name = arena_string(&search->machine->arena, *name));
+		TRY(vector_push(found, tracepoint));
 	}
 	return NULL;
 }
@@ -141,13 +144,14 @@ struct pmukit_error *tracefs_find(struct machine *machine, const char *system_gl
                                   const char *name_glob, struct tracepoint_vector *found)
 {
 	AUTO_VECTOR struct string_vector systems = { 0 };
-	struct search search = { .machine = machine };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct search search = { .machine = machine, .arena = &arena };
 
 	TRY(locate(&search));
 	if (!search.mount)
 		return search.denied ? explain_denial(machine, search.denied)
 		                     : explain_absence(machine);
-	TRY(folder_list(search.events, &machine->arena, &systems));
+	TRY(folder_list(search.events, &arena, &systems));
 	vector_for_each(system, &systems) {
 		if (fnmatch(system_glob, *system, FNM_CASEFOLD) != 0)
 			continue;

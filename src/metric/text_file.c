@@ -7,6 +7,7 @@
 
 #define FORMAT_VERSION 1
 #define MAX_NAME_LENGTH 255
+#define MAX_METRICS 4096
 
 enum key {
 	KEY_FORMULA,
@@ -90,6 +91,8 @@ static bool is_metric_name(const char *name)
 static struct pmukit_error *start_section(struct reader *reader, char *line)
 {
 	TRY(end_section(reader));
+	if (reader->metrics->count == MAX_METRICS)
+		return error_new(PMUKIT_LIMIT, "more than the limit of %d metrics", MAX_METRICS);
 	if (!has_suffix(line, "]"))
 		return error_new(PMUKIT_INVALID, "expected ']' at the end of the line");
 	line[strlen(line) - 1] = '\0';

@@ -115,12 +115,6 @@ static struct pmukit_error *add_table_aliases(const struct cpu_family *family, s
 	return NULL;
 }
 
-static int compare_aliases(const void *a, const void *b)
-{
-	return name_compare(((const struct pmu_alias *)a)->name,
-	                    ((const struct pmu_alias *)b)->name);
-}
-
 static struct pmukit_error *has_part(struct machine *machine, const struct family_part *part,
                                      bool *present)
 {
@@ -141,7 +135,7 @@ static struct pmukit_error *add_stand_ins(const struct family_part *part, struct
 	for (EACH_WITH(alias, part->aliases, name)) {
 		if (alias->approximation && !pmu_find_alias(pmu, alias->name)) {
 			TRY(add_alias(pmu, alias));
-			vector_sort(&pmu->aliases, compare_aliases);
+			pmu_sort_aliases(pmu);
 		}
 	}
 	return NULL;
@@ -151,7 +145,7 @@ static struct pmukit_error *add_aliases(struct pmu *pmu, const struct family_ali
 {
 	for (EACH_WITH(alias, aliases, name))
 		TRY(add_alias(pmu, alias));
-	vector_sort(&pmu->aliases, compare_aliases);
+	pmu_sort_aliases(pmu);
 	return NULL;
 }
 
@@ -167,7 +161,7 @@ struct pmukit_error *describe_core(struct machine *machine, const struct cpu_fam
 
 	if (needs_aliases) {
 		TRY(add_table_aliases(family, pmu));
-		vector_sort(&pmu->aliases, compare_aliases);
+		pmu_sort_aliases(pmu);
 	}
 	for (EACH(part, family->parts)) {
 		bool present = false;

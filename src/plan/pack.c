@@ -6,6 +6,9 @@
 #define TRIALS_TO_IMPROVE 60000
 #define TRIALS_TO_PROVE 120000
 #define MOST_BUNDLES_TO_PROVE 96
+/* Looking at every group for every bundle takes quadratic time: past this, only the newest. */
+#define LOOKS_AT_ALL_GROUPS 1000000
+#define NEWEST_GROUPS 32
 
 struct ranked_bundle {
 	struct bundle *bundle;
@@ -23,6 +26,7 @@ struct packer {
 	size_t group_count;
 	size_t best_count;
 	size_t trials;
+	size_t looks;
 };
 
 static void packer_free(struct packer *packer)
@@ -99,14 +103,18 @@ static struct pmukit_error *place_greedily(struct packer *packer, struct ranked_
 {
 	size_t fewest_missing = SIZE_MAX;
 	size_t least_possible = ranked->size > 1 ? 0 : 1;
+	size_t first = packer->looks < LOOKS_AT_ALL_GROUPS
+	                       ? 0
+	                       : packer->group_count - MIN(packer->group_count, NEWEST_GROUPS);
 	bool added;
 
 	ranked->group = packer->group_count;
-	for (size_t i = 0; i < packer->group_count && fewest_missing > least_possible; i++) {
+	for (size_t i = first; i < packer->group_count && fewest_missing > least_possible; i++) {
 		struct index_vector *group = &packer->groups[i];
 		size_t missing = count_missing(group, ranked->bundle);
 		size_t before = group->count;
 
+		packer->looks++;
 		if (missing >= fewest_missing)
 			continue;
 		TRY(try_adding(packer, group, ranked->bundle, &added));

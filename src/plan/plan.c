@@ -110,20 +110,28 @@ static struct pmukit_error *add_refusal(struct plan *plan, const struct event *e
 	return vector_push(&plan->conflicts, (struct plan_conflict){ index, false, reason });
 }
 
+static struct pmukit_error *find_first_groups(const struct event_list *list, struct plan *plan)
+{
+	TRY_ALLOC(plan->first_groups = ARENA_NEW(&plan->arena, size_t, list->events.count));
+	for (size_t i = 0; i < list->events.count; i++)
+		plan->first_groups[i] = NO_GROUP;
+	for (size_t i = plan->groups.count; i-- > 0;)
+		vector_for_each(planned, &plan->groups.items[i].events)
+			plan->first_groups[planned->event] = i;
+	return NULL;
+}
+
 static struct pmukit_error *list_unplanned(const struct event_list *list, struct plan *plan)
 {
 	AUTO_FREE bool *is_settled = calloc(list->events.count + 1, sizeof(*is_settled));
 
 	TRY_ALLOC(is_settled);
-	vector_for_each(group, &plan->groups)
-		vector_for_each(planned, &group->events)
-			is_settled[planned->event] = true;
 	vector_for_each(conflict, &plan->conflicts)
 		is_settled[conflict->event] |= !conflict->was_split;
 	for (size_t i = 0; i < list->events.count; i++) {
 		const struct event *event = &list->events.items[i];
 
-		if (!is_settled[i])
+		if (!is_settled[i] && plan->first_groups[i] == NO_GROUP)
 			TRY(event_is_impossible(event) && event_needs_no_counter(event)
 			            ? add_refusal(plan, event, i)
 			            : vector_push(&plan->unplanned, i));
@@ -150,6 +158,7 @@ struct pmukit_error *planner_plan(struct planner *planner, struct event_list *li
 		if (work.pmu && !is_planned(plan, work.pmu))
 			TRY(plan_pmu(&work, sets, set_count));
 	}
+	TRY(find_first_groups(list, plan));
 	return list_unplanned(list, plan);
 }
 
@@ -164,7 +173,14 @@ static bool group_holds(const struct planned_group *group, size_t event)
 size_t plan_group_of_set(const struct plan *plan, const struct event_list *list,
                          const struct event_set *set, size_t event)
 {
-	vector_for_each(group, &plan->groups) {
+	if (!plan->groups.count || plan->first_groups[event] == NO_GROUP)
+		return NO_GROUP;
+
+	const struct planned_group *first = &plan->groups.items[plan->first_groups[event]];
+
+	/* A PMU's groups are adjacent. */
+	for (const struct planned_group *group = first;
+	     group <= vector_last(&plan->groups) && group->source == first->source; group++) {
 		bool holds_all = group_holds(group, event);
 
 		for (size_t i = 0; holds_all && i < set->count; i++)

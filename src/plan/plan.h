@@ -82,6 +82,7 @@ struct plan {
 	/* In no group: they need no counter, or their PMU has no rules. Their braces still hold. */
 	struct index_vector unplanned;
 	VECTOR(struct plan_conflict) conflicts;
+	size_t *first_groups; /* For each event of the list; NO_GROUP if it is in none. */
 	struct arena arena;
 };
 

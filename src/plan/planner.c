@@ -39,7 +39,6 @@ struct pmukit_error *planner_create(struct platform *platform, const struct rule
 
 void planner_free(struct planner *planner)
 {
-	vector_free(&planner->pmus);
 	vector_free(&planner->scratch);
 	arena_free(&planner->arena);
 	free(planner);
@@ -88,12 +87,14 @@ static void find_watchdog_demand(struct planner_pmu *pmu)
 static struct pmukit_error *prepare_pmu(struct planner *planner, const struct event_source *source,
                                         const struct planner_pmu **found)
 {
-	vector_for_each(known, &planner->pmus) {
-		if ((*known)->rules.source == source) {
-			*found = *known;
-			return NULL;
-		}
-	}
+	const struct source_vector *sources;
+
+	TRY(platform_sources(planner->platform, &sources));
+	if (!planner->pmus)
+		TRY_ALLOC(planner->pmus =
+		                  ARENA_NEW(&planner->arena, struct planner_pmu *, sources->count));
+	if ((*found = planner->pmus[source - sources->items]))
+		return NULL;
 
 	struct planner_pmu *pmu = ARENA_NEW(&planner->arena, struct planner_pmu, 1);
 
@@ -102,8 +103,8 @@ static struct pmukit_error *prepare_pmu(struct planner *planner, const struct ev
 	if (pmu->rules.description && pmu->rules.watchdog_takes_counter &&
 	    planner->options.watchdog)
 		find_watchdog_demand(pmu);
-	*found = pmu;
-	return vector_push(&planner->pmus, pmu);
+	*found = planner->pmus[source - sources->items] = pmu;
+	return NULL;
 }
 
 struct pmukit_error *planner_pmu_of(struct planner *planner, const struct event *event,

@@ -14,7 +14,7 @@ struct planner_pmu {
 struct planner {
 	struct platform *platform;
 	struct rule_options options;
-	VECTOR(struct planner_pmu *) pmus;
+	struct planner_pmu **pmus; /* For each of the platform's sources; NULL until first use. */
 	struct arena arena;
 	struct demand_vector scratch; /* Kept, so that checking a group allocates nothing. */
 };
