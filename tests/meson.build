@@ -5,6 +5,7 @@ endif
 
 foreach name : [
   'test_address_space', 'test_api', 'test_base', 'test_catalog', 'test_change', 'test_heap',
+  'test_event_round_trip',
   'test_latency', 'test_machine', 'test_metric', 'test_model', 'test_reading', 'test_recording',
   'test_recovery', 'test_regions', 'test_ring', 'test_solver', 'test_symbols', 'test_table',
   'test_round_trip',

@@ -3,9 +3,15 @@ driver = static_library(
   'fuzz_driver', 'fuzz.c', get_option('fuzz') ? [] : 'replay.c', dependencies: internal_dep,
 )
 foreach name : [
+  'catalog',
   'event_syntax',
+  'event_tree',
+  'formula',
+  'perf_data',
+  'perf_reader',
   'region_report',
-  'perf_data', 'perf_reader', 'trace_format',
+  'sysfs',
+  'trace_format',
 ]
   executable(
     name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',
