@@ -1,17 +1,11 @@
 #include "base/scan.h"
 #include "compare/print.h"
 #include "compare/store.h"
+#include "output/flush.h"
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static void comparison_free(struct comparison *comparison)
-{
-	vector_free(&comparison->warnings);
-	judgement_free(&comparison->judgement);
-	sides_free(&comparison->sides);
-}
 
 /* Some file systems mark every file as executable, so the name counts too. */
 static bool is_saved_result(const char *word)
@@ -39,8 +33,8 @@ static struct pmukit_error *gather_sides(struct sides *sides,
 		bool is_saved = is_saved_result(*word);
 
 		has_command |= !is_saved;
-		TRY(is_saved ? store_load(sides, *word, settings->decimal)
-		             : vector_push(&sides->list, (struct side){ .label = *word }));
+		TRY(is_saved ? store_load(sides, *word, settings)
+		             : sides_add(sides, (struct side){ .label = *word }));
 	}
 	if (settings->save_path && !has_command)
 		return error_new(PMUKIT_INVALID, "--save needs a command to run");
@@ -52,18 +46,26 @@ static struct pmukit_error *gather_sides(struct sides *sides,
 }
 
 /* Before the runs, which may take long, and without touching what the file holds. */
-static struct pmukit_error *check_writable(const char *path)
+static struct pmukit_error *check_writable(const char *path, bool is_replaced)
 {
-	if (!path || access(path, W_OK) == 0)
+	struct stat file;
+
+	if (!path)
 		return NULL;
 
-	bool is_new = errno == ENOENT;
-	AUTO_FREE char *copy = strdup(path);
+	bool exists = stat(path, &file) == 0;
+
+	if (exists && S_ISDIR(file.st_mode))
+		return error_system(EISDIR, "cannot write %s", path);
+	if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
+		return error_system(errno, "cannot write %s", path);
+	if (exists && !(is_replaced && S_ISREG(file.st_mode)))
+		return NULL;
+
+	AUTO_FREE char *copy = realpath(path, NULL) ?: strdup(path);
 
 	TRY_ALLOC(copy);
-	if (access(is_new ? dirname(copy) : path, W_OK) == 0)
-		return NULL;
-	return error_system(errno, "cannot write %s", path);
+	return access(dirname(copy), W_OK) ? error_system(errno, "cannot write %s", path) : NULL;
 }
 
 static bool is_same_file(const char *first, const char *second)
@@ -104,8 +106,7 @@ static struct pmukit_error *print_comparison(const struct comparison *comparison
 		comparison_print_csv(comparison, out);
 	else
 		error = comparison_print_text(comparison, out);
-	if ((fflush(out) != 0 || ferror(out)) && !error)
-		error = error_system(errno, "cannot write %s", name);
+	error = error ?: output_flush(out, name);
 	if (out != stdout)
 		fclose(out);
 	return error;
@@ -122,23 +123,32 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 	TRY(compare_settings_parse(&settings, argc, argv));
 	TRY(gather_sides(&comparison.sides, &settings));
 	TRY(check_no_runs_lost(&comparison.sides, &settings));
-	TRY(check_writable(settings.output_path));
-	TRY(check_writable(settings.save_path));
+	TRY(check_writable(settings.output_path, false));
+	TRY(check_writable(settings.save_path, true));
 	TRY(rounds_run(&comparison.sides, &settings, &comparison.stop));
-	if (settings.save_path)
-		TRY(store_save(&comparison.sides, settings.save_path));
-	if (comparison.stop == STOP_INTERRUPTED)
-		*status = EXIT_INCONCLUSIVE;
-	if (comparison.sides.list.count == 1) {
+
+	/* The runs are shown even if they cannot be saved, and saved even if they cannot be shown.
+	 */
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *unsaved =
+		settings.save_path ? store_save(&comparison.sides, settings.save_path) : NULL;
+
+	if (comparison.sides.list.count > 1) {
+		AUTO_POINTER(pmukit_error_free)
+		struct pmukit_error *unshown =
+			comparison_conclude(&comparison) ?: print_comparison(&comparison);
+
+		if (unshown && !unsaved)
+			return TAKE(unshown);
+	} else if (!unsaved) {
 		print_notice("saved %zu runs in %s", comparison.sides.list.items->runs,
 		             settings.save_path);
-		return NULL;
 	}
-	TRY(judge(&comparison.sides, &settings, &comparison.judgement));
-	TRY(comparison_find_warnings(&comparison));
 	if (settings.is_gate)
 		*status = statuses[comparison.judgement.verdict];
-	return print_comparison(&comparison);
+	else if (comparison.stop == STOP_INTERRUPTED)
+		*status = EXIT_INCONCLUSIVE;
+	return TAKE(unsaved);
 }
 
 const struct command compare_command = {

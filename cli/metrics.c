@@ -49,34 +49,22 @@ static struct pmukit_error *set_value(const char *setting, struct earlier_counts
 	return NULL;
 }
 
-static bool is_core_wide(const struct saved_run *run)
-{
-	return run->split ? run->split != SAVED_BY_CPU && run->split != SAVED_BY_THREAD
-	                  : !strcmp(run->title, "system wide") && !*run->totals.items->cgroup;
-}
-
-static struct pmukit_error *prepare(const struct request *request, const struct saved_file *file,
-                                    struct earlier_counts *earlier, struct study *study)
+static struct pmukit_error *make_plan(const struct request *request, struct study_plan *plan)
 {
 	static const char *const switches[] = { "off", "on", NULL };
+	struct metric_options usual;
 
-	TRY(metric_options_of(study->platform, &study->options));
+	TRY(metric_options_of(plan->platform, &usual));
 
-	int smt = study->options.smt;
+	int smt = usual.smt;
 
 	TRY(option_choose("smt", request->smt, switches, &smt));
-	study->options =
-		(struct metric_options){ .smt = smt, .core_wide = true, .earlier = earlier };
+	plan->smt = smt;
+	plan->wanted = &request->metrics;
+	plan->duration = NAN;
 	vector_for_each(setting, &request->values)
-		TRY(set_value(*setting, earlier, &study->duration));
-	vector_for_each(run, &file->runs) {
-		TRY(saved_names_add(&study->names, study->platform, run));
-		study->options.core_wide &= is_core_wide(run);
-	}
-	if (!study->names.all.count)
-		return error_new(PMUKIT_INVALID, "the file has an elapsed time, but no counts");
-	earlier->parameter_count = study->names.parameter_count;
-	return study_select(study, &request->metrics);
+		TRY(set_value(*setting, &plan->given, &plan->duration));
+	return NULL;
 }
 
 /* A name that means nothing here is the usual sign of a file from another kind of CPU. */
@@ -96,21 +84,21 @@ static void warn_of_other_cpu(const struct study *study)
 }
 
 /* Prints the file, or adds it to `ranks` if that is not NULL. */
-static struct pmukit_error *study_file(const struct request *request, struct platform *platform,
-                                       const char *path, struct ranks *ranks)
+static struct pmukit_error *study_file(const struct request *request, const struct study_plan *plan,
+                                       struct study *study, const char *path, struct ranks *ranks)
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
-	struct earlier_counts earlier = { 0 };
-	AUTO(study_free) struct study study = { .platform = platform, .duration = NAN };
-	const struct print_job job = { &file, &study, request->totals_only, request->separator };
+	const struct print_job job = { &file, study, request->totals_only, request->separator };
 
 	TRY(saved_read(path, request->decimal_mark, &file));
 	if (file.unread_line)
 		print_notice("%s:%zu: left out, since it is not a count as stat prints one", path,
 		             file.unread_line);
-	TRY(prepare(request, &file, &earlier, &study));
+	TRY(study_prepare(study, plan, &file));
+	if (!study->names.all.count)
+		return error_new(PMUKIT_INVALID, "%s has an elapsed time, but no counts", path);
 	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->paths.count))
-		warn_of_other_cpu(&study);
+		warn_of_other_cpu(study);
 	if (ranks)
 		return ranks_add(ranks, path, &job);
 	return request->as_json     ? metrics_print_json(&job)
@@ -121,13 +109,18 @@ static struct pmukit_error *study_file(const struct request *request, struct pla
 static struct pmukit_error *study_files(const struct request *request, const struct operands *paths)
 {
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(study_free) struct study study = { 0 };
 	AUTO(ranks_free) struct ranks ranks = { 0 };
 
 	TRY(platform_open(&request->machine, &platform));
+
+	struct study_plan plan = { .platform = platform };
+
+	TRY(make_plan(request, &plan));
 	if (paths->count == 1)
-		return study_file(request, platform, paths->words[0], NULL);
+		return study_file(request, &plan, &study, paths->words[0], NULL);
 	for (int i = 0; i < paths->count; i++)
-		TRY(study_file(request, platform, paths->words[i], &ranks));
+		TRY(study_file(request, &plan, &study, paths->words[i], &ranks));
 	if (request->as_json)
 		ranks_print_json(&ranks);
 	else if (request->separator)

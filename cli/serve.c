@@ -63,6 +63,20 @@ static struct pmukit_error *parse_options(int argc, char **argv,
 	return settings->patterns.count ? vector_push(&stat->cgroups, "") : NULL;
 }
 
+static void block_stop_signals(sigset_t *signals)
+{
+	struct sigaction hangup;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGTERM);
+	sigaddset(signals, SIGINT);
+	/* A blocked signal is queued even if it is ignored, which would undo nohup. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaddset(signals, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, signals, NULL);
+}
+
 /* Sleeps to the next multiple of the interval after `start`. False if a signal came first. */
 static bool wait_for_interval(const sigset_t *signals, uint64_t start, int interval_ms)
 {
@@ -104,10 +118,7 @@ static struct pmukit_error *run_serve(int argc, char **argv, int *status)
 		                 "a seccomp filter kills whoever calls perf_event_open; "
 		                 "allow that call in the filter (see pmukit doctor)");
 	/* Before there are threads, which inherit the mask. */
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGTERM);
-	sigaddset(&signals, SIGINT);
-	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	block_stop_signals(&signals);
 	TRY(collector_start(&collector, &settings));
 	TRY(server_start(&server));
 	print_notice("serving http://%s:%d/metrics", server.host.data, server.port);

@@ -57,7 +57,7 @@ analysis_sources = files(
   'record/memory_probe.c', 'record/recorder.c', 'record/registers.c', 'record/ring.c',
   'record/samplers.c', 'record/samplers_open.c', 'record/settings.c',
   'saved/csv_line.c', 'saved/input.c', 'saved/json_line.c', 'saved/number.c', 'saved/region_row.c',
-  'saved/runs.c', 'saved/saved.c', 'saved/text_line.c', 'saved/words.c',
+  'saved/runs.c', 'saved/saved.c', 'saved/text_line.c', 'saved/totals.c', 'saved/words.c',
   'stats/change.c', 'stats/outliers.c',
   'symbol/build_id.c', 'symbol/demangle.c', 'symbol/dwarf.c', 'symbol/dwarf_files.c',
   'symbol/dwarf_walk.c', 'symbol/named_file.c', 'symbol/packed_size.c',
@@ -69,6 +69,6 @@ analysis_sources = files(
 )
 
 output_sources = files(
-  'output/escape.c', 'output/flush.c', 'output/json.c', 'output/openmetrics.c', 'output/pager.c',
-  'output/progress.c', 'output/table.c', 'output/terminal.c',
+  'output/escape.c', 'output/flush.c', 'output/json.c', 'output/number.c', 'output/openmetrics.c',
+  'output/pager.c', 'output/progress.c', 'output/table.c', 'output/terminal.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include "metrics/names.h"
 #include <math.h>
 #include <string.h>
 
@@ -44,6 +45,14 @@ static bool has_word(const char *name, const char *word)
 	return false;
 }
 
+/* A metric's name has a colon only after "vendor" and before modifiers. */
+static bool is_tracepoint(const char *name)
+{
+	const char *colon = strchr(skip_prefix(name, "vendor:") ?: name, ':');
+
+	return colon && colon[1 + strspn(colon + 1, LEVEL_LETTERS)];
+}
+
 static bool higher_is_better(const char *name, const struct compare_settings *settings)
 {
 	static const char *const gains[] = { "ipc",       "coreipc", "insn_per_cycle",
@@ -53,7 +62,7 @@ static bool higher_is_better(const char *name, const struct compare_settings *se
 	if (answers_to_any(name, &settings->lower_is_better))
 		return false;
 	array_for_each(word, gains)
-		if (has_word(name, *word) && !strchr(name, ':'))
+		if (has_word(name, *word) && !is_tracepoint(name))
 			return true;
 	return answers_to_any(name, &settings->higher_is_better);
 }
@@ -123,6 +132,9 @@ static struct pmukit_error *add_finding(struct judgement *judgement, const struc
 		finding.reason = before->reason ?: after->reason;
 	} else if (strcmp(before->unit, after->unit) != 0) {
 		finding.reason = "the two sides have it in different units";
+	} else if (before->modifiers && after->modifiers &&
+	           strcmp(before->modifiers, after->modifiers) != 0) {
+		finding.reason = "the two sides count it at different privilege levels";
 	} else {
 		finding.unit = before->unit;
 	}
@@ -132,7 +144,7 @@ static struct pmukit_error *add_finding(struct judgement *judgement, const struc
 	return vector_push(&judgement->findings, finding);
 }
 
-/* Running resolves -e and -M into named measures. Between two files they are only words. */
+/* Running resolves -e and -M into named measures. Between two files they may be mere words. */
 static struct pmukit_error *focus_on_typed(struct judgement *judgement, const struct sides *sides,
                                            const struct side *side, size_t first,
                                            const struct compare_settings *settings)
@@ -140,7 +152,8 @@ static struct pmukit_error *focus_on_typed(struct judgement *judgement, const st
 	AUTO_VECTOR struct string_vector names = { 0 };
 
 	TRY(split_names(&settings->events, &judgement->arena, &names));
-	TRY(split_names(&settings->metrics, &judgement->arena, &names));
+	if (!sides->list.items->resolves_metrics && !side->resolves_metrics)
+		TRY(split_names(&settings->metrics, &judgement->arena, &names));
 	vector_for_each(name, &names) {
 		bool found = false;
 

@@ -11,10 +11,12 @@ struct comparison {
 	struct sides sides;
 	enum stop_reason stop;
 	struct judgement judgement;
-	struct string_vector warnings; /* In the judgement's arena. */
+	struct intern_table warnings;
 };
 
-MUST_CHECK struct pmukit_error *comparison_find_warnings(struct comparison *comparison);
+void comparison_free(struct comparison *comparison);
+/* Judges the sides, and finds the warnings. */
+MUST_CHECK struct pmukit_error *comparison_conclude(struct comparison *comparison);
 
 MUST_CHECK struct pmukit_error *comparison_print_text(const struct comparison *comparison,
                                                       FILE *out);

@@ -75,8 +75,8 @@ void comparison_print_json(const struct comparison *comparison, FILE *out)
 		put_finding(&json, comparison, finding);
 	json_end_array(&json);
 	json_begin_array(&json, "warnings");
-	vector_for_each(warning, &comparison->warnings)
-		json_put_string(&json, NULL, *warning);
+	vector_for_each(warning, &comparison->warnings.keys)
+		json_put_string(&json, NULL, warning->bytes);
 	json_end_array(&json);
 	json_end_object(&json);
 }
@@ -108,6 +108,6 @@ void comparison_print_csv(const struct comparison *comparison, FILE *out)
 		put_field(out, finding_gate_word(finding, comparison->settings), ',');
 		put_field(out, finding->reason, '\n');
 	}
-	vector_for_each(warning, &comparison->warnings)
-		print_notice("%s", *warning);
+	vector_for_each(warning, &comparison->warnings.keys)
+		print_notice("%s", warning->bytes);
 }

@@ -92,7 +92,7 @@ static void add_finding(struct table *table, const struct finding *finding,
 	if (isfinite(change->estimate))
 		table_printf(table, "%+.2f%%", change->estimate * 100);
 	else
-		table_add(table, "from 0");
+		table_add(table, change->baseline == 0 ? "from 0" : "-");
 	if (isfinite(change->low) && isfinite(change->high))
 		table_printf(table, "%+.2f%% to %+.2f%%", change->low * 100, change->high * 100);
 	else if (isfinite(change->low))
@@ -166,12 +166,12 @@ struct pmukit_error *comparison_print_text(const struct comparison *comparison, 
 	TRY(print_side(&page, "Baseline:", comparison->sides.list.items));
 	for (size_t i = 1; i < comparison->sides.list.count; i++)
 		TRY(print_candidate(&page, &comparison->sides.list.items[i]));
-	vector_for_each(warning, &comparison->warnings) {
+	vector_for_each(warning, &comparison->warnings.keys) {
 		fputs(page.is_markdown ? "- Note: " : "Note: ", out);
-		TRY(print_words(&page, *warning));
+		TRY(print_words(&page, warning->bytes));
 		putc('\n', out);
 	}
-	if (comparison->warnings.count)
+	if (comparison->warnings.keys.count)
 		putc('\n', out);
 	print_conclusion(comparison, out);
 	return NULL;

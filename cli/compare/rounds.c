@@ -71,7 +71,7 @@ static struct pmukit_error *run_round(struct rounds *rounds)
 		turns[pick] = turns[i];
 		turns[i] = (struct turn){ .side = turn.side };
 		results_free(&turn.results);
-		TRY(runner_run(&rounds->runner, turn.side->label, &turns[i].results));
+		TRY(runner_run(&rounds->runner, turn.side, &turns[i].results));
 	}
 	return NULL;
 }

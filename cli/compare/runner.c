@@ -112,6 +112,7 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 	TRY(platform_open(&(struct platform_options){ 0 }, &context->platform));
 	TRY(choose_events(runner, settings));
 	TRY(supervisor_start(&context->supervisor));
+	TRY(orphans_start(&runner->orphans));
 	TRY(choose_streams(runner, settings));
 	TRY(target_resolve(&context->target, &runner->settings.target,
 	                   platform_machine(context->platform)));
@@ -121,6 +122,9 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 
 void runner_free(struct runner *runner)
 {
+	if (runner_is_interrupted(runner))
+		orphans_end(&runner->orphans);
+	orphans_free(&runner->orphans);
 	close_at(&runner->null_fd);
 	supervisor_free(&runner->context.supervisor);
 	agenda_free(&runner->context.agenda);
@@ -161,8 +165,9 @@ static struct pmukit_error *split_command(char *command, bool uses_shell, struct
 	return vector_push(words, NULL);
 }
 
-struct pmukit_error *runner_run(struct runner *runner, const char *command, struct results *results)
+struct pmukit_error *runner_run(struct runner *runner, struct side *side, struct results *results)
 {
+	const char *command = side->label;
 	AUTO_VECTOR struct word_vector words = { 0 };
 	AUTO_FREE char *copy = strdup(command);
 	struct run_outcome outcome;
@@ -185,6 +190,7 @@ struct pmukit_error *runner_run(struct runner *runner, const char *command, stru
 		                 runner->context.supervisor.streams[STDERR_FILENO]
 		                         ? "; --show-output shows what it prints"
 		                         : "");
+	TRY(orphans_take_new(&runner->orphans, &side->leaves_processes));
 	return results_evaluate(results, &runner->context.agenda, &runner->settings);
 }
 

@@ -1,6 +1,7 @@
 /* Runs one command once, under stat's counters. */
 #pragma once
 
+#include "compare/orphans.h"
 #include "compare/settings.h"
 #include "compare/sides.h"
 #include "stat/run.h"
@@ -13,6 +14,7 @@ struct runner {
 	bool names_time, names_memory;
 	struct arena arena;
 	bool uses_shell;
+	struct orphans orphans;
 	double memory_floor; /* In KiB. See runner_find_memory_floor(). */
 };
 
@@ -28,7 +30,7 @@ void runner_free(struct runner *runner);
 /* The kernel starts a child's peak memory at what it shared with its parent before the exec. */
 MUST_CHECK struct pmukit_error *runner_find_memory_floor(struct runner *runner);
 /* A command that fails is an error, unless the run was interrupted. */
-MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, const char *command,
+MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, struct side *side,
                                            struct results *results);
 MUST_CHECK struct pmukit_error *runner_record(const struct runner *runner,
                                               const struct results *results, struct side *side,

@@ -1,9 +1,8 @@
 #include "compare/settings.h"
 
 #include "base/scan.h"
+#include "compare/sides.h"
 #include <string.h>
-
-#define MOST_RUNS 100000
 
 /* A NULL word leaves `*value` as it is. The word may end in `unit`. */
 static struct pmukit_error *parse_amount(const char *option, const char *word, const char *unit,
@@ -44,6 +43,8 @@ struct pmukit_error *compare_settings_parse(struct compare_settings *settings, i
 		OPTION_FLAG(0, "show-output", &settings->show_output, "do not discard what the commands print"),
 		OPTION_STRING(0, "save", "FILE", &settings->save_path, "keep the runs, to give in place of a command later"),
 		OPTION_STRING(0, "decimal", "MARK", &decimal, "point or comma, if saved output of stat leaves it open"),
+		OPTION_STRING(0, "cpu", "NAME", &settings->machine.cpu, "for -M: the CPU that saved output of stat comes from"),
+		OPTION_STRING(0, "sysroot", "DIR", &settings->machine.sysroot, "for -M: a copy of that machine's /proc and /sys"),
 		OPTION_STRING(0, "format", "NAME", &format, "table, json, csv or markdown"),
 		OPTION_FLAG(0, "json", &json, "the same as --format json"),
 		OPTION_STRING('o', "output", "FILE", &settings->output_path, "print to FILE, not to stdout"),

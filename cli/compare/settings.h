@@ -1,6 +1,7 @@
 /* What the command line asked of compare. */
 #pragma once
 
+#include "model/platform.h"
 #include "options.h"
 #include "saved/saved.h"
 
@@ -20,6 +21,7 @@ struct compare_settings {
 	int max_runs, warmup;
 	enum compare_format format;
 	enum saved_decimal decimal;
+	struct platform_options machine; /* Of saved output of stat. */
 	const char *output_path, *save_path;
 };
 

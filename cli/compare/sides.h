@@ -1,12 +1,12 @@
 /* The things that are compared, and what was measured of each. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/vector.h"
+#include "base/intern.h"
 #include "stats/change.h"
 
 #define WALL_TIME "wall-time"
 #define PEAK_MEMORY "peak-memory"
+#define MOST_RUNS 100000
 
 struct measure {
 	const char *name, *unit;
@@ -14,7 +14,8 @@ struct measure {
 	double coverage;    /* The least share of a run for which it was counted. */
 	const char *reason; /* NULL, or why some run has no value, which spoils them all. */
 	const char *note;
-	bool is_named; /* By -e or -M. */
+	const char *modifiers; /* Of a metric from saved counts, such as "u"; else NULL. */
+	bool is_named;         /* By -e or -M. */
 	VECTOR(double) values;
 	struct sample summary; /* In place of the values, if a file has only their mean. */
 };
@@ -24,7 +25,10 @@ struct side {
 	const char *path; /* NULL for a command to run. Sides of one file share the pointer. */
 	size_t runs;
 	size_t unread_line; /* See struct saved_file. */
+	bool leaves_processes;
+	bool resolves_metrics; /* The measures of -M are marked as named. */
 	VECTOR(struct measure) measures;
+	struct intern_table names; /* In lower case. An id is an index in `measures`. */
 };
 
 /* The first is the baseline. Zero-initialise it. */
@@ -34,6 +38,7 @@ struct sides {
 };
 
 void sides_free(struct sides *sides);
+MUST_CHECK struct pmukit_error *sides_add(struct sides *sides, struct side side);
 
 struct measure *side_find(const struct side *side, const char *name);
 /*

@@ -4,12 +4,21 @@
 #include "base/json_object.h"
 #include "base/scan.h"
 #include "output/json.h"
+#include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #define FORMAT_NAME "pmukit-compare-runs"
 #define FORMAT_VERSION 1
-#define MAX_MEBIBYTES 64
+/* json-c takes about 100 bytes for a number, and 8 times that for an object. */
+#define MAX_JSON_VALUES 5000000
+#define VALUES_FOR_OBJECT 8
+/* So low that no sum or square overflows. */
+#define LARGEST_NUMBER 1e100
+
+DEFINE_AUTO_POINTER(json_tokener_free, struct json_tokener)
 
 static void write_measure(struct json_writer *json, const struct measure *measure)
 {
@@ -25,6 +34,21 @@ static void write_measure(struct json_writer *json, const struct measure *measur
 		json_put_double(json, NULL, *value);
 	json_end_array(json);
 	json_end_object(json);
+}
+
+/* A rename would put a plain file in the place of a link, a pipe or a device. */
+static struct pmukit_error *write_runs(const char *path, const char *bytes, size_t size)
+{
+	AUTO_FREE char *target = realpath(path, NULL);
+	struct stat status;
+
+	if (stat(path, &status) != 0 || S_ISREG(status.st_mode))
+		return file_replace(target ?: path, bytes, size);
+
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? error_system(errno, "cannot write %s", path)
+	              : file_write_all(fd, bytes, size, path);
 }
 
 struct pmukit_error *store_save(const struct sides *sides, const char *path)
@@ -51,7 +75,7 @@ struct pmukit_error *store_save(const struct sides *sides, const char *path)
 	}
 	json_end_array(&json);
 	json_end_object(&json);
-	return fclose(json.out) ? error_no_memory() : file_replace(path, bytes, size);
+	return fclose(json.out) ? error_no_memory() : write_runs(path, bytes, size);
 }
 
 static const char *string_at(struct json_object *object, const char *key)
@@ -72,8 +96,10 @@ static size_t array_at(struct json_object *object, const char *key, struct json_
 static bool read_number(struct json_object *object, double *number)
 {
 	*number = json_object_get_double(object);
-	return isfinite(*number) && (json_object_is_type(object, json_type_double) ||
-	                             json_object_is_type(object, json_type_int));
+	/* json-c clamps integers to 64 bits, and takes NaN and Infinity for doubles. */
+	if (json_object_is_type(object, json_type_int))
+		return *number > -0x1p63 && *number < 0x1p64;
+	return json_object_is_type(object, json_type_double) && fabs(*number) <= LARGEST_NUMBER;
 }
 
 static struct pmukit_error *read_measure(struct json_object *object, struct side *side,
@@ -92,6 +118,12 @@ static struct pmukit_error *read_measure(struct json_object *object, struct side
 	    !read_number(json_object_object_get(object, "coverage"), &model.coverage))
 		return error_new(PMUKIT_INVALID,
 		                 "a measure lacks its name, unit, step, coverage or values");
+	if (model.step < 0 || model.coverage < 0 || model.coverage > 1)
+		return error_new(PMUKIT_INVALID, "the step or coverage of %s is out of range",
+		                 model.name);
+	if (count > MOST_RUNS)
+		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d runs", model.name,
+		                 MOST_RUNS);
 	if (side_find(side, model.name))
 		return error_new(PMUKIT_INVALID, "%s is there twice", model.name);
 	if (model.reason)
@@ -117,28 +149,64 @@ static struct pmukit_error *read_side(struct json_object *object, struct sides *
 	if (!side.label || !count)
 		return error_new(PMUKIT_INVALID, "an entry lacks its command or its measures");
 	TRY_ALLOC(side.label = arena_string(&sides->arena, side.label));
-	TRY(vector_push(&sides->list, side));
+	TRY(sides_add(sides, side));
 	for (size_t i = 0; i < count; i++)
 		TRY(read_measure(json_object_array_get_idx(measures, i), vector_last(&sides->list),
 		                 &sides->arena));
 	return NULL;
 }
 
-static struct pmukit_error *read_runs(const char *text, struct sides *sides, const char *path)
+static struct pmukit_error *check_size(const char *text)
 {
-	enum json_tokener_error fault;
-	AUTO_POINTER(json_object_put)
-	struct json_object *root = json_tokener_parse_verbose(text, &fault);
-	struct json_object *commands;
-	size_t count = array_at(root, "commands", &commands);
-	int version = json_object_get_int(json_object_object_get(root, "version"));
+	size_t values = 0;
 
-	if (!root)
-		return error_new(PMUKIT_INVALID, "invalid JSON: %s",
-		                 json_tokener_error_desc(fault));
+	for (; *text && values <= MAX_JSON_VALUES; text++)
+		values += *text == '{' || *text == '[' ? VALUES_FOR_OBJECT : *text == ',';
+	return values > MAX_JSON_VALUES
+	               ? error_new(PMUKIT_LIMIT, "more than the limit of %d values",
+	                           MAX_JSON_VALUES)
+	               : NULL;
+}
+
+static struct pmukit_error *parse_json(const struct text *contents, struct json_object **root)
+{
+	const char *text = contents->data + byte_order_mark_length(contents->data);
+	size_t length = contents->length - (text - contents->data), line = 1;
+	AUTO_POINTER(json_tokener_free) struct json_tokener *tokener = json_tokener_new();
+
+	TRY_ALLOC(tokener);
+	TRY(check_size(text));
+	/* The NUL tells it that no more follows. */
+	*root = json_tokener_parse_ex(tokener, text, (int)length + 1);
+
+	enum json_tokener_error fault = json_tokener_get_error(tokener);
+	size_t end = MIN(json_tokener_get_parse_end(tokener), length);
+
+	if (!fault && end == length)
+		return NULL;
+	for (size_t i = 0; i < end; i++)
+		line += text[i] == '\n';
+	return error_new(PMUKIT_INVALID, "invalid JSON in line %zu: %s", line,
+	                 fault ? json_tokener_error_desc(fault)
+	                       : "more follows the runs; give each saved file on its own");
+}
+
+static struct pmukit_error *read_runs(const struct text *contents, struct sides *sides,
+                                      const char *path)
+{
+	AUTO_POINTER(json_object_put) struct json_object *root = NULL;
+	struct json_object *commands;
+	double version;
+
+	TRY(parse_json(contents, &root));
+
+	size_t count = array_at(root, "commands", &commands);
+
+	if (!read_number(json_object_object_get(root, "version"), &version))
+		return error_new(PMUKIT_INVALID, "the saved runs have no version");
 	if (version != FORMAT_VERSION)
 		return error_new(PMUKIT_UNSUPPORTED,
-		                 "saved runs of version %d; this pmukit reads version %d", version,
+		                 "saved runs of version %g; this pmukit reads version %d", version,
 		                 FORMAT_VERSION);
 	if (!count)
 		return error_new(PMUKIT_INVALID, "it holds no commands");
@@ -147,7 +215,8 @@ static struct pmukit_error *read_runs(const char *text, struct sides *sides, con
 	return NULL;
 }
 
-struct pmukit_error *store_load(struct sides *sides, const char *path, enum saved_decimal decimal)
+struct pmukit_error *store_load(struct sides *sides, const char *path,
+                                const struct compare_settings *settings)
 {
 	AUTO_TEXT struct text contents = { 0 };
 
@@ -163,12 +232,9 @@ struct pmukit_error *store_load(struct sides *sides, const char *path, enum save
 		                 "--save FILE",
 		                 path);
 	if (!strstr(text, "\"" FORMAT_NAME "\""))
-		return store_load_stat(sides, &contents, path, decimal);
-	if (contents.length > (size_t)MAX_MEBIBYTES << 20)
-		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", path,
-		                 MAX_MEBIBYTES);
+		return store_load_stat(sides, &contents, path, settings);
 
-	struct pmukit_error *error = read_runs(text + byte_order_mark_length(text), sides, path);
+	struct pmukit_error *error = read_runs(&contents, sides, path);
 
 	return error ? error_wrap(error, "%s", path) : NULL;
 }

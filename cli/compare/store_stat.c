@@ -1,20 +1,26 @@
 /* Saved output of stat as one side. Each run in the file gives one value. */
 #include "compare/store.h"
 
+#include "metrics/study.h"
 #include <math.h>
 #include <string.h>
 
 /* Spreads are printed to a hundredth of a per cent, so 0.00% does not mean none. */
 #define SPREAD_ROUNDING 0.00005
+/* The metrics are evaluated once for each count. */
+#define MAX_COUNTS_WITH_ERRORS 1024
 
 /* A lone run of -r is a mean, with a spread that stands for the runs behind it. */
+static bool has_spreads(const struct saved_file *file)
+{
+	return file->runs.count == 1 && file->runs.items[0].repeats > 1;
+}
+
 static struct sample summary_of(const struct saved_file *file, double mean, double spread)
 {
-	unsigned repeats = file->runs.items[0].repeats;
-
-	if (file->runs.count > 1 || repeats < 2 || isnan(spread))
+	if (!has_spreads(file) || isnan(spread))
 		return (struct sample){ 0 };
-	return (struct sample){ .count = repeats,
+	return (struct sample){ .count = file->runs.items[0].repeats,
 		                .mean = mean,
 		                .standard_error = fabs(mean) * (spread + SPREAD_ROUNDING) };
 }
@@ -46,6 +52,7 @@ static struct pmukit_error *record_run(const struct saved_file *file, const stru
 		                .coverage = 1,
 		                .summary = summary_of(file, run->elapsed, run->elapsed_spread) };
 	struct measure memory = { .name = PEAK_MEMORY, .unit = "bytes", .coverage = 1 };
+	AUTO_VECTOR struct saved_count_vector counts = { 0 };
 
 	if (run->totals.count > 1)
 		return error_new(PMUKIT_INVALID, "%s counts several cgroups; save one in each file",
@@ -59,26 +66,121 @@ static struct pmukit_error *record_run(const struct saved_file *file, const stru
 		TRY(side_record(side, arena, &time, run->elapsed));
 	if (!isnan(run->peak_memory))
 		TRY(side_record(side, arena, &memory, run->peak_memory));
-	vector_for_each(count, &run->totals.items[0].counts)
-		TRY(record_count(file, saved_find(run->totals.items, count->event), side, arena));
-	side->runs++;
+	TRY(saved_best_counts(run->totals.items, &counts));
+	vector_for_each(count, &counts)
+		TRY(record_count(file, *count, side, arena));
 	return NULL;
 }
 
+/* Adds how far each metric moves when `*value`, a member of the part, is a standard error off. */
+static struct pmukit_error *add_errors(struct study *study, const struct saved_part *part,
+                                       double *value, double spread,
+                                       const struct study_lines *lines, double *errors)
+{
+	AUTO_VECTOR struct study_lines moved = { 0 };
+	double mean = *value;
+
+	/* perf leaves out a spread of 0. */
+	*value *= 1 + SPREAD_ROUNDING + (isnan(spread) ? 0 : spread);
+	TRY(study_evaluate(study, part, SAVED_WHOLE, &moved));
+	*value = mean;
+	for (size_t i = 0; i < lines->count && i < moved.count; i++)
+		errors[i] +=
+			fabs(moved.items[i].line.result.value - lines->items[i].line.result.value);
+	return NULL;
+}
+
+/* The file does not say how its counts vary together, so their errors add up as at worst. */
+static struct pmukit_error *find_errors(struct study *study, const struct saved_run *run,
+                                        const struct study_lines *lines, double *errors)
+{
+	struct saved_part *part = run->totals.items;
+
+	vector_for_each(count, &part->counts)
+		TRY(add_errors(study, part, &count->value, count->spread, lines, errors));
+	return add_errors(study, part, &part->duration, run->elapsed_spread, lines, errors);
+}
+
+static struct pmukit_error *record_metric(const struct study_line *metric, struct sample summary,
+                                          struct side *side, struct arena *arena)
+{
+	const struct metric_result *result = &metric->line.result;
+	const struct measure model = { .name = metric->source->name,
+		                       .unit = metric->line.metric->unit,
+		                       .coverage = metric->line.coverage,
+		                       .reason = result->status ? result->reason : NULL,
+		                       .modifiers = metric->source->modifiers,
+		                       .is_named = true,
+		                       .summary = summary };
+
+	return side_record(side, arena, &model, result->value);
+}
+
+static struct pmukit_error *record_metrics(const struct saved_file *file,
+                                           const struct saved_run *run, struct study *study,
+                                           struct side *side, struct arena *arena)
+{
+	AUTO_VECTOR struct study_lines lines = { 0 };
+	bool has_errors =
+		has_spreads(file) && run->totals.items->counts.count <= MAX_COUNTS_WITH_ERRORS;
+
+	TRY(study_evaluate(study, run->totals.items, SAVED_WHOLE, &lines));
+
+	AUTO_FREE double *errors = calloc(lines.count + 1, sizeof(*errors));
+
+	TRY_ALLOC(errors);
+	if (has_errors)
+		TRY(find_errors(study, run, &lines, errors));
+	for (size_t i = 0; i < lines.count; i++) {
+		struct sample summary = { .count = has_errors && isfinite(errors[i]) ? run->repeats
+			                                                             : 0,
+			                  .mean = lines.items[i].line.result.value,
+			                  .standard_error = errors[i] };
+
+		TRY(record_metric(&lines.items[i], summary, side, arena));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *start_study(const struct saved_file *file,
+                                        const struct compare_settings *settings,
+                                        struct platform **platform, struct study *study)
+{
+	struct metric_options usual;
+
+	TRY(platform_open(&settings->machine, platform));
+	TRY(metric_options_of(*platform, &usual));
+	return study_prepare(study,
+	                     &(struct study_plan){ .platform = *platform,
+	                                           .wanted = &settings->metrics,
+	                                           .smt = usual.smt,
+	                                           .duration = NAN },
+	                     file);
+}
+
 struct pmukit_error *store_load_stat(struct sides *sides, struct text *bytes, const char *path,
-                                     enum saved_decimal decimal)
+                                     const struct compare_settings *settings)
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(study_free) struct study study = { 0 };
 
-	TRY(saved_parse(bytes, path, decimal, &file));
-	TRY(vector_push(
-		&sides->list,
-		(struct side){ .label = path, .path = path, .unread_line = file.unread_line }));
+	TRY(saved_parse(bytes, path, settings->decimal, &file));
+	if (settings->metrics.count)
+		TRY(start_study(&file, settings, &platform, &study));
+	TRY(sides_add(sides, (struct side){ .label = path,
+	                                    .path = path,
+	                                    .unread_line = file.unread_line,
+	                                    .resolves_metrics = platform }));
 
 	struct side *side = vector_last(&sides->list);
 
-	vector_for_each(run, &file.runs)
+	vector_for_each(run, &file.runs) {
 		TRY(record_run(&file, run, side, &sides->arena));
+		if (platform)
+			TRY(record_metrics(&file, run, &study, side, &sides->arena));
+		side->runs++;
+	}
 	if (file.runs.count == 1)
 		side->runs = MAX(file.runs.items[0].repeats, 1);
 	return NULL;

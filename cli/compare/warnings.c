@@ -12,19 +12,12 @@ static struct pmukit_error *warn(struct comparison *comparison, const char *form
 {
 	AUTO_TEXT struct text text = { 0 };
 	va_list arguments;
+	uint32_t id;
 
 	va_start(arguments, format);
 	text_vprintf(&text, format, arguments);
 	va_end(arguments);
-	TRY(text_check(&text));
-	vector_for_each(known, &comparison->warnings)
-		if (!strcmp(*known, text_string(&text)))
-			return NULL;
-
-	const char *copy = arena_string(&comparison->judgement.arena, text_string(&text));
-
-	TRY_ALLOC(copy);
-	return vector_push(&comparison->warnings, copy);
+	return text_check(&text) ?: intern_add(&comparison->warnings, text.data, text.length, &id);
 }
 
 static struct pmukit_error *check_measure(struct comparison *comparison,
@@ -54,16 +47,22 @@ static struct pmukit_error *check_measure(struct comparison *comparison,
 	                : NULL;
 }
 
-struct pmukit_error *comparison_find_warnings(struct comparison *comparison)
+static struct pmukit_error *find_warnings(struct comparison *comparison)
 {
 	const struct side *baseline = comparison->sides.list.items;
 
-	vector_for_each(side, &comparison->sides.list)
+	vector_for_each(side, &comparison->sides.list) {
+		if (side->leaves_processes)
+			TRY(warn(comparison,
+			         "'%s' leaves processes running: their later work is not measured, "
+			         "and may slow other runs",
+			         side->label));
 		if (side->unread_line)
 			TRY(warn(comparison,
 			         "%s:%zu: left out: it seems to hold a count, but is not as stat "
 			         "prints it",
 			         side->path, side->unread_line));
+	}
 	vector_for_each(finding, &comparison->judgement.findings) {
 		if (!sides_are_paired(baseline, finding->side))
 			TRY(warn(comparison,
@@ -81,4 +80,17 @@ struct pmukit_error *comparison_find_warnings(struct comparison *comparison)
 		TRY(check_measure(comparison, finding, finding->side, finding->candidate));
 	}
 	return NULL;
+}
+
+struct pmukit_error *comparison_conclude(struct comparison *comparison)
+{
+	TRY(judge(&comparison->sides, comparison->settings, &comparison->judgement));
+	return find_warnings(comparison);
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	intern_table_free(&comparison->warnings);
+	judgement_free(&comparison->judgement);
+	sides_free(&comparison->sides);
 }

@@ -2,6 +2,7 @@
 #include "metrics/print.h"
 
 #include "output/escape.h"
+#include "output/number.h"
 #include <math.h>
 
 /* A count or a metric. */
@@ -47,23 +48,32 @@ static double to_percent(double share)
 	return round(share * 1e8) / 1e6;
 }
 
+/* A count keeps all its digits. */
+static bool is_whole(double value)
+{
+	return value >= 0 && value < 0x1p64 && value == floor(value);
+}
+
 static void print_text_field(const char *text, const char *separator)
 {
-	fputs(separator, stdout);
+	fputs_unlocked(separator, stdout);
 	print_csv_text(stdout, text, separator);
 }
 
 static void print_number_field(double value, const char *separator)
 {
-	fputs(separator, stdout);
-	if (!isnan(value))
-		printf(value == floor(value) ? "%.0f" : "%.15g", value);
+	fputs_unlocked(separator, stdout);
+	if (is_whole(value))
+		print_whole(stdout, (uint64_t)value);
+	else if (isfinite(value))
+		print_real(stdout, value);
 }
 
 static void print_row(const struct view *view, struct entry entry, const char *separator)
 {
-	printf("%s%s%s%zu", view->is_total ? "total-" : "", entry.kind, separator,
-	       view->run_number);
+	fputs_unlocked(view->is_total ? "total-" : "", stdout);
+	fputs_unlocked(entry.kind, stdout);
+	print_number_field((double)view->run_number, separator);
 	print_number_field(view->part->time, separator);
 	print_text_field(view->part->place, separator);
 	print_text_field(view->part->cgroup, separator);
@@ -96,7 +106,7 @@ struct pmukit_error *metrics_print_csv(const struct print_job *job)
 		                              "coverage", "spread", "reason" };
 	const char *separator = job->separator;
 
-	fputs("kind", stdout);
+	fputs_unlocked("kind", stdout);
 	array_for_each(title, titles)
 		print_text_field(*title, separator);
 	putchar('\n');
@@ -107,7 +117,7 @@ static void put_entry(struct json_writer *json, const char *name_key, const stru
                       struct entry entry)
 {
 	json_put_string(json, name_key, entry.name);
-	if (entry.value >= 0 && entry.value < 0x1p63 && entry.value == floor(entry.value))
+	if (is_whole(entry.value))
 		json_put_uint(json, "value", (uint64_t)entry.value);
 	else
 		json_put_double(json, "value", entry.value);
@@ -186,7 +196,7 @@ struct pmukit_error *metrics_print_json(const struct print_job *job)
 	struct json_writer json = { .out = stdout };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "model", platform_name(job->study->platform));
+	json_put_string(&json, "model", platform_name(job->study->plan.platform));
 	json_begin_array(&json, "runs");
 	vector_for_each(run, &job->file->runs)
 		put_run(&json, run);

@@ -4,14 +4,17 @@
 #include <math.h>
 #include <string.h>
 
-#define NO_COUNT SIZE_MAX
 #define SECOND_TOLERANCE 0.05
+
+struct link {
+	uint32_t name;
+	size_t next; /* One more than the index of the name's next count, or 0. */
+};
 
 struct evaluation {
 	struct study *study;
 	const struct saved_part *part;
-	size_t *first; /* By name: its first count in the part. */
-	size_t *next;  /* By count: the next of the same name. */
+	struct link *links; /* By count. */
 	struct pmukit_error *error;
 
 	const struct study_metric *metric;
@@ -21,6 +24,8 @@ struct evaluation {
 
 static void evaluation_free(struct evaluation *evaluation)
 {
+	for (size_t i = 0; evaluation->links && i < evaluation->part->counts.count; i++)
+		evaluation->study->first_counts[evaluation->links[i].name] = 0;
 	arena_free(&evaluation->arena);
 }
 
@@ -56,8 +61,9 @@ static struct choice choose(struct evaluation *evaluation, const struct operand 
 	vector_for_each(index, &matches) {
 		const struct saved_name *name = &evaluation->study->names.all.items[*index];
 
-		for (size_t i = evaluation->first[*index]; i != NO_COUNT; i = evaluation->next[i]) {
-			const struct saved_count *count = &evaluation->part->counts.items[i];
+		for (size_t i = evaluation->study->first_counts[*index]; i;
+		     i = evaluation->links[i - 1].next) {
+			const struct saved_count *count = &evaluation->part->counts.items[i - 1];
 
 			if (!name_is_in_scope(name, operand, &evaluation->metric->scope)) {
 				choice.out_of_scope = count;
@@ -83,7 +89,7 @@ static struct metric_count read_duration(const struct evaluation *evaluation)
 	double seconds = evaluation->part->duration;
 
 	if (isnan(seconds) && isnan(evaluation->part->time))
-		seconds = evaluation->study->duration;
+		seconds = evaluation->study->plan.duration;
 	if (!isnan(seconds))
 		return (struct metric_count){ .value = seconds * 1e9 };
 	return unavailable(isnan(evaluation->part->time)
@@ -206,18 +212,16 @@ static struct metric_line evaluate(struct evaluation *evaluation, enum saved_spl
 
 static struct pmukit_error *index_counts(struct evaluation *evaluation)
 {
-	const struct saved_names *names = &evaluation->study->names;
+	struct study *study = evaluation->study;
 	const struct saved_part *part = evaluation->part;
 
-	TRY_ALLOC(evaluation->first = ARENA_NEW(&evaluation->arena, size_t, names->all.count));
-	TRY_ALLOC(evaluation->next = ARENA_NEW(&evaluation->arena, size_t, part->counts.count));
-	for (size_t i = 0; i < names->all.count; i++)
-		evaluation->first[i] = NO_COUNT;
+	TRY_ALLOC(evaluation->links =
+	                  ARENA_NEW(&evaluation->arena, struct link, part->counts.count));
 	for (size_t i = part->counts.count; i--;) {
-		size_t *first = &evaluation->first[saved_name_index(names, &part->counts.items[i])];
+		uint32_t name = saved_name_index(&study->names, &part->counts.items[i]);
 
-		evaluation->next[i] = *first;
-		*first = i;
+		evaluation->links[i] = (struct link){ name, study->first_counts[name] };
+		study->first_counts[name] = i + 1;
 	}
 	return NULL;
 }
@@ -234,7 +238,7 @@ struct pmukit_error *study_evaluate(struct study *study, const struct saved_part
 
 		evaluation.metric = metric;
 
-		bool is_shown = find_anchor(&evaluation) || study->shows_all;
+		bool is_shown = find_anchor(&evaluation) || study->plan.wanted->count;
 
 		if (is_shown)
 			line.line = evaluate(&evaluation, split);

@@ -65,13 +65,16 @@ static struct pmukit_error *try_parse(struct saved_names *names, struct platform
 	size_t selectors = list->selector_count;
 
 	name->first_event = list->events.count;
+	/* stat prints one event a row, never a pattern or a group. */
+	if (strpbrk(text, "*?{"))
+		return NULL;
 
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *error = event_list_parse(list, platform, text);
 
 	if (error && pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
 		return TAKE(error);
-	if (list->selector_count > selectors && !strpbrk(text, "*?{"))
+	if (list->selector_count > selectors)
 		name->event_count = list->events.count - name->first_event;
 	return NULL;
 }
@@ -117,7 +120,7 @@ static void note_parameter(struct saved_names *names, const char *spelling)
 	const char *term = strstr(spelling, ",chip=") ?: strstr(spelling, ",core=");
 	long value = term ? strtol(strchr(term, '=') + 1, NULL, 10) : -1;
 
-	if (value <= MAX_PARAMETER)
+	if (value >= 0 && value <= MAX_PARAMETER)
 		names->parameter_count = MAX(names->parameter_count, (int)value + 1);
 }
 
@@ -131,7 +134,8 @@ static struct pmukit_error *add_name(struct saved_names *names, struct platform 
 	if (id < names->all.count)
 		return NULL;
 	if (id == MAX_SAVED_NAMES)
-		return error_new(PMUKIT_LIMIT, "the file has more than %d different events",
+		return error_new(PMUKIT_LIMIT,
+		                 "the file has more than the limit of %d different events",
 		                 MAX_SAVED_NAMES);
 	name.spelling = names->spellings.keys.items[id].bytes;
 	note_parameter(names, spelling);
@@ -146,6 +150,24 @@ struct pmukit_error *saved_names_add(struct saved_names *names, struct platform 
 		vector_for_each(count, &part->counts)
 			TRY(add_name(names, platform, count->event));
 	return NULL;
+}
+
+bool saved_names_are_those_of(const struct saved_names *names, const struct saved_file *file)
+{
+	uint32_t met = 0, id;
+
+	vector_for_each(run, &file->runs) {
+		vector_for_each(part, &run->parts) {
+			vector_for_each(count, &part->counts) {
+				if (!intern_find(&names->spellings, count->event,
+				                 strlen(count->event), &id) ||
+				    id > met)
+					return false;
+				met += id == met;
+			}
+		}
+	}
+	return met == names->all.count;
 }
 
 uint32_t saved_name_index(const struct saved_names *names, const struct saved_count *count)

@@ -32,6 +32,8 @@ void saved_names_free(struct saved_names *names);
 /* The platform must outlive the names. */
 MUST_CHECK struct pmukit_error *
 saved_names_add(struct saved_names *names, struct platform *platform, const struct saved_run *run);
+/* Whether adding the file's runs to no names would give these, in this order. */
+bool saved_names_are_those_of(const struct saved_names *names, const struct saved_file *file);
 /* The index of a count's name, which must have been added. */
 uint32_t saved_name_index(const struct saved_names *names, const struct saved_count *count);
 

@@ -65,9 +65,11 @@ static struct pmukit_error *add_view(void *context, const struct view *view,
                                      const struct study_lines *lines)
 {
 	const struct rank *rank = context;
+	AUTO_VECTOR struct saved_count_vector counts = { 0 };
 
-	vector_for_each(listed, &view->part->counts) {
-		const struct saved_count *count = saved_find(view->part, listed->event);
+	TRY(saved_best_counts(view->part, &counts));
+	vector_for_each(best, &counts) {
+		const struct saved_count *count = *best;
 
 		TRY(add_value(
 			rank,

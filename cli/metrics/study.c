@@ -3,6 +3,8 @@
 #include "base/scan.h"
 #include <string.h>
 
+#define MAX_SCOPES 64
+
 struct scopes VECTOR_OF(struct scope);
 
 void study_free(struct study *study)
@@ -18,6 +20,7 @@ void study_free(struct study *study)
 	event_list_free(&study->events);
 	saved_names_free(&study->names);
 	arena_free(&study->arena);
+	*study = (struct study){ 0 };
 }
 
 struct pmukit_error *study_matches(struct study *study, const struct operand *operand,
@@ -61,6 +64,11 @@ static struct pmukit_error *add_scope(struct scopes *scopes, struct scope scope)
 	vector_for_each(known, scopes)
 		if (known->levels == scope.levels && is_same_cores(known->cores, scope.cores))
 			return NULL;
+	if (scopes->count == MAX_SCOPES)
+		return error_new(PMUKIT_LIMIT,
+		                 "the file has more than the limit of %d combinations of modifiers "
+		                 "and kinds of core",
+		                 MAX_SCOPES);
 	return vector_push(scopes, scope);
 }
 
@@ -176,7 +184,7 @@ static struct pmukit_error *add_in_each_scope(struct study *study, const struct 
 
 	TRY(metric_operands(metric, &operands));
 	TRY(find_scopes(study, metric, &operands, &scopes, &has_all));
-	if (!has_all && !study->shows_all)
+	if (!has_all && !study->plan.wanted->count)
 		return NULL;
 	vector_sort(&scopes, compare_scopes);
 	vector_for_each(scope, &scopes) {
@@ -189,16 +197,46 @@ static struct pmukit_error *add_in_each_scope(struct study *study, const struct 
 	return any_complete || !scopes.count ? NULL : add_metric(study, metric, scopes.items);
 }
 
-struct pmukit_error *study_select(struct study *study, const struct string_vector *wanted)
+static struct pmukit_error *select_metrics(struct study *study)
 {
+	struct platform *platform = study->plan.platform;
 	struct metric_list *list = &study->list;
 
-	study->shows_all = wanted->count;
-	vector_for_each(names, wanted)
-		TRY(metric_select(list, study->platform, &study->options, *names, &study->events));
-	if (!wanted->count)
-		TRY(metric_select(list, study->platform, &study->options, "all", &study->events));
+	vector_for_each(names, study->plan.wanted)
+		TRY(metric_select(list, platform, &study->options, *names, &study->events));
+	if (!study->plan.wanted->count)
+		TRY(metric_select(list, platform, &study->options, "all", &study->events));
 	vector_for_each(metric, &list->metrics)
 		TRY(add_in_each_scope(study, metric));
+	return NULL;
+}
+
+static bool is_core_wide(const struct saved_run *run)
+{
+	return run->split ? run->split != SAVED_BY_CPU && run->split != SAVED_BY_THREAD
+	                  : !strcmp(run->title, "system wide") && !*run->totals.items->cgroup;
+}
+
+struct pmukit_error *study_prepare(struct study *study, const struct study_plan *plan,
+                                   const struct saved_file *file)
+{
+	bool core_wide = true;
+
+	vector_for_each(run, &file->runs)
+		core_wide &= is_core_wide(run);
+	/* A job's ranks count the same events, and selecting takes longer than reading a file. */
+	if (study->first_counts && core_wide == study->options.core_wide &&
+	    saved_names_are_those_of(&study->names, file))
+		return NULL;
+	study_free(study);
+	study->plan = *plan;
+	study->options = (struct metric_options){ .smt = plan->smt,
+		                                  .core_wide = core_wide,
+		                                  .earlier = &study->plan.given };
+	vector_for_each(run, &file->runs)
+		TRY(saved_names_add(&study->names, plan->platform, run));
+	study->plan.given.parameter_count = study->names.parameter_count;
+	TRY(select_metrics(study));
+	TRY_ALLOC(study->first_counts = ARENA_NEW(&study->arena, size_t, study->names.all.count));
 	return NULL;
 }

@@ -26,26 +26,34 @@ struct study_line {
 struct study_lines VECTOR_OF(struct study_line);
 struct name_indexes VECTOR_OF(uint32_t);
 
-/* Set the first three and zero the rest. Add the runs to `names`, then call study_select(). */
-struct study {
+/* What the user asked for, and what they know that the files do not say. */
+struct study_plan {
 	struct platform *platform;
-	struct metric_options options;
-	double duration; /* The user's duration_time for runs that have none, or NaN. */
+	/* Lists of metrics. With none, it takes each whose operands are all in the file. */
+	const struct string_vector *wanted;
+	bool smt;
+	struct earlier_counts given;
+	double duration; /* duration_time for runs that have none, or NaN. */
+};
 
+/* Zero-initialise it. */
+struct study {
+	struct study_plan plan;
+	struct metric_options options;
 	struct saved_names names;
-	bool shows_all; /* The metrics were named, so each is shown even without its counts. */
 	VECTOR(struct study_metric) metrics;
 	struct metric_list list;
 	struct event_list events;
 	struct intern_table operands;        /* Their addresses. */
 	VECTOR(struct name_indexes) matches; /* By operand. */
+	size_t *first_counts; /* By name: one more than an index, in the part being evaluated. */
 	struct arena arena;
 };
 
 void study_free(struct study *study);
-/* With no `wanted` lists, it takes every metric whose operands are all among the names. */
-MUST_CHECK struct pmukit_error *study_select(struct study *study,
-                                             const struct string_vector *wanted);
+/* Picks the file's metrics. It may be called again with the same plan, for the next file. */
+MUST_CHECK struct pmukit_error *study_prepare(struct study *study, const struct study_plan *plan,
+                                              const struct saved_file *file);
 /* The names that match an operand, at any level. */
 MUST_CHECK struct pmukit_error *study_matches(struct study *study, const struct operand *operand,
                                               struct name_indexes *matches);

@@ -1,6 +1,7 @@
 #include "metrics/print.h"
 
 #include "output/escape.h"
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -71,8 +72,8 @@ static void print_count(const struct saved_count *count)
 	if (count->status)
 		printf("%18s ",
 		       count->status == SAVED_NOT_COUNTED ? "<not counted>" : "<not supported>");
-	else if (count->value == floor(count->value))
-		printf("%18.0f ", count->value);
+	else if (count->value == floor(count->value) && count->value < 0x1p64)
+		printf("%18" PRIu64 " ", (uint64_t)count->value);
 	else
 		printf("%18.12g ", count->value);
 
@@ -125,7 +126,7 @@ struct pmukit_error *metrics_print_text(const struct print_job *job)
 	AUTO(page_free) struct page page = { .file = job->file };
 
 	fputs("Metrics for ", stdout);
-	print_visible(stdout, platform_name(job->study->platform));
+	print_visible(stdout, platform_name(job->study->plan.platform));
 	putchar('\n');
 	TRY(for_each_view(job, VIEW_BOTH, true, print_view, &page));
 	if (page.reasons.keys.count)

@@ -29,6 +29,9 @@ struct pmukit_error *for_each_view(const struct print_job *job, enum view_set se
 				.is_total = i >= parts,
 			};
 
+			/* Nobody is reading; the program says why as it ends. */
+			if (ferror(stdout))
+				return NULL;
 			if (view.part->is_summary && !run->parts.items->is_summary)
 				continue;
 			if (with_metrics)

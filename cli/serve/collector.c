@@ -121,6 +121,12 @@ struct pmukit_error *collector_start(struct collector *collector,
 	if (settings->patterns.count)
 		TRY(cgroup_open("", &collector->cgroup_root_fd));
 	TRY(host_open(&collector->host, &settings->stat, true));
+	/* Otherwise a burst of clients would take the descriptors that counting needs. */
+	if (!watch_limit(collector))
+		return error_new(PMUKIT_LIMIT,
+		                 "the limit of %zu open files is too low for these events and the "
+		                 "clients; raise it with ulimit -n",
+		                 collector->descriptor_limit);
 	return open_watches(collector);
 }
 

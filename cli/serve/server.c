@@ -10,6 +10,7 @@
 /* A client that stops reading or writing holds one thread until the timeout. */
 #define THREADS "32"
 #define TIMEOUT_MILLISECONDS "5000"
+#define MAX_REQUEST_BYTES "16384"
 
 static bool is_numeric_host(const struct text *host)
 {
@@ -113,6 +114,9 @@ struct pmukit_error *server_start(struct server *server)
 		"listening_ports", address.data,
 		"num_threads", THREADS,
 		"request_timeout_ms", TIMEOUT_MILLISECONDS,
+		"max_request_size", MAX_REQUEST_BYTES,
+		/* Or it would know "GET http://HOST/metrics" only for the host mydomain.com. */
+		"enable_auth_domain_check", "no",
 		"tcp_nodelay", "1",
 		NULL,
 	};
@@ -120,10 +124,14 @@ struct pmukit_error *server_start(struct server *server)
 
 	mg_init_library(0);
 	server->context = mg_start(&callbacks, server, options);
+	if (!server->context)
+		mg_exit_library();
 	if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1)
-		return error_new(PMUKIT_INVALID, "%s; choose another address with --listen",
-		                 *server->first_complaint ? server->first_complaint
-		                                          : "cannot listen");
+		return error_new(PMUKIT_INVALID, "cannot serve on %s: %s%s", address.data,
+		                 server->first_complaint,
+		                 strstr(server->first_complaint, "bind")
+		                         ? "; choose another address with --listen"
+		                         : "");
 	server->port = bound.port;
 	return NULL;
 }

@@ -45,14 +45,14 @@ static size_t write_visible(FILE *out, const char *string, const char *kept_cont
 			continue;
 		}
 		if (out) {
-			fwrite(unwritten, 1, at - unwritten, out);
+			fwrite_unlocked(unwritten, 1, at - unwritten, out);
 			fprintf(out, "\\x%02x", *at);
 		}
 		unwritten = ++at;
 		width += 4;
 	}
 	if (out)
-		fwrite(unwritten, 1, at - unwritten, out);
+		fwrite_unlocked(unwritten, 1, at - unwritten, out);
 	return width;
 }
 
@@ -76,7 +76,7 @@ void print_json_string(FILE *out, const char *string)
 	const unsigned char *at = (const unsigned char *)string;
 	const unsigned char *unwritten = at;
 
-	putc('"', out);
+	putc_unlocked('"', out);
 	while (*at) {
 		size_t length = character_length(at);
 
@@ -84,9 +84,9 @@ void print_json_string(FILE *out, const char *string)
 			at += length;
 			continue;
 		}
-		fwrite(unwritten, 1, at - unwritten, out);
+		fwrite_unlocked(unwritten, 1, at - unwritten, out);
 		if (!length)
-			fputs("\\ufffd", out);
+			fputs_unlocked("\\ufffd", out);
 		else if (is_control(at))
 			fprintf(out, "\\u%04x", at[length - 1]);
 		else
@@ -94,30 +94,46 @@ void print_json_string(FILE *out, const char *string)
 		at += MAX(length, 1);
 		unwritten = at;
 	}
-	fwrite(unwritten, 1, at - unwritten, out);
-	putc('"', out);
+	fwrite_unlocked(unwritten, 1, at - unwritten, out);
+	putc_unlocked('"', out);
+}
+
+/* Some spreadsheets trim a field before they look at its start. */
+static bool is_formula(const char *string)
+{
+	while (*string == ' ' || *string == '\n')
+		string++;
+	return *string && strchr("=+-@", *string);
+}
+
+static void print_field(FILE *out, const char *string)
+{
+	for (const unsigned char *at = (const unsigned char *)string; *at;) {
+		size_t length = character_length(at);
+
+		if (!length || (is_control(at) && *at != '\n')) {
+			fprintf(out, "\\x%02x", *at++);
+			continue;
+		}
+		if (*at == '"')
+			putc_unlocked('"', out);
+		while (length--)
+			putc_unlocked(*at++, out);
+	}
 }
 
 void print_csv_text(FILE *out, const char *string, const char *separator)
 {
+	if (!*string)
+		return;
+
 	bool quoted = strpbrk(string, "\"\r\n") || (*separator && strstr(string, separator));
 
 	if (quoted)
-		putc('"', out);
-	if (*string && strchr("=+-@", *string))
-		putc('\'', out);
-	for (const char *at = string; *at;) {
-		const unsigned char *bytes = (const unsigned char *)at;
-		size_t length = character_length(bytes);
-
-		if (!length || (is_control(bytes) && *at != '\n')) {
-			fprintf(out, "\\x%02x", *bytes);
-			length = 1;
-		} else {
-			fwrite(*at == '"' ? "\"\"" : at, 1, *at == '"' ? 2 : length, out);
-		}
-		at += length;
-	}
+		putc_unlocked('"', out);
+	if (is_formula(string))
+		putc_unlocked('\'', out);
+	print_field(out, string);
 	if (quoted)
-		putc('"', out);
+		putc_unlocked('"', out);
 }

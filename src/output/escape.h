@@ -1,4 +1,7 @@
-/* Names come from other people's files. These keep them text wherever they are printed. */
+/*
+ * Names come from other people's files. These keep them text wherever they are printed. Like all
+ * that prints here, they do not lock the stream.
+ */
 #pragma once
 
 #include "base/macros.h"

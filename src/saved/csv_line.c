@@ -20,6 +20,13 @@ struct fields {
 	bool splits_numbers;
 };
 
+static const char *skip_spaces(const char *at)
+{
+	while (*at == ' ')
+		at++;
+	return at;
+}
+
 static const char *copy_quoted(const char *at, char **out)
 {
 	for (at++; *at && (*at != '"' || at[1] == '"'); at++) {
@@ -32,15 +39,17 @@ static const char *copy_quoted(const char *at, char **out)
 static void split(const char *at, char *out, struct fields *fields)
 {
 	size_t gap = strlen(fields->separator);
-	const char *padding = strchr(fields->separator, ' ') ? "" : " ";
+	bool may_pad = !strchr(fields->separator, ' ');
 
-	for (at += strspn(at, " "); fields->count < MAX_FIELDS; at += gap, out += gap) {
+	for (at = skip_spaces(at); fields->count < MAX_FIELDS; at += gap, out += gap) {
 		char *start = fields->items[fields->count++] = out;
 
-		at += strspn(at, padding);
+		if (may_pad)
+			at = skip_spaces(at);
 		if (*at == '"')
 			at = copy_quoted(at, &out);
-		while (*at && strncmp(at, fields->separator, gap) != 0)
+		while (*at && (*at != *fields->separator ||
+		               (gap > 1 && !skip_prefix(at, fields->separator))))
 			*out++ = *at++;
 		while (out > start && out[-1] == ' ')
 			out--;
@@ -52,10 +61,9 @@ static void split(const char *at, char *out, struct fields *fields)
 
 static const char *peek(const struct fields *fields, size_t ahead)
 {
-	const char *field =
-		fields->next + ahead < fields->count ? fields->items[fields->next + ahead] : "";
+	size_t index = fields->next + ahead;
 
-	return field + strspn(field, " ");
+	return index < fields->count ? skip_spaces(fields->items[index]) : "";
 }
 
 /* Takes the next `count` fields as one. */
@@ -72,7 +80,7 @@ static const char *take(struct fields *fields, size_t count)
 
 static size_t digit_count(const char *field)
 {
-	size_t count = strspn(field, DIGITS);
+	size_t count = digits_length(field);
 
 	return field[count] ? 0 : count;
 }
@@ -119,7 +127,7 @@ static size_t spread_width(const struct fields *fields, size_t ahead)
 		return 1;
 	field = peek(fields, ahead + 1);
 	return fields->splits_numbers && digit_count(peek(fields, ahead)) &&
-	                       strspn(field, DIGITS) == 2 && !strcmp(field + 2, "%")
+	                       digits_length(field) == 2 && !strcmp(field + 2, "%")
 	               ? 2
 	               : 0;
 }
@@ -241,15 +249,15 @@ static bool parse_with(const char *text, const char *separator, char *scratch, s
 static const char *find_separator(const char *at, char separator[static MAX_SEPARATOR_LENGTH + 1])
 {
 	for (at += strcspn(at, DIGITS); *at;) {
-		const char *start = at + strspn(at, DIGITS);
+		const char *start = at + digits_length(at);
 		size_t length = strcspn(start, DIGITS);
 
 		at = start + length;
 
-		const char *mark = at + strspn(at, DIGITS);
+		const char *mark = at + digits_length(at);
 
 		if (length <= MAX_SEPARATOR_LENGTH && mark - at <= 3 &&
-		    (*mark == '.' || *mark == ',') && strspn(mark + 1, DIGITS) == 2) {
+		    (*mark == '.' || *mark == ',') && digits_length(mark + 1) == 2) {
 			memcpy(separator, start, length);
 			separator[length] = 0;
 			return at;
@@ -275,6 +283,14 @@ static bool seems_count(const char *text, const char *separator)
 	return false;
 }
 
+/* Only text has its ratio after "#", and trying each separator on it would be slow. */
+static bool is_table_row(const char *text)
+{
+	const char *mark = strstr(text, "    # ");
+
+	return mark && ascii_is_digit(*skip_spaces(mark + strlen("    # ")));
+}
+
 void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], struct line *line)
 {
 	static const char *const usual[] = { ",", ";", "\t", "|" };
@@ -283,7 +299,7 @@ void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], 
 	size_t tries = 0;
 
 	*line = (struct line){ .form = FORM_CSV };
-	if (text[strspn(text, " \t")] == '#')
+	if (text[strspn(text, " \t")] == '#' || is_table_row(text))
 		return;
 	array_for_each(known, usual)
 		if (parse_with(text, *known, scratch, line))

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define MAX_MEBIBYTES 128
+#define MAX_MEBIBYTES 512
 #define MAX_BYTES ((size_t)MAX_MEBIBYTES << 20)
 
 static struct pmukit_error *error_too_large(const char *name)
@@ -35,6 +35,15 @@ static struct pmukit_error *read_all(int fd, const char *name, struct text *inpu
 	return NULL;
 }
 
+static size_t printable_length(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] >= ' ' && text[length] <= '~')
+		length++;
+	return length;
+}
+
 /* How many bytes at `at` give way to `*plain`, which is 0 for none. */
 static size_t simplify(const char *at, char previous, char *plain)
 {
@@ -48,7 +57,7 @@ static size_t simplify(const char *at, char previous, char *plain)
 	};
 
 	*plain = *at ?: ' ';
-	if (*at >= ' ' && *at <= '~')
+	if (*at == '\n' || *at == '\t')
 		return 1;
 	if (skip_prefix(at, "\x1b[")) {
 		size_t length = 2 + strspn(at + 2, "0123456789;:?");
@@ -110,7 +119,7 @@ const char *input_name(const char *path)
 struct pmukit_error *input_clean(struct text *input, const char *name)
 {
 	size_t kept = 0;
-	char plain = 0;
+	char plain;
 
 	if (skip_prefix(text_string(input), "\xff\xfe") ||
 	    skip_prefix(text_string(input), "\xfe\xff"))
@@ -126,7 +135,15 @@ struct pmukit_error *input_clean(struct text *input, const char *name)
 			at += margin;
 			continue;
 		}
-		at += simplify(input->data + at, plain, &plain);
+
+		size_t length = printable_length(input->data + at);
+
+		memmove(input->data + kept, input->data + at, length);
+		kept += length;
+		at += length;
+		if (at == input->length)
+			break;
+		at += simplify(input->data + at, kept ? input->data[kept - 1] : 0, &plain);
 		if (plain)
 			input->data[kept++] = plain;
 	}

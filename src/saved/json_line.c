@@ -46,6 +46,11 @@ static char *take_number(char **at)
 	return number;
 }
 
+static bool is_key(const char *key, const char *known)
+{
+	return ascii_lower(*key) == *known && name_equal(key, known);
+}
+
 static void set_member(struct line *line, const char *key, const char *value)
 {
 	static const char *const places[] = {
@@ -65,10 +70,10 @@ static void set_member(struct line *line, const char *key, const char *value)
 	};
 
 	array_for_each(member, members)
-		if (name_equal(key, member->key))
+		if (is_key(key, member->key))
 			*member->field = *value ? value : NULL;
 	for (size_t split = SAVED_BY_CPU; split < ARRAY_SIZE(places); split++) {
-		if (name_equal(key, places[split])) {
+		if (is_key(key, places[split])) {
 			line->split = split;
 			line->place = value;
 		}
@@ -93,7 +98,7 @@ void json_line_parse(char *text, struct line *line)
 		value = *at == '"' ? take_string(&at) : take_number(&at);
 		if (!value)
 			break;
-		values += name_equal(key, "counter-value");
+		values += is_key(key, "counter-value");
 		set_member(line, key, trim(value));
 	}
 	if (values == 1 && line->value && line->event)

@@ -4,25 +4,27 @@
 #include <math.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
 #define MAX_NUMBER_LENGTH 63
+#define EXACT_DIGITS 15
+/* Far above any count, and so low that no sum or square overflows. */
+#define LARGEST_NUMBER 1e100
 
 static size_t exponent_length(const char *text)
 {
 	if (ascii_lower(text[0]) != 'e' || (text[1] != '+' && text[1] != '-'))
 		return 0;
 
-	size_t digits = strspn(text + 2, DIGITS);
+	size_t digits = digits_length(text + 2);
 
 	return digits ? 2 + digits : 0;
 }
 
 size_t number_length(const char *text)
 {
-	size_t length = strspn(text, DIGITS);
+	size_t length = digits_length(text);
 
 	while (length && text[length] && strchr(".,' ", text[length])) {
-		size_t digits = strspn(text + length + 1, DIGITS);
+		size_t digits = digits_length(text + length + 1);
 
 		if (!digits || (text[length] == ' ' &&
 		                (digits != 3 || ascii_is_letter(text[length + 1 + digits]))))
@@ -40,7 +42,7 @@ bool is_number(const char *text)
 /* Steps over groups of three digits, or of two as in India. NULL if they are malformed. */
 static const char *skip_whole_part(const char *text, char decimal)
 {
-	size_t digits = strspn(text, DIGITS);
+	size_t digits = digits_length(text);
 	const char *at = text + digits;
 	char separator = *at;
 
@@ -49,7 +51,7 @@ static const char *skip_whole_part(const char *text, char decimal)
 	if (digits > 3 || *text == '0')
 		return NULL;
 	while (*at == separator) {
-		digits = strspn(at + 1, DIGITS);
+		digits = digits_length(at + 1);
 		at += 1 + digits;
 		if (digits != 3 && (digits != 2 || *at != separator))
 			return NULL;
@@ -57,10 +59,29 @@ static const char *skip_whole_part(const char *text, char decimal)
 	return at;
 }
 
+/* Digits with a point. If they and the power of ten are exact, their quotient is as strtod()'s. */
+static double read_plain(const char *plain)
+{
+	const char *at = plain, *end;
+	double digits = 0, scale = 1;
+
+	for (; ascii_is_digit(*at); at++)
+		digits = digits * 10 + (*at - '0');
+	if (*at == '.')
+		for (at++; ascii_is_digit(*at); at++, scale *= 10)
+			digits = digits * 10 + (*at - '0');
+	if (!*at && at - plain <= EXACT_DIGITS)
+		return digits / scale;
+
+	double value = scan_double(plain, &end);
+
+	return *end || value > LARGEST_NUMBER ? NAN : value;
+}
+
 /* NaN if it is no number with that decimal mark. */
 static double read_with(const char *text, char decimal)
 {
-	const char *at = skip_whole_part(text, decimal), *end;
+	const char *at = skip_whole_part(text, decimal);
 	char plain[MAX_NUMBER_LENGTH + 1];
 	size_t length = 0;
 
@@ -76,10 +97,7 @@ static double read_with(const char *text, char decimal)
 		return NAN;
 	}
 	memcpy(plain + length, at, strlen(at) + 1);
-
-	double value = scan_double(plain, &end);
-
-	return *end || !isfinite(value) ? NAN : value;
+	return read_plain(plain);
 }
 
 bool number_is_fractional(const char *text)
@@ -94,6 +112,14 @@ bool number_is_fractional(const char *text)
 double number_ungrouped(const char *text)
 {
 	return text ? read_with(text, strchr(text, ',') ? ',' : '.') : NAN;
+}
+
+bool number_needs_style(const char *text)
+{
+	const char *mark = text + digits_length(text);
+
+	return (*mark == '.' || *mark == ',') && mark - text <= 3 && digits_length(mark + 1) == 3 &&
+	       (!mark[4] || exponent_length(mark + 4));
 }
 
 void style_observe(struct number_style *style, const char *text)

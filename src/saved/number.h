@@ -1,6 +1,7 @@
 /* Numbers as any locale prints them. */
 #pragma once
 
+#include "base/scan.h"
 #include "saved/saved.h"
 
 /* What a file's numbers have shown so far. Both can be set: runs may come from several machines. */
@@ -9,14 +10,25 @@ struct number_style {
 	bool has_decimal_point, has_decimal_comma;
 };
 
-/* The length of the digits and separators at the start of `text`; 0 unless it starts with a digit.
- */
+static inline size_t digits_length(const char *text)
+{
+	size_t length = 0;
+
+	while (ascii_is_digit(text[length]))
+		length++;
+	return length;
+}
+
+/* The length of the digits and separators that `text` starts with; 0 unless a digit is first. */
 size_t number_length(const char *text);
 bool is_number(const char *text);
 /* Whether it has a fraction or an exponent in every style. */
 bool number_is_fractional(const char *text);
 /* For numbers that are never grouped, such as times and percentages. NaN for anything else. */
 double number_ungrouped(const char *text);
+
+/* Whether number_read() needs the file's style for it. */
+bool number_needs_style(const char *text);
 
 /* Both take NULL. */
 void style_observe(struct number_style *style, const char *text);

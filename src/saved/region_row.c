@@ -1,5 +1,6 @@
 #include "saved/line.h"
 
+#include "saved/number.h"
 #include <string.h>
 
 #define DIGITS "0123456789"
@@ -26,7 +27,7 @@ static bool has_region_fields(const char *text)
 	separator += strlen("region");
 
 	size_t length = strcspn(separator, DIGITS);
-	const char *after_pid = separator + length + strspn(separator + length, DIGITS);
+	const char *after_pid = separator + length + digits_length(separator + length);
 
 	/* A spreadsheet may quote some fields and not others. */
 	separator += *separator == '"';

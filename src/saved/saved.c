@@ -1,4 +1,4 @@
-/* Reads a file twice: first for its forms and its style of numbers, then for its counts. */
+/* Reads a file line by line. At the first line that leaves a doubt, it surveys the whole file. */
 #include "saved/saved.h"
 
 #include "base/scan.h"
@@ -9,12 +9,24 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MAX_COUNTS 10000000
+
+/* Equal strings in a file are one pointer. */
+static const char empty_string[] = "";
+
+/* The forms that a file holds, and its style of numbers. */
+struct survey {
+	bool is_done, in_table;
+	struct number_style style;
+	bool has_heading, has_certain_text, has_certain_rows, has_intervals;
+};
+
 struct reader {
 	struct saved_file *file;
-	size_t line_number;
-	struct number_style style;
-	bool has_heading, has_certain_text, has_certain_rows;
-	bool in_table, has_intervals;
+	const char *text;
+	size_t line_number, counts;
+	bool in_table;
+	struct survey survey;
 	struct section section;
 };
 
@@ -23,7 +35,7 @@ static void reader_free(struct reader *reader)
 	vector_free(&reader->section.rows);
 }
 
-typedef struct pmukit_error *line_handler(struct reader *reader, const struct line *line);
+typedef struct pmukit_error *line_handler(void *context, const struct line *line);
 
 static void parse_line(char *text, char *scratch, struct line *line)
 {
@@ -57,7 +69,7 @@ static size_t line_length(const char *at)
 		if (end)
 			return end - at + strcspn(end, "\n");
 	}
-	return strcspn(at, "\n");
+	return strchrnul(at, '\n') - at;
 }
 
 /* The table of regions lasts until something that only a run prints. */
@@ -71,13 +83,13 @@ static bool is_among_regions(const struct line *line, bool follows_regions)
 	return line->kind == LINE_REGIONS || (follows_regions && !is_of_run);
 }
 
-static struct pmukit_error *for_each_line(struct reader *reader, const char *at,
-                                          line_handler *handle)
+static struct pmukit_error *for_each_line(const char *at, size_t *line_number, line_handler *handle,
+                                          void *context)
 {
 	char text[MAX_LINE_LENGTH + 1], scratch[MAX_LINE_LENGTH + 1];
 	bool in_regions = false;
 
-	for (reader->line_number = 1; *at;) {
+	for (*line_number = 1; *at;) {
 		size_t length = line_length(at), kept = MIN(length, (size_t)MAX_LINE_LENGTH);
 		struct line line;
 
@@ -88,55 +100,72 @@ static struct pmukit_error *for_each_line(struct reader *reader, const char *at,
 			line.kind = LINE_DAMAGED;
 		in_regions = is_among_regions(&line, in_regions);
 		if (!in_regions)
-			TRY(handle(reader, &line));
-		for (const char *end = at + length + (at[length] != 0); at < end; at++)
-			reader->line_number += *at == '\n';
+			TRY(handle(context, &line));
+		for (const char *end = at + length; *at && at <= end; ++*line_number) {
+			at = strchrnul(at, '\n');
+			at += *at != 0;
+		}
 	}
 	return NULL;
 }
 
-static void follow_tables(struct reader *reader, const struct line *line)
+static void follow_tables(bool *in_table, const struct line *line)
 {
 	if (line->kind == LINE_HEADING || line->kind == LINE_ELAPSED || line->kind == LINE_STARTED)
-		reader->in_table = line->kind == LINE_HEADING;
+		*in_table = line->kind == LINE_HEADING;
 }
 
-static struct pmukit_error *survey(struct reader *reader, const struct line *line)
+static struct pmukit_error *survey_line(void *context, const struct line *line)
 {
+	struct survey *survey = context;
 	bool is_count = line->kind == LINE_COUNT;
 
-	follow_tables(reader, line);
-	reader->has_heading |= line->kind == LINE_HEADING;
-	reader->has_intervals |= is_count && line->time;
-	reader->has_certain_rows |= is_count && line->is_certain;
-	reader->has_certain_text |= line->kind == LINE_ELAPSED ||
+	follow_tables(&survey->in_table, line);
+	survey->has_heading |= line->kind == LINE_HEADING;
+	survey->has_intervals |= is_count && line->time;
+	survey->has_certain_rows |= is_count && line->is_certain;
+	survey->has_certain_text |= line->kind == LINE_ELAPSED ||
 	                            (is_count && line->is_certain && line->form == FORM_TEXT);
 	if (line->kind == LINE_ELAPSED)
-		style_observe_ungrouped(&reader->style, line->value);
+		style_observe_ungrouped(&survey->style, line->value);
 	if (!is_count || line->form == FORM_JSON ||
-	    !(line->is_certain || (reader->in_table && looks_like_event(line->event))))
+	    !(line->is_certain || (survey->in_table && looks_like_event(line->event))))
 		return NULL;
 	/* Times are no evidence: perf prints them with a point in every locale. */
-	style_observe(&reader->style, line->value);
-	style_observe_ungrouped(&reader->style, line->ratio);
-	style_observe_ungrouped(&reader->style, line->spread);
-	style_observe_ungrouped(&reader->style, line->coverage);
+	style_observe(&survey->style, line->value);
+	style_observe_ungrouped(&survey->style, line->ratio);
+	style_observe_ungrouped(&survey->style, line->spread);
+	style_observe_ungrouped(&survey->style, line->coverage);
 	return NULL;
+}
+
+static struct pmukit_error *survey_if_needed(struct reader *reader, const struct line *line)
+{
+	size_t line_number;
+
+	if (reader->survey.is_done ||
+	    (line->is_certain && (line->form != FORM_TEXT || line->time || reader->in_table) &&
+	     !number_needs_style(line->value)))
+		return NULL;
+	reader->survey.is_done = true;
+	return for_each_line(reader->text, &line_number, survey_line, &reader->survey);
 }
 
 /* Tells a count from a line of the program's own output, such as "3 errors". */
 static bool is_count(const struct reader *reader, const struct line *line)
 {
+	const struct survey *survey = &reader->survey;
+
 	if (line->form != FORM_TEXT)
-		return line->is_certain || !(reader->has_certain_rows || reader->has_heading);
+		return line->is_certain || !(survey->has_certain_rows || survey->has_heading);
 	if (line->time)
 		return true;
 	if (reader->in_table)
 		return line->is_certain || line->is_indented || looks_like_event(line->event);
-	return !reader->has_heading &&
+	return !survey->has_heading &&
 	       (line->is_certain ||
-	        (looks_like_event(line->event) && !reader->has_intervals &&
-	         (reader->has_certain_text || (line->is_indented && !reader->has_certain_rows))));
+	        (looks_like_event(line->event) && !survey->has_intervals &&
+	         (survey->has_certain_text || (line->is_indented && !survey->has_certain_rows))));
 }
 
 static struct pmukit_error *keep(struct reader *reader, const char *string, const char **kept)
@@ -144,7 +173,10 @@ static struct pmukit_error *keep(struct reader *reader, const char *string, cons
 	struct intern_table *strings = &reader->file->strings;
 	uint32_t id;
 
-	string = string ?: "";
+	if (!string || !*string) {
+		*kept = empty_string;
+		return NULL;
+	}
 	TRY(intern_add(strings, string, strlen(string), &id));
 	*kept = strings->keys.items[id].bytes;
 	return NULL;
@@ -198,7 +230,7 @@ static struct pmukit_error *read_count(struct reader *reader, const struct line 
 		return NULL;
 	return line->form == FORM_JSON
 	               ? read_ungrouped(line->value, &count->value)
-	               : number_read(&reader->style, line->value, !has_unit, &count->value);
+	               : number_read(&reader->survey.style, line->value, !has_unit, &count->value);
 }
 
 static bool starts_run(const struct section *section, const struct line *line,
@@ -223,6 +255,8 @@ static struct pmukit_error *add_row(struct reader *reader, const struct line *li
 	const char *place = line->place;
 	char cpu[32];
 
+	if (++reader->counts > MAX_COUNTS)
+		return error_new(PMUKIT_LIMIT, "more than the limit of %d counts", MAX_COUNTS);
 	if (line->split == SAVED_BY_CPU && ascii_is_digit(*place)) {
 		snprintf(cpu, sizeof(cpu), "CPU%s", place);
 		place = cpu;
@@ -257,12 +291,13 @@ static void add_footer(struct reader *reader, const struct line *line)
 	}
 }
 
-static struct pmukit_error *add_line(struct reader *reader, const struct line *line)
+static struct pmukit_error *add_line(void *context, const struct line *line)
 {
+	struct reader *reader = context;
 	struct saved_file *file = reader->file;
 	int repeats;
 
-	follow_tables(reader, line);
+	follow_tables(&reader->in_table, line);
 	switch (line->kind) {
 	case LINE_OTHER:
 		return NULL;
@@ -276,6 +311,7 @@ static struct pmukit_error *add_line(struct reader *reader, const struct line *l
 			reader->section.run.repeats = repeats;
 		return keep(reader, line->title, &reader->section.run.title);
 	case LINE_COUNT:
+		TRY(survey_if_needed(reader, line));
 		if (is_count(reader, line))
 			return add_row(reader, line);
 		if (!line->is_certain && !(line->form == FORM_CSV && line->unit))
@@ -295,18 +331,22 @@ struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum save
 {
 	const char *name = input_name(path);
 	AUTO(reader_free)
-	struct reader reader = { .file = file, .style.given = decimal, .section.run.elapsed = NAN };
+	struct reader reader = { .file = file,
+		                 .survey.style.given = decimal,
+		                 .section.run.elapsed = NAN };
 
 	TRY(input_clean(bytes, name));
-	TRY(for_each_line(&reader, text_string(bytes), survey));
-	reader.in_table = false;
+	reader.text = text_string(bytes);
 	TRY(start_section(&reader));
 
-	struct pmukit_error *error = for_each_line(&reader, text_string(bytes), add_line);
+	struct pmukit_error *error =
+		for_each_line(reader.text, &reader.line_number, add_line, &reader);
 
 	if (error)
 		return error_wrap(error, "%s:%zu", name, reader.line_number);
-	TRY(start_section(&reader));
+	error = start_section(&reader);
+	if (error)
+		return error_wrap(error, "%s", name);
 	if (file->runs.count)
 		return NULL;
 	if (file->unread_line)

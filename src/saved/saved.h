@@ -45,8 +45,8 @@ struct saved_part {
 };
 
 struct saved_run {
-	const char
-		*title;   /* What follows "Performance counter stats for", without quotes, or "". */
+	/* What follows "Performance counter stats for", without quotes, or "". */
+	const char *title;
 	unsigned repeats; /* N of -r; 1 without it; 0 if there are spreads but N is not given. */
 	/* Seconds, or NaN. With no line for it, `elapsed` is duration_time or the last interval's
 	 * end. */
@@ -85,7 +85,10 @@ MUST_CHECK struct pmukit_error *saved_read_bytes(const char *path, struct text *
 MUST_CHECK struct pmukit_error *saved_parse(struct text *bytes, const char *path,
                                             enum saved_decimal decimal, struct saved_file *file);
 
-/* The count of that exact name, or NULL. Of several, the first with the best coverage. */
-const struct saved_count *saved_find(const struct saved_part *part, const char *event);
+struct saved_count_vector VECTOR_OF(const struct saved_count *);
+
+/* Replaces `best` with one count for each name in the part: the first with the best coverage. */
+MUST_CHECK struct pmukit_error *saved_best_counts(const struct saved_part *part,
+                                                  struct saved_count_vector *best);
 /* Nanoseconds in one of a unit of time, such as 1e6 for "msec". 0 for any other unit. */
 double saved_unit_nanoseconds(const char *unit);

@@ -49,7 +49,7 @@ static bool parse_heading(char *text, struct line *line)
 
 	if (count && strstr(count, " runs)")) {
 		count++;
-		line->repeats = cut(&count, strspn(count, DIGITS));
+		line->repeats = cut(&count, digits_length(count));
 	}
 	if (end && end > title) {
 		*end = 0;
@@ -108,10 +108,10 @@ static bool parse_footer(char *at, struct line *line)
 
 static void take_time(char **at, struct line *line)
 {
-	size_t whole = strspn(*at, DIGITS);
+	size_t whole = digits_length(*at);
 	const char *mark = *at + whole;
 
-	if (whole && (*mark == '.' || *mark == ',') && strspn(mark + 1, DIGITS) == TIME_DECIMALS &&
+	if (whole && (*mark == '.' || *mark == ',') && digits_length(mark + 1) == TIME_DECIMALS &&
 	    ends_word(mark[1 + TIME_DECIMALS]))
 		line->time = cut(at, whole + 1 + TIME_DECIMALS);
 }
@@ -134,7 +134,7 @@ static void take_place(char **at, struct line *line)
 		line->split = SAVED_WHOLE;
 	}
 
-	size_t digits = strspn(*at, DIGITS);
+	size_t digits = digits_length(*at);
 
 	/* With the percore term, -A names cores and gives no number of CPUs. */
 	if (split_has_cpu_count(line->split) && value_length(skip_blanks(*at + digits)))

@@ -52,6 +52,8 @@ bool split_has_cpu_count(enum saved_split split)
 
 enum saved_status value_status(const char *text)
 {
+	if (*text != '<')
+		return SAVED_COUNTED;
 	return !strncasecmp(text, "<not counted>", strlen("<not counted>")) ? SAVED_NOT_COUNTED
 	       : !strncasecmp(text, "<not supported>", strlen("<not supported>"))
 	               ? SAVED_NOT_SUPPORTED
@@ -76,7 +78,8 @@ bool looks_like_event(const char *word)
 
 bool is_clock_name(const char *word)
 {
-	return strcasestr(word, "task-clock") == word || strcasestr(word, "cpu-clock") == word;
+	return !strncasecmp(word, "task-clock", strlen("task-clock")) ||
+	       !strncasecmp(word, "cpu-clock", strlen("cpu-clock"));
 }
 
 double saved_unit_nanoseconds(const char *unit)

@@ -1,0 +1,167 @@
+/* Adds up a run's intervals and places. */
+#include "saved/totals.h"
+
+#include "base/scan.h"
+#include <math.h>
+
+/* Where the counts of one event go, or of one of its repeats within a part. */
+struct sum {
+	size_t index;    /* In its total's counts. */
+	size_t total;    /* In the run's totals. */
+	size_t interval; /* The last that had it, from 1. It stays behind once one lacks it. */
+	/* Of an event's first sum: the last part that had the event, and how often. */
+	const struct saved_part *part;
+	size_t repeats;
+};
+
+struct summation {
+	struct saved_run *run;
+	size_t interval;
+	struct intern_table cgroups; /* An id is an index in the run's totals. */
+	struct intern_table keys;    /* An id is an index in `sums`. */
+	VECTOR(struct sum) sums;
+};
+
+static void summation_free(struct summation *summation)
+{
+	intern_table_free(&summation->cgroups);
+	intern_table_free(&summation->keys);
+	vector_free(&summation->sums);
+}
+
+bool count_is_duration(const struct saved_count *count)
+{
+	return skip_prefix(count->event, "duration_time");
+}
+
+/* It is <not counted> only because its task did not run: there is no time to extrapolate to. */
+static bool is_idle(const struct saved_count *count)
+{
+	return count->status == SAVED_NOT_COUNTED && count->coverage == 1;
+}
+
+static void add_count(struct saved_count *sum, const struct saved_count *count)
+{
+	if (is_idle(count))
+		return;
+	if (is_idle(sum) || (count->status && !sum->status)) {
+		*sum = *count;
+	} else {
+		sum->value += count->value;
+		sum->coverage = MIN(sum->coverage, count->coverage);
+	}
+	sum->spread = NAN;
+}
+
+/* A new sum has no index yet: it is SIZE_MAX. */
+static struct pmukit_error *find_sum(struct summation *summation, size_t total, const char *event,
+                                     size_t repeat, struct sum **sum)
+{
+	const uintptr_t key[] = { total, (uintptr_t)event, repeat };
+	uint32_t id;
+
+	TRY(intern_add(&summation->keys, key, sizeof(key), &id));
+	if (id >= summation->sums.count)
+		TRY(vector_push(&summation->sums,
+		                (struct sum){ .index = SIZE_MAX, .total = total }));
+	*sum = &summation->sums.items[id];
+	return NULL;
+}
+
+static struct pmukit_error *add_to_sum(struct summation *summation, const struct saved_part *part,
+                                       const struct saved_count *count, size_t which)
+{
+	struct saved_part *total = &summation->run->totals.items[which];
+	struct sum *sum;
+
+	TRY(find_sum(summation, which, count->event, 0, &sum));
+	sum->repeats = sum->part == part ? sum->repeats + 1 : 0;
+	sum->part = part;
+	if (sum->repeats)
+		TRY(find_sum(summation, which, count->event, sum->repeats, &sum));
+	if (sum->index == SIZE_MAX) {
+		sum->index = total->counts.count;
+		TRY(vector_push(&total->counts, *count));
+	} else if (count->unit != total->counts.items[sum->index].unit && !count->status &&
+	           !total->counts.items[sum->index].status) {
+		return error_new(PMUKIT_INVALID, "%s changes its unit in line %zu", count->event,
+		                 count->line);
+	} else if (sum->interval != summation->interval || !count_is_duration(count)) {
+		add_count(&total->counts.items[sum->index], count);
+	}
+	if (sum->interval + 1 == summation->interval)
+		sum->interval++;
+	return NULL;
+}
+
+static struct pmukit_error *add_total(struct saved_run *run, const char *cgroup)
+{
+	return vector_push(&run->totals,
+	                   (struct saved_part){ .time = NAN, .place = "", .cgroup = cgroup });
+}
+
+static struct pmukit_error *add_part(struct summation *summation, const struct saved_part *part)
+{
+	uint32_t which;
+
+	TRY(intern_add(&summation->cgroups, &part->cgroup, sizeof(part->cgroup), &which));
+	if (which >= summation->run->totals.count)
+		TRY(add_total(summation->run, part->cgroup));
+	vector_for_each(count, &part->counts)
+		TRY(add_to_sum(summation, part, count, which));
+	return NULL;
+}
+
+/* A sum that lacks an interval, as in a file that was cut, would pass for the whole run's. */
+static void drop_partial_sums(const struct summation *summation)
+{
+	vector_for_each(sum, &summation->sums) {
+		struct saved_count *count =
+			&summation->run->totals.items[sum->total].counts.items[sum->index];
+
+		if (sum->interval == summation->interval || count->status)
+			continue;
+		count->status = SAVED_NOT_COUNTED;
+		count->value = count->spread = NAN;
+		count->coverage = 0;
+	}
+}
+
+struct pmukit_error *run_add_totals(struct saved_run *run)
+{
+	AUTO(summation_free) struct summation summation = { .run = run };
+	double time = -1;
+
+	vector_for_each(part, &run->parts) {
+		/* A summary alone is all that there is to add up. */
+		if (part->is_summary && !run->parts.items->is_summary)
+			continue;
+		if (!summation.interval || part->time > time)
+			summation.interval++;
+		time = part->time;
+		TRY(add_part(&summation, part));
+	}
+	/* perf leaves out the threads that counted nothing. */
+	if (run->split != SAVED_BY_THREAD)
+		drop_partial_sums(&summation);
+	return run->totals.count ? NULL : add_total(run, "");
+}
+
+struct pmukit_error *saved_best_counts(const struct saved_part *part,
+                                       struct saved_count_vector *best)
+{
+	AUTO(intern_table_free) struct intern_table names = { 0 };
+
+	best->count = 0;
+	vector_for_each(count, &part->counts) {
+		uint32_t id;
+
+		TRY(intern_add(&names, &count->event, sizeof(count->event), &id));
+		if (id >= best->count)
+			TRY(vector_push(best, count));
+		else if (!count->status &&
+		         (best->items[id]->status || count->coverage > best->items[id]->coverage))
+			best->items[id] = count;
+	}
+	return NULL;
+}
