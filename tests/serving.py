@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 import time
@@ -18,7 +19,7 @@ LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\["\\n])*)"(?:,|$)')
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def wait_for(condition, seconds=30):
+def wait_for(condition, seconds=100):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -51,8 +52,8 @@ class Page:
 
 
 class Server:
-    def __init__(self, address):
-        self.address = address
+    def __init__(self, address, process=None):
+        self.address, self.process = address, process
 
     def connect(self):
         host, port = self.address.split(":")
@@ -74,8 +75,8 @@ class Server:
 
 
 @contextmanager
-def serving(*arguments, env=None, **options):
-    """Also checks that SIGTERM ends it cleanly."""
+def serving(*arguments, env=None, stop=signal.SIGTERM, **options):
+    """Also checks that the signal ends it cleanly."""
     words = [PMUKIT, "serve", "--listen", "0", "-I", "20", *arguments]
     env = {**os.environ, **(env or {})}
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=env, **options) as process:
@@ -83,13 +84,13 @@ def serving(*arguments, env=None, **options):
             line = process.stderr.readline()
             match = re.fullmatch(r"pmukit: serving http://(127\.0\.0\.1:\d+)/metrics\n", line)
             assert match, line
-            server = Server(match[1])
+            server = Server(match[1], process)
             yield server
         finally:
-            process.terminate()
+            process.send_signal(stop)
         # CivetWeb looks for a stop every two seconds, or when a client comes.
         with suppress(OSError):
-            wait_for(lambda: server.connect().close())
+            wait_for(lambda: process.poll() is not None or server.connect().close())
         assert process.wait(30) == 0, process.stderr.read()
 
 

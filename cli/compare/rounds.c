@@ -62,7 +62,6 @@ static struct pmukit_error *run_round(struct rounds *rounds)
 	struct turn *turns = rounds->turns.items;
 
 	draw_bar(rounds);
-	TRY(runner_find_memory_floor(&rounds->runner));
 	for (size_t i = 0; i < rounds->turns.count && !runner_is_interrupted(&rounds->runner);
 	     i++) {
 		size_t pick = i + (size_t)nrand48(rounds->random_state) % (rounds->turns.count - i);
@@ -73,7 +72,8 @@ static struct pmukit_error *run_round(struct rounds *rounds)
 		results_free(&turn.results);
 		TRY(runner_run(&rounds->runner, turn.side, &turns[i].results));
 	}
-	return NULL;
+	/* Last, since this process only grows. It also takes in any signal of this round. */
+	return runner_find_memory_floor(&rounds->runner);
 }
 
 static struct pmukit_error *look(struct rounds *rounds, bool *is_clear)

@@ -61,7 +61,9 @@ static struct pmukit_error *add_parts(struct saved_run *run, const struct row *r
 {
 	AUTO(interval_free) struct interval interval = { .first_part = run->parts.count };
 
-	for (const struct row *row = rows; row < rows + count; row++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row = &rows[i];
+
 		if (row->time > interval.end) {
 			interval_free(&interval);
 			interval = (struct interval){ .start = interval.end,

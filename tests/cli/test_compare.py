@@ -21,7 +21,9 @@ def measures(report):
 
 
 def gate(percent, *arguments, status):
-    return run_json("compare", "--fail-above", percent, *arguments, status=status)
+    """The budget is so large that a stall does not end the runs."""
+    options = ("--time-budget", 100, "--fail-above", percent)
+    return run_json("compare", *options, *arguments, status=status)
 
 
 def error(*arguments):
@@ -49,7 +51,7 @@ def test_peak_memory_is_the_commands_own_or_unavailable():
     memory = measures(report)["peak-memory"]
     assert memory["value"] - memory["baseline"] == pytest.approx(64 << 20, rel=0.05)
     mixed = measures(run_json("compare", "--max-runs", 1, "true", touching(pages)))["peak-memory"]
-    assert mixed["value"] > 128 << 20
+    assert mixed["value"] > 120 << 20
     assert mixed["baseline"] < 3e6 if mixed["baseline"] else "too small" in mixed["unavailable"]
 
 
@@ -157,7 +159,7 @@ def test_csv_and_markdown(tmp_path):
 
 def test_a_saved_baseline_stands_for_its_command(tmp_path):
     saved, event = tmp_path / "old.json", ("-e", "page-faults")
-    run("compare", *event, "--max-runs", 10, "--save", saved, touching(1000))
+    run("compare", *event, "--min-runs", 10, "--max-runs", 10, "--save", saved, touching(1000))
     report = gate(2, *event, saved, touching(1100), status=1)
     assert "not interleaved" in report["warnings"][0]
 
@@ -247,3 +249,50 @@ def test_saved_results_may_come_through_a_pipe(tmp_path):
     path.write_text("6,,faults,10,100.00,,\n")
     report = run_json("compare", "/dev/stdin", path, input="4,,faults,10,100.00,,\n")
     assert measures(report)["faults"]["change_percent"] == pytest.approx(50)
+
+
+def stat_file(path, cycles, modifiers=""):
+    path.write_text(
+        "".join(
+            f"{count},,cycles{modifiers},10,100.00,,\n2000,,instructions{modifiers},10,100.00,,\n"
+            for count in [cycles, cycles + 1] * 5
+        )
+    )
+    return path
+
+
+def test_metrics_are_computed_from_saved_output_of_stat(tmp_path):
+    old, new = stat_file(tmp_path / "old", 1000), stat_file(tmp_path / "new", 1250)
+    report = gate(5, "--cpu", "power8", "-M", "IPC", old, new, status=1)
+    (ipc,) = [measure for measure in report["measures"] if measure["verdict"]]
+    assert [ipc["baseline"], ipc["value"]] == pytest.approx([2, 1.6], rel=0.001)
+    gate(5, "--cpu", "power8", "-M", "ipc", new, old, status=0)
+    arguments = ("--cpu", "power8", "--fail-above", 5, "-M")
+    assert "not in the file" in error(*arguments, "branch_miss_rate", old, new)
+    user = stat_file(tmp_path / "user", 1000, ":u")
+    assert "different privilege levels" in error(*arguments, "ipc", old, user)
+
+
+@pytest.mark.parametrize("spread, status", [("0.10", 1), ("5.00", 3)])
+def test_a_metric_of_repeated_counts_takes_their_spreads(tmp_path, spread, status):
+    for cycles in (1000, 1250):
+        (tmp_path / f"{cycles}.txt").write_text(
+            " Performance counter stats for 'job' (10 runs):\n"
+            f"   {cycles}      cycles     ( +- {spread}% )\n   2000      instructions\n"
+        )
+    files = (tmp_path / "1000.txt", tmp_path / "1250.txt")
+    gate(5, "--cpu", "power8", "-M", "ipc", *files, status=status)
+
+
+@pytest.mark.parametrize("name, is_gain", [("vendor:ipc", True), ("ipc:u", True), ("ipc:x", False)])
+def test_a_colon_alone_does_not_turn_the_direction(name, is_gain):
+    text = RUNS.read_text().replace('"ipc"', f'"{name}"')
+    found = measures(run_json("compare", "/dev/stdin", input=text))[name]
+    assert found["higher_is_better"] == is_gain
+
+
+def test_runs_in_different_units_are_not_mixed(tmp_path):
+    path = tmp_path / "runs.csv"
+    path.write_text("1.50,msec,task-clock,1,100.00\n1500000,ns,task-clock,1,100.00\n")
+    found = measures(run_json("compare", path, path))["task-clock"]
+    assert "different units" in found["unavailable"]

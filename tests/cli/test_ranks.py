@@ -65,3 +65,9 @@ def test_a_total_that_lacks_a_rank_has_no_value(tmp_path):
         "partial",
     ]
     assert found["ipc"]["value"] is None and found["instructions"]["value"] == 400
+
+
+def test_files_with_other_events_get_their_own_metrics(tmp_path):
+    branches = "100,,branches,1000,100.00,,\n5,,branch-misses,1000,100.00,,\n"
+    found = merge(tmp_path, {"a": counts(1, 2), "b": counts(1, 2) + branches, "c": branches})
+    assert found["ipc"]["file_count"] == found["branch_miss_rate"]["file_count"] == 2

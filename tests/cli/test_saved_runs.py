@@ -1,6 +1,7 @@
 """pmukit metrics: reading saved stat output, and the metrics that it gives."""
 
 import csv
+import os
 import re
 
 import pytest
@@ -217,3 +218,45 @@ def test_power_bus_frequency_holds_for_one_second_only():
     expected = [count * 2.5e-7 for count in (9356933, 9366134, 9365868, 9366092)]
     assert [entry["value"] for entry in result["metrics"]] == pytest.approx(expected)
     assert set(metrics(result["totals"]).values()) == {None}
+
+
+def test_counts_in_different_units_are_not_added():
+    text = "CPU0,1.50,msec,task-clock,1,100.00\nCPU1,1500000,ns,task-clock,1,100.00\n"
+    assert "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
+
+
+def test_decimals_are_read_exactly():
+    values = ["0.1", "0.30", "1234.5678", "99999999999.99", "1234567890123.4567", "1e+15"]
+    text = "".join(f"{value};Joules;a/b{i}/;1;100.00\n" for i, value in enumerate(values))
+    found = list(counts(study(text, cpu="zec12")).values())
+    assert found == [float(f"{float(value):.15g}") for value in values]
+
+
+PAST_LIMITS = {
+    "100000 runs": lambda: "1,,cs,1,100.00\n" * 100001,
+    "4096 different events": lambda: rows(*((f"r{i:x}", 1) for i in range(4097))),
+    "64 combinations": lambda: rows(*((f"cpu{i}/cycles/", 1) for i in range(65))),
+}
+
+
+@pytest.mark.parametrize("limit", PAST_LIMITS)
+def test_limits(limit):
+    result = run("metrics", "--cpu", "zec12", "-", input=PAST_LIMITS[limit](), status=2)
+    assert f"limit of {limit}" in result.stderr
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with open(tmp_path / "huge", "w") as file:
+        file.truncate((512 << 20) + 1)
+    assert "limit of 512 MiB" in run("metrics", tmp_path / "huge", status=2).stderr
+
+
+@pytest.mark.skipif("PMUKIT_LONG_TESTS" not in os.environ, reason="set PMUKIT_LONG_TESTS to run it")
+def test_the_limit_on_counts():
+    text = "1,,cs,1,100.00\n" * 10_000_001
+    assert "limit of 10000000 counts" in run("metrics", "-", input=text, status=2).stderr
+
+
+def test_an_overlong_line_is_reported():
+    text = rows(("cs", 1)) + rows(("faults", 2)).replace("\n", "x" * 4096 + "\n")
+    assert "-:2: left out" in run("metrics", "-", input=text).stderr

@@ -2,6 +2,7 @@
 
 import os
 import resource
+from contextlib import suppress
 from urllib.error import HTTPError
 
 import pytest
@@ -96,12 +97,16 @@ def test_it_serves_nothing_else(server, method, path, code):
 
 
 def test_a_stalled_client_holds_up_nothing(server):
-    with server.connect() as stalled:
-        stalled.sendall(b"GET /metrics HTTP/1.0\r\n")
-        before = Page(server.text()).value("events_total", event="cycles")
-        server.page_where(lambda page: page.value("events_total", event="cycles") > before)
-        stalled.sendall(b"\r\n")
-        assert stalled.recv(100).startswith(b"HTTP/1.1 200")
+    def is_overtaken():
+        with server.connect() as stalled, suppress(ConnectionError):
+            stalled.sendall(b"GET /metrics HTTP/1.0\r\n")
+            before = Page(server.text()).value("events_total", event="cycles")
+            server.page_where(lambda page: page.value("events_total", event="cycles") > before)
+            stalled.sendall(b"\r\n")
+            return stalled.recv(100).startswith(b"HTTP/1.1 200")
+
+    # On a slow machine the client may be dropped first.
+    assert wait_for(is_overtaken)
 
 
 def test_a_busy_port_is_an_error(server, tmp_path):

@@ -12,6 +12,8 @@ foreach name : [
   'region_report',
   'sysfs',
   'trace_format',
+  'perf_data', 'perf_reader', 'trace_format',
+  'compare_runs', 'escaping', 'saved_stat',
 ]
   executable(
     name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',

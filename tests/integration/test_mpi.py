@@ -9,9 +9,11 @@ RANKS = 3
 PAGES = 2000
 SOURCE = f"""
 #include <stdlib.h>
+#include <sys/prctl.h>
 static volatile char pages[{RANKS * PAGES}][65536];
 int main(void)
 {{
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     for (int i = 0; i < {PAGES} * (atoi(getenv("OMPI_COMM_WORLD_RANK")) + 1); i++)
         pages[i][0] = 1;
 }}

@@ -62,10 +62,11 @@ def test_a_sum_over_two_instances_matches_the_workload(tmp_path):
         query = stack.enter_context(prometheus(tmp_path, [server.address for server in servers]))
 
         def faults():
-            results = query('sum(pmukit_events_total{event="page-faults"})')
-            return float(results[0]["value"][1]) if results else None
+            """A scrape that times out hides its series for a while, so it waits for both."""
+            series = 'pmukit_events_total{event="page-faults"}'
+            results = wait_for(lambda: query(f"sum({series}) and count({series}) == 2"))
+            return float(results[0]["value"][1])
 
-        wait_for(lambda: len(query('pmukit_events_total{event="page-faults"}')) == 2)
         assert faults() == 0
         for name, pages in PAGES.items():
             cgroups.touch_pages(name, pages)

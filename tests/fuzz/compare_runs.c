@@ -1,0 +1,67 @@
+/* What compare takes as saved results, through to the printed verdict. */
+#include "compare/print.h"
+#include "compare/store.h"
+#include "printed.h"
+#include <math.h>
+
+#define CSV_COLUMNS 11
+
+static void check_findings(const struct comparison *comparison)
+{
+	vector_for_each(finding, &comparison->judgement.findings) {
+		const struct change *change = &finding->change;
+
+		REQUIRE(finding->name && finding->unit);
+		if (finding->reason) {
+			REQUIRE(finding->verdict == CHANGE_UNDECIDED);
+			continue;
+		}
+		REQUIRE(isfinite(change->baseline) && isfinite(change->candidate));
+		REQUIRE(change->low <= change->estimate && change->estimate <= change->high);
+	}
+}
+
+static void check_printing(const struct comparison *comparison)
+{
+	AUTO(capture_free) struct capture text = { 0 }, json = { 0 }, csv = { 0 };
+	struct comparison quiet = *comparison;
+
+	REQUIRE(succeeded(comparison_print_text(comparison, capture_start(&text))));
+	captured_text(&text);
+	comparison_print_json(comparison, capture_start(&json));
+	json_object_put(captured_json(&json));
+	/* CSV's warnings go to stderr. */
+	quiet.warnings = (struct intern_table){ 0 };
+	comparison_print_csv(&quiet, capture_start(&csv));
+	require_csv(&csv, ',', CSV_COLUMNS);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *path = fuzz_file("runs", data, size), *metric = "ipc";
+	const struct compare_settings settings = {
+		.metrics = { &metric, size % 5 == 0, 1 },
+		.machine.cpu = "zec12",
+		.is_gate = size % 3 == 0,
+		.threshold_percent = 5,
+		.confidence_percent = 95,
+		.format = size % 2 ? COMPARE_MARKDOWN : COMPARE_TABLE,
+	};
+	AUTO(comparison_free) struct comparison comparison = { .settings = &settings };
+	AUTO_FREE char *other_path = strdup(path);
+
+	/* A lone command is compared with itself, and that can be no regression. */
+	if (!succeeded(store_load(&comparison.sides, path, &settings)))
+		return 0;
+
+	bool is_alone = comparison.sides.list.count == 1;
+
+	if (is_alone)
+		REQUIRE(succeeded(store_load(&comparison.sides, other_path, &settings)));
+	if (!succeeded(comparison_conclude(&comparison)))
+		return 0;
+	REQUIRE(!is_alone || comparison.judgement.verdict != CHANGE_SHOWN);
+	check_findings(&comparison);
+	check_printing(&comparison);
+	return 0;
+}
