@@ -147,7 +147,8 @@ struct pmukit_error *runner_find_memory_floor(struct runner *runner)
 		poll(&(struct pollfd){ supervisor->signal_fd, POLLIN, 0 }, 1, -1);
 		TRY(supervisor_poll(supervisor, &workload));
 	}
-	runner->memory_floor = MAX(runner->memory_floor, (double)workload.usage.ru_maxrss + FLOOR_SLACK_KIBIBYTES);
+	runner->memory_floor =
+		MAX(runner->memory_floor, (double)workload.usage.ru_maxrss + FLOOR_SLACK_KIBIBYTES);
 	return NULL;
 }
 

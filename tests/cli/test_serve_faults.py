@@ -1,5 +1,6 @@
 """serve under signals, short of descriptors, and with clients that misbehave."""
 
+import re
 import resource
 import signal
 import socket
@@ -30,6 +31,9 @@ def exchange(server, request):
     answer = b""
     with server.connect() as client, suppress(ConnectionError):
         client.sendall(request)
+        if b"Content-Length" in request:
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_WR)
         while chunk := client.recv(65536):
             answer += chunk
     return answer
@@ -84,7 +88,7 @@ def test_a_window_has_a_limit(tmp_path):
     ids=lambda request: ascii(request[:30]),
 )
 def test_a_bad_request_is_refused_and_harms_nothing(server, request_bytes):
-    assert exchange(server, request_bytes)[:10] in (b"", b"HTTP/1.0 4", b"HTTP/1.1 4", b"HTTP/1.0 5", b"HTTP/1.1 5")
+    assert re.match(rb"$|HTTP/\S+ [45]", exchange(server, request_bytes))
     assert b"pmukit_cpus 4" in exchange(server, GOOD)
 
 

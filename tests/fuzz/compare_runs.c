@@ -1,8 +1,10 @@
 /* What compare takes as saved results, through to the printed verdict. */
+#include "base/file.h"
 #include "compare/print.h"
 #include "compare/store.h"
 #include "printed.h"
 #include <math.h>
+#include <sys/mman.h>
 
 #define CSV_COLUMNS 11
 
@@ -38,7 +40,9 @@ static void check_printing(const struct comparison *comparison)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const char *path = fuzz_file("runs", data, size), *metric = "ipc";
+	AUTO_CLOSE int fd = memfd_create("runs", MFD_CLOEXEC);
+	const char *metric = "ipc";
+	char path[32], other_path[32];
 	const struct compare_settings settings = {
 		.metrics = { &metric, size % 5 == 0, 1 },
 		.machine.cpu = "zec12",
@@ -48,12 +52,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.format = size % 2 ? COMPARE_MARKDOWN : COMPARE_TABLE,
 	};
 	AUTO(comparison_free) struct comparison comparison = { .settings = &settings };
-	AUTO_FREE char *other_path = strdup(path);
 
-	/* A lone command is compared with itself, and that can be no regression. */
+	REQUIRE(succeeded(file_write_all(fd, data, size, "the input")));
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	memcpy(other_path, path, sizeof(path));
 	if (!succeeded(store_load(&comparison.sides, path, &settings)))
 		return 0;
 
+	/* A lone command is compared with itself, and that can be no regression. */
 	bool is_alone = comparison.sides.list.count == 1;
 
 	if (is_alone)

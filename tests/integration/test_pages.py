@@ -40,6 +40,12 @@ class Page:
     def open(self, html):
         self.path.write_text(html)
         self.browser.get(self.path.as_uri())
+        self.await_paint()
+
+    def await_paint(self):
+        """The graph is drawn in the first frame after its size is known."""
+        script = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        self.browser.execute_async_script(script)
 
     def find(self, selector):
         return self.browser.find_element(By.CSS_SELECTOR, selector)
@@ -65,6 +71,7 @@ class Page:
         return self.text("#details b")
 
     def picture(self):
+        self.await_paint()
         return self.browser.execute_script("return document.querySelector('canvas').toDataURL()")
 
 
