@@ -195,7 +195,8 @@ def test_a_repeated_count_with_no_spread_was_constant(tmp_path):
 
 def test_gate_on_peak_memory_and_wall_time_by_name():
     pages = (16 << 20) // os.sysconf("SC_PAGESIZE")
-    report = gate(20, "-e", "peak-memory", touching(4 * pages), touching(8 * pages), status=1)
+    commands = (touching(4 * pages), touching(6 * pages))
+    report = gate(20, "--min-runs", 5, "-e", "peak-memory", *commands, status=1)
     assert [measure["name"] for measure in report["measures"] if measure["verdict"]] == [
         "peak-memory"
     ]
