@@ -1,7 +1,6 @@
 #include "compare/sides.h"
 
 #include "base/scan.h"
-#include <string.h>
 
 #define MAX_SIDES 100
 #define MAX_MEASURES 4096
@@ -84,7 +83,7 @@ struct pmukit_error *side_record(struct side *side, struct arena *arena,
 	TRY(keep_first(arena, &measure->reason, model->reason));
 	TRY(keep_first(arena, &measure->note, model->note));
 	TRY(keep_first(arena, &measure->modifiers, model->modifiers));
-	if (!measure->reason && strcmp(measure->unit, model->unit ?: "") != 0)
+	if (!measure->reason && !name_equal(measure->unit, model->unit ?: ""))
 		measure->reason = "its runs have it in different units";
 	measure->is_named |= model->is_named;
 	/* An event that is named twice still has one value a run. */

@@ -113,13 +113,17 @@ static struct pmukit_error *read_measure(struct json_object *object, struct side
 	size_t count = array_at(object, "values", &values);
 	double value;
 
-	if (!model.name || !model.unit || (!count && !model.reason) ||
-	    !read_number(json_object_object_get(object, "step"), &model.step) ||
-	    !read_number(json_object_object_get(object, "coverage"), &model.coverage))
-		return error_new(PMUKIT_INVALID,
-		                 "a measure lacks its name, unit, step, coverage or values");
-	if (model.step < 0 || model.coverage < 0 || model.coverage > 1)
-		return error_new(PMUKIT_INVALID, "the step or coverage of %s is out of range",
+	if (!model.name)
+		return error_new(PMUKIT_INVALID, "a measure of '%s' has no name", side->label);
+	if (!model.unit || (!count && !model.reason))
+		return error_new(PMUKIT_INVALID, "%s lacks its %s", model.name,
+		                 model.unit ? "values" : "unit");
+	if (!read_number(json_object_object_get(object, "step"), &model.step) || model.step < 0)
+		return error_new(PMUKIT_INVALID, "the step of %s is not a number from 0",
+		                 model.name);
+	if (!read_number(json_object_object_get(object, "coverage"), &model.coverage) ||
+	    model.coverage < 0 || model.coverage > 1)
+		return error_new(PMUKIT_INVALID, "the coverage of %s is not a number from 0 to 1",
 		                 model.name);
 	if (count > MOST_RUNS)
 		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d runs", model.name,
@@ -203,7 +207,7 @@ static struct pmukit_error *read_runs(const struct text *contents, struct sides 
 	size_t count = array_at(root, "commands", &commands);
 
 	if (!read_number(json_object_object_get(root, "version"), &version))
-		return error_new(PMUKIT_INVALID, "the saved runs have no version");
+		return error_new(PMUKIT_INVALID, "the saved runs have no version number");
 	if (version != FORMAT_VERSION)
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "saved runs of version %g; this pmukit reads version %d", version,

@@ -40,6 +40,11 @@ static bool is_idle(const struct saved_count *count)
 	return count->status == SAVED_NOT_COUNTED && count->coverage == 1;
 }
 
+static bool has_same_unit(const struct saved_count *a, const struct saved_count *b)
+{
+	return a->status || b->status || name_equal(a->unit, b->unit);
+}
+
 static void add_count(struct saved_count *sum, const struct saved_count *count)
 {
 	if (is_idle(count))
@@ -82,8 +87,7 @@ static struct pmukit_error *add_to_sum(struct summation *summation, const struct
 	if (sum->index == SIZE_MAX) {
 		sum->index = total->counts.count;
 		TRY(vector_push(&total->counts, *count));
-	} else if (count->unit != total->counts.items[sum->index].unit && !count->status &&
-	           !total->counts.items[sum->index].status) {
+	} else if (!has_same_unit(count, &total->counts.items[sum->index])) {
 		return error_new(PMUKIT_INVALID, "%s changes its unit in line %zu", count->event,
 		                 count->line);
 	} else if (sum->interval != summation->interval || !count_is_duration(count)) {

@@ -223,6 +223,7 @@ def test_power_bus_frequency_holds_for_one_second_only():
 def test_counts_in_different_units_are_not_added():
     text = "CPU0,1.50,msec,task-clock,1,100.00\nCPU1,1500000,ns,task-clock,1,100.00\n"
     assert "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
+    assert counts(study(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {"task-clock": 2.5}
 
 
 def test_decimals_are_read_exactly():
