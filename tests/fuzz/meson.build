@@ -4,16 +4,17 @@ driver = static_library(
 )
 foreach name : [
   'catalog',
+  'compare_runs',
+  'escaping',
   'event_syntax',
   'event_tree',
   'formula',
   'perf_data',
   'perf_reader',
   'region_report',
+  'saved_stat',
   'sysfs',
   'trace_format',
-  'perf_data', 'perf_reader', 'trace_format',
-  'compare_runs', 'escaping', 'saved_stat',
 ]
   executable(
     name, name + '.c', link_whole: driver, link_with: commands, include_directories: '../../cli',
