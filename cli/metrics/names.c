@@ -64,6 +64,7 @@ static struct pmukit_error *try_parse(struct saved_names *names, struct platform
 	struct event_list *list = &names->events;
 	size_t selectors = list->selector_count;
 
+	list->omits_suggestions = true;
 	name->first_event = list->events.count;
 	/* stat prints one event a row, never a pattern or a group. */
 	if (strpbrk(text, "*?{"))
