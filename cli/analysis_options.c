@@ -65,17 +65,42 @@ struct pmukit_error *reading_open(struct reading *reading, const struct analysis
 	return filter_check(&reading->filter, reading->analysis.header);
 }
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+	struct stat status;
+
+	return !(strcmp(path, "-") ? stat(path, &status) : fstat(STDIN_FILENO, &status)) &&
+	       status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
+static bool names_a_file(const char *path)
+{
+	return path && strcmp(path, "-") != 0;
+}
+
+struct pmukit_error *reading_check_output(const struct reading *reading, const char *path)
+{
+	const struct recording_header *header = reading->analysis.header;
+	struct stat output;
+
+	if (!names_a_file(path) || stat(path, &output))
+		return NULL;
+
+	bool is_input = is_same_file(header->path, &output);
+
+	vector_for_each(part, &header->parts)
+		is_input |= is_same_file(*part, &output);
+	return is_input ? error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path)
+	                : NULL;
+}
+
 struct pmukit_error *reading_redirect_output(const struct reading *reading, const char *path)
 {
-	const char *input_path = reading->analysis.header->path;
-	struct stat input, output;
-
-	if (!path || !strcmp(path, "-"))
-		return NULL;
-	if (!(strcmp(input_path, "-") ? stat(input_path, &input) : fstat(STDIN_FILENO, &input)) &&
-	    !stat(path, &output) && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-		return error_new(PMUKIT_INVALID, "-o %s would overwrite the recording", path);
-	return freopen(path, "w", stdout) ? NULL : error_system(errno, "cannot write %s", path);
+	if (reading->analysis.header)
+		TRY(reading_check_output(reading, path));
+	return !names_a_file(path) || freopen(path, "w", stdout)
+	               ? NULL
+	               : error_system(errno, "cannot write %s", path);
 }
 
 struct pmukit_error *reading_start_output(struct reading *reading)

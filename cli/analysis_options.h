@@ -81,7 +81,10 @@ struct reading {
 MUST_CHECK struct pmukit_error *reading_open(struct reading *reading,
                                              const struct analysis_options *options,
                                              const struct operands *operands);
-/* Sends stdout to the file of -o, unless that is NULL or "-". It refuses the recording itself. */
+/* Refuses an -o that names one of the recording's own files. */
+MUST_CHECK struct pmukit_error *reading_check_output(const struct reading *reading,
+                                                     const char *path);
+/* Checks that if the reading is open, and sends stdout to the file, unless it is NULL or "-". */
 MUST_CHECK struct pmukit_error *reading_redirect_output(const struct reading *reading,
                                                         const char *path);
 /*

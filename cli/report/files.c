@@ -15,11 +15,6 @@ static bool find_identity(const char *path, uint64_t identity[2])
 	return true;
 }
 
-static bool has_output_file(const struct report_options *options)
-{
-	return options->output && strcmp(options->output, "-") != 0;
-}
-
 /* First, so that the last of a thousand names does not fail after minutes. */
 static struct pmukit_error *check_paths(const struct report_options *options)
 {
@@ -36,10 +31,6 @@ static struct pmukit_error *check_paths(const struct report_options *options)
 		if (id < count)
 			print_notice("warning: %s is given again, and counts again", *path);
 	}
-	if (has_output_file(options) && find_identity(options->output, identity) &&
-	    intern_find(&files, identity, sizeof(identity), &id))
-		return error_new(PMUKIT_INVALID, "-o %s would overwrite a recording",
-		                 options->output);
 	return NULL;
 }
 
@@ -114,7 +105,5 @@ struct pmukit_error *report_merge_files(struct report *report)
 		TRY(folded_check_event(&report->folded, options->event));
 	TRY(row_table_sort(&report->table));
 	warn_of_missing_events(report);
-	if (has_output_file(options) && !freopen(options->output, "w", stdout))
-		return error_system(errno, "cannot write %s", options->output);
-	return NULL;
+	return reading_redirect_output(&report->reading, options->output);
 }

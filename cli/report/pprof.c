@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #define LABEL_COUNT 3
+#define MOST_COLUMNS 1024 /* Every sample holds a value for each. */
 
 struct writer {
 	ProtobufCBuffer output; /* First, so that append() finds the writer. */
@@ -226,6 +227,11 @@ static struct pmukit_error *put_sample_types(struct writer *writer,
 
 		if (!event->kept.samples && writer->named->stacks.count)
 			continue;
+		if (writer->values.count == MOST_COLUMNS)
+			return error_new(
+				PMUKIT_LIMIT,
+				"the recording is past pprof's limit of %d events; use --json",
+				MOST_COLUMNS);
 		if (event->kept.period > INT64_MAX)
 			return error_new(PMUKIT_LIMIT, "the period of %s is too large for pprof",
 			                 event->name);

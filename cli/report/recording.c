@@ -19,6 +19,7 @@ struct pmukit_error *report_read(struct report *report, const char *path)
 	char *words[] = { (char *)path, NULL };
 
 	TRY(reading_open(reading, &options->analysis, &(struct operands){ words, path != NULL }));
+	TRY(reading_check_output(reading, options->output));
 	TRY(report_settle(options, reading->analysis.header, &report->settings));
 	if (!options->header_only)
 		TRY(named_stacks_read(&report->named, &reading->analysis, &reading->filter,

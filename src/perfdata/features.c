@@ -213,6 +213,20 @@ static struct pmukit_error *read_compression(struct recording *recording, struct
 	return NULL;
 }
 
+static struct pmukit_error *read_directory_format(struct recording *recording,
+                                                  struct cursor *cursor)
+{
+	uint64_t version = cursor_u64(cursor);
+
+	if (version > 1)
+		return error_new(PMUKIT_UNSUPPORTED, "directory format %" PRIu64 " is not known",
+		                 version);
+	if (version && !recording->header.parts.count)
+		return error_new(PMUKIT_INVALID, "its samples are in other files: name the whole "
+		                                 "directory that 'perf record --threads' wrote");
+	return NULL;
+}
+
 #define STRING_AT(member) .string = offsetof(struct recording_header, member)
 
 static const struct feature_kind {
@@ -237,9 +251,7 @@ static const struct feature_kind {
 	[FEATURE_STAT] = { .refusal =
 	                           "it is from 'perf stat record', and holds counts, not samples" },
 	[FEATURE_CACHES] = { "list of caches", .read = read_caches },
-	[FEATURE_DIRECTORY_FORMAT] = { .refusal = "its samples are spread over several files; "
-	                                          "record again "
-	                                          "without --threads" },
+	[FEATURE_DIRECTORY_FORMAT] = { "directory format", .read = read_directory_format },
 	[FEATURE_COMPRESSED] = { "compression method", .read = read_compression },
 };
 

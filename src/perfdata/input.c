@@ -32,6 +32,7 @@ struct pmukit_error *input_open(struct input *input, const char *path)
 	struct stat status;
 
 	*input = (struct input){ .name = is_standard ? "standard input" : path,
+		                 .fd = -1,
 		                 .limit = UINT64_MAX };
 	/* Only to open a device may wait for ever, or set it going. */
 	if (!is_standard && !stat(path, &status) &&
@@ -147,6 +148,13 @@ struct pmukit_error *inflater_give(struct inflater *inflater, const uint8_t *blo
 	inflater->bytes_in += size;
 	inflater->is_busy = size > 0;
 	return NULL;
+}
+
+void inflater_restart(struct inflater *inflater)
+{
+	if (inflater->stream)
+		ZSTD_DCtx_reset(inflater->stream, ZSTD_reset_session_only);
+	inflater->buffer.start = inflater->buffer.end = 0;
 }
 
 struct pmukit_error *inflater_fill(struct inflater *inflater)

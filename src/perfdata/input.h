@@ -60,5 +60,7 @@ struct inflater {
 void inflater_free(struct inflater *inflater);
 MUST_CHECK struct pmukit_error *inflater_give(struct inflater *inflater, const uint8_t *block,
                                               size_t size, uint64_t offset);
+/* For another stream. The counts of bytes go on. */
+void inflater_restart(struct inflater *inflater);
 /* Adds to the buffer. */
 MUST_CHECK struct pmukit_error *inflater_fill(struct inflater *inflater);

@@ -64,12 +64,13 @@ struct pmukit_error *error_at(const struct recording *recording, enum pmukit_cau
 	                 text_string(&message));
 }
 
-struct pmukit_error *error_in_record(const struct recording *recording, const struct window *window,
-                                     const uint8_t *record, const char *fault)
+struct pmukit_error *error_in_record(const struct window *window, const uint8_t *record,
+                                     const char *fault)
 {
-	return error_at(recording, PMUKIT_INVALID, window_offset(window, record - window->bytes),
-	                "a %s%s record %s", window->was_compressed ? "compressed " : "",
-	                record_type_name(record_header(record).type) ?: "damaged", fault);
+	return error_new(PMUKIT_INVALID, "%s: at offset %" PRIu64 ": a %s%s record %s",
+	                 window->source, window_offset(window, record - window->bytes),
+	                 window->was_compressed ? "compressed " : "",
+	                 record_type_name(record_header(record).type) ?: "damaged", fault);
 }
 
 struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
@@ -152,22 +153,6 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 	return warn_of_unread_data(recording);
 }
 
-static struct pmukit_error *find_files(struct recording *recording, const char *path)
-{
-	struct recording_header *header = &recording->header;
-	const char *inner = arena_printf(&recording->arena, "%s/data", path);
-	const char *kallsyms = arena_printf(&recording->arena, "%s/kcore_dir/kallsyms", path);
-
-	TRY_ALLOC(inner && kallsyms);
-	if (*path && strcmp(path, "-") != 0 && !access(inner, F_OK)) {
-		header->path = inner;
-		header->kallsyms = access(kallsyms, R_OK) ? NULL : kallsyms;
-		return NULL;
-	}
-	TRY_ALLOC(header->path = arena_string(&recording->arena, path));
-	return NULL;
-}
-
 struct pmukit_error *recording_open(const char *path, struct recording **result)
 {
 	AUTO_POINTER(recording_free) struct recording *recording = calloc(1, sizeof(*recording));
@@ -181,7 +166,7 @@ struct pmukit_error *recording_open(const char *path, struct recording **result)
 	header->cpu_description = header->cpu_id = "";
 	TRY(find_files(recording, path));
 	TRY(input_open(&recording->input, header->path));
-	header->file_size = recording->input.size;
+	header->file_size += recording->input.size;
 	TRY(read_file_header(recording));
 	if (header->is_pipe_format)
 		TRY(read_pipe_header(recording));
@@ -202,6 +187,7 @@ void recording_free(struct recording *recording)
 	vector_free(&recording->header.events);
 	vector_free(&recording->header.files);
 	vector_free(&recording->header.pmus);
+	vector_free(&recording->header.parts);
 	vector_free(&recording->totals.warnings);
 	vector_free(&recording->ids);
 	vector_free(&recording->event_types);

@@ -43,9 +43,10 @@ struct recorded_pmu {
 
 /* Strings are "" and numbers 0 where the file does not say. */
 struct recording_header {
-	const char *path;     /* "-" for standard input. */
-	const char *kallsyms; /* The copy that `perf record --kcore` saves; otherwise NULL. */
-	uint64_t file_size;   /* 0 if it is not known, as for a pipe. */
+	const char *path;           /* "-" for standard input. */
+	const char *kallsyms;       /* The copy that `perf record --kcore` saves; otherwise NULL. */
+	struct string_vector parts; /* The further files of `perf record --threads`. */
+	uint64_t file_size;         /* 0 if it is not known, as for a pipe. */
 	bool big_endian;
 	bool is_pipe_format;
 	bool is_compressed;
@@ -74,8 +75,9 @@ struct window_mark {
 struct window {
 	uint8_t *bytes; /* Records of a size that is a multiple of 8 lie aligned; others may not. */
 	size_t size;
-	size_t capacity; /* Of `bytes`; 0 if recording_read() did not allocate them. */
-	uint64_t offset; /* In the file; of the last compressed block, if `was_compressed`. */
+	size_t capacity;    /* Of `bytes`; 0 if recording_read() did not allocate them. */
+	const char *source; /* The name of its file. */
+	uint64_t offset;    /* In the file; of the last compressed block, if `was_compressed`. */
 	bool was_compressed;
 	size_t sample_count;
 	VECTOR(struct window_mark) marks; /* In order. FINISHED_ROUND is among them. */
@@ -94,7 +96,7 @@ struct recording_totals {
 	struct string_vector warnings; /* Complete once the last window is read. */
 };
 
-/* `path` may also be a folder from `perf record --kcore`. */
+/* `path` may also be a folder from `perf record --threads` or --kcore. */
 MUST_CHECK struct pmukit_error *recording_open(const char *path, struct recording **recording);
 void recording_free(struct recording *recording);
 DEFINE_AUTO_POINTER(recording_free, struct recording)

@@ -144,13 +144,13 @@ struct pmukit_error *sample_decode(const struct recording *recording, const stru
 	const struct recorded_event *event = find_sample_event(recording, record, false);
 
 	if (!event)
-		return error_in_record(recording, window, record, "has the id of no event");
+		return error_in_record(window, record, "has the id of no event");
 
 	const struct sample_layout *layout = event->layout;
 	const unaligned_i32 *task = (const unaligned_i32 *)(record + layout->task);
 
 	if (header.size < layout->fixed_size)
-		return error_in_record(recording, window, record, "is too short for its fields");
+		return error_in_record(window, record, "is too short for its fields");
 	sample->event = event;
 	sample->misc = header.misc;
 	sample->cpumode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -165,7 +165,7 @@ struct pmukit_error *sample_decode(const struct recording *recording, const stru
 	if (layout->has_more && !decode_rest(cursor_over(record + layout->fixed_size,
 	                                                 header.size - layout->fixed_size, false),
 	                                     sample))
-		return error_in_record(recording, window, record, "is too short for its fields");
+		return error_in_record(window, record, "is too short for its fields");
 	return NULL;
 }
 
@@ -267,7 +267,7 @@ struct pmukit_error *task_record_decode(const struct recording *recording,
 		return NULL;
 	decode_body(&cursor, header.type, record);
 	if (cursor.overran)
-		return error_in_record(recording, window, bytes, "is too short for its fields");
+		return error_in_record(window, bytes, "is too short for its fields");
 
 	struct pmukit_error *error = record->name ? check_name_length(record->name) : NULL;
 

@@ -125,7 +125,7 @@ struct pmukit_error *rewrite_sample(struct recording *recording, const struct wi
 	struct sample sample;
 
 	if (!event)
-		return error_in_record(recording, window, record, "has the id of no event");
+		return error_in_record(window, record, "has the id of no event");
 	if (recording->swap)
 		swap_sample(event, record);
 	if (!(event->attr.sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK)))
@@ -141,7 +141,7 @@ struct pmukit_error *rewrite_sample(struct recording *recording, const struct wi
 
 		sample_read_value(recording, &sample, i, &event, &total);
 		if (!event)
-			return error_in_record(recording, window, record,
+			return error_in_record(window, record,
 			                       "holds a value with the id of no event");
 	}
 	return rewrite_reads(recording, &sample);

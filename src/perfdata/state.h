@@ -69,6 +69,8 @@ struct recording {
 	bool is_unfinished; /* The header does not say where the data ends. */
 	bool is_cut;        /* The file ends before its data does. */
 	bool at_end, has_warned;
+	size_t parts_opened;
+	uint64_t earlier_bytes; /* In the files before this one. */
 	uint64_t inflated_cost; /* Of the records that were compressed: see windows.c. */
 
 	bool rewrites_samples;
@@ -123,8 +125,7 @@ ERROR_RESULT PRINTF_LIKE(4, 5) struct pmukit_error *error_at(const struct record
                                                              enum pmukit_cause cause,
                                                              uint64_t offset, const char *format,
                                                              ...);
-ERROR_RESULT struct pmukit_error *error_in_record(const struct recording *recording,
-                                                  const struct window *window,
+ERROR_RESULT struct pmukit_error *error_in_record(const struct window *window,
                                                   const uint8_t *record, const char *fault);
 /* The error does not say where the name is. */
 MUST_CHECK struct pmukit_error *check_name_length(const char *name);
@@ -133,6 +134,10 @@ MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *recording_warn(struct recordin
 ERROR_RESULT struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
                                                 struct pmukit_error *inner);
 MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);
+
+/* folder.c */
+MUST_CHECK struct pmukit_error *find_files(struct recording *recording, const char *path);
+MUST_CHECK struct pmukit_error *open_next_part(struct recording *recording);
 
 /* file_header.c */
 MUST_CHECK struct pmukit_error *read_file_header(struct recording *recording);

@@ -58,7 +58,7 @@ static struct pmukit_error *count_losses(struct recording *recording, const stru
 		recording->lost_records += cursor_u64(&cursor);
 	else if (!(header.misc & LOST_BY_FILTER))
 		recording->reported_lost_samples += cursor_u64(&cursor);
-	return cursor.overran ? error_in_record(recording, run, record, "is too short") : NULL;
+	return cursor.overran ? error_in_record(run, record, "is too short") : NULL;
 }
 
 /* Everything but a sample that can stay as it is. */
@@ -147,6 +147,7 @@ static struct pmukit_error *take_run(struct recording *recording, struct buffer 
 
 	uint8_t *own = window->bytes;
 
+	window->source = recording->input.name;
 	window->was_compressed = buffer == &recording->inflater.buffer;
 	window->offset = window->was_compressed ? recording->inflater.block_offset
 	                                        : input_offset(&recording->input);
@@ -331,9 +332,10 @@ static struct pmukit_error *advance(struct recording *recording, struct window *
 struct pmukit_error *recording_read(struct recording *recording, struct window *window)
 {
 	window->size = window->sample_count = window->marks.count = 0;
-	while (!window->size && !recording->at_end)
-		TRY(advance(recording, window));
-	recording->totals.bytes_read = input_offset(&recording->input);
+	while (!window->size &&
+	       (!recording->at_end || recording->parts_opened < recording->header.parts.count))
+		TRY(recording->at_end ? open_next_part(recording) : advance(recording, window));
+	recording->totals.bytes_read = recording->earlier_bytes + input_offset(&recording->input);
 	if (window->size || recording->has_warned)
 		return NULL;
 	recording->has_warned = true;
@@ -379,8 +381,14 @@ struct pmukit_error *recording_reload(const struct recording *recording,
                                       const struct window *window, uint8_t *bytes)
 {
 	size_t at = 0, samples = 0;
+	AUTO(input_close) struct input part = { .fd = -1 };
+	bool has_parts = recording->header.parts.count;
 
-	TRY(input_read_at(&recording->input, window->offset, bytes, window->size));
+	/* There may be more parts than descriptors, so only the latest stays open. */
+	if (has_parts)
+		TRY(input_open(&part, window->source));
+	TRY(input_read_at(has_parts ? &part : &recording->input, window->offset, bytes,
+	                  window->size));
 	while (window->size - at >= RECORD_HEADER_SIZE) {
 		struct perf_event_header header = record_header(bytes + at);
 
@@ -390,7 +398,8 @@ struct pmukit_error *recording_reload(const struct recording *recording,
 		at += header.size;
 	}
 	if (at != window->size || samples != window->sample_count)
-		return error_at(recording, PMUKIT_INVALID, window->offset,
-		                "it changed while it was read");
+		return error_new(PMUKIT_INVALID,
+		                 "%s: at offset %" PRIu64 ": it changed while it was read",
+		                 window->source, window->offset);
 	return NULL;
 }

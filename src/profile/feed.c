@@ -14,7 +14,9 @@ struct pending_record {
 
 void feed_start(struct feed *feed, struct analysis *analysis)
 {
-	*feed = (struct feed){ .analysis = analysis, .is_timed = true };
+	*feed = (struct feed){ .analysis = analysis,
+		               .is_timed = true,
+		               .has_rounds = !analysis->header->parts.count };
 	vector_for_each(event, &analysis->header->events)
 		feed->is_timed &= (*event)->attr.sample_type & PERF_SAMPLE_TIME &&
 		                  (*event)->attr.sample_id_all;
@@ -55,7 +57,7 @@ static struct pmukit_error *note_mark(struct feed *feed, const struct held_windo
 	struct pending_record pending = { .position = held->position + mark->position };
 	struct task_record *record = &pending.record;
 
-	if (mark->type == RECORD_FINISHED_ROUND) {
+	if (mark->type == RECORD_FINISHED_ROUND && feed->has_rounds) {
 		feed->rounds_ended++;
 		feed->settled_time = feed->latest_of_last_round;
 		feed->latest_of_last_round = feed->latest_time;
@@ -80,6 +82,7 @@ static struct pmukit_error *drop_bytes(struct feed *feed, struct held_window *he
 	TRY_ALLOC(spare);
 	spare->window = *full;
 	held->window = (struct window){ .size = full->size,
+		                        .source = full->source,
 		                        .offset = full->offset,
 		                        .sample_count = full->sample_count,
 		                        .can_reload = true };

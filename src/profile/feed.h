@@ -22,7 +22,8 @@ struct window_vector VECTOR_OF(struct held_window *);
 /* Start it with feed_start(). */
 struct feed {
 	struct analysis *analysis;
-	bool is_timed; /* If not, a record's place in the file stands for its time. */
+	bool is_timed;   /* If not, a record's place in the file stands for its time. */
+	bool has_rounds; /* They say nothing of a recording's other files. */
 	bool at_end;
 
 	struct window_vector held, spare;

@@ -124,7 +124,7 @@ static struct pmukit_error *queue_window(struct replay *replay, struct held_wind
 	TRY(error);
 	for (size_t at = 0; at < window.size; at += header.size) {
 		header = record_header(window.bytes + at);
-		if (header.type == RECORD_FINISHED_ROUND) {
+		if (header.type == RECORD_FINISHED_ROUND && replay->feed.has_rounds) {
 			TRY(visit_until(replay, replay->latest_of_last_round));
 			replay->latest_of_last_round = replay->latest_time;
 		}

@@ -1,7 +1,6 @@
 """Inputs and outputs that misbehave while a recording is read."""
 
 import array
-import contextlib
 import fcntl
 import os
 import resource
@@ -13,7 +12,6 @@ import time
 import pytest
 from perfdata_builder import DATA_SIZE_AT, Packer, Recording
 from reading_limits import is_sanitized
-from report_stacks import Stacks
 from support import PMUKIT, run
 
 COPIES = 200
@@ -86,15 +84,6 @@ def test_a_file_that_its_recorder_finishes_is_read_as_it_was(path, recording):
 @pytest.mark.parametrize("device", ["/dev/zero", "/dev/null", "/dev/tty"])
 def test_a_device_is_refused(device):
     assert f"{device} is a device" in run("report", "-i", device, status=2).stderr
-
-
-def test_a_folder_from_kcore_brings_its_symbols(tmp_path):
-    _, data, _, kallsyms = Stacks(tmp_path).add("main;saved_name").arguments()
-    (tmp_path / "kcore_dir").mkdir()
-    kallsyms.rename(tmp_path / "kcore_dir" / "kallsyms")
-    data.rename(tmp_path / "data")
-    assert "[k] saved_name" in run("report", "-i", tmp_path).stdout
-    assert "overwrite" in run("report", tmp_path, "-o", tmp_path / "data", status=2).stderr
 
 
 @pytest.mark.parametrize("blocking", [True, False])
@@ -182,7 +171,7 @@ def test_an_interrupt_waits_for_the_pager(tmp_path, path, command):
     """The pager sends the signal, reads what is left, and then says that it has ended."""
     screen, device = os.openpty()
     pager = f"read line; kill -INT $PPID; cat >/dev/null; echo $$ >{tmp_path}/ended"
-    with contextlib.closing(open(screen, "rb")), open(device, "wb") as terminal:
+    with open(screen, "rb"), open(device, "wb") as terminal:
         run(
             command, path, env={"PAGER": pager}, stdout=terminal, stderr=subprocess.DEVNULL,
             status=-signal.SIGINT,

@@ -125,3 +125,10 @@ def test_many_threads_fit_a_limited_address_space(tmp_path):
     path.write_bytes(recording.to_bytes(pipe=True) + recording.data(PACK) * 300)
     env = {"GLIBC_TUNABLES": "glibc.malloc.arena_max=2048"}  # As with 256 CPUs.
     run("report", "-i", path, "--threads", 256, env=env, **limited(seconds=60))
+
+
+def test_more_events_than_pprof_can_bear(tmp_path):
+    recording = Recording(*(Event(None) for _ in range(1025)))
+    for event in recording.events:
+        recording.sample(event=event)
+    assert "limit of 1024 events" in refusal(tmp_path, recording.to_bytes(), "--format", "pprof")

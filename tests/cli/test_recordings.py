@@ -310,9 +310,9 @@ def test_what_is_no_recording_is_refused(tmp_path):
     assert "is empty" in refusal(saved(tmp_path, b""))
     assert "not a perf.data recording" in refusal(saved(tmp_path, b"# Overhead  Command\n"))
     assert "ends at offset 150" in refusal(saved(tmp_path, simple().to_bytes()[:150]))
-    for feature, cause in (19, "perf stat record"), (24, "without --threads"):
+    for feature, cause in (19, "perf stat record"), (24, "name the whole directory"):
         recording = simple()
-        recording.features[feature] = bytes(8)
+        recording.features[feature] = struct.pack("<Q", 1)
         assert cause in refusal(recording.write(tmp_path / "perf.data"))
 
 

@@ -108,7 +108,7 @@ def test_many_files_need_few_descriptors_and_warn_once(tmp_path):
         (["-g", "graph"], "call trees are not merged"),
         (["missing.data"], "missing.data"),
         (["kallsyms"], "kallsyms"),
-        (["-o", "./r1.data"], "would overwrite a recording"),
+        (["-o", "./r1.data"], "would overwrite the recording"),
     ],
 )
 def test_refusals(job, tmp_path, words, message):

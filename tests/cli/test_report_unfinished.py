@@ -36,7 +36,7 @@ def rows(path, *options):
 @pytest.mark.parametrize("options", [[], ["-z"]])
 def test_another_build_is_known_by_its_id(options):
     shutil.copy("/bin/sh", "program")
-    record_twice("-e", "cpu-clock:u", *options, "./program", *SPIN)
+    record_twice("-e", "page-faults:u", "-c", 1, *options, "./program", "-c", ":")
     shutil.copy("/bin/ls", "program")
     assert "program is another build" in run("report", "-i", "cut.data").stderr
 
@@ -46,9 +46,9 @@ def test_another_build_is_known_by_its_id(options):
 def test_kernel_symbols_are_those_of_the_finished_file_and_of_perf():
     record_twice("-e", "cpu-clock:k", "dd", "if=/dev/urandom", "of=/dev/null", "count=20000")
     assert rows("cut.data") == rows("perf.data")
-    symbol = rows("cut.data")[0]["symbol"]
-    assert not symbol.startswith("0x")
-    assert symbol in execute(tool("perf"), "report", "--stdio").stdout
+    # Of a function with several names, perf may show another.
+    symbols = {row["symbol"] for row in rows("cut.data")[:5] if not row["symbol"].startswith("0x")}
+    assert symbols & set(execute(tool("perf"), "report", "--stdio").stdout.split())
 
 
 @needs_counters
