@@ -8,7 +8,7 @@
 struct record_totals {
 	uint64_t samples;
 	uint64_t lost;    /* Records that found a buffer full. */
-	uint64_t dropped; /* Samples that the hardware or its driver gave up. */
+	uint64_t dropped; /* Samples that the kernel or the hardware gave up for another cause. */
 	uint64_t throttles;
 };
 

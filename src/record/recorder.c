@@ -174,19 +174,25 @@ struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeou
 	return empty_buffers(recorder);
 }
 
-/* The kernel reports a loss with the next record that fits, so never the last one. */
+/* At high rates some kernels count samples as lost although every buffer has room. */
 static struct pmukit_error *add_unreported_loss(struct recorder *recorder)
 {
 	const struct written_event *first = recorder->samplers.events.items;
 	AUTO(synthesis_free) struct synthesis synthesis = { .attr = &first->attr };
 	uint64_t lost = samplers_lost(&recorder->samplers);
+	bool was_full = false;
 
 	if (lost <= recorder->intake.totals.lost)
 		return NULL;
 
-	size_t start = put_record_start(&synthesis.records, PERF_RECORD_LOST, 0);
+	vector_for_each(buffer, &recorder->samplers.buffers)
+		was_full |= ring_may_owe_loss(&buffer->ring);
 
-	put_u64(&synthesis.records, first->ids.items[0]);
+	size_t start = put_record_start(&synthesis.records,
+	                                was_full ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES, 0);
+
+	if (was_full)
+		put_u64(&synthesis.records, first->ids.items[0]);
 	put_u64(&synthesis.records, lost - recorder->intake.totals.lost);
 	synthesis_end_record(&synthesis, start);
 	return flush(recorder, &synthesis);
@@ -195,16 +201,21 @@ static struct pmukit_error *add_unreported_loss(struct recorder *recorder)
 static struct pmukit_error *mention_losses(const struct record_totals *totals,
                                            struct notices *notices)
 {
+	double one_percent = (double)(totals->samples + totals->lost + totals->dropped) / 100;
+
 	if (totals->lost)
+		TRY(notices_add(notices,
+		                "lost %" PRIu64
+		                " samples or other records (%.1f%%) to full buffers; "
+		                "raise -m, or sample less often",
+		                totals->lost, (double)totals->lost / one_percent));
+	if (totals->dropped)
 		TRY(notices_add(
 			notices,
-			"lost %" PRIu64 " samples or other records (%.1f%%) to full buffers; "
-			"raise -m, or sample less often",
-			totals->lost,
-			100.0 * (double)totals->lost / (double)(totals->lost + totals->samples)));
-	if (totals->dropped)
-		TRY(notices_add(notices, "the PMU dropped %" PRIu64 " sample%s", totals->dropped,
-		                totals->dropped == 1 ? "" : "s"));
+			"the kernel or the PMU dropped %" PRIu64
+			" sample%s (%.1f%%) although the buffers had room; lower -F, or raise -c",
+			totals->dropped, totals->dropped == 1 ? "" : "s",
+			(double)totals->dropped / one_percent));
 	if (totals->throttles)
 		TRY(notices_add(notices,
 		                "the kernel throttled sampling %" PRIu64 " time%s, so busy periods "

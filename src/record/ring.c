@@ -12,7 +12,7 @@ int ring_map(struct ring *ring, int fd, size_t pages)
 
 	if (start == MAP_FAILED)
 		return errno;
-	*ring = (struct ring){ start, (const char *)start + page_size, pages * page_size };
+	*ring = (struct ring){ start, (const char *)start + page_size, pages * page_size, 0 };
 	return 0;
 }
 
@@ -36,7 +36,14 @@ struct pmukit_error *ring_take(struct ring *ring, struct text *records)
 	text_add_bytes(records, ring->data + start, before_end);
 	text_add_bytes(records, ring->data, size - before_end);
 	TRY(text_check(records));
+	ring->latest_amount = size ?: ring->latest_amount;
 	/* Release: the records must have been read before the kernel sees their room as free. */
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 	return NULL;
+}
+
+bool ring_may_owe_loss(const struct ring *ring)
+{
+	/* A record's size is a 16-bit number. */
+	return ring->size - ring->latest_amount <= UINT16_MAX;
 }

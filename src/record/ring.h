@@ -8,6 +8,7 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL unless it is mapped. */
 	const char *data;
 	size_t size;
+	size_t latest_amount; /* The bytes that were taken when it last held any. */
 };
 
 /* Returns 0 or an errno. */
@@ -19,3 +20,5 @@ void ring_unmap(struct ring *ring);
  * while a slow disk or reader takes the copy.
  */
 MUST_CHECK struct pmukit_error *ring_take(struct ring *ring, struct text *records);
+/* The kernel reports a loss with the next record that fits, so it may still owe the last one. */
+bool ring_may_owe_loss(const struct ring *ring);

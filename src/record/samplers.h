@@ -45,5 +45,5 @@ enum sampler_choice {
 MUST_CHECK struct pmukit_error *samplers_enable(const struct samplers *samplers,
                                                 enum sampler_choice choice);
 void samplers_disable(const struct samplers *samplers);
-/* The records that found a buffer full, as far as the kernel can tell (from Linux 6.0). */
+/* The records that never reached a buffer, as far as the kernel can tell (from Linux 6.0). */
 uint64_t samplers_lost(const struct samplers *samplers);

@@ -91,7 +91,17 @@ def test_a_high_rate_gets_buffers_that_outlast_a_stall():
     script = f"kill -STOP $PPID; {TOUCH} 20000; kill -CONT $PPID"
     words = [*RECORD, "-e", "cpu-clock/period=99999/u"]
     result = attempt(*words, "sh", "-c", script, status=0)
-    assert "lost" not in result.stderr and samples_in("perf.data") > 20000
+    assert "full buffers" not in result.stderr and samples_in("perf.data") > 20000
+
+
+@pytest.mark.parametrize("size, cause", [("128K", "buffers had room"), ("1", "to full buffers")])
+def test_a_loss_at_the_end_is_blamed_on_buffers_only_if_one_was_full(size, cause):
+    result = attempt(*RECORD, "-m", size, "true", env=faults(lost=1000), status=0)
+    if "lost" not in result.stderr and "dropped" not in result.stderr:
+        assert int(os.uname().release.split(".")[0]) < 6
+        pytest.skip("needs Linux 6.0")
+    assert cause in result.stderr
+    assert re.search("lost|dropped", attempt("report", status=0).stderr)
 
 
 @pytest.mark.parametrize("version", [314, 316, 519])

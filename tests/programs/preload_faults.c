@@ -5,6 +5,7 @@
  * FAULT_ERRNO: refuses every event but task-clock with it.
  * FAULT_NO_GUESTS: refuses events that do not leave guests out, as Apple's PMU does.
  * FAULT_PINNED: pinned events read as end of file.
+ * FAULT_LOST: each event's count of lost samples.
  * FAULT_LOCKABLE: refuses buffers of more bytes than this.
  * FAULT_ONE_CPU: opens on this CPU what was meant for any.
  * FAULT_SIGNAL_AT_OPEN, FAULT_SIGNAL_AT_STOP: raises it when an event is opened, or stopped.
@@ -17,6 +18,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,7 +153,13 @@ ssize_t read(int fd, void *buffer, size_t size)
 {
 	if (kind_of(fd) == PINNED_EVENT && setting("FAULT_PINNED", 0))
 		return 0;
-	return real_syscall(SYS_read, (long[6]){ fd, (long)buffer, (long)size });
+
+	ssize_t length = real_syscall(SYS_read, (long[6]){ fd, (long)buffer, (long)size });
+
+	/* The value, the id, and that count. */
+	if (kind_of(fd) != OTHER && length == 3 * sizeof(uint64_t) && getenv("FAULT_LOST"))
+		((uint64_t *)buffer)[2] = setting("FAULT_LOST", 0);
+	return length;
 }
 
 int close(int fd)
