@@ -3,7 +3,6 @@
 #include "base/scan.h"
 #include "command.h"
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -99,13 +98,5 @@ struct pmukit_error *output_path_inspect(const char *path, struct output_status 
 	for (int fd = STDERR_FILENO; fd >= STDOUT_FILENO; fd--)
 		if (!S_ISCHR(file.st_mode) && is_open_as(&file, fd))
 			status->standard_fd = fd;
-	return NULL;
-}
-
-struct pmukit_error *standard_streams_reserve(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
-			return error_system(errno, "cannot reserve descriptor %d", fd);
 	return NULL;
 }

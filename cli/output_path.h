@@ -18,9 +18,3 @@ struct output_status {
 
 /* Refuses a disk, and a link by which one user could have us write what is not that user's. */
 MUST_CHECK struct pmukit_error *output_path_inspect(const char *path, struct output_status *status);
-
-/*
- * Call it before opening anything. A file that took the number of a closed stdin, stdout or stderr
- * would receive our messages. The stand-ins refuse all writing, and a workload does not get them.
- */
-MUST_CHECK struct pmukit_error *standard_streams_reserve(void);

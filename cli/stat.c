@@ -1,5 +1,4 @@
 #include "command.h"
-#include "output_path.h"
 #include "stat/run.h"
 
 static void context_free(struct stat_context *context)
@@ -70,7 +69,6 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	AUTO(context_free) struct stat_context context = STAT_CONTEXT_INIT;
 
 	context.settings = &settings;
-	TRY(standard_streams_reserve());
 	TRY(stat_settings_parse(&settings, argc, argv));
 	/* Before anything else is opened, which could take the number that the user gave. */
 	if (settings.log_fd >= 0)

@@ -159,7 +159,6 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 	};
 	// clang-format on
 
-	TRY(standard_streams_reserve());
 	for (; own->kind; own++)
 		TRY(vector_push(&specs, *own));
 	array_for_each(spec, common)
