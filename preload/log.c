@@ -49,6 +49,7 @@ uint64_t log_now(void)
 /* Returns 0 or an errno. Space is reserved first, as a store to a full disk would be a SIGBUS. */
 static int map_log(uint64_t offset, size_t size, bool reserve, void **mapping)
 {
+	static char zeros[HEAP_MAX_CHUNK];
 	struct rlimit limit;
 	int cancel_state;
 
@@ -63,6 +64,10 @@ static int map_log(uint64_t offset, size_t size, bool reserve, void **mapping)
 	if (!failure && reserve)
 		while ((failure = posix_fallocate(fd, (off_t)offset, (off_t)size)) == EINTR)
 			continue;
+	/* The kernel fills its cache three times faster for one write than for a fault on each
+	 * page. */
+	if (!failure && reserve && pwrite(fd, zeros, size, (off_t)offset) < 0)
+		failure = errno;
 	if (!failure) {
 		*mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
 		failure = *mapping == MAP_FAILED ? errno : 0;
@@ -147,10 +152,25 @@ static int map_chunk(bool is_new)
 	return 0;
 }
 
+static inline bool has_room(enum heap_record_kind kind)
+{
+	return thread.used + heap_record_words(kind) * sizeof(uint64_t) <= thread.size;
+}
+
+static inline void store(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
+{
+	uint64_t *words = (uint64_t *)(thread.chunk + thread.used);
+	size_t count = heap_record_words(kind);
+
+	for (size_t i = 1; i < count; i++)
+		words[i] = htole64(values[i - 1]);
+	__atomic_store_n(words, htole64(time << HEAP_KIND_BITS | kind), __ATOMIC_RELEASE);
+	thread.used += count * sizeof(uint64_t);
+}
+
 static void append(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
 {
-	size_t count = heap_record_words(kind);
-	bool is_full = thread.used + count * sizeof(uint64_t) > thread.size;
+	bool is_full = !has_room(kind);
 
 	if (is_full || !thread.chunk) {
 		int failure = map_chunk(is_full);
@@ -160,13 +180,7 @@ static void append(enum heap_record_kind kind, uint64_t time, const uint64_t *va
 			return;
 		}
 	}
-
-	uint64_t *words = (uint64_t *)(thread.chunk + thread.used);
-
-	for (size_t i = 1; i < count; i++)
-		words[i] = htole64(values[i - 1]);
-	__atomic_store_n(words, htole64(time << HEAP_KIND_BITS | kind), __ATOMIC_RELEASE);
-	thread.used += count * sizeof(uint64_t);
+	store(kind, time, values);
 	/* Other destructors still free, and nothing would unmap the chunk after them. */
 	if (thread.has_ended)
 		unmap_chunk();
@@ -194,21 +208,30 @@ static bool attach(uint64_t time)
 	return !__atomic_load_n(&process->has_stopped, __ATOMIC_RELAXED);
 }
 
+__attribute__((noinline)) static void attach_and_append(enum heap_record_kind kind, uint64_t time,
+                                                        const uint64_t *values)
+{
+	int saved_errno = errno;
+
+	if (attach(time) && values)
+		append(kind, time, values);
+	errno = saved_errno;
+}
+
 /* With no values it only attaches. */
-static void log_record(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
+static inline void log_record(enum heap_record_kind kind, uint64_t time, const uint64_t *values)
 {
 	if (thread.is_logging)
 		return;
-
-	int saved_errno = errno;
-
 	thread.is_logging = true;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (attach(time) && values)
-		append(kind, time, values);
+	if (values && thread.chunk && thread.pid == process->pid && has_room(kind) &&
+	    !__atomic_load_n(&process->has_stopped, __ATOMIC_RELAXED))
+		store(kind, time, values);
+	else
+		attach_and_append(kind, time, values);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	thread.is_logging = false;
-	errno = saved_errno;
 }
 
 void log_allocation(const void *block, size_t size, const void *caller)

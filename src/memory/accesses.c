@@ -132,7 +132,7 @@ static struct pmukit_error *take_sampled_operand(struct access_state *state,
 static struct pmukit_error *take_sample(void *context, const struct sample *sample,
                                         const struct task_view *task)
 {
-	static const struct data_object not_looked_up = { .name = "[unknown]" };
+
 	struct access_stream *stream = context;
 	struct access_state *state = stream->state;
 	struct event_use use = state->events[sample->event->index];
@@ -151,15 +151,10 @@ static struct pmukit_error *take_sample(void *context, const struct sample *samp
 
 	TRY(frame_of(&stream->frames, state->analysis->symbols, task, sample->cpumode,
 	             has_address ? access.operand.instruction : sample->ip, &access.frame));
-	if (stream->skip_objects)
-		access.place.object = &not_looked_up;
-	else
-		TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place));
+	TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place,
+	                 &access.shared_file));
 	stream->samples++;
-	stream->outcomes[access.operand.outcome]++;
-	stream->with_source += access.source->is_known;
-	stream->with_weight += is_hardware && sample->weight;
-	stream->with_hitm += access.source->is_hitm;
+
 	state->has_information |= !is_hardware || has_address || access.source->is_known;
 	return state->visit(state->context, &access);
 }
@@ -193,8 +188,8 @@ struct pmukit_error *access_stream_run(struct access_stream *stream, struct anal
 	state->context = context;
 	TRY(classify_events(state));
 	TRY(recovery_create(analysis, &state->recovery));
-	if (!stream->skip_objects)
-		TRY(object_store_create(analysis, &stream->objects));
+
+	TRY(object_store_create(analysis, &stream->objects));
 	TRY(analysis_replay(analysis, take_sample, stream));
 	if (!stream->samples || state->has_information)
 		return NULL;

@@ -20,6 +20,7 @@ struct memory_access {
 	struct recovered_access operand;
 	const struct data_source *source; /* Never NULL. The same value is the same pointer. */
 	struct data_place place;
+	const struct mapping *shared_file; /* If the address is in one; otherwise NULL. */
 };
 
 /* Whether there is at least an address in the object. */
@@ -35,11 +36,8 @@ typedef struct pmukit_error *access_visitor(void *context, const struct memory_a
 struct access_stream {
 	struct frame_table frames;
 	struct object_store *objects;
-	bool skip_objects; /* Set it if `place` is not needed. */
 
-	/* Totals, by enum recovery_outcome. */
-	uint64_t outcomes[RECOVERED_UNKNOWN + 1];
-	uint64_t samples, with_source, with_weight, with_hitm;
+	uint64_t samples;
 	struct access_state *state;
 };
 

@@ -1,193 +1,199 @@
-/* Treaps with counted references. Nodes are named by index, as the array moves when it grows. */
+/* B-trees with counted references. Nodes are never merged: one goes when it is empty. */
 #include "memory/heap_blocks.h"
 
+#include <string.h>
+
+#define SLOTS 16
+/* Heaps mostly grow upwards, so a node that overflows near its end stays nearly full. */
+#define KEPT_ON_APPENDING 13
+
 struct heap_node {
-	uint32_t child[2]; /* Lower and higher addresses. */
 	uint32_t references;
-	uint32_t priority;
-	struct heap_allocation block;
+	uint16_t count;
+	bool is_leaf;
+	/* Of each block, or of the first block under each child. UINT64_MAX in an unused slot. */
+	uint64_t starts[SLOTS];
+	union heap_slot {
+		struct heap_allocation block;
+		struct heap_node *child;
+	} slots[SLOTS];
 };
 
-/* No change copies more nodes than one path has, and a treap is never near this deep. */
-#define MAX_DEPTH 1024
-
-void heap_blocks_free(struct heap_blocks *blocks)
+static void release(struct heap_node *node)
 {
-	vector_free(&blocks->nodes);
+	if (!node || --node->references)
+		return;
+	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
+		release(node->slots[i].child);
+	free(node);
 }
 
-/* So that pointers to nodes hold through one change. */
-static bool make_room(struct heap_blocks *blocks)
+void heap_blocks_assign(struct heap_node **root, struct heap_node *source)
 {
-	blocks->nodes.count = MAX(blocks->nodes.count, 1);
+	if (source)
+		source->references++;
+	release(*root);
+	*root = source;
+}
 
-	size_t wanted = blocks->nodes.count + MAX_DEPTH;
-	struct pmukit_error *error =
-		wanted > UINT32_MAX ? error_no_memory() : vector_reserve(&blocks->nodes, wanted);
+static struct heap_node *new_node(bool is_leaf)
+{
+	struct heap_node *node = malloc(sizeof(*node));
 
-	if (error) {
-		pmukit_error_free(error);
-		blocks->failed = true;
+	if (node) {
+		node->references = 1;
+		node->count = 0;
+		node->is_leaf = is_leaf;
+		memset(node->starts, 0xff, sizeof(node->starts));
 	}
-	return !blocks->failed;
+	return node;
 }
 
-static uint32_t take_node(struct heap_blocks *blocks)
+/* The node at `*link`, copied first if another tree has it too. NULL for want of memory. */
+static struct heap_node *own(struct heap_node **link)
 {
-	uint32_t index = blocks->first_unused;
-
-	if (!index)
-		return blocks->nodes.count++;
-	blocks->first_unused = blocks->nodes.items[index].child[0];
-	return index;
-}
-
-static void give_node(struct heap_blocks *blocks, uint32_t index)
-{
-	blocks->nodes.items[index].child[0] = blocks->first_unused;
-	blocks->first_unused = index;
-}
-
-static void retain(struct heap_blocks *blocks, uint32_t index)
-{
-	if (index)
-		blocks->nodes.items[index].references++;
-}
-
-static void release(struct heap_blocks *blocks, uint32_t index)
-{
-	while (index && --blocks->nodes.items[index].references == 0) {
-		struct heap_node *node = &blocks->nodes.items[index];
-
-		release(blocks, node->child[0]);
-		give_node(blocks, index);
-		index = node->child[1];
-	}
-}
-
-/* The node at `*link`, copied first if another tree has it too. */
-static inline struct heap_node *own(struct heap_blocks *blocks, uint32_t *link)
-{
-	struct heap_node *node = &blocks->nodes.items[*link];
+	struct heap_node *node = *link, *copy;
 
 	if (node->references == 1)
 		return node;
-	*link = take_node(blocks);
-
-	struct heap_node *copy = &blocks->nodes.items[*link];
-
+	copy = malloc(sizeof(*copy));
+	if (!copy)
+		return NULL;
 	*copy = *node;
 	copy->references = 1;
 	node->references--;
-	retain(blocks, copy->child[0]);
-	retain(blocks, copy->child[1]);
-	return copy;
+	for (size_t i = 0; !node->is_leaf && i < node->count; i++)
+		node->slots[i].child->references++;
+	return *link = copy;
 }
 
-/* The finaliser of SplitMix64. */
-static uint32_t priority_of(uint64_t number)
+/* It compares them all, which is quicker than a search whose branches cannot be predicted. */
+static size_t count_up_to(const struct heap_node *node, uint64_t address)
 {
-	number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
-	number = (number ^ number >> 27) * 0x94d049bb133111eb;
-	return number >> 32;
+	size_t count = 0;
+
+#pragma GCC unroll 16
+	for (size_t i = 0; i < SLOTS; i++)
+		count += node->starts[i] <= address;
+	return MIN(count, node->count);
 }
 
-static const struct heap_allocation *last_up_to(const struct heap_blocks *blocks, uint32_t index,
-                                                uint64_t address)
+static const struct heap_allocation *last_up_to(const struct heap_node *node, uint64_t address)
 {
-	const struct heap_allocation *last = NULL;
-
-	while (index) {
-		const struct heap_node *node = &blocks->nodes.items[index];
-		bool is_below = node->block.start <= address;
-
-		last = is_below ? &node->block : last;
-		index = node->child[is_below];
-	}
-	return last;
+	for (size_t count; node && (count = count_up_to(node, address));
+	     node = node->slots[count - 1].child)
+		if (node->is_leaf)
+			return &node->slots[count - 1].block;
+	return NULL;
 }
 
-const struct heap_allocation *heap_blocks_find(const struct heap_blocks *blocks, uint32_t root,
-                                               uint64_t address)
+const struct heap_allocation *heap_blocks_find(const struct heap_node *root, uint64_t address)
 {
-	const struct heap_allocation *block = last_up_to(blocks, root, address);
+	const struct heap_allocation *block = last_up_to(root, address);
 
 	return block && address - block->start < block->size ? block : NULL;
 }
 
-void heap_blocks_remove(struct heap_blocks *blocks, uint32_t *root, uint64_t start)
+static void set_count(struct heap_node *node, size_t count)
 {
-	struct heap_node *node = NULL;
-	uint32_t *link = root;
-
-	if (!make_room(blocks))
-		return;
-	while (*link && (node = own(blocks, link))->block.start != start)
-		link = &node->child[node->block.start < start];
-	if (!*link)
-		return;
-
-	uint32_t sides[2] = { node->child[0], node->child[1] };
-
-	give_node(blocks, *link);
-	while (sides[0] && sides[1]) {
-		bool side = blocks->nodes.items[sides[1]].priority >
-		            blocks->nodes.items[sides[0]].priority;
-
-		*link = sides[side];
-		link = &own(blocks, link)->child[!side];
-		sides[side] = *link;
-	}
-	*link = sides[0] ?: sides[1];
+	while (node->count > count)
+		node->starts[--node->count] = UINT64_MAX;
+	node->count = count;
 }
 
-static void insert(struct heap_blocks *blocks, uint32_t *link, const struct heap_allocation *block)
+/* Moves the slots from `from` on, so that they start at `to` and end the target. */
+static void move_tail(struct heap_node *target, size_t to, const struct heap_node *source,
+                      size_t from)
 {
-	uint32_t priority = priority_of(blocks->seed + block->generation);
+	size_t count = source->count - from;
 
-	while (*link && blocks->nodes.items[*link].priority > priority) {
-		struct heap_node *node = own(blocks, link);
-
-		link = &node->child[node->block.start < block->start];
-	}
-
-	uint32_t rest = *link;
-
-	*link = take_node(blocks);
-
-	struct heap_node *added = &blocks->nodes.items[*link];
-	uint32_t *ends[2] = { &added->child[0], &added->child[1] };
-
-	*added = (struct heap_node){ .references = 1, .priority = priority, .block = *block };
-	while (rest) {
-		struct heap_node *node = own(blocks, &rest);
-		bool side = node->block.start > block->start;
-
-		*ends[side] = rest;
-		ends[side] = &node->child[!side];
-		rest = *ends[side];
-	}
-	*ends[0] = *ends[1] = 0;
+	memmove(target->starts + to, source->starts + from, count * sizeof(*source->starts));
+	memmove(target->slots + to, source->slots + from, count * sizeof(*source->slots));
+	set_count(target, to + count);
 }
 
-void heap_blocks_add(struct heap_blocks *blocks, uint32_t *root,
-                     const struct heap_allocation *block)
+static struct pmukit_error *remove_under(struct heap_node **link, uint64_t start)
 {
-	while (make_room(blocks)) {
-		const struct heap_allocation *stale =
-			last_up_to(blocks, *root, block->start + block->size - 1);
+	size_t count = count_up_to(*link, start), at = count - 1;
+	struct heap_node *node;
 
-		if (!stale || stale->start + stale->size <= block->start) {
-			insert(blocks, root, block);
-			return;
+	if (!count || ((*link)->is_leaf && (*link)->starts[at] != start))
+		return NULL;
+	TRY_ALLOC(node = own(link));
+	if (!node->is_leaf) {
+		TRY(remove_under(&node->slots[at].child, start));
+		if (node->slots[at].child) {
+			node->starts[at] = node->slots[at].child->starts[0];
+			return NULL;
 		}
-		heap_blocks_remove(blocks, root, stale->start);
 	}
+	move_tail(node, at, node, at + 1);
+	if (!node->count)
+		free(TAKE(*link));
+	return NULL;
 }
 
-void heap_blocks_assign(struct heap_blocks *blocks, uint32_t *root, uint32_t source)
+struct pmukit_error *heap_blocks_remove(struct heap_node **root, uint64_t start)
 {
-	retain(blocks, source);
-	release(blocks, *root);
-	*root = source;
+	return *root ? remove_under(root, start) : NULL;
+}
+
+static void put_slot(struct heap_node *node, size_t at, uint64_t start, union heap_slot slot)
+{
+	move_tail(node, at + 1, node, at);
+	node->starts[at] = start;
+	node->slots[at] = slot;
+}
+
+/* Makes room in a child, which is the parent's own, for a block that starts at `start`. */
+static struct pmukit_error *split_child(struct heap_node *parent, size_t at, uint64_t start)
+{
+	struct heap_node *child = parent->slots[at].child, *upper = new_node(child->is_leaf);
+	size_t kept = count_up_to(child, start) > KEPT_ON_APPENDING ? KEPT_ON_APPENDING : SLOTS / 2;
+
+	TRY_ALLOC(upper);
+	move_tail(upper, 0, child, kept);
+	set_count(child, kept);
+	put_slot(parent, at + 1, upper->starts[0], (union heap_slot){ .child = upper });
+	return NULL;
+}
+
+/* Full nodes are split on the way down, so a parent always has room. */
+static struct pmukit_error *insert(struct heap_node **root, const struct heap_allocation *block)
+{
+	struct heap_node *node;
+
+	if (!*root || (*root)->count == SLOTS) {
+		TRY_ALLOC(node = new_node(!*root));
+		if (*root)
+			put_slot(node, 0, (*root)->starts[0], (union heap_slot){ .child = *root });
+		*root = node;
+	}
+	TRY_ALLOC(node = own(root));
+	while (!node->is_leaf) {
+		size_t count = count_up_to(node, block->start), at = count ? count - 1 : 0;
+
+		TRY_ALLOC(own(&node->slots[at].child));
+		if (node->slots[at].child->count == SLOTS) {
+			TRY(split_child(node, at, block->start));
+			at += block->start > node->starts[at + 1];
+		}
+		node->starts[at] = MIN(node->starts[at], block->start);
+		node = node->slots[at].child;
+	}
+	put_slot(node, count_up_to(node, block->start), block->start,
+	         (union heap_slot){ .block = *block });
+	return NULL;
+}
+
+struct pmukit_error *heap_blocks_add(struct heap_node **root, const struct heap_allocation *block)
+{
+	for (;;) {
+		const struct heap_allocation *stale =
+			last_up_to(*root, block->start + block->size - 1);
+
+		if (!stale || stale->start + stale->size <= block->start)
+			return insert(root, block);
+		TRY(heap_blocks_remove(root, stale->start));
+	}
 }

@@ -4,19 +4,18 @@
 #include "memory/heap_blocks.h"
 #include "memory/heap_reader.h"
 #include <endian.h>
-#include <errno.h>
+
 #include <string.h>
-#include <sys/random.h>
 
 struct heap_process {
 	uint32_t pid;
-	uint32_t root;
+	struct heap_node *root;
 	uint64_t stop_time; /* From then on its frees are not known. */
 };
 
 struct heap_log {
 	struct heap_reader reader;
-	struct heap_blocks blocks;
+
 	const char *recording_path;
 	bool lacks_id;
 	struct intern_table pids;
@@ -30,7 +29,8 @@ void heap_log_free(struct heap_log *log)
 	if (!log)
 		return;
 	heap_reader_free(&log->reader);
-	heap_blocks_free(&log->blocks);
+	vector_for_each(process, &log->processes)
+		heap_blocks_assign(&process->root, NULL);
 	intern_table_free(&log->pids);
 	vector_free(&log->processes);
 	free(log);
@@ -42,8 +42,7 @@ static struct pmukit_error *open_by_id(struct heap_log *log, uint64_t id)
 
 	log->lacks_id = false;
 	TRY(heap_reader_open(&log->reader, log->recording_path, id));
-	if (getrandom(&log->blocks.seed, sizeof(log->blocks.seed), 0) < 0)
-		return error_system(errno, "cannot get a random number");
+
 	if (!stop->time)
 		return NULL;
 	return notices_add(&log->reader.warnings,
@@ -111,17 +110,18 @@ static uint64_t first_stop(const struct heap_log *log, uint32_t pid, uint64_t si
 	return first;
 }
 
-static uint32_t blocks_at(struct heap_log *log, uint64_t pid, uint64_t time)
+static struct heap_node *blocks_at(struct heap_log *log, uint64_t pid, uint64_t time)
 {
 	const struct heap_process *process = find_process(log, pid);
 
-	return process && time < process->stop_time ? process->root : 0;
+	return process && time < process->stop_time ? process->root : NULL;
 }
 
 static struct pmukit_error *add_process(struct heap_log *log, const struct heap_record *record,
                                         struct heap_process **process)
 {
-	struct heap_process added = { record->pid, 0, first_stop(log, record->pid, record->time) };
+	struct heap_process added = { record->pid, NULL,
+		                      first_stop(log, record->pid, record->time) };
 	uint64_t pid = record->pid;
 	uint32_t id;
 
@@ -132,8 +132,8 @@ static struct pmukit_error *add_process(struct heap_log *log, const struct heap_
 	return NULL;
 }
 
-static void allocate(struct heap_log *log, struct heap_process *process,
-                     const struct heap_record *record)
+static struct pmukit_error *allocate(struct heap_log *log, struct heap_process *process,
+                                     const struct heap_record *record)
 {
 	struct heap_allocation block = { .start = record->subject,
 		                         .size = record->size,
@@ -142,8 +142,8 @@ static void allocate(struct heap_log *log, struct heap_process *process,
 		                         .return_address = record->return_address,
 		                         .pid = record->pid };
 
-	if (block.start + block.size > block.start)
-		heap_blocks_add(&log->blocks, &process->root, &block);
+	return block.start + block.size > block.start ? heap_blocks_add(&process->root, &block)
+	                                              : NULL;
 }
 
 static struct pmukit_error *replay(struct heap_log *log, const struct heap_record *record)
@@ -154,21 +154,18 @@ static struct pmukit_error *replay(struct heap_log *log, const struct heap_recor
 		TRY(add_process(log, record, &process));
 	switch (record->kind) {
 	case HEAP_BEGIN:
-		heap_blocks_assign(&log->blocks, &process->root,
-		                   blocks_at(log, record->subject, record->time));
+		heap_blocks_assign(&process->root, blocks_at(log, record->subject, record->time));
 		process->stop_time = first_stop(log, record->pid, record->time);
 		break;
 	case HEAP_FREE:
-		heap_blocks_remove(&log->blocks, &process->root, record->subject);
-		break;
+		return heap_blocks_remove(&process->root, record->subject);
 	case HEAP_ALLOCATE:
-		allocate(log, process, record);
-		break;
+		return allocate(log, process, record);
 	case HEAP_EXIT:
-		heap_blocks_assign(&log->blocks, &process->root, 0);
+		heap_blocks_assign(&process->root, NULL);
 		break;
 	}
-	return log->blocks.failed ? error_no_memory() : NULL;
+	return NULL;
 }
 
 struct pmukit_error *heap_log_find(struct heap_log *log, uint32_t pid, uint64_t time,
@@ -183,7 +180,7 @@ struct pmukit_error *heap_log_find(struct heap_log *log, uint32_t pid, uint64_t 
 			break;
 		TRY(replay(log, &record));
 	}
-	*found = heap_blocks_find(&log->blocks, blocks_at(log, pid, time), address);
+	*found = heap_blocks_find(blocks_at(log, pid, time), address);
 	if (*found && (*found)->time > time)
 		*found = NULL;
 	return NULL;

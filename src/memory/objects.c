@@ -146,13 +146,16 @@ static struct pmukit_error *offer_new_files(struct object_store *store)
 
 static struct pmukit_error *find_in_process(struct object_store *store,
                                             const struct object_query *query,
-                                            struct data_place *place)
+                                            struct data_place *place,
+                                            const struct mapping **shared_file)
 {
 	const struct neighbourhood *around;
 
 	if (!store->analysis->header->command_line.count)
 		TRY(offer_new_files(store));
 	TRY(neighbourhood_of(store, query->task->user, query->access->address, &around));
+	if (around->mapping && around->mapping->binary->is_shared_data)
+		*shared_file = around->mapping;
 	TRY(find_global(store, around, query->access, place));
 	if (!place->object && !heap_log_is_empty(store->heap))
 		TRY(find_heap_block(store, query, place));
@@ -167,7 +170,8 @@ static struct pmukit_error *find_in_process(struct object_store *store,
 
 struct pmukit_error *objects_find(struct object_store *store, const struct task_view *task,
                                   const struct sample *sample,
-                                  const struct recovered_access *access, struct data_place *place)
+                                  const struct recovered_access *access, struct data_place *place,
+                                  const struct mapping **shared_file)
 {
 	struct object_query query = { task, sample, access };
 	bool has_address = access->outcome == RECOVERED_EXACT || access->outcome == RECOVERED_BASE;
@@ -176,10 +180,11 @@ struct pmukit_error *objects_find(struct object_store *store, const struct task_
 	               sample->cpumode == PERF_RECORD_MISC_KERNEL;
 
 	*place = (struct data_place){ 0 };
+	*shared_file = NULL;
 	if (has_address && is_host && is_in_kernel(store, &query))
 		place->object = store->kernel;
 	else if (has_address && is_host)
-		TRY(find_in_process(store, &query, place));
+		TRY(find_in_process(store, &query, place, shared_file));
 	if (!place->object)
 		place->object = store->unknown;
 	return NULL;

@@ -43,10 +43,12 @@ DEFINE_AUTO_POINTER(object_store_free, struct object_store)
 /*
  * `access` gives the address; its instruction and operand, where known, help to find a heap
  * object's type. For RECOVERED_BASE there is a field only if the operand's shape proves which.
+ * `*shared_file` is the mapping that holds the address, if other processes can see that memory.
  */
 MUST_CHECK struct pmukit_error *
 objects_find(struct object_store *store, const struct task_view *task, const struct sample *sample,
-             const struct recovered_access *access, struct data_place *place);
+             const struct recovered_access *access, struct data_place *place,
+             const struct mapping **shared_file);
 
 /* Lines for the user: a damaged heap log, missing debug information. */
 const struct string_vector *object_store_warnings(struct object_store *store);

@@ -27,6 +27,7 @@ struct line_bucket {
 
 #define SPACE_PHYSICAL (-2)
 #define SPACE_KERNEL (-3)
+#define SPACE_OF_FIRST_FILE (-4) /* And downwards, by the binary's id. */
 
 static unsigned family_line_size(const char *cpu_id)
 {
@@ -68,6 +69,9 @@ static struct line_key line_of(const struct sharing *sharing, const struct memor
 		key.space = SPACE_PHYSICAL;
 	} else if (access->place.object->kind == OBJECT_KERNEL) {
 		key.space = SPACE_KERNEL;
+	} else if (access->shared_file) {
+		key.address += access->shared_file->file_offset - access->shared_file->start;
+		key.space = SPACE_OF_FIRST_FILE - (int32_t)access->shared_file->binary->id;
 	}
 	key.address &= ~(uint64_t)(sharing->line_size - 1);
 	return key;

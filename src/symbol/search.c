@@ -9,8 +9,6 @@
 #include <sys/utsname.h>
 #include <zlib.h>
 
-#define DELETED " (deleted)"
-
 /* Stands among the found paths for this process's own vDSO. */
 static const char own_vdso[] = "this kernel's vDSO";
 

@@ -205,6 +205,16 @@ static enum binary_kind kind_of(const struct mapped_file *file)
 	return file->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
 }
 
+/* Only a name that still leads to its file tells one from another: memfds and segments repeat
+ * theirs. */
+static bool is_shared_data(const struct mapped_file *file)
+{
+	return kind_of(file) == BINARY_FILE && file->flags & MAP_SHARED &&
+	       !(file->protection & PROT_EXEC) && file->path[0] == '/' &&
+	       !has_suffix(file->path, DELETED) &&
+	       (!skip_prefix(file->path, "/dev/") || skip_prefix(file->path, "/dev/shm/"));
+}
+
 static void name_kernel(struct symbol_store *store, struct binary *binary)
 {
 	const struct recorded_file *listed = listed_file(store, binary);
@@ -272,12 +282,14 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store, const struc
 	struct binary identity = { .kind = kind_of(file),
 		                   .path = file->path,
 		                   .name = file->path,
-		                   .build_id = file->build_id };
+		                   .build_id = file->build_id,
+		                   .is_shared_data = is_shared_data(file) };
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
 	TRY(store_complete_build_id(store, &identity));
 	text_add_char(&key, (char)identity.kind);
+	text_add_char(&key, (char)identity.is_shared_data);
 	if (identity.kind == BINARY_JIT) {
 		text_add_bytes(&key, &file->pid, sizeof(file->pid));
 	} else {

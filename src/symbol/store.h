@@ -6,6 +6,9 @@
 #include "symbol/jit_map.h"
 #include "symbol/table.h"
 
+/* The kernel adds this to the path of a file that no longer has one. */
+#define DELETED " (deleted)"
+
 /* Where a binary's parts were found. Each is NULL if it was not. */
 struct found_files {
 	const char *loaded, *symbols, *dwarf;

@@ -32,6 +32,7 @@ struct binary {
 	const char *path; /* As perf script shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]". */
 	const char *name; /* As perf report does: "libc.so.6", "[ext4]", "[JIT] tid 7". */
 	struct build_id build_id;
+	bool is_shared_data;              /* Every process that maps it sees the same memory. */
 	struct binary_contents *contents; /* The store's own. */
 };
 

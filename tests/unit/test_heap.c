@@ -216,35 +216,65 @@ TEST(a_cut_or_damaged_log_gives_what_is_whole)
 	}
 }
 
+TEST(a_log_that_shrinks_while_it_is_read_gives_a_warning)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	read_fixture(&bytes);
+
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
+
+	assert_int_equal(truncate(log_path, 4096 + 64), 0);
+	assert_int_equal(size_at(log, 7, 25, 0x1000), 64);
+	assert_int_equal(size_at(log, 8, UINT64_MAX, 0x1000), 0);
+	check_lines(heap_log_warnings(log), "cut short");
+}
+
+TEST(a_huge_sparse_log_is_not_read_through)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+
+	read_fixture(&bytes);
+	heap_log_free(open_bytes(&bytes, bytes.length));
+	if (truncate(log_path, (off_t)1 << 40) != 0)
+		skip();
+
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_log(output, "--heap-log=abc");
+
+	assert_int_equal(size_at(log, 7, 25, 0x1000), 64);
+}
+
 TEST(shared_trees_agree_with_plain_arrays)
 {
-	AUTO(heap_blocks_free) struct heap_blocks blocks = { 0 };
-	uint64_t plain[4][256] = { 0 }, random = 1;
-	uint32_t roots[4] = { 0 };
+	static uint64_t plain[4][2048];
+	struct heap_node *roots[4] = { 0 };
+	uint64_t random = 1;
 
-	for (uint64_t step = 1; step < 100000; step++) {
+	for (uint64_t step = 1; step < 400000; step++) {
 		random = random * 6364136223846793005 + 1442695040888963407;
 
-		uint64_t tree = random >> 62, slot = random >> 54 & 255, action = random >> 48 & 63;
-		const struct heap_allocation *found =
-			heap_blocks_find(&blocks, roots[tree], slot * 16 + 5);
+		uint64_t tree = random >> 62, slot = random >> 51 & 2047,
+			 action = random >> 41 & 1023;
+		const struct heap_allocation *found = heap_blocks_find(roots[tree], slot * 16 + 5);
+		struct heap_allocation block = { .start = slot * 16,
+			                         .size = 16,
+			                         .generation = step };
 
 		assert_int_equal(found ? found->generation : 0, plain[tree][slot]);
 		if (action == 0) {
-			heap_blocks_assign(&blocks, &roots[tree], roots[slot % 4]);
+			heap_blocks_assign(&roots[tree], roots[slot % 4]);
 			memmove(plain[tree], plain[slot % 4], sizeof(plain[0]));
-		} else if (action % 2) {
-			heap_blocks_add(&blocks, &roots[tree],
-			                &(struct heap_allocation){ .start = slot * 16,
-			                                           .size = 16,
-			                                           .generation = step });
+		} else if (action < (step / 50000 % 2 ? 10 : 900)) {
+			/* The trees fill and empty in turn. */
+			assert_ok(heap_blocks_add(&roots[tree], &block));
 			plain[tree][slot] = step;
 		} else {
-			heap_blocks_remove(&blocks, &roots[tree], slot * 16);
+			assert_ok(heap_blocks_remove(&roots[tree], slot * 16));
 			plain[tree][slot] = 0;
 		}
 	}
-	assert_in_range(blocks.nodes.count, 1, 4 * 256 + 1);
+	array_for_each(root, roots)
+		heap_blocks_assign(root, NULL);
 }
 
 int main(void)
@@ -259,6 +289,8 @@ int main(void)
 		cmocka_unit_test(a_log_serves_only_its_own_recording),
 		cmocka_unit_test(version_1_still_opens),
 		cmocka_unit_test(a_cut_or_damaged_log_gives_what_is_whole),
+		cmocka_unit_test(a_log_that_shrinks_while_it_is_read_gives_a_warning),
+		cmocka_unit_test(a_huge_sparse_log_is_not_read_through),
 		cmocka_unit_test(shared_trees_agree_with_plain_arrays),
 	};
 
