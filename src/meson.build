@@ -61,7 +61,7 @@ analysis_sources = files(
   'saved/runs.c', 'saved/saved.c', 'saved/text_line.c', 'saved/totals.c', 'saved/words.c',
   'stats/change.c', 'stats/outliers.c',
   'symbol/build_id.c', 'symbol/demangle.c', 'symbol/dwarf.c', 'symbol/dwarf_files.c',
-  'symbol/dwarf_walk.c', 'symbol/named_file.c', 'symbol/packed_size.c',
+  'symbol/dwarf_walk.c', 'symbol/named_file.c', 'symbol/unpack.c',
   'symbol/dwarf_ranges.c',
   'symbol/dwarf_source.c', 'symbol/elf_file.c', 'symbol/elf_symbols.c', 'symbol/image.c',
   'symbol/jit_map.c', 'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/plt.c',

@@ -103,7 +103,11 @@ struct pmukit_error *debug_eh_frame(struct debug_info *debug, struct binary *bin
 	if (!state->has_tried_eh_frame) {
 		state->has_tried_eh_frame = true;
 		TRY(binary_open(debug->store, binary, PART_LOADED, &state->loaded));
-		state->eh_frame = dwarf_getcfi_elf(state->loaded.elf);
+		/* Without the section, libdw reads the whole file, and libelf then leaks what it
+		 * had. */
+		if (!elf_nextscn(state->loaded.elf, NULL) ||
+		    elf_section_named(state->loaded.elf, ".eh_frame", &(GElf_Shdr){ 0 }))
+			state->eh_frame = dwarf_getcfi_elf(state->loaded.elf);
 		elf_file_detach(&state->loaded);
 	}
 	*frames = state->eh_frame;

@@ -4,10 +4,10 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "symbol/named_file.h"
-#include "symbol/packed_size.h"
+#include "symbol/unpack.h"
 #include <elfutils/libdwelf.h>
 #include <endian.h>
-#include <errno.h>
+
 #include <string.h>
 #include <sys/mman.h>
 
@@ -21,6 +21,7 @@ void elf_file_close(struct elf_file *file)
 	if (file->elf) {
 		elf_end(file->elf);
 		close_at(&file->fd);
+		free(file->unpacked);
 	}
 	*file = (struct elf_file){ 0 };
 }
@@ -33,7 +34,7 @@ static bool adopt(Elf *elf, int fd, struct elf_file *file)
 		elf_end(elf);
 		return false;
 	}
-	*file = (struct elf_file){ elf, fd };
+	*file = (struct elf_file){ elf, fd, NULL };
 	return true;
 }
 
@@ -102,22 +103,31 @@ static struct pmukit_error *check_sections(Elf *elf, uint64_t size, const char *
 	return check_growth(path, size, unpacked);
 }
 
+/* libdw unpacks only what it reads from a descriptor. */
+static Elf *begin_xz(const void *bytes, size_t size)
+{
+	AUTO_CLOSE int fd = memfd_create("symbols", MFD_CLOEXEC);
+
+	return fd >= 0 && write(fd, bytes, size) == (ssize_t)size ? dwelf_elf_begin(fd) : NULL;
+}
+
 /* `name` is for messages. */
 static struct pmukit_error *open_packed(const void *bytes, size_t size, const char *name,
                                         struct elf_file *file)
 {
-	uint64_t unpacked = unpacked_size(bytes, size, unpacked_limit(size));
+	AUTO_TEXT struct text image = { 0 };
+
+	unpack(bytes, size, unpacked_limit(size), &image);
+	TRY(text_check(&image));
+
+	uint64_t unpacked = image.length ?: xz_unpacked_size(bytes, size);
 
 	TRY(check_growth(name, size, unpacked));
-
-	/* libdw unpacks only what it reads from a descriptor. */
-	AUTO_CLOSE int fd = memfd_create("symbols", MFD_CLOEXEC);
-
-	if (fd < 0)
-		return error_system(errno, "cannot unpack %s", name);
-	TRY(file_write_all(fd, bytes, size, name));
-	if (!unpacked || !adopt(dwelf_elf_begin(fd), -1, file))
+	if (!unpacked ||
+	    !adopt(image.length ? elf_memory(image.data, image.length) : begin_xz(bytes, size), -1,
+	           file))
 		return error_new(PMUKIT_INVALID, "%s is not an ELF file", name);
+	file->unpacked = TAKE(image.data);
 	return check_sections(file->elf, unpacked, name);
 }
 

@@ -8,6 +8,7 @@
 struct elf_file {
 	Elf *elf;
 	int fd; /* -1 if it is in memory, or detached. */
+	void *unpacked;
 };
 
 void elf_file_close(struct elf_file *file);

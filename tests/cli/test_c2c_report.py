@@ -245,3 +245,19 @@ def test_the_table_lists_only_the_heaviest_code_sites(report, tmp_path):
     assert len(report(data)["lines"][0]["offsets"][0]["code"]) == 5
     table = report(data, text=True)
     assert table.count("site") == 3 and "+2 more" in table
+
+
+@pytest.mark.parametrize(
+    "path, flags, found",
+    [("/dev/shm/ring", 1, True), ("/dev/shm/ring", 2, False), ("/memfd:ring (deleted)", 1, False)],
+)
+def test_processes_share_the_lines_of_a_file_that_both_map_as_shared(report, path, flags, found):
+    data = recording()
+    data.mmap2(10, LINE, 0x1000, path, 0x3000, protection=3, flags=flags)
+    data.mmap2(11, LINE + 0x10000, 0x4000, path, protection=3, flags=flags)
+    for _ in range(20):
+        for data_source in HITM, STORE:
+            touch(data, 0, 0, data_source)
+            touch(data, 1, 0x13008, data_source, pid=11)
+    lines = [(line["object"], line["verdict"]) for line in report(data)["lines"]]
+    assert lines == [("ring", "false-sharing")] * found

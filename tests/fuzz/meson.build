@@ -5,14 +5,17 @@ driver = static_library(
 foreach name : [
   'catalog',
   'compare_runs',
+  'elf_image',
   'escaping',
   'event_syntax',
   'event_tree',
   'formula',
+  'heap_log',
   'perf_data',
   'perf_reader',
   'region_report',
   'saved_stat',
+  'symbol_text',
   'sysfs',
   'trace_format',
 ]

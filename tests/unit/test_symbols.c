@@ -31,6 +31,26 @@ TEST(names_are_demangled_as_perf_shows_them)
 	check_demangled("f", "(not mangled)");
 }
 
+TEST(names_that_would_never_end_stay_mangled)
+{
+	AUTO_TEXT struct text doubling = { 0 };
+	AUTO_TEXT struct text nested = { 0 };
+
+	/* Each argument names the one before it twice. */
+	text_add(&doubling, "_Z1fI1a1bIS0_S0_E");
+	for (const char *digit = "23456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *digit; digit++)
+		text_printf(&doubling, "S1_IS%c_S%c_E", *digit, *digit);
+	text_add(&doubling, "E");
+	check_demangled(text_string(&doubling), "(not mangled)");
+	text_add(&nested, "_RINvC1a1f");
+	for (int i = 0; i < 5000; i++)
+		text_add(&nested, "R");
+	text_add(&nested, "uE");
+	check_demangled(text_string(&nested), "(not mangled)");
+	check_demangled("_RINvC1a1fFG_RL0_hEuE", "a::f::<for<'a> fn(&'a u8)>");
+	check_demangled("_RNvC1a1fINvC1a1fFGzzzzzzzzzz_EuE", "(not mangled)");
+}
+
 TEST(build_ids_differ_only_by_more_than_padding)
 {
 	struct build_id short_id = { 2, { 0xab, 0x01 } }, padded = { 20, { 0xab, 0x01 } };
@@ -137,6 +157,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_are_demangled_as_perf_shows_them),
+		cmocka_unit_test(names_that_would_never_end_stay_mangled),
 		cmocka_unit_test(build_ids_differ_only_by_more_than_padding),
 		cmocka_unit_test(the_innermost_symbol_wins),
 		cmocka_unit_test(variables_are_found_from_any_mapping),

@@ -1,12 +1,13 @@
 #define ZLIB_CONST
-#include "symbol/packed_size.h"
+#include "symbol/unpack.h"
 
 #include "base/cursor.h"
 #include <endian.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#define SCRATCH_SIZE 16384
+#define STARTS_WITH(magic) (size >= sizeof(magic) - 1 && !memcmp(bytes, magic, sizeof(magic) - 1))
+#define PIECE_SIZE 16384
 #define XZ_HEADER_SIZE 12
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 
@@ -38,8 +39,11 @@ static uint64_t xz_block_size(struct cursor *cursor)
 	return total;
 }
 
-static uint64_t xz_size(const uint8_t *bytes, size_t size)
+uint64_t xz_unpacked_size(const uint8_t *bytes, size_t size)
 {
+	if (!STARTS_WITH("\3757zXZ\0"))
+		return 0;
+
 	struct cursor cursor = cursor_over(bytes, size, BYTE_ORDER != BIG_ENDIAN);
 	const uint8_t *header = cursor_take(&cursor, XZ_HEADER_SIZE);
 	unsigned check = header ? header[7] & 15 : 0;
@@ -55,45 +59,42 @@ static uint64_t xz_size(const uint8_t *bytes, size_t size)
 	return total;
 }
 
-static uint64_t gzip_size(const uint8_t *bytes, size_t size, uint64_t limit)
+static void unpack_gzip(const uint8_t *bytes, size_t size, uint64_t limit, struct text *unpacked)
 {
 	z_stream stream = { .next_in = bytes, .avail_in = MIN(size, UINT32_MAX) };
-	uint8_t scratch[SCRATCH_SIZE];
+	uint8_t piece[PIECE_SIZE];
 
 	for (int result = inflateInit2(&stream, GZIP_WINDOW_BITS);
-	     result == Z_OK && stream.total_out <= limit; result = inflate(&stream, Z_NO_FLUSH)) {
-		stream.next_out = scratch;
-		stream.avail_out = sizeof(scratch);
+	     result == Z_OK && unpacked->length <= limit && !unpacked->failed;) {
+		stream.next_out = piece;
+		stream.avail_out = sizeof(piece);
+		result = inflate(&stream, Z_NO_FLUSH);
+		text_add_bytes(unpacked, piece, stream.next_out - piece);
 	}
 	inflateEnd(&stream);
-	return stream.total_out;
 }
 
-static uint64_t zstd_size(const uint8_t *bytes, size_t size, uint64_t limit)
+static void unpack_zstd(const uint8_t *bytes, size_t size, uint64_t limit, struct text *unpacked)
 {
 	AUTO_POINTER(ZSTD_freeDCtx) ZSTD_DCtx *context = ZSTD_createDCtx();
 	ZSTD_inBuffer input = { bytes, size, 0 };
-	uint8_t scratch[SCRATCH_SIZE];
-	uint64_t total = 0;
+	uint8_t piece[PIECE_SIZE];
 
-	while (context && total <= limit) {
-		ZSTD_outBuffer output = { scratch, sizeof(scratch), 0 };
+	unpacked->failed |= !context;
+	while (unpacked->length <= limit && !unpacked->failed) {
+		ZSTD_outBuffer output = { piece, sizeof(piece), 0 };
 
 		if (ZSTD_isError(ZSTD_decompressStream(context, &output, &input)) ||
 		    (!output.pos && input.pos == size))
 			break;
-		total += output.pos;
+		text_add_bytes(unpacked, piece, output.pos);
 	}
-	return total;
 }
 
-#define STARTS_WITH(magic) (size >= sizeof(magic) - 1 && !memcmp(bytes, magic, sizeof(magic) - 1))
-
-uint64_t unpacked_size(const uint8_t *bytes, size_t size, uint64_t limit)
+void unpack(const uint8_t *bytes, size_t size, uint64_t limit, struct text *unpacked)
 {
-	if (STARTS_WITH("\3757zXZ\0"))
-		return xz_size(bytes, size);
 	if (STARTS_WITH("\x1f\x8b"))
-		return gzip_size(bytes, size, limit);
-	return STARTS_WITH("\x28\xb5\x2f\xfd") ? zstd_size(bytes, size, limit) : 0;
+		unpack_gzip(bytes, size, limit, unpacked);
+	else if (STARTS_WITH("\x28\xb5\x2f\xfd"))
+		unpack_zstd(bytes, size, limit, unpacked);
 }

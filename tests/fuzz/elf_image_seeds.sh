@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Rebuilds the seeds of elf_image.c. It needs gcc, clang, lld, and gcc for arm64 and IBM Z.
+set -euo pipefail
+seeds=$(dirname "$(realpath "$0")")/../data/fuzz/elf_image
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+mkdir -p "$seeds"
+cd "$folder"
+
+cat >a.c <<'END'
+typedef struct node {
+	struct node *next;
+	unsigned ready : 1, count : 15;
+	union { long whole; struct { int left, right; }; };
+	short cells[2][3];
+} node;
+struct tail { int length; char bytes[]; } *last;
+node nodes[4];
+void *malloc(unsigned long);
+static inline long sum(node *n) { return n->whole + n->next->left; }
+long work(node *n, int kind)
+{
+	node *made = (node *)malloc(sizeof(node));
+	switch (kind) {
+	case 0: return sum(n);
+	case 1: nodes[kind].next = made; break;
+	case 2: last = (struct tail *)made; break;
+	case 3: n->count++; break;
+	case 4: return n->cells[1][kind & 1];
+	}
+	return made->whole;
+}
+END
+cat >b.cc <<'END'
+namespace shop {
+struct base { virtual int size(); int id; };
+struct cart : base { struct item { long _M_i; } first; int add(int); } one;
+int cart::add(int n) { return first._M_i += n + size(); }
+}
+END
+
+seed() {
+	"${@:2}" -O2 -g -fPIC -shared -nostdlib -fdebug-prefix-map="$folder"=/src -fno-ident \
+		-Wl,--build-id,-z,max-page-size=16,-z,common-page-size=16,-z,norelro -o "$seeds/$1"
+}
+
+seed x86-64 gcc a.c
+seed x86-64-dwarf4-debug-frame gcc a.c -gdwarf-4 -fno-asynchronous-unwind-tables
+seed x86-64-compressed gcc a.c -gz
+seed x86-64-split gcc a.c -gsplit-dwarf -dumpdir ./
+seed x86-64-classes clang -fuse-ld=lld b.cc -fno-rtti -fdebug-types-section -fstandalone-debug
+seed i386 gcc -m32 a.c
+seed arm64 aarch64-linux-gnu-gcc a.c
+seed s390x s390x-linux-gnu-gcc a.c
+xz <"$seeds/x86-64" >"$seeds/packed-by-xz"
+gzip -n <"$seeds/x86-64" >"$seeds/packed-by-gzip"
+zstd <"$seeds/x86-64" >"$seeds/packed-by-zstd"
+objcopy --strip-all --add-section .gnu_debugdata="$seeds/packed-by-xz" "$seeds/x86-64" "$seeds/mini-debug-info"
+printf 'shared\0%s' 0123456789 >link
+objcopy --add-section .gnu_debugaltlink=link --add-gnu-debuglink=a.c "$seeds/x86-64" "$seeds/links"
+chmod -x "$seeds"/*
