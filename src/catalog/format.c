@@ -1,6 +1,7 @@
 #include "catalog/format.h"
 #include <string.h>
 
+/* Part of the format, so it must not follow HASH_MULTIPLIER. */
 #define ODD_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 /* Setting this bit in every byte makes upper-case letters lower-case. */
 #define CASE_BITS UINT64_C(0x2020202020202020)

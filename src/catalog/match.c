@@ -2,12 +2,14 @@
 #include "catalog/match.h"
 #include "base/scan.h"
 #include "catalog/regex_cost.h"
+#include "machine/pmu.h"
 #include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
 #define REGEX_SPECIALS "\\^$.[]|()?*+{}"
-#define DIGITS "0123456789"
+/* regexec() takes more than quadratic time in its text. Real ids have up to 40 bytes. */
+#define MAX_ID_LENGTH 64
 #define MIDR_VARIANT BITS(20, 23)
 #define MIDR_REVISION BITS(0, 3)
 
@@ -73,9 +75,8 @@ static bool matches_whole(const char *pattern, const char *text)
 
 	if (!strpbrk(pattern, REGEX_SPECIALS))
 		return name_equal(pattern, text);
-	/* regexec() takes quadratic time in the text, and no real id comes near this length. */
-	if (strnlen(text, MAX_PATTERN_LENGTH + 1) > MAX_PATTERN_LENGTH ||
-	    !could_match(pattern, text) || !compile(&regex, pattern))
+	if (strnlen(text, MAX_ID_LENGTH + 1) > MAX_ID_LENGTH || !could_match(pattern, text) ||
+	    !compile(&regex, pattern))
 		return false;
 
 	bool matched = regexec(&regex, text, 1, &match, 0) == 0 && match.rm_so == 0 &&
@@ -151,41 +152,10 @@ bool cpu_pattern_is_valid(enum arch arch, const char *pattern)
 	return arch == ARCH_ARM64 ? parse_u64(pattern, &midr) : regex_is_valid(pattern);
 }
 
-/* What tells a PMU from its siblings: "", "0", "_12", or an address such as "_21000a". */
-static bool is_instance_suffix(const char *suffix)
-{
-	if (!*suffix)
-		return true;
-	suffix += *suffix == '_';
-
-	size_t length = strlen(suffix);
-
-	return (length > 0 && strspn(suffix, DIGITS) == length) ||
-	       (length > 2 && strspn(suffix, DIGITS "abcdefABCDEF") == length);
-}
-
-/* "hisi_sccl,ddrc" stands for "hisi_sccl1_ddrc2": its parts appear in order. */
-static bool pmu_name_matches(const char *wanted, const char *name)
-{
-	size_t length = strcspn(wanted, ",");
-
-	if (strncmp(name, wanted, length) != 0)
-		return false;
-	while (wanted[length]) {
-		name += length;
-		wanted += length + 1;
-		length = strcspn(wanted, ",");
-		name = memmem(name, strlen(name), wanted, length);
-		if (!name)
-			return false;
-	}
-	return is_instance_suffix(name + length);
-}
-
 bool catalog_event_is_on(const struct catalog_event *event, const char *pmu_name,
                          const char *identifier)
 {
-	if (!*event->pmu || !pmu_name_matches(event->pmu, pmu_name))
+	if (!*event->pmu || !pmu_name_matches(pmu_name, event->pmu))
 		return false;
 	return !*event->compat || (identifier && matches_whole(event->compat, identifier));
 }

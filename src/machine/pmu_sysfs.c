@@ -1,6 +1,7 @@
 /* Reading PMUs from sysfs. A malformed file costs only what it describes, and is noted. */
 #include "base/file.h"
 #include "machine/state.h"
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -26,10 +27,11 @@ void pmu_release(struct pmu *pmu)
 	vector_free(&pmu->faults);
 }
 
-/* Turns an error, if there is one, into one of the PMU's faults. */
+/* Turns an error into one of the PMU's faults, unless it is this process that is short. */
 static struct pmukit_error *tolerate(struct pmu *pmu, struct pmukit_error *error)
 {
-	if (!error || pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
+	if (!error || pmukit_error_cause(error) == PMUKIT_NO_MEMORY ||
+	    pmukit_error_errno(error) == EMFILE || pmukit_error_errno(error) == ENFILE)
 		return error;
 
 	const char *message = arena_string(pmu->arena, pmukit_error_message(error));

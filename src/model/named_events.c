@@ -352,10 +352,15 @@ static struct pmukit_error *add_names(struct platform *platform, const struct ca
                                       struct string_vector *names)
 {
 	const struct catalog_event_vector *events;
+	bool belongs = false;
 
 	TRY(events_of_model(platform, model, &events));
 	vector_for_each(event, events) {
-		if (belongs_on(platform, model, event, source))
+		/* A unit's events are mostly adjacent, and the catalog shares their strings. */
+		if (event == events->items || event->pmu != event[-1].pmu ||
+		    event->compat != event[-1].compat)
+			belongs = belongs_on(platform, model, event, source);
+		if (belongs)
 			TRY(vector_push(names, event->name));
 	}
 	return NULL;
