@@ -16,7 +16,7 @@ FORMATS = {
 
 
 def write_large_machine(root, cpus, units):
-    """It has two sockets, two threads to a core, and `units` instances of each kind of uncore PMU."""
+    """Two sockets, two threads to a core, and `units` instances of each kind of uncore PMU."""
     files = {
         "proc/cpuinfo": "".join(CPUINFO.format(cpu) for cpu in range(cpus)),
         f"{CPUS}/online": f"0-{cpus - 1}",

@@ -47,7 +47,7 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 
 void suggestions_offer(struct suggestions *suggestions, const char *name)
 {
-	char folded_typed[LONGEST_NAME], folded[LONGEST_NAME];
+	char folded_typed[LONGEST_NAME] = "", folded[LONGEST_NAME] = "";
 	size_t typed_length = strnlen(suggestions->typed, LONGEST_NAME + 1);
 	size_t length = strnlen(name, LONGEST_NAME + 1);
 	size_t near = 1 + typed_length / 4;

@@ -102,3 +102,29 @@ const struct extra_register *family_extra_register(const struct cpu_family *fami
 	}
 	return NULL;
 }
+
+static struct catalog_term *find_term(struct catalog_event *event, const char *field)
+{
+	for (size_t i = 0; i < event->term_count; i++)
+		if (!strcmp(event->terms[i].field, field))
+			return &event->terms[i];
+	return NULL;
+}
+
+void family_choose_offcore_register(const struct cpu_family *family, struct catalog_event *event)
+{
+	const struct extra_register *pair = family ? family->extra_registers : NULL;
+
+	if (!pair || !pair[0].name || !(pair[1].valid_bits & ~pair[0].valid_bits) ||
+	    pair[1].kind != EXTRA_OFFCORE)
+		return;
+
+	const struct catalog_term *value = find_term(event, pair->field);
+	struct catalog_term *select = find_term(event, "event"), *mask = find_term(event, "umask");
+
+	if (value && select && mask && (select->value | mask->value << 8) == pair[0].code &&
+	    value->value & ~pair[0].valid_bits && !(value->value & ~pair[1].valid_bits)) {
+		select->value = pair[1].code & 0xff;
+		mask->value = pair[1].code >> 8;
+	}
+}

@@ -195,6 +195,12 @@ const struct family_alias *family_find_alias(const struct cpu_family *family, co
 /* The register that this code reads, or NULL. `family` may be NULL. */
 const struct extra_register *family_extra_register(const struct cpu_family *family, uint64_t code);
 
+/*
+ * Intel's files give every offcore event the first register's code. On Knights Landing some values
+ * fit only the second, and the driver judges a value by the code that comes with it.
+ */
+void family_choose_offcore_register(const struct cpu_family *family, struct catalog_event *event);
+
 /* Looks a generic or cache event up in the family's tables, and passes any other through. */
 void map_by_tables(const struct event_request *request, struct hardware_event *hardware);
 PRINTF_LIKE(2, 3) void hardware_refuse(struct hardware_event *hardware, const char *format, ...);

@@ -120,36 +120,6 @@ static bool belongs_on(const struct platform *platform, const struct catalog_mod
 	return catalog_event_is_on(event, pmu->name, pmu->identifier);
 }
 
-static struct catalog_term *find_term(struct catalog_event *event, const char *field)
-{
-	for (size_t i = 0; i < event->term_count; i++)
-		if (!strcmp(event->terms[i].field, field))
-			return &event->terms[i];
-	return NULL;
-}
-
-/*
- * Intel's files give every offcore event the first register's code. On Knights Landing some values
- * fit only the second, and the driver judges a value by the code that comes with it.
- */
-static void choose_offcore_register(const struct cpu_family *family, struct catalog_event *event)
-{
-	const struct extra_register *pair = family ? family->extra_registers : NULL;
-
-	if (!pair || !pair[0].name || !(pair[1].valid_bits & ~pair[0].valid_bits) ||
-	    pair[1].kind != EXTRA_OFFCORE)
-		return;
-
-	const struct catalog_term *value = find_term(event, pair->field);
-	struct catalog_term *select = find_term(event, "event"), *mask = find_term(event, "umask");
-
-	if (value && select && mask && (select->value | mask->value << 8) == pair[0].code &&
-	    value->value & ~pair[0].valid_bits && !(value->value & ~pair[1].valid_bits)) {
-		select->value = pair[1].code & 0xff;
-		mask->value = pair[1].code >> 8;
-	}
-}
-
 static struct pmukit_error *add_vendor_event(const struct event_source *source,
                                              const struct catalog_event *vendor,
                                              struct named_event_vector *events)
@@ -163,7 +133,7 @@ static struct pmukit_error *add_vendor_event(const struct event_source *source,
 	event->terms = event->approximation = "";
 	event->has_vendor = true;
 	event->vendor = *vendor;
-	choose_offcore_register(source->family, &event->vendor);
+	family_choose_offcore_register(source->family, &event->vendor);
 	event->description = vendor->description;
 	event->scale = vendor->scale;
 	event->unit = vendor->unit;

@@ -36,7 +36,7 @@ static size_t pick(struct trial *trial, size_t count)
 
 static void add_portable_name(struct trial *trial)
 {
-	size_t count = 0;
+	size_t count = 1;
 
 	while (builtin_events[count].name)
 		count++;
@@ -130,6 +130,7 @@ static void check_cpu(const char *cpu)
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 	uint64_t rounds = setting("PMUKIT_ROUNDS", 1500), parsed = 0, named = 0;
 	const struct source_vector *sources;
+	const struct string_vector *known;
 
 	assert_ok(platform_open(&(struct platform_options){ .cpu = cpu }, &platform));
 	assert_ok(platform_sources(platform, &sources));
@@ -158,7 +159,9 @@ static void check_cpu(const char *cpu)
 	}
 	text_free(&trial.selector);
 	assert_true(parsed > rounds * 3 / 4);
-	assert_true(named > 0);
+	/* With no kernel tree, some CPUs have no named event. */
+	assert_ok(platform_event_names(platform, sources->items, &known));
+	assert_true(named > 0 || !known->count);
 }
 
 TEST(power_events_survive_decoding)

@@ -1,4 +1,5 @@
 #include "check.h"
+#include <sys/resource.h>
 
 #include "base/file.h"
 #include "machine/access.h"
@@ -252,9 +253,32 @@ TEST(reading_access_again_takes_no_more_memory)
 	assert_ptr_equal(root.machine->arena.next, before.next);
 }
 
+TEST(running_out_of_descriptors_is_not_the_pmus_fault)
+{
+	AUTO_POINTER(machine_free) struct machine *machine = NULL;
+	const struct pmu_vector *pmus;
+	struct rlimit usual;
+
+	assert_ok(machine_open(NULL, &machine));
+	assert_ok(machine_pmus(machine, &pmus));
+	if (!pmus->count) {
+		machine_free(TAKE(machine));
+		skip();
+	}
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }), 0);
+
+	struct pmukit_error *error = pmu_load(pmus->items[0]);
+
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+	assert_fails(error, "Too many open files");
+	assert_ok(pmu_load(pmus->items[0]));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(running_out_of_descriptors_is_not_the_pmus_fault),
 		cmocka_unit_test(cpu_lists_are_sorted_and_checked),
 		cmocka_unit_test(formats_may_be_split_or_a_whole_word),
 		cmocka_unit_test(pmu_names_match_without_prefix_or_number),
