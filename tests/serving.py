@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from support import PMUKIT, execute, program
+from support import FIXTURES, PMUKIT, execute, program
 
 SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
 LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\["\\n])*)"(?:,|$)')
@@ -79,6 +79,7 @@ def serving(*arguments, env=None, stop=signal.SIGTERM, **options):
     """Also checks that the signal ends it cleanly."""
     words = [PMUKIT, "serve", "--listen", "0", "-I", "20", *arguments]
     env = {**os.environ, **(env or {})}
+    env["TSAN_OPTIONS"] = f"{env.get('TSAN_OPTIONS', '')}:suppressions={FIXTURES}/civetweb.tsan"
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=env, **options) as process:
         try:
             line = process.stderr.readline()

@@ -55,13 +55,14 @@ static struct server *server_of(const struct mg_connection *connection)
 
 static int respond(struct mg_connection *connection, int status, const char *type, const char *body)
 {
+	const char *method = mg_get_request_info(connection)->request_method;
 	size_t length = strlen(body);
 
 	mg_printf(connection,
 	          "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n"
 	          "Allow: GET, HEAD\r\nVary: Accept\r\nConnection: close\r\n\r\n",
 	          status, mg_get_response_code_text(connection, status), type, length);
-	if (strcmp(mg_get_request_info(connection)->request_method, "HEAD") != 0)
+	if (!method || strcmp(method, "HEAD") != 0)
 		mg_write(connection, body, length);
 	return status;
 }
@@ -87,6 +88,14 @@ static int answer(struct mg_connection *connection)
 	return respond(connection, 200, openmetrics_content_type(format), text_string(&body));
 }
 
+/* CivetWeb's own error pages repeat the client's bytes, and race in gmtime(). */
+static int refuse(struct mg_connection *connection, int status, const char *message)
+{
+	(void)message;
+	respond(connection, status, "text/plain", "The request is malformed or too large.\n");
+	return 0;
+}
+
 /* Only the log says why a start failed. */
 static int keep_complaint(const struct mg_connection *connection, const char *message)
 {
@@ -102,6 +111,7 @@ static int keep_complaint(const struct mg_connection *connection, const char *me
 struct pmukit_error *server_start(struct server *server)
 {
 	const struct mg_callbacks callbacks = { .begin_request = answer,
+		                                .http_error = refuse,
 		                                .log_message = keep_complaint };
 	AUTO_TEXT struct text address = { 0 };
 	struct mg_server_port bound;

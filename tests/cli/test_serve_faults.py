@@ -88,7 +88,7 @@ def test_a_window_has_a_limit(tmp_path):
     ids=lambda request: ascii(request[:30]),
 )
 def test_a_bad_request_is_refused_and_harms_nothing(server, request_bytes):
-    assert re.match(rb"$|HTTP/\S+ [45]", exchange(server, request_bytes))
+    assert re.match(rb"$|HTTP/1\.1 [45]", exchange(server, request_bytes))
     assert b"pmukit_cpus 4" in exchange(server, GOOD)
 
 

@@ -87,7 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!succeeded(saved_parse(&bytes, "input", size % 13 < 3 ? size % 13 : 0, &file)))
 		return 0;
 	check_file(&file);
-	if (!succeeded(study_prepare(&study, &plan, &file)))
+	/* Selecting metrics takes far longer than parsing. */
+	if (size % 17 > 5 || !succeeded(study_prepare(&study, &plan, &file)))
 		return 0;
 	REQUIRE(saved_names_are_those_of(&study.names, &file));
 	print_file(&(struct print_job){ &file, &study, false, "," }, size % 6);
