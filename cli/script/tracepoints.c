@@ -180,8 +180,8 @@ struct pmukit_error *add_trace(struct text *out, struct tracepoints *tracepoints
 	struct pmukit_error *error = tracepoint->text ? parse(tracepoints, tracepoint) : NULL;
 
 	if (error)
-		return error_append(error_wrap(error, "%s", tracepoints->path),
-		                    "; -F -trace prints the other fields");
+		return error_wrap(error, "%s: cannot print a trace (-F -trace leaves it out)",
+		                  tracepoints->path);
 	printer->task = task;
 	printer->record.bytes = sample->raw;
 	printer->record.size = sample->raw_size;
