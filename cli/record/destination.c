@@ -73,7 +73,7 @@ struct pmukit_error *destination_open(struct destination *destination, const cha
 
 /*
  * The workload runs by now, and its buffers fill. Renaming over a file makes ext4 write the other
- * one out, and dropping a file's last reference frees its pages: either can take a second.
+ * one out, and dropping a file's last reference frees its pages: both can outlast a buffer.
  */
 static struct pmukit_error *keep_as(struct destination *destination, const char *old)
 {

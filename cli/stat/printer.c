@@ -2,6 +2,7 @@
 
 #include "command.h"
 #include "output/escape.h"
+#include "output/flush.h"
 #include "stat/output_file.h"
 #include <errno.h>
 #include <inttypes.h>
@@ -70,21 +71,22 @@ struct pmukit_error *printer_begin(struct printer *printer)
 	return NULL;
 }
 
-ERROR_RESULT static struct pmukit_error *write_failure(const struct printer *printer)
+static const char *output_name(const struct printer *printer)
 {
-	return error_system(errno, "cannot write %s",
-	                    printer->settings->output_path ?: "the counts");
+	return printer->settings->output_path ?: "the counts";
 }
 
 struct pmukit_error *printer_flush(const struct printer *printer)
 {
-	return fflush(printer->out) != 0 || ferror(printer->out) ? write_failure(printer) : NULL;
+	return output_flush(printer->out, output_name(printer));
 }
 
 struct pmukit_error *printer_close(struct printer *printer)
 {
 	/* A page gets its end here, and a network file system may only now report a failure. */
-	return fclose(TAKE(printer->out)) != 0 ? write_failure(printer) : NULL;
+	if (fclose(TAKE(printer->out)) != 0)
+		return error_system(errno, "cannot write %s", output_name(printer));
+	return NULL;
 }
 
 void printer_free(struct printer *printer)

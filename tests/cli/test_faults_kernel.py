@@ -173,6 +173,14 @@ def test_a_cpu_that_goes_offline_is_mentioned(tmp_path):
     assert "came online" in machine.run("record", "sh", "-c", f"echo 0-1 > {online}").stderr
 
 
+def test_the_runs_before_a_failure_are_printed(tmp_path):
+    machine = FakeMachine(tmp_path / "machine", {}, [fake_event(1, 2, (5, 9, 9))])
+    online = tmp_path / "machine/sys/devices/system/cpu/online"
+    script = f"echo >> runs; if [ $(wc -l < runs) = 3 ]; then echo damaged > {online}; fi"
+    result = machine.run(*STAT, "-a", "-r", 5, "sh", "-c", script, status=125)
+    assert "(2 runs)" in result.stderr and "damaged" in result.stderr.splitlines()[-1]
+
+
 def test_a_cpu_that_is_gone_when_it_is_opened(tmp_path):
     events = [fake_event(1, 2, cpu=3, errno=errno.ENODEV), fake_event(1, 2, (5, 9, 9))]
     (row,) = FakeMachine(tmp_path / "machine", {}, events).rows("-a", "-e", "faults", "true")
