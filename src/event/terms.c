@@ -243,7 +243,7 @@ static struct pmukit_error *apply_general(const struct scanner *scanner, const s
 	case TERM_PERIOD:
 	case TERM_FREQUENCY:
 		TRY(term_number(scanner, term, &number));
-		event->attr.freq = kind == TERM_FREQUENCY;
+		event->attr.freq = kind == TERM_FREQUENCY && number;
 		event->attr.sample_period = number;
 		break;
 	case TERM_PER_CORE:
@@ -348,12 +348,26 @@ static bool takes_configs(const struct event *event)
 	       event->kind != EVENT_TOOL;
 }
 
+/* If one term cannot be encoded, none is: the configs would hold only a part of the event. */
+static bool stays_unencoded(const struct selector *selector, const struct term *used,
+                            const struct event *event)
+{
+	if (!format_is_unknown(pmu_of(event)))
+		return false;
+	for (const struct term *term = selector->terms;
+	     term < selector->terms + selector->term_count; term++)
+		if (term != used && !term_is_general(term) && !find_field(NULL, term->key.word))
+			return true;
+	return *event->unencoded_terms;
+}
+
 struct pmukit_error *terms_apply(const struct scanner *scanner, const struct selector *selector,
                                  const struct term *used, struct event *event)
 {
 	const struct pmu *pmu = pmu_of(event);
 	struct field_value fields[MAX_TERMS];
 	size_t field_count = 0;
+	bool is_unencoded = stays_unencoded(selector, used, event);
 
 	for (size_t i = 0; i < selector->term_count; i++) {
 		const struct term *term = &selector->terms[i];
@@ -364,13 +378,13 @@ struct pmukit_error *terms_apply(const struct scanner *scanner, const struct sel
 			continue;
 		/* The others are kept, and passed on, as a list with commas. */
 		if (term_needs_quotes(term) && (!general || general->kind == TERM_SAMPLING))
-			return point_at(
-				scanner, term->key.place,
-				error_new(PMUKIT_INVALID, "only name= takes commas, slashes, "
-			                                  "braces or spaces in quotes"));
+			return point_at(scanner, term->key.place,
+			                error_new(PMUKIT_INVALID,
+			                          "only name= takes commas, slashes, "
+			                          "braces or spaces in quotes"));
 		if (general)
 			TRY(apply_general(scanner, term, general->kind, event));
-		else if (format_is_unknown(pmu) && (!format || *event->unencoded_terms))
+		else if (is_unencoded)
 			TRY(override_unencoded(scanner, term, event));
 		else if (format && takes_configs(event))
 			insert_by_width(fields, field_count++,

@@ -114,6 +114,13 @@ def test_perfs_spelling_keeps_every_config(event):
     assert run_json("encode", "--cpu", "power8", event)[0]["perf"] == event
 
 
+def test_a_whole_word_stays_beside_fields_that_are_not_known(tmp_path):
+    events = '[{"EventName": "A", "Unit": "made"}]'
+    run("catalog", "import", write_tree(tmp_path, {"x86/broadwell/a.json": events}))
+    (event,) = run_json("encode", "--cpu", "broadwell", "uncore_made/config1=3,a=1/")
+    assert event["perf"] == "uncore_made/config1=3,a=1/"
+
+
 def test_a_long_list_is_still_packed_tightly():
     plan = run_json("plan", "--cpu", "broadwell", "-e", repeated("rc4", 4000))
     assert len(plan["groups"]) == 1000

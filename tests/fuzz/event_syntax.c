@@ -50,6 +50,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		REQUIRE(event->selector < list.selector_count);
 		REQUIRE(&list.events.items[event->leader] <= event);
 		event_perf_string(event, &description);
+		/* perf reads rNNN as 4:NNN, where pmukit looks for the core PMU of any type. */
+		if (!event->source && event->attr.type == PERF_TYPE_RAW)
+			continue;
 		if (!description_gives(cpu->platform, text_string(&description), event))
 			fuzz_fail(__FILE__, __LINE__, text_string(&description));
 	}
