@@ -61,11 +61,10 @@ analysis_sources = files(
   'saved/runs.c', 'saved/saved.c', 'saved/text_line.c', 'saved/totals.c', 'saved/words.c',
   'stats/change.c', 'stats/outliers.c',
   'symbol/build_id.c', 'symbol/demangle.c', 'symbol/dwarf.c', 'symbol/dwarf_files.c',
-  'symbol/dwarf_walk.c', 'symbol/named_file.c', 'symbol/unpack.c',
-  'symbol/dwarf_ranges.c',
-  'symbol/dwarf_source.c', 'symbol/elf_file.c', 'symbol/elf_symbols.c', 'symbol/image.c',
-  'symbol/jit_map.c', 'symbol/kallsyms.c', 'symbol/kernel.c', 'symbol/locate.c', 'symbol/plt.c',
-  'symbol/search.c', 'symbol/store.c', 'symbol/table.c', 'symbol/unwind.c', 'symbol/unwind_abi.c',
+  'symbol/dwarf_ranges.c', 'symbol/dwarf_source.c', 'symbol/dwarf_walk.c', 'symbol/elf_file.c',
+  'symbol/elf_symbols.c', 'symbol/image.c', 'symbol/jit_map.c', 'symbol/kallsyms.c',
+  'symbol/kernel.c', 'symbol/locate.c', 'symbol/named_file.c', 'symbol/plt.c', 'symbol/search.c',
+  'symbol/store.c', 'symbol/table.c', 'symbol/unpack.c', 'symbol/unwind.c', 'symbol/unwind_abi.c',
   'symbol/unwind_rules.c', 'symbol/unwind_state.c',
 )
 

@@ -108,8 +108,12 @@ static struct pmukit_error *read_table(const struct reader *reader, Elf *elf, ui
 	Elf_Data *wide_indexes = find_wide_indexes(elf, section);
 	Elf32_Word index;
 
-	if (!strings)
+	if (!section || !header.sh_size)
 		return NULL;
+	if (!strings)
+		return error_new(
+			PMUKIT_INVALID,
+			"its symbol table cannot be read: the file is damaged, or has changed");
 
 	const char *names = arena_substring(&reader->table->arena, strings->d_buf, strings->d_size);
 

@@ -1,4 +1,4 @@
-/* From an ELF file's symbol tables to ours. A damaged table gives what can be read of it. */
+/* From an ELF file's symbol tables to ours.  Damaged entries are left out. */
 #pragma once
 
 #include "symbol/elf_file.h"

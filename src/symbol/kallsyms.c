@@ -7,6 +7,7 @@
 #include <errno.h>
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define BLOCK_SIZE 65536
 #define SMALLEST_PAGE 4096
@@ -129,6 +130,14 @@ static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
 	return symbol.module ? add_of_module(kallsyms, symbol) : add_of_kernel(kallsyms, symbol);
 }
 
+static struct pmukit_error *check_size(const struct kallsyms *kallsyms, uint64_t size)
+{
+	if (size <= LARGEST_LIST)
+		return NULL;
+	return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", kallsyms->path,
+	                 LARGEST_LIST >> 20);
+}
+
 /* Only the last block is left short. */
 static struct pmukit_error *fill_block(struct kallsyms *kallsyms)
 {
@@ -145,9 +154,7 @@ static struct pmukit_error *parse_block(struct kallsyms *kallsyms)
 {
 	char *line = kallsyms->block, *limit = line + kallsyms->length;
 
-	if (++kallsyms->blocks > LARGEST_LIST / BLOCK_SIZE)
-		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB",
-		                 kallsyms->path, LARGEST_LIST >> 20);
+	TRY(check_size(kallsyms, ++kallsyms->blocks * BLOCK_SIZE));
 
 	*limit = '\0';
 	for (char *end = line; (end = memchr(end, '\r', limit - end));)
@@ -190,10 +197,13 @@ struct pmukit_error *kallsyms_open(const char *path, const char *reference,
                                    struct kallsyms **result)
 {
 	AUTO_POINTER(kallsyms_free) struct kallsyms *kallsyms = malloc(sizeof(*kallsyms));
+	struct stat status;
 
 	TRY_ALLOC(kallsyms);
 	*kallsyms = (struct kallsyms){ .path = path, .reference = reference, .fd = -1 };
 	TRY(file_open_regular(path, &kallsyms->fd));
+	if (fstat(kallsyms->fd, &status) == 0)
+		TRY(check_size(kallsyms, status.st_size));
 	while (!kallsyms->has_ended && *reference && !kallsyms->reference_address)
 		TRY(read_block(kallsyms));
 	/* Only the kernel's own list is sure to be in order. */

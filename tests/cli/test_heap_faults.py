@@ -48,8 +48,10 @@ def report(*options):
     return run("mem", "report", "--sort", "object", *options)
 
 
-def limited(kind, value):
-    return {"preexec_fn": lambda: resource.setrlimit(kind, (value, value))}
+def on_a_small_disk():
+    """On one CPU, so that what fits in the file is the start of all that happened."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 17, 1 << 17))
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 
 
 def test_the_log_of_a_killed_recorder_is_found(demo):
@@ -78,9 +80,7 @@ def test_an_unfinished_timer_recording_is_read():
 
 
 def test_the_log_outlives_a_recording_that_cannot_be_finished(demo):
-    result = run(
-        *RECORD, demo, *["again"] * 20, status=125, **limited(resource.RLIMIT_FSIZE, 1 << 17)
-    )
+    result = run(*RECORD, demo, *["again"] * 20, status=125, preexec_fn=on_a_small_disk)
     assert "File too large" in result.stderr
     assert "heap: main" in report().stdout
 

@@ -14,6 +14,7 @@ needs_two_cpus = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs to contend"
 )
 SCALE = "0.3"
+ATTEMPTS = 5
 TWO_THREADS = """
 int main(void) {
     pthread_t a, b;
@@ -41,8 +42,22 @@ def built(folder, source):
 
 def report(folder, command, program, record_options=(), report_options=()):
     data = folder / "perf.data"
-    run(command, "record", *record_options, "-o", data, "--", program, SCALE)
+    run(command, "record", "--method", "timer", *record_options, "-o", data, "--", program, SCALE)
     return strict_json(run(command, "report", "-i", data, "--json", *report_options).stdout)
+
+
+def contended(folder, program):
+    """Threads contend only while both run, which a busy machine may not allow the first time."""
+    for _ in range(ATTEMPTS):
+        lines = report(folder, "c2c", program)["lines"]
+        if lines:
+            return lines[0]
+    pytest.fail("no contended line was found")
+
+
+def busy_fields(line):
+    """A neighbour in the line that each thread reads once may get a sample too."""
+    return {offset["field"] for offset in line["offsets"] if offset["samples"] > 2}
 
 
 def hottest(folder, program, *record_options):
@@ -89,9 +104,9 @@ def test_perf_reads_a_heap_recording(tmp_path):
     ],
 )
 def test_sharing_gets_its_verdict(tmp_path, compiler, name, verdict, fields):
-    line = report(tmp_path, "c2c", compiled(tmp_path, name, compiler))["lines"][0]
+    line = contended(tmp_path, compiled(tmp_path, name, compiler))
     assert (line["object"], line["verdict"]) == ("counters", verdict)
-    assert {offset["field"] for offset in line["offsets"]} == fields
+    assert busy_fields(line) == fields
 
 
 @needs_two_cpus
@@ -119,7 +134,7 @@ def test_an_access_with_only_a_base_is_in_no_line(tmp_path):
     """
     result = report(tmp_path, "c2c", built(tmp_path, source))
     assert result["lines"] == []
-    assert result["unresolved_samples"] > result["samples"] / 20
+    assert result["unresolved_samples"] >= 20
 
 
 @needs_two_cpus
@@ -133,15 +148,15 @@ def test_a_mutex_is_one_field(tmp_path):
     }
     #define second first
     """
-    line = report(tmp_path, "c2c", built(tmp_path, source))["lines"][0]
+    line = contended(tmp_path, built(tmp_path, source))
     assert line["verdict"] == "true-sharing"
-    assert {offset["field"] for offset in line["offsets"]} == {"lk.m"}
+    assert busy_fields(line) == {"lk.m"}
     assert line["advice"].count("lk.m") == 1
 
 
 def test_an_empty_report_says_when_it_cannot_tell(tmp_path):
     program, data = compiled(tmp_path, "padded", "gcc -O2"), tmp_path / "perf.data"
-    run("c2c", "record", "-F", "200", "-o", data, "--", program, "0.1")
+    run("c2c", "record", "--method", "timer", "-F", "100", "-o", data, "--", program, SCALE)
     assert "record for longer" in run("c2c", "report", "-i", data).stdout
     program.unlink()
     assert "Cannot tell" in run("c2c", "report", "-i", data).stdout

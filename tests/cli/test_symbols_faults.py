@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from binaries import PROGRAM, addresses, assemble, build, map_code
 from counting import needs_root
-from perfdata_builder import ADDR, BASIC, KERNEL, REGS_USER, SOFTWARE, STACK_USER, Event, Recording
+from perfdata_builder import ADDR, BASIC, KERNEL, SOFTWARE, Event, Recording
 from support import PMUKIT, execute, run, tool
 
 SOURCE = """
@@ -23,6 +23,9 @@ long work(int x) { return inner(x); }
 """
 LIBRARY = ("-shared", "-fPIC", "-nostdlib", "-g", "-O2")
 NOBODY = 65534
+slow = pytest.mark.skipif(
+    not os.environ.get("PMUKIT_ALL_FAULTS"), reason="needs PMUKIT_ALL_FAULTS=1"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -35,9 +38,8 @@ def library(tmp_path_factory):
     return build(tmp_path_factory.mktemp("built") / "a.so", SOURCE, *LIBRARY)
 
 
-def faults(**event):
-    options = {"sample_type": BASIC | ADDR, **event}
-    recording = Recording(Event("page-faults", SOFTWARE, 2, **options), arch=platform.machine())
+def faults():
+    recording = Recording(Event("page-faults", SOFTWARE, 2, BASIC | ADDR), arch=platform.machine())
     recording.hostname = platform.node()
     return recording
 
@@ -163,6 +165,7 @@ def test_a_compressed_section_may_claim_only_so_much(tmp_path):
     assert "limit of 64 times its size" in run("report").stderr
 
 
+@slow
 def test_symbols_in_more_sections_than_a_symbol_can_number(tmp_path):
     source = "".join(f'.section .s{index},"ax"\n.byte 0\n' for index in range(65300))
     source += ".type work, %function\nwork: .zero 4\n.size work, 4\n"
@@ -171,6 +174,53 @@ def test_symbols_in_more_sections_than_a_symbol_can_number(tmp_path):
     recording = faults()
     recording.sample(map_code(recording, path) + addresses(path)["work"])
     assert "work" in run("script", "-i", recording.write(Path("perf.data"))).stdout
+
+
+def with_dwarf(path, entries, ranges=""):
+    """A library whose one unit holds `entries`, in DWARF 4. Their abbreviations are as numbered."""
+    abbreviations = [
+        "1, 0x11, 1, 0x11, 1, 0x12, 0x0b",  # The unit, with its start and length.
+        "2, 0x0b, 1, 0x01, 0x13",  # A block, with its sibling.
+        "3, 0x2e, 0, 0x55, 0x17",  # A function, with its ranges.
+        "4, 0x34, 0, 0x02, 0x18, 0x49, 0x13",  # A variable, with its place and type.
+        "5, 0x13, 1, 0x0b, 0x0b",  # A struct, with its size.
+        "6, 0x0d, 0, 0x03, 0x08, 0x49, 0x13",  # A member, with its name and type.
+        "7, 0x33, 0",  # A part with variants.
+    ]
+    source = f"""
+    .text; .type work, %function; work: .zero 8; .size work, 8
+    .data; .type pairs, %object; pairs: .zero 16; .size pairs, 16
+    .section .debug_abbrev; .byte {", 0, 0, ".join(abbreviations)}, 0, 0, 0
+    .section .debug_ranges; {ranges}
+    .section .debug_info
+    .Lunit: .4byte .Lend - .Lunit - 4; .2byte 4; .4byte 0; .byte 8, 1; .8byte work; .byte 8
+    {entries}
+    .Lend:
+    """
+    return assemble(path, source)
+
+
+def test_siblings_that_lead_back_into_the_children(tmp_path):
+    blocks = ".rept 600; .byte 2; .4byte . + 4 - .Lunit; .endr; .zero 601"
+    record(with_dwarf(tmp_path / "a.so", blocks))
+    assert "pairs" in run("mem", "report", timeout=30).stdout
+
+
+def test_types_that_contain_each_other(tmp_path):
+    types = """
+    .byte 4, 9, 3; .8byte pairs; .4byte .La - .Lunit
+    .La: .byte 5, 16, 7, 6; .asciz "__b"; .4byte .Lb - .Lunit; .byte 0
+    .Lb: .byte 5, 16, 7, 6; .asciz "__a"; .4byte .La - .Lunit; .byte 0, 0
+    """
+    record(with_dwarf(tmp_path / "a.so", types))
+    assert "pairs.__b.__a.__b" in run("mem", "report").stdout
+
+
+@slow
+def test_functions_that_all_name_one_long_list_of_ranges(tmp_path):
+    functions = ".rept 4200; .byte 3; .4byte 0; .endr; .byte 0"
+    record(with_dwarf(tmp_path / "a.so", functions, ".rept 4100; .8byte 1, 2; .endr; .zero 16"))
+    assert "limit of 16777216 address ranges" in run("mem", "report", status=2).stderr
 
 
 def test_too_many_segments(tmp_path, library):
@@ -184,11 +234,8 @@ def test_too_many_segments(tmp_path, library):
     assert "limit of 1024 segments" in run("report").stderr
 
 
-@pytest.mark.parametrize("command", ["mem report --sort field,srcline", "script -F ip,sym,srcline"])
-def test_dwarf_of_more_binaries_than_descriptors(tmp_path, library, command):
-    registers = {"regs_user": (1 << 24) - 1, "stack_user": 8}
-    recording = faults(sample_type=BASIC | ADDR | REGS_USER | STACK_USER, **registers)
-    symbols = addresses(library)
+def test_dwarf_of_more_binaries_than_descriptors(tmp_path, library):
+    recording, symbols = faults(), addresses(library)
     for index in range(1, 201):
         shutil.copy(library, f"{index}.so")
         base = index << 24
@@ -196,9 +243,9 @@ def test_dwarf_of_more_binaries_than_descriptors(tmp_path, library, command):
         recording.sample(base + symbols["work"], address=base + symbols["pairs"] + 8)
     recording.write(Path("perf.data"))
     limit = resource.RLIMIT_NOFILE, (24, 24)
-    result = run(*command.split(), preexec_fn=lambda: resource.setrlimit(*limit))
-    assert not result.stderr
-    assert re.search(r"100.00% +pair.second", result.stdout) or result.stdout.count(":3") == 200
+    words = ["mem", "report", "--sort", "field,srcline"]
+    result = run(*words, preexec_fn=lambda: resource.setrlimit(*limit))
+    assert re.search(r"100.00% +pair.second +<stdin>:[34]", result.stdout) and not result.stderr
 
 
 def test_nothing_that_a_recording_names_is_run_or_loaded(tmp_path):

@@ -1,6 +1,7 @@
 """Names for addresses in the kernel, its modules and the vDSO, in synthetic recordings."""
 
 import lzma
+import os
 import platform
 import re
 from pathlib import Path
@@ -84,6 +85,12 @@ def test_kallsyms_is_moved_to_the_recorded_boot(tmp_path, text):
 def test_an_unusable_kallsyms_gets_a_warning(tmp_path, text, cause):
     names, warnings = symbols(tmp_path, kernel(), [SHIFTED + 0x200], *with_list(tmp_path, text))
     assert names == ["[unknown]"] and cause in warnings
+
+
+def test_a_huge_kallsyms_is_refused(tmp_path):
+    options = with_list(tmp_path)
+    os.truncate(options[1], (256 << 20) + 1)
+    assert "limit of 256 MiB" in symbols(tmp_path, kernel(), [SHIFTED], *options)[1]
 
 
 def test_a_recording_with_a_hidden_kernel_address_gets_a_warning(tmp_path):

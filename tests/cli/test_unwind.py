@@ -91,10 +91,13 @@ def test_stack_ends_where_its_copy_does(tmp_path):
         ([0x77, 0, 0x31, 0x33, 0x24, 0x22], 4),  # rsp + (1 << 3)
         ([0x77, 8, 0x31, 0x28, 1, 0, 0x30], 4),  # A branch over "push 0"
         ([0x2F, 0xFD, 0xFF], 1),  # A loop
+        ([0x77, 8] + [0x96] * 255, 4),  # As long as is allowed
+        ([0x77, 8] + [0x96] * 256, 1),
         ([0x22], 1),  # A sum of nothing
         ([0x30, 0x06], 1),  # A read outside the stack
     ],
 )
 def test_frame_address_expressions(tmp_path, operations, depth):
-    rule = ".cfi_escape " + ",".join(map(str, [0x0F, len(operations), *operations]))
+    length = [0x80 | len(operations) & 0x7F, len(operations) >> 7]
+    rule = ".cfi_escape " + ",".join(map(str, [0x0F, *length, *operations]))
     assert unwind(tmp_path, "x86_64", leaf_rule=rule) == NAMES[:depth]

@@ -170,10 +170,18 @@ TEST(jump_tables)
 	unknown(AFTER("\xff\xe0\x8b\x06", 0), "unknown places");
 }
 
+TEST(a_function_past_the_limit_is_not_decoded)
+{
+	static char code[(2 << 20) + 1];
+
+	unknown(recover(code, sizeof(code), 0, (uint64_t[X86_REGISTERS]){ 0 }), "too large");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(addressing_modes),
+		cmocka_unit_test(a_function_past_the_limit_is_not_decoded),
 		cmocka_unit_test(the_operand_is_described),
 		cmocka_unit_test(stack_and_strings),
 		cmocka_unit_test(operands_that_are_no_access),

@@ -1,9 +1,9 @@
 #include "check.h"
 
-#include "base/text.h"
+#include "base/file.h"
 #include "symbol/build_id.h"
 #include "symbol/demangle.h"
-#include "symbol/table.h"
+#include "symbol/elf_symbols.h"
 #include <gelf.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -31,23 +31,32 @@ TEST(names_are_demangled_as_perf_shows_them)
 	check_demangled("f", "(not mangled)");
 }
 
+/* Each argument names the one before it twice. */
+static void check_doubling(const char *start, char last, const char *end)
+{
+	AUTO_TEXT struct text name = { 0 };
+
+	text_add(&name, start);
+	for (const char *digit = strchr("23456789ABCDEFGHIJKLMNOPQRSTUVWXY", last); *digit; digit++)
+		text_printf(&name, "S1_IS%c_S%c_E", *digit, *digit);
+	text_add(&name, end);
+	check_demangled(text_string(&name), "(not mangled)");
+}
+
 TEST(names_that_would_never_end_stay_mangled)
 {
-	AUTO_TEXT struct text doubling = { 0 };
 	AUTO_TEXT struct text nested = { 0 };
 
-	/* Each argument names the one before it twice. */
-	text_add(&doubling, "_Z1fI1a1bIS0_S0_E");
-	for (const char *digit = "23456789ABCDEFGHIJKLMNOPQRSTUVWXY"; *digit; digit++)
-		text_printf(&doubling, "S1_IS%c_S%c_E", *digit, *digit);
-	text_add(&doubling, "E");
-	check_demangled(text_string(&doubling), "(not mangled)");
+	check_doubling("_Z1fI1a1bIS0_S0_E", '2', "E");
+	check_doubling("_Z1fI1aDp1bI1cIS0_S0_E", '3', "EE");
+	check_demangled("_ZZ1fIJidEEvDpT_EN1a1gEv", "f<int, double>(int, double)::a::g");
 	text_add(&nested, "_RINvC1a1f");
 	for (int i = 0; i < 5000; i++)
 		text_add(&nested, "R");
 	text_add(&nested, "uE");
 	check_demangled(text_string(&nested), "(not mangled)");
 	check_demangled("_RINvC1a1fFG_RL0_hEuE", "a::f::<for<'a> fn(&'a u8)>");
+	check_demangled("_RNvNtCs1FGabcd_4shop3CFG9new_block", "shop::CFG::new_block");
 	check_demangled("_RNvC1a1fINvC1a1fFGzzzzzzzzzz_EuE", "(not mangled)");
 }
 
@@ -153,6 +162,27 @@ TEST(variables_are_found_from_any_mapping)
 	}
 }
 
+TEST(a_file_that_shrinks_while_it_is_read_gives_an_error)
+{
+	AUTO_CLOSE int fd = memfd_create("copy", MFD_CLOEXEC);
+	AUTO(symbol_table_free) struct symbol_table table = { 0 };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	AUTO_TEXT struct text bytes = { 0 };
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	assert_ok(file_read(OWN_PATH, SIZE_MAX, &bytes));
+	assert_ok(file_write_all(fd, bytes.data, bytes.length, path));
+	assert_ok(elf_file_open(path, &file));
+	assert_int_equal(ftruncate(fd, 100), 0);
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = elf_read_symbols(file.elf, file.elf, SYMBOLS_FOR_CODE, &table);
+
+	assert_non_null(error);
+	check_contains(pmukit_error_message(error), "cannot be read");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -160,6 +190,7 @@ int main(void)
 		cmocka_unit_test(names_that_would_never_end_stay_mangled),
 		cmocka_unit_test(build_ids_differ_only_by_more_than_padding),
 		cmocka_unit_test(the_innermost_symbol_wins),
+		cmocka_unit_test(a_file_that_shrinks_while_it_is_read_gives_an_error),
 		cmocka_unit_test(variables_are_found_from_any_mapping),
 
 	};
