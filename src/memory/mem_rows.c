@@ -4,15 +4,6 @@
 
 const enum mem_key mem_trait_keys[TRAIT_COUNT] = { MEM_OBJECT, MEM_FIELD, MEM_LEVEL };
 
-#define RECENT_BITS 13
-#define RECENT_WORDS 4
-
-/* Saves the intern table's dependent loads, for the short keys that most views have. */
-struct recent_cell {
-	uint64_t words[RECENT_WORDS];
-	uint32_t id_plus_one;
-};
-
 struct counting {
 	struct mem_profile *profile;
 	const struct filter *filter;
@@ -32,7 +23,6 @@ void mem_profile_free(struct mem_profile *profile)
 		vector_free(&view->rows);
 		vector_free(&view->sorted);
 		vector_free(&view->cells);
-		free(view->recent_cells);
 		intern_table_free(&view->row_keys);
 		intern_table_free(&view->cell_keys);
 	}
@@ -95,33 +85,6 @@ static struct pmukit_error *add_cost(struct mem_cost *cost, struct latency *late
 	return latency_add(latencies, sample->weight);
 }
 
-/* The words after the first `count` are 0. */
-static struct pmukit_error *find_cell(struct mem_view *view, const uint64_t *words, size_t count,
-                                      uint32_t *id)
-{
-	uint64_t hash = 0, difference = 0;
-
-	if (count > RECENT_WORDS)
-		return intern_add(&view->cell_keys, words, count * sizeof(*words), id);
-	if (!view->recent_cells)
-		TRY_ALLOC(view->recent_cells =
-		                  calloc(BIT(RECENT_BITS), sizeof(struct recent_cell)));
-	for (size_t i = 0; i < RECENT_WORDS; i++)
-		hash = (hash + words[i]) * HASH_MULTIPLIER;
-
-	struct recent_cell *recent = &view->recent_cells[hash >> (64 - RECENT_BITS)];
-
-	for (size_t i = 0; i < RECENT_WORDS; i++)
-		difference |= words[i] ^ recent->words[i];
-	if (difference || !recent->id_plus_one) {
-		TRY(intern_add(&view->cell_keys, words, count * sizeof(*words), id));
-		memcpy(recent->words, words, sizeof(recent->words));
-		recent->id_plus_one = *id + 1;
-	}
-	*id = recent->id_plus_one - 1;
-	return NULL;
-}
-
 static struct pmukit_error *count_in_view(struct mem_profile *profile, struct mem_view *view,
                                           const struct memory_access *access)
 {
@@ -129,13 +92,12 @@ static struct pmukit_error *count_in_view(struct mem_profile *profile, struct me
 	size_t count = 0;
 	uint32_t id;
 
-	memset(words, 0, RECENT_WORDS * sizeof(*words));
 	words[count++] = (uint64_t)access->sample->event->index << 8 | access->operand.outcome;
 	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++)
 		words[count++] = mem_key_word(&profile->namer, mem_trait_keys[i], access);
 	for (size_t i = 0; i < view->order.count; i++)
 		words[count++] = mem_key_word(&profile->namer, view->order.keys[i], access);
-	TRY(find_cell(view, words, count, &id));
+	TRY(intern_add(&view->cell_keys, words, count * sizeof(*words), &id));
 	if (id == view->cells.count)
 		TRY(add_cell(profile, view, access));
 

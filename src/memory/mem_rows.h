@@ -45,7 +45,6 @@ struct mem_view {
 	VECTOR(struct mem_row) rows;
 	struct intern_table row_keys, cell_keys;
 	VECTOR(struct mem_cell) cells;
-	struct recent_cell *recent_cells;
 };
 
 struct mem_cause {

@@ -56,6 +56,6 @@ xz <"$seeds/x86-64" >"$seeds/packed-by-xz"
 gzip -n <"$seeds/x86-64" >"$seeds/packed-by-gzip"
 zstd <"$seeds/x86-64" >"$seeds/packed-by-zstd"
 objcopy --strip-all --add-section .gnu_debugdata="$seeds/packed-by-xz" "$seeds/x86-64" "$seeds/mini-debug-info"
-printf 'shared\0%s' 0123456789 >link
-objcopy --add-section .gnu_debugaltlink=link --add-gnu-debuglink=a.c "$seeds/x86-64" "$seeds/links"
+printf 'shared\0%s' 0123456789 >link.bin
+objcopy --add-section .gnu_debugaltlink=link.bin --add-gnu-debuglink=a.c "$seeds/x86-64" "$seeds/links"
 chmod -x "$seeds"/*
