@@ -6,7 +6,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils l
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
 	zsh bash-completion man-db)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
-	openmpi-bin debhelper build-essential git)
+	openmpi-bin debhelper build-essential git curl)
 bench_packages=(libpfm4-dev linux-perf python3 time)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)

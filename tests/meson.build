@@ -17,7 +17,8 @@ subdir('fuzz')
 
 # Workloads with known behaviour.
 foreach name : [
-  'block_perf_events', 'busy_threads', 'heap_user', 'signal_parent', 'touch_pages',
+  'block_perf_events', 'busy_threads', 'heap_user', 'manual_workload', 'signal_parent',
+  'touch_pages',
 ]
   executable(
     name, 'programs' / name + '.c',
