@@ -50,7 +50,7 @@ if zydis.found()
   zydis = declare_dependency(dependencies: zydis, compile_args: '-DHAVE_ZYDIS')
 endif
 analysis_deps = library_deps + [
-  dependency('libdw'), dependency('libelf'), dependency('libtraceevent', include_type: 'system'),
+  dependency('libdw'), dependency('libelf'),
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
   dependency('libprotobuf-c'), dependency('zlib'), cc.find_library('civetweb'),
 ]

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian 12 packages that each job needs.
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
-	libiberty-dev libtraceevent-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
+	libiberty-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
 	libcivetweb-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
 	zsh bash-completion man-db)

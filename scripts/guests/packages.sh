@@ -9,7 +9,7 @@ host_packages=(
 # except the C library, which comes with the compiler.
 sysroot_packages=(
 	busybox-static libjson-c5 libjson-c-dev libelf1 libelf-dev libdw1 libdw-dev libiberty-dev
-	libzstd1 libzstd-dev libtraceevent1 libtraceevent-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
+	libzstd1 libzstd-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
 	libbz2-1.0 libprotobuf-c1 libprotobuf-c-dev libcivetweb1 libcivetweb-dev
 )
 
