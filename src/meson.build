@@ -50,7 +50,7 @@ analysis_sources = files(
   'perfdata/writer.c', 'perfdata/writer_bytes.c',
   'profile/address_space.c', 'profile/analysis.c', 'profile/call_tree.c', 'profile/difference.c',
   'profile/entries.c', 'profile/event_names.c', 'profile/feed.c', 'profile/filter.c',
-  'profile/frames.c', 'profile/merge.c', 'profile/named_stacks.c', 'profile/naming.c',
+  'profile/flat_tally.c', 'profile/frames.c', 'profile/merge.c', 'profile/named_stacks.c', 'profile/naming.c',
   'profile/places.c', 'profile/profile.c', 'profile/replay.c', 'profile/rows.c',
   'profile/sort_keys.c', 'profile/stacks.c', 'profile/tally.c', 'profile/tasks.c',
   'record/attrs.c', 'record/choose.c', 'record/describe_host.c', 'record/describe_topology.c',

@@ -14,6 +14,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 /* 2^64 divided by the golden ratio: multiplying by it spreads a number over the high bits. */
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+/* The step for prefetching. On a host with longer lines, some prefetches are only wasted. */
+#define CACHE_LINE ((size_t)64)
 /* -1, 0 or 1, as qsort() wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

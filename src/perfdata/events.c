@@ -50,7 +50,7 @@ static void lay_out_sample(const struct perf_event_attr *attr, struct sample_lay
 	layout->cpu = place(type & PERF_SAMPLE_CPU, &next);
 	layout->period = place(type & PERF_SAMPLE_PERIOD, &next);
 	layout->fixed_size = next;
-	layout->has_more = type & ~(uint64_t)FIXED_FIELDS;
+	layout->more = type & ~(uint64_t)FIXED_FIELDS;
 	layout->default_period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
 	layout->user_register_bytes = __builtin_popcountll(attr->sample_regs_user) * WORD;
 	layout->interrupt_register_bytes = __builtin_popcountll(attr->sample_regs_intr) * WORD;

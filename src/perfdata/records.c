@@ -137,23 +137,15 @@ static inline void clear_rest(struct sample *sample)
 	sample->instruction_latency = 0;
 }
 
-struct pmukit_error *sample_decode(const struct recording *recording, const struct window *window,
-                                   const uint8_t *record, struct sample *sample)
+static inline void decode_fixed(const struct recorded_event *event, const uint8_t *record,
+                                struct sample *sample)
 {
-	struct perf_event_header header = record_header(record);
-	const struct recorded_event *event = find_sample_event(recording, record, false);
-
-	if (!event)
-		return error_in_record(window, record, "has the id of no event");
-
 	const struct sample_layout *layout = event->layout;
 	const unaligned_i32 *task = (const unaligned_i32 *)(record + layout->task);
 
-	if (header.size < layout->fixed_size)
-		return error_in_record(window, record, "is too short for its fields");
 	sample->event = event;
-	sample->misc = header.misc;
-	sample->cpumode = header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->misc = record_header(record).misc;
+	sample->cpumode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->ip = layout->ip ? word_at(record + layout->ip) : 0;
 	sample->time = layout->time ? word_at(record + layout->time) : 0;
 	sample->address = layout->address ? word_at(record + layout->address) : 0;
@@ -161,11 +153,82 @@ struct pmukit_error *sample_decode(const struct recording *recording, const stru
 	sample->pid = layout->task ? task[0] : NO_ID;
 	sample->tid = layout->task ? task[1] : NO_ID;
 	sample->cpu = layout->cpu ? *(const unaligned_i32 *)(record + layout->cpu) : NO_ID;
+}
+
+static struct pmukit_error *bad_sample(const struct window *window, const uint8_t *record,
+                                       const struct recorded_event *event)
+{
+	return error_in_record(window, record,
+	                       event ? "is too short for its fields" : "has the id of no event");
+}
+
+/* Flattened, because a second caller would keep the parts from being inlined here. */
+__attribute__((flatten)) struct pmukit_error *sample_decode(const struct recording *recording,
+                                                            const struct window *window,
+                                                            const uint8_t *record,
+                                                            struct sample *sample)
+{
+	size_t size = record_header(record).size;
+	const struct recorded_event *event = find_sample_event(recording, record, false);
+
+	if (!event || size < event->layout->fixed_size)
+		return bad_sample(window, record, event);
+
+	size_t fixed = event->layout->fixed_size;
+
+	decode_fixed(event, record, sample);
 	clear_rest(sample);
-	if (layout->has_more && !decode_rest(cursor_over(record + layout->fixed_size,
-	                                                 header.size - layout->fixed_size, false),
-	                                     sample))
-		return error_in_record(window, record, "is too short for its fields");
+	if (event->layout->more &&
+	    !decode_rest(cursor_over(record + fixed, size - fixed, false), sample))
+		return bad_sample(window, record, event);
+	return NULL;
+}
+
+/* For a record that holds the fixed fields. */
+static inline bool is_whole(const struct recorded_event *event, const uint8_t *record, size_t size)
+{
+	const struct sample_layout *layout = event->layout;
+	size_t rest = size - layout->fixed_size;
+	struct sample unused;
+
+	if (!layout->more)
+		return true;
+	if (layout->more == PERF_SAMPLE_CALLCHAIN)
+		return rest >= WORD && word_at(record + layout->fixed_size) < rest / WORD;
+	unused.event = event;
+	unused.weight = 0;
+	return decode_rest(cursor_over(record + layout->fixed_size, rest, false), &unused);
+}
+
+struct pmukit_error *decode_sample_places(const struct recording *recording,
+                                          const struct window *window, size_t *position,
+                                          struct sample_place *places, size_t *count)
+{
+	const uint8_t *record = window->bytes + *position, *end = window->bytes + window->size;
+	struct sample_place *place = places, *last = places + *count;
+	struct perf_event_header header;
+
+	for (; record < end && place < last; record += header.size) {
+		prefetch_records(record);
+		header = record_header(record);
+		if (header.type != PERF_RECORD_SAMPLE)
+			continue;
+
+		const struct recorded_event *event = find_sample_event(recording, record, false);
+		struct sample sample;
+
+		if (!event || header.size < event->layout->fixed_size ||
+		    !is_whole(event, record, header.size))
+			return bad_sample(window, record, event);
+		decode_fixed(event, record, &sample);
+		*place++ = (struct sample_place){
+			sample.ip,    sample.time,    sample.period,
+			sample.pid,   sample.tid,     record - window->bytes,
+			event->index, sample.cpumode,
+		};
+	}
+	*position = record - window->bytes;
+	*count = place - places;
 	return NULL;
 }
 

@@ -18,6 +18,14 @@ static inline struct perf_event_header record_header(const uint8_t *record)
 	return header;
 }
 
+/* For a loop over a window: each hop waits for the one before, unless the bytes are on their way.
+ */
+static inline void prefetch_records(const uint8_t *record)
+{
+	__builtin_prefetch((void *)((uintptr_t)record + 16 * CACHE_LINE));
+	__builtin_prefetch((void *)((uintptr_t)record + 17 * CACHE_LINE));
+}
+
 /* Fields that the event does not sample are 0, apart from those that say otherwise. */
 struct sample {
 	const struct recorded_event *event;
@@ -50,6 +58,23 @@ struct sample {
 MUST_CHECK struct pmukit_error *sample_decode(const struct recording *recording,
                                               const struct window *window, const uint8_t *record,
                                               struct sample *sample);
+
+/* Where and when a sample was taken. */
+struct sample_place {
+	uint64_t ip, time, period;
+	int32_t pid, tid;
+	uint32_t position; /* In the window. */
+	uint16_t event;
+	uint8_t cpumode;
+};
+
+/*
+ * Checks and decodes the next samples from `*position` on, which it advances. `*count` is the room
+ * in `places`, and becomes the number that were found. Several times quicker than sample_decode().
+ */
+MUST_CHECK struct pmukit_error *decode_sample_places(const struct recording *recording,
+                                                     const struct window *window, size_t *position,
+                                                     struct sample_place *places, size_t *count);
 
 /*
  * A sample with reads stands for one sample of each event that it read, whose period is how much

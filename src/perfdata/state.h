@@ -27,7 +27,7 @@ struct sample_layout {
 	/* From the start of a sample. */
 	uint8_t ip, task, time, address, id, cpu, period;
 	uint8_t fixed_size;
-	bool has_more; /* Fields follow the fixed ones. */
+	uint64_t more; /* The PERF_SAMPLE_* bits of the fields that follow the fixed ones. */
 	uint64_t default_period;
 	uint16_t user_register_bytes, interrupt_register_bytes;
 	/* Under PERF_SAMPLE_READ, in words: the times, and from one value to its id and the next.

@@ -1,7 +1,5 @@
 #include "profile/entries.h"
 
-#define CACHE_LINE 64
-
 struct entry_slot {
 	uint32_t hash;
 	uint32_t entry_plus_one; /* 0 in an empty slot. */

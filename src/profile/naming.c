@@ -6,7 +6,6 @@
 #define MOST_FRAMES 16384
 #define LARGEST_KEY (sizeof(struct entry_key) + MOST_FRAMES * sizeof(uint32_t))
 #define STACKS_ALLOWANCE (64 << 20)
-#define CACHE_LINE 64
 
 struct namer {
 	struct profile *profile;
@@ -114,6 +113,28 @@ static struct pmukit_error *add_entry(struct namer *namer, const struct raw_coun
 	return NULL;
 }
 
+static struct pmukit_error *add_flat_entries(struct namer *namer, const struct flat_tally *flat)
+{
+	for (size_t i = 0; i < flat->slot_count; i++) {
+		const struct flat_count *slot = &flat->slots[i];
+		struct raw_count counted = {
+			.samples = slot->samples,
+			.period = slot->period,
+			.key = { .ip = slot->ip,
+			         .cpu = NO_ID,
+			         .event = slot->event,
+			         .cpumode = slot->cpumode },
+		};
+
+		if (!slot->samples)
+			continue;
+		counted.key.task =
+			*(const struct task_view *)flat->tasks.keys.items[slot->task].bytes;
+		TRY(add_entry(namer, &counted, false));
+	}
+	return NULL;
+}
+
 struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 {
 	AUTO_FREE char *keys = malloc(2 * LARGEST_KEY);
@@ -122,6 +143,7 @@ struct pmukit_error *tally_drain(struct tally *tally, struct profile *profile)
 		               .keys = keys };
 
 	TRY_ALLOC(keys);
+	TRY(add_flat_entries(&namer, &tally->flat));
 	for (size_t i = 0; i < tally->slot_count; i++) {
 		/* The counts lie in another order than their slots. */
 		uintptr_t soon = (uintptr_t)tally->slots[MIN(i + 32, tally->slot_count - 1)];

@@ -230,6 +230,7 @@ static struct pmukit_error *start_workers(struct counting *counting,
 		worker->counting = counting;
 		worker->tally.feed = &counting->feed;
 		worker->tally.options = options;
+		worker->tally.is_flat = flat_tally_suits(counting->feed.analysis, options);
 		worker->tally_limit = is_this_thread ? MOST_TALLY_BYTES : FIRST_TALLY_BYTES;
 		/* A thread that cannot be started leaves its share to the others. */
 		worker->is_running = !is_this_thread &&

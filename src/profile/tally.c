@@ -1,12 +1,11 @@
 #include "profile/tally.h"
 
-#define CACHE_LINE 64
-
 void tally_free(struct tally *tally)
 {
 	free(TAKE(tally->slots));
 	tally->slot_count = tally->used = tally->bytes = 0;
 	arena_free(&tally->arena);
+	flat_tally_free(&tally->flat);
 	vector_free(&tally->scratch);
 }
 
@@ -172,26 +171,43 @@ static struct pmukit_error *add_sample(struct tally *tally, const struct sample 
 	return NULL;
 }
 
-static struct pmukit_error *add_samples(struct tally *tally, const struct held_window *held,
-                                        const struct window *window)
+static struct pmukit_error *add_samples(struct tally *tally, const struct tally_input *input)
 {
 	const struct recording *recording = tally->feed->analysis->recording;
-	uint64_t from = tally->options->time_from, until = tally->options->time_until ?: UINT64_MAX;
+	const struct window *window = input->window;
 	struct perf_event_header header;
 	struct sample sample;
 
 	for (size_t at = 0; at < window->size; at += header.size) {
-		/* Another thread read the window, and each hop waits for the one before. */
-		__builtin_prefetch((void *)((uintptr_t)window->bytes + at + 16 * CACHE_LINE));
+		prefetch_records(window->bytes + at);
 		header = record_header(window->bytes + at);
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
 		TRY(sample_decode(recording, window, window->bytes + at, &sample));
-		if (sample.time >= from && sample.time <= until)
+		if (sample.time >= input->time_from && sample.time <= input->time_until)
 			TRY(add_sample(tally, &sample,
-			               feed_time(tally->feed, held, at, sample.time)));
+			               feed_time(tally->feed, input->held, at, sample.time)));
 	}
 	return count_waiting(tally);
+}
+
+static struct pmukit_error *add_window(struct tally *tally, const struct held_window *held,
+                                       const struct window *window)
+{
+	struct tally_input input = {
+		.feed = tally->feed,
+		.held = held,
+		.window = window,
+		.tasks = &tally->tasks,
+		.time_from = tally->options->time_from,
+		.time_until = tally->options->time_until ?: UINT64_MAX,
+	};
+
+	if (!tally->is_flat)
+		return add_samples(tally, &input);
+	TRY(flat_tally_add(&tally->flat, &input));
+	tally->bytes = flat_tally_bytes(&tally->flat);
+	return NULL;
 }
 
 struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held)
@@ -202,7 +218,7 @@ struct pmukit_error *tally_window(struct tally *tally, const struct held_window 
 		return NULL;
 
 	struct pmukit_error *error =
-		feed_load(tally->feed, held, &window) ?: add_samples(tally, held, &window);
+		feed_load(tally->feed, held, &window) ?: add_window(tally, held, &window);
 
 	feed_unload(held, &window);
 	return error;

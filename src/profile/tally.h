@@ -1,8 +1,7 @@
 /* One thread's counts, by raw addresses. */
 #pragma once
 
-#include "profile/feed.h"
-#include "profile/profile.h"
+#include "profile/flat_tally.h"
 #include "profile/stacks.h"
 
 /* It has no padding, and its words follow it: a stack, or a branch's target. */
@@ -33,10 +32,11 @@ struct waiting_sample {
 
 #define WAITING_SAMPLES 32
 
-/* Zero it and set the first two members. */
+/* Zero it and set the first three members. */
 struct tally {
 	const struct feed *feed;
 	const struct profile_options *options;
+	bool is_flat;
 
 	struct raw_count **slots;
 	size_t slot_count, used, bytes;
@@ -45,6 +45,7 @@ struct tally {
 	size_t waiting_count;
 	struct waiting_sample waiting[WAITING_SAMPLES];
 	struct task_cache tasks;
+	struct flat_tally flat; /* In place of the slots, if `is_flat`. */
 };
 
 void tally_free(struct tally *tally);

@@ -208,15 +208,15 @@ struct pmukit_error *tasks_apply(struct tasks *tasks, const struct task_record *
 	return NULL;
 }
 
-const struct task_view *tasks_view(const struct tasks *tasks, struct task_cache *cache, int32_t pid,
-                                   int32_t tid, uint64_t time)
+const struct cached_view *tasks_view_span(const struct tasks *tasks, struct task_cache *cache,
+                                          int32_t pid, int32_t tid, uint64_t time)
 {
 	struct cached_view *cached = &cache->views[(uint32_t)tid % ARRAY_SIZE(cache->views)];
 	struct task_view *view = &cached->view;
 
 	if (cached->generation == tasks->generation && view->tid == tid && view->pid == pid &&
 	    time >= cached->from && time <= cached->until)
-		return view;
+		return cached;
 	cached->generation = tasks->generation;
 	cached->from = 0;
 	cached->until = UINT64_MAX;
@@ -225,7 +225,7 @@ const struct task_view *tasks_view(const struct tasks *tasks, struct task_cache 
 	view->comm = value_at(&find_task(tasks, tid)->names, time, cached);
 	view->user = value_at(&find_task(tasks, pid)->spaces, time, cached);
 	view->kernel = value_at(&tasks->kernel, time, cached);
-	return view;
+	return cached;
 }
 
 const char *task_comm(const struct task_view *task, char buffer[COMM_BUFFER_SIZE])

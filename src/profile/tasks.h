@@ -32,9 +32,16 @@ MUST_CHECK struct pmukit_error *tasks_create(struct symbol_store *store, struct 
 void tasks_free(struct tasks *tasks);
 MUST_CHECK struct pmukit_error *tasks_apply(struct tasks *tasks, const struct task_record *record);
 
-/* Valid until the next look-up in the same cache. */
-const struct task_view *tasks_view(const struct tasks *tasks, struct task_cache *cache, int32_t pid,
-                                   int32_t tid, uint64_t time);
+/* Both results are valid until the next look-up in the same cache. */
+const struct cached_view *tasks_view_span(const struct tasks *tasks, struct task_cache *cache,
+                                          int32_t pid, int32_t tid, uint64_t time);
+
+static inline const struct task_view *tasks_view(const struct tasks *tasks,
+                                                 struct task_cache *cache, int32_t pid, int32_t tid,
+                                                 uint64_t time)
+{
+	return &tasks_view_span(tasks, cache, pid, tid, time)->view;
+}
 
 /* NULL if nothing is mapped there, as in guests and the hypervisor. */
 static inline const struct mapping *task_find(const struct task_view *task, uint8_t cpumode,
