@@ -1,3 +1,4 @@
+#include "count/trial.h"
 #include "options.h"
 #include "serve/collector.h"
 #include "serve/server.h"
@@ -113,10 +114,8 @@ static struct pmukit_error *run_serve(int argc, char **argv, int *status)
 	(void)status;
 	TRY(parse_options(argc, argv, &settings, &address));
 	TRY(server_set_address(&server, address));
-	if (stat_is_forbidden())
-		return error_new(PMUKIT_DENIED,
-		                 "a seccomp filter kills whoever calls perf_event_open; "
-		                 "allow that call in the filter (see pmukit doctor)");
+	if (trial_is_killed_by_seccomp())
+		return error_new(PMUKIT_DENIED, SECCOMP_KILLS);
 	/* Before there are threads, which inherit the mask. */
 	block_stop_signals(&signals);
 	TRY(collector_start(&collector, &settings));

@@ -1,4 +1,5 @@
 #include "command.h"
+#include "count/trial.h"
 #include "stat/run.h"
 
 static void context_free(struct stat_context *context)
@@ -78,7 +79,7 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
 	context.platform = platform;
 	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
-	context.is_forbidden = stat_is_forbidden();
+	context.is_forbidden = trial_is_killed_by_seccomp();
 	/* Planning tries its groups on the kernel. */
 	if (context.is_forbidden)
 		settings.plan = settings.rerun = false;

@@ -5,8 +5,10 @@ import re
 import shutil
 import socket
 import subprocess
+import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from urllib.request import urlopen
 
 import pytest
 from kernel_tree import needs_kernel_tree
@@ -121,6 +123,9 @@ def serving(command, folder, env):
     words = ["bash", "-c", "exec " + command.removesuffix("&")]
     with started(words, cwd=folder, env={**os.environ, **env}, stderr=subprocess.PIPE) as server:
         assert any("serving" in line for line in server.stderr), command
+        # The page is empty until the first read, which is over before a user has typed curl.
+        while "-G" not in command and not urlopen(f"http://127.0.0.1:{SERVE_PORT}/metrics").read():
+            time.sleep(0.1)
         yield
 
 

@@ -1,6 +1,7 @@
 #include "compare/runner.h"
 
 #include "base/text.h"
+#include "count/trial.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -102,13 +103,11 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 
 	vector_for_each(side, &sides->list)
 		runner->uses_shell |= !side->path && needs_shell(side->label);
-	context->is_forbidden = stat_is_forbidden();
+	context->is_forbidden = trial_is_killed_by_seccomp();
 	runner->settings = (struct stat_settings){
 		.inherit = true, .merge = true, .plan = !context->is_forbidden, .log_fd = -1
 	};
 	context->settings = &runner->settings;
-	/* Nothing is printed there; it keeps stat from opening a stream of its own. */
-	context->printer.out = stderr;
 	TRY(platform_open(&(struct platform_options){ 0 }, &context->platform));
 	TRY(choose_events(runner, settings));
 	TRY(supervisor_start(&context->supervisor));

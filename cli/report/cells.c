@@ -80,32 +80,6 @@ size_t print_within(const char *string, size_t width)
 	return written + printf("%.*s", (int)MIN(width, strlen(ELLIPSIS)), ELLIPSIS);
 }
 
-static bool is_plain(const char *string)
-{
-	while (*string >= ' ' && *string <= '~')
-		string++;
-	return !*string;
-}
-
-void text_add_visible(struct text *text, const char *string)
-{
-	if (is_plain(string)) {
-		text_add(text, string);
-		return;
-	}
-
-	AUTO_FREE char *visible = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&visible, &length);
-
-	if (stream)
-		print_visible(stream, string);
-	if (!stream || fclose(stream) || !visible)
-		text->failed = true;
-	else
-		text_add(text, visible);
-}
-
 void print_percent(const struct terminal *terminal, int width, double percent)
 {
 	bool has_color = terminal->has_color && percent > WARM_PERCENT;

@@ -1,6 +1,7 @@
 /* Stacks as FlameGraph takes them: "comm;outer;inner period". */
 #include "report.h"
 
+#include "output/escape.h"
 #include <ctype.h>
 #include <inttypes.h>
 

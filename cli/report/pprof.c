@@ -4,6 +4,7 @@
  */
 #include "report.h"
 
+#include "output/escape.h"
 #include "proto/pprof.pb-c.h"
 #include <errno.h>
 #include <zlib.h>

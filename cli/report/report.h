@@ -124,8 +124,6 @@ const char *cell_text(const struct row_table *table, const struct row *row, size
                       char buffer[CELL_BUFFER_SIZE]);
 /* Ends with "..." if it had to be cut. Returns the columns written. */
 size_t print_within(const char *string, size_t width);
-/* As print_visible() writes it. */
-void text_add_visible(struct text *text, const char *string);
 void print_percent(const struct terminal *terminal, int width, double percent);
 
 /* table.c, tree.c, data.c and summary.c print to stdout. */

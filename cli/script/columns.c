@@ -44,22 +44,6 @@ void add_spaces(struct text *out, size_t used, size_t width)
 		text_add_bytes(out, spaces, MIN(width - used, sizeof(spaces) - 1));
 }
 
-static void add_escaped(struct text *out, const char *name, size_t width)
-{
-	AUTO_FREE char *escaped = NULL;
-	size_t length;
-	FILE *stream = open_memstream(&escaped, &length);
-
-	if (stream)
-		print_visible(stream, name);
-	if (!stream || fclose(stream) != 0) {
-		out->failed = true;
-		return;
-	}
-	add_spaces(out, length, width);
-	text_add_bytes(out, escaped, length);
-}
-
 void add_name(struct text *out, const char *name, size_t width)
 {
 	size_t plain = 0;
@@ -67,7 +51,8 @@ void add_name(struct text *out, const char *name, size_t width)
 	while (name[plain] >= ' ' && name[plain] <= '~')
 		plain++;
 	if (name[plain]) {
-		add_escaped(out, name, width);
+		add_spaces(out, visible_width(name), width);
+		text_add_visible(out, name);
 		return;
 	}
 	add_spaces(out, plain, width);

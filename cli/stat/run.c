@@ -318,8 +318,3 @@ struct pmukit_error *stat_run(struct stat_context *context, struct results *resu
 	return results_fill(results, &context->agenda, passes.items, &context->target,
 	                    context->settings);
 }
-
-bool stat_is_forbidden(void)
-{
-	return trial_is_killed_by_seccomp();
-}

@@ -11,7 +11,7 @@ struct stat_context {
 	struct platform *platform;
 	struct target target;
 	struct agenda agenda;
-	bool is_forbidden; /* See stat_is_forbidden(). */
+	bool is_forbidden; /* See trial_is_killed_by_seccomp(). */
 	bool has_run;
 	struct supervisor supervisor;
 	struct control control;
@@ -32,8 +32,6 @@ struct run_outcome {
 	bool stopped; /* By the control channel. */
 };
 
-/* Whether a seccomp filter kills whoever calls perf_event_open(). */
-bool stat_is_forbidden(void);
 /* Runs each pass of the agenda. With -I this prints each interval and leaves `results` empty. */
 MUST_CHECK struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
                                          struct run_outcome *outcome);

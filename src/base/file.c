@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -52,9 +53,13 @@ struct pmukit_error *file_write_all(int fd, const void *bytes, size_t size, cons
 		ssize_t length =
 			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
 
-		if (length < 0)
+		/* Another program that shares a pipe may have made it non-blocking. */
+		if (length < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		else if (length < 0)
 			return error_system(errno, "cannot write %s", name);
-		done += length;
+		else
+			done += length;
 	}
 	return NULL;
 }

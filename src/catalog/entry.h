@@ -1,8 +1,8 @@
 /* One object of a vendor's JSON file: its keys, and the event or metric that they describe. */
 #pragma once
 
+#include "base/json_object.h"
 #include "catalog/tree.h"
-#include <json.h>
 
 enum entry_key {
 	/* These make up the event's code. */
@@ -72,8 +72,6 @@ struct entry_context {
 	const char *core_pmu; /* For entries with no Unit. */
 	bool is_perfmon;
 };
-
-DEFINE_AUTO_POINTER(json_object_put, struct json_object)
 
 /* Counts text that was read, or that grew out of what was read, against the limit. */
 MUST_CHECK struct pmukit_error *tree_count_bytes(struct tree *tree, const char *path, size_t count);

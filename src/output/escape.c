@@ -66,6 +66,22 @@ void print_visible_lines(FILE *out, const char *string)
 	write_visible(out, string, "\n");
 }
 
+void text_add_visible(struct text *text, const char *string)
+{
+	const unsigned char *at = (const unsigned char *)string;
+
+	while (*at) {
+		const unsigned char *start = at;
+
+		for (size_t length; *at && (length = character_length(at)) && !is_control(at);)
+			at += length;
+		text_add_bytes(text, start, at - start);
+		if (*at)
+			text_printf(text, "\\x%02x", *at++);
+	}
+	text_add(text, "");
+}
+
 size_t visible_width(const char *string)
 {
 	return write_visible(NULL, string, "");

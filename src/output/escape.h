@@ -4,13 +4,14 @@
  */
 #pragma once
 
-#include "base/macros.h"
+#include "base/text.h"
 #include <stdio.h>
 
 /* Control characters and bytes that are not UTF-8 become \xNN. Returns the columns written. */
 size_t print_visible(FILE *out, const char *string);
 /* The same, keeping line ends: for messages. */
 void print_visible_lines(FILE *out, const char *string);
+void text_add_visible(struct text *text, const char *string);
 size_t visible_width(const char *string);
 
 /* A quoted string. Bytes that are not UTF-8 become U+FFFD, since JSON cannot hold them. */

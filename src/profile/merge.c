@@ -1,4 +1,5 @@
 #include "profile/merge.h"
+#include "stats/imbalance.h"
 
 void merge_free(struct merge *merge)
 {
@@ -123,12 +124,13 @@ struct row_balance merge_balance(const struct merge *merge, const struct row *ro
 {
 	const struct spread *spread = &merge->spreads.items[row->context];
 	double mean = (double)row->children_period / merge->recordings;
+	uint64_t least = spread->recordings < merge->recordings ? 0 : spread->least;
 
 	return (struct row_balance){
-		.least = spread->recordings < merge->recordings ? 0 : spread->least,
+		.least = least,
 		.most = spread->most,
 		.mean = mean,
-		.imbalance = row->children_period ? MAX((double)spread->most / mean - 1, 0) : 0,
+		.imbalance = imbalance_of((double)least, mean, (double)spread->most),
 		.most_recording = spread->most_recording,
 	};
 }

@@ -208,7 +208,10 @@ static struct pmukit_error *name_event(struct opener *opener, const struct event
 		            event->name, modifiers);
 	else
 		text_add(&name, event->name);
-	if (written->attr.exclude_kernel && !written->attr.exclude_user && !strchr(modifiers, 'u'))
+	/* As in perf, a name= term changes only if the user did not ask for that level. */
+	if (written->attr.exclude_kernel && !written->attr.exclude_user &&
+	    !strchr(modifiers, 'u') &&
+	    (!event->has_own_name || fell_back_to_user(event, &written->attr)))
 		text_add(&name, qualify || slash || *modifiers ? "u" : ":u");
 	opener->user_only |= fell_back_to_user(event, &written->attr);
 	opener->guest_note = opener->guest_note ?: guest_mode_change(event, &written->attr);

@@ -109,6 +109,11 @@ def test_both_readers_name_the_vdso():
     assert "__vdso_clock_gettime" in run("report").stdout
 
 
+def test_a_name_term_is_the_whole_name():
+    run("record", "-e", "page-faults/name=mine,period=1/u", "true")
+    assert [event["name"] for event in run_json("report")["events"]] == ["mine"]
+
+
 def test_a_group_is_read_in_its_leaders_samples():
     run("record", "-e", "{cpu-clock,page-faults}:Su", program("touch_pages"), 20000)
     faults = sum(int(row[0]) for row in samples("period,event") if "page-faults" in row[1])
