@@ -150,6 +150,16 @@ MUST_CHECK struct pmukit_error *index_events(struct recording *recording);
 /* features.c */
 bool feature_is_used(uint64_t feature);
 MUST_CHECK struct pmukit_error *apply_features(struct recording *recording);
+MUST_CHECK struct pmukit_error *apply_feature(struct recording *recording, size_t feature);
+/* The text in a field of `size` bytes. NULL only if memory ran out. */
+char *take_text(struct recording *recording, struct cursor *cursor, size_t size);
+/* From after the record's header. */
+MUST_CHECK struct pmukit_error *read_build_id(struct recording *recording, uint16_t misc,
+                                              struct cursor *cursor);
+
+/* user_records.c */
+/* Names the events by the records that came before they were known. */
+MUST_CHECK struct pmukit_error *apply_kept_names(struct recording *recording);
 MUST_CHECK struct pmukit_error *add_event_type(struct recording *recording, struct section type);
 /* Takes in what a record of the recorder's says about the recording. */
 MUST_CHECK struct pmukit_error *apply_user_record(struct recording *recording, uint32_t type,
@@ -165,7 +175,7 @@ void swap_kernel_record(const struct recording *recording, uint8_t *record);
 /* `widths` has a digit for each field in turn: its size in bytes. Stops at `end`. */
 void swap_fields(uint8_t *at, const uint8_t *end, const char *widths);
 
-/* records.c. `swap` says that the body is still in the other byte order. */
+/* samples.c. `swap` says that the body is still in the other byte order. */
 const struct recorded_event *sample_event(const struct recording *recording, const uint8_t *record,
                                           bool swap);
 const struct recorded_event *trailer_event(const struct recording *recording, const uint8_t *record,

@@ -2,6 +2,8 @@
 
 #include "profile/feed.h"
 
+#define FETCHED_AHEAD 8
+
 struct queued_sample {
 	uint64_t time;
 	struct held_window *held;
@@ -96,6 +98,16 @@ static struct pmukit_error *visit_sample(struct replay *replay, const struct que
 	return NULL;
 }
 
+/* In time order the samples jump between the CPUs' parts of the file, which may have left the
+ * cache. */
+static void prefetch_sample(const struct queued_sample *queued)
+{
+	uintptr_t record = (uintptr_t)queued->held->window.bytes + queued->position;
+
+	__builtin_prefetch((void *)record);
+	__builtin_prefetch((void *)(record + CACHE_LINE));
+}
+
 static struct pmukit_error *visit_until(struct replay *replay, uint64_t time)
 {
 	struct pmukit_error *error = sort_queue(replay);
@@ -103,6 +115,7 @@ static struct pmukit_error *visit_until(struct replay *replay, uint64_t time)
 	size_t done = 0;
 
 	for (; !error && done < replay->queue.count && queued[done].time <= time; done++) {
+		prefetch_sample(&queued[MIN(done + FETCHED_AHEAD, replay->queue.count - 1)]);
 		error = visit_sample(replay, &queued[done]);
 		release(replay, queued[done].held);
 	}
@@ -123,6 +136,7 @@ static struct pmukit_error *queue_window(struct replay *replay, struct held_wind
 	held->window = window;
 	TRY(error);
 	for (size_t at = 0; at < window.size; at += header.size) {
+		prefetch_records(window.bytes + at);
 		header = record_header(window.bytes + at);
 		if (header.type == RECORD_FINISHED_ROUND && replay->feed.has_rounds) {
 			TRY(visit_until(replay, replay->latest_of_last_round));

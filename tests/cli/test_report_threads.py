@@ -14,6 +14,7 @@ from support import run, run_json
 CPUS = 4
 PAGE = 4096
 VIEWS = [
+    ["--no-children", "-g", "none"],
     ["--no-children", "-g", "none", "--sort", "comm,pid,cpu,dso,symbol"],
     ["--children", "-g", "none"],
     ["-g", "graph,2"],
@@ -95,3 +96,24 @@ def test_the_thread_count_never_changes_a_report(tmp_path, seed):
         for event in run_json("report", other, "--sort", "comm,pid,dso", "--threads", 4)["events"]
         for row in event["rows"]
     }
+
+
+@pytest.mark.parametrize("span", [[], ["--time", "0.001,0.002"]])
+def test_the_flat_table_counts_as_the_general_one(tmp_path, span):
+    """Keeping CPUs apart takes the general table."""
+    machine = Machine(random.Random(1))
+    for _ in range(3000):
+        machine.step()
+    machine.drain(10)
+    path = machine.recording.write(tmp_path / "perf.data")
+
+    def counts(keys):
+        found = Counter()
+        for event in run_json("report", path, "--sort", keys, *span)["events"]:
+            for row in event["rows"]:
+                for column in ("samples", "period"):
+                    found[event["name"], row["comm"], row["symbol"], column] += row[column]
+        return found
+
+    assert len(counts("comm,symbol")) > 50
+    assert counts("comm,symbol") == counts("comm,symbol,cpu")
