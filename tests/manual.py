@@ -3,15 +3,15 @@
 import os
 import re
 import shutil
-import socket
+import shlex
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from urllib.request import urlopen
+from pathlib import Path
 
 import pytest
 from kernel_tree import needs_kernel_tree
+from serving import serving
 from support import BUILD, ROOT, execute, program, run, run_json, tool, write_tree
 
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -19,7 +19,13 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 SLOW_PAGES = ["c2c", "clusters", "compare", "exports", "serve", "walkthrough"]
 # These build, install or test pmukit: .ci/run, scripts/check-install and test_scripts.py run them.
 BUILD_STEPS = re.compile(r"scripts/|bench/run|sudo |meson |dpkg-deb |source |fpath=|[A-Z_]+=")
-SERVE_PORT = 9747
+SERVE_ADDRESS = "127.0.0.1:9747"
+# The commands that need each of doctor's checks to pass.
+NEEDS = {
+    "software": r"pmukit (doctor|stat|compare)",
+    "sampling": r"record (?!--dry-run)|report",
+    "system_wide": r"pmukit serve| -a ",
+}
 
 STAND_INS = {
     "bin/make": "exec ./app",
@@ -83,8 +89,9 @@ def make_stand_ins(folder):
 def make_inputs(folder, text):
     """Recordings and saved runs, for a page that reads one without making it first."""
     if re.search(r"pmukit (mem |c2c )?report", text):
-        method = ["mem"] if re.search("(mem|c2c) report", text) else []
-        run(*method, "record", "-g", "./app", cwd=folder)
+        # Every run has page faults, whereas a timer can miss a short one.
+        method = "mem record" if re.search("(mem|c2c) report", text) else "record -e faults -c 1"
+        run(*method.split(), "-g", "./app", cwd=folder)
         for name in ("old.data", "r0.data", "r1.data"):
             shutil.copy(folder / "perf.data", folder / name)
     for name in re.findall(r"\w+-stat\.txt", text):
@@ -96,7 +103,7 @@ def allowed_statuses(example):
     shown = "\n".join(example.shown)
     if "--fail-above" in example.command and "-e page-faults" not in example.command:
         return {0, 1, 3}  # A verdict on time depends on the machine.
-    return {1} if re.search(r"^conflict:|^Fail:|\d faults$", shown, re.M) else {0}
+    return {1} if re.search(r"^conflict:|^Fail:|\b[1-9]\d* faults$", shown, re.M) else {0}
 
 
 def check_shown(example, output):
@@ -107,37 +114,35 @@ def check_shown(example, output):
 
 
 @contextmanager
-def started(words, **options):
-    with subprocess.Popen(words, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+def idle_process():
+    """It ends when its input is closed."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
+        yield process
 
 
 @contextmanager
-def serving(command, folder, env):
-    with socket.socket() as probe:
-        if not probe.connect_ex(("127.0.0.1", SERVE_PORT)):
-            pytest.skip(f"needs port {SERVE_PORT}")
-    words = ["bash", "-c", "exec " + command.removesuffix("&")]
-    with started(words, cwd=folder, env={**os.environ, **env}, stderr=subprocess.PIPE) as server:
-        assert any("serving" in line for line in server.stderr), command
+def served_address(command):
+    """Serves on a free port, since another program may have the default one."""
+    arguments = shlex.split(command.removesuffix("&"))[2:]
+    with serving(*arguments) as server:
         # The page is empty until the first read, which is over before a user has typed curl.
-        while "-G" not in command and not urlopen(f"http://127.0.0.1:{SERVE_PORT}/metrics").read():
-            time.sleep(0.1)
-        yield
+        if "-M" in arguments:
+            server.page_with("metric_value")
+        yield server.address
 
 
 def skip_what_cannot_run(text):
     needs_kernel_tree()
     for name in re.findall(r"^(cc|curl|go|mpirun|perf) ", text, re.M):
         tool(name)
-    if re.search(r"pmukit serve| -a ", text) and os.geteuid():
-        pytest.skip("needs root, to measure the whole system")
-    if re.search("stat|record|report|compare", text):
-        if run_json("doctor")["checks"]["software"]["status"] != "works":
-            pytest.skip("needs perf_event_open")
+    checks = run_json("doctor", status=None)["checks"]
+    for check, pattern in NEEDS.items():
+        if re.search(pattern, text) and checks[check]["status"] != "works":
+            pytest.skip(f"needs a machine and user that pass doctor's check '{check}'")
+    if re.search("pmukit serve .*-G", text):
+        mounts = Path("/proc/self/mounts").read_text()
+        if not re.search(r" cgroup2 | cgroup \S*perf_event", mounts):
+            pytest.skip("needs a cgroup file system")
 
 
 def run_page(page, folder):
@@ -150,18 +155,23 @@ def run_page(page, folder):
     env = {
         "PATH": f"{folder}/bin:{os.environ['PATH']}",
         "HOME": str(folder),
+        "no_proxy": "127.0.0.1",
+        "GOPROXY": "off",
+        "GOTOOLCHAIN": "local",
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         "OMPI_MCA_oob_tcp_if_include": "lo",
         "OMPI_MCA_plm_rsh_agent": "false",
     }
-    with started(["cat"], stdin=subprocess.PIPE) as idle, ExitStack() as server:
+    address = SERVE_ADDRESS
+    with idle_process() as idle, ExitStack() as server:
         for example in found:
             command = example.command.replace("-p 1234", f"-p {idle.pid}")
+            command = command.replace(SERVE_ADDRESS, address)
             if command.startswith("pmukit serve"):
                 server.close()
-                server.enter_context(serving(command, folder, env))
+                address = server.enter_context(served_address(command))
                 continue
             merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
             words = ["bash", "-o", "pipefail", "-c", command]
