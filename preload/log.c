@@ -1,17 +1,14 @@
 /*
  * Each thread writes to its own chunk of the log through a shared mapping, so what is logged
- * outlives a crash. No descriptor stays open for the program to close or to trip over.
+ * outlives a crash.
  */
 #include "log.h"
+#include "log_file.h"
 #include "memory/heap_format.h"
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <time.h>
 
 struct process {
@@ -33,7 +30,6 @@ __thread bool is_forwarding;
 static __thread struct thread thread;
 
 static bool is_set_up;
-static char path[PATH_MAX];
 static struct heap_header *header;
 static struct process *process; /* NULL if there is no log. */
 static pthread_key_t thread_end_key;
@@ -44,37 +40,6 @@ uint64_t log_now(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-/* Returns 0 or an errno. Space is reserved first, as a store to a full disk would be a SIGBUS. */
-static int map_log(uint64_t offset, size_t size, bool reserve, void **mapping)
-{
-	static char zeros[HEAP_MAX_CHUNK];
-	struct rlimit limit;
-	int cancel_state;
-
-	/* Growing a file past the limit would be a SIGXFSZ. */
-	if (reserve && getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
-		return EFBIG;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
-	int failure = fd < 0 ? errno : 0;
-
-	if (!failure && reserve)
-		while ((failure = posix_fallocate(fd, (off_t)offset, (off_t)size)) == EINTR)
-			continue;
-	/* The kernel fills its cache three times faster for one write than for a fault on each
-	 * page. */
-	if (!failure && reserve && pwrite(fd, zeros, size, (off_t)offset) < 0)
-		failure = errno;
-	if (!failure) {
-		*mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
-		failure = *mapping == MAP_FAILED ? errno : 0;
-	}
-	close_at(&fd);
-	pthread_setcancelstate(cancel_state, NULL);
-	return failure;
 }
 
 static void unmap_chunk(void)
@@ -96,10 +61,8 @@ static void set_up(void)
 
 	/* The loader may allocate before there is an environment. */
 	is_set_up = environ != NULL;
-	if (!name || strlen(name) >= sizeof(path))
-		return;
-	memcpy(path, name, strlen(name) + 1);
-	if (map_log(0, sizeof(*header), false, &mapping) != 0 ||
+	if (!name || !log_file_choose(name) ||
+	    log_file_map(0, sizeof(*header), false, &mapping) != 0 ||
 	    pthread_key_create(&thread_end_key, end_thread) != 0)
 		return;
 	header = mapping;
@@ -139,7 +102,7 @@ static int map_chunk(bool is_new)
 			__atomic_fetch_add(&header->next_offset, thread.size, __ATOMIC_RELAXED);
 	}
 
-	int failure = map_log(thread.offset, thread.size, is_new, &mapping);
+	int failure = log_file_map(thread.offset, thread.size, is_new, &mapping);
 
 	if (failure || !mapping)
 		return failure ?: ENOMEM;

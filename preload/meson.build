@@ -1,6 +1,6 @@
 # The library that mem record --heap preloads. Exceptions from operator new pass through it.
 heap_module = shared_module(
-  'pmukit-heap', 'allocators.c', 'log.c', 'operators.c',
+  'pmukit-heap', 'allocators.c', 'log.c', 'log_file.c', 'operators.c',
   name_prefix: '', include_directories: includes, gnu_symbol_visibility: 'hidden',
   c_args: ['-fno-builtin', '-funwind-tables', '-ftls-model=initial-exec'],
   link_args: '-Wl,-z,now', dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
