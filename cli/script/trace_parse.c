@@ -62,7 +62,8 @@ static struct trace_node *link_before(struct trace_node *first, struct trace_nod
 /* Works out what needs no sample: a table of flags holds thousands of operations. */
 static struct trace_node *make(struct parser *parser, struct trace_node node)
 {
-	bool is_constant = node.operation < TRACE_FLAGS;
+	/* A pointer stays one, so that a sum with it is not taken for a sum of numbers. */
+	bool is_constant = node.operation < TRACE_FLAGS && node.operation != TRACE_POINTER_CAST;
 
 	for (const struct trace_node *operand = node.operands; operand; operand = operand->next) {
 		node.height = MAX(node.height, operand->height + 1);

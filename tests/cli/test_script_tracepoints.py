@@ -47,6 +47,7 @@ def test_formats(tmp_path, text, expected, big_endian):
 def test_what_has_no_value_is_not_made_up(tmp_path):
     text = '"%d %d %d %lu", 1 / 0, 1 % (REC->mask - 21), REC->bytes[100000000], jiffies - REC->mask'
     assert printed(tmp_path, text) == "? ? ? ?"
+    assert printed(tmp_path, '"%p", ((struct page *)0x1000UL) + (REC->mask)') == "?"
 
 
 @pytest.mark.parametrize(
