@@ -5,11 +5,13 @@ import platform
 from collections import Counter
 
 import pytest
+from counting import needs_counters
 from support import BUILD, ROOT, execute, run, strict_json, tool
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64", reason="timer mode decodes x86-64 only"
-)
+pytestmark = [
+    needs_counters,
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="timer mode decodes x86-64 only"),
+]
 needs_two_cpus = pytest.mark.skipif(
     len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs to contend"
 )
@@ -155,8 +157,19 @@ def test_a_mutex_is_one_field(tmp_path):
 
 
 def test_an_empty_report_says_when_it_cannot_tell(tmp_path):
-    program, data = compiled(tmp_path, "padded", "gcc -O2"), tmp_path / "perf.data"
-    run("c2c", "record", "--method", "timer", "-F", "100", "-o", data, "--", program, SCALE)
+    """It runs for a set CPU time, so it has some 60 samples on a machine of any speed."""
+    source = """
+    #include <time.h>
+    _Alignas(128) long counter;
+    void *first(void *unused) {
+        while (clock() < CLOCKS_PER_SEC * 3 / 10)
+            for (int i = 0; i < 1000000; i++) __sync_fetch_and_add(&counter, 1);
+        return unused;
+    }
+    void *second(void *unused) { return unused; }
+    """
+    program, data = built(tmp_path, source), tmp_path / "perf.data"
+    run("c2c", "record", "--method", "timer", "-F", "200", "-o", data, "--", program)
     assert "record for longer" in run("c2c", "report", "-i", data).stdout
     program.unlink()
     assert "Cannot tell" in run("c2c", "report", "-i", data).stdout
