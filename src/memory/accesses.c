@@ -132,7 +132,6 @@ static struct pmukit_error *take_sampled_operand(struct access_state *state,
 static struct pmukit_error *take_sample(void *context, const struct sample *sample,
                                         const struct task_view *task)
 {
-
 	struct access_stream *stream = context;
 	struct access_state *state = stream->state;
 	struct event_use use = state->events[sample->event->index];

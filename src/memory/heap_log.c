@@ -4,7 +4,6 @@
 #include "memory/heap_blocks.h"
 #include "memory/heap_reader.h"
 #include <endian.h>
-
 #include <string.h>
 
 struct heap_process {

@@ -75,7 +75,6 @@ void recovery_free(struct recovery *recovery)
 static struct pmukit_error *find_image(struct recovery *recovery, struct binary *binary,
                                        struct x86_image **image)
 {
-
 	while (recovery->images.count <= binary->id)
 		TRY(vector_push(&recovery->images, (struct known_image){ 0 }));
 

@@ -11,8 +11,6 @@
 
 #define NOTES_LIMIT (1 << 20)
 
-DEFINE_AUTO_POINTER(elf_end, Elf)
-
 static void set_build_id(struct build_id *id, const void *bytes, size_t size)
 {
 	id->size = MIN(size, MAX_BUILD_ID);
@@ -95,18 +93,6 @@ const void *running_vdso_image(size_t *size)
 	/* The section headers are the last thing in the file. */
 	*size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
 	return header;
-}
-
-void running_vdso_build_id(struct build_id *id)
-{
-	size_t size;
-	const void *image = running_vdso_image(&size);
-
-	elf_version(EV_CURRENT);
-
-	AUTO_POINTER(elf_end) Elf *elf = image ? elf_memory((char *)image, size) : NULL;
-
-	elf_find_build_id(elf, id);
 }
 
 bool build_id_equal(const struct build_id *a, const struct build_id *b)

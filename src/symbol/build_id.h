@@ -14,7 +14,6 @@ MUST_CHECK struct pmukit_error *elf_read_build_id(const char *path, struct build
 void running_kernel_build_id(struct build_id *id);
 /* `name` is as in /proc/modules. */
 void running_module_build_id(const char *name, struct build_id *id);
-void running_vdso_build_id(struct build_id *id);
 
 /* This process's own vDSO, as an ELF file in memory. NULL if it has none. */
 const void *running_vdso_image(size_t *size);

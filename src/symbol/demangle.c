@@ -91,7 +91,6 @@ static bool has_endless_pack(const char *raw)
 
 static bool run_demanglers(const char *raw, struct demangling *demangling)
 {
-
 	if (setjmp(demangling->too_long))
 		return false;
 	/* Rust first: a name of its older scheme is also a valid C++ name. */

@@ -2,6 +2,7 @@
  * Opens DWARF and the files that it refers to. Left to itself, libdw opens any path that it finds
  * there, waits on a FIFO, and takes a file of another build.
  */
+#include "base/scan.h"
 #include "symbol/build_id.h"
 #include "symbol/dwarf_state.h"
 #include "symbol/search.h"
@@ -17,6 +18,14 @@ void dwarf_file_close(struct dwarf_file *file)
 	elf_file_close(&file->file);
 }
 
+/* Not their relocations, which a kernel has by the hundred megabytes, nor tables of offsets. */
+static bool may_hold_strings(const char *name)
+{
+	return strstr(name, "debug_") && !skip_prefix(name, ".rel") &&
+	       !strstr(name, "_str_offsets") &&
+	       (strstr(name, "_str") || strstr(name, "_info") || strstr(name, "_types"));
+}
+
 /* Before version 0.189, libdw gives out a string that runs past the end of its section. */
 static struct pmukit_error *end_strings(struct arena *arena, Elf *elf)
 {
@@ -24,10 +33,7 @@ static struct pmukit_error *end_strings(struct arena *arena, Elf *elf)
 
 	for (Elf_Scn *section = NULL;
 	     (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_section_name(elf, &header);
-
-		if (!strstr(name, "debug_") ||
-		    (!strstr(name, "_str") && !strstr(name, "_info") && !strstr(name, "_types")))
+		if (!may_hold_strings(elf_section_name(elf, &header)))
 			continue;
 
 		Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };

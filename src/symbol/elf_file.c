@@ -7,7 +7,6 @@
 #include "symbol/unpack.h"
 #include <elfutils/libdwelf.h>
 #include <endian.h>
-
 #include <string.h>
 #include <sys/mman.h>
 
@@ -146,6 +145,9 @@ struct pmukit_error *elf_file_open(const char *path, struct elf_file *file)
 	}
 	if (!strstr(path, ".ko."))
 		return error_new(PMUKIT_INVALID, "%s is not an ELF file", path);
+	if (status.st_size > LARGEST_PACKED_MODULE)
+		return error_new(PMUKIT_LIMIT, "%s is larger than the limit of %d MiB", path,
+		                 LARGEST_PACKED_MODULE >> 20);
 	TRY(file_read(path, LARGEST_PACKED_MODULE, &packed));
 	return open_packed(text_string(&packed), packed.length, path, file);
 }

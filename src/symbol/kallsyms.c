@@ -5,7 +5,6 @@
 #include "base/scan.h"
 #include <ctype.h>
 #include <errno.h>
-
 #include <string.h>
 #include <sys/stat.h>
 
@@ -47,7 +46,6 @@ struct kallsyms {
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
-
 	close_at(&kallsyms->fd);
 	vector_free(&kallsyms->entries);
 	text_free(&kallsyms->names);

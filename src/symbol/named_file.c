@@ -1,6 +1,7 @@
 #include "symbol/named_file.h"
 
 #include "base/file.h"
+#include "base/scan.h"
 #include <errno.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -58,10 +59,18 @@ struct pmukit_error *named_file_check_holes(int fd, const struct stat *status, c
 	                 MOST_HOLE_BYTES >> 20);
 }
 
+static bool ran_sudo(uid_t user)
+{
+	uint64_t caller;
+
+	return geteuid() == 0 && parse_u64(secure_getenv("SUDO_UID") ?: "", &caller) &&
+	       caller == user;
+}
+
 bool named_file_has_trusted_owner(const struct stat *status, const char *recording_path)
 {
 	struct stat recording;
 
-	return status->st_uid == 0 || status->st_uid == geteuid() ||
+	return status->st_uid == 0 || status->st_uid == geteuid() || ran_sudo(status->st_uid) ||
 	       (stat(recording_path, &recording) == 0 && status->st_uid == recording.st_uid);
 }

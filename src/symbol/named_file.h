@@ -9,6 +9,8 @@ MUST_CHECK struct pmukit_error *named_file_open(const char *path, int *fd, struc
 /* Refuses a file with so many holes that a few bytes on the disk would fill the memory. */
 MUST_CHECK struct pmukit_error *named_file_check_holes(int fd, const struct stat *status,
                                                        const char *path);
-/* For files that anyone could have put there: whether it is ours, root's or the recording owner's.
+/*
+ * For files that anyone could have put there: whether it is ours, root's, the recording owner's, or
+ * that of the user who ran sudo.
  */
 bool named_file_has_trusted_owner(const struct stat *status, const char *recording_path);

@@ -144,6 +144,19 @@ def test_plt_stubs_agree_with_objdump(tmp_path, look_up, prefix, arch, flags):
     assert look_up(recording, places) == (list(stubs) * 2, "")
 
 
+@pytest.mark.parametrize("length", [4096, 4097])
+def test_a_stub_with_too_long_a_name_is_shown_as_its_section(tmp_path, look_up, length):
+    name = "f" * length
+    source = f"void {name}(void); void work(void) {{ {name}(); }}"
+    flags = ("-shared", "-fPIC", "-nostdlib", "-fcf-protection=none")
+    path = build(tmp_path / "a.so", source, *flags, compiler="x86_64-linux-gnu-gcc")
+    listing = execute(tool("x86_64-linux-gnu-objdump"), "-d", path).stdout
+    stub = int(re.search(r"(?m)^(\w+) <f+@plt>:", listing)[1], 16)
+    recording = Recording()
+    shown, _ = look_up(recording, [map_code(recording, path) + stub])
+    assert shown == [f"{name}@plt" if length == 4096 else ".plt"]
+
+
 def test_a_stub_of_an_indirect_function_has_its_name(tmp_path, look_up):
     source = """
     static void plain(void) {}

@@ -7,11 +7,12 @@ import platform
 import re
 import resource
 import shutil
+import socket
 import struct
 from pathlib import Path
 
 import pytest
-from binaries import PROGRAM, addresses, assemble, build, map_code
+from binaries import PROGRAM, addresses, assemble, build, map_code, readelf
 from counting import needs_root
 from perfdata_builder import ADDR, BASIC, KERNEL, SOFTWARE, Event, Recording
 from support import PMUKIT, execute, run, tool
@@ -50,6 +51,26 @@ def record(path, **options):
     base = map_code(recording, path, **options)
     recording.sample(base + symbols["work"], address=base + symbols["pairs"] + 8)
     return recording.write(Path("perf.data"))
+
+
+def record_module(path, offset):
+    recording, start = faults(), 0xFFFFFFFFC0000000
+    recording.mmap(-1, start, 0x10000, str(path), cpumode=KERNEL)
+    recording.sample(start + offset, cpumode=KERNEL)
+    recording.write(Path("perf.data"))
+
+
+def section_offset(path, name):
+    return int(re.search(rf" \.{name} +\w+ +\w+ (\w+)", readelf("-S", path))[1], 16)
+
+
+def traced_report(*options, **env):
+    """The system calls of `mem report`."""
+    if execute(tool("strace"), "true", status=None).returncode:
+        pytest.skip("needs to trace a process")
+    words = ["strace", "-fy", "-o", "calls", *options, PMUKIT, "mem", "report"]
+    assert "pair.second" in execute(*words, env={"ASAN_OPTIONS": "detect_leaks=0", **env}).stdout
+    return Path("calls").read_text()
 
 
 def sparse(path, size=1 << 36):
@@ -129,6 +150,15 @@ def test_shared_dwarf_is_used_only_if_it_is_the_right_file(tmp_path, library):
         assert "pairs" in result.stdout and "pair.second" not in result.stdout
 
 
+def test_the_relocations_of_dwarf_are_not_read(tmp_path):
+    """A kernel keeps them, and they are larger than the DWARF."""
+    path = build(tmp_path / "a.so", SOURCE, *LIBRARY, "-Wl,--emit-relocs")
+    record(path)
+    offset = section_offset(path, "rela?.debug_info")
+    calls = traced_report("-P", path, "-e", "trace=pread64")
+    assert "pread64(" in calls and f", {offset}) = " not in calls
+
+
 def zstd(data):
     return execute(tool("zstd"), "-c", input=data, text=False).stdout
 
@@ -142,23 +172,39 @@ def zstd(data):
     ],
 )
 def test_a_module_may_unpack_only_so_far(tmp_path, library, suffix, pack):
-    path, start = tmp_path / f"demo.ko.{suffix}", 0xFFFFFFFFC0000000
-    recording = faults()
-    recording.mmap(-1, start, 0x10000, str(path), cpumode=KERNEL)
-    recording.sample(start + addresses(library)["work"], cpumode=KERNEL)
-    recording.write(Path("perf.data"))
+    path = tmp_path / f"demo.ko.{suffix}"
+    record_module(path, addresses(library)["work"])
     path.write_bytes(pack(library.read_bytes()))
     assert "work" in run("report").stdout
     path.write_bytes(pack(library.read_bytes() + bytes(64 << 20)))
     assert "limit of 64 times its size" in run("report").stderr
 
 
+def test_a_packed_module_may_be_only_so_large(tmp_path):
+    path = tmp_path / "demo.ko.xz"
+    record_module(path, 0)
+    path.write_text("Less of it than the limit is a hole." * 1000)
+    sparse(path, (256 << 20) + 1)
+    assert "larger than the limit of 256 MiB" in run("report").stderr
+
+
+def test_sections_that_overlap(tmp_path, library):
+    data = bytearray(library.read_bytes())
+    if data[4] != 2:
+        pytest.skip("needs a 64-bit compiler")
+    (headers,) = struct.unpack_from("=Q", data, 40)
+    for section in 1, 2, 3:
+        struct.pack_into("=2Q", data, headers + 64 * section + 24, 0, len(data))
+    (tmp_path / "a.so").write_bytes(data)
+    record(library, name=tmp_path / "a.so")
+    assert "its sections overlap" in run("report").stderr
+
+
 def test_a_compressed_section_may_claim_only_so_much(tmp_path):
     path = build(tmp_path / "a.so", SOURCE, *LIBRARY, "-gz")
     record(path)
     assert "pair.second" in run("mem", "report").stdout
-    sections = execute(tool("readelf"), "-SW", path).stdout
-    offset = int(re.search(r"\.debug_info +\w+ +\w+ (\w+)", sections)[1], 16)
+    offset = section_offset(path, "debug_info")
     data = bytearray(path.read_bytes())
     struct.pack_into("=Q", data, offset + 8, 1 << 30)
     path.write_bytes(data)
@@ -186,6 +232,8 @@ def with_dwarf(path, entries, ranges=""):
         "5, 0x13, 1, 0x0b, 0x0b",  # A struct, with its size.
         "6, 0x0d, 0, 0x03, 0x08, 0x49, 0x13",  # A member, with its name and type.
         "7, 0x33, 0",  # A part with variants.
+        "8, 0x1c, 0, 0x49, 0x13",  # A base class, with its type.
+        "9, 0x24, 0, 0x0b, 0x0b",  # A plain type, with its size.
     ]
     source = f"""
     .text; .type work, %function; work: .zero 8; .size work, 8
@@ -214,6 +262,25 @@ def test_types_that_contain_each_other(tmp_path):
     """
     record(with_dwarf(tmp_path / "a.so", types))
     assert "pairs.__b.__a.__b" in run("mem", "report").stdout
+
+
+@pytest.mark.parametrize("bases, is_named", [(1, True), (70, False)])
+def test_members_are_inherited_only_so_often(tmp_path, bases, is_named):
+    """Each `hidden` is a class with 60,000 inherited members. The last base comes after them."""
+    types = f"""
+    .byte 4, 9, 3; .8byte pairs; .4byte .Lall - .Lunit
+    .Lplain: .byte 9, 16
+    .Lwide: .byte 5, 1; .rept 60000; .byte 6; .asciz "m"; .4byte .Lplain - .Lunit; .endr; .byte 0
+    .Lheirs: .rept {bases}; .byte 5, 1, 8; .4byte .Lwide - .Lunit; .byte 0; .endr
+    .Llast: .byte 5, 16, 6; .asciz "wanted"; .4byte .Lplain - .Lunit; .byte 0
+    .Lall: .byte 5, 16; heir = 0
+    .rept {bases}; .byte 6; .asciz "hidden"; .4byte .Lheirs + 8 * heir - .Lunit; heir = heir + 1
+    .endr
+    .byte 8; .4byte .Llast - .Lunit; .byte 0, 0
+    """
+    record(with_dwarf(tmp_path / "a.so", types))
+    shown = run("mem", "report").stdout
+    assert "pairs" in shown and ("wanted" in shown) == is_named
 
 
 @slow
@@ -251,12 +318,10 @@ def test_dwarf_of_more_binaries_than_descriptors(tmp_path, library):
 def test_nothing_that_a_recording_names_is_run_or_loaded(tmp_path):
     path = build(tmp_path / "demo", SOURCE + PROGRAM.replace("work", "other"), "-g")
     record(path)
-    if execute(tool("strace"), "true", status=None).returncode:
-        pytest.skip("needs to trace a process")
-    trace = ["strace", "-fy", "-o", "calls", "-e", "trace=execve,connect,mmap"]
-    env = {"DEBUGINFOD_URLS": "http://127.0.0.1:9", "ASAN_OPTIONS": "detect_leaks=0"}
-    assert "pair.second" in execute(*trace, PMUKIT, "mem", "report", env=env).stdout
-    calls = Path("calls").read_text()
+    with socket.socket() as server:
+        server.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{server.getsockname()[1]}"
+        calls = traced_report("-e", "trace=execve,connect,mmap", DEBUGINFOD_URLS=url)
     assert {Path(name).name for name in re.findall(r'execve\("([^"]+)', calls)} == {
         "pmukit",
         "pmukit-full",
@@ -281,8 +346,9 @@ def jit_map():
 def test_another_users_jit_map_is_not_trusted(jit_map):
     assert "compiled" in run("report").stdout
     os.chown(jit_map, NOBODY, NOBODY)
-    result = run("report")
+    result = run("report", env={"SUDO_UID": "1000"})
     assert "compiled" not in result.stdout and f"belongs to user {NOBODY}" in result.stderr
+    assert "compiled" in run("report", env={"SUDO_UID": str(NOBODY)}).stdout
     os.chown("perf.data", NOBODY, NOBODY)
     assert "compiled" in run("report").stdout
 

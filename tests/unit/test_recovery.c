@@ -1,6 +1,7 @@
 /* Each case is a function's bytes, and the offset at which the timer stopped it. */
 #include "check.h"
 #include "memory/x86_site.h"
+#include <endian.h>
 
 #define START 0x1000
 #define TABLE 0x2000
@@ -177,11 +178,34 @@ TEST(a_function_past_the_limit_is_not_decoded)
 	unknown(recover(code, sizeof(code), 0, (uint64_t[X86_REGISTERS]){ 0 }), "too large");
 }
 
+TEST(jump_tables_are_read_only_so_far)
+{
+	/* lea rax,[rip+0xff9], which is TABLE; jmp rax; ret */
+	static const uint8_t code[] = { 0x48, 0x8d, 0x05, 0xf9, 0x0f, 0, 0, 0xff, 0xe0, 0xc3 };
+	const size_t size = sizeof(uint32_t) << 24;
+
+	if (x86_decoder_missing())
+		skip();
+
+	AUTO_FREE uint32_t *table = malloc(size);
+	struct x86_section sections[] = { { START, sizeof(code), code },
+		                          { TABLE, size, (const uint8_t *)table } };
+	struct x86_image image = { .sections = { sections, ARRAY_SIZE(sections), 0 } };
+	AUTO(x86_function_free) struct x86_function function = { 0 };
+
+	assert_non_null(table);
+	for (size_t i = 0; i < size / sizeof(*table); i++)
+		table[i] = htole32(START - TABLE);
+	assert_ok(x86_function_decode(&function, &image, START, sizeof(code)));
+	check_contains(function.why_unusable ?: "", "too large");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(addressing_modes),
 		cmocka_unit_test(a_function_past_the_limit_is_not_decoded),
+		cmocka_unit_test(jump_tables_are_read_only_so_far),
 		cmocka_unit_test(the_operand_is_described),
 		cmocka_unit_test(stack_and_strings),
 		cmocka_unit_test(operands_that_are_no_access),

@@ -192,7 +192,6 @@ int main(void)
 		cmocka_unit_test(the_innermost_symbol_wins),
 		cmocka_unit_test(a_file_that_shrinks_while_it_is_read_gives_an_error),
 		cmocka_unit_test(variables_are_found_from_any_mapping),
-
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
