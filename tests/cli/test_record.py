@@ -115,9 +115,11 @@ def test_a_name_term_is_the_whole_name():
 
 
 def test_a_group_is_read_in_its_leaders_samples():
-    run("record", "-e", "{cpu-clock,page-faults}:Su", program("touch_pages"), 20000)
-    faults = sum(int(row[0]) for row in samples("period,event") if "page-faults" in row[1])
-    assert 18000 < faults < 20200
+    """What follows the last sample on each CPU is in none, so the leader is no timer."""
+    run("record", "-e", "{page-faults/period=10/,minor-faults}:Su", TOUCH, 5000)
+    rows = samples("period,event")
+    reads = [int(row[0]) for row in rows if "minor-faults" in row[1]]
+    assert len(reads) == len(rows) / 2 < 540 and 4500 < sum(reads) < 5400
 
 
 @pytest.mark.parametrize("flag", ["-p", "-t", pytest.param("-a", marks=needs_root)])
