@@ -141,7 +141,9 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 		if (unshown && !unsaved)
 			return TAKE(unshown);
 	} else if (!unsaved) {
-		print_notice("saved %zu runs in %s", comparison.sides.list.items->runs,
+		size_t runs = comparison.sides.list.items->runs;
+
+		print_notice("saved %zu run%s in %s", runs, runs == 1 ? "" : "s",
 		             settings.save_path);
 	}
 	if (settings.is_gate)

@@ -56,12 +56,21 @@ void supervisor_free(struct supervisor *supervisor)
 
 static struct pmukit_error *collect(struct workload *workload)
 {
+	struct rusage usage;
 	int status, number;
-	pid_t ended = wait4(workload->pid, &status, WNOHANG, &workload->usage);
+	pid_t ended;
 
+	/*
+	 * Under compare, or as a container's first process, this one adopts the workload's daemons.
+	 * One that stayed a zombie would hold up the script that stops it.
+	 */
+	do
+		ended = wait4(-1, &status, WNOHANG, &usage);
+	while (ended > 0 && ended != workload->pid);
 	if (ended <= 0)
 		return ended ? error_system(errno, "cannot wait for the workload") : NULL;
 	workload->pid = 0;
+	workload->usage = usage;
 	workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	workload->status =
 		workload->signal ? KILLED_BY_SIGNAL + workload->signal : WEXITSTATUS(status);
@@ -82,7 +91,7 @@ static void signal_family(const struct workload *workload, int number)
 {
 	AUTO_VECTOR struct task_ids family = { 0 };
 
-	pmukit_error_free(task_list_family(workload->pid, &family));
+	pmukit_error_free(vector_push(&family, workload->pid) ?: task_add_descendants(&family));
 	if (!family.count)
 		kill(workload->pid, number);
 	vector_for_each(pid, &family)

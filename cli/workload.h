@@ -41,7 +41,7 @@ struct workload {
 /* The signals stay blocked for good, so that a late Ctrl-C cannot cut the results short. */
 MUST_CHECK struct pmukit_error *supervisor_start(struct supervisor *supervisor);
 void supervisor_free(struct supervisor *supervisor);
-/* Without waiting: passes signals on to the workload, and collects it if it has ended. */
+/* Without waiting: passes signals on to the workload, and collects it and other ended children. */
 MUST_CHECK struct pmukit_error *supervisor_poll(struct supervisor *supervisor,
                                                 struct workload *workload);
 

@@ -1,31 +1,13 @@
 #include "compare/orphans.h"
 
-#include "base/file.h"
+#include "count/task.h"
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-struct pid_vector VECTOR_OF(pid_t);
-
-/* Adds those of its first thread. There are none if the process has gone, or /proc hides them. */
-static struct pmukit_error *add_children(pid_t parent, struct pid_vector *children)
-{
-	char path[64];
-	AUTO_FREE char *word = NULL;
-	size_t size = 0;
-
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", parent, parent);
-
-	AUTO_POINTER(fclose) FILE *list = fopen(path, "re");
-
-	while (list && getdelim(&word, &size, ' ', list) > 0)
-		TRY(vector_push(children, (pid_t)strtol(word, NULL, 10)));
-	return NULL;
-}
-
 struct pmukit_error *orphans_take_new(struct orphans *orphans, bool *found)
 {
-	AUTO_VECTOR struct pid_vector children = { 0 };
+	AUTO_VECTOR struct task_ids children = { 0 };
 	size_t known = orphans->seen.keys.count;
 	pid_t ended;
 	uint32_t id;
@@ -34,7 +16,7 @@ struct pmukit_error *orphans_take_new(struct orphans *orphans, bool *found)
 		ended = waitpid(-1, NULL, WNOHANG);
 	while (ended > 0);
 	if (!ended)
-		TRY(add_children(getpid(), &children));
+		TRY(task_list_children(getpid(), &children));
 	vector_for_each(child, &children)
 		TRY(intern_add(&orphans->seen, child, sizeof(*child), &id));
 	*found |= orphans->seen.keys.count > known;
@@ -53,20 +35,19 @@ struct pmukit_error *orphans_start(struct orphans *orphans)
 
 static struct pmukit_error *end_descendants(const struct orphans *orphans)
 {
-	AUTO_VECTOR struct pid_vector family = { 0 };
+	AUTO_VECTOR struct task_ids children = { 0 };
+	AUTO_VECTOR struct task_ids family = { 0 };
+	uint32_t id;
 
-	TRY(add_children(getpid(), &family));
-	for (size_t i = 0; i < family.count; i++) {
-		pid_t pid = family.items[i];
-		uint32_t id;
-
-		if (getpgid(pid) != getpgrp() ||
-		    (intern_find(&orphans->seen, &pid, sizeof(pid), &id) &&
-		     id < orphans->inherited))
-			continue;
-		TRY(add_children(pid, &family));
-		kill(pid, SIGTERM);
-	}
+	TRY(task_list_children(getpid(), &children));
+	vector_for_each(child, &children)
+		if (!intern_find(&orphans->seen, child, sizeof(*child), &id) ||
+		    id >= orphans->inherited)
+			TRY(vector_push(&family, *child));
+	TRY(task_add_descendants(&family));
+	vector_for_each(pid, &family)
+		if (getpgid(*pid) == getpgrp())
+			kill(*pid, SIGTERM);
 	return NULL;
 }
 

@@ -79,36 +79,6 @@ static int compare_parents(const void *a, const void *b)
 	return COMPARE(((const struct child *)a)->parent, ((const struct child *)b)->parent);
 }
 
-/* The files that list a task's children are missing from many kernels. */
-static struct pmukit_error *list_by_parent(struct children *children)
-{
-	AUTO_VECTOR struct task_ids all = { 0 };
-
-	TRY(task_list_processes(&all));
-	vector_for_each(pid, &all) {
-		struct child child = { .pid = *pid };
-
-		TRY(read_status_number(*pid, "\nPPid:", &child.parent));
-		TRY(vector_push(children, child));
-	}
-	vector_sort(children, compare_parents);
-	return NULL;
-}
-
-static struct pmukit_error *add_children(const struct children *all, int parent,
-                                         struct task_ids *pids)
-{
-	const struct child *child = bsearch(&(struct child){ .parent = parent }, all->items,
-	                                    all->count, sizeof(*child), compare_parents);
-
-	while (child && child > all->items && child[-1].parent == parent)
-		child--;
-	for (; child && child < all->items + all->count && child->parent == parent; child++)
-		if (child->pid != pids->items[0])
-			TRY(vector_push(pids, child->pid));
-	return NULL;
-}
-
 /* Otherwise it belongs to another pid namespace, where the same numbers mean other processes. */
 static bool proc_has_our_ids(void)
 {
@@ -119,15 +89,57 @@ static bool proc_has_our_ids(void)
 	       pid == getpid();
 }
 
-struct pmukit_error *task_list_family(int pid, struct task_ids *pids)
+/* The files that list a task's children are missing from many kernels. */
+static struct pmukit_error *list_by_parent(struct children *children)
+{
+	AUTO_VECTOR struct task_ids all = { 0 };
+
+	if (proc_has_our_ids())
+		TRY(task_list_processes(&all));
+	vector_for_each(pid, &all) {
+		struct child child = { .pid = *pid };
+
+		TRY(read_status_number(*pid, "\nPPid:", &child.parent));
+		TRY(vector_push(children, child));
+	}
+	vector_sort(children, compare_parents);
+	return NULL;
+}
+
+/* Each is given only once, since ids that were reused during the listing can form a loop. */
+static struct pmukit_error *take_children(struct children *all, int parent, struct task_ids *pids)
+{
+	if (!all->count)
+		return NULL;
+
+	struct child *child = bsearch(&(struct child){ .parent = parent }, all->items, all->count,
+	                              sizeof(*child), compare_parents);
+
+	while (child && child > all->items && child[-1].parent == parent)
+		child--;
+	for (; child && child <= vector_last(all) && child->parent == parent; child++) {
+		if (child->pid)
+			TRY(vector_push(pids, child->pid));
+		child->pid = 0;
+	}
+	return NULL;
+}
+
+struct pmukit_error *task_list_children(int pid, struct task_ids *pids)
 {
 	AUTO_VECTOR struct children all = { 0 };
 
-	TRY(vector_push(pids, pid));
-	if (proc_has_our_ids())
-		TRY(list_by_parent(&all));
-	for (size_t i = 0; all.count && i < pids->count; i++)
-		TRY(add_children(&all, pids->items[i], pids));
+	TRY(list_by_parent(&all));
+	return take_children(&all, pid, pids);
+}
+
+struct pmukit_error *task_add_descendants(struct task_ids *pids)
+{
+	AUTO_VECTOR struct children all = { 0 };
+
+	TRY(list_by_parent(&all));
+	for (size_t i = 0; i < pids->count; i++)
+		TRY(take_children(&all, pids->items[i], pids));
 	return NULL;
 }
 

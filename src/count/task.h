@@ -9,8 +9,9 @@ struct task_ids VECTOR_OF(int);
 /* Appends the ids in ascending order. */
 MUST_CHECK struct pmukit_error *task_list_processes(struct task_ids *pids);
 MUST_CHECK struct pmukit_error *task_list_threads(int pid, struct task_ids *tids);
-/* Fills an empty list with the process itself, its children, theirs, and so on. */
-MUST_CHECK struct pmukit_error *task_list_family(int pid, struct task_ids *pids);
+MUST_CHECK struct pmukit_error *task_list_children(int pid, struct task_ids *pids);
+/* Appends the children of the listed processes, theirs, and so on. */
+MUST_CHECK struct pmukit_error *task_add_descendants(struct task_ids *pids);
 
 /* `*exists` is false, and the name empty, for a thread that has ended or is hidden. */
 MUST_CHECK struct pmukit_error *task_name(int tid, struct text *name, bool *exists);

@@ -14,9 +14,6 @@ from support import FIXTURES, PMUKIT, execute, run, run_json
 
 RUNS = FIXTURES / "compare" / "runs-v1.json"
 ONCE = ("--warmup", 0, "--max-runs", 1)
-needs_children = pytest.mark.skipif(
-    not Path("/proc/thread-self/children").exists(), reason="needs CONFIG_PROC_CHILDREN"
-)
 
 
 def has_ended(pid):
@@ -43,7 +40,6 @@ def signal_third_run(folder, number, waiting):
     return process.returncode, output
 
 
-@needs_children
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_keeps_the_whole_rounds_and_leaves_no_process(tmp_path, number):
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -64,7 +60,6 @@ def test_sigkill_ends_the_command_and_keeps_the_earlier_file(tmp_path):
     assert (tmp_path / "runs").read_text() == "earlier"
 
 
-@needs_children
 def test_processes_left_running_are_noted_and_left_alone(tmp_path):
     job = "sleep 600 & echo $! > pid"
     warnings = run_json("compare", *ONCE, "true", job, cwd=tmp_path)["warnings"]
@@ -74,6 +69,12 @@ def test_processes_left_running_are_noted_and_left_alone(tmp_path):
         os.kill(pid, signal.SIGKILL)
     assert not ended
     assert [line.split("'")[1] for line in warnings if "leaves processes" in line] == [job]
+
+
+def test_a_command_can_wait_for_the_end_of_its_daemon():
+    start = "pid=$(sh -c 'sleep 600 > /dev/null & echo $!')"
+    job = f"{start}; kill $pid; while kill -0 $pid; do sleep 0.01; done"
+    assert "leaves processes" not in run("compare", *ONCE, "true", job).stdout
 
 
 def test_a_child_from_before_is_not_blamed_on_a_command():
