@@ -53,7 +53,7 @@ void counter_set_free(struct counter_set *set);
 
 /* Starts the counters that the workload's exec will not start. */
 MUST_CHECK struct pmukit_error *counter_set_start(const struct counter_set *set);
-MUST_CHECK struct pmukit_error *counter_set_enable(const struct counter_set *set, bool enabled);
+MUST_CHECK struct pmukit_error *counter_set_enable(struct counter_set *set, bool enabled);
 
 /*
  * Sets each slot's count to what happened since the last read.

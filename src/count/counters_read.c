@@ -3,6 +3,9 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 
+static const char lost_its_pin[] =
+	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+
 static struct pmukit_error *switch_counter(const struct counter *counter, bool enabled)
 {
 	unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
@@ -24,15 +27,25 @@ struct pmukit_error *counter_set_start(const struct counter_set *set)
 	return NULL;
 }
 
-struct pmukit_error *counter_set_enable(const struct counter_set *set, bool enabled)
+/* Enabling clears the kernel's error, and the times do not show the stretch that was missed. */
+static void check_pin(struct counter *counter)
 {
-	vector_for_each(counter, &set->counters)
-		TRY(switch_counter(counter, enabled));
-	return NULL;
+	struct reading unused;
+
+	vector_for_each(slot, &counter->slots)
+		if (slot->fd >= 0 && read(slot->fd, &unused, sizeof(unused)) == 0)
+			counter->obstacle = lost_its_pin;
 }
 
-static const char lost_its_pin[] =
-	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
+struct pmukit_error *counter_set_enable(struct counter_set *set, bool enabled)
+{
+	vector_for_each(counter, &set->counters) {
+		if (enabled && counter->attr.pinned)
+			check_pin(counter);
+		TRY(switch_counter(counter, enabled));
+	}
+	return NULL;
+}
 
 static struct pmukit_error *read_slot(struct counter *counter, struct counter_slot *slot)
 {
@@ -159,6 +172,10 @@ const char *counter_explain(const struct counter *counter, const struct count *c
 		return NULL;
 	if (counter->obstacle)
 		return counter->obstacle;
+	/* When a task ends, the kernel forgets that the event was in error. */
+	if (counter->attr.pinned && !count->enabled)
+		return "never ran: the target was not on a CPU, or no counter was free to pin it "
+		       "to";
 	if (!count->enabled)
 		return "never ran: the target was not on a CPU while counting was on";
 	if (counter->on_one_core_type)

@@ -157,6 +157,24 @@ def test_a_pinned_group_that_lost_its_counters_has_no_values():
     assert all("pinned" in row["reason"] for row in group)
 
 
+def test_enabling_again_does_not_hide_a_lost_pin():
+    os.mkfifo("ctl")
+    os.mkfifo("ack")
+    script = "for word in disable enable; do echo $word > ctl; read reply < ack; done"
+    words = [
+        "--control",
+        "fifo:ctl,ack",
+        "-e",
+        "{faults,minor-faults}:D,faults",
+        "sh",
+        "-c",
+        script,
+    ]
+    assert {row["status"] for row in rows(*words)} == {"measured"}
+    *group, other = rows(*words, pinned_once=True)
+    assert ["pinned" in row["reason"] for row in group] == [True, True] and value(other) > 0
+
+
 def test_a_cpu_that_goes_offline_is_mentioned(tmp_path):
     machine = FakeMachine(tmp_path / "machine", {}, [fake_event(1, 2, (5, 9, 9))])
     online = tmp_path / "machine/sys/devices/system/cpu/online"

@@ -5,6 +5,7 @@
  * FAULT_ERRNO: refuses every event but task-clock with it.
  * FAULT_NO_GUESTS: refuses events that do not leave guests out, as Apple's PMU does.
  * FAULT_PINNED: pinned events read as end of file.
+ * FAULT_PINNED_ONCE: they do so from the first time that one is stopped until one is started.
  * FAULT_LOST: each event's count of lost samples.
  * FAULT_LOCKABLE: refuses buffers of more bytes than this.
  * FAULT_ONE_CPU: opens on this CPU what was meant for any.
@@ -35,6 +36,8 @@ static enum {
 	EVENT,
 	PINNED_EVENT
 } kinds[MAX_FDS];
+
+static int pinned_stops, is_pin_lost;
 
 static long setting(const char *name, long usual)
 {
@@ -146,12 +149,14 @@ int ioctl(int fd, unsigned long request, ...)
 	va_end(arguments);
 	if (request == PERF_EVENT_IOC_DISABLE)
 		raise((int)setting("FAULT_SIGNAL_AT_STOP", 0));
+	if (kind_of(fd) == PINNED_EVENT && setting("FAULT_PINNED_ONCE", 0))
+		is_pin_lost = request == PERF_EVENT_IOC_DISABLE && !pinned_stops++;
 	return (int)real_syscall(SYS_ioctl, (long[6]){ fd, (long)request, argument });
 }
 
 ssize_t read(int fd, void *buffer, size_t size)
 {
-	if (kind_of(fd) == PINNED_EVENT && setting("FAULT_PINNED", 0))
+	if (kind_of(fd) == PINNED_EVENT && (is_pin_lost || setting("FAULT_PINNED", 0)))
 		return 0;
 
 	ssize_t length = real_syscall(SYS_read, (long[6]){ fd, (long)buffer, (long)size });
