@@ -10,67 +10,45 @@
 	(PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2 | PERF_MEM_LVL_REM_CCE1 | \
 	 PERF_MEM_LVL_REM_CCE2)
 
-/* Kinds of place, nearest first. */
-enum rank {
-	RANK_L1,
-	RANK_FILL_BUFFER,
-	RANK_L2,
-	RANK_L2_MISS_BUFFER,
-	RANK_L3,
-	RANK_ON_CHIP_L2,
-	RANK_ON_CHIP_L3,
-	RANK_L4,
-	RANK_ANY_CACHE,
-	RANK_MEMORY_SIDE_CACHE,
-	RANK_RAM,
-	RANK_PERSISTENT_MEMORY,
-	RANK_CXL,
-	RANK_IO,
-	RANK_UNCACHED,
-	RANK_UNASSIGNED,
-	RANK_COUNT,
-};
-
 struct level {
 	const char *name;
-	enum rank rank;
 	enum hops hops; /* For an old bit that implies some. */
 };
 
 static const struct level numbered_levels[] = {
-	[LEVEL_L1] = { "L1", RANK_L1, 0 },
-	[LEVEL_L2] = { "L2", RANK_L2, 0 },
-	[LEVEL_L3] = { "L3", RANK_L3, 0 },
-	[LEVEL_L4] = { "L4", RANK_L4, 0 },
-	[LEVEL_L2_MISS_BUFFER] = { "L2 MHB", RANK_L2_MISS_BUFFER, 0 },
-	[LEVEL_MEMORY_SIDE_CACHE] = { "Memory-side Cache", RANK_MEMORY_SIDE_CACHE, 0 },
-	[7] = { "Unknown level 7", RANK_UNASSIGNED, 0 },
-	[LEVEL_UNCACHED] = { "Uncached", RANK_UNCACHED, 0 },
-	[LEVEL_CXL] = { "CXL", RANK_CXL, 0 },
-	[LEVEL_IO] = { "I/O", RANK_IO, 0 },
-	[LEVEL_ANY_CACHE] = { "Any cache", RANK_ANY_CACHE, 0 },
-	[LEVEL_FILL_BUFFER] = { "LFB/MAB", RANK_FILL_BUFFER, 0 },
-	[LEVEL_RAM] = { "RAM", RANK_RAM, 0 },
-	[LEVEL_PERSISTENT_MEMORY] = { "PMEM", RANK_PERSISTENT_MEMORY, 0 },
+	[LEVEL_L1] = { "L1", 0 },
+	[LEVEL_L2] = { "L2", 0 },
+	[LEVEL_L3] = { "L3", 0 },
+	[LEVEL_L4] = { "L4", 0 },
+	[LEVEL_L2_MISS_BUFFER] = { "L2 MHB", 0 },
+	[LEVEL_MEMORY_SIDE_CACHE] = { "Memory-side Cache", 0 },
+	[7] = { "Unknown level 7", 0 },
+	[LEVEL_UNCACHED] = { "Uncached", 0 },
+	[LEVEL_CXL] = { "CXL", 0 },
+	[LEVEL_IO] = { "I/O", 0 },
+	[LEVEL_ANY_CACHE] = { "Any cache", 0 },
+	[LEVEL_FILL_BUFFER] = { "LFB/MAB", 0 },
+	[LEVEL_RAM] = { "RAM", 0 },
+	[LEVEL_PERSISTENT_MEMORY] = { "PMEM", 0 },
 };
 
 /* One for each old bit, from PERF_MEM_LVL_L1 up. */
 static const struct level old_levels[] = {
-	{ "L1", RANK_L1, 0 },
-	{ "LFB/MAB", RANK_FILL_BUFFER, 0 },
-	{ "L2", RANK_L2, 0 },
-	{ "L3", RANK_L3, 0 },
-	{ "Local RAM", RANK_RAM, 0 },
-	{ "Remote RAM (1 hop)", RANK_RAM, HOPS_SAME_BOARD },
-	{ "Remote RAM (2 hops)", RANK_RAM, HOPS_OTHER_BOARD },
-	{ "Remote Cache (1 hop)", RANK_ANY_CACHE, HOPS_SAME_BOARD },
-	{ "Remote Cache (2 hops)", RANK_ANY_CACHE, HOPS_OTHER_BOARD },
-	{ "I/O", RANK_IO, 0 },
-	{ "Uncached", RANK_UNCACHED, 0 },
+	{ "L1", 0 },
+	{ "LFB/MAB", 0 },
+	{ "L2", 0 },
+	{ "L3", 0 },
+	{ "Local RAM", 0 },
+	{ "Remote RAM (1 hop)", HOPS_SAME_BOARD },
+	{ "Remote RAM (2 hops)", HOPS_OTHER_BOARD },
+	{ "Remote Cache (1 hop)", HOPS_SAME_BOARD },
+	{ "Remote Cache (2 hops)", HOPS_OTHER_BOARD },
+	{ "I/O", 0 },
+	{ "Uncached", 0 },
 };
 
-static const struct level on_chip_l2 = { "OnChip L2", RANK_ON_CHIP_L2, 0 };
-static const struct level on_chip_l3 = { "OnChip L3", RANK_ON_CHIP_L3, 0 };
+static const struct level on_chip_l2 = { "OnChip L2", 0 };
+static const struct level on_chip_l3 = { "OnChip L3", 0 };
 
 /* The field has room for three values that have no meaning yet. */
 static const char *const hop_names[8] = {
@@ -155,18 +133,13 @@ static void decode_level(enum arch arch, uint64_t value, struct data_source *sou
 		level = name_level(value, source);
 	if (!level) {
 		APPEND(source->level, "", UNKNOWN);
-		source->distance = UINT32_MAX;
 		return;
 	}
 	APPEND(source->level, " ", outcome(hit, miss));
 
 	unsigned hops = source->is_on_chip ? 0 : hops_to(level, value);
-	/* Other cores' caches in this node come between this core's caches and the memory. */
-	bool is_near_cache = hops == HOPS_SAME_NODE && level->rank <= RANK_ANY_CACHE;
-	unsigned place = is_near_cache ? RANK_ANY_CACHE : hops * RANK_COUNT + level->rank;
 
 	source->is_other_socket = hops == HOPS_SAME_BOARD || hops == HOPS_OTHER_BOARD;
-	source->distance = place * 2 + miss;
 }
 
 static void decode_operation(uint64_t value, struct data_source *source)

@@ -17,7 +17,6 @@ struct data_source {
 	bool is_hitm;         /* Another core's cache held the line modified. */
 	bool is_on_chip;      /* Another core's cache on the same chip: never another socket. */
 	bool is_other_socket; /* Or further. */
-	unsigned distance; /* Orders levels from the nearest to the farthest; unknown ones last. */
 };
 
 void data_source_decode(enum arch arch, uint64_t value, struct data_source *source);
