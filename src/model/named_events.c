@@ -19,8 +19,8 @@ static const struct family_alias *find_note(const struct event_source *source,
 	return NULL;
 }
 
-static struct pmukit_error *prepare_source(struct platform *platform,
-                                           const struct event_source *source)
+struct pmukit_error *platform_prepare_source(struct platform *platform,
+                                             const struct event_source *source)
 {
 	struct source_state *state = source_state(platform, source);
 	struct pmu *pmu = source->pmu;
@@ -93,7 +93,7 @@ static struct pmukit_error *build_index(struct platform *platform)
 	for (size_t i = sources->count; i-- > 0;) {
 		const struct event_source *source = &sources->items[i];
 
-		TRY(prepare_source(platform, source));
+		TRY(platform_prepare_source(platform, source));
 		TRY(remember_model(platform, source->model));
 		vector_for_each(alias, &source->pmu->aliases)
 			TRY(index_alias(platform, source, alias));
@@ -103,8 +103,8 @@ static struct pmukit_error *build_index(struct platform *platform)
 	return NULL;
 }
 
-static bool belongs_on(const struct platform *platform, const struct catalog_model *model,
-                       const struct catalog_event *event, const struct event_source *source)
+bool platform_event_belongs_on(const struct platform *platform, const struct catalog_model *model,
+                               const struct catalog_event *event, const struct event_source *source)
 {
 	const struct pmu *pmu = source->pmu;
 
@@ -221,7 +221,7 @@ static struct pmukit_error *search_model(const struct search *search,
 		     source++) {
 			if (on_core && !source->pmu->is_core)
 				break;
-			if (belongs_on(search->platform, model, &event, source) &&
+			if (platform_event_belongs_on(search->platform, model, &event, source) &&
 			    !result_for(search, source)) {
 				TRY(add_vendor_event(source, &event, search->found));
 				on_core = source->pmu->is_core;
@@ -288,7 +288,7 @@ struct pmukit_error *platform_find_events(struct platform *platform,
 		return search_all(&search);
 	}
 	search.end++;
-	TRY(prepare_source(platform, only));
+	TRY(platform_prepare_source(platform, only));
 	TRY(search_model(&search, only->model));
 	if (!only->pmu->is_core)
 		TRY(search_model(&search, platform->system_model));
@@ -296,86 +296,4 @@ struct pmukit_error *platform_find_events(struct platform *platform,
 	const struct pmu_alias *alias = pmu_find_alias(only->pmu, name);
 
 	return alias ? lay_alias_over(&search, only, alias) : NULL;
-}
-
-static struct pmukit_error *events_of_model(struct platform *platform,
-                                            const struct catalog_model *model,
-                                            const struct catalog_event_vector **events)
-{
-	AUTO_VECTOR struct catalog_event_vector read = { 0 };
-
-	vector_for_each(listed, &platform->listed_models) {
-		*events = &listed->events;
-		if (listed->model == model)
-			return NULL;
-	}
-	if (model)
-		TRY(catalog_events(model, &read));
-	TRY(vector_push(&platform->listed_models, (struct model_events){ model, read }));
-	read = (struct catalog_event_vector){ 0 };
-	*events = &vector_last(&platform->listed_models)->events;
-	return NULL;
-}
-
-static struct pmukit_error *add_names(struct platform *platform, const struct catalog_model *model,
-                                      const struct event_source *source,
-                                      struct string_vector *names)
-{
-	const struct catalog_event_vector *events;
-	bool belongs = false;
-
-	TRY(events_of_model(platform, model, &events));
-	vector_for_each(event, events) {
-		/* A unit's events are mostly adjacent, and the catalog shares their strings. */
-		if (event == events->items || event->pmu != event[-1].pmu ||
-		    event->compat != event[-1].compat)
-			belongs = belongs_on(platform, model, event, source);
-		if (belongs)
-			TRY(vector_push(names, event->name));
-	}
-	return NULL;
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return name_compare(*(const char *const *)a, *(const char *const *)b);
-}
-
-struct pmukit_error *platform_event_names(struct platform *platform,
-                                          const struct event_source *source,
-                                          const struct string_vector **names)
-{
-	struct source_state *state = source_state(platform, source);
-	struct string_vector *all = &state->names;
-	size_t kept = 0;
-
-	*names = all;
-	if (state->has_names)
-		return NULL;
-	all->count = 0;
-	TRY(prepare_source(platform, source));
-	TRY(add_names(platform, source->model, source, all));
-	if (!source->pmu->is_core)
-		TRY(add_names(platform, platform->system_model, source, all));
-	vector_for_each(alias, &source->pmu->aliases)
-		TRY(vector_push(all, alias->name));
-	vector_sort(all, compare_names);
-	vector_for_each(name, all)
-		if (!kept || !name_equal(all->items[kept - 1], *name))
-			all->items[kept++] = *name;
-	all->count = kept;
-	state->has_names = true;
-	return NULL;
-}
-
-struct pmukit_error *platform_list_events(struct platform *platform,
-                                          const struct event_source *source,
-                                          struct named_event_vector *events)
-{
-	const struct string_vector *names;
-
-	TRY(platform_event_names(platform, source, &names));
-	vector_for_each(name, names)
-		TRY(platform_find_events(platform, source, *name, events));
-	return NULL;
 }

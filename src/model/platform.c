@@ -2,12 +2,24 @@
 #include "model/cpu_choice.h"
 #include "model/platform_state.h"
 
+/* As platform_catalog(), but `platform->catalog` just stays NULL if none is installed. */
+static struct pmukit_error *try_catalog(struct platform *platform)
+{
+	struct catalog *catalog;
+	struct pmukit_error *error = platform_catalog(platform, &catalog);
+
+	if (!error || !error_is_missing_file(error))
+		return error;
+	pmukit_error_free(error);
+	return NULL;
+}
+
 static struct pmukit_error *model_cpu(struct platform *platform, const char *name)
 {
 	AUTO_ARENA struct arena arena = { 0 };
 	struct cpu_choice choice;
 
-	TRY(platform_try_catalog(platform));
+	TRY(try_catalog(platform));
 	TRY(cpu_choose(platform->catalog, name, &arena, &choice));
 	platform->chosen_model = choice.model;
 	TRY(machine_create(choice.arch, choice.cpu_id, &platform->machine));
@@ -67,17 +79,6 @@ struct pmukit_error *platform_catalog(struct platform *platform, struct catalog 
 	return NULL;
 }
 
-struct pmukit_error *platform_try_catalog(struct platform *platform)
-{
-	struct catalog *catalog;
-	struct pmukit_error *error = platform_catalog(platform, &catalog);
-
-	if (!error || !error_is_missing_file(error))
-		return error;
-	pmukit_error_free(error);
-	return NULL;
-}
-
 struct pmukit_error *platform_model_of(struct platform *platform, const struct core_type *core_type,
                                        const struct catalog_model **model)
 {
@@ -87,7 +88,7 @@ struct pmukit_error *platform_model_of(struct platform *platform, const struct c
 	if (*model || !core_type)
 		return NULL;
 	TRY(machine_identity(platform->machine, &identity));
-	TRY(platform_try_catalog(platform));
+	TRY(try_catalog(platform));
 	if (!platform->catalog)
 		return NULL;
 	return catalog_model_for_cpu(platform->catalog, identity->arch, core_type->cpu_id, model);

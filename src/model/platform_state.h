@@ -48,12 +48,16 @@ struct platform {
 	const char *name; /* NULL until first use. */
 };
 
-/* As platform_catalog(), but `platform->catalog` just stays NULL if none is installed. */
-MUST_CHECK struct pmukit_error *platform_try_catalog(struct platform *platform);
 /* NULL for an unknown CPU. */
 MUST_CHECK struct pmukit_error *platform_model_of(struct platform *platform,
                                                   const struct core_type *core_type,
                                                   const struct catalog_model **model);
+/* Loads what naming the source's events needs, once. */
+MUST_CHECK struct pmukit_error *platform_prepare_source(struct platform *platform,
+                                                        const struct event_source *source);
+bool platform_event_belongs_on(const struct platform *platform, const struct catalog_model *model,
+                               const struct catalog_event *event,
+                               const struct event_source *source);
 
 static inline struct source_state *source_state(const struct platform *platform,
                                                 const struct event_source *source)

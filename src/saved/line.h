@@ -48,6 +48,12 @@ void json_line_parse(char *text, struct line *line);
 /* Leaves `text` as it is, and cuts up a copy in `scratch`. */
 void csv_line_parse(const char *text, char scratch[static MAX_LINE_LENGTH + 1], struct line *line);
 
+typedef struct pmukit_error *line_handler(void *context, const struct line *line);
+
+/* Leaves out the lines about regions. `*line_number` is that of the line being handled. */
+MUST_CHECK struct pmukit_error *for_each_line(const char *at, size_t *line_number,
+                                              line_handler *handle, void *context);
+
 /* Whether it is a row of -x or -j about a region of the program. */
 bool is_region_row(const char *text);
 /* What kind of place a word such as "CPU3" or "S0-D0" names. SAVED_WHOLE if none. */
