@@ -21,8 +21,6 @@ struct metric_options {
 MUST_CHECK struct pmukit_error *metric_options_of(struct platform *platform,
                                                   struct metric_options *options);
 
-#define METRIC_NO_PARENT SIZE_MAX
-
 /* One value to show. A definition gives one for each kind of core, and for each value of '?'. */
 struct metric {
 	const char *name;
@@ -35,9 +33,8 @@ struct metric {
 	/* Indexes in the event list, ascending. Tool events such as duration_time are included. */
 	const size_t *events;
 	size_t event_count;
-	/* In a topdown selection, the level from 1 and the parent's index. Otherwise 0 and none. */
+	/* In a topdown selection, the level from 1; children follow their parent. Otherwise 0. */
 	unsigned depth;
-	size_t parent;
 	struct bound_metric *bound;
 };
 

@@ -148,7 +148,6 @@ static struct pmukit_error *add_instance(struct metric_list *list,
 		.description = definition->entry.description,
 		.unavailable = needs.missing ? needs.missing->name : NULL,
 		.depth = request->depth,
-		.parent = request->parent,
 		.bound = bound,
 	};
 
@@ -203,8 +202,8 @@ static struct pmukit_error *select_one(struct metric_list *list, const char *nam
 
 	vector_for_each(definition, &list->binder->definitions.all) {
 		struct metric_request request = { .definition = definition,
-			                          .by_name = definition_is_named(definition, name),
-			                          .parent = METRIC_NO_PARENT };
+			                          .by_name =
+			                                  definition_is_named(definition, name) };
 
 		if (everything || request.by_name || definition_is_in_group(definition, name)) {
 			TRY(metric_list_add(list, &request));

@@ -7,7 +7,6 @@ struct metric_request {
 	const struct metric_definition *definition;
 	bool by_name; /* A fault in its formula is an error. */
 	unsigned depth;
-	size_t parent;
 };
 
 /* Appends the definition's metrics to a prepared list, and their events to its event list. */

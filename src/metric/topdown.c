@@ -24,7 +24,6 @@ static bool is_at_level(const struct metric_definition *definition, unsigned lev
 static struct pmukit_error *add_level(struct metric_list *list, const struct event_source *core,
                                       const struct metric_request *above, unsigned last_level)
 {
-	size_t parent = above->depth ? list->metrics.count - 1 : METRIC_NO_PARENT;
 	AUTO_TEXT struct text family = { 0 };
 
 	if (above->depth)
@@ -32,8 +31,7 @@ static struct pmukit_error *add_level(struct metric_list *list, const struct eve
 	TRY(text_check(&family));
 	vector_for_each(definition, &list->binder->definitions.all) {
 		struct metric_request request = { .definition = definition,
-			                          .depth = above->depth + 1,
-			                          .parent = parent };
+			                          .depth = above->depth + 1 };
 
 		if (definition->core != core ||
 		    (above->depth && !definition_is_in_group(definition, text_string(&family))) ||
