@@ -21,7 +21,7 @@ def cells(result: Result) -> list[str]:
         result.name,
         f"{result.ours:.2f} {result.unit}",
         f"{result.peer:.2f} {result.unit} ({result.peer_name})" if result.peer_name else "",
-        f"{result.ratio:.1f}x" if result.peer_name else "",
+        f"{result.ratio:.{1 if result.ratio >= 2 else 2}f}x" if result.peer_name else "",
         verdict,
     ]
 

@@ -43,10 +43,16 @@ def measure() -> Report:
     graph = median_seconds(both(GRAPH, path), 1, warm_up=0)
     peaks = [peak_megabytes(command) for command in both(GRAPH, path)]
     script = median_seconds(both(["script"], path), ROUNDS, warm_up=0)
+    (kallsyms,) = median_seconds([["cat", "/proc/kallsyms"]], 5 * ROUNDS, warm_up=1)
     return Report(
         [
             *flat(MILLION, "1 million", 8, 5 * ROUNDS),
-            *flat(10 * MILLION, "10 million", 15, ROUNDS),
+            Result(
+                "`cat /proc/kallsyms`, which a report needs and the scan does not",
+                "ms",
+                kallsyms * 1e3,
+            ),
+            *flat(10 * MILLION, "10 million", 25, ROUNDS),
             Result("Call-graph report, 1 million", "s", graph[0], "perf", graph[1], 20),
             Result("Call-graph report, peak memory", "MB", peaks[0], "perf", peaks[1], 10),
             Result("`script`, 1 million stacks", "s", script[0], "perf", script[1], 5),
