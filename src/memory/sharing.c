@@ -237,6 +237,7 @@ struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *anal
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
 	AUTO_VECTOR struct use_vector uses = { 0 };
 
+	TRY(sharing_count_waiting(sharing));
 	sharing->basis = choose_basis(sharing);
 	sharing->total_weight = sharing->with_hitm ?: sharing->samples_by_method[METHOD_TIMER];
 	for (uint32_t line = 0; line < sharing->histories.count; line++) {

@@ -77,7 +77,8 @@ struct sharing {
 	uint64_t samples_by_method[METHOD_FIRST_TOUCH + 1];
 	uint64_t with_source, with_hitm;
 	struct intern_table use_keys, line_keys;
-	struct line_bucket *buckets;
+	struct line_bucket *buckets, *waiting_bucket;
+	struct sighting *waiting; /* Not yet counted, if it has a bucket. */
 	VECTOR(struct sighting) held;
 	uint32_t *shortcuts; /* By hash, the use that was last found there. */
 	VECTOR(struct line_use) uses;

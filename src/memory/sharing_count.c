@@ -240,14 +240,13 @@ static struct pmukit_error *follow_held(struct sharing *sharing, uint32_t latest
 	return follow(sharing, seen);
 }
 
-static struct pmukit_error *hold_or_follow(struct sharing *sharing, struct sighting *seen)
+struct pmukit_error *sharing_count_waiting(struct sharing *sharing)
 {
-	if (!sharing->buckets)
-		TRY_ALLOC(sharing->buckets = calloc(BUCKETS, sizeof(*sharing->buckets)));
+	struct line_bucket *bucket = TAKE(sharing->waiting_bucket);
+	struct sighting *seen = sharing->waiting;
 
-	struct line_bucket *bucket =
-		&sharing->buckets[hash_bytes(&seen->line, sizeof(seen->line)) % BUCKETS];
-
+	if (!bucket)
+		return NULL;
 	if (bucket->count < MOST_HELD) {
 		seen->earlier = bucket->latest;
 		*bucket = (struct line_bucket){ sharing->held.count, bucket->count + 1 };
@@ -256,6 +255,24 @@ static struct pmukit_error *hold_or_follow(struct sharing *sharing, struct sight
 	if (bucket->count == MOST_HELD)
 		TRY(follow_held(sharing, bucket->latest, bucket->count++));
 	return follow(sharing, seen);
+}
+
+/* A sighting waits for the next one, by when its bucket has reached the cache. */
+static struct pmukit_error *add_sighting(struct sharing *sharing, const struct sighting *seen)
+{
+	if (!sharing->buckets) {
+		TRY_ALLOC(sharing->waiting = ARENA_NEW(&sharing->arena, struct sighting, 1));
+		TRY_ALLOC(sharing->buckets = calloc(BUCKETS, sizeof(*sharing->buckets)));
+	}
+
+	struct line_bucket *bucket =
+		&sharing->buckets[hash_bytes(&seen->line, sizeof(seen->line)) % BUCKETS];
+
+	__builtin_prefetch(bucket, 1);
+	TRY(sharing_count_waiting(sharing));
+	*sharing->waiting = *seen;
+	sharing->waiting_bucket = bucket;
+	return NULL;
 }
 
 struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_access *access)
@@ -291,5 +308,5 @@ struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_
 		.is_other_socket = access->source->is_other_socket,
 	};
 
-	return hold_or_follow(sharing, &seen);
+	return add_sighting(sharing, &seen);
 }
