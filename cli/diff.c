@@ -163,6 +163,9 @@ static struct pmukit_error *read_sides(struct diff *diff, const struct analysis_
 	TRY(difference_find(diff->sides, &diff->difference));
 	vector_for_each(name, &diff->difference.unpaired)
 		print_notice("only one of the recordings has samples of %s", *name);
+	if (!diff->difference.events.count && !diff->difference.unpaired.count)
+		return error_new(PMUKIT_INVALID, "neither %s nor %s has any samples", paths[BEFORE],
+		                 paths[AFTER]);
 	if (!diff->difference.events.count)
 		return error_new(PMUKIT_INVALID, "%s and %s have no sampled event in common",
 		                 paths[BEFORE], paths[AFTER]);

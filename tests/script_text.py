@@ -26,3 +26,11 @@ def stacks(text):
 
 def symbols(stack):
     return [frame.symbol for frame in stack]
+
+
+def threads_overlapped(folder):
+    """Whether one thread's sample often follows another's within a millisecond."""
+    lines = script(folder / "perf.data", "-F", "tid,time").replace(":", "").splitlines()
+    samples = [(tid, float(time)) for tid, time in map(str.split, lines)]
+    pairs = zip(samples, samples[1:])
+    return sum(one[0] != other[0] and other[1] - one[1] < 0.001 for one, other in pairs) >= 100

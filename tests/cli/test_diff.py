@@ -43,6 +43,11 @@ def test_names_stay_text_in_csv(recordings):
     assert ",'=new,0,10,10," in run("diff", "--format", "csv", *recordings).stdout
 
 
+def test_two_empty_recordings_are_called_so(tmp_path):
+    path = Recording().write(tmp_path / "empty")
+    assert "has any samples" in run("diff", path, path, status=2).stderr
+
+
 def test_different_events_are_never_compared(tmp_path):
     paths = []
     for name in ("cycles:u", "cycles"):

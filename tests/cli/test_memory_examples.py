@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from counting import needs_counters
+from script_text import threads_overlapped
 from support import BUILD, ROOT, execute, run, strict_json, tool
 
 pytestmark = [
@@ -54,6 +55,8 @@ def contended(folder, program):
         lines = report(folder, "c2c", program)["lines"]
         if lines:
             return lines[0]
+    if not threads_overlapped(folder):
+        pytest.skip("the machine is too busy to run two threads at once")
     pytest.fail("no contended line was found")
 
 

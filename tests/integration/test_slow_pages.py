@@ -5,6 +5,7 @@ import platform
 
 import pytest
 from manual import SLOW_PAGES, run_page
+from script_text import threads_overlapped
 from support import run
 
 ATTEMPTS = 5
@@ -14,14 +15,6 @@ VERDICT = "false-sharing in counters"
 @pytest.mark.parametrize("page", [page for page in SLOW_PAGES if page != "walkthrough"])
 def test_commands(page, tmp_path):
     assert run_page(page, tmp_path)
-
-
-def threads_overlapped(folder):
-    """Whether one thread's sample often follows another's within a millisecond."""
-    lines = run("script", "-F", "tid,time", cwd=folder).stdout.replace(":", "").splitlines()
-    samples = [(tid, float(time)) for tid, time in map(str.split, lines)]
-    pairs = zip(samples, samples[1:])
-    return sum(one[0] != other[0] and other[1] - one[1] < 0.001 for one, other in pairs) >= 100
 
 
 def contention_report(folder):
