@@ -201,6 +201,14 @@ int workload_await_exec(const struct workload *workload)
 	                                                                                    : 0;
 }
 
+bool workload_has_started(const struct workload *workload)
+{
+	char byte;
+
+	return !workload->exec_errno &&
+	       recv(workload->channel, &byte, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
 static struct pmukit_error *await_news(struct workload *workload, struct supervisor *supervisor,
                                        int timeout_ms)
 {

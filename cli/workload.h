@@ -57,7 +57,9 @@ MUST_CHECK struct pmukit_error *workload_hold(struct workload *workload,
 MUST_CHECK struct pmukit_error *workload_release(struct workload *workload);
 /* Waits until a released workload has started, and returns 0, or else the errno of its failure. */
 int workload_await_exec(const struct workload *workload);
-/* The status that a shell gives for that errno. */
+/* Without waiting: whether a released workload is past its exec, which did not fail. */
+bool workload_has_started(const struct workload *workload);
+/* The status that a shell gives for a failed exec's errno. */
 int workload_exec_status(int number);
 /* Gives a workload that was interrupted a second in which to end. */
 MUST_CHECK struct pmukit_error *workload_await_end(struct workload *workload,

@@ -131,7 +131,9 @@ static struct pmukit_error *meet_deadlines(struct run *run)
 
 		/* Intervals keep to their grid, and those missed while suspended are skipped. */
 		run->interval_at += ((now - run->interval_at) / length + 1) * length;
-		TRY(print_interval(run));
+		/* A command that cannot be executed must leave the earlier results. */
+		if (!run->context->settings->command || workload_has_started(&run->workload))
+			TRY(print_interval(run));
 		run->finished = printed_last_interval(run);
 	}
 	return NULL;

@@ -90,6 +90,11 @@ def test_a_workload_that_cannot_start_leaves_earlier_results(mode, name, status)
     assert files() == EARLIER
 
 
+def test_no_interval_is_printed_while_the_command_is_looked_for():
+    attempt(*STAT, "-I", 1, "-o", "out", "missing", env={"PATH": "x:" * 50000}, status=127)
+    assert files() == EARLIER
+
+
 @pytest.mark.parametrize("mode", [STAT, RECORD])
 def test_sigterm_reaches_grandchildren_and_stopped_ones(mode):
     script = f"{SIGNAL_PARENT} 0 | (read line; kill -STOP $$; kill -TERM $PPID; exec sleep 600)"
