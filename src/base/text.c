@@ -9,7 +9,7 @@ void text_free(struct text *text)
 	*text = (struct text){ 0 };
 }
 
-static bool reserve(struct text *text, size_t more)
+bool text_reserve(struct text *text, size_t more)
 {
 	if (text->failed)
 		return false;
@@ -28,31 +28,11 @@ static bool reserve(struct text *text, size_t more)
 	return true;
 }
 
-void text_add_bytes(struct text *text, const void *bytes, size_t length)
-{
-	if (!reserve(text, length))
-		return;
-	if (length)
-		memcpy(text->data + text->length, bytes, length);
-	text->length += length;
-	text->data[text->length] = '\0';
-}
-
-void text_add(struct text *text, const char *string)
-{
-	text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_char(struct text *text, char character)
-{
-	text_add_bytes(text, &character, 1);
-}
-
 void text_vprintf(struct text *text, const char *format, va_list arguments)
 {
 	size_t needed = 0;
 
-	while (reserve(text, needed)) {
+	while (text_reserve(text, needed)) {
 		size_t room = text->capacity - text->length;
 		va_list copy;
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include <stdarg.h>
+#include <string.h>
 
 struct text {
 	char *data;
@@ -17,9 +18,34 @@ struct text {
 void text_free(struct text *text);
 #define AUTO_TEXT AUTO(text_free)
 
-void text_add_bytes(struct text *text, const void *bytes, size_t length);
-void text_add(struct text *text, const char *string);
-void text_add_char(struct text *text, char character);
+/* Makes room for `more` bytes and a NUL. False if that or an earlier allocation failed. */
+bool text_reserve(struct text *text, size_t more);
+
+/* These three are inline because `script` calls them dozens of times for each sample. */
+static inline void text_add_bytes(struct text *text, const void *bytes, size_t length)
+{
+	if ((text->failed || length >= text->capacity - text->length) &&
+	    !text_reserve(text, length))
+		return;
+
+	char *end = text->data + text->length;
+
+	text->length += length;
+	if (length)
+		memcpy(end, bytes, length);
+	end[length] = '\0';
+}
+
+static inline void text_add(struct text *text, const char *string)
+{
+	text_add_bytes(text, string, strlen(string));
+}
+
+static inline void text_add_char(struct text *text, char character)
+{
+	text_add_bytes(text, &character, 1);
+}
+
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_vprintf(struct text *text, const char *format, va_list arguments);
 /* Adds `separator` unless the text is empty. */
