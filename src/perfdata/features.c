@@ -200,11 +200,11 @@ static struct pmukit_error *read_caches(struct recording *recording, struct curs
 
 static struct pmukit_error *read_compression(struct recording *recording, struct cursor *cursor)
 {
+	(void)recording;
 	cursor_u32(cursor); /* The version. */
 
 	uint32_t method = cursor_u32(cursor);
 
-	recording->header.is_compressed = method;
 	if (method > COMPRESSION_ZSTD)
 		return error_new(PMUKIT_UNSUPPORTED, "compression method %u is not zstd", method);
 	return NULL;

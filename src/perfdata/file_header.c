@@ -207,7 +207,6 @@ static struct pmukit_error *read_sections(struct recording *recording, uint64_t 
 			header.data.offset);
 	input->buffer.start = input->buffer.end = 0;
 	input->next = header.data.offset;
-	recording->header.is_compressed = header.features[0] & BIT(FEATURE_COMPRESSED);
 	TRY(find_end_of_data(recording, &header));
 	if (recording->features[FEATURE_EVENT_DESCRIPTIONS].bytes)
 		return NULL;

@@ -49,7 +49,6 @@ struct recording_header {
 	uint64_t file_size;         /* 0 if it is not known, as for a pipe. */
 	bool big_endian;
 	bool is_pipe_format;
-	bool is_compressed;
 	enum arch arch;
 	const char *machine; /* As uname gives it: "x86_64", "ppc64le". */
 	const char *hostname, *os_release, *recorder_version;

@@ -259,10 +259,8 @@ static struct pmukit_error *take_payload(struct recording *recording,
 		                record_type_name(header.type));
 	recording->totals.records[header.type]++;
 	input->buffer.start += header.size;
-	if (is_block) {
-		recording->header.is_compressed = true;
+	if (is_block)
 		return inflater_give(&recording->inflater, block, size, offset);
-	}
 	if (is_tracing && !recording->piped_tracing_data.length)
 		TRY(read_tracing_data(recording, size));
 	else

@@ -5,8 +5,6 @@ import re
 from support import ROOT
 
 FOLDERS = re.findall(r"^\| `src/(\w+)/`", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
-# Includes that point down the table. Neither closes a loop.
-EXCEPTIONS = {("record", "symbol"), ("profile", "stats")}
 
 
 def test_the_table_has_every_folder():
@@ -22,4 +20,4 @@ def test_a_folder_includes_only_from_those_above_it():
         for folder in re.findall(r'^#include "(\w+)/.*\.h"', path.read_text(), re.MULTILINE)
     }
     allowed = {(own, other) for n, own in enumerate(FOLDERS) for other in FOLDERS[: n + 1]}
-    assert ("count", "base") in found and not found - allowed - EXCEPTIONS
+    assert ("count", "base") in found and not found - allowed

@@ -19,6 +19,7 @@ static const struct view {
 	{ &report_command, "@ --threads 2 --no-children -g fractal,0,callee --sort symbol,cpu,tid" },
 	{ &report_command, "@ --threads 1 -g flat --max-stack 3 --sort time,srcline" },
 	{ &report_command, "@ --threads 1 --json --children --header" },
+	{ &report_command, "@ --threads 1 --no-children -g none" },
 	{ &report_command, "@ --threads 1 --stats" },
 	{ &report_command, "@ --threads 1 --format folded" },
 	{ &report_command, "@ --threads 1 --format pprof" },
