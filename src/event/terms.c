@@ -361,6 +361,19 @@ static bool stays_unencoded(const struct selector *selector, const struct term *
 	return *event->unencoded_terms;
 }
 
+/* What a raw code has set joins the terms, which then say all of the event. */
+static struct pmukit_error *unencode_configs(struct arena *arena, struct event *event)
+{
+	uint64_t words[CONFIG_WORDS], none[CONFIG_WORDS] = { 0 };
+
+	event_get_configs(event, words);
+	for (size_t i = 0; i < CONFIG_WORDS; i++)
+		if (words[i])
+			TRY(define_field(event, arena, whole_words[i].name, words[i], none));
+	set_configs(event, none);
+	return NULL;
+}
+
 struct pmukit_error *terms_apply(const struct scanner *scanner, const struct selector *selector,
                                  const struct term *used, struct event *event)
 {
@@ -369,6 +382,8 @@ struct pmukit_error *terms_apply(const struct scanner *scanner, const struct sel
 	size_t field_count = 0;
 	bool is_unencoded = stays_unencoded(selector, used, event);
 
+	if (is_unencoded)
+		TRY(unencode_configs(scanner->arena, event));
 	for (size_t i = 0; i < selector->term_count; i++) {
 		const struct term *term = &selector->terms[i];
 		const struct general_term *general = find_general(term->key.word);

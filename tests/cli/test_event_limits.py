@@ -119,6 +119,8 @@ def test_a_whole_word_stays_beside_fields_that_are_not_known(tmp_path):
     run("catalog", "import", write_tree(tmp_path, {"x86/broadwell/a.json": events}))
     (event,) = run_json("encode", "--cpu", "broadwell", "uncore_made/config1=3,a=1/")
     assert event["perf"] == "uncore_made/config1=3,a=1/"
+    (event,) = run_json("encode", "--cpu", "broadwell", "uncore_made/a=1,r6f/")
+    assert (event["perf"], event["config"]) == ("uncore_made/config=0x6f,a=1/", None)
 
 
 def test_a_long_list_is_still_packed_tightly():
