@@ -52,13 +52,14 @@ def measure() -> Report:
                 "ms",
                 kallsyms * 1e3,
             ),
-            *flat(10 * MILLION, "10 million", 25, ROUNDS),
+            *flat(10 * MILLION, "10 million", 25, 2 * ROUNDS + 1),
             Result("Call-graph report, 1 million", "s", graph[0], "perf", graph[1], 20),
             Result("Call-graph report, peak memory", "MB", peaks[0], "perf", peaks[1], 10),
             Result("`script`, 1 million stacks", "s", script[0], "perf", script[1], 5),
         ],
-        f"perf records bench/call_tree.c; the larger file repeats those samples. Median of {ROUNDS}"
-        f" runs ({5 * ROUNDS} for the smaller flat report, one for the call graph), from the page"
+        f"perf records bench/call_tree.c; the larger file repeats those samples. Median of"
+        f" {5 * ROUNDS} runs for the smaller flat report, {2 * ROUNDS + 1} for the larger and {ROUNDS} for"
+        " `script`; one run for the call graph. From the page"
         " cache, with output discarded. The bare scan"
         " counts each sample's address in a hash table, on one thread.",
     )

@@ -137,13 +137,11 @@ static inline void clear_rest(struct sample *sample)
 	sample->instruction_latency = 0;
 }
 
-static inline void decode_fixed(const struct recorded_event *event, const uint8_t *record,
+static inline void decode_fixed(const struct sample_layout *layout, const uint8_t *record,
                                 struct sample *sample)
 {
-	const struct sample_layout *layout = event->layout;
 	const unaligned_i32 *task = (const unaligned_i32 *)(record + layout->task);
 
-	sample->event = event;
 	sample->misc = record_header(record).misc;
 	sample->cpumode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->ip = layout->ip ? word_at(record + layout->ip) : 0;
@@ -176,7 +174,8 @@ __attribute__((flatten)) struct pmukit_error *sample_decode(const struct recordi
 
 	size_t fixed = event->layout->fixed_size;
 
-	decode_fixed(event, record, sample);
+	sample->event = event;
+	decode_fixed(event->layout, record, sample);
 	clear_rest(sample);
 	if (event->layout->more &&
 	    !decode_rest(cursor_over(record + fixed, size - fixed, false), sample))
@@ -184,51 +183,108 @@ __attribute__((flatten)) struct pmukit_error *sample_decode(const struct recordi
 	return NULL;
 }
 
+/* What perf and pmukit sample of a single event unless told otherwise, and where that lies. */
+#define USUAL_FIELDS (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD)
+#define USUAL_LAYOUT(further) \
+	((struct sample_layout){ .ip = 8, \
+	                         .task = 16, \
+	                         .time = 24, \
+	                         .period = 32, \
+	                         .fixed_size = 40, \
+	                         .more = (further) })
+
+struct place_reader {
+	const struct window *window;
+	size_t at;
+	struct sample_place *next, *last;
+};
+
 /* For a record that holds the fixed fields. */
-static inline bool is_whole(const struct recorded_event *event, const uint8_t *record, size_t size)
+static bool is_whole(const struct recorded_event *event, const uint8_t *record, size_t size)
 {
-	const struct sample_layout *layout = event->layout;
-	size_t rest = size - layout->fixed_size;
+	size_t fixed = event->layout->fixed_size;
 	struct sample unused;
 
-	if (!layout->more)
-		return true;
-	if (layout->more == PERF_SAMPLE_CALLCHAIN)
-		return rest >= WORD && word_at(record + layout->fixed_size) < rest / WORD;
 	unused.event = event;
 	unused.weight = 0;
-	return decode_rest(cursor_over(record + layout->fixed_size, rest, false), &unused);
+	return decode_rest(cursor_over(record + fixed, size - fixed, false), &unused);
+}
+
+/*
+ * Decodes samples until another record or event comes, or one that is damaged. Inlined with a
+ * constant layout, its offsets and tests fold away.
+ */
+static inline __attribute__((always_inline)) void decode_run(struct place_reader *reader,
+                                                             const struct recorded_event *event,
+                                                             const struct sample_layout layout,
+                                                             uint8_t id)
+{
+	const uint8_t *bytes = reader->window->bytes;
+	size_t at = reader->at, end = reader->window->size;
+	struct sample_place *place = reader->next, *last = reader->last;
+	const uint64_t first_id = id ? word_at(bytes + at + id) : 0;
+	const uint16_t index = event->index;
+
+	while (at < end && place < last) {
+		const uint8_t *record = bytes + at;
+		struct perf_event_header header = record_header(record);
+		size_t rest = header.size - layout.fixed_size;
+
+		prefetch_records(record);
+		if (header.type != PERF_RECORD_SAMPLE || header.size < layout.fixed_size ||
+		    (id && word_at(record + id) != first_id))
+			break;
+		if (layout.more == PERF_SAMPLE_CALLCHAIN
+		            ? rest < WORD || word_at(record + layout.fixed_size) >= rest / WORD
+		            : layout.more && !is_whole(event, record, header.size))
+			break;
+
+		struct sample sample;
+
+		decode_fixed(&layout, record, &sample);
+		*place++ = (struct sample_place){ sample.ip,  sample.time,   sample.period,
+			                          sample.pid, sample.tid,    at,
+			                          index,      sample.cpumode };
+		at += header.size;
+	}
+	reader->at = at;
+	reader->next = place;
 }
 
 struct pmukit_error *decode_sample_places(const struct recording *recording,
                                           const struct window *window, size_t *position,
                                           struct sample_place *places, size_t *count)
 {
-	const uint8_t *record = window->bytes + *position, *end = window->bytes + window->size;
-	struct sample_place *place = places, *last = places + *count;
-	struct perf_event_header header;
+	struct place_reader reader = { window, *position, places, places + *count };
 
-	for (; record < end && place < last; record += header.size) {
-		prefetch_records(record);
-		header = record_header(record);
-		if (header.type != PERF_RECORD_SAMPLE)
+	while (reader.at < window->size && reader.next < reader.last) {
+		const uint8_t *record = window->bytes + reader.at;
+		struct perf_event_header header = record_header(record);
+
+		if (header.type != PERF_RECORD_SAMPLE) {
+			reader.at += header.size;
 			continue;
+		}
 
 		const struct recorded_event *event = find_sample_event(recording, record, false);
-		struct sample sample;
 
-		if (!event || header.size < event->layout->fixed_size ||
-		    !is_whole(event, record, header.size))
+		if (!event || header.size < event->layout->fixed_size)
 			return bad_sample(window, record, event);
-		decode_fixed(event, record, &sample);
-		*place++ = (struct sample_place){
-			sample.ip,    sample.time,    sample.period,
-			sample.pid,   sample.tid,     record - window->bytes,
-			event->index, sample.cpumode,
-		};
+
+		const struct sample_layout *layout = event->layout;
+
+		if (!recording->sample_id && event->attr.sample_type == USUAL_FIELDS)
+			decode_run(&reader, event, USUAL_LAYOUT(0), 0);
+		else if (!recording->sample_id &&
+		         event->attr.sample_type == (USUAL_FIELDS | PERF_SAMPLE_CALLCHAIN))
+			decode_run(&reader, event, USUAL_LAYOUT(PERF_SAMPLE_CALLCHAIN), 0);
+		else
+			decode_run(&reader, event, *layout, recording->sample_id);
+		if (window->bytes + reader.at == record)
+			return bad_sample(window, record, event);
 	}
-	*position = record - window->bytes;
-	*count = place - places;
+	*position = reader.at;
+	*count = reader.next - places;
 	return NULL;
 }
 

@@ -95,6 +95,7 @@ static struct pmukit_error *scan(struct recording *recording, struct window *run
 		struct perf_event_header header = header_in_file(bytes + at, swap);
 		bool is_sample = header.type == PERF_RECORD_SAMPLE;
 
+		prefetch_records(bytes + at);
 		if (header.size > size - at || header.size < RECORD_HEADER_SIZE)
 			break;
 		if (!is_sample || rewrites) {

@@ -71,9 +71,9 @@ static struct pmukit_error *double_slots(struct flat_tally *tally)
 }
 
 static struct pmukit_error *switch_task(struct flat_tally *tally, const struct tally_input *input,
-                                        const struct sample_place *place, uint64_t time,
-                                        struct current_task *task)
+                                        const struct sample_place *place, struct current_task *task)
 {
+	uint64_t time = feed_time(input->feed, input->held, place->position, place->time);
 	const struct cached_view *found = tasks_view_span(
 		input->feed->analysis->tasks, input->tasks, place->pid, place->tid, time);
 
@@ -81,45 +81,53 @@ static struct pmukit_error *switch_task(struct flat_tally *tally, const struct t
 	return intern_add(&tally->tasks, &found->view, sizeof(found->view), &task->id);
 }
 
-/* All the slots are fetched first, so that their cache misses overlap. */
+/* Counts for as long as the samples are of that task, and returns the first that is not. */
+static const struct sample_place *add_run(struct flat_tally *tally, const struct tally_input *input,
+                                          const struct sample_place *place,
+                                          const struct sample_place *end, struct current_task task)
+{
+	/* Copies, which the stores to the slots cannot change. */
+	const struct flat_tally table = *tally;
+	const uint64_t from = input->time_from, until = input->time_until;
+	const uint64_t start = input->held->position;
+	const bool is_timed = input->feed->is_timed;
+
+	for (; place < end; place++) {
+		uint64_t time = is_timed ? place->time : start + place->position;
+
+		if (place->time < from || place->time > until)
+			continue;
+		if (place->tid != task.tid || place->pid != task.pid || time < task.from ||
+		    time > task.until)
+			break;
+
+		struct flat_count count = {
+			place->ip, task.id, place->event, place->cpumode, 0, 0
+		};
+		struct flat_count *slot = find_slot(&table, &count, hash_of(&count));
+
+		if (!slot->samples) {
+			*slot = count;
+			tally->used++;
+		}
+		slot->samples++;
+		if (__builtin_add_overflow(slot->period, place->period, &slot->period))
+			tally->has_overflowed = true;
+	}
+	return place;
+}
+
 static struct pmukit_error *add_batch(struct flat_tally *tally, const struct tally_input *input,
-                                      const struct sample_place *places, size_t place_count,
+                                      const struct sample_place *place, size_t count,
                                       struct current_task *task)
 {
-	struct flat_count counts[BATCH_SIZE];
-	size_t hashes[BATCH_SIZE], kept = 0;
-	bool overflowed = false;
+	const struct sample_place *end = place + count;
 
 	if (tally->used + BATCH_SIZE >= tally->slot_count / 3)
 		TRY(double_slots(tally));
-	for (const struct sample_place *place = places; place < places + place_count; place++) {
-		uint64_t time = feed_time(input->feed, input->held, place->position, place->time);
-
-		if (place->time < input->time_from || place->time > input->time_until)
-			continue;
-		if (place->tid != task->tid || place->pid != task->pid || time < task->from ||
-		    time > task->until)
-			TRY(switch_task(tally, input, place, time, task));
-
-		struct flat_count count = { place->ip,      task->id, place->event,
-			                    place->cpumode, 1,        place->period };
-
-		counts[kept] = count;
-		hashes[kept] = hash_of(&count);
-		__builtin_prefetch(&tally->slots[hashes[kept++] & (tally->slot_count - 1)]);
-	}
-	for (size_t i = 0; i < kept; i++) {
-		struct flat_count *slot = find_slot(tally, &counts[i], hashes[i]);
-
-		if (slot->samples++) {
-			overflowed |= __builtin_add_overflow(slot->period, counts[i].period,
-			                                     &slot->period);
-		} else {
-			*slot = counts[i];
-			tally->used++;
-		}
-	}
-	return overflowed ? error_period_overflow() : NULL;
+	while ((place = add_run(tally, input, place, end, *task)) < end)
+		TRY(switch_task(tally, input, place, task));
+	return tally->has_overflowed ? error_period_overflow() : NULL;
 }
 
 struct pmukit_error *flat_tally_add(struct flat_tally *tally, const struct tally_input *input)

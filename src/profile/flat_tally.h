@@ -21,6 +21,7 @@ struct flat_count {
 struct flat_tally {
 	struct flat_count *slots;
 	size_t slot_count, used;
+	bool has_overflowed;
 	struct intern_table tasks; /* Of struct task_view. */
 };
 

@@ -6,7 +6,8 @@
 #define BATCH_BYTES (512 << 10)
 /* One thread reads, and cannot keep more than about this many busy. */
 #define MOST_THREADS 8
-#define QUEUED_FOR_EACH_THREAD 2
+/* With fewer, the reader counts too often, and the others then wait for it. */
+#define QUEUED_FOR_EACH_THREAD 6
 /* The usual 8 MiB each would count against a limit on the address space. */
 #define THREAD_STACK_SIZE (1 << 20)
 /*
