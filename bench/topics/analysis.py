@@ -57,9 +57,9 @@ def measure() -> Report:
             Result("Call-graph report, peak memory", "MB", peaks[0], "perf", peaks[1], 10),
             Result("`script`, 1 million stacks", "s", script[0], "perf", script[1], 5),
         ],
-        f"perf records bench/call_tree.c; the larger file repeats those samples. Median of"
-        f" {5 * ROUNDS} runs for the smaller flat report, {2 * ROUNDS + 1} for the larger and {ROUNDS} for"
-        " `script`; one run for the call graph. From the page"
-        " cache, with output discarded. The bare scan"
-        " counts each sample's address in a hash table, on one thread.",
+        "perf records bench/call_tree.c; the larger file repeats those samples. Median of"
+        f" {5 * ROUNDS} runs for the smaller flat report, {2 * ROUNDS + 1} for the larger and"
+        f" {ROUNDS} for `script`; one run for the call graph. From the page cache, with output"
+        " discarded. The bare scan maps the file and counts each sample's address in a hash table,"
+        " on one thread.",
     )

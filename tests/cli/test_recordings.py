@@ -339,3 +339,15 @@ def test_any_cut_or_flipped_bit_ends_in_a_report_or_an_error(tmp_path, form):
         result = run("report", "-i", path, status=None)
         assert result.returncode in (0, 2), (trial, at, result.stderr)
         assert result.returncode == 0 or str(path) in result.stderr, (trial, at, result.stderr)
+
+
+@pytest.mark.parametrize("more_fields", [0, build.CPU, build.CPU | build.WEIGHT])
+@pytest.mark.parametrize("view", [["--no-children", "-g", "none"], ["--children"]])
+def test_a_stack_longer_than_its_record_is_an_error_in_any_report(tmp_path, more_fields, view):
+    recording = Recording(Event(sample_type=build.BASIC | build.CALLCHAIN | more_fields))
+    for last in (1, 0x7777, 1):
+        recording.sample(0x1000, callchain=[last])
+    data = recording.to_bytes().replace(struct.pack("<2Q", 1, 0x7777), struct.pack("<2Q", 2, 0))
+    (tmp_path / "perf.data").write_bytes(data)
+    result = run("report", *view, cwd=tmp_path, status=2)
+    assert "too short for its fields" in result.stderr
