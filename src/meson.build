@@ -1,7 +1,8 @@
 library_sources = files(
   'api/catalog.c', 'api/data_source.c', 'api/events.c', 'api/handles.c', 'api/machine.c',
   'api/plan.c', 'api/regions.c',
-  'base/arena.c', 'base/error.c', 'base/file.c', 'base/installed.c', 'base/intern.c', 'base/scan.c',
+  'base/arena.c', 'base/error.c', 'base/file.c', 'base/hash_slots.c',
+  'base/installed.c', 'base/intern.c', 'base/scan.c',
   'base/suggest.c', 'base/text.c', 'base/vector.c',
   'catalog/catalog.c', 'catalog/check.c', 'catalog/compile.c', 'catalog/entry.c',
   'catalog/entry_code.c', 'catalog/entry_keys.c', 'catalog/format.c', 'catalog/imports.c',

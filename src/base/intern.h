@@ -14,7 +14,7 @@ struct interned {
 
 struct intern_table {
 	VECTOR(struct interned) keys; /* By id. */
-	struct intern_slot *slots;
+	struct hash_slot *slots;
 	size_t slot_count;
 	struct arena arena;
 };

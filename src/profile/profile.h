@@ -47,7 +47,7 @@ struct profile {
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;
 
-	struct entry_slot *slots; /* Finds an entry by its key, while counting. */
+	struct hash_slot *slots; /* Finds an entry by its key, while counting. */
 	size_t slot_count;
 	struct arena keys;
 	uint64_t key_bytes;
