@@ -70,7 +70,7 @@ struct sample_place {
 
 /*
  * Checks and decodes the next samples from `*position` on, which it advances. `*count` is the room
- * in `places`, and becomes the number that were found. Several times quicker than sample_decode().
+ * in `places`, and becomes the number that were found.
  */
 MUST_CHECK struct pmukit_error *decode_sample_places(const struct recording *recording,
                                                      const struct window *window, size_t *position,

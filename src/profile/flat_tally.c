@@ -44,9 +44,9 @@ static inline size_t hash_of(const struct flat_count *count)
 
 /* The slot of this count, or the free one where it belongs. */
 static inline struct flat_count *find_slot(const struct flat_tally *tally,
-                                           const struct flat_count *count, size_t hash)
+                                           const struct flat_count *count)
 {
-	for (;; hash++) {
+	for (size_t hash = hash_of(count);; hash++) {
 		struct flat_count *slot = &tally->slots[hash & (tally->slot_count - 1)];
 
 		if ((slot->ip == count->ip && owner_of(slot) == owner_of(count)) || !slot->samples)
@@ -65,7 +65,7 @@ static struct pmukit_error *double_slots(struct flat_tally *tally)
 	tally->slot_count = count;
 	for (size_t i = 0; i < old.slot_count; i++)
 		if (old.slots[i].samples)
-			*find_slot(tally, &old.slots[i], hash_of(&old.slots[i])) = old.slots[i];
+			*find_slot(tally, &old.slots[i]) = old.slots[i];
 	free(old.slots);
 	return NULL;
 }
@@ -104,7 +104,7 @@ static const struct sample_place *add_run(struct flat_tally *tally, const struct
 		struct flat_count count = {
 			place->ip, task.id, place->event, place->cpumode, 0, 0
 		};
-		struct flat_count *slot = find_slot(&table, &count, hash_of(&count));
+		struct flat_count *slot = find_slot(&table, &count);
 
 		if (!slot->samples) {
 			*slot = count;
