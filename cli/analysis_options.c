@@ -113,22 +113,23 @@ struct pmukit_error *reading_start_output(struct reading *reading)
 }
 
 /* Unlike a missing file, the report itself gives no sign of these, so they are always shown. */
-static bool is_about_wrong_file(const char *warning)
+static bool is_about_wrong_file(const struct notice *notice)
 {
-	return strstr(warning, " is another build") || strstr(warning, "symbols may be wrong");
+	return notice->kind == NOTICE_DOUBTFUL_NAMES;
 }
 
 static int compare_lines(const void *a, const void *b)
 {
-	const char *first = *(const char *const *)a, *second = *(const char *const *)b;
+	const struct notice *first = a, *second = b;
 
-	return is_about_wrong_file(second) - is_about_wrong_file(first) ?: strcmp(first, second);
+	return is_about_wrong_file(second) - is_about_wrong_file(first)
+	               ?: strcmp(first->line, second->line);
 }
 
 /* They are sorted because threads vary the order in which binaries are met. */
-static void print_symbol_warnings(const struct string_vector *warnings)
+static void print_symbol_warnings(const struct notices *warnings)
 {
-	AUTO_VECTOR struct string_vector sorted = { 0 };
+	AUTO_VECTOR struct notices sorted = { 0 };
 	size_t shown = warnings->count > MOST_WARNINGS && !getenv("PMUKIT_ALL_WARNINGS")
 	                       ? MOST_WARNINGS - 1
 	                       : warnings->count;
@@ -141,10 +142,10 @@ static void print_symbol_warnings(const struct string_vector *warnings)
 		vector_sort(&sorted, compare_lines);
 		warnings = &sorted;
 	}
-	while (shown < warnings->count && is_about_wrong_file(warnings->items[shown]))
+	while (shown < warnings->count && is_about_wrong_file(&warnings->items[shown]))
 		shown++;
 	for (size_t i = 0; i < shown; i++)
-		print_notice("warning: %s", warnings->items[i]);
+		print_notice("warning: %s", warnings->items[i].line);
 	if (shown < warnings->count)
 		print_notice("warning: %zu more about symbols; PMUKIT_ALL_WARNINGS=1 shows them",
 		             warnings->count - shown);
@@ -155,10 +156,10 @@ void reading_finish(struct reading *reading)
 	progress_finish(&reading->progress);
 	pager_finish(&reading->pager);
 	fflush(stdout);
-	vector_for_each(warning, &recording_totals(reading->analysis.recording)->warnings)
-		print_notice("warning: %s", *warning);
+	vector_for_each(warning, &recording_totals(reading->analysis.recording)->notices)
+		print_notice("warning: %s", warning->line);
 	if (!reading->ignores_symbols)
-		print_symbol_warnings(symbol_store_warnings(reading->analysis.symbols));
+		print_symbol_warnings(symbol_store_notices(reading->analysis.symbols));
 }
 
 void reading_free(struct reading *reading)

@@ -1,77 +1,21 @@
-library_sources = files(
-  'api/catalog.c', 'api/data_source.c', 'api/events.c', 'api/handles.c', 'api/machine.c',
-  'api/plan.c', 'api/regions.c',
-  'base/arena.c', 'base/error.c', 'base/file.c', 'base/hash_slots.c',
-  'base/installed.c', 'base/intern.c', 'base/scan.c',
-  'base/suggest.c', 'base/text.c', 'base/vector.c',
-  'catalog/catalog.c', 'catalog/check.c', 'catalog/compile.c', 'catalog/entry.c',
-  'catalog/entry_code.c', 'catalog/entry_keys.c', 'catalog/format.c', 'catalog/imports.c',
-  'catalog/kernel_arch.c', 'catalog/layer.c', 'catalog/lookup.c', 'catalog/mapfile.c',
-  'catalog/match.c', 'catalog/perfmon.c', 'catalog/perfmon_metrics.c',
-  'catalog/regex_cost.c', 'catalog/tree.c',
-  'catalog/tree_file.c', 'catalog/tree_read.c',
-  'count/cgroup.c', 'count/counters_open.c', 'count/counters_read.c', 'count/file_limit.c',
-  'count/name.c', 'count/open.c', 'count/probe.c', 'count/reading.c', 'count/region_page.c',
-  'count/region_plan.c', 'count/region_report.c', 'count/region_thread.c', 'count/region_totals.c',
-  'count/region_values.c', 'count/rehearsal.c', 'count/schedule.c', 'count/syscall.c',
-  'count/target.c', 'count/task.c', 'count/trial.c',
-  'event/branches.c', 'event/builtin.c', 'event/code_names.c', 'event/describe.c', 'event/event.c',
-  'event/modifiers.c', 'event/portable.c', 'event/resolve.c', 'event/syntax.c', 'event/terms.c',
-  'event/trace_events.c', 'event/unknown.c',
-  'machine/access.c', 'machine/arch.c', 'machine/cpu_list.c', 'machine/fields.c',
-  'machine/identity.c', 'machine/identity_arm.c', 'machine/identity_s390.c', 'machine/machine.c',
-  'machine/pmu.c', 'machine/pmu_sysfs.c', 'machine/topology.c', 'machine/tracefs.c',
-  'metric/bind.c', 'metric/definitions.c', 'metric/evaluate.c', 'metric/formula.c',
-  'metric/literals.c', 'metric/names.c', 'metric/operand.c', 'metric/select.c',
-  'metric/text_file.c', 'metric/topdown.c',
-  'model/amd.c', 'model/amd_rules.c', 'model/arm.c', 'model/arm_rules.c', 'model/book_parts.c',
-  'model/counter_index.c', 'model/cpu_choice.c', 'model/data_source.c', 'model/describe.c',
-  'model/event_listing.c',
-  'model/family.c', 'model/ibm_z.c', 'model/intel.c', 'model/intel_atom.c', 'model/intel_books.c',
-  'model/intel_core.c', 'model/intel_demand.c', 'model/intel_prepare.c', 'model/intel_registers.c',
-  'model/intel_uncore.c', 'model/intel_uncore_rules.c', 'model/mapping.c', 'model/memory_events.c',
-  'model/named_events.c', 'model/nds32.c', 'model/platform.c', 'model/power.c',
-  'model/power_books.c', 'model/power_rules.c', 'model/riscv.c', 'model/rules.c', 'model/sier.c',
-  'model/sources.c', 'model/widths.c', 'model/x86_meters.c',
-  'plan/bound.c', 'plan/bundles.c', 'plan/check.c', 'plan/conflict.c', 'plan/fit.c', 'plan/pack.c',
-  'plan/plan.c', 'plan/planner.c',
-)
+library_sources = []
+analysis_sources = []
+output_sources = []
 
-analysis_sources = files(
-  'memory/accesses.c', 'memory/field_names.c', 'memory/heap_blocks.c', 'memory/heap_log.c',
-  'memory/heap_reader.c', 'memory/heap_session.c', 'memory/latency.c', 'memory/mem_rows.c',
-  'memory/mem_rows_finish.c', 'memory/mem_rows_keys.c', 'memory/object_globals.c',
-  'memory/object_heap.c', 'memory/object_images.c', 'memory/object_stacks.c', 'memory/objects.c',
-  'memory/recovery.c', 'memory/sharing.c', 'memory/sharing_advice.c', 'memory/sharing_count.c',
-  'memory/sharing_verdict.c', 'memory/type_evidence.c', 'memory/type_layout.c',
-  'memory/type_moves.c', 'memory/type_variables.c', 'memory/x86_decode.c', 'memory/x86_function.c',
-  'memory/x86_image.c', 'memory/x86_site.c', 'memory/x86_values.c',
-  'perfdata/events.c', 'perfdata/features.c', 'perfdata/file_header.c', 'perfdata/folder.c',
-  'perfdata/input.c', 'perfdata/recording.c', 'perfdata/rewrite.c', 'perfdata/samples.c',
-  'perfdata/task_records.c', 'perfdata/user_records.c', 'perfdata/windows.c', 'perfdata/writer.c',
-  'perfdata/writer_bytes.c',
-  'profile/address_space.c', 'profile/analysis.c', 'profile/call_tree.c', 'profile/difference.c',
-  'profile/entries.c', 'profile/event_names.c', 'profile/feed.c', 'profile/filter.c',
-  'profile/flat_tally.c', 'profile/frames.c', 'profile/merge.c', 'profile/named_stacks.c', 'profile/naming.c',
-  'profile/places.c', 'profile/profile.c', 'profile/replay.c', 'profile/rows.c',
-  'profile/sort_keys.c', 'profile/stacks.c', 'profile/tally.c', 'profile/tasks.c',
-  'record/attrs.c', 'record/choose.c', 'record/describe_host.c', 'record/describe_topology.c',
-  'record/describe_tracepoints.c', 'record/existing.c', 'record/intake.c', 'record/memory_method.c',
-  'record/memory_probe.c', 'record/recorder.c', 'record/registers.c', 'record/ring.c',
-  'record/samplers.c', 'record/samplers_open.c', 'record/settings.c',
-  'saved/csv_line.c', 'saved/input.c', 'saved/json_line.c', 'saved/lines.c', 'saved/number.c',
-  'saved/region_row.c', 'saved/runs.c', 'saved/saved.c', 'saved/text_line.c', 'saved/totals.c',
-  'saved/words.c',
-  'stats/change.c', 'stats/outliers.c',
-  'symbol/build_id.c', 'symbol/demangle.c', 'symbol/dwarf.c', 'symbol/dwarf_files.c',
-  'symbol/dwarf_ranges.c', 'symbol/dwarf_source.c', 'symbol/dwarf_walk.c', 'symbol/elf_file.c',
-  'symbol/elf_symbols.c', 'symbol/image.c', 'symbol/jit_map.c', 'symbol/kallsyms.c',
-  'symbol/kernel.c', 'symbol/locate.c', 'symbol/named_file.c', 'symbol/plt.c', 'symbol/search.c',
-  'symbol/store.c', 'symbol/table.c', 'symbol/unpack.c', 'symbol/unwind.c', 'symbol/unwind_abi.c',
-  'symbol/unwind_rules.c', 'symbol/unwind_state.c',
-)
-
-output_sources = files(
-  'output/escape.c', 'output/flush.c', 'output/json.c', 'output/number.c', 'output/openmetrics.c',
-  'output/pager.c', 'output/progress.c', 'output/table.c', 'output/terminal.c',
-)
+subdir('api')
+subdir('base')
+subdir('catalog')
+subdir('count')
+subdir('event')
+subdir('machine')
+subdir('memory')
+subdir('metric')
+subdir('model')
+subdir('output')
+subdir('perfdata')
+subdir('plan')
+subdir('profile')
+subdir('record')
+subdir('saved')
+subdir('stats')
+subdir('symbol')

@@ -4,11 +4,26 @@ if not cmocka.found()
 endif
 
 foreach name : [
-  'test_address_space', 'test_api', 'test_base', 'test_catalog', 'test_change', 'test_heap',
+  'test_address_space',
+  'test_api',
+  'test_base',
+  'test_catalog',
+  'test_change',
   'test_event_round_trip',
-  'test_latency', 'test_machine', 'test_metric', 'test_model', 'test_reading', 'test_recording',
-  'test_recovery', 'test_regions', 'test_ring', 'test_solver', 'test_symbols', 'test_table',
+  'test_heap',
+  'test_latency',
+  'test_machine',
+  'test_metric',
+  'test_model',
+  'test_reading',
+  'test_recording',
+  'test_recovery',
+  'test_regions',
+  'test_ring',
   'test_round_trip',
+  'test_solver',
+  'test_symbols',
+  'test_table',
 ]
   executable(name, 'unit' / name + '.c', dependencies: [analysis_dep, cmocka])
 endforeach
@@ -17,7 +32,11 @@ subdir('fuzz')
 
 # Workloads with known behaviour.
 foreach name : [
-  'block_perf_events', 'busy_threads', 'heap_user', 'manual_workload', 'signal_parent',
+  'block_perf_events',
+  'busy_threads',
+  'heap_user',
+  'manual_workload',
+  'signal_parent',
   'touch_pages',
 ]
   executable(
@@ -28,7 +47,10 @@ endforeach
 
 # Stand-ins for hardware, which tests preload.
 foreach name : [
-  'preload_clock_as_pmu', 'preload_doctor_pmu', 'preload_fake_pmu', 'preload_faults',
+  'preload_clock_as_pmu',
+  'preload_doctor_pmu',
+  'preload_fake_pmu',
+  'preload_faults',
 ]
   shared_module(name, 'programs' / name + '.c', name_prefix: '', override_options: ['b_sanitize=none'])
 endforeach

@@ -132,8 +132,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(print(&c2c, options.format));
 	reading_finish(&c2c.reading);
 	if (c2c.stream.objects)
-		vector_for_each(warning, object_store_warnings(c2c.stream.objects))
-			print_notice("warning: %s", *warning);
+		vector_for_each(warning, object_store_notices(c2c.stream.objects))
+			print_notice("warning: %s", warning->line);
 	if (options.format != C2C_TABLE && !sharing->lines.count)
 		print_notice("%s", c2c_why_empty(sharing));
 	return NULL;

@@ -90,9 +90,9 @@ static struct pmukit_error *record_memory(const struct command *command, int arg
 		TRY(heap_session_start(&heap, &job.settings));
 		job.heap = &heap;
 	}
-	vector_for_each(line, &choice.notices.lines)
+	vector_for_each(notice, &choice.notices)
 		if (!job.quiet)
-			print_notice("%s", *line);
+			print_notice("%s", notice->line);
 	if (choice.method == METHOD_TIMER && x86_decoder_missing())
 		print_notice(
 			"warning: %s, so only another build can find this recording's addresses",

@@ -67,8 +67,8 @@ static void print_json(const struct memory_choice *choice, const struct event_li
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "method", memory_method_names[choice->method]);
 	json_begin_array(&json, "notes");
-	vector_for_each(line, &choice->notices.lines)
-		json_put_string(&json, NULL, *line);
+	vector_for_each(notice, &choice->notices)
+		json_put_string(&json, NULL, notice->line);
 	json_end_array(&json);
 	json_begin_array(&json, "events");
 	vector_for_each(event, &list->events)
@@ -130,8 +130,8 @@ struct pmukit_error *print_memory_attrs(const struct memory_choice *choice,
 		return NULL;
 	}
 	printf("Method: %s\n", memory_method_names[choice->method]);
-	vector_for_each(line, &choice->notices.lines) {
-		print_visible(stdout, *line);
+	vector_for_each(notice, &choice->notices) {
+		print_visible(stdout, notice->line);
 		putchar('\n');
 	}
 	vector_for_each(event, &list.events)

@@ -135,8 +135,8 @@ static void print_notices(const struct mem_report *report)
 	const char *path = report->reading.analysis.header->path;
 	bool keeps_any = false;
 
-	vector_for_each(warning, object_store_warnings(stream->objects))
-		print_notice("warning: %s", *warning);
+	vector_for_each(warning, object_store_notices(stream->objects))
+		print_notice("warning: %s", warning->line);
 	vector_for_each(event, &report->profile.events)
 		keeps_any |= event->cost.samples > 0;
 	if (!stream->samples)

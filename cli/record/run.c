@@ -33,10 +33,10 @@ static void run_free(struct run *run)
 
 static void show_notices(struct run *run)
 {
-	vector_for_each(line, &run->recorder.notices.lines)
+	vector_for_each(notice, &run->recorder.notices)
 		if (!run->job->quiet)
-			print_notice("%s", *line);
-	run->recorder.notices.lines.count = 0;
+			print_notice("%s", notice->line);
+	notices_free(&run->recorder.notices);
 }
 
 static int64_t now_ms(void)

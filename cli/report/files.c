@@ -42,10 +42,10 @@ static struct pmukit_error *warn(struct report *part, struct intern_table *seen)
 	uint32_t id;
 
 	if (report_uses_symbols(part))
-		vector_for_each(warning, symbol_store_warnings(analysis->symbols))
-			TRY(intern_add(seen, *warning, strlen(*warning), &id));
+		vector_for_each(warning, symbol_store_notices(analysis->symbols))
+			TRY(intern_add(seen, warning->line, strlen(warning->line), &id));
 	part->reading.ignores_symbols = seen->keys.count == count;
-	if (!part->reading.ignores_symbols || recording_totals(analysis->recording)->warnings.count)
+	if (!part->reading.ignores_symbols || recording_totals(analysis->recording)->notices.count)
 		print_notice("in %s:", analysis->header->path);
 	reading_finish(&part->reading);
 	report_explain_emptiness(part);

@@ -44,7 +44,7 @@ static struct pmukit_error *open_by_id(struct heap_log *log, uint64_t id)
 
 	if (!stop->time)
 		return NULL;
-	return notices_add(&log->reader.warnings,
+	return notices_add(&log->reader.notices, NOTICE_LOST_DATA, NULL,
 	                   "heap logging stopped early in process %u (%s); its later samples have "
 	                   "no heap object",
 	                   le32toh(stop->pid), strerror((int)le32toh(stop->error_number)));
@@ -82,9 +82,9 @@ bool heap_log_is_empty(const struct heap_log *log)
 	return !log->reader.chunks.count;
 }
 
-const struct string_vector *heap_log_warnings(const struct heap_log *log)
+const struct notices *heap_log_notices(const struct heap_log *log)
 {
-	return &log->reader.warnings.lines;
+	return &log->reader.notices;
 }
 
 static struct heap_process *find_process(struct heap_log *log, uint64_t pid)

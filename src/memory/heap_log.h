@@ -1,6 +1,7 @@
 /* Which allocation held an address at a time. One thread at a time. */
 #pragma once
 
+#include "base/notice.h"
 #include "perfdata/recording.h"
 
 struct heap_log;
@@ -33,4 +34,4 @@ MUST_CHECK struct pmukit_error *heap_log_find(struct heap_log *log, uint32_t pid
                                               const struct heap_allocation **found);
 
 /* Lines for the user: a missing, cut or damaged log. Complete after the last look-up. */
-const struct string_vector *heap_log_warnings(const struct heap_log *log);
+const struct notices *heap_log_notices(const struct heap_log *log);

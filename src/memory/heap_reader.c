@@ -26,7 +26,7 @@ void heap_reader_free(struct heap_reader *reader)
 		free(chunk->words);
 	vector_free(&reader->chunks);
 	vector_free(&reader->open);
-	notices_free(&reader->warnings);
+	notices_free(&reader->notices);
 	close_at(&reader->fd);
 }
 
@@ -36,7 +36,7 @@ static struct pmukit_error *note_damage(struct heap_reader *reader, const char *
 	if (reader->is_damaged)
 		return NULL;
 	reader->is_damaged = true;
-	return notices_add(&reader->warnings,
+	return notices_add(&reader->notices, NOTICE_CUT_FILE, NULL,
 	                   "%s is %s at offset %" PRIu64 "; some samples may have no heap object, "
 	                   "or one that had been freed",
 	                   reader->path, fault, offset);
@@ -79,7 +79,7 @@ static struct pmukit_error *open_file(struct heap_reader *reader, const char *re
 static struct pmukit_error *find_file(struct heap_reader *reader, const char *recording,
                                       uint64_t id)
 {
-	struct arena *arena = &reader->warnings.arena;
+	struct arena *arena = &reader->notices.texts.arena;
 	int whole = (int)strlen(recording), stem = whole - (has_suffix(recording, ".old") ? 4 : 0);
 
 	if (strcmp(recording, "-") == 0)
@@ -168,7 +168,7 @@ struct pmukit_error *heap_reader_open(struct heap_reader *reader, const char *re
 	struct pmukit_error *error = find_file(reader, recording_path, id);
 
 	if (error)
-		return notices_add(&reader->warnings,
+		return notices_add(&reader->notices, NOTICE_MISSING_NAMES, NULL,
 		                   "heap objects are not named, for want of the heap log: %s",
 		                   pmukit_error_message(error));
 	return list_chunks(reader);

@@ -3,7 +3,7 @@
 
 #include "memory/heap_format.h"
 
-#include "record/notices.h"
+#include "base/notice.h"
 
 struct heap_record {
 	enum heap_record_kind kind;
@@ -22,7 +22,7 @@ struct heap_reader {
 	size_t started;                   /* How many of them have been loaded. */
 	VECTOR(struct heap_chunk *) open; /* A binary heap, by next record. */
 	bool is_damaged;
-	struct notices warnings;
+	struct notices notices;
 };
 
 /* A log that is missing or cannot be used gives a warning and no records. */

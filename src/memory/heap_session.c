@@ -118,13 +118,14 @@ static struct pmukit_error *seal_log(int fd, const char *path, struct notices *n
 	if (pwrite(fd, &size, sizeof(size), offsetof(struct heap_header, final_size)) < 0)
 		return error_system(errno, "cannot write %s", path);
 	if (header.next_stop)
-		return notices_add(notices,
+		return notices_add(notices, NOTICE_LOST_DATA, NULL,
 		                   "heap logging stopped early in %" PRIu64 " process%s: %s",
 		                   header.next_stop, header.next_stop == 1 ? "" : "es",
 		                   strerror((int)le32toh(header.stops[0].error_number)));
 	if (status.st_size <= HEAP_UNIT)
-		return notices_add(notices, "no allocations were logged: --heap cannot see into a "
-		                            "static or setuid program");
+		return notices_add(notices, NOTICE_MISSING_NAMES, NULL,
+		                   "no allocations were logged: --heap cannot see into a "
+		                   "static or setuid program");
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* The recorder's side of --heap: it makes the log that the preloaded library fills. */
 #pragma once
 
-#include "record/notices.h"
+#include "base/notice.h"
 #include "record/settings.h"
 
 /* Zero-initialise it. */

@@ -85,14 +85,9 @@ struct pmukit_error *image_read_variables(struct object_store *store, struct dat
 		return variable_index_read(&image->variables, &units);
 	if (is_system_file(image->binary->path))
 		return NULL;
-
-	const char *warning = arena_printf(
-		&store->arena,
-		"%s has no debug information, so its fields have no names; build it with -g",
-		image->binary->path);
-
-	TRY_ALLOC(warning);
-	return vector_push(&store->warnings, warning);
+	return notices_add(&store->notices, NOTICE_MISSING_NAMES, "build it with -g",
+	                   "%s has no debug information, so its fields have no names",
+	                   image->binary->path);
 }
 
 static const struct mapping *code_below(const struct address_space *space,

@@ -51,7 +51,7 @@ struct recent_code {
 struct object_store {
 	struct analysis *analysis;
 	struct arena arena;
-	struct string_vector warnings;
+	struct notices notices;
 	struct field_table fields;
 	struct memo objects, globals, stacks, sites, register_types;
 	VECTOR(struct data_image *) images; /* By the binary's id; NULL until it is used. */
@@ -60,7 +60,7 @@ struct object_store {
 	struct global *recent_globals[GLOBAL_SLOTS];
 
 	struct heap_log *heap;
-	size_t binaries_offered, heap_warnings_taken;
+	size_t binaries_offered;
 	struct task_cache allocating_tasks;
 	struct recent_code recent_sites[CODE_SLOTS], recent_bases[CODE_SLOTS];
 };

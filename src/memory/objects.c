@@ -73,25 +73,18 @@ void object_store_free(struct object_store *store)
 	memo_free(&store->sites);
 	memo_free(&store->register_types);
 	field_table_free(&store->fields);
-	vector_free(&store->warnings);
+	notices_free(&store->notices);
 	arena_free(&store->arena);
 	free(store);
 }
 
-const struct string_vector *object_store_warnings(struct object_store *store)
+const struct notices *object_store_notices(struct object_store *store)
 {
-	const struct string_vector *heap = heap_log_warnings(store->heap);
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error =
+		notices_add_all(&store->notices, heap_log_notices(store->heap));
 
-	while (store->heap_warnings_taken < heap->count) {
-		AUTO_POINTER(pmukit_error_free)
-		struct pmukit_error *error =
-			vector_push(&store->warnings, heap->items[store->heap_warnings_taken]);
-
-		if (error)
-			break;
-		store->heap_warnings_taken++;
-	}
-	return &store->warnings;
+	return &store->notices;
 }
 
 /* Whatever the lost index was, it moved the address by whole elements. */

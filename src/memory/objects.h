@@ -51,4 +51,4 @@ objects_find(struct object_store *store, const struct task_view *task, const str
              const struct mapping **shared_file);
 
 /* Lines for the user: a damaged heap log, missing debug information. */
-const struct string_vector *object_store_warnings(struct object_store *store);
+const struct notices *object_store_notices(struct object_store *store);

@@ -72,11 +72,10 @@ static struct pmukit_error *read_events(struct recording *recording,
 
 static struct pmukit_error *warn_of_cut_features(struct recording *recording)
 {
-	return recording_warn(recording,
-	                      "%s is cut at offset %" PRIu64
-	                      ", after its last sample: event names, "
-	                      "build ids and the machine's description may be missing",
-	                      recording->input.name, recording->input.size);
+	return notices_add(&recording->totals.notices, NOTICE_CUT_FILE, NULL,
+	                   "%s is cut at offset %" PRIu64 ", after its last sample: event names, "
+	                   "build ids and the machine's description may be missing",
+	                   recording->input.name, recording->input.size);
 }
 
 static struct pmukit_error *read_features(struct recording *recording,

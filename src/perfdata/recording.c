@@ -87,17 +87,6 @@ struct pmukit_error *check_name_length(const char *name)
 	return NULL;
 }
 
-struct pmukit_error *recording_warn(struct recording *recording, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	const char *line = arena_vprintf(&recording->arena, format, arguments);
-	va_end(arguments);
-	TRY_ALLOC(line);
-	return vector_push(&recording->totals.warnings, line);
-}
-
 static struct pmukit_error *warn_of_unread_data(struct recording *recording)
 {
 	const struct recording_totals *totals = &recording->totals;
@@ -106,17 +95,18 @@ static struct pmukit_error *warn_of_unread_data(struct recording *recording)
 	vector_for_each(event, &recording->header.events)
 		samples_hold_aux |= ((*event)->attr.sample_type & PERF_SAMPLE_AUX) != 0;
 	if (totals->aux_bytes)
-		TRY(recording_warn(recording,
-		                   "skipped %" PRIu64 " bytes of AUX data (a hardware trace); "
-		                   "'perf inject --itrace' turns it into samples",
-		                   totals->aux_bytes));
+		TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA,
+		                "'perf inject --itrace' turns it into samples",
+		                "skipped %" PRIu64 " bytes of AUX data (a hardware trace)",
+		                totals->aux_bytes));
 	if (samples_hold_aux)
-		TRY(recording_warn(recording, "skipped the AUX data inside samples"));
+		TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA, NULL,
+		                "skipped the AUX data inside samples"));
 	for (uint32_t type = 0; type < RECORD_TYPE_LIMIT; type++) {
 		if (totals->records[type] && !type_names[type])
-			TRY(recording_warn(recording,
-			                   "skipped records of unknown type %u: %" PRIu64, type,
-			                   totals->records[type]));
+			TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA, NULL,
+			                "skipped records of unknown type %u: %" PRIu64, type,
+			                totals->records[type]));
 	}
 	return NULL;
 }
@@ -133,23 +123,21 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 	else
 		totals->lost_samples = recording->lost_records + recording->reported_lost_samples;
 	if (totals->lost_samples)
-		TRY(recording_warn(recording,
-		                   "%" PRIu64 " %s lost while recording, and %" PRIu64
-		                   " kept; sample less often, or use a larger buffer (-m)",
-		                   totals->lost_samples,
-		                   totals->lost_samples == 1 ? "sample was" : "samples were",
-		                   totals->records[PERF_RECORD_SAMPLE]));
+		TRY(notices_add(&recording->totals.notices, NOTICE_LOST_DATA,
+		                "sample less often, or use a larger buffer (-m)",
+		                "%" PRIu64 " %s lost while recording, and %" PRIu64 " kept",
+		                totals->lost_samples,
+		                totals->lost_samples == 1 ? "sample was" : "samples were",
+		                totals->records[PERF_RECORD_SAMPLE]));
 	if (throttles)
-		TRY(recording_warn(
-			recording,
-			"the kernel throttled sampling %" PRIu64
-			" time%s, so busy stretches have too few samples; sample less often",
-			throttles, throttles == 1 ? "" : "s"));
+		TRY(notices_add(&recording->totals.notices, NOTICE_LOST_DATA, "sample less often",
+		                "the kernel throttled sampling %" PRIu64
+		                " time%s, so busy stretches have too few samples",
+		                throttles, throttles == 1 ? "" : "s"));
 	if (recording->backward_reads)
-		TRY(recording_warn(
-			recording,
-			"left out counter values that were below an earlier one: %" PRIu64,
-			recording->backward_reads));
+		TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA, NULL,
+		                "left out counter values that were below an earlier one: %" PRIu64,
+		                recording->backward_reads));
 	return warn_of_unread_data(recording);
 }
 
@@ -188,7 +176,7 @@ void recording_free(struct recording *recording)
 	vector_free(&recording->header.files);
 	vector_free(&recording->header.pmus);
 	vector_free(&recording->header.parts);
-	vector_free(&recording->totals.warnings);
+	notices_free(&recording->totals.notices);
 	vector_free(&recording->ids);
 	vector_free(&recording->event_types);
 	vector_free(&recording->event_updates);

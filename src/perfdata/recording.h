@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "base/vector.h"
+#include "base/notice.h"
 #include "machine/arch.h"
 #include "perfdata/format.h"
 
@@ -92,7 +92,7 @@ struct recording_totals {
 	uint64_t lost_samples;
 	uint64_t aux_bytes;
 	/* Lines for the user: a cut file and its offset, skipped AUX data, losses, throttling. */
-	struct string_vector warnings; /* Complete once the last window is read. */
+	struct notices notices; /* Complete once the last window is read. */
 };
 
 /* `path` may also be a folder from `perf record --threads` or --kcore. */

@@ -129,8 +129,6 @@ ERROR_RESULT struct pmukit_error *error_in_record(const struct window *window,
                                                   const uint8_t *record, const char *fault);
 /* The error does not say where the name is. */
 MUST_CHECK struct pmukit_error *check_name_length(const char *name);
-MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *recording_warn(struct recording *recording,
-                                                                 const char *format, ...);
 ERROR_RESULT struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
                                                 struct pmukit_error *inner);
 MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);

@@ -173,21 +173,20 @@ static struct pmukit_error *finish(struct recording *recording, uint64_t offset)
 		return error_at(recording, PMUKIT_INVALID, offset,
 		                "the data is damaged: a record runs past its end");
 	if (input->has_shrunk)
-		return recording_warn(recording,
-		                      "%s shrank while it was read: read the whole records, up to "
-		                      "offset %" PRIu64,
-		                      input->name, offset);
+		return notices_add(&recording->totals.notices, NOTICE_CUT_FILE, NULL,
+		                   "%s shrank while it was read: read the whole records, up to "
+		                   "offset %" PRIu64,
+		                   input->name, offset);
 	if (recording->is_unfinished)
-		return recording_warn(
-			recording,
-			"%s was not finished (its recorder was killed, ran out of disk "
-			"or still runs): read the whole records, up to offset %" PRIu64
-			"; event names and build ids may be missing",
-			input->name, offset);
+		return notices_add(&recording->totals.notices, NOTICE_CUT_FILE, NULL,
+		                   "%s was not finished (its recorder was killed, ran out of disk "
+		                   "or still runs): read the whole records, up to offset %" PRIu64
+		                   "; event names and build ids may be missing",
+		                   input->name, offset);
 	if (is_partial || recording->is_cut || buffer_left(&recording->inflater.buffer))
-		return recording_warn(
-			recording, "%s is cut short: read the whole records, up to offset %" PRIu64,
-			input->name, offset);
+		return notices_add(&recording->totals.notices, NOTICE_CUT_FILE, NULL,
+		                   "%s is cut short: read the whole records, up to offset %" PRIu64,
+		                   input->name, offset);
 	return NULL;
 }
 

@@ -85,7 +85,8 @@ static struct pmukit_error *fall_back(struct event_list *list, struct machine *m
 		if (!is_cycles(event) || is_spread_group(list, event) ||
 		    !explain_missing_sampler(event, machine, &reason))
 			continue;
-		TRY(notices_add(notices, "sampling cpu-clock instead of %s: %s", event->name,
+		TRY(notices_add(notices, NOTICE_FALLBACK, NULL,
+		                "sampling cpu-clock instead of %s: %s", event->name,
 		                text_string(&reason)));
 		become_cpu_clock(event);
 		drop_later_copies(list, event - list->events.items);
@@ -105,7 +106,7 @@ static struct pmukit_error *check_frequency(const struct record_settings *settin
 			wanted = MAX(wanted, event->attr.sample_freq);
 	if (wanted <= highest)
 		return NULL;
-	return notices_add(notices,
+	return notices_add(notices, NOTICE_FALLBACK, NULL,
 	                   "sampling at %llu Hz, not %llu: that is the limit in the sysctl "
 	                   "kernel.perf_event_max_sample_rate",
 	                   (unsigned long long)highest, (unsigned long long)wanted);

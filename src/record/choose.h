@@ -1,7 +1,7 @@
 /* The events to sample on this machine. */
 #pragma once
 
-#include "record/notices.h"
+#include "base/notice.h"
 #include "record/settings.h"
 
 /* Parses the settings' events, or cycles. Where cycles cannot be sampled, cpu-clock stands in. */

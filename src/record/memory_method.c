@@ -119,10 +119,11 @@ static struct pmukit_error *use_hardware(struct chooser *chooser)
 	struct memory_choice *choice = chooser->choice;
 
 	chooser->settings->sample_bits |= hardware_sample_bits(chooser);
-	TRY(notices_add(&choice->notices, "sampling memory accesses with %s", choice->events.data));
+	TRY(notices_add(&choice->notices, NOTICE_HINT, NULL, "sampling memory accesses with %s",
+	                choice->events.data));
 	vector_for_each(event, &chooser->events)
 		if (event->caveat)
-			TRY(notices_add(&choice->notices, "%s", event->caveat));
+			TRY(notices_add(&choice->notices, NOTICE_HINT, NULL, "%s", event->caveat));
 	return NULL;
 }
 
@@ -134,7 +135,7 @@ static struct pmukit_error *use_software(struct chooser *chooser, const char *ev
 	chooser->events.count = 0;
 	text_truncate(&choice->events, 0);
 	text_add(&choice->events, event);
-	return notices_add(&choice->notices, "%s%s%s", description,
+	return notices_add(&choice->notices, NOTICE_FALLBACK, NULL, "%s%s%s", description,
 	                   chooser->obstacle.length ? ": " : "", text_string(&chooser->obstacle));
 }
 
@@ -182,9 +183,10 @@ static struct pmukit_error *mention_idle_options(const struct chooser *chooser)
 		separates |= event->samples_loads != event->samples_stores;
 	}
 	if (request->load_latency != LATENCY_NOT_GIVEN && !has_latency)
-		TRY(notices_add(notices, "--ldlat has no effect: it needs Intel's mem-loads"));
+		TRY(notices_add(notices, NOTICE_HINT, NULL,
+		                "--ldlat has no effect: it needs Intel's mem-loads"));
 	if (request->loads != request->stores && !separates)
-		TRY(notices_add(notices,
+		TRY(notices_add(notices, NOTICE_HINT, NULL,
 		                "--type has no effect: one event samples loads and stores"));
 	return NULL;
 }

@@ -1,7 +1,7 @@
 /* Chooses how to sample data addresses on a machine, and completes the settings for it. */
 #pragma once
 
-#include "record/notices.h"
+#include "base/notice.h"
 #include "record/settings.h"
 
 /* Low enough to cost a virtual machine, where each interrupt leaves the guest, under 5%. */

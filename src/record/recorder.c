@@ -25,9 +25,9 @@ static struct pmukit_error *mention_inheritance(struct recorder *recorder)
 		return NULL;
 	vector_for_each(event, &recorder->events.events)
 		if (event->flags.sample_read)
-			return notices_add(&recorder->notices,
-			                   "with :S, new threads and children are not sampled; "
-			                   "add -a to see them");
+			return notices_add(&recorder->notices, NOTICE_FALLBACK,
+			                   "add -a to see them",
+			                   "with :S, new threads and children are not sampled");
 	return NULL;
 }
 
@@ -58,9 +58,10 @@ static struct pmukit_error *describe_kernel(struct recorder *recorder, struct sy
 		return NULL;
 	vector_for_each(event, &recorder->samplers.events)
 		if (!event->attr.exclude_kernel)
-			return notices_add(&recorder->notices,
+			return notices_add(&recorder->notices, NOTICE_MISSING_NAMES,
+			                   "see the sysctl kernel.kptr_restrict",
 			                   "the kernel's addresses are hidden, so its samples will "
-			                   "have no names; see the sysctl kernel.kptr_restrict");
+			                   "have no names");
 	return NULL;
 }
 
@@ -204,22 +205,20 @@ static struct pmukit_error *mention_losses(const struct record_totals *totals,
 	double one_percent = (double)(totals->samples + totals->lost + totals->dropped) / 100;
 
 	if (totals->lost)
-		TRY(notices_add(notices,
+		TRY(notices_add(notices, NOTICE_LOST_DATA, "raise -m, or sample less often",
 		                "lost %" PRIu64
-		                " samples or other records (%.1f%%) to full buffers; "
-		                "raise -m, or sample less often",
+		                " samples or other records (%.1f%%) to full buffers",
 		                totals->lost, (double)totals->lost / one_percent));
 	if (totals->dropped)
-		TRY(notices_add(
-			notices,
-			"the kernel or the PMU dropped %" PRIu64
-			" sample%s (%.1f%%) although the buffers had room; lower -F, or raise -c",
-			totals->dropped, totals->dropped == 1 ? "" : "s",
-			(double)totals->dropped / one_percent));
+		TRY(notices_add(notices, NOTICE_LOST_DATA, "lower -F, or raise -c",
+		                "the kernel or the PMU dropped %" PRIu64
+		                " sample%s (%.1f%%) although the buffers had room",
+		                totals->dropped, totals->dropped == 1 ? "" : "s",
+		                (double)totals->dropped / one_percent));
 	if (totals->throttles)
-		TRY(notices_add(notices,
-		                "the kernel throttled sampling %" PRIu64 " time%s, so busy periods "
-		                "have too few samples; lower -F, or raise -c",
+		TRY(notices_add(notices, NOTICE_LOST_DATA, "lower -F, or raise -c",
+		                "the kernel throttled sampling %" PRIu64
+		                " time%s, so busy periods have too few samples",
 		                totals->throttles, totals->throttles == 1 ? "" : "s"));
 	return NULL;
 }
@@ -229,8 +228,9 @@ static struct pmukit_error *mention_cpu_changes(struct recorder *recorder)
 	bool have_changed;
 
 	TRY(target_check_cpus(recorder->target, &have_changed));
-	return have_changed ? notices_add(&recorder->notices, "a CPU went offline or came online, "
-	                                                      "and has no samples from then on")
+	return have_changed ? notices_add(&recorder->notices, NOTICE_LOST_DATA, NULL,
+	                                  "a CPU went offline or came online, "
+	                                  "and has no samples from then on")
 	                    : NULL;
 }
 

@@ -84,7 +84,8 @@ struct pmukit_error *samplers_map(struct samplers *samplers, size_t pages, struc
 				                    buffer->cpu);
 	if (pages || bytes >= USUAL_BUFFER_BYTES)
 		return NULL;
-	return notices_add(notices, "each CPU's buffer has only %zu KiB; if samples are lost, %s",
+	return notices_add(notices, NOTICE_FALLBACK, NULL,
+	                   "each CPU's buffer has only %zu KiB; if samples are lost, %s",
 	                   bytes / 1024, fix);
 }
 

@@ -1,8 +1,8 @@
 /* Events opened to sample, and the ring buffers that they share: one for each CPU. */
 #pragma once
 
+#include "base/notice.h"
 #include "perfdata/writer.h"
-#include "record/notices.h"
 #include "record/ring.h"
 #include "record/settings.h"
 

@@ -256,9 +256,11 @@ struct pmukit_error *samplers_open(struct samplers *samplers, const struct event
 		                         ? "the tasks have ended"
 		                         : "no event exists on the chosen CPUs");
 	if (opener.guest_note)
-		TRY(notices_add(notices, "%s", opener.guest_note));
+		TRY(notices_add(notices, NOTICE_FALLBACK, NULL, "%s", opener.guest_note));
 	if (!opener.user_only)
 		return NULL;
-	return notices_add(notices, "sampling user code only; for the kernel too, run as root or "
-	                            "set the sysctl kernel.perf_event_paranoid to 1");
+	return notices_add(
+		notices, NOTICE_FALLBACK,
+		"for the kernel too, run as root or set the sysctl kernel.perf_event_paranoid to 1",
+		"sampling user code only");
 }

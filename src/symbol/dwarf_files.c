@@ -133,9 +133,10 @@ static struct pmukit_error *open_shared(struct debug_info *debug, struct binary_
 		if (open_if_same_build(*path, &id, &state->shared.file))
 			return begin_dwarf(debug, &state->shared);
 	}
-	return store_warn(debug->store,
-	                  "some debug information of %s is missing: no file %s has the build id %s",
-	                  state->binary->name, name, digits);
+	return notices_add(
+		&debug->store->notices, NOTICE_MISSING_NAMES, NULL,
+		"some debug information of %s is missing: no file %s has the build id %s",
+		state->binary->name, name, digits);
 }
 
 struct pmukit_error *binary_debug_open_dwarf(struct debug_info *debug, struct binary_debug *state)
@@ -217,8 +218,9 @@ struct pmukit_error *unit_find_contents(struct debug_info *debug, struct binary_
 	struct pmukit_error *error = check_split_places(state, &unit->die);
 
 	if (error)
-		return store_warn(debug->store, "some debug information of %s is missing: %s",
-		                  state->binary->name, pmukit_error_message(error));
+		return notices_add(&debug->store->notices, NOTICE_MISSING_NAMES, NULL,
+		                   "some debug information of %s is missing: %s",
+		                   state->binary->name, pmukit_error_message(error));
 	if (dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 ||
 	    !split.addr)
 		return NULL;

@@ -115,8 +115,9 @@ struct pmukit_error *kernel_prepare(struct symbol_store *store, struct binary *k
 	}
 	TRY(prepare_kallsyms(store));
 	if (!store->kallsyms)
-		return store_warn(store, "no symbols for %s: %s", kernel->name,
-		                  pmukit_error_message(store->kallsyms_failure));
+		return notices_add(&store->notices, NOTICE_MISSING_NAMES, NULL,
+		                   "no symbols for %s: %s", kernel->name,
+		                   pmukit_error_message(store->kallsyms_failure));
 	contents->reference_address = kallsyms_reference_address(store->kallsyms);
 	contents->uses_kallsyms = true;
 	return NULL;
@@ -137,9 +138,10 @@ struct pmukit_error *kernel_locate(struct symbol_store *store, const struct mapp
 
 	TRY(kernel_prepare(store, mapping->binary));
 	if (!contents->has_code && contents->reference_address && !mapping->file_offset)
-		TRY(store_warn(store, "kernel symbols are right only if they are from the recorded "
-		                      "boot: the kernel's address was hidden from the recorder; "
-		                      "record as root, or after sysctl kernel.kptr_restrict=0"));
+		TRY(notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
+		                "record as root, or after sysctl kernel.kptr_restrict=0",
+		                "kernel symbols are right only if they are from the recorded boot: "
+		                "the kernel's address was hidden from the recorder"));
 	contents->has_code = true;
 	location->address = kernel_address(mapping, address);
 	if (contents->uses_kallsyms)

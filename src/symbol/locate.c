@@ -52,9 +52,9 @@ static struct pmukit_error *read_jit_map(struct symbol_store *store, const struc
 		return store_warn_unusable(store, binary, error);
 	if (!map->bad_lines)
 		return NULL;
-	return store_warn(store, "%s:%zu: skipped %zu line%s not of the form 'START SIZE NAME'",
-	                  path, map->first_bad_line, map->bad_lines,
-	                  map->bad_lines == 1 ? "" : "s");
+	return notices_add(&store->notices, NOTICE_MISSING_NAMES, NULL,
+	                   "%s:%zu: skipped %zu line%s not of the form 'START SIZE NAME'", path,
+	                   map->first_bad_line, map->bad_lines, map->bad_lines == 1 ? "" : "s");
 }
 
 static struct pmukit_error *locate_jit(struct symbol_store *store, const struct binary *binary,

@@ -123,10 +123,11 @@ static struct pmukit_error *warn_if_younger(struct symbol_store *store, const st
 	    stat(binary->contents->found.loaded, &file) < 0 ||
 	    !is_later(file.st_mtim, recording.st_mtim))
 		return NULL;
-	return store_warn(store,
-	                  "symbols may be wrong: %s was changed after the recording, which has no "
-	                  "build id to check it against; give the recorded files with --symfs",
-	                  binary->path);
+	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
+	                   "give the recorded files with --symfs",
+	                   "symbols may be wrong: %s was changed after the recording, which has no "
+	                   "build id to check it against",
+	                   binary->path);
 }
 
 /* Takes from a file the parts that are still lacking. The error says why it is of no use. */
@@ -299,10 +300,11 @@ static struct pmukit_error *warn_if_unchecked(struct symbol_store *store,
 	    uname(&host) < 0 || strcmp(host.nodename, recorded_host) == 0)
 		return NULL;
 	store->has_warned_unchecked = true;
-	return store_warn(store,
-	                  "symbols may be wrong: the recording is from %s and has no build id to "
-	                  "check this machine's %s against; give that machine's files with --symfs",
-	                  recorded_host, binary->path);
+	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
+	                   "give that machine's files with --symfs",
+	                   "symbols may be wrong: the recording is from %s and has no build id to "
+	                   "check this machine's %s against",
+	                   recorded_host, binary->path);
 }
 
 struct pmukit_error *search_files(struct symbol_store *store, struct binary *binary)

@@ -86,7 +86,7 @@ void symbol_store_free(struct symbol_store *store)
 	vector_free(&store->caches);
 	vector_free(&store->binaries);
 	vector_free(&store->files);
-	vector_free(&store->warnings);
+	notices_free(&store->notices);
 	intern_table_free(&store->binary_keys);
 	intern_table_free(&store->file_keys);
 	arena_free(&store->arena);
@@ -320,20 +320,9 @@ const char *symbol_name(struct symbol_store *store, struct symbol *symbol)
 	return symbol->name = kept ? kept : symbol->raw_name;
 }
 
-const struct string_vector *symbol_store_warnings(struct symbol_store *store)
+const struct notices *symbol_store_notices(struct symbol_store *store)
 {
-	return &store->warnings;
-}
-
-struct pmukit_error *store_warn(struct symbol_store *store, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	const char *line = arena_vprintf(&store->arena, format, arguments);
-	va_end(arguments);
-	TRY_ALLOC(line);
-	return vector_push(&store->warnings, line);
+	return &store->notices;
 }
 
 struct pmukit_error *store_warn_unusable(struct symbol_store *store, const struct binary *binary,
@@ -344,6 +333,9 @@ struct pmukit_error *store_warn_unusable(struct symbol_store *store, const struc
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *owned = cause;
 
-	return store_warn(store, "no symbols for %s: %s", binary->name,
-	                  pmukit_error_message(owned));
+	return notices_add(&store->notices,
+	                   pmukit_error_cause(owned) == PMUKIT_INVALID ? NOTICE_DOUBTFUL_NAMES
+	                                                               : NOTICE_MISSING_NAMES,
+	                   NULL, "no symbols for %s: %s", binary->name,
+	                   pmukit_error_message(owned));
 }

@@ -50,7 +50,7 @@ struct symbol_store {
 	void *vdso;
 	size_t vdso_size;
 
-	struct string_vector warnings;
+	struct notices notices;
 	bool has_warned_unchecked;
 	struct arena arena;
 };
@@ -58,8 +58,6 @@ struct symbol_store {
 /* Gives the binary the header's build id if it has none: in a pipe, that may come late. */
 MUST_CHECK struct pmukit_error *store_complete_build_id(struct symbol_store *store,
                                                         struct binary *binary);
-MUST_CHECK PRINTF_LIKE(2, 3) struct pmukit_error *store_warn(struct symbol_store *store,
-                                                             const char *format, ...);
 /* Consumes `cause`, and returns it only if it is a want of memory. */
 MUST_CHECK struct pmukit_error *store_warn_unusable(struct symbol_store *store,
                                                     const struct binary *binary,

@@ -95,7 +95,7 @@ MUST_CHECK struct pmukit_error *locate_data(struct symbol_store *store,
 const char *symbol_name(struct symbol_store *store, struct symbol *symbol);
 
 /* Lines for the user, each with its fix: files that are missing, rebuilt, or hidden from them. */
-const struct string_vector *symbol_store_warnings(struct symbol_store *store);
+const struct notices *symbol_store_notices(struct symbol_store *store);
 
 enum binary_part {
 	PART_LOADED, /* What was mapped, with its code and .eh_frame. */

@@ -71,11 +71,11 @@ static uint64_t size_at(struct heap_log *log, uint32_t pid, uint64_t time, uint6
 	return found ? found->size : 0;
 }
 
-static void check_lines(const struct string_vector *lines, const char *part)
+static void check_lines(const struct notices *notices, const char *part)
 {
-	assert_int_equal(lines->count, part != NULL);
-	vector_for_each(line, lines)
-		check_contains(*line, part ?: "");
+	assert_int_equal(notices->count, part != NULL);
+	vector_for_each(notice, notices)
+		check_contains(notice->line, part ?: "");
 }
 
 /* Returns the word that names the log. */
@@ -90,14 +90,14 @@ static const char *check_scenario(const char *name, size_t steps, const char *wa
 	run_scenario(name, &session.environment, &expected);
 	assert_ok(heap_session_finish(&session, &notices));
 	assert_int_equal(expected.count, steps);
-	check_lines(&notices.lines, warning);
+	check_lines(&notices, warning);
 
 	const char *word = arena_string(&arena, *vector_last(&settings.command_line));
 	AUTO_POINTER(heap_log_free) struct heap_log *log = open_log(output, word);
 
 	vector_for_each(step, &expected)
 		assert_int_equal(size_at(log, step->pid, step->time, step->start), step->size);
-	check_lines(heap_log_warnings(log), warning);
+	check_lines(heap_log_notices(log), warning);
 	return word;
 }
 
@@ -134,14 +134,14 @@ TEST(an_empty_log_is_reported)
 
 	assert_ok(heap_session_start(&session, &settings));
 	assert_ok(heap_session_finish(&session, &notices));
-	check_lines(&notices.lines, "static or setuid");
+	check_lines(&notices, "static or setuid");
 }
 
 static void check_opening(const char *path, const char *word, const char *warning)
 {
 	AUTO_POINTER(heap_log_free) struct heap_log *log = open_log(path, word);
 
-	check_lines(heap_log_warnings(log), warning);
+	check_lines(heap_log_notices(log), warning);
 	assert_int_equal(heap_log_is_empty(log), warning != NULL);
 }
 
@@ -192,7 +192,7 @@ TEST(version_1_still_opens)
 	assert_true(found && found->pid == 7 && found->time == 20 && found->generation == 1 &&
 	            found->return_address == 0x400100);
 	assert_int_equal(size_at(log, 8, 60, 0x1000), 0);
-	check_lines(heap_log_warnings(log), NULL);
+	check_lines(heap_log_notices(log), NULL);
 }
 
 TEST(a_cut_or_damaged_log_gives_what_is_whole)
@@ -204,14 +204,14 @@ TEST(a_cut_or_damaged_log_gives_what_is_whole)
 		AUTO_POINTER(heap_log_free) struct heap_log *cut = open_bytes(&bytes, 4096 + i);
 
 		assert_int_equal(size_at(cut, 7, 25, 0x1000), i < 64 ? 0 : 64);
-		check_lines(heap_log_warnings(cut), "cut short");
+		check_lines(heap_log_notices(cut), "cut short");
 		bytes.data[4096 + i] ^= -1;
 
 		AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
 
 		assert_int_equal(size_at(log, 9, UINT64_MAX, 0x1000), 0);
 		if (i < 4)
-			check_lines(heap_log_warnings(log), "damaged");
+			check_lines(heap_log_notices(log), "damaged");
 		bytes.data[4096 + i] ^= -1;
 	}
 }
@@ -227,7 +227,7 @@ TEST(a_log_that_shrinks_while_it_is_read_gives_a_warning)
 	assert_int_equal(truncate(log_path, 4096 + 64), 0);
 	assert_int_equal(size_at(log, 7, 25, 0x1000), 64);
 	assert_int_equal(size_at(log, 8, UINT64_MAX, 0x1000), 0);
-	check_lines(heap_log_warnings(log), "cut short");
+	check_lines(heap_log_notices(log), "cut short");
 }
 
 TEST(a_huge_sparse_log_is_not_read_through)

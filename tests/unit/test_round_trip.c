@@ -223,7 +223,7 @@ static void check_records(const struct trip *trip, struct recording *recording)
 		}
 	} while (window.size);
 	assert_int_equal(done, trip->records.length);
-	assert_int_equal(recording_totals(recording)->warnings.count, 0);
+	assert_int_equal(recording_totals(recording)->notices.count, 0);
 }
 
 static void check_header(const struct trip *trip, const struct recording_header *header)

@@ -1,0 +1,9 @@
+library_sources += files(
+  'catalog.c',
+  'data_source.c',
+  'events.c',
+  'handles.c',
+  'machine.c',
+  'plan.c',
+  'regions.c',
+)

@@ -1,0 +1,12 @@
+library_sources += files(
+  'bind.c',
+  'definitions.c',
+  'evaluate.c',
+  'formula.c',
+  'literals.c',
+  'names.c',
+  'operand.c',
+  'select.c',
+  'text_file.c',
+  'topdown.c',
+)

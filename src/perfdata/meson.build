@@ -1,0 +1,15 @@
+analysis_sources += files(
+  'events.c',
+  'features.c',
+  'file_header.c',
+  'folder.c',
+  'input.c',
+  'recording.c',
+  'rewrite.c',
+  'samples.c',
+  'task_records.c',
+  'user_records.c',
+  'windows.c',
+  'writer.c',
+  'writer_bytes.c',
+)

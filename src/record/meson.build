@@ -1,0 +1,17 @@
+analysis_sources += files(
+  'attrs.c',
+  'choose.c',
+  'describe_host.c',
+  'describe_topology.c',
+  'describe_tracepoints.c',
+  'existing.c',
+  'intake.c',
+  'memory_method.c',
+  'memory_probe.c',
+  'recorder.c',
+  'registers.c',
+  'ring.c',
+  'samplers.c',
+  'samplers_open.c',
+  'settings.c',
+)

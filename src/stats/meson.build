@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'change.c',
+  'outliers.c',
+)
