@@ -39,7 +39,7 @@ static void interval_free(struct interval *interval)
 }
 
 static struct pmukit_error *add_to_part(struct saved_run *run, struct interval *interval,
-                                        const struct row *row, bool is_summary)
+                                        const struct saved_row *row, bool is_summary)
 {
 	const uintptr_t key[] = { is_summary, (uintptr_t)row->place, (uintptr_t)row->cgroup };
 	uint32_t id;
@@ -56,13 +56,13 @@ static struct pmukit_error *add_to_part(struct saved_run *run, struct interval *
 	return vector_push(&run->parts.items[interval->first_part + id].counts, row->count);
 }
 
-static struct pmukit_error *add_parts(struct saved_run *run, const struct row *rows, size_t count,
-                                      bool as_summary)
+static struct pmukit_error *add_parts(struct saved_run *run, const struct saved_row *rows,
+                                      size_t count, bool as_summary)
 {
 	AUTO(interval_free) struct interval interval = { .first_part = run->parts.count };
 
 	for (size_t i = 0; i < count; i++) {
-		const struct row *row = &rows[i];
+		const struct saved_row *row = &rows[i];
 
 		if (row->time > interval.end) {
 			interval_free(&interval);
@@ -136,8 +136,9 @@ static bool sums_up(const struct saved_run *run, const struct saved_run *earlier
 	return true;
 }
 
-static struct pmukit_error *add_run(const struct section *section, const struct row *rows,
-                                    size_t count, struct saved_file *file)
+static struct pmukit_error *add_run(const struct saved_section *section,
+                                    const struct saved_row *rows, size_t count,
+                                    struct saved_file *file)
 {
 	AUTO(run_free) struct saved_run run = section->run;
 	struct saved_run *earlier = file->runs.count ? vector_last(&file->runs) : NULL;
@@ -162,13 +163,13 @@ static struct pmukit_error *add_run(const struct section *section, const struct 
 	return NULL;
 }
 
-static bool is_same_row(const struct row *a, const struct row *b)
+static bool is_same_row(const struct saved_row *a, const struct saved_row *b)
 {
 	return a->count.event == b->count.event && a->place == b->place && a->cgroup == b->cgroup;
 }
 
 /* Appended runs of -x and -j have nothing between them, but repeat the same rows. */
-static struct pmukit_error *find_period(const struct row *rows, size_t count, size_t *period)
+static struct pmukit_error *find_period(const struct saved_row *rows, size_t count, size_t *period)
 {
 	/* border[i]: the most rows that both start and end rows[0..i]. */
 	AUTO_FREE size_t *border = calloc(count, sizeof(*border));
@@ -187,9 +188,10 @@ static struct pmukit_error *find_period(const struct row *rows, size_t count, si
 	return NULL;
 }
 
-struct pmukit_error *section_finish(const struct section *section, struct saved_file *file)
+struct pmukit_error *saved_section_finish(const struct saved_section *section,
+                                          struct saved_file *file)
 {
-	const struct row *rows = section->rows.items;
+	const struct saved_row *rows = section->rows.items;
 	size_t count = section->rows.count, period = count;
 
 	if (!count)

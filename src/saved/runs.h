@@ -3,7 +3,7 @@
 
 #include "saved/saved.h"
 
-struct row {
+struct saved_row {
 	double time;
 	bool is_summary;
 	const char *place, *cgroup; /* Interned. */
@@ -11,13 +11,13 @@ struct row {
 };
 
 /* What lies between two signs of a new run. */
-struct section {
+struct saved_section {
 	struct saved_run run; /* With no parts yet. */
-	VECTOR(struct row) rows;
+	VECTOR(struct saved_row) rows;
 	bool is_table;      /* It is text, where each run has a heading or a footer. */
 	bool follows_start; /* "# started on" came before it, so it sums up no earlier run. */
 };
 
 /* Appends the section's runs to the file, or adds it to the last as its summary. */
-MUST_CHECK struct pmukit_error *section_finish(const struct section *section,
-                                               struct saved_file *file);
+MUST_CHECK struct pmukit_error *saved_section_finish(const struct saved_section *section,
+                                                     struct saved_file *file);

@@ -27,7 +27,7 @@ struct reader {
 	size_t line_number, counts;
 	bool in_table;
 	struct survey survey;
-	struct section section;
+	struct saved_section section;
 };
 
 static void reader_free(struct reader *reader)
@@ -110,10 +110,10 @@ static struct pmukit_error *keep(struct reader *reader, const char *string, cons
 
 static struct pmukit_error *start_section(struct reader *reader)
 {
-	struct section *section = &reader->section;
+	struct saved_section *section = &reader->section;
 	bool is_empty = !section->rows.count && isnan(section->run.elapsed);
 
-	TRY(section_finish(section, reader->file));
+	TRY(saved_section_finish(section, reader->file));
 	section->follows_start &= is_empty;
 	section->is_table = false;
 	section->rows.count = 0;
@@ -159,13 +159,13 @@ static struct pmukit_error *read_count(struct reader *reader, const struct line 
 	               : number_read(&reader->survey.style, line->value, !has_unit, &count->value);
 }
 
-static bool starts_run(const struct section *section, const struct line *line,
-                       const struct row *row)
+static bool starts_run(const struct saved_section *section, const struct line *line,
+                       const struct saved_row *row)
 {
 	if (!section->rows.count)
 		return !isnan(section->run.elapsed);
 
-	const struct row *last = vector_last(&section->rows);
+	const struct saved_row *last = vector_last(&section->rows);
 
 	if (row->is_summary)
 		return false;
@@ -176,8 +176,8 @@ static bool starts_run(const struct section *section, const struct line *line,
 
 static struct pmukit_error *add_row(struct reader *reader, const struct line *line)
 {
-	struct section *section = &reader->section;
-	struct row row = { .is_summary = line->is_summary };
+	struct saved_section *section = &reader->section;
+	struct saved_row row = { .is_summary = line->is_summary };
 	const char *place = line->place;
 	char cpu[32];
 
