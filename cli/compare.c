@@ -34,7 +34,7 @@ static struct pmukit_error *gather_sides(struct sides *sides,
 
 		has_command |= !is_saved;
 		TRY(is_saved ? store_load(sides, *word, settings)
-		             : sides_add(sides, (struct side){ .label = *word }));
+		             : sides_add(sides, (struct compare_side){ .label = *word }));
 	}
 	if (settings->save_path && !has_command)
 		return error_new(PMUKIT_INVALID, "--save needs a command to run");

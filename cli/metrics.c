@@ -49,7 +49,7 @@ static struct pmukit_error *set_value(const char *setting, struct earlier_counts
 	return NULL;
 }
 
-static struct pmukit_error *make_plan(const struct request *request, struct study_plan *plan)
+static struct pmukit_error *make_plan(const struct request *request, struct evaluator_plan *plan)
 {
 	static const char *const switches[] = { "off", "on", NULL };
 	struct metric_options usual;
@@ -68,9 +68,9 @@ static struct pmukit_error *make_plan(const struct request *request, struct stud
 }
 
 /* A name that means nothing here is the usual sign of a file from another kind of CPU. */
-static void warn_of_other_cpu(const struct study *study)
+static void warn_of_other_cpu(const struct evaluator *evaluator)
 {
-	vector_for_each(name, &study->names.all) {
+	vector_for_each(name, &evaluator->names.all) {
 		bool is_tracepoint = strchr(name->base, ':');
 
 		if ((!name->event_count || (name->cores && *name->cores)) && !is_tracepoint) {
@@ -84,21 +84,23 @@ static void warn_of_other_cpu(const struct study *study)
 }
 
 /* Prints the file, or adds it to `ranks` if that is not NULL. */
-static struct pmukit_error *study_file(const struct request *request, const struct study_plan *plan,
-                                       struct study *study, const char *path, struct ranks *ranks)
+static struct pmukit_error *evaluator_file(const struct request *request,
+                                           const struct evaluator_plan *plan,
+                                           struct evaluator *evaluator, const char *path,
+                                           struct ranks *ranks)
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
-	const struct print_job job = { &file, study, request->totals_only, request->separator };
+	const struct print_job job = { &file, evaluator, request->totals_only, request->separator };
 
 	TRY(saved_read(path, request->decimal_mark, &file));
 	if (file.unread_line)
 		print_notice("%s:%zu: left out, since it is not a count as stat prints one", path,
 		             file.unread_line);
-	TRY(study_prepare(study, plan, &file));
-	if (!study->names.all.count)
+	TRY(evaluator_prepare(evaluator, plan, &file));
+	if (!evaluator->names.all.count)
 		return error_new(PMUKIT_INVALID, "%s has an elapsed time, but no counts", path);
 	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->paths.count))
-		warn_of_other_cpu(study);
+		warn_of_other_cpu(evaluator);
 	if (ranks)
 		return ranks_add(ranks, path, &job);
 	return request->as_json     ? metrics_print_json(&job)
@@ -106,21 +108,22 @@ static struct pmukit_error *study_file(const struct request *request, const stru
 	                            : metrics_print_text(&job);
 }
 
-static struct pmukit_error *study_files(const struct request *request, const struct operands *paths)
+static struct pmukit_error *evaluator_files(const struct request *request,
+                                            const struct operands *paths)
 {
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-	AUTO(study_free) struct study study = { 0 };
+	AUTO(evaluator_free) struct evaluator evaluator = { 0 };
 	AUTO(ranks_free) struct ranks ranks = { 0 };
 
 	TRY(platform_open(&request->machine, &platform));
 
-	struct study_plan plan = { .platform = platform };
+	struct evaluator_plan plan = { .platform = platform };
 
 	TRY(make_plan(request, &plan));
 	if (paths->count == 1)
-		return study_file(request, &plan, &study, paths->words[0], NULL);
+		return evaluator_file(request, &plan, &evaluator, paths->words[0], NULL);
 	for (int i = 0; i < paths->count; i++)
-		TRY(study_file(request, &plan, &study, paths->words[i], &ranks));
+		TRY(evaluator_file(request, &plan, &evaluator, paths->words[i], &ranks));
 	if (request->as_json)
 		ranks_print_json(&ranks);
 	else if (request->separator)
@@ -167,7 +170,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		request.separator = "\t";
 	if (mark >= 0)
 		request.decimal_mark = mark ? SAVED_DECIMAL_COMMA : SAVED_DECIMAL_POINT;
-	return study_files(&request, &operands);
+	return evaluator_files(&request, &operands);
 }
 
 const struct command metrics_command = {

@@ -8,7 +8,7 @@ static void context_free(struct stat_context *context)
 	printer_free(&context->printer);
 	control_free(&context->control);
 	supervisor_free(&context->supervisor);
-	agenda_free(&context->agenda);
+	selection_free(&context->selection);
 	target_free(&context->target);
 }
 
@@ -18,7 +18,7 @@ static struct pmukit_error *keep_run(struct stat_context *context, struct result
 	if (!run->elapsed.count)
 		return NULL;
 	if (context->settings->repeats == REPEAT_FOR_EVER)
-		return printer_print(&context->printer, &context->agenda, run);
+		return printer_print(&context->printer, &context->selection, run);
 	if (!total->elapsed.count) {
 		*total = *run;
 		*run = (struct results){ 0 };
@@ -56,7 +56,7 @@ static struct pmukit_error *count_and_print(struct stat_context *context, int *s
 
 	/* The runs before a failure are still worth having. */
 	if (total.elapsed.count)
-		TRY(printer_print(&context->printer, &context->agenda, &total));
+		TRY(printer_print(&context->printer, &context->selection, &total));
 	if (error)
 		return TAKE(error);
 	TRY(regions_print(&context->printer, &context->regions));
@@ -83,7 +83,7 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	/* Planning tries its groups on the kernel. */
 	if (context.is_forbidden)
 		settings.plan = settings.rerun = false;
-	TRY(agenda_make(&context.agenda, &settings, platform, &context.target));
+	TRY(selection_make(&context.selection, &settings, platform, &context.target));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	if (settings.log_fd < 0)
 		TRY(printer_open(&context.printer, &settings));

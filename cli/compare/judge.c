@@ -96,13 +96,13 @@ static double mean_alone(const struct measure *measure)
 	if (!measure || measure->reason)
 		return NAN;
 
-	struct sample sample = measure_sample(measure);
+	struct observations sample = measure_observations(measure);
 
 	return change_estimate(sample, sample, (struct change_method){ .alpha = 1 }).baseline;
 }
 
 /* A value that only one side has is still worth showing. */
-static void keep_lone_value(struct finding *finding)
+static void keep_lone_value(struct measured_change *finding)
 {
 	double before = mean_alone(finding->baseline), after = mean_alone(finding->candidate);
 
@@ -114,14 +114,14 @@ static void keep_lone_value(struct finding *finding)
 }
 
 static struct pmukit_error *add_finding(struct judgement *judgement, const struct sides *sides,
-                                        const struct side *side, const char *name)
+                                        const struct compare_side *side, const char *name)
 {
-	struct finding finding = { .side = side,
-		                   .name = name,
-		                   .unit = "",
-		                   .baseline = side_find(sides->list.items, name),
-		                   .candidate = side_find(side, name),
-		                   .verdict = CHANGE_UNDECIDED };
+	struct measured_change finding = { .side = side,
+		                           .name = name,
+		                           .unit = "",
+		                           .baseline = side_find(sides->list.items, name),
+		                           .candidate = side_find(side, name),
+		                           .verdict = CHANGE_UNDECIDED };
 	const struct measure *before = finding.baseline, *after = finding.candidate;
 
 	if (!before || !after) {
@@ -146,7 +146,7 @@ static struct pmukit_error *add_finding(struct judgement *judgement, const struc
 
 /* Running resolves -e and -M into named measures. Between two files they may be mere words. */
 static struct pmukit_error *focus_on_typed(struct judgement *judgement, const struct sides *sides,
-                                           const struct side *side, size_t first,
+                                           const struct compare_side *side, size_t first,
                                            const struct compare_settings *settings)
 {
 	AUTO_VECTOR struct string_vector names = { 0 };
@@ -169,10 +169,10 @@ static struct pmukit_error *focus_on_typed(struct judgement *judgement, const st
 }
 
 static struct pmukit_error *add_side(struct judgement *judgement, const struct sides *sides,
-                                     const struct side *side,
+                                     const struct compare_side *side,
                                      const struct compare_settings *settings)
 {
-	const struct side *baseline = sides->list.items;
+	const struct compare_side *baseline = sides->list.items;
 	size_t first = judgement->findings.count;
 
 	TRY(add_finding(judgement, sides, side, WALL_TIME));
@@ -207,9 +207,10 @@ static struct pmukit_error *check_directions(const struct judgement *judgement, 
 }
 
 /* Names differ between files more often than events do, so it lists those that are there. */
-static struct pmukit_error *refuse_gate(const struct finding *finding, const struct side *baseline)
+static struct pmukit_error *refuse_gate(const struct measured_change *finding,
+                                        const struct compare_side *baseline)
 {
-	const struct side *lacking = finding->baseline ? finding->side : baseline;
+	const struct compare_side *lacking = finding->baseline ? finding->side : baseline;
 	AUTO_TEXT struct text advice = { 0 };
 
 	if (!finding->baseline || !finding->candidate)
@@ -229,14 +230,14 @@ static bool is_narrow(const struct change *change)
 	                         fmax(CLEAR_MARGIN, CLEAR_SHARE * fabs(change->estimate));
 }
 
-static void estimate(struct finding *finding, const struct side *baseline, double alpha,
-                     const struct compare_settings *settings)
+static void estimate(struct measured_change *finding, const struct compare_side *baseline,
+                     double alpha, const struct compare_settings *settings)
 {
 	struct change_method method = { alpha, sides_are_paired(baseline, finding->side),
 		                        fmax(finding->baseline->step, finding->candidate->step) };
 
-	finding->change = change_estimate(measure_sample(finding->baseline),
-	                                  measure_sample(finding->candidate), method);
+	finding->change = change_estimate(measure_observations(finding->baseline),
+	                                  measure_observations(finding->candidate), method);
 	finding->verdict = change_judge(&finding->change, settings->threshold_percent / 100,
 	                                finding->higher_is_better);
 }

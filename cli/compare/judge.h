@@ -4,8 +4,8 @@
 #include "compare/settings.h"
 #include "compare/sides.h"
 
-struct finding {
-	const struct side *side;
+struct measured_change {
+	const struct compare_side *side;
 	const char *name, *unit;
 	const struct measure *baseline, *candidate; /* Either may be NULL, if there is a reason. */
 	const char *reason;                         /* NULL, or why there is no change to show. */
@@ -17,9 +17,9 @@ struct finding {
 
 /* Zero-initialise it. It is valid until the sides change. */
 struct judgement {
-	VECTOR(struct finding) findings; /* By side. */
-	enum change_verdict verdict;     /* The worst of those in focus. */
-	bool is_clear;                   /* More runs would add little. */
+	VECTOR(struct measured_change) findings; /* By side. */
+	enum change_verdict verdict;             /* The worst of those in focus. */
+	bool is_clear;                           /* More runs would add little. */
 	struct arena arena;
 };
 
@@ -30,7 +30,7 @@ MUST_CHECK struct pmukit_error *judge(const struct sides *sides,
                                       const struct compare_settings *settings,
                                       struct judgement *judgement);
 
-static inline bool sides_are_paired(const struct side *a, const struct side *b)
+static inline bool sides_are_paired(const struct compare_side *a, const struct compare_side *b)
 {
 	return a->path == b->path;
 }

@@ -24,5 +24,5 @@ void comparison_print_json(const struct comparison *comparison, FILE *out);
 void comparison_print_csv(const struct comparison *comparison, FILE *out);
 
 /* "pass", "inconclusive" or "regression" if it is gated, and else NULL. */
-const char *finding_gate_word(const struct finding *finding,
+const char *finding_gate_word(const struct measured_change *finding,
                               const struct compare_settings *settings);

@@ -12,13 +12,13 @@ struct numbers {
 	double values[ARRAY_SIZE(number_names)];
 };
 
-const char *finding_gate_word(const struct finding *finding,
+const char *finding_gate_word(const struct measured_change *finding,
                               const struct compare_settings *settings)
 {
 	return settings->is_gate && finding->is_focus ? verdict_words[finding->verdict] : NULL;
 }
 
-static struct numbers numbers_of(const struct finding *finding)
+static struct numbers numbers_of(const struct measured_change *finding)
 {
 	const struct change *change = &finding->change;
 
@@ -27,9 +27,9 @@ static struct numbers numbers_of(const struct finding *finding)
 }
 
 static void put_finding(struct json_writer *json, const struct comparison *comparison,
-                        const struct finding *finding)
+                        const struct measured_change *finding)
 {
-	const struct side *baseline = comparison->sides.list.items;
+	const struct compare_side *baseline = comparison->sides.list.items;
 	const char *mean = finding->change.is_geometric ? "geometric" : "arithmetic";
 	struct numbers numbers = numbers_of(finding);
 

@@ -35,7 +35,7 @@ static struct pmukit_error *print_words(const struct page *page, const char *wor
 }
 
 static struct pmukit_error *print_side(const struct page *page, const char *role,
-                                       const struct side *side)
+                                       const struct compare_side *side)
 {
 	fprintf(page->out, page->is_markdown ? "- %s " : "%-10s ", role);
 	TRY(print_words(page, side->label));
@@ -48,7 +48,7 @@ static struct pmukit_error *print_side(const struct page *page, const char *role
 	return NULL;
 }
 
-static void add_value(struct table *table, double value, const struct finding *finding)
+static void add_value(struct table *table, double value, const struct measured_change *finding)
 {
 	const char *unit = finding->unit;
 
@@ -74,7 +74,7 @@ static const char *direction_word(const struct change *change)
 	return change->high < 0 ? "lower" : "";
 }
 
-static void add_finding(struct table *table, const struct finding *finding,
+static void add_finding(struct table *table, const struct measured_change *finding,
                         const struct compare_settings *settings)
 {
 	const struct change *change = &finding->change;
@@ -123,7 +123,8 @@ static struct pmukit_error *print_markdown_table(const struct page *page, const 
 	return NULL;
 }
 
-static struct pmukit_error *print_candidate(const struct page *page, const struct side *side)
+static struct pmukit_error *print_candidate(const struct page *page,
+                                            const struct compare_side *side)
 {
 	AUTO_TABLE struct table table = TABLE(columns);
 

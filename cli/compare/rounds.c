@@ -12,7 +12,7 @@
 #define LOOK_SPACING 32
 
 struct turn {
-	struct side *side;
+	struct compare_side *side;
 	struct results results;
 };
 

@@ -115,8 +115,8 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 	TRY(choose_streams(runner, settings));
 	TRY(target_resolve(&context->target, &runner->settings.target,
 	                   platform_machine(context->platform)));
-	return agenda_make(&context->agenda, &runner->settings, context->platform,
-	                   &context->target);
+	return selection_make(&context->selection, &runner->settings, context->platform,
+	                      &context->target);
 }
 
 void runner_free(struct runner *runner)
@@ -126,7 +126,7 @@ void runner_free(struct runner *runner)
 	orphans_free(&runner->orphans);
 	close_at(&runner->null_fd);
 	supervisor_free(&runner->context.supervisor);
-	agenda_free(&runner->context.agenda);
+	selection_free(&runner->context.selection);
 	target_free(&runner->context.target);
 	platform_free_at(&runner->context.platform);
 	stat_settings_free(&runner->settings);
@@ -165,7 +165,8 @@ static struct pmukit_error *split_command(char *command, bool uses_shell, struct
 	return vector_push(words, NULL);
 }
 
-struct pmukit_error *runner_run(struct runner *runner, struct side *side, struct results *results)
+struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side,
+                                struct results *results)
 {
 	const char *command = side->label;
 	AUTO_VECTOR struct word_vector words = { 0 };
@@ -191,11 +192,11 @@ struct pmukit_error *runner_run(struct runner *runner, struct side *side, struct
 		                         ? "; --show-output shows what it prints"
 		                         : "");
 	TRY(orphans_take_new(&runner->orphans, &side->leaves_processes));
-	return results_evaluate(results, &runner->context.agenda, &runner->settings);
+	return results_evaluate(results, &runner->context.selection, &runner->settings);
 }
 
-static struct pmukit_error *record_row(const struct runner *runner, const struct row *row,
-                                       struct side *side, struct arena *arena)
+static struct pmukit_error *record_row(const struct runner *runner, const struct count_row *row,
+                                       struct compare_side *side, struct arena *arena)
 {
 	struct measure model = { .name = row->name, .note = row->note, .is_named = true };
 
@@ -214,7 +215,7 @@ static struct pmukit_error *record_row(const struct runner *runner, const struct
 }
 
 struct pmukit_error *runner_record(const struct runner *runner, const struct results *results,
-                                   struct side *side, struct arena *arena)
+                                   struct compare_side *side, struct arena *arena)
 {
 	struct measure time = {
 		.name = WALL_TIME, .unit = "s", .coverage = 1, .is_named = runner->names_time

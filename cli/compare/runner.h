@@ -30,11 +30,11 @@ void runner_free(struct runner *runner);
 /* The kernel starts a child's peak memory at what it shared with its parent before the exec. */
 MUST_CHECK struct pmukit_error *runner_find_memory_floor(struct runner *runner);
 /* A command that fails is an error, unless the run was interrupted. */
-MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, struct side *side,
+MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side,
                                            struct results *results);
 MUST_CHECK struct pmukit_error *runner_record(const struct runner *runner,
-                                              const struct results *results, struct side *side,
-                                              struct arena *arena);
+                                              const struct results *results,
+                                              struct compare_side *side, struct arena *arena);
 
 static inline bool runner_is_interrupted(const struct runner *runner)
 {

@@ -18,7 +18,7 @@ void sides_free(struct sides *sides)
 	arena_free(&sides->arena);
 }
 
-struct pmukit_error *sides_add(struct sides *sides, struct side side)
+struct pmukit_error *sides_add(struct sides *sides, struct compare_side side)
 {
 	if (sides->list.count == MAX_SIDES)
 		return error_new(PMUKIT_LIMIT, "more than the limit of %d commands", MAX_SIDES);
@@ -35,7 +35,7 @@ static size_t make_key(const char *name, char key[static MAX_NAME_LENGTH + 1])
 	return length;
 }
 
-struct measure *side_find(const struct side *side, const char *name)
+struct measure *side_find(const struct compare_side *side, const char *name)
 {
 	char key[MAX_NAME_LENGTH + 1];
 	uint32_t id;
@@ -44,7 +44,7 @@ struct measure *side_find(const struct side *side, const char *name)
 	                                                                : NULL;
 }
 
-static struct pmukit_error *add_measure(struct side *side, const struct measure *model)
+static struct pmukit_error *add_measure(struct compare_side *side, const struct measure *model)
 {
 	char key[MAX_NAME_LENGTH + 1];
 	size_t length = make_key(model->name, key);
@@ -69,7 +69,7 @@ static struct pmukit_error *keep_first(struct arena *arena, const char **kept, c
 	return NULL;
 }
 
-struct pmukit_error *side_record(struct side *side, struct arena *arena,
+struct pmukit_error *side_record(struct compare_side *side, struct arena *arena,
                                  const struct measure *model, double value)
 {
 	struct measure *measure = side_find(side, model->name);
@@ -93,9 +93,10 @@ struct pmukit_error *side_record(struct side *side, struct arena *arena,
 	return vector_push(&measure->values, value);
 }
 
-struct sample measure_sample(const struct measure *measure)
+struct observations measure_observations(const struct measure *measure)
 {
 	if (measure->summary.count && measure->values.count == 1)
 		return measure->summary;
-	return (struct sample){ .count = measure->values.count, .values = measure->values.items };
+	return (struct observations){ .count = measure->values.count,
+		                      .values = measure->values.items };
 }

@@ -17,10 +17,10 @@ struct measure {
 	const char *modifiers; /* Of a metric from saved counts, such as "u"; else NULL. */
 	bool is_named;         /* By -e or -M. */
 	VECTOR(double) values;
-	struct sample summary; /* In place of the values, if a file has only their mean. */
+	struct observations summary; /* In place of the values, if a file has only their mean. */
 };
 
-struct side {
+struct compare_side {
 	const char *label;
 	const char *path; /* NULL for a command to run. Sides of one file share the pointer. */
 	size_t runs;
@@ -33,18 +33,18 @@ struct side {
 
 /* The first is the baseline. Zero-initialise it. */
 struct sides {
-	VECTOR(struct side) list;
+	VECTOR(struct compare_side) list;
 	struct arena arena;
 };
 
 void sides_free(struct sides *sides);
-MUST_CHECK struct pmukit_error *sides_add(struct sides *sides, struct side side);
+MUST_CHECK struct pmukit_error *sides_add(struct sides *sides, struct compare_side side);
 
-struct measure *side_find(const struct side *side, const char *name);
+struct measure *side_find(const struct compare_side *side, const char *name);
 /*
  * Adds one run's value to the measure of the model's name, or if the model has a reason, that.
  * Strings are copied.
  */
-MUST_CHECK struct pmukit_error *side_record(struct side *side, struct arena *arena,
+MUST_CHECK struct pmukit_error *side_record(struct compare_side *side, struct arena *arena,
                                             const struct measure *model, double value);
-struct sample measure_sample(const struct measure *measure);
+struct observations measure_observations(const struct measure *measure);

@@ -102,7 +102,7 @@ static bool read_number(struct json_object *object, double *number)
 	return json_object_is_type(object, json_type_double) && fabs(*number) <= LARGEST_NUMBER;
 }
 
-static struct pmukit_error *read_measure(struct json_object *object, struct side *side,
+static struct pmukit_error *read_measure(struct json_object *object, struct compare_side *side,
                                          struct arena *arena)
 {
 	struct measure model = { .name = string_at(object, "name"),
@@ -146,7 +146,7 @@ static struct pmukit_error *read_measure(struct json_object *object, struct side
 static struct pmukit_error *read_side(struct json_object *object, struct sides *sides,
                                       const char *path)
 {
-	struct side side = { .label = string_at(object, "command"), .path = path };
+	struct compare_side side = { .label = string_at(object, "command"), .path = path };
 	struct json_object *measures;
 	size_t count = array_at(object, "measures", &measures);
 

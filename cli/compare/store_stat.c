@@ -1,7 +1,7 @@
 /* Saved output of stat as one side. Each run in the file gives one value. */
 #include "compare/store.h"
 
-#include "metrics/study.h"
+#include "metrics/evaluator.h"
 #include <math.h>
 #include <string.h>
 
@@ -16,17 +16,17 @@ static bool has_spreads(const struct saved_file *file)
 	return file->runs.count == 1 && file->runs.items[0].repeats > 1;
 }
 
-static struct sample summary_of(const struct saved_file *file, double mean, double spread)
+static struct observations summary_of(const struct saved_file *file, double mean, double spread)
 {
 	if (!has_spreads(file) || isnan(spread))
-		return (struct sample){ 0 };
-	return (struct sample){ .count = file->runs.items[0].repeats,
-		                .mean = mean,
-		                .standard_error = fabs(mean) * (spread + SPREAD_ROUNDING) };
+		return (struct observations){ 0 };
+	return (struct observations){ .count = file->runs.items[0].repeats,
+		                      .mean = mean,
+		                      .standard_error = fabs(mean) * (spread + SPREAD_ROUNDING) };
 }
 
 static struct pmukit_error *record_count(const struct saved_file *file,
-                                         const struct saved_count *count, struct side *side,
+                                         const struct saved_count *count, struct compare_side *side,
                                          struct arena *arena)
 {
 	/* perf leaves out a spread of 0. */
@@ -45,7 +45,7 @@ static struct pmukit_error *record_count(const struct saved_file *file,
 }
 
 static struct pmukit_error *record_run(const struct saved_file *file, const struct saved_run *run,
-                                       struct side *side, struct arena *arena)
+                                       struct compare_side *side, struct arena *arena)
 {
 	struct measure time = { .name = WALL_TIME,
 		                .unit = "s",
@@ -73,16 +73,16 @@ static struct pmukit_error *record_run(const struct saved_file *file, const stru
 }
 
 /* Adds how far each metric moves when `*value`, a member of the part, is a standard error off. */
-static struct pmukit_error *add_errors(struct study *study, const struct saved_part *part,
+static struct pmukit_error *add_errors(struct evaluator *evaluator, const struct saved_part *part,
                                        double *value, double spread,
-                                       const struct study_lines *lines, double *errors)
+                                       const struct evaluator_lines *lines, double *errors)
 {
-	AUTO_VECTOR struct study_lines moved = { 0 };
+	AUTO_VECTOR struct evaluator_lines moved = { 0 };
 	double mean = *value;
 
 	/* perf leaves out a spread of 0. */
 	*value *= 1 + SPREAD_ROUNDING + (isnan(spread) ? 0 : spread);
-	TRY(study_evaluate(study, part, SAVED_WHOLE, &moved));
+	TRY(evaluator_evaluate(evaluator, part, SAVED_WHOLE, &moved));
 	*value = mean;
 	for (size_t i = 0; i < lines->count && i < moved.count; i++)
 		errors[i] +=
@@ -91,18 +91,19 @@ static struct pmukit_error *add_errors(struct study *study, const struct saved_p
 }
 
 /* The file does not say how its counts vary together, so their errors add up as at worst. */
-static struct pmukit_error *find_errors(struct study *study, const struct saved_run *run,
-                                        const struct study_lines *lines, double *errors)
+static struct pmukit_error *find_errors(struct evaluator *evaluator, const struct saved_run *run,
+                                        const struct evaluator_lines *lines, double *errors)
 {
 	struct saved_part *part = run->totals.items;
 
 	vector_for_each(count, &part->counts)
-		TRY(add_errors(study, part, &count->value, count->spread, lines, errors));
-	return add_errors(study, part, &part->duration, run->elapsed_spread, lines, errors);
+		TRY(add_errors(evaluator, part, &count->value, count->spread, lines, errors));
+	return add_errors(evaluator, part, &part->duration, run->elapsed_spread, lines, errors);
 }
 
-static struct pmukit_error *record_metric(const struct study_line *metric, struct sample summary,
-                                          struct side *side, struct arena *arena)
+static struct pmukit_error *record_metric(const struct evaluator_line *metric,
+                                          struct observations summary, struct compare_side *side,
+                                          struct arena *arena)
 {
 	const struct metric_result *result = &metric->line.result;
 	const struct measure model = { .name = metric->source->name,
@@ -117,45 +118,46 @@ static struct pmukit_error *record_metric(const struct study_line *metric, struc
 }
 
 static struct pmukit_error *record_metrics(const struct saved_file *file,
-                                           const struct saved_run *run, struct study *study,
-                                           struct side *side, struct arena *arena)
+                                           const struct saved_run *run, struct evaluator *evaluator,
+                                           struct compare_side *side, struct arena *arena)
 {
-	AUTO_VECTOR struct study_lines lines = { 0 };
+	AUTO_VECTOR struct evaluator_lines lines = { 0 };
 	bool has_errors =
 		has_spreads(file) && run->totals.items->counts.count <= MAX_COUNTS_WITH_ERRORS;
 
-	TRY(study_evaluate(study, run->totals.items, SAVED_WHOLE, &lines));
+	TRY(evaluator_evaluate(evaluator, run->totals.items, SAVED_WHOLE, &lines));
 
 	AUTO_FREE double *errors = calloc(lines.count + 1, sizeof(*errors));
 
 	TRY_ALLOC(errors);
 	if (has_errors)
-		TRY(find_errors(study, run, &lines, errors));
+		TRY(find_errors(evaluator, run, &lines, errors));
 	for (size_t i = 0; i < lines.count; i++) {
-		struct sample summary = { .count = has_errors && isfinite(errors[i]) ? run->repeats
-			                                                             : 0,
-			                  .mean = lines.items[i].line.result.value,
-			                  .standard_error = errors[i] };
+		struct observations summary = { .count = has_errors && isfinite(errors[i])
+			                                         ? run->repeats
+			                                         : 0,
+			                        .mean = lines.items[i].line.result.value,
+			                        .standard_error = errors[i] };
 
 		TRY(record_metric(&lines.items[i], summary, side, arena));
 	}
 	return NULL;
 }
 
-static struct pmukit_error *start_study(const struct saved_file *file,
-                                        const struct compare_settings *settings,
-                                        struct platform **platform, struct study *study)
+static struct pmukit_error *start_evaluator(const struct saved_file *file,
+                                            const struct compare_settings *settings,
+                                            struct platform **platform, struct evaluator *evaluator)
 {
 	struct metric_options usual;
 
 	TRY(platform_open(&settings->machine, platform));
 	TRY(metric_options_of(*platform, &usual));
-	return study_prepare(study,
-	                     &(struct study_plan){ .platform = *platform,
-	                                           .wanted = &settings->metrics,
-	                                           .smt = usual.smt,
-	                                           .duration = NAN },
-	                     file);
+	return evaluator_prepare(evaluator,
+	                         &(struct evaluator_plan){ .platform = *platform,
+	                                                   .wanted = &settings->metrics,
+	                                                   .smt = usual.smt,
+	                                                   .duration = NAN },
+	                         file);
 }
 
 struct pmukit_error *store_load_stat(struct sides *sides, struct text *bytes, const char *path,
@@ -163,22 +165,22 @@ struct pmukit_error *store_load_stat(struct sides *sides, struct text *bytes, co
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-	AUTO(study_free) struct study study = { 0 };
+	AUTO(evaluator_free) struct evaluator evaluator = { 0 };
 
 	TRY(saved_parse(bytes, path, settings->decimal, &file));
 	if (settings->metrics.count)
-		TRY(start_study(&file, settings, &platform, &study));
-	TRY(sides_add(sides, (struct side){ .label = path,
-	                                    .path = path,
-	                                    .unread_line = file.unread_line,
-	                                    .resolves_metrics = platform }));
+		TRY(start_evaluator(&file, settings, &platform, &evaluator));
+	TRY(sides_add(sides, (struct compare_side){ .label = path,
+	                                            .path = path,
+	                                            .unread_line = file.unread_line,
+	                                            .resolves_metrics = platform }));
 
-	struct side *side = vector_last(&sides->list);
+	struct compare_side *side = vector_last(&sides->list);
 
 	vector_for_each(run, &file.runs) {
 		TRY(record_run(&file, run, side, &sides->arena));
 		if (platform)
-			TRY(record_metrics(&file, run, &study, side, &sides->arena));
+			TRY(record_metrics(&file, run, &evaluator, side, &sides->arena));
 		side->runs++;
 	}
 	if (file.runs.count == 1)

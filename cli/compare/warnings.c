@@ -21,7 +21,8 @@ static struct pmukit_error *warn(struct comparison *comparison, const char *form
 }
 
 static struct pmukit_error *check_measure(struct comparison *comparison,
-                                          const struct finding *finding, const struct side *side,
+                                          const struct measured_change *finding,
+                                          const struct compare_side *side,
                                           const struct measure *measure)
 {
 	size_t outliers = 0;
@@ -49,7 +50,7 @@ static struct pmukit_error *check_measure(struct comparison *comparison,
 
 static struct pmukit_error *find_warnings(struct comparison *comparison)
 {
-	const struct side *baseline = comparison->sides.list.items;
+	const struct compare_side *baseline = comparison->sides.list.items;
 
 	vector_for_each(side, &comparison->sides.list) {
 		if (side->leaves_processes)

@@ -88,7 +88,7 @@ static void print_row(const struct view *view, struct entry entry, const char *s
 }
 
 static struct pmukit_error *print_rows(void *context, const struct view *view,
-                                       const struct study_lines *lines)
+                                       const struct evaluator_lines *lines)
 {
 	const char *separator = *(const char **)context;
 
@@ -140,7 +140,7 @@ static void put_entry(struct json_writer *json, const char *name_key, const stru
 }
 
 static struct pmukit_error *put_counts(void *json, const struct view *view,
-                                       const struct study_lines *lines)
+                                       const struct evaluator_lines *lines)
 {
 	(void)lines;
 	vector_for_each(count, &view->part->counts) {
@@ -152,7 +152,7 @@ static struct pmukit_error *put_counts(void *json, const struct view *view,
 }
 
 static struct pmukit_error *put_metrics(void *json, const struct view *view,
-                                        const struct study_lines *lines)
+                                        const struct evaluator_lines *lines)
 {
 	vector_for_each(line, lines) {
 		enum metric_verdict verdict = line->line.result.verdict;
@@ -196,7 +196,7 @@ struct pmukit_error *metrics_print_json(const struct print_job *job)
 	struct json_writer json = { .out = stdout };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "model", platform_name(job->study->plan.platform));
+	json_put_string(&json, "model", platform_name(job->evaluator->plan.platform));
 	json_begin_array(&json, "runs");
 	vector_for_each(run, &job->file->runs)
 		put_run(&json, run);

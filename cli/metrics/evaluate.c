@@ -1,5 +1,5 @@
 /* Gives each operand the count of one part that suits it best. */
-#include "metrics/study.h"
+#include "metrics/evaluator.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,12 +12,12 @@ struct link {
 };
 
 struct evaluation {
-	struct study *study;
+	struct evaluator *evaluator;
 	const struct saved_part *part;
 	struct link *links; /* By count. */
 	struct pmukit_error *error;
 
-	const struct study_metric *metric;
+	const struct evaluator_metric *metric;
 	const struct saved_count *anchor; /* The other operands come from its group if they can. */
 	struct arena arena;
 };
@@ -25,7 +25,7 @@ struct evaluation {
 static void evaluation_free(struct evaluation *evaluation)
 {
 	for (size_t i = 0; evaluation->links && i < evaluation->part->counts.count; i++)
-		evaluation->study->first_counts[evaluation->links[i].name] = 0;
+		evaluation->evaluator->first_counts[evaluation->links[i].name] = 0;
 	arena_free(&evaluation->arena);
 }
 
@@ -57,11 +57,11 @@ static struct choice choose(struct evaluation *evaluation, const struct operand 
 	struct choice choice = { 0 };
 
 	if (!evaluation->error)
-		evaluation->error = study_matches(evaluation->study, operand, &matches);
+		evaluation->error = evaluator_matches(evaluation->evaluator, operand, &matches);
 	vector_for_each(index, &matches) {
-		const struct saved_name *name = &evaluation->study->names.all.items[*index];
+		const struct saved_name *name = &evaluation->evaluator->names.all.items[*index];
 
-		for (size_t i = evaluation->study->first_counts[*index]; i;
+		for (size_t i = evaluation->evaluator->first_counts[*index]; i;
 		     i = evaluation->links[i - 1].next) {
 			const struct saved_count *count = &evaluation->part->counts.items[i - 1];
 
@@ -89,7 +89,7 @@ static struct metric_count read_duration(const struct evaluation *evaluation)
 	double seconds = evaluation->part->duration;
 
 	if (isnan(seconds) && isnan(evaluation->part->time))
-		seconds = evaluation->study->plan.duration;
+		seconds = evaluation->evaluator->plan.duration;
 	if (!isnan(seconds))
 		return (struct metric_count){ .value = seconds * 1e9 };
 	return unavailable(isnan(evaluation->part->time)
@@ -119,7 +119,7 @@ static struct metric_count read_operand(void *context, const struct operand *ope
 	if (choice.count->status == SAVED_NOT_SUPPORTED)
 		return unavailable("the file says <not supported>");
 
-	double value = raw_count(&evaluation->study->names, choice.name, choice.count);
+	double value = raw_count(&evaluation->evaluator->names, choice.name, choice.count);
 
 	return isnan(value)
 	               ? unavailable(arena_printf(&evaluation->arena,
@@ -150,7 +150,7 @@ static bool find_anchor(struct evaluation *evaluation)
 }
 
 /* An uncore PMU's count stands on one CPU's row, but covers its whole socket. */
-static bool mixes_socket_and_part(const struct study_metric *metric, enum saved_split split)
+static bool mixes_socket_and_part(const struct evaluator_metric *metric, enum saved_split split)
 {
 	bool has_uncore = false, has_other = false;
 
@@ -170,7 +170,7 @@ static bool mixes_socket_and_part(const struct study_metric *metric, enum saved_
 }
 
 /* POWER's bus frequency is one count times a constant, which is right for one second only. */
-static bool assumes_one_second(const struct study_metric *metric)
+static bool assumes_one_second(const struct evaluator_metric *metric)
 {
 	return metric->operands.count == 1 && !operand_is_time(metric->operands.items[0]) &&
 	       strstr(metric->metric.unit, "Hz");
@@ -178,7 +178,7 @@ static bool assumes_one_second(const struct study_metric *metric)
 
 static struct metric_line evaluate(struct evaluation *evaluation, enum saved_split split)
 {
-	const struct study_metric *metric = evaluation->metric;
+	const struct evaluator_metric *metric = evaluation->metric;
 	struct metric_line line = { .metric = &metric->metric, .coverage = 1 };
 
 	if (mixes_socket_and_part(metric, split)) {
@@ -212,33 +212,34 @@ static struct metric_line evaluate(struct evaluation *evaluation, enum saved_spl
 
 static struct pmukit_error *index_counts(struct evaluation *evaluation)
 {
-	struct study *study = evaluation->study;
+	struct evaluator *evaluator = evaluation->evaluator;
 	const struct saved_part *part = evaluation->part;
 
 	TRY_ALLOC(evaluation->links =
 	                  ARENA_NEW(&evaluation->arena, struct link, part->counts.count));
 	for (size_t i = part->counts.count; i--;) {
-		uint32_t name = saved_name_index(&study->names, &part->counts.items[i]);
+		uint32_t name = saved_name_index(&evaluator->names, &part->counts.items[i]);
 
-		evaluation->links[i] = (struct link){ name, study->first_counts[name] };
-		study->first_counts[name] = i + 1;
+		evaluation->links[i] = (struct link){ name, evaluator->first_counts[name] };
+		evaluator->first_counts[name] = i + 1;
 	}
 	return NULL;
 }
 
-struct pmukit_error *study_evaluate(struct study *study, const struct saved_part *part,
-                                    enum saved_split split, struct study_lines *lines)
+struct pmukit_error *evaluator_evaluate(struct evaluator *evaluator, const struct saved_part *part,
+                                        enum saved_split split, struct evaluator_lines *lines)
 {
-	AUTO(evaluation_free) struct evaluation evaluation = { .study = study, .part = part };
+	AUTO(evaluation_free)
+	struct evaluation evaluation = { .evaluator = evaluator, .part = part };
 
 	lines->count = 0;
 	TRY(index_counts(&evaluation));
-	vector_for_each(metric, &study->metrics) {
-		struct study_line line = { .source = metric };
+	vector_for_each(metric, &evaluator->metrics) {
+		struct evaluator_line line = { .source = metric };
 
 		evaluation.metric = metric;
 
-		bool is_shown = find_anchor(&evaluation) || study->plan.wanted->count;
+		bool is_shown = find_anchor(&evaluation) || evaluator->plan.wanted->count;
 
 		if (is_shown)
 			line.line = evaluate(&evaluation, split);

@@ -1,11 +1,11 @@
 /* A saved file's counts and metrics, on standard output. */
 #pragma once
 
-#include "metrics/study.h"
+#include "metrics/evaluator.h"
 
 struct print_job {
 	const struct saved_file *file;
-	struct study *study;
+	struct evaluator *evaluator;
 	bool totals_only;
 	const char *separator; /* For CSV. */
 };
@@ -29,7 +29,7 @@ enum view_set {
 };
 
 typedef struct pmukit_error *view_printer(void *context, const struct view *view,
-                                          const struct study_lines *lines);
+                                          const struct evaluator_lines *lines);
 
 /* `lines` is empty unless `with_metrics` is set. */
 MUST_CHECK struct pmukit_error *for_each_view(const struct print_job *job, enum view_set set,

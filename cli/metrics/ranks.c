@@ -62,7 +62,7 @@ static struct pmukit_error *add_value(const struct rank *rank, struct rank_value
 }
 
 static struct pmukit_error *add_view(void *context, const struct view *view,
-                                     const struct study_lines *lines)
+                                     const struct evaluator_lines *lines)
 {
 	const struct rank *rank = context;
 	AUTO_VECTOR struct saved_count_vector counts = { 0 };

@@ -100,7 +100,7 @@ static struct pmukit_error *note_reason(struct page *page, const struct metric_l
 }
 
 static struct pmukit_error *print_view(void *context, const struct view *view,
-                                       const struct study_lines *lines)
+                                       const struct evaluator_lines *lines)
 {
 	struct page *page = context;
 
@@ -126,7 +126,7 @@ struct pmukit_error *metrics_print_text(const struct print_job *job)
 	AUTO(page_free) struct page page = { .file = job->file };
 
 	fputs("Metrics for ", stdout);
-	print_visible(stdout, platform_name(job->study->plan.platform));
+	print_visible(stdout, platform_name(job->evaluator->plan.platform));
 	putchar('\n');
 	TRY(for_each_view(job, VIEW_BOTH, true, print_view, &page));
 	if (page.reasons.keys.count)
@@ -136,7 +136,7 @@ struct pmukit_error *metrics_print_text(const struct print_job *job)
 		print_visible(stdout, reason->bytes);
 		putchar('\n');
 	}
-	if (!job->study->metrics.count)
+	if (!job->evaluator->metrics.count)
 		puts("\n No metric has all its events in the file; -M NAME says what one lacks.");
 	return NULL;
 }

@@ -11,7 +11,7 @@ const char *saved_status_name(const struct saved_count *count)
 struct pmukit_error *for_each_view(const struct print_job *job, enum view_set set,
                                    bool with_metrics, view_printer *print, void *context)
 {
-	AUTO_VECTOR struct study_lines lines = { 0 };
+	AUTO_VECTOR struct evaluator_lines lines = { 0 };
 
 	if (job->totals_only)
 		set = VIEW_TOTALS;
@@ -35,9 +35,9 @@ struct pmukit_error *for_each_view(const struct print_job *job, enum view_set se
 			if (view.part->is_summary && !run->parts.items->is_summary)
 				continue;
 			if (with_metrics)
-				TRY(study_evaluate(job->study, view.part,
-				                   view.is_total ? SAVED_WHOLE : run->split,
-				                   &lines));
+				TRY(evaluator_evaluate(job->evaluator, view.part,
+				                       view.is_total ? SAVED_WHOLE : run->split,
+				                       &lines));
 			TRY(print(context, &view, &lines));
 		}
 	}

@@ -20,7 +20,7 @@ static struct pmukit_error *open_events(const struct host *host, const struct ev
 struct pmukit_error *host_open_counters(const struct host *host, int cgroup_fd,
                                         struct counter_set *counters)
 {
-	const struct event_list *events = &host->agenda.schedule.passes.items[0];
+	const struct event_list *events = &host->selection.schedule.passes.items[0];
 	AUTO_VECTOR VECTOR(struct target_cgroup) cgroups = { 0 };
 	struct target borrowed = host->target;
 
@@ -60,7 +60,7 @@ struct pmukit_error *host_open(struct host *host, const struct stat_settings *se
 	TRY(read_online(&host->online));
 	TRY(platform_open(&(struct platform_options){ 0 }, &host->platform));
 	TRY(target_resolve(&host->target, &settings->target, platform_machine(host->platform)));
-	TRY(agenda_make(&host->agenda, settings, host->platform, &host->target));
+	TRY(selection_make(&host->selection, settings, host->platform, &host->target));
 	TRY(try_counters(host, must_count));
 	TRY(event_list_parse(&host->clock_events, host->platform, "cpu-clock"));
 	TRY(open_events(host, &host->clock_events, &host->target, &host->clocks));
@@ -71,7 +71,7 @@ void host_free(struct host *host)
 {
 	counter_set_free(&host->clocks);
 	event_list_free(&host->clock_events);
-	agenda_free(&host->agenda);
+	selection_free(&host->selection);
 	target_free(&host->target);
 	platform_free_at(&host->platform);
 	text_free(&host->online);

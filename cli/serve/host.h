@@ -8,7 +8,7 @@ struct host {
 	const struct stat_settings *settings;
 	struct platform *platform;
 	struct target target;
-	struct agenda agenda;
+	struct selection selection;
 	size_t descriptors_per_watch;
 	struct text online; /* As sysfs gave it. */
 	/* A CPU's counters stay dead once it has been offline, however briefly. So does its clock.

@@ -15,7 +15,7 @@ struct pmukit_error *recent_slide(struct recent *recent, size_t length, struct r
 	if (!recent->counts)
 		TRY_ALLOC(recent->counts = calloc(length * row_count, sizeof(*recent->counts)));
 	for (size_t i = 0; i < row_count; i++) {
-		struct row *row = &results->rows.items[i];
+		struct count_row *row = &results->rows.items[i];
 		struct count *ring = recent->counts + i * length;
 
 		ring[newest] = row->count;
@@ -34,14 +34,14 @@ struct pmukit_error *recent_slide(struct recent *recent, size_t length, struct r
 }
 
 static void add_status(struct page *page, enum family family, struct text *labels,
-                       const char *status, const struct row *row)
+                       const char *status, const struct count_row *row)
 {
 	openmetrics_add_label(labels, "status", status);
 	openmetrics_add_label(labels, "reason", row->reason ? row->reason : row->note);
 	page_add(page, family, labels, 1);
 }
 
-static void export_event(const struct row *row, struct text *labels, struct page *page)
+static void export_event(const struct count_row *row, struct text *labels, struct page *page)
 {
 	const struct count *count = &row->count;
 
@@ -50,7 +50,7 @@ static void export_event(const struct row *row, struct text *labels, struct page
 	add_status(page, FAMILY_STATUS, labels, count_status_name(count->status), row);
 }
 
-static void export_metric(const struct row *row, struct text *labels, struct page *page)
+static void export_metric(const struct count_row *row, struct text *labels, struct page *page)
 {
 	const struct metric_line *line = row->metric;
 

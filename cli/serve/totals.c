@@ -13,7 +13,7 @@ static const struct base_unit {
 	{ "MB", FAMILY_BYTES, 1e6 },    { "MiB", FAMILY_BYTES, 1 << 20 },
 };
 
-static const struct base_unit *base_unit_of(const struct row *row)
+static const struct base_unit *base_unit_of(const struct count_row *row)
 {
 	array_for_each(unit, base_units)
 		if (!row->event->snapshot && name_equal(unit->name, row->scale_unit))
@@ -21,7 +21,8 @@ static const struct base_unit *base_unit_of(const struct row *row)
 	return NULL;
 }
 
-void row_add_labels(const struct row *row, const struct text *cgroup_label, struct text *labels)
+void row_add_labels(const struct count_row *row, const struct text *cgroup_label,
+                    struct text *labels)
 {
 	openmetrics_add_label(labels, row->metric ? "metric" : "event", row->name);
 	if (cgroup_label->length)
@@ -41,7 +42,7 @@ void totals_free(struct totals *totals)
 	intern_table_free(&totals->labels);
 }
 
-static struct pmukit_error *find_total(struct totals *totals, const struct row *row,
+static struct pmukit_error *find_total(struct totals *totals, const struct count_row *row,
                                        const struct text *cgroup_label, struct total **total)
 {
 	AUTO_TEXT struct text labels = { 0 };
@@ -58,7 +59,7 @@ static struct pmukit_error *find_total(struct totals *totals, const struct row *
 	return NULL;
 }
 
-static void add_row(struct total *total, const struct row *row)
+static void add_row(struct total *total, const struct count_row *row)
 {
 	const struct base_unit *unit = base_unit_of(row);
 	const struct count *count = &row->count;

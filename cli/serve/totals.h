@@ -29,4 +29,5 @@ MUST_CHECK struct pmukit_error *totals_add(struct totals *totals, const struct r
 void totals_export(const struct totals *totals, struct page *page);
 
 /* Appends the labels that tell a row from others. */
-void row_add_labels(const struct row *row, const struct text *cgroup_label, struct text *labels);
+void row_add_labels(const struct count_row *row, const struct text *cgroup_label,
+                    struct text *labels);

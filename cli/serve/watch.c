@@ -25,11 +25,11 @@ struct pmukit_error *watch_read(struct watch *watch, const struct host *host, si
 	TRY(counter_set_read(&watch->pass.counters));
 	watch->read_at = monotonic_time();
 	watch->pass.period.elapsed = watch->read_at - before;
-	TRY(results_fill(&results, &host->agenda, &watch->pass, &host->target, host->settings));
+	TRY(results_fill(&results, &host->selection, &watch->pass, &host->target, host->settings));
 	explain_tool_events(&results);
 	TRY(totals_add(&watch->totals, &results, &watch->cgroup_label));
 	TRY(recent_slide(&watch->recent, window_length, &results));
-	TRY(results_evaluate(&results, &host->agenda, host->settings));
+	TRY(results_evaluate(&results, &host->selection, host->settings));
 	return recent_export(&results, &watch->cgroup_label, page);
 }
 

@@ -16,7 +16,7 @@ static bool shows_spread(const struct printer *printer)
 }
 
 /* As perf prints a further metric: the fields of a count are there, and empty. */
-static struct pmukit_error *print_metric(const struct printer *printer, const struct row *row)
+static struct pmukit_error *print_metric(const struct printer *printer, const struct count_row *row)
 {
 	const char *separator = printer->settings->separator;
 	FILE *out = printer->out;
@@ -34,7 +34,7 @@ static struct pmukit_error *print_metric(const struct printer *printer, const st
 }
 
 struct pmukit_error *csv_print_row(const struct printer *printer, const struct results *results,
-                                   const struct row *row)
+                                   const struct count_row *row)
 {
 	const char *separator = printer->settings->separator;
 	FILE *out = printer->out;

@@ -4,38 +4,38 @@
 #include <string.h>
 
 struct unit_rows {
-	struct row *first, *end;
+	struct count_row *first, *end;
 };
 
 /* The upper half of a generic event's config names its PMU. */
-static uint32_t generic_config(const struct row *row)
+static uint32_t generic_config(const struct count_row *row)
 {
 	return (uint32_t)row->event->attr.config;
 }
 
-static bool is_generic(const struct row *row, enum event_kind kind, uint32_t config)
+static bool is_generic(const struct count_row *row, enum event_kind kind, uint32_t config)
 {
 	return row->event->kind == kind && generic_config(row) == config;
 }
 
-static bool can_divide(const struct row *row, const struct row *divisor)
+static bool can_divide(const struct count_row *row, const struct count_row *divisor)
 {
 	return divisor->operand == NO_OPERAND && count_has_value(&divisor->count) &&
 	       divisor->values.mean > 0 &&
 	       !strcmp(row->cgroup ? row->cgroup : "", divisor->cgroup ? divisor->cgroup : "");
 }
 
-static bool counts_same_code(const struct row *a, const struct row *b)
+static bool counts_same_code(const struct count_row *a, const struct count_row *b)
 {
 	return a->excludes_user == b->excludes_user && a->excludes_kernel == b->excludes_kernel &&
 	       a->event->source == b->event->source &&
 	       a->event->attr.exclude_host == b->event->attr.exclude_host;
 }
 
-static bool derive_ratio(struct unit_rows unit, struct row *row, uint32_t divisor_config,
+static bool derive_ratio(struct unit_rows unit, struct count_row *row, uint32_t divisor_config,
                          double factor, const char *name)
 {
-	for (const struct row *divisor = unit.first; divisor < unit.end; divisor++) {
+	for (const struct count_row *divisor = unit.first; divisor < unit.end; divisor++) {
 		if (is_generic(divisor, row->event->kind, divisor_config) &&
 		    can_divide(row, divisor) && counts_same_code(row, divisor)) {
 			row->derived = factor * row->values.mean / divisor->values.mean;
@@ -46,7 +46,7 @@ static bool derive_ratio(struct unit_rows unit, struct row *row, uint32_t diviso
 	return false;
 }
 
-static bool derive_hardware_ratio(struct unit_rows unit, struct row *row)
+static bool derive_hardware_ratio(struct unit_rows unit, struct count_row *row)
 {
 	static const char *const cache_ratios[] = {
 		"of all L1-dcache accesses",  "of all L1-icache accesses",
@@ -68,7 +68,7 @@ static bool derive_hardware_ratio(struct unit_rows unit, struct row *row)
 	       derive_ratio(unit, row, config & 0xffff, 100, cache_ratios[cache]);
 }
 
-static void derive_rate(struct row *row, double clock_nanoseconds)
+static void derive_rate(struct count_row *row, double clock_nanoseconds)
 {
 	static const char *const rates[] = { "/sec", "K/sec", "M/sec", "G/sec" };
 	double per_nanosecond = row->values.mean / clock_nanoseconds;
@@ -89,7 +89,7 @@ static void derive_rate(struct row *row, double clock_nanoseconds)
 	row->derived_unit = rates[prefix];
 }
 
-static bool has_rate(const struct row *row)
+static bool has_rate(const struct count_row *row)
 {
 	const struct event *event = row->event;
 
@@ -97,7 +97,7 @@ static bool has_rate(const struct row *row)
 	       !(event->source && event->source->pmu->system_wide_only);
 }
 
-static void derive_row(struct unit_rows unit, struct row *row, double elapsed)
+static void derive_row(struct unit_rows unit, struct count_row *row, double elapsed)
 {
 	if (event_is_clock(row->event) && elapsed > 0) {
 		row->derived = row->values.mean / elapsed;
@@ -105,7 +105,7 @@ static void derive_row(struct unit_rows unit, struct row *row, double elapsed)
 	}
 	if (derive_hardware_ratio(unit, row) || !has_rate(row))
 		return;
-	for (const struct row *clock = unit.first; clock < unit.end; clock++) {
+	for (const struct count_row *clock = unit.first; clock < unit.end; clock++) {
 		if (event_is_clock(clock->event) && can_divide(row, clock)) {
 			derive_rate(row, clock->values.mean);
 			return;

@@ -10,7 +10,7 @@ static double to_hundredths(double value)
 }
 
 static void put_count(struct json_writer *json, const struct printer *printer,
-                      const struct results *results, const struct row *row)
+                      const struct results *results, const struct count_row *row)
 {
 	char value[VALUE_SIZE];
 
@@ -36,7 +36,7 @@ static void put_count(struct json_writer *json, const struct printer *printer,
 		json_put_string(json, "source", "rusage");
 }
 
-static struct pmukit_error *put_metric(struct json_writer *json, const struct row *row)
+static struct pmukit_error *put_metric(struct json_writer *json, const struct count_row *row)
 {
 	if (row->cgroup)
 		json_put_string(json, "cgroup", row->cgroup);
@@ -46,7 +46,7 @@ static struct pmukit_error *put_metric(struct json_writer *json, const struct ro
 }
 
 struct pmukit_error *json_print_row(const struct printer *printer, const struct results *results,
-                                    const struct row *row)
+                                    const struct count_row *row)
 {
 	struct json_writer json = { .out = printer->out, .one_line = true };
 

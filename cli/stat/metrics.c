@@ -6,10 +6,10 @@
 #include <string.h>
 
 struct evaluation {
-	const struct agenda *agenda;
+	const struct selection *selection;
 	const struct stat_settings *settings;
 	struct results *results;
-	const struct row **rows; /* By booking; NULL if this unit has none. */
+	const struct count_row **rows; /* By instance; NULL if this unit has none. */
 	const struct metric *metric;
 	const size_t *operands;
 	uint64_t common_running; /* See find_common_running(). */
@@ -21,24 +21,25 @@ static bool is_duration(const struct event *event)
 	return event->kind == EVENT_TOOL && event->attr.config == TOOL_DURATION_TIME;
 }
 
-static const struct row *operand_row(const struct evaluation *evaluation, size_t operand)
+static const struct count_row *operand_row(const struct evaluation *evaluation, size_t operand)
 {
 	return evaluation->rows[evaluation->operands[operand]];
 }
 
-static const struct row *row_of_event(const struct evaluation *evaluation, size_t event)
+static const struct count_row *row_of_event(const struct evaluation *evaluation, size_t event)
 {
 	for (size_t i = 0; i < evaluation->metric->event_count; i++)
 		if (evaluation->metric->events[i] == event)
 			return operand_row(evaluation, i);
 	/* A threshold's. */
-	return evaluation->rows[evaluation->agenda->schedule.events.items[event].bookings.items[0]];
+	return evaluation
+	        ->rows[evaluation->selection->schedule.events.items[event].instances.items[0]];
 }
 
 static struct metric_count read_count(void *context, size_t event)
 {
 	struct evaluation *evaluation = context;
-	const struct row *row = row_of_event(evaluation, event);
+	const struct count_row *row = row_of_event(evaluation, event);
 
 	if (!row)
 		return (struct metric_count){ METRIC_UNAVAILABLE, 0,
@@ -67,18 +68,19 @@ static struct metric_count read_count(void *context, size_t event)
  */
 static uint64_t find_common_running(const struct evaluation *evaluation)
 {
-	const struct booking *bookings = evaluation->agenda->schedule.bookings.items, *first = NULL;
+	const struct event_instance *instances = evaluation->selection->schedule.instances.items,
+				    *first = NULL;
 	bool took_turns = false;
 	uint64_t longest = 0;
 
 	for (size_t i = 0; i < evaluation->metric->event_count; i++) {
-		const struct booking *booking = &bookings[evaluation->operands[i]];
-		const struct row *row = operand_row(evaluation, i);
+		const struct event_instance *instance = &instances[evaluation->operands[i]];
+		const struct count_row *row = operand_row(evaluation, i);
 
 		if (!row || !row->left_unscaled)
 			continue;
-		first = first ? first : booking;
-		took_turns |= booking->group != first->group;
+		first = first ? first : instance;
+		took_turns |= instance->group != first->group;
 		longest = MAX(longest, row->count.running);
 	}
 	return took_turns && !evaluation->settings->rerun ? longest : 0;
@@ -93,13 +95,13 @@ struct survey {
 
 static struct survey survey_operands(const struct evaluation *evaluation, struct metric_line *line)
 {
-	const struct row *previous = NULL;
+	const struct count_row *previous = NULL;
 	struct survey survey = { 0 };
 
 	for (size_t i = 0; i < evaluation->metric->event_count; i++) {
 		const struct event *event =
-			&evaluation->agenda->events.events.items[evaluation->metric->events[i]];
-		const struct row *row = operand_row(evaluation, i);
+			&evaluation->selection->events.events.items[evaluation->metric->events[i]];
+		const struct count_row *row = operand_row(evaluation, i);
 		bool machine_wide = event->source && event->source->pmu->system_wide_only;
 
 		if (event->kind == EVENT_TOOL)
@@ -140,7 +142,7 @@ static const char *find_mismatch(const struct survey *survey, const struct stat_
 }
 
 static struct pmukit_error *add_notes(struct results *results, const struct survey *survey,
-                                      struct row *row)
+                                      struct count_row *row)
 {
 	if (survey->fell_back_to_user)
 		TRY(row_add_note(row, results, "",
@@ -151,7 +153,7 @@ static struct pmukit_error *add_notes(struct results *results, const struct surv
 }
 
 /* `row` starts as the unit's. It gets no metric if none of the metric's PMUs counts there. */
-static struct pmukit_error *evaluate(struct evaluation *evaluation, struct row *row)
+static struct pmukit_error *evaluate(struct evaluation *evaluation, struct count_row *row)
 {
 	struct metric_line *line = ARENA_NEW(&evaluation->results->arena, struct metric_line, 1);
 
@@ -183,20 +185,21 @@ static struct pmukit_error *evaluate(struct evaluation *evaluation, struct row *
 	return NULL;
 }
 
-static struct pmukit_error *evaluate_unit(struct evaluation *evaluation, const struct row *first,
-                                          const struct row *end, struct row_vector *shown)
+static struct pmukit_error *evaluate_unit(struct evaluation *evaluation,
+                                          const struct count_row *first,
+                                          const struct count_row *end, struct count_rows *shown)
 {
-	const struct agenda *agenda = evaluation->agenda;
-	struct row model = { .unit_index = first->unit_index,
-		             .unit_label = first->unit_label,
-		             .aggregation = first->aggregation,
-		             .operand = NO_OPERAND };
+	const struct selection *selection = evaluation->selection;
+	struct count_row model = { .unit_index = first->unit_index,
+		                   .unit_label = first->unit_label,
+		                   .aggregation = first->aggregation,
+		                   .operand = NO_OPERAND };
 
 	/* The duration stands in the first unit only, and holds for all. */
-	for (size_t i = 0; i < agenda->schedule.bookings.count; i++)
+	for (size_t i = 0; i < selection->schedule.instances.count; i++)
 		if (evaluation->rows[i] && !is_duration(evaluation->rows[i]->event))
 			evaluation->rows[i] = NULL;
-	for (const struct row *row = first; row < end; row++) {
+	for (const struct count_row *row = first; row < end; row++) {
 		model.cpu_count = MAX(model.cpu_count, row->cpu_count);
 		model.cgroup = row->cgroup;
 		if (row->operand == NO_OPERAND)
@@ -204,12 +207,12 @@ static struct pmukit_error *evaluate_unit(struct evaluation *evaluation, const s
 		else
 			evaluation->rows[row->operand] = row;
 	}
-	for (size_t i = 0; i < agenda->metrics.metrics.count; i++) {
-		struct row row = model;
+	for (size_t i = 0; i < selection->metrics.metrics.count; i++) {
+		struct count_row row = model;
 
 		row.event_index = (uint32_t)i;
-		evaluation->metric = &agenda->metrics.metrics.items[i];
-		evaluation->operands = agenda->operands_of.items[i];
+		evaluation->metric = &selection->metrics.metrics.items[i];
+		evaluation->operands = selection->operands_of.items[i];
 		TRY(evaluate(evaluation, &row));
 		if (row.metric)
 			TRY(vector_push(shown, row));
@@ -217,19 +220,19 @@ static struct pmukit_error *evaluate_unit(struct evaluation *evaluation, const s
 	return NULL;
 }
 
-struct pmukit_error *results_evaluate(struct results *results, const struct agenda *agenda,
+struct pmukit_error *results_evaluate(struct results *results, const struct selection *selection,
                                       const struct stat_settings *settings)
 {
-	struct evaluation evaluation = { .agenda = agenda,
+	struct evaluation evaluation = { .selection = selection,
 		                         .settings = settings,
 		                         .results = results };
-	AUTO_VECTOR struct row_vector shown = { 0 };
-	const struct row *rows = results->rows.items;
+	AUTO_VECTOR struct count_rows shown = { 0 };
+	const struct count_row *rows = results->rows.items;
 
-	if (!agenda->metrics.metrics.count)
+	if (!selection->metrics.metrics.count)
 		return NULL;
-	TRY_ALLOC(evaluation.rows = ARENA_NEW(&results->arena, const struct row *,
-	                                      agenda->schedule.bookings.count));
+	TRY_ALLOC(evaluation.rows = ARENA_NEW(&results->arena, const struct count_row *,
+	                                      selection->schedule.instances.count));
 	for (size_t first = 0, end = 0; first < results->rows.count; first = end) {
 		while (end < results->rows.count && rows[end].unit_index == rows[first].unit_index)
 			end++;
@@ -237,6 +240,6 @@ struct pmukit_error *results_evaluate(struct results *results, const struct agen
 	}
 	vector_free(&results->rows);
 	results->rows = shown;
-	shown = (struct row_vector){ 0 };
+	shown = (struct count_rows){ 0 };
 	return NULL;
 }

@@ -13,7 +13,7 @@
 /* A remark names this many events, and counts the rest. */
 #define MAX_NAMES_IN_REMARK 8
 
-void row_format_value(const struct row *row, int decimals, char value[VALUE_SIZE])
+void row_format_value(const struct count_row *row, int decimals, char value[VALUE_SIZE])
 {
 	if (decimals < 0)
 		decimals = floor(row->scale) == row->scale ? 0 : 2;
@@ -28,12 +28,12 @@ void row_format_value(const struct row *row, int decimals, char value[VALUE_SIZE
 		snprintf(value, VALUE_SIZE, "%.*f", decimals, row->values.mean * row->scale);
 }
 
-uint64_t row_running_time(const struct row *row, const struct results *results)
+uint64_t row_running_time(const struct count_row *row, const struct results *results)
 {
 	return row->count.running / results->elapsed.count;
 }
 
-bool row_shows_cpu_count(const struct row *row)
+bool row_shows_cpu_count(const struct count_row *row)
 {
 	return row->aggregation >= AGGREGATE_CORE && row->aggregation <= AGGREGATE_NODE;
 }
@@ -96,7 +96,7 @@ void printer_free(struct printer *printer)
 	intern_table_free(&printer->remarks_made);
 }
 
-static const char *row_remark(const struct row *row, const struct stat_settings *settings)
+static const char *row_remark(const struct count_row *row, const struct stat_settings *settings)
 {
 	/* An idle thread or interval is no news. */
 	if (!row->metric && row->count.status == COUNT_NEVER_RAN && !row->count.enabled &&
@@ -211,7 +211,7 @@ static struct pmukit_error *print_csv(struct printer *printer, const struct resu
 
 static int compare_by_event(const void *first, const void *second)
 {
-	const struct row *a = first, *b = second;
+	const struct count_row *a = first, *b = second;
 
 	/* Metrics follow, a unit at a time, so that each tree stays whole. */
 	if (!a->metric != !b->metric)
@@ -222,14 +222,14 @@ static int compare_by_event(const void *first, const void *second)
 	                                        : COMPARE(a->unit_index, b->unit_index);
 }
 
-struct pmukit_error *printer_print(struct printer *printer, const struct agenda *agenda,
+struct pmukit_error *printer_print(struct printer *printer, const struct selection *selection,
                                    struct results *results)
 {
 	const struct stat_settings *settings = printer->settings;
 
 	TRY(printer_begin(printer));
 	results_derive(results);
-	TRY(results_evaluate(results, agenda, settings));
+	TRY(results_evaluate(results, selection, settings));
 	if (settings->aggregation == AGGREGATE_CPU || settings->aggregation == AGGREGATE_THREAD)
 		vector_sort(&results->rows, compare_by_event);
 	if (settings->json || settings->html) {

@@ -28,8 +28,8 @@ struct pmukit_error *results_add_run(struct results *total, const struct results
 	if (total->rows.count != run->rows.count)
 		return error_new(PMUKIT_UNSUPPORTED, "the counters changed between two runs");
 	for (size_t i = 0; i < run->rows.count; i++) {
-		struct row *sum = &total->rows.items[i];
-		const struct row *row = &run->rows.items[i];
+		struct count_row *sum = &total->rows.items[i];
+		const struct count_row *row = &run->rows.items[i];
 
 		if (row->count.status > sum->count.status) {
 			sum->reason = NULL;

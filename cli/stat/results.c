@@ -37,7 +37,8 @@ static int compare_tid_to_thread(const void *tid, const void *thread)
 	return COMPARE(*(const int *)tid, ((const struct target_thread *)thread)->tid);
 }
 
-static void label_thread(const struct target *target, struct place place, struct text *label)
+static void label_thread(const struct target *target, struct counter_place place,
+                         struct text *label)
 {
 	const struct target_thread *thread =
 		bsearch(&place.pid, target->threads.items, target->threads.count, sizeof(*thread),
@@ -50,7 +51,7 @@ static void label_thread(const struct target *target, struct place place, struct
 }
 
 static struct pmukit_error *label_unit(const struct target *target, enum aggregation aggregation,
-                                       struct place place, struct text *label)
+                                       struct counter_place place, struct text *label)
 {
 	const struct topology *topology;
 
@@ -80,7 +81,7 @@ static struct pmukit_error *label_unit(const struct target *target, enum aggrega
 }
 
 static struct pmukit_error *find_unit(struct builder *builder, enum aggregation aggregation,
-                                      struct place place, uint32_t *index)
+                                      struct counter_place place, uint32_t *index)
 {
 	struct text *label = &builder->scratch;
 
@@ -104,7 +105,7 @@ static const char *note_on(const struct counter *counter, const struct target *t
 	return NULL;
 }
 
-struct pmukit_error *row_add_note(struct row *row, struct results *results, const char *label,
+struct pmukit_error *row_add_note(struct count_row *row, struct results *results, const char *label,
                                   const char *note)
 {
 	if (note && *note)
@@ -116,18 +117,18 @@ struct pmukit_error *row_add_note(struct row *row, struct results *results, cons
 
 /* What all of a counter's rows share. */
 static struct pmukit_error *describe_counter(struct builder *builder, const struct counter *counter,
-                                             const struct tally *tally, struct row *row)
+                                             const struct row_source *tally, struct count_row *row)
 {
 	const struct event *event = counter->event;
 	const struct target_cgroup *cgroup = target_cgroup(builder->target, event);
 	struct text *name = &builder->scratch;
 
-	*row = (struct row){
+	*row = (struct count_row){
 		.event = event,
 		.operand = tally->is_operand
-		                   ? (size_t)(tally->booking - builder->schedule->bookings.items)
+		                   ? (size_t)(tally->instance - builder->schedule->instances.items)
 		                   : NO_OPERAND,
-		.pass = tally->booking->pass,
+		.pass = tally->instance->pass,
 		.aggregation = builder->settings->aggregation,
 		.cgroup = cgroup ? cgroup->name : NULL,
 		.excludes_user = counter->attr.exclude_user,
@@ -141,7 +142,7 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 	TRY(row_add_note(row, builder->results, "", note_on(counter, builder->target)));
 	TRY(row_add_note(row, builder->results, "", guest_mode_change(event, &counter->attr)));
 	TRY(row_add_note(row, builder->results, "",
-	                 builder->schedule->events.items[tally->booking->event].note));
+	                 builder->schedule->events.items[tally->instance->event].note));
 	if (event->per_core && row->aggregation == AGGREGATE_CPU)
 		row->aggregation = AGGREGATE_CORE;
 	text_truncate(name, 0);
@@ -157,8 +158,8 @@ static struct pmukit_error *describe_counter(struct builder *builder, const stru
 	return intern_add(&builder->events, name->data, name->length, &row->event_index);
 }
 
-static struct pmukit_error *find_row(struct builder *builder, struct row model, struct place place,
-                                     struct row **row)
+static struct pmukit_error *find_row(struct builder *builder, struct count_row model,
+                                     struct counter_place place, struct count_row **row)
 {
 	struct results *results = builder->results;
 	uint32_t index, pair;
@@ -183,7 +184,7 @@ static struct pmukit_error *find_row(struct builder *builder, struct row model, 
 	return NULL;
 }
 
-static struct pmukit_error *add_count(struct builder *builder, struct row *row,
+static struct pmukit_error *add_count(struct builder *builder, struct count_row *row,
                                       const struct counter *counter, const struct count *count)
 {
 	bool explained = row->count.status == COUNT_UNAVAILABLE;
@@ -198,17 +199,19 @@ static struct pmukit_error *add_count(struct builder *builder, struct row *row,
 }
 
 /* Where to show an event that has no place of its own. */
-static struct place first_place(const struct target *target)
+static struct counter_place first_place(const struct target *target)
 {
-	return (struct place){ .pid = target->threads.count ? target->threads.items[0].tid : -1,
-		               .cpu = target->cpus.count ? target->cpus.items[0] : -1 };
+	return (struct counter_place){ .pid = target->threads.count ? target->threads.items[0].tid
+		                                                    : -1,
+		                       .cpu = target->cpus.count ? target->cpus.items[0] : -1 };
 }
 
 /* The schedule may know better than the kernel's errno why there is no value. */
-static void refine_reason(const struct builder *builder, const struct tally *tally,
-                          const struct pass *pass, const struct counter *counter, struct row *row)
+static void refine_reason(const struct builder *builder, const struct row_source *tally,
+                          const struct pass *pass, const struct counter *counter,
+                          struct count_row *row)
 {
-	const char *left_out = builder->schedule->events.items[tally->booking->event].left_out;
+	const char *left_out = builder->schedule->events.items[tally->instance->event].left_out;
 
 	if (pass->is_skipped && row->count.status == COUNT_NEVER_RAN)
 		row->reason = "never ran: counting was stopped before its run was complete";
@@ -217,12 +220,12 @@ static void refine_reason(const struct builder *builder, const struct tally *tal
 		row->reason = left_out;
 }
 
-static struct pmukit_error *add_tally(struct builder *builder, const struct tally *tally,
+static struct pmukit_error *add_tally(struct builder *builder, const struct row_source *tally,
                                       const struct pass *pass)
 {
-	const struct counter *counter = &pass->counters.counters.items[tally->booking->position];
+	const struct counter *counter = &pass->counters.counters.items[tally->instance->position];
 	const struct period *period = &pass->period;
-	struct row model, *row = &model;
+	struct count_row model, *row = &model;
 
 	TRY(describe_counter(builder, counter, tally, &model));
 	if (pass->cpus_have_changed && counter->slots.count && !counter->obstacle)
@@ -249,19 +252,19 @@ static struct pmukit_error *add_tally(struct builder *builder, const struct tall
 
 static int compare_rows(const void *first, const void *second)
 {
-	const struct row *a = first, *b = second;
+	const struct count_row *a = first, *b = second;
 
 	return a->unit_index != b->unit_index ? COMPARE(a->unit_index, b->unit_index)
 	                                      : COMPARE(a->event_index, b->event_index);
 }
 
-struct pmukit_error *results_fill(struct results *results, const struct agenda *agenda,
+struct pmukit_error *results_fill(struct results *results, const struct selection *selection,
                                   const struct pass *passes, const struct target *target,
                                   const struct stat_settings *settings)
 {
 	AUTO(builder_free)
 	struct builder builder = { .results = results,
-		                   .schedule = &agenda->schedule,
+		                   .schedule = &selection->schedule,
 		                   .target = target,
 		                   .settings = settings };
 	const struct period *period = &passes[0].period;
@@ -270,10 +273,10 @@ struct pmukit_error *results_fill(struct results *results, const struct agenda *
 	/* Units follow the CPUs' order, whichever of them the first event has. */
 	for (size_t i = 0; i < target->cpus.count; i++)
 		TRY(find_unit(&builder, settings->aggregation,
-		              (struct place){ .cpu = target->cpus.items[i] }, &index));
-	vector_for_each(tally, &agenda->tallies)
-		TRY(add_tally(&builder, tally, &passes[tally->booking->pass]));
-	for (size_t i = 0; i < agenda->schedule.passes.count; i++)
+		              (struct counter_place){ .cpu = target->cpus.items[i] }, &index));
+	vector_for_each(tally, &selection->tallies)
+		TRY(add_tally(&builder, tally, &passes[tally->instance->pass]));
+	for (size_t i = 0; i < selection->schedule.passes.count; i++)
 		results->pass_count += !passes[i].is_skipped;
 	vector_sort(&results->rows, compare_rows);
 	vector_for_each(row, &results->rows)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "count/name.h"
-#include "stat/agenda.h"
 #include "stat/metric_line.h"
+#include "stat/selection.h"
 #include <sys/resource.h>
 
 /* A running mean. All zero is the empty series. */
@@ -20,11 +20,11 @@ double series_error_percent(const struct series *series);
 #define NO_OPERAND SIZE_MAX
 
 /* One event or metric in one unit: the whole target, or a CPU, core, socket or thread. */
-struct row {
+struct count_row {
 	const struct event *event; /* NULL for a metric. */
 	const struct metric_line *metric;
 	uint32_t unit_index, event_index; /* In order of first appearance. */
-	size_t operand; /* NO_OPERAND if the row is shown; else the booking that it holds for
+	size_t operand; /* NO_OPERAND if the row is shown; else the instance that it holds for
 	                   metrics. */
 	size_t pass;
 	enum aggregation aggregation;
@@ -45,11 +45,11 @@ struct row {
 	const char *derived_unit; /* NULL if nothing is derived. */
 };
 
-struct row_vector VECTOR_OF(struct row);
+struct count_rows VECTOR_OF(struct count_row);
 
 /* Zero-initialise it. */
 struct results {
-	struct row_vector rows; /* By unit, then by event. */
+	struct count_rows rows; /* By unit, then by event. */
 	struct series elapsed;  /* Nanoseconds with counting on; one value for each run. */
 	size_t pass_count;      /* How many times the workload ran for one set of counts. */
 	bool has_usage;
@@ -74,8 +74,9 @@ struct pass {
 
 void results_free(struct results *results);
 
-/* Fills empty results from the agenda's passes, which have been read. */
-MUST_CHECK struct pmukit_error *results_fill(struct results *results, const struct agenda *agenda,
+/* Fills empty results from the selection's passes, which have been read. */
+MUST_CHECK struct pmukit_error *results_fill(struct results *results,
+                                             const struct selection *selection,
                                              const struct pass *passes, const struct target *target,
                                              const struct stat_settings *settings);
 /* Adds another run of the same events on the same target. */
@@ -84,14 +85,14 @@ MUST_CHECK struct pmukit_error *results_add_run(struct results *total, const str
 void results_derive(struct results *results);
 /* Replaces each unit's operand rows with its metrics' rows. */
 MUST_CHECK struct pmukit_error *results_evaluate(struct results *results,
-                                                 const struct agenda *agenda,
+                                                 const struct selection *selection,
                                                  const struct stat_settings *settings);
 
 /* Appends `label` and `note` to the row's note, unless `note` is NULL or empty. */
-MUST_CHECK struct pmukit_error *row_add_note(struct row *row, struct results *results,
+MUST_CHECK struct pmukit_error *row_add_note(struct count_row *row, struct results *results,
                                              const char *label, const char *note);
 
 /* Gives a row the value of a tool event, or rusage's in place of a counter that was denied. */
-void row_fill_from_tool(struct row *row, const struct period *period);
-void row_fill_from_usage(struct row *row, const struct period *period);
+void row_fill_from_tool(struct count_row *row, const struct period *period);
+void row_fill_from_usage(struct count_row *row, const struct period *period);
 uint64_t timeval_nanoseconds(struct timeval time);

@@ -88,10 +88,10 @@ static struct pmukit_error *print_interval(struct run *run)
 	struct stat_context *context = run->context;
 
 	TRY(read_pass(run));
-	TRY(results_fill(&results, &context->agenda, run->pass, &context->target,
+	TRY(results_fill(&results, &context->selection, run->pass, &context->target,
 	                 context->settings));
 	run->intervals++;
-	return printer_print(&context->printer, &context->agenda, &results);
+	return printer_print(&context->printer, &context->selection, &results);
 }
 
 static bool printed_last_interval(const struct run *run)
@@ -301,7 +301,7 @@ bool stat_may_go_on(const struct stat_context *context, const struct run_outcome
 struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
                               struct run_outcome *outcome)
 {
-	const struct schedule *schedule = &context->agenda.schedule;
+	const struct schedule *schedule = &context->selection.schedule;
 	AUTO(passes_free) struct pass_vector passes = { 0 };
 
 	*outcome = (struct run_outcome){ .started = true };
@@ -317,6 +317,6 @@ struct pmukit_error *stat_run(struct stat_context *context, struct results *resu
 		if (i && !stat_may_go_on(context, outcome))
 			TRY(skip_pass(context, &schedule->passes.items[i], &passes.items[i]));
 	}
-	return results_fill(results, &context->agenda, passes.items, &context->target,
+	return results_fill(results, &context->selection, passes.items, &context->target,
 	                    context->settings);
 }

@@ -10,7 +10,7 @@ struct stat_context {
 	const struct stat_settings *settings;
 	struct platform *platform;
 	struct target target;
-	struct agenda agenda;
+	struct selection selection;
 	bool is_forbidden; /* See trial_is_killed_by_seccomp(). */
 	bool has_run;
 	struct supervisor supervisor;
@@ -32,7 +32,7 @@ struct run_outcome {
 	bool stopped; /* By the control channel. */
 };
 
-/* Runs each pass of the agenda. With -I this prints each interval and leaves `results` empty. */
+/* Runs each pass of the selection. With -I this prints each interval and leaves `results` empty. */
 MUST_CHECK struct pmukit_error *stat_run(struct stat_context *context, struct results *results,
                                          struct run_outcome *outcome);
 /* Whether the workload may be run again. */

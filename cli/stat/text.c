@@ -79,7 +79,7 @@ void text_print_heading(const struct printer *printer, const struct results *res
 	}
 }
 
-static void print_derived(struct line *line, const struct row *row)
+static void print_derived(struct line *line, const struct count_row *row)
 {
 	const char *unit = row->derived_unit;
 	int used = 0;
@@ -94,7 +94,7 @@ static void print_derived(struct line *line, const struct row *row)
 }
 
 void text_print_row(const struct printer *printer, const struct results *results,
-                    const struct row *row)
+                    const struct count_row *row)
 {
 	struct line line = { printer->out, 0 };
 	char value[VALUE_SIZE];

@@ -6,13 +6,13 @@ uint64_t timeval_nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
 }
 
-static void set_value(struct row *row, uint64_t value, uint64_t time)
+static void set_value(struct count_row *row, uint64_t value, uint64_t time)
 {
 	row->count = (struct count){ COUNT_MEASURED, value, time, time, 0 };
 	row->reason = NULL;
 }
 
-void row_fill_from_tool(struct row *row, const struct period *period)
+void row_fill_from_tool(struct count_row *row, const struct period *period)
 {
 	uint64_t tool = row->event->attr.config;
 	const struct rusage *usage = period->usage;
@@ -33,7 +33,7 @@ void row_fill_from_tool(struct row *row, const struct period *period)
 	}
 }
 
-void row_fill_from_usage(struct row *row, const struct period *period)
+void row_fill_from_usage(struct count_row *row, const struct period *period)
 {
 	const struct rusage *usage = period->usage;
 	const struct event *event = row->event;

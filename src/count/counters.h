@@ -6,7 +6,7 @@
 
 /* One event in one place. */
 struct counter_slot {
-	struct place place;
+	struct counter_place place;
 	int fd;                /* -1 if the counter is unavailable or the thread has ended. */
 	struct reading latest; /* The kernel's running totals. */
 	struct count count;    /* Between the last two reads. */

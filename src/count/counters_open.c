@@ -102,7 +102,7 @@ static struct perf_event_attr counting_attr(const struct opener *opener,
 
 /* Returns 0 or an errno. A sum that lacks one CPU would be wrong, so one refusal closes all. */
 static int open_slots(const struct opener *opener, struct counter *counter,
-                      const struct counter *leader, struct place *refused)
+                      const struct counter *leader, struct counter_place *refused)
 {
 	int result = ESRCH;
 
@@ -131,7 +131,7 @@ static struct pmukit_error *open_counter(const struct opener *opener, struct cou
                                          const struct counter *leader)
 {
 	AUTO_TEXT struct text reason = { 0 };
-	struct place place = { 0 };
+	struct counter_place place = { 0 };
 	int number = open_slots(opener, counter, leader, &place);
 
 	if (number && leader) {
@@ -157,7 +157,8 @@ static bool same_places(const struct counter *a, const struct counter *b)
 	if (a->slots.count != b->slots.count)
 		return false;
 	for (size_t i = 0; i < a->slots.count; i++) {
-		struct place first = a->slots.items[i].place, second = b->slots.items[i].place;
+		struct counter_place first = a->slots.items[i].place,
+				     second = b->slots.items[i].place;
 
 		if (first.cpu != second.cpu || first.is_cgroup != second.is_cgroup)
 			return false;

@@ -13,7 +13,7 @@ library_sources += files(
   'region_thread.c',
   'region_totals.c',
   'region_values.c',
-  'rehearsal.c',
+  'group_probe.c',
   'schedule.c',
   'syscall.c',
   'target.c',

@@ -71,7 +71,7 @@ static bool is_unsupported_request(int result)
 }
 
 static int open_most_precise(const struct event *event, struct perf_event_attr *attr,
-                             struct place place, int group_fd)
+                             struct counter_place place, int group_fd)
 {
 	if (event->flags.max_precise)
 		attr->precise_ip = HIGHEST_PRECISION;
@@ -86,7 +86,7 @@ static int open_most_precise(const struct event *event, struct perf_event_attr *
 
 /* A few PMUs (Apple's) refuse to count in guests. */
 static int open_any_guest_mode(const struct event *event, struct perf_event_attr *attr,
-                               struct place place, int group_fd)
+                               struct counter_place place, int group_fd)
 {
 	int fd = open_most_precise(event, attr, place, group_fd);
 
@@ -103,7 +103,7 @@ const char *guest_mode_change(const struct event *event, const struct perf_event
 	               : NULL;
 }
 
-int event_open(const struct event *event, struct perf_event_attr *attr, struct place place,
+int event_open(const struct event *event, struct perf_event_attr *attr, struct counter_place place,
                int group_fd)
 {
 	struct perf_event_attr trial = *attr;
@@ -139,7 +139,8 @@ static int try_user_code(int pid)
 	return fd < 0 ? -fd : 0;
 }
 
-static void explain_denial(const struct target *target, struct place place, struct text *reason)
+static void explain_denial(const struct target *target, struct counter_place place,
+                           struct text *reason)
 {
 	enum access_need need = NEED_KERNEL;
 	struct access access;
@@ -154,7 +155,8 @@ static void explain_denial(const struct target *target, struct place place, stru
 	access_explain_denial(&access, need, reason);
 }
 
-static const char *describe_refusal(const struct event *event, struct place place, int number)
+static const char *describe_refusal(const struct event *event, struct counter_place place,
+                                    int number)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
@@ -206,7 +208,7 @@ static const char *describe_refusal(const struct event *event, struct place plac
 }
 
 void event_explain_refusal(const struct event *event, const struct target *target,
-                           struct place place, int number, struct text *reason)
+                           struct counter_place place, int number, struct text *reason)
 {
 	if (event_is_impossible(event))
 		text_printf(reason, "%s; see pmukit list for this CPU's events",

@@ -26,9 +26,9 @@ bool event_explain_obstacle(const struct event *event, struct machine *machine,
  * the user left the choice open, this gives up kernel counting, guest counting and precision as
  * needed, and on success leaves in `attr` what was opened.
  */
-int event_open(const struct event *event, struct perf_event_attr *attr, struct place place,
+int event_open(const struct event *event, struct perf_event_attr *attr, struct counter_place place,
                int group_fd);
 
 /* Appends one line, cause then fix, for the errno that event_open() gave. */
 void event_explain_refusal(const struct event *event, const struct target *target,
-                           struct place place, int number, struct text *reason);
+                           struct counter_place place, int number, struct text *reason);

@@ -133,7 +133,7 @@ static size_t operand_counter(const struct evaluation *evaluation, size_t event)
 		                       evaluation->metric->event_count };
 	const struct schedule *schedule = &evaluation->plan->schedule;
 
-	return schedule->bookings.items[schedule_find(schedule, &set, event)].position;
+	return schedule->instances.items[schedule_find(schedule, &set, event)].position;
 }
 
 static struct metric_count read_operand(void *context, size_t event)
@@ -195,7 +195,7 @@ struct pmukit_error *region_total_evaluate(struct region_total *total,
 		if (!event->is_added)
 			TRY(evaluate_event(
 				&evaluation,
-				schedule->bookings.items[event->bookings.items[0]].position,
+				schedule->instances.items[event->instances.items[0]].position,
 				&total->events[total->event_count++]));
 	vector_for_each(metric, &plan->metrics.metrics) {
 		evaluation.metric = metric;

@@ -1,6 +1,6 @@
 #include "count/schedule.h"
 
-#include "count/rehearsal.h"
+#include "count/group_probe.h"
 #include <string.h>
 
 #define EVERY_PASS SIZE_MAX
@@ -31,9 +31,9 @@ void schedule_free(struct schedule *schedule)
 	vector_for_each(pass, &schedule->passes)
 		event_list_free(pass);
 	vector_for_each(event, &schedule->events)
-		vector_free(&event->bookings);
+		vector_free(&event->instances);
 	vector_free(&schedule->passes);
-	vector_free(&schedule->bookings);
+	vector_free(&schedule->instances);
 	vector_free(&schedule->events);
 	arena_free(&schedule->arena);
 }
@@ -194,7 +194,7 @@ static struct pmukit_error *copy_group(const struct scheduler *scheduler, const 
 		struct event event = scheduler->list->events.items[group->events.items[i]];
 
 		event.leader = leader;
-		/* The kernel can refuse on the target what it took in the rehearsal. */
+		/* The kernel can refuse on the target what it took in the probe. */
 		event.flags.weak_group |= scheduler->options.plan;
 		TRY(vector_push(&to->events, event));
 		/* The planner may have put another event before the one that was typed first. */
@@ -206,25 +206,25 @@ static struct pmukit_error *copy_group(const struct scheduler *scheduler, const 
 	return NULL;
 }
 
-static struct pmukit_error *rehearse(const struct scheduler *scheduler, const struct group *group,
-                                     size_t count, enum rehearsal *outcome)
+static struct pmukit_error *probe(const struct scheduler *scheduler, const struct group *group,
+                                  size_t count, enum group_probe *outcome)
 {
 	AUTO(event_list_free) struct event_list events = { 0 };
 
 	TRY(copy_group(scheduler, group, count, &events));
-	return rehearse_group(&events, scheduler->platform, outcome);
+	return group_probe_run(&events, scheduler->platform, outcome);
 }
 
-static bool has_failed(enum rehearsal outcome)
+static bool has_failed(enum group_probe outcome)
 {
-	return outcome == REHEARSAL_REFUSED || outcome == REHEARSAL_NEVER_RAN;
+	return outcome == GROUP_PROBE_REFUSED || outcome == GROUP_PROBE_NEVER_RAN;
 }
 
 /* Keeps the longest front part that works; the rest becomes a new group, to be tried in turn. */
 static struct pmukit_error *split_group(struct scheduler *scheduler, size_t index,
-                                        enum rehearsal failure)
+                                        enum group_probe failure)
 {
-	enum rehearsal outcome;
+	enum group_probe outcome;
 	size_t kept = 1;
 
 	TRY(start_group(scheduler));
@@ -232,16 +232,17 @@ static struct pmukit_error *split_group(struct scheduler *scheduler, size_t inde
 	struct group *group = &scheduler->groups.items[index];
 
 	for (; kept + 1 < group->events.count; kept++) {
-		TRY(rehearse(scheduler, group, kept + 1, &outcome));
+		TRY(probe(scheduler, group, kept + 1, &outcome));
 		if (has_failed(outcome))
 			break;
 	}
 	vector_for_each(event, &group->events)
 		scheduler->schedule->events.items[*event].note =
-			failure == REHEARSAL_REFUSED ? "the group was split: the kernel refused it"
-						     : "the group was split: it opened but did not "
-						       "run, so something else "
-						       "holds a counter";
+			failure == GROUP_PROBE_REFUSED
+				? "the group was split: the kernel refused it"
+				: "the group was split: it opened but did not "
+				  "run, so something else "
+				  "holds a counter";
 	for (size_t i = kept; i < group->events.count; i++)
 		TRY(join_last_group(scheduler, group->events.items[i]));
 	group->events.count = kept;
@@ -264,19 +265,19 @@ static struct pmukit_error *settle_group(struct scheduler *scheduler, size_t ind
 {
 	const struct group *group = &scheduler->groups.items[index];
 	bool may_split = scheduler->options.plan && group->events.count > 1;
-	enum rehearsal outcome;
+	enum group_probe outcome;
 
 	if (!source_of(scheduler, group) || (!may_split && !scheduler->options.rerun))
 		return NULL;
-	TRY(rehearse(scheduler, group, group->events.count, &outcome));
+	TRY(probe(scheduler, group, group->events.count, &outcome));
 	if (may_split && has_failed(outcome))
 		TRY(split_group(scheduler, index, outcome));
-	if (scheduler->options.rerun && outcome != REHEARSAL_NOTHING_OPENED)
+	if (scheduler->options.rerun && outcome != GROUP_PROBE_NOTHING_OPENED)
 		scheduler->groups.items[index].pass = next_pass(scheduler, index);
 	return NULL;
 }
 
-static struct pmukit_error *book_pass(struct scheduler *scheduler)
+static struct pmukit_error *place_pass(struct scheduler *scheduler)
 {
 	struct schedule *schedule = scheduler->schedule;
 	size_t pass = schedule->passes.count;
@@ -286,16 +287,17 @@ static struct pmukit_error *book_pass(struct scheduler *scheduler)
 	struct event_list *events = vector_last(&schedule->passes);
 
 	vector_for_each(group, &scheduler->groups) {
-		size_t position = events->events.count, number = schedule->bookings.count;
+		size_t position = events->events.count, number = schedule->instances.count;
 
 		if (group->pass != pass && group->pass != EVERY_PASS)
 			continue;
 		TRY(copy_group(scheduler, group, group->events.count, events));
 		vector_for_each(event, &group->events) {
-			TRY(vector_push(&schedule->events.items[*event].bookings,
-			                schedule->bookings.count));
-			TRY(vector_push(&schedule->bookings,
-			                (struct booking){ *event, number, pass, position++ }));
+			TRY(vector_push(&schedule->events.items[*event].instances,
+			                schedule->instances.count));
+			TRY(vector_push(
+				&schedule->instances,
+				(struct event_instance){ *event, number, pass, position++ }));
 		}
 	}
 	return NULL;
@@ -325,23 +327,23 @@ struct pmukit_error *schedule_make(struct schedule *schedule, struct event_list 
 			last_pass = MAX(last_pass, scheduler.groups.items[i].pass);
 	}
 	while (schedule->passes.count <= last_pass)
-		TRY(book_pass(&scheduler));
+		TRY(place_pass(&scheduler));
 	return NULL;
 }
 
 /* A companion in the same group outweighs any number in the same pass. */
 static size_t closeness(const struct schedule *schedule, const struct event_set *set,
-                        size_t booking)
+                        size_t instance)
 {
-	const struct booking *bookings = schedule->bookings.items;
+	const struct event_instance *instances = schedule->instances.items;
 	size_t score = 0;
 
 	for (size_t i = 0; i < set->count; i++) {
 		bool in_group = false, in_pass = false;
 
-		vector_for_each(index, &schedule->events.items[set->events[i]].bookings) {
-			in_group |= bookings[*index].group == bookings[booking].group;
-			in_pass |= bookings[*index].pass == bookings[booking].pass;
+		vector_for_each(index, &schedule->events.items[set->events[i]].instances) {
+			in_group |= instances[*index].group == instances[instance].group;
+			in_pass |= instances[*index].pass == instances[instance].pass;
 		}
 		score += (in_group ? set->count : 0) + in_pass;
 	}
@@ -352,11 +354,11 @@ size_t schedule_find(const struct schedule *schedule, const struct event_set *se
 {
 	size_t best = 0, best_score = 0;
 
-	vector_for_each(booking, &schedule->events.items[event].bookings) {
-		size_t score = closeness(schedule, set, *booking);
+	vector_for_each(instance, &schedule->events.items[event].instances) {
+		size_t score = closeness(schedule, set, *instance);
 
 		if (score > best_score) {
-			best = *booking;
+			best = *instance;
 			best_score = score;
 		}
 	}

@@ -11,23 +11,23 @@ struct schedule_options {
 };
 
 /* One opening of an event. An event of several sets, or of every pass, has several. */
-struct booking {
+struct event_instance {
 	size_t event; /* Index in the list. */
 	size_t group; /* Shared by events that are counted at the same time. */
 	size_t pass, position;
 };
 
 struct scheduled_event {
-	struct index_vector bookings; /* At least one, unless it is added. */
-	bool is_added;                /* Only because another event needs it. */
-	const char *note;             /* NULL, or why its group was split. */
-	const char *left_out;         /* NULL, or why the plan has no counter for it. */
+	struct index_vector instances; /* At least one, unless it is added. */
+	bool is_added;                 /* Only because another event needs it. */
+	const char *note;              /* NULL, or why its group was split. */
+	const char *left_out;          /* NULL, or why the plan has no counter for it. */
 };
 
 /* Zero-initialise it. The list must outlive it. */
 struct schedule {
 	VECTOR(struct event_list) passes; /* At least one; the events are copies. */
-	VECTOR(struct booking) bookings;
+	VECTOR(struct event_instance) instances;
 	VECTOR(struct scheduled_event) events; /* By index in the list. */
 	struct arena arena;
 };
@@ -35,7 +35,7 @@ struct schedule {
 void schedule_free(struct schedule *schedule);
 
 /*
- * Plans, then rehearses each group on the live kernel and splits those that fail. This may append
+ * Plans, then probes each group on the live kernel and splits those that fail. This may append
  * to the list, as planner_plan() does. With no PMU it neither plans nor opens anything.
  */
 MUST_CHECK struct pmukit_error *schedule_make(struct schedule *schedule, struct event_list *list,
@@ -43,5 +43,5 @@ MUST_CHECK struct pmukit_error *schedule_make(struct schedule *schedule, struct 
                                               struct platform *platform, struct target *target,
                                               struct schedule_options options);
 
-/* Which booking of one of the set's events is closest to the others: in their group, or pass. */
+/* Which instance of one of the set's events is closest to the others: in their group, or pass. */
 size_t schedule_find(const struct schedule *schedule, const struct event_set *set, size_t event);

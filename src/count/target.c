@@ -216,8 +216,8 @@ static struct pmukit_error *add_cpu_places(const struct target *target, const st
 		/* Every CPU of a package reads the same counter. */
 		if (topology && package_is_taken(topology, places, cpu))
 			continue;
-		TRY(vector_push(places,
-		                (struct place){ cgroup ? cgroup->fd : -1, cpu, cgroup != NULL }));
+		TRY(vector_push(places, (struct counter_place){ cgroup ? cgroup->fd : -1, cpu,
+		                                                cgroup != NULL }));
 	}
 	return NULL;
 }
@@ -228,9 +228,10 @@ struct pmukit_error *target_places(const struct target *target, const struct eve
 	if (target->kind == TARGET_CPUS || (event->source && event->source->pmu->system_wide_only))
 		return add_cpu_places(target, event, places);
 	if (target->kind == TARGET_WORKLOAD)
-		return vector_push(places, (struct place){ target->workload_pid, -1, false });
+		return vector_push(places,
+		                   (struct counter_place){ target->workload_pid, -1, false });
 	vector_for_each(thread, &target->threads)
-		TRY(vector_push(places, (struct place){ thread->tid, -1, false }));
+		TRY(vector_push(places, (struct counter_place){ thread->tid, -1, false }));
 	return NULL;
 }
 

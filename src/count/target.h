@@ -5,13 +5,13 @@
 #include "event/event.h"
 
 /* The pid and cpu arguments of perf_event_open(). */
-struct place {
+struct counter_place {
 	int pid; /* -1 for every task; a descriptor if `is_cgroup`. */
 	int cpu; /* -1 for every CPU. */
 	bool is_cgroup;
 };
 
-struct place_vector VECTOR_OF(struct place);
+struct place_vector VECTOR_OF(struct counter_place);
 
 /* With none of these set, the target is a workload. The lists are as users type them. */
 struct target_options {

@@ -17,7 +17,7 @@ static bool explain_missing_sampler(const struct event *event, struct machine *m
                                     struct text *reason)
 {
 	struct event plain = *event;
-	struct place self = { 0, -1, false };
+	struct counter_place self = { 0, -1, false };
 
 	if (event_explain_obstacle(event, machine, reason))
 		return true;

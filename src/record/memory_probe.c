@@ -16,16 +16,17 @@ struct pmukit_error *machine_lists_pmus(struct machine *machine, bool *lists)
 }
 
 /* Some samplers work only on a whole CPU, so the trial is of the same kind as the recording. */
-static struct place trial_place(const struct record_settings *settings, const struct event *event)
+static struct counter_place trial_place(const struct record_settings *settings,
+                                        const struct event *event)
 {
 	const struct cpu_list *cpus = &event->source->pmu->cpus;
 
 	if (!settings->target.all_cpus && !settings->target.cpus)
-		return (struct place){ 0, -1, false };
-	return (struct place){ -1, cpus->count ? cpus->items[0] : sched_getcpu(), false };
+		return (struct counter_place){ 0, -1, false };
+	return (struct counter_place){ -1, cpus->count ? cpus->items[0] : sched_getcpu(), false };
 }
 
-static int try_event(struct machine *machine, const struct event *event, struct place place,
+static int try_event(struct machine *machine, const struct event *event, struct counter_place place,
                      int group_fd, struct text *reason)
 {
 	struct perf_event_attr attr = event->attr;
@@ -55,7 +56,7 @@ static void try_events(struct machine *machine, const struct record_settings *se
 		if (event_is_dummy(event))
 			continue;
 
-		struct place place = trial_place(settings, event);
+		struct counter_place place = trial_place(settings, event);
 		const struct event *leader = &list->events.items[event->leader];
 		AUTO_CLOSE int leader_fd = try_event(machine, leader, place, -1, reason);
 

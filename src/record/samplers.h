@@ -9,7 +9,7 @@
 struct sampler {
 	int fd;
 	size_t event;
-	struct place place;
+	struct counter_place place;
 	uint64_t id;
 };
 

@@ -30,7 +30,7 @@ static struct pmukit_error *find_places(const struct opener *opener, const struc
 
 	/* A program that runs on the chosen CPUs may have been loaded on any other. */
 	if (event_is_dummy(event) && opener->target->kind == TARGET_CPUS)
-		TRY(vector_push(&unbound, (struct place){ -1, -1, false }));
+		TRY(vector_push(&unbound, (struct counter_place){ -1, -1, false }));
 	else
 		TRY(target_places(opener->target, event, &unbound));
 	vector_for_each(place, &unbound) {
@@ -38,9 +38,9 @@ static struct pmukit_error *find_places(const struct opener *opener, const struc
 			TRY(vector_push(places, *place));
 		for (size_t i = 0; place->cpu < 0 && i < opener->online.count; i++)
 			if (counts_on(event, opener->online.items[i]))
-				TRY(vector_push(places,
-				                (struct place){ place->pid, opener->online.items[i],
-				                                false }));
+				TRY(vector_push(places, (struct counter_place){
+								place->pid, opener->online.items[i],
+								false }));
 	}
 	return NULL;
 }
@@ -58,7 +58,7 @@ static bool drop_newest_feature(struct perf_event_attr *attr)
 }
 
 static int open_compatibly(const struct event *event, struct perf_event_attr *attr,
-                           struct place place, int group_fd)
+                           struct counter_place place, int group_fd)
 {
 	int fd;
 
@@ -89,7 +89,8 @@ static const char *explain_sampling_refusal(const struct event *event, int numbe
 	return NULL;
 }
 
-static bool opens_with(const struct event *event, struct perf_event_attr attr, struct place place)
+static bool opens_with(const struct event *event, struct perf_event_attr attr,
+                       struct counter_place place)
 {
 	AUTO_CLOSE int fd = open_compatibly(event, &attr, place, -1);
 
@@ -97,7 +98,7 @@ static bool opens_with(const struct event *event, struct perf_event_attr attr, s
 }
 
 /* EINVAL names no field. These change what is recorded, so they are found, and not dropped. */
-static const char *find_refused_option(const struct event *event, struct place place)
+static const char *find_refused_option(const struct event *event, struct counter_place place)
 {
 	struct perf_event_attr attr = event->attr;
 
@@ -112,7 +113,7 @@ static const char *find_refused_option(const struct event *event, struct place p
 }
 
 static struct pmukit_error *refusal(const struct opener *opener, const struct event *event,
-                                    struct place place, int number)
+                                    struct counter_place place, int number)
 {
 	AUTO_TEXT struct text reason = { 0 };
 	const char *option =
@@ -130,7 +131,7 @@ static struct pmukit_error *refusal(const struct opener *opener, const struct ev
 }
 
 static struct pmukit_error *open_in_place(struct opener *opener, const struct event *event,
-                                          struct place place, int group_fd)
+                                          struct counter_place place, int group_fd)
 {
 	struct samplers *samplers = opener->samplers;
 	struct written_event *written = vector_last(&samplers->events);

@@ -29,7 +29,7 @@ double sequential_critical_value(size_t count, double alpha)
 	return share < 1 ? sqrt((n - 1) * share / (1 - share)) : INFINITY;
 }
 
-static bool is_positive(struct sample sample)
+static bool is_positive(struct observations sample)
 {
 	for (size_t i = 0; sample.values && i < sample.count; i++)
 		if (sample.values[i] <= 0)
@@ -38,7 +38,7 @@ static bool is_positive(struct sample sample)
 }
 
 /* Of the sample's values, less those of `subtracted` unless that is NULL. */
-static struct mean mean_of(struct sample sample, const double *subtracted, bool logarithms)
+static struct mean mean_of(struct observations sample, const double *subtracted, bool logarithms)
 {
 	double mean = 0, squares = 0, n = (double)sample.count;
 
@@ -90,7 +90,7 @@ static void bound_arithmetic(struct change *change, struct mean baseline, struct
 	change->high = fraction_of(high, high < 0 ? size + doubt : size - doubt);
 }
 
-struct change change_estimate(struct sample baseline, struct sample candidate,
+struct change change_estimate(struct observations baseline, struct observations candidate,
                               struct change_method method)
 {
 	bool geometric = is_positive(baseline) && is_positive(candidate);

@@ -6,7 +6,7 @@
 
 #include "base/macros.h"
 
-struct sample {
+struct observations {
 	size_t count;
 	const double *values; /* NULL if only the next two are known. */
 	double mean, standard_error;
@@ -34,7 +34,7 @@ enum change_verdict {
 /* The multiple of the standard error that bounds a mean; infinite if `count` is too small. */
 double sequential_critical_value(size_t count, double alpha);
 /* Neither sample may be empty. */
-struct change change_estimate(struct sample baseline, struct sample candidate,
+struct change change_estimate(struct observations baseline, struct observations candidate,
                               struct change_method method);
 /* Whether it got worse by more than `threshold`, a fraction of the baseline. */
 enum change_verdict change_judge(const struct change *change, double threshold,

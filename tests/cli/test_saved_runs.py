@@ -60,7 +60,7 @@ FORMS = {
 }
 
 
-def study(text, *options, cpu="broadwell"):
+def evaluate(text, *options, cpu="broadwell"):
     return run_json("metrics", "--cpu", cpu, *options, "-", input=text)
 
 
@@ -78,7 +78,7 @@ def rows(*pairs):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_result(form):
-    result = study(FORMS[form])
+    result = evaluate(FORMS[form])
     assert counts(result) == COUNTS
     [ipc] = [entry for entry in result["metrics"] if entry["name"] == "ipc"]
     assert (ipc["value"], ipc["status"], ipc["coverage"]) == (1.5, "scaled", 50)
@@ -88,8 +88,8 @@ def test_an_ambiguous_number_names_its_line_and_the_flag():
     text = " Performance counter stats for 'x':\n\n   1,234 msec task-clock\n"
     message = run("metrics", "-", input=text, status=2).stderr
     assert ":3: '1,234' is ambiguous" in message and "--decimal" in message
-    assert counts(study(text, "--decimal", "point")) == {"task-clock": 1234}
-    assert counts(study(text, "--decimal", "comma")) == {"task-clock": 1.234}
+    assert counts(evaluate(text, "--decimal", "point")) == {"task-clock": 1234}
+    assert counts(evaluate(text, "--decimal", "comma")) == {"task-clock": 1.234}
 
 
 def test_a_file_with_no_counts_is_an_error():
@@ -101,33 +101,33 @@ def test_a_damaged_row_is_reported():
 
 
 def test_names_match_by_their_codes():
-    assert metrics(study(rows(("PM_CYC", 8), ("r2", 4)), cpu="power8"))["cpi"] == 2
+    assert metrics(evaluate(rows(("PM_CYC", 8), ("r2", 4)), cpu="power8"))["cpi"] == 2
 
 
 def test_privilege_levels_are_never_mixed():
-    [same] = study(rows(("cycles:u", 4), ("cpu/instructions/u", 8)), "-M", "ipc")["metrics"]
+    [same] = evaluate(rows(("cycles:u", 4), ("cpu/instructions/u", 8)), "-M", "ipc")["metrics"]
     assert (same["value"], same["modifiers"]) == (2, "u")
-    [mixed] = study(rows(("cycles:u", 4), ("instructions", 8)), "-M", "ipc")["metrics"]
+    [mixed] = evaluate(rows(("cycles:u", 4), ("instructions", 8)), "-M", "ipc")["metrics"]
     assert mixed["value"] is None and "cycles:u" in mixed["reason"]
 
 
 def test_the_user_can_give_the_duration():
     text = rows(("faults", 10))
-    assert metrics(study(text))["faults_per_second"] is None
-    assert metrics(study(text, "--set", "duration_time=4"))["faults_per_second"] == 2.5
+    assert metrics(evaluate(text))["faults_per_second"] is None
+    assert metrics(evaluate(text, "--set", "duration_time=4"))["faults_per_second"] == 2.5
 
 
 def test_the_user_can_give_a_literal():
     options = ("-M", "tma_info_system_cpu_utilization")
     needs_kernel_tree()
     text = rows(("CPU_CLK_UNHALTED.REF_TSC", 30), ("msr/tsc/", 60))
-    assert "--set num_cpus_online" in study(text, *options)["metrics"][0]["reason"]
-    assert study(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"] == 0.5
+    assert "--set num_cpus_online" in evaluate(text, *options)["metrics"][0]["reason"]
+    assert evaluate(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"] == 0.5
 
 
 def test_intervals_and_cpus_are_labelled_and_summed():
     cells = [(1.0, "CPU0", 10), (1.0, "CPU1", 20), (1.5, "CPU0", 30), (1.5, "CPU1", 60)]
-    result = study(
+    result = evaluate(
         "".join(f"{time:.9f},{cpu},{value},,faults,1,100.00,,\n" for time, cpu, value in cells)
     )
     assert [(entry["time"], entry["cpu"], entry["value"]) for entry in result["counts"]] == cells
@@ -137,7 +137,7 @@ def test_intervals_and_cpus_are_labelled_and_summed():
 
 def test_a_total_that_lacks_an_interval_has_no_value():
     text = "1.0,5,,cycles,1,100.00\n1.0,5,,instructions,1,100.00\n2.0,5,,cycles,1,100.00\n"
-    assert counts(study(text)["totals"]) == {"cycles": 10, "instructions": None}
+    assert counts(evaluate(text)["totals"]) == {"cycles": 10, "instructions": None}
 
 
 def test_appended_runs_stay_apart():
@@ -223,13 +223,13 @@ def test_power_bus_frequency_holds_for_one_second_only():
 def test_counts_in_different_units_are_not_added():
     text = "CPU0,1.50,msec,task-clock,1,100.00\nCPU1,1500000,ns,task-clock,1,100.00\n"
     assert "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
-    assert counts(study(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {"task-clock": 2.5}
+    assert counts(evaluate(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {"task-clock": 2.5}
 
 
 def test_decimals_are_read_exactly():
     values = ["0.1", "0.30", "1234.5678", "99999999999.99", "1234567890123.4567", "1e+15"]
     text = "".join(f"{value};Joules;a/b{i}/;1;100.00\n" for i, value in enumerate(values))
-    found = list(counts(study(text, cpu="zec12")).values())
+    found = list(counts(evaluate(text, cpu="zec12")).values())
     assert found == [float(f"{float(value):.15g}") for value in values]
 
 

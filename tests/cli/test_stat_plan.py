@@ -36,7 +36,7 @@ def test_no_plan_opens_events_as_typed(tmp_path):
     assert machine.opened() == [(4, code, -1, 0) for code in CODES[:6]]
 
 
-def test_with_no_pmu_nothing_is_rehearsed_or_rerun(tmp_path):
+def test_with_no_pmu_nothing_is_probed_or_rerun(tmp_path):
     machine = FakeMachine(tmp_path, {}, [fake_event(1, 2, (5, 1, 1))], "GenuineIntel-6-3D-4")
     result = machine.run("stat", "--rerun", "-e{faults,cycles},instructions", "echo")
     assert result.stdout == "\n" and "different runs" not in result.stderr

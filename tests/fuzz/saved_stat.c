@@ -78,19 +78,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* The large CPUs are slow, so they get few of the inputs. */
 	size_t cpu = size % 31 ? size / 7 % 2 : size / 31;
 	const struct string_vector wanted = { &few, size % 11 > 1, 1 };
-	const struct study_plan plan = { platform_for(cpu), &wanted, .duration = NAN };
+	const struct evaluator_plan plan = { platform_for(cpu), &wanted, .duration = NAN };
 	AUTO_TEXT struct text bytes = { 0 };
 	AUTO(saved_file_free) struct saved_file file = { 0 };
-	AUTO(study_free) struct study study = { 0 };
+	AUTO(evaluator_free) struct evaluator evaluator = { 0 };
 
 	text_add_bytes(&bytes, data, size);
 	if (!succeeded(saved_parse(&bytes, "input", size % 13 < 3 ? size % 13 : 0, &file)))
 		return 0;
 	check_file(&file);
 	/* Selecting metrics takes far longer than parsing. */
-	if (size % 17 > 5 || !succeeded(study_prepare(&study, &plan, &file)))
+	if (size % 17 > 5 || !succeeded(evaluator_prepare(&evaluator, &plan, &file)))
 		return 0;
-	REQUIRE(saved_names_are_those_of(&study.names, &file));
-	print_file(&(struct print_job){ &file, &study, false, "," }, size % 6);
+	REQUIRE(saved_names_are_those_of(&evaluator.names, &file));
+	print_file(&(struct print_job){ &file, &evaluator, false, "," }, size % 6);
 	return 0;
 }

@@ -65,8 +65,8 @@ static enum change_verdict simulate_gate(const struct scenario *scenario, unsign
 		next_look = runs + runs / 16;
 
 		struct change change = change_estimate(
-			(struct sample){ .count = runs, .values = before },
-			(struct sample){ .count = runs, .values = after },
+			(struct observations){ .count = runs, .values = before },
+			(struct observations){ .count = runs, .values = after },
 			(struct change_method){ ALPHA, scenario->paired, scenario->step });
 
 		verdict = change_judge(&change, scenario->threshold, false);
@@ -129,8 +129,8 @@ static struct change constant_change(double from, double to, size_t count)
 		before[i] = from;
 		after[i] = to;
 	}
-	return change_estimate((struct sample){ .count = count, .values = before },
-	                       (struct sample){ .count = count, .values = after },
+	return change_estimate((struct observations){ .count = count, .values = before },
+	                       (struct observations){ .count = count, .values = after },
 	                       (struct change_method){ ALPHA, true, 1 });
 }
 

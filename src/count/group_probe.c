@@ -1,4 +1,4 @@
-#include "count/rehearsal.h"
+#include "count/group_probe.h"
 
 #include <sched.h>
 
@@ -43,8 +43,8 @@ static bool waited_in_vain(const struct counter_set *set)
 	return false;
 }
 
-struct pmukit_error *rehearse_group(const struct event_list *group, struct platform *platform,
-                                    enum rehearsal *outcome)
+struct pmukit_error *group_probe_run(const struct event_list *group, struct platform *platform,
+                                     enum group_probe *outcome)
 {
 	const struct target self = { .kind = TARGET_WORKLOAD,
 		                     .machine = platform_machine(platform) };
@@ -53,20 +53,20 @@ struct pmukit_error *rehearse_group(const struct event_list *group, struct platf
 
 	TRY(counter_set_prepare(&set, group, platform, &self));
 	TRY(counter_set_open(&set, &self, (struct counter_options){ 0 }));
-	*outcome = REHEARSAL_NOTHING_OPENED;
+	*outcome = GROUP_PROBE_NOTHING_OPENED;
 	vector_for_each(counter, &set.counters) {
 		if (counter->misfit) {
-			*outcome = REHEARSAL_REFUSED;
+			*outcome = GROUP_PROBE_REFUSED;
 			return NULL;
 		}
 		if (counter->slots.count && !counter->obstacle)
-			*outcome = REHEARSAL_PASSED;
+			*outcome = GROUP_PROBE_PASSED;
 	}
-	if (*outcome != REHEARSAL_PASSED || !move_to_counters(&set, &affinity))
+	if (*outcome != GROUP_PROBE_PASSED || !move_to_counters(&set, &affinity))
 		return NULL;
 	TRY(counter_set_start(&set));
 	TRY(counter_set_read(&set));
 	if (waited_in_vain(&set))
-		*outcome = REHEARSAL_NEVER_RAN;
+		*outcome = GROUP_PROBE_NEVER_RAN;
 	return NULL;
 }

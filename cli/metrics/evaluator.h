@@ -10,7 +10,7 @@ struct scope {
 	const char *cores; /* As in a saved_name. */
 };
 
-struct study_metric {
+struct evaluator_metric {
 	struct metric metric; /* Its label ends with the scope's cores and modifiers. */
 	const char *name;     /* The label; with no modifiers for the first of a metric's scopes. */
 	const char *modifiers;
@@ -18,16 +18,16 @@ struct study_metric {
 	struct operand_vector operands;
 };
 
-struct study_line {
-	const struct study_metric *source;
+struct evaluator_line {
+	const struct evaluator_metric *source;
 	struct metric_line line;
 };
 
-struct study_lines VECTOR_OF(struct study_line);
+struct evaluator_lines VECTOR_OF(struct evaluator_line);
 struct name_indexes VECTOR_OF(uint32_t);
 
 /* What the user asked for, and what they know that the files do not say. */
-struct study_plan {
+struct evaluator_plan {
 	struct platform *platform;
 	/* Lists of metrics. With none, it takes each whose operands are all in the file. */
 	const struct string_vector *wanted;
@@ -37,11 +37,11 @@ struct study_plan {
 };
 
 /* Zero-initialise it. */
-struct study {
-	struct study_plan plan;
+struct evaluator {
+	struct evaluator_plan plan;
 	struct metric_options options;
 	struct saved_names names;
-	VECTOR(struct study_metric) metrics;
+	VECTOR(struct evaluator_metric) metrics;
 	struct metric_list list;
 	struct event_list events;
 	struct intern_table operands;        /* Their addresses. */
@@ -50,17 +50,21 @@ struct study {
 	struct arena arena;
 };
 
-void study_free(struct study *study);
+void evaluator_free(struct evaluator *evaluator);
 /* Picks the file's metrics. It may be called again with the same plan, for the next file. */
-MUST_CHECK struct pmukit_error *study_prepare(struct study *study, const struct study_plan *plan,
-                                              const struct saved_file *file);
+MUST_CHECK struct pmukit_error *evaluator_prepare(struct evaluator *evaluator,
+                                                  const struct evaluator_plan *plan,
+                                                  const struct saved_file *file);
 /* The names that match an operand, at any level. */
-MUST_CHECK struct pmukit_error *study_matches(struct study *study, const struct operand *operand,
-                                              struct name_indexes *matches);
+MUST_CHECK struct pmukit_error *evaluator_matches(struct evaluator *evaluator,
+                                                  const struct operand *operand,
+                                                  struct name_indexes *matches);
 bool name_is_in_scope(const struct saved_name *name, const struct operand *operand,
                       const struct scope *scope);
 bool operand_is_duration(const struct operand *operand);
 
 /* Replaces `lines`. `split` is the run's for one of its parts, and SAVED_WHOLE for a total. */
-MUST_CHECK struct pmukit_error *study_evaluate(struct study *study, const struct saved_part *part,
-                                               enum saved_split split, struct study_lines *lines);
+MUST_CHECK struct pmukit_error *evaluator_evaluate(struct evaluator *evaluator,
+                                                   const struct saved_part *part,
+                                                   enum saved_split split,
+                                                   struct evaluator_lines *lines);

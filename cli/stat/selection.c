@@ -1,4 +1,4 @@
-#include "stat/agenda.h"
+#include "stat/selection.h"
 
 #include <string.h>
 
@@ -85,7 +85,7 @@ static struct pmukit_error *choose_events(const struct stat_settings *settings,
 	return NULL;
 }
 
-static struct pmukit_error *choose_metrics(struct agenda *agenda,
+static struct pmukit_error *choose_metrics(struct selection *selection,
                                            const struct stat_settings *settings,
                                            struct platform *platform)
 {
@@ -95,73 +95,77 @@ static struct pmukit_error *choose_metrics(struct agenda *agenda,
 	options.core_wide = settings->target.all_cpus && !settings->target.cpus &&
 	                    !settings->cgroups.count && settings->aggregation != AGGREGATE_CPU;
 	if (settings->topdown_level)
-		TRY(metric_select_topdown(&agenda->metrics, platform, &options,
-		                          (unsigned)settings->topdown_level, &agenda->events));
+		TRY(metric_select_topdown(&selection->metrics, platform, &options,
+		                          (unsigned)settings->topdown_level, &selection->events));
 	vector_for_each(names, &settings->metrics)
-		TRY(metric_select(&agenda->metrics, platform, &options, *names, &agenda->events));
+		TRY(metric_select(&selection->metrics, platform, &options, *names,
+		                  &selection->events));
 	/* A metric's row stands beside an event's, even if it only says why it has no events. */
-	return agenda->events.events.count
+	return selection->events.events.count
 	               ? NULL
-	               : event_list_parse(&agenda->events, platform, "duration_time");
+	               : event_list_parse(&selection->events, platform, "duration_time");
 }
 
-static struct pmukit_error *schedule_events(struct agenda *agenda,
+static struct pmukit_error *schedule_events(struct selection *selection,
                                             const struct stat_settings *settings,
                                             struct platform *platform, struct target *target)
 {
 	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
 
-	vector_for_each(metric, &agenda->metrics.metrics)
+	vector_for_each(metric, &selection->metrics.metrics)
 		TRY(vector_push(&sets, (struct event_set){ metric->events, metric->event_count }));
-	return schedule_make(&agenda->schedule, &agenda->events, sets.items, sets.count, platform,
-	                     target, (struct schedule_options){ settings->plan, settings->rerun });
+	return schedule_make(&selection->schedule, &selection->events, sets.items, sets.count,
+	                     platform, target,
+	                     (struct schedule_options){ settings->plan, settings->rerun });
 }
 
-static struct pmukit_error *find_operands(struct agenda *agenda, const struct metric *metric)
+static struct pmukit_error *find_operands(struct selection *selection, const struct metric *metric)
 {
 	const struct event_set set = { metric->events, metric->event_count };
-	size_t *operands = ARENA_NEW(&agenda->arena, size_t, set.count);
+	size_t *operands = ARENA_NEW(&selection->arena, size_t, set.count);
 
 	TRY_ALLOC(operands);
 	for (size_t i = 0; i < set.count; i++)
-		operands[i] = schedule_find(&agenda->schedule, &set, set.events[i]);
-	return vector_push(&agenda->operands_of, operands);
+		operands[i] = schedule_find(&selection->schedule, &set, set.events[i]);
+	return vector_push(&selection->operands_of, operands);
 }
 
-/* Shows the list's first `shown_count` events, each from its first booking. */
-static struct pmukit_error *choose_rows(struct agenda *agenda, size_t shown_count)
+/* Shows the list's first `shown_count` events, each from its first instance. */
+static struct pmukit_error *choose_rows(struct selection *selection, size_t shown_count)
 {
-	const struct schedule *schedule = &agenda->schedule;
+	const struct schedule *schedule = &selection->schedule;
 
 	for (size_t i = 0; i < shown_count; i++) {
-		const struct index_vector *bookings = &schedule->events.items[i].bookings;
+		const struct index_vector *instances = &schedule->events.items[i].instances;
 
-		if (bookings->count)
+		if (instances->count)
 			TRY(vector_push(
-				&agenda->tallies,
-				(struct tally){ &schedule->bookings.items[bookings->items[0]],
-			                        false }));
+				&selection->tallies,
+				(struct row_source){
+					&schedule->instances.items[instances->items[0]], false }));
 	}
-	if (agenda->metrics.metrics.count)
-		vector_for_each(booking, &schedule->bookings)
-			TRY(vector_push(&agenda->tallies, (struct tally){ booking, true }));
-	vector_for_each(metric, &agenda->metrics.metrics)
-		TRY(find_operands(agenda, metric));
+	if (selection->metrics.metrics.count)
+		vector_for_each(instance, &schedule->instances)
+			TRY(vector_push(&selection->tallies,
+			                (struct row_source){ instance, true }));
+	vector_for_each(metric, &selection->metrics.metrics)
+		TRY(find_operands(selection, metric));
 	return NULL;
 }
 
-struct pmukit_error *agenda_make(struct agenda *agenda, const struct stat_settings *settings,
-                                 struct platform *platform, struct target *target)
+struct pmukit_error *selection_make(struct selection *selection,
+                                    const struct stat_settings *settings, struct platform *platform,
+                                    struct target *target)
 {
 	AUTO_VECTOR struct selector_ends ends = { 0 };
-	struct event_list *list = &agenda->events;
+	struct event_list *list = &selection->events;
 
 	TRY(choose_events(settings, platform, target, list, &ends));
 
 	size_t shown_count = list->events.count;
 
 	if (stat_has_metrics(settings))
-		TRY(choose_metrics(agenda, settings, platform));
+		TRY(choose_metrics(selection, settings, platform));
 	/* A tree's dozens of events would bury it. */
 	if (!settings->topdown_level)
 		shown_count = list->events.count;
@@ -169,16 +173,16 @@ struct pmukit_error *agenda_make(struct agenda *agenda, const struct stat_settin
 		vector_for_each(event, &list->events)
 			restrict_levels(settings, event);
 	TRY(apply_cgroups(settings, &ends, list->selector_count, target));
-	TRY(schedule_events(agenda, settings, platform, target));
-	return choose_rows(agenda, settings->verbosity ? list->events.count : shown_count);
+	TRY(schedule_events(selection, settings, platform, target));
+	return choose_rows(selection, settings->verbosity ? list->events.count : shown_count);
 }
 
-void agenda_free(struct agenda *agenda)
+void selection_free(struct selection *selection)
 {
-	vector_free(&agenda->tallies);
-	vector_free(&agenda->operands_of);
-	schedule_free(&agenda->schedule);
-	metric_list_free(&agenda->metrics);
-	event_list_free(&agenda->events);
-	arena_free(&agenda->arena);
+	vector_free(&selection->tallies);
+	vector_free(&selection->operands_of);
+	schedule_free(&selection->schedule);
+	metric_list_free(&selection->metrics);
+	event_list_free(&selection->events);
+	arena_free(&selection->arena);
 }

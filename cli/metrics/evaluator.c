@@ -1,4 +1,4 @@
-#include "metrics/study.h"
+#include "metrics/evaluator.h"
 
 #include "base/scan.h"
 #include <string.h>
@@ -7,36 +7,37 @@
 
 struct scopes VECTOR_OF(struct scope);
 
-void study_free(struct study *study)
+void evaluator_free(struct evaluator *evaluator)
 {
-	vector_for_each(metric, &study->metrics)
+	vector_for_each(metric, &evaluator->metrics)
 		vector_free(&metric->operands);
-	vector_for_each(matches, &study->matches)
+	vector_for_each(matches, &evaluator->matches)
 		vector_free(matches);
-	vector_free(&study->metrics);
-	vector_free(&study->matches);
-	intern_table_free(&study->operands);
-	metric_list_free(&study->list);
-	event_list_free(&study->events);
-	saved_names_free(&study->names);
-	arena_free(&study->arena);
-	*study = (struct study){ 0 };
+	vector_free(&evaluator->metrics);
+	vector_free(&evaluator->matches);
+	intern_table_free(&evaluator->operands);
+	metric_list_free(&evaluator->list);
+	event_list_free(&evaluator->events);
+	saved_names_free(&evaluator->names);
+	arena_free(&evaluator->arena);
+	*evaluator = (struct evaluator){ 0 };
 }
 
-struct pmukit_error *study_matches(struct study *study, const struct operand *operand,
-                                   struct name_indexes *matches)
+struct pmukit_error *evaluator_matches(struct evaluator *evaluator, const struct operand *operand,
+                                       struct name_indexes *matches)
 {
 	uintptr_t address = (uintptr_t)operand;
 	uint32_t id;
 
-	TRY(intern_add(&study->operands, &address, sizeof(address), &id));
-	if (id >= study->matches.count) {
-		TRY(vector_push(&study->matches, (struct name_indexes){ 0 }));
-		for (uint32_t i = 0; i < study->names.all.count; i++)
-			if (name_matches(&study->names, &study->names.all.items[i], operand))
-				TRY(vector_push(vector_last(&study->matches), i));
+	TRY(intern_add(&evaluator->operands, &address, sizeof(address), &id));
+	if (id >= evaluator->matches.count) {
+		TRY(vector_push(&evaluator->matches, (struct name_indexes){ 0 }));
+		for (uint32_t i = 0; i < evaluator->names.all.count; i++)
+			if (name_matches(&evaluator->names, &evaluator->names.all.items[i],
+			                 operand))
+				TRY(vector_push(vector_last(&evaluator->matches), i));
 	}
-	*matches = study->matches.items[id];
+	*matches = evaluator->matches.items[id];
 	return NULL;
 }
 
@@ -73,7 +74,7 @@ static struct pmukit_error *add_scope(struct scopes *scopes, struct scope scope)
 }
 
 /* Lists the scopes of the names that match, and says whether each operand has such a name. */
-static struct pmukit_error *find_scopes(struct study *study, const struct metric *metric,
+static struct pmukit_error *find_scopes(struct evaluator *evaluator, const struct metric *metric,
                                         const struct operand_vector *operands,
                                         struct scopes *scopes, bool *has_all)
 {
@@ -86,9 +87,9 @@ static struct pmukit_error *find_scopes(struct study *study, const struct metric
 		struct name_indexes matches;
 		bool has_name = operand_is_duration(*operand);
 
-		TRY(study_matches(study, *operand, &matches));
+		TRY(evaluator_matches(evaluator, *operand, &matches));
 		vector_for_each(index, &matches) {
-			const struct saved_name *name = &study->names.all.items[*index];
+			const struct saved_name *name = &evaluator->names.all.items[*index];
 
 			if (name->cores && metric_is_vendors(metric))
 				continue;
@@ -108,7 +109,8 @@ static struct pmukit_error *find_scopes(struct study *study, const struct metric
 	return scopes->count ? NULL : add_scope(scopes, (struct scope){ 0 });
 }
 
-static struct pmukit_error *is_complete(struct study *study, const struct operand_vector *operands,
+static struct pmukit_error *is_complete(struct evaluator *evaluator,
+                                        const struct operand_vector *operands,
                                         const struct scope *scope, bool *complete)
 {
 	*complete = true;
@@ -116,15 +118,16 @@ static struct pmukit_error *is_complete(struct study *study, const struct operan
 		struct name_indexes matches;
 		bool found = operand_is_duration(*operand);
 
-		TRY(study_matches(study, *operand, &matches));
+		TRY(evaluator_matches(evaluator, *operand, &matches));
 		vector_for_each(index, &matches)
-			found |= name_is_in_scope(&study->names.all.items[*index], *operand, scope);
+			found |= name_is_in_scope(&evaluator->names.all.items[*index], *operand,
+			                          scope);
 		*complete &= found;
 	}
 	return NULL;
 }
 
-static struct pmukit_error *set_names(struct study *study, struct study_metric *added)
+static struct pmukit_error *set_names(struct evaluator *evaluator, struct evaluator_metric *added)
 {
 	struct metric *metric = &added->metric;
 	const char *cores = added->scope.cores;
@@ -133,30 +136,30 @@ static struct pmukit_error *set_names(struct study *study, struct study_metric *
 	for (size_t i = 0; LEVEL_LETTERS[i]; i++)
 		if (added->scope.levels & BIT(i))
 			letters[strlen(letters)] = LEVEL_LETTERS[i];
-	TRY_ALLOC(added->modifiers = arena_string(&study->arena, letters));
+	TRY_ALLOC(added->modifiers = arena_string(&evaluator->arena, letters));
 	if (cores)
-		TRY_ALLOC(metric->label = *cores ? arena_printf(&study->arena, "%s [%s]",
+		TRY_ALLOC(metric->label = *cores ? arena_printf(&evaluator->arena, "%s [%s]",
 		                                                metric->name, cores)
 		                                 : metric->name);
 	added->name = metric->label;
 	if (*letters)
 		TRY_ALLOC(metric->label =
-		                  arena_printf(&study->arena, "%s:%s", added->name, letters));
+		                  arena_printf(&evaluator->arena, "%s:%s", added->name, letters));
 	if (metric->unavailable && *metric->unavailable == '#')
 		TRY_ALLOC(metric->unavailable = arena_printf(
-				  &study->arena, "%s; give it with --set %.*s=VALUE",
+				  &evaluator->arena, "%s; give it with --set %.*s=VALUE",
 				  metric->unavailable, (int)strcspn(metric->unavailable + 1, " "),
 				  metric->unavailable + 1));
 	return NULL;
 }
 
-static struct pmukit_error *add_metric(struct study *study, const struct metric *metric,
+static struct pmukit_error *add_metric(struct evaluator *evaluator, const struct metric *metric,
                                        const struct scope *scope)
 {
-	struct study_metric added = { .metric = *metric, .scope = *scope };
+	struct evaluator_metric added = { .metric = *metric, .scope = *scope };
 
-	TRY(set_names(study, &added));
-	vector_for_each(other, &study->metrics) {
+	TRY(set_names(evaluator, &added));
+	vector_for_each(other, &evaluator->metrics) {
 		/* Each kind of core has a definition, and all fit a name that has its own `cores`.
 		 */
 		if (scope->cores && !strcmp(other->metric.label, added.metric.label))
@@ -164,8 +167,8 @@ static struct pmukit_error *add_metric(struct study *study, const struct metric 
 		if (!strcmp(other->name, added.name))
 			added.name = added.metric.label;
 	}
-	TRY(vector_push(&study->metrics, added));
-	return metric_operands(metric, &vector_last(&study->metrics)->operands);
+	TRY(vector_push(&evaluator->metrics, added));
+	return metric_operands(metric, &vector_last(&evaluator->metrics)->operands);
 }
 
 /* The plain name goes to the value that covers every level. */
@@ -176,38 +179,39 @@ static int compare_scopes(const void *left, const void *right)
 	return COMPARE(a->levels, b->levels) ?: strcmp(a->cores ?: "", b->cores ?: "");
 }
 
-static struct pmukit_error *add_in_each_scope(struct study *study, const struct metric *metric)
+static struct pmukit_error *add_in_each_scope(struct evaluator *evaluator,
+                                              const struct metric *metric)
 {
 	AUTO_VECTOR struct operand_vector operands = { 0 };
 	AUTO_VECTOR struct scopes scopes = { 0 };
 	bool has_all, complete, any_complete = false;
 
 	TRY(metric_operands(metric, &operands));
-	TRY(find_scopes(study, metric, &operands, &scopes, &has_all));
-	if (!has_all && !study->plan.wanted->count)
+	TRY(find_scopes(evaluator, metric, &operands, &scopes, &has_all));
+	if (!has_all && !evaluator->plan.wanted->count)
 		return NULL;
 	vector_sort(&scopes, compare_scopes);
 	vector_for_each(scope, &scopes) {
-		TRY(is_complete(study, &operands, scope, &complete));
+		TRY(is_complete(evaluator, &operands, scope, &complete));
 		if (complete)
-			TRY(add_metric(study, metric, scope));
+			TRY(add_metric(evaluator, metric, scope));
 		any_complete |= complete;
 	}
 	/* It is shown with the reason that it has no value. */
-	return any_complete || !scopes.count ? NULL : add_metric(study, metric, scopes.items);
+	return any_complete || !scopes.count ? NULL : add_metric(evaluator, metric, scopes.items);
 }
 
-static struct pmukit_error *select_metrics(struct study *study)
+static struct pmukit_error *select_metrics(struct evaluator *evaluator)
 {
-	struct platform *platform = study->plan.platform;
-	struct metric_list *list = &study->list;
+	struct platform *platform = evaluator->plan.platform;
+	struct metric_list *list = &evaluator->list;
 
-	vector_for_each(names, study->plan.wanted)
-		TRY(metric_select(list, platform, &study->options, *names, &study->events));
-	if (!study->plan.wanted->count)
-		TRY(metric_select(list, platform, &study->options, "all", &study->events));
+	vector_for_each(names, evaluator->plan.wanted)
+		TRY(metric_select(list, platform, &evaluator->options, *names, &evaluator->events));
+	if (!evaluator->plan.wanted->count)
+		TRY(metric_select(list, platform, &evaluator->options, "all", &evaluator->events));
 	vector_for_each(metric, &list->metrics)
-		TRY(add_in_each_scope(study, metric));
+		TRY(add_in_each_scope(evaluator, metric));
 	return NULL;
 }
 
@@ -217,26 +221,28 @@ static bool is_core_wide(const struct saved_run *run)
 	                  : !strcmp(run->title, "system wide") && !*run->totals.items->cgroup;
 }
 
-struct pmukit_error *study_prepare(struct study *study, const struct study_plan *plan,
-                                   const struct saved_file *file)
+struct pmukit_error *evaluator_prepare(struct evaluator *evaluator,
+                                       const struct evaluator_plan *plan,
+                                       const struct saved_file *file)
 {
 	bool core_wide = true;
 
 	vector_for_each(run, &file->runs)
 		core_wide &= is_core_wide(run);
 	/* A job's ranks count the same events, and selecting takes longer than reading a file. */
-	if (study->first_counts && core_wide == study->options.core_wide &&
-	    saved_names_are_those_of(&study->names, file))
+	if (evaluator->first_counts && core_wide == evaluator->options.core_wide &&
+	    saved_names_are_those_of(&evaluator->names, file))
 		return NULL;
-	study_free(study);
-	study->plan = *plan;
-	study->options = (struct metric_options){ .smt = plan->smt,
-		                                  .core_wide = core_wide,
-		                                  .earlier = &study->plan.given };
+	evaluator_free(evaluator);
+	evaluator->plan = *plan;
+	evaluator->options = (struct metric_options){ .smt = plan->smt,
+		                                      .core_wide = core_wide,
+		                                      .earlier = &evaluator->plan.given };
 	vector_for_each(run, &file->runs)
-		TRY(saved_names_add(&study->names, plan->platform, run));
-	study->plan.given.parameter_count = study->names.parameter_count;
-	TRY(select_metrics(study));
-	TRY_ALLOC(study->first_counts = ARENA_NEW(&study->arena, size_t, study->names.all.count));
+		TRY(saved_names_add(&evaluator->names, plan->platform, run));
+	evaluator->plan.given.parameter_count = evaluator->names.parameter_count;
+	TRY(select_metrics(evaluator));
+	TRY_ALLOC(evaluator->first_counts =
+	                  ARENA_NEW(&evaluator->arena, size_t, evaluator->names.all.count));
 	return NULL;
 }
