@@ -3,8 +3,8 @@
  * outlives a crash.
  */
 #include "log.h"
+#include "heap/format.h"
 #include "log_file.h"
-#include "memory/heap_format.h"
 #include <endian.h>
 #include <errno.h>
 #include <pthread.h>

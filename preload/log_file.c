@@ -4,7 +4,7 @@
  * next, and is checked to be the log's before it is written or closed, and after it is mapped.
  */
 #include "log_file.h"
-#include "memory/heap_format.h"
+#include "heap/format.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -1,7 +1,7 @@
 /* The forms of `c2c report`, on standard output. */
 #pragma once
 
-#include "memory/sharing.h"
+#include "sharing/sharing.h"
 
 /* Why no line is listed; NULL if some are. */
 const char *c2c_why_empty(const struct sharing *sharing);

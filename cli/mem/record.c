@@ -1,8 +1,8 @@
 #include "mem/record.h"
 #include "base/scan.h"
-#include "memory/heap_session.h"
-#include "memory/x86_decode.h"
+#include "heap/session.h"
 #include "record/job.h"
+#include "recovery/x86_decode.h"
 #include <string.h>
 
 #define MAX_LOAD_LATENCY 65535

@@ -2,8 +2,8 @@
 #include "command.h"
 #include "count/trial.h"
 #include "destination.h"
+#include "heap/session.h"
 #include "job.h"
-#include "memory/heap_session.h"
 #include "record/recorder.h"
 #include "workload.h"
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* A recording's samples as memory accesses, in time order, however they were recorded. */
 #pragma once
 
-#include "memory/objects.h"
 #include "model/data_source.h"
+#include "object/objects.h"
 #include "profile/frames.h"
 
 enum access_method {

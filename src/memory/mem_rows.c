@@ -1,6 +1,6 @@
 #include "memory/mem_rows_cells.h"
 
-#include "memory/sharing.h"
+#include "memory/line_size.h"
 
 const enum mem_key mem_trait_keys[TRAIT_COUNT] = { MEM_OBJECT, MEM_FIELD, MEM_LEVEL };
 

@@ -1,7 +1,7 @@
 /* An ELF file, through all that reports ask of one. elf_image_seeds.sh builds the seeds. */
 #include "fuzz.h"
-#include "memory/object_state.h"
-#include "memory/x86_site.h"
+#include "object/state.h"
+#include "recovery/x86_site.h"
 #include "symbol/unwind_abi.h"
 #include <sys/mman.h>
 
@@ -78,7 +78,7 @@ static void decode(const struct x86_image *code, const struct location *location
 
 static void name_fields(struct subject *subject, struct data_type *type)
 {
-	struct field field;
+	struct type_field field;
 
 	for (uint64_t offset = 0; type && offset < 96; offset += 4)
 		REQUIRE(succeeded(field_at(&subject->objects->fields, type, "v", offset, &field)));
@@ -114,7 +114,7 @@ static void probe_code(struct subject *subject, uint64_t address)
 static void probe_variables(struct subject *subject)
 {
 	struct data_image *image = subject->loaded.image;
-	struct neighbourhood around = { .below = subject->loaded };
+	struct address_region region = { .below = subject->loaded };
 
 	if (!image || !succeeded(image_read_variables(subject->objects, image)))
 		return;
@@ -124,7 +124,7 @@ static void probe_variables(struct subject *subject)
 		struct data_place place = { 0 };
 		struct data_type *type;
 
-		REQUIRE(succeeded(find_global(subject->objects, &around, &access, &place)));
+		REQUIRE(succeeded(find_global(subject->objects, &region, &access, &place)));
 		REQUIRE(succeeded(type_of(&subject->objects->fields.types, &variable->die, &type)));
 		name_fields(subject, type);
 	}

@@ -1,7 +1,7 @@
 /* Heap logs. So that inputs stay small, each piece of one fills the start of a unit of the file. */
-#include "memory/heap_log.h"
 #include "fuzz.h"
-#include "memory/heap_reader.h"
+#include "heap/log.h"
+#include "heap/reader.h"
 #include <string.h>
 
 #define PIECE 256

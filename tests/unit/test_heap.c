@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "check.h"
-#include "memory/heap_blocks.h"
-#include "memory/heap_session.h"
+#include "heap/blocks.h"
+#include "heap/session.h"
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 /* Each case is a function's bytes, and the offset at which the timer stopped it. */
 #include "check.h"
-#include "memory/x86_site.h"
+#include "recovery/x86_site.h"
 #include <endian.h>
 
 #define START 0x1000

@@ -1,0 +1,6 @@
+analysis_sources += files(
+  'blocks.c',
+  'log.c',
+  'reader.c',
+  'session.c',
+)

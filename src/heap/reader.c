@@ -1,0 +1,287 @@
+#include "heap/reader.h"
+#include "base/scan.h"
+#include "symbol/named_file.h"
+#include <endian.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Each thread has a chunk open, so each is read a part at a time. */
+#define WINDOW_WORDS 2048
+#define LONGEST_RECORD 4
+
+struct heap_chunk {
+	uint64_t stamp;  /* The first word of its next record. */
+	uint64_t offset; /* Of `words` in the file. */
+	uint32_t pid;
+	uint32_t word_count;       /* From `offset` on. */
+	uint32_t position, loaded; /* In `words`. */
+	uint64_t *words;           /* Only while its records are being merged. */
+};
+
+void heap_reader_free(struct heap_reader *reader)
+{
+	vector_for_each(chunk, &reader->chunks)
+		free(chunk->words);
+	vector_free(&reader->chunks);
+	vector_free(&reader->open);
+	notices_free(&reader->notices);
+	close_at(&reader->fd);
+}
+
+static struct pmukit_error *note_damage(struct heap_reader *reader, const char *fault,
+                                        uint64_t offset)
+{
+	if (reader->is_damaged)
+		return NULL;
+	reader->is_damaged = true;
+	return notices_add(&reader->notices, NOTICE_CUT_FILE, NULL,
+	                   "%s is %s at offset %" PRIu64 "; some samples may have no heap object, "
+	                   "or one that had been freed",
+	                   reader->path, fault, offset);
+}
+
+static struct pmukit_error *open_file(struct heap_reader *reader, const char *recording,
+                                      const char *path, uint64_t id)
+{
+	struct heap_header header;
+	AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	TRY_ALLOC(path);
+	TRY(named_file_open(path, &fd, &status));
+	if (!named_file_has_trusted_owner(&status, recording))
+		return error_new(PMUKIT_DENIED,
+		                 "%s belongs to user %u, and the recording to another; if you "
+		                 "trust it, make it yours",
+		                 path, status.st_uid);
+	if (read(fd, &header, sizeof(header)) != sizeof(header) ||
+	    memcmp(header.magic, HEAP_MAGIC, sizeof(header.magic)) != 0)
+		return error_new(PMUKIT_INVALID, "%s does not start as a heap log does", path);
+	if (le64toh(header.version) != HEAP_VERSION)
+		return error_new(PMUKIT_INVALID,
+		                 "%s has version %" PRIu64 ", which needs a newer pmukit", path,
+		                 le64toh(header.version));
+	if (le64toh(header.id) != id)
+		return error_new(PMUKIT_INVALID, "%s belongs to another recording", path);
+	reader->header = header;
+	reader->path = path;
+	reader->fd = fd;
+	fd = -1;
+	return NULL;
+}
+
+/*
+ * A recorder that was killed leaves the log under its running name. A later recording turns FILE
+ * into FILE.old, but moves FILE.heap only if it has a log of its own.
+ */
+static struct pmukit_error *find_file(struct heap_reader *reader, const char *recording,
+                                      uint64_t id)
+{
+	struct arena *arena = &reader->notices.texts.arena;
+	int whole = (int)strlen(recording), stem = whole - (has_suffix(recording, ".old") ? 4 : 0);
+
+	if (strcmp(recording, "-") == 0)
+		return error_new(PMUKIT_INVALID,
+		                 "it is found by the recording's name, so use -i FILE");
+
+	const char *others[] = {
+		arena_printf(arena, "%s" HEAP_RUNNING_SUFFIX "%016" PRIx64, recording, id),
+		arena_printf(arena, "%.*s" HEAP_SUFFIX, stem, recording),
+		arena_printf(arena, "%.*s" HEAP_RUNNING_SUFFIX "%016" PRIx64, stem, recording, id),
+	};
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error =
+		open_file(reader, recording, arena_printf(arena, "%s" HEAP_SUFFIX, recording), id);
+
+	array_for_each(path, others)
+		if (reader->fd < 0)
+			pmukit_error_free(open_file(reader, recording, *path, id));
+	return reader->fd < 0 ? TAKE(error) : NULL;
+}
+
+static int compare_chunks(const void *left, const void *right)
+{
+	const struct heap_chunk *a = left, *b = right;
+
+	return COMPARE(a->stamp, b->stamp) ?: COMPARE(a->offset, b->offset);
+}
+
+/* How far it is to the next unit that is not in a hole. */
+static uint64_t step_over_holes(int fd, uint64_t offset, uint64_t end)
+{
+	off_t data = lseek(fd, (off_t)(offset + HEAP_UNIT), SEEK_DATA);
+
+	if (data < 0)
+		return errno == ENXIO ? end - offset : HEAP_UNIT;
+	return ((uint64_t)data - offset) / HEAP_UNIT * HEAP_UNIT;
+}
+
+static struct pmukit_error *list_chunks(struct heap_reader *reader)
+{
+	struct stat status;
+
+	if (fstat(reader->fd, &status) != 0)
+		return error_system(errno, "cannot read %s", reader->path);
+
+	uint64_t end = status.st_size;
+
+	if (end < le64toh(reader->header.final_size))
+		TRY(note_damage(reader, "cut short", end));
+	for (uint64_t offset = HEAP_UNIT, size; offset < end; offset += size) {
+		struct {
+			struct heap_chunk_header header;
+			uint64_t stamp;
+		} start = { 0 };
+
+		if (pread(reader->fd, &start, sizeof(start), (off_t)offset) < 0)
+			return error_system(errno, "cannot read %s", reader->path);
+		size = le64toh(start.header.size);
+		if (le32toh(start.header.magic) != HEAP_CHUNK_MAGIC || !size || size % HEAP_UNIT ||
+		    size > HEAP_MAX_CHUNK) {
+			if (start.stamp)
+				TRY(note_damage(reader, "damaged", offset));
+			size = step_over_holes(reader->fd, offset, end);
+		} else if (start.stamp && end - offset > sizeof(start.header)) {
+			uint64_t first = offset + sizeof(start.header);
+			struct heap_chunk chunk = {
+				.stamp = le64toh(start.stamp),
+				.offset = first,
+				.pid = le32toh(start.header.pid),
+				.word_count = (MIN(offset + size, end) - first) / sizeof(uint64_t),
+			};
+
+			if (chunk.word_count >=
+			    heap_record_words(chunk.stamp % BIT(HEAP_KIND_BITS)))
+				TRY(vector_push(&reader->chunks, chunk));
+		}
+	}
+	vector_sort(&reader->chunks, compare_chunks);
+	return NULL;
+}
+
+struct pmukit_error *heap_reader_open(struct heap_reader *reader, const char *recording_path,
+                                      uint64_t id)
+{
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = find_file(reader, recording_path, id);
+
+	if (error)
+		return notices_add(&reader->notices, NOTICE_MISSING_NAMES, NULL,
+		                   "heap objects are not named, for want of the heap log: %s",
+		                   pmukit_error_message(error));
+	return list_chunks(reader);
+}
+
+/* Moves the window on to the next record. The chunk ends early if the file has shrunk. */
+static struct pmukit_error *load_window(struct heap_reader *reader, struct heap_chunk *chunk)
+{
+	chunk->offset += chunk->position * sizeof(uint64_t);
+	chunk->word_count -= chunk->position;
+	chunk->position = 0;
+	chunk->loaded = MIN(chunk->word_count, WINDOW_WORDS);
+
+	size_t size = chunk->loaded * sizeof(uint64_t);
+	ssize_t got =
+		TEMP_FAILURE_RETRY(pread(reader->fd, chunk->words, size, (off_t)chunk->offset));
+
+	if (got < 0)
+		return error_system(errno, "cannot read %s", reader->path);
+	if ((size_t)got == size)
+		return NULL;
+	chunk->word_count = chunk->loaded = got / sizeof(uint64_t);
+	return note_damage(reader, "cut short", chunk->offset + got);
+}
+
+/* Sets the stamp to that of the next record, or to 0 if there is no whole one. */
+static inline struct pmukit_error *read_stamp(struct heap_reader *reader, struct heap_chunk *chunk)
+{
+	uint64_t earlier = chunk->stamp >> HEAP_KIND_BITS;
+
+	if (chunk->loaded - chunk->position < LONGEST_RECORD && chunk->loaded < chunk->word_count)
+		TRY(load_window(reader, chunk));
+
+	uint32_t left = chunk->loaded - chunk->position;
+
+	chunk->stamp = left ? le64toh(chunk->words[chunk->position]) : 0;
+	if (!chunk->stamp || (chunk->stamp >> HEAP_KIND_BITS >= earlier &&
+	                      left >= heap_record_words(chunk->stamp % BIT(HEAP_KIND_BITS))))
+		return NULL;
+	chunk->stamp = 0;
+	return note_damage(reader, "damaged", chunk->offset + chunk->position * sizeof(uint64_t));
+}
+
+static struct pmukit_error *start_chunk(struct heap_reader *reader, struct heap_chunk *chunk)
+{
+	TRY_ALLOC(chunk->words = calloc(MIN(chunk->word_count, WINDOW_WORDS), sizeof(uint64_t)));
+	TRY(read_stamp(reader, chunk));
+	if (!chunk->stamp) {
+		free(TAKE(chunk->words));
+		return NULL;
+	}
+	TRY(vector_push(&reader->open, chunk));
+
+	struct heap_chunk **open = reader->open.items;
+	size_t at = reader->open.count - 1;
+
+	for (; at && compare_chunks(chunk, open[(at - 1) / 2]) < 0; at = (at - 1) / 2)
+		open[at] = open[(at - 1) / 2];
+	open[at] = chunk;
+	return NULL;
+}
+
+static void sink_first(struct heap_reader *reader)
+{
+	struct heap_chunk **open = reader->open.items, *chunk = open[0];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < reader->open.count; at = child) {
+		if (child + 1 < reader->open.count &&
+		    compare_chunks(open[child + 1], open[child]) < 0)
+			child++;
+		if (compare_chunks(chunk, open[child]) < 0)
+			break;
+		open[at] = open[child];
+	}
+	open[at] = chunk;
+}
+
+static struct pmukit_error *take_record(struct heap_reader *reader, struct heap_record *record)
+{
+	struct heap_chunk *chunk = reader->open.items[0];
+	const uint64_t *words = chunk->words + chunk->position;
+
+	*record = (struct heap_record){ .kind = chunk->stamp % BIT(HEAP_KIND_BITS),
+		                        .pid = chunk->pid,
+		                        .time = chunk->stamp >> HEAP_KIND_BITS,
+		                        .subject = le64toh(words[1]) };
+	if (record->kind == HEAP_ALLOCATE) {
+		record->size = le64toh(words[2]);
+		record->return_address = le64toh(words[3]);
+	}
+	chunk->position += heap_record_words(record->kind);
+
+	TRY(read_stamp(reader, chunk));
+	if (!chunk->stamp) {
+		free(TAKE(chunk->words));
+		reader->open.items[0] = reader->open.items[--reader->open.count];
+	}
+	sink_first(reader);
+	return NULL;
+}
+
+struct pmukit_error *heap_reader_next(struct heap_reader *reader, uint64_t until,
+                                      struct heap_record *record, bool *found)
+{
+	while (reader->started < reader->chunks.count) {
+		struct heap_chunk *next = &reader->chunks.items[reader->started];
+
+		if (reader->open.count && compare_chunks(next, reader->open.items[0]) > 0)
+			break;
+		reader->started++;
+		TRY(start_chunk(reader, next));
+	}
+	*found = reader->open.count && reader->open.items[0]->stamp >> HEAP_KIND_BITS <= until;
+	return *found ? take_record(reader, record) : NULL;
+}

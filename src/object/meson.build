@@ -1,0 +1,12 @@
+analysis_sources += files(
+  'field_names.c',
+  'globals.c',
+  'heap.c',
+  'images.c',
+  'objects.c',
+  'stacks.c',
+  'type_evidence.c',
+  'type_layout.c',
+  'type_moves.c',
+  'type_variables.c',
+)

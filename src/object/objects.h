@@ -1,0 +1,54 @@
+/* From a data address to the object and the field there. One thread at a time. */
+#pragma once
+
+#include "recovery/recovery.h"
+
+struct object_store;
+
+enum object_kind {
+	OBJECT_UNKNOWN,
+	OBJECT_GLOBAL,
+	OBJECT_STACK,
+	OBJECT_HEAP, /* An allocation site. */
+	OBJECT_MAPPING,
+	OBJECT_KERNEL,
+};
+
+/* The same object is always the same pointer, and lives as long as the store. */
+struct data_object {
+	uint32_t id; /* Dense, from 0. */
+	enum object_kind kind;
+	/* "counters", "[stack]", "heap: make_nodes (list.c:41)", "[heap]", "libc.so.6", "[unknown]"
+	 */
+	const char *name;
+};
+
+struct data_place {
+	const struct data_object *object; /* Never NULL. */
+	uint64_t start;      /* Of this variable, allocation or mapping; 0 if it is not known. */
+	uint64_t generation; /* Tells apart the allocations that had the same address in turn. */
+	/* "node.next", through arrays and nested structs; NULL if not known. Equal names are one
+	 * pointer. */
+	const char *field;
+	uint64_t field_start,
+		field_size; /* The innermost member or element that holds the address. */
+};
+
+/* Also opens the recording's heap log, if it has one. Call objects_find() in time order. */
+MUST_CHECK struct pmukit_error *object_store_create(struct analysis *analysis,
+                                                    struct object_store **store);
+void object_store_free(struct object_store *store);
+DEFINE_AUTO_POINTER(object_store_free, struct object_store)
+
+/*
+ * `access` gives the address; its instruction and operand, where known, help to find a heap
+ * object's type. For RECOVERED_BASE there is a field only if the operand's shape proves which.
+ * `*shared_file` is the mapping that holds the address, if other processes can see that memory.
+ */
+MUST_CHECK struct pmukit_error *
+objects_find(struct object_store *store, const struct task_view *task, const struct sample *sample,
+             const struct recovered_access *access, struct data_place *place,
+             const struct mapping **shared_file);
+
+/* Lines for the user: a damaged heap log, missing debug information. */
+const struct notices *object_store_notices(struct object_store *store);

@@ -1,0 +1,6 @@
+analysis_sources += files(
+  'advice.c',
+  'count.c',
+  'sharing.c',
+  'verdict.c',
+)

@@ -1,0 +1,98 @@
+/* Cache lines that threads fight over: count accesses, then ask for the lines as values. */
+#pragma once
+
+#include "memory/accesses.h"
+#include "memory/line_size.h"
+
+enum sharing_verdict {
+	SHARING_FALSE,
+	SHARING_TRUE,
+};
+
+/* What the ranking rests on. The last four say why there can be none. */
+enum sharing_basis {
+	BASIS_HITM,
+	BASIS_TIME,
+	BASIS_NO_HITM,
+	BASIS_NO_SOURCES,
+	BASIS_FIRST_TOUCH,
+	BASIS_NO_SAMPLES,
+};
+
+struct sharing_counts {
+	uint64_t samples, reads, writes;
+	uint64_t hitm_local, hitm_on_chip, hitm_other_socket;
+	/* HITM samples, or timer samples taken while another thread used the line. */
+	uint64_t weight;
+};
+
+struct sharing_thread {
+	int32_t pid, tid;
+};
+
+struct sharing_threads VECTOR_OF(struct sharing_thread); /* Ascending, with no repeats. */
+
+struct sharing_code {
+	const char *symbol, *file; /* Either may be NULL. */
+	unsigned line;
+	uint64_t samples;
+};
+
+struct shared_offset {
+	unsigned offset;
+	unsigned size; /* 0 if neither the instruction nor a field gives it. */
+	struct data_place place;
+	enum sharing_verdict verdict;
+	struct sharing_counts counts;
+	struct sharing_threads threads;
+	VECTOR(struct sharing_code) code; /* Heaviest first. */
+};
+
+struct contended_line {
+	uint64_t address;                 /* Virtual, as its heaviest user sees it. */
+	const struct data_object *object; /* That of the heaviest offset. */
+	enum sharing_verdict verdict;
+	bool shows_both;
+	uint64_t weight_by_verdict[2];
+	struct sharing_counts counts;
+	struct sharing_threads threads;
+	VECTOR(struct shared_offset) offsets; /* Ascending. */
+	const char *advice;
+};
+
+/* Zero it and set `line_size`, a power of two. It points into the stream: free that afterwards. */
+struct sharing {
+	unsigned line_size;
+
+	/* Set by sharing_find(). */
+	enum sharing_basis basis;
+	VECTOR(struct contended_line) lines; /* Heaviest first. */
+	size_t lines_found;                  /* Before the limit. */
+	uint64_t samples;
+	uint64_t unresolved;   /* Timer samples whose access, if any, has no exact address. */
+	uint64_t total_weight; /* All HITM samples, or all timer samples. */
+
+	uint64_t samples_by_method[METHOD_FIRST_TOUCH + 1];
+	uint64_t with_source, with_hitm;
+	struct intern_table use_keys, line_keys;
+	struct line_bucket *buckets, *waiting_bucket;
+	struct line_sample *waiting; /* Not yet counted, if it has a bucket. */
+	VECTOR(struct line_sample) held;
+	uint32_t *shortcuts; /* By hash, the use that was last found there. */
+	VECTOR(struct line_use) uses;
+	VECTOR(struct line_history) histories;
+	struct arena arena;
+};
+
+/* In time order. */
+MUST_CHECK struct pmukit_error *sharing_count(struct sharing *sharing,
+                                              const struct memory_access *access);
+/* Describes the heaviest `limit` lines; 0 means all. Call it once. */
+MUST_CHECK struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *analysis,
+                                             const struct frame_table *frames, size_t limit);
+void sharing_free(struct sharing *sharing);
+
+static inline const char *sharing_verdict_name(enum sharing_verdict verdict)
+{
+	return verdict == SHARING_TRUE ? "true-sharing" : "false-sharing";
+}
