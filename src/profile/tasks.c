@@ -145,6 +145,8 @@ static struct pmukit_error *make_mapping(struct tasks *tasks, const struct task_
 		.path = record->name,
 		.build_id = record->build_id,
 		.pid = record->pid,
+		.start = record->start,
+		.length = record->length,
 		.protection = record->protection,
 		.flags = record->flags,
 		.in_kernel = in_kernel,

@@ -79,9 +79,10 @@ static struct pmukit_error *locate_kernel_code(const struct mapping *mapping,
 	return symbol_table_find(&contents->code, location->address, &location->symbol);
 }
 
-struct pmukit_error *locate_code(struct symbol_store *store, const struct mapping *mapping,
-                                 uint64_t address, struct location *location)
+struct pmukit_error *locate_code_at(struct symbol_store *store, const struct mapping *mapping,
+                                    uint64_t address, uint64_t time, struct location *location)
 {
+	(void)time;
 	*location = (struct location){ .address = address };
 	switch (mapping->binary->kind) {
 	case BINARY_FILE:

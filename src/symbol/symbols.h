@@ -34,7 +34,17 @@ struct binary {
 	struct build_id build_id;
 	bool is_shared_data;              /* Every process that maps it sees the same memory. */
 	struct binary_contents *contents; /* The store's own. */
+	_Atomic bool has_history;         /* See binary_changes_over_time(). */
 };
+
+/*
+ * Whether an address may hold other code at another time, so that locate_code_at() needs the time.
+ * It turns true when a JIT's process maps its jitdump. Any thread may ask.
+ */
+static inline bool binary_changes_over_time(const struct binary *binary)
+{
+	return binary->has_history;
+}
 
 /* Part of a binary in an address space. The kernel's `file_offset` is its reference's address. */
 struct mapping {
@@ -50,7 +60,10 @@ struct symbol {
 };
 
 struct location {
-	/* In the binary's own addresses if it could be read; otherwise the offset in the file. */
+	/*
+	 * In the binary's own addresses if it could be read; otherwise the offset in the file. Code
+	 * from a jitdump has its place in the dump, so this tells apart what shared an address.
+	 */
 	uint64_t address;
 	struct symbol *symbol; /* NULL if there is none. */
 };
@@ -67,6 +80,7 @@ struct mapped_file {
 	const char *path; /* As recorded: "[kernel.kallsyms]_text", "//anon", "/bin/ls". */
 	struct build_id build_id;
 	int32_t pid;
+	uint64_t start, length;
 	uint32_t protection, flags;
 	bool in_kernel;
 	bool is_kernel_symbol;
@@ -81,9 +95,21 @@ MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 const struct binary *symbol_store_binary_at(const struct symbol_store *store, size_t id);
 
 /* These fail only for want of memory: a binary that cannot be used adds a warning instead. */
-MUST_CHECK struct pmukit_error *locate_code(struct symbol_store *store,
-                                            const struct mapping *mapping, uint64_t address,
-                                            struct location *location);
+MUST_CHECK struct pmukit_error *locate_code_at(struct symbol_store *store,
+                                               const struct mapping *mapping, uint64_t address,
+                                               uint64_t time, struct location *location);
+
+#define UNKNOWN_TIME UINT64_MAX
+
+/* Where the code changed over time, this gives the last, and a notice that it may be wrong. */
+static inline MUST_CHECK struct pmukit_error *locate_code(struct symbol_store *store,
+                                                          const struct mapping *mapping,
+                                                          uint64_t address,
+                                                          struct location *location)
+{
+	return locate_code_at(store, mapping, address, UNKNOWN_TIME, location);
+}
+
 /*
  * Finds a global or static variable. `mapping` is any mapping of the binary, best that of its code.
  * The address may lie outside it, as .bss does.
