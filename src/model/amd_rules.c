@@ -1,5 +1,5 @@
 /* AMD Zen's counters. The facts are those of core.c and uncore.c in arch/x86/events/amd. */
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 #include "model/family.h"
 #include "model/platform_state.h"
 
@@ -33,7 +33,7 @@ static void demand_core(const struct pmu_rules *rules, const struct rule_subject
 	bool is_precise = subject->attr->precise_ip;
 
 	if (is_precise)
-		demand_add_way(demand, code, BIT(general));
+		demand_add_alternative(demand, code, BIT(general));
 	else
 		demand_with_pairs(demand, code,
 		                  &(struct pairing){ .count = general,
@@ -56,8 +56,8 @@ static struct pmukit_error *prepare_unit(struct pmu_rules *rules)
 static void demand_unit(const struct pmu_rules *rules, const struct rule_subject *subject,
                         struct demand *demand)
 {
-	demand_add_way(demand, subject->hardware->code, BIT(rules->counter_count) - 1);
+	demand_add_alternative(demand, subject->hardware->code, BIT(rules->counter_count) - 1);
 }
 
-const struct rule_book amd_core_rules = { .prepare = prepare_core, .demand = demand_core };
-const struct rule_book amd_unit_rules = { .prepare = prepare_unit, .demand = demand_unit };
+const struct driver_rules amd_core_rules = { .prepare = prepare_core, .demand = demand_core };
+const struct driver_rules amd_unit_rules = { .prepare = prepare_unit, .demand = demand_unit };

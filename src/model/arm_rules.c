@@ -1,5 +1,5 @@
 /* The counters of Arm's PMUv3. The facts are those of drivers/perf/arm_pmuv3.c in Linux. */
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 #include "model/family.h"
 #include <string.h>
 
@@ -65,7 +65,7 @@ static void find_demand(const struct pmu_rules *rules, const struct rule_subject
 	else if (options & READ_BY_USER && is_chained && !is_cycles)
 		demand_refuse(demand, "rdpmc cannot read a long event from a pair of counters");
 	else if (options & READ_BY_USER && is_chained)
-		demand_add_way(demand, code, CYCLE_COUNTER);
+		demand_add_alternative(demand, code, CYCLE_COUNTER);
 	else
 		demand_with_pairs(demand, code,
 		                  &(struct pairing){ .first = 1,
@@ -74,4 +74,4 @@ static void find_demand(const struct pmu_rules *rules, const struct rule_subject
 		                                     .takes_pair = is_chained });
 }
 
-const struct rule_book arm_rules = { .prepare = prepare, .demand = find_demand };
+const struct driver_rules arm_rules = { .prepare = prepare, .demand = find_demand };

@@ -140,7 +140,8 @@ struct cpu_family {
 	/* Replaces the table look-up, for a driver that consults the machine. */
 	void (*map)(const struct event_request *request, struct hardware_event *hardware);
 
-	const struct rule_book *rules; /* Which events fit together; NULL if that is not known. */
+	const struct driver_rules
+		*rules; /* Which events fit together; NULL if that is not known. */
 
 	/* Names that drivers publish for this CPU, beyond the aliases of its parts. */
 	const char *const *other_aliases;
@@ -151,9 +152,9 @@ struct family_unit {
 	const char *name; /* With no instance number. */
 	const struct pmu_format *formats;
 	const struct family_alias *aliases;
-	const struct rule_book *rules; /* NULL leaves it to the architecture. */
-	unsigned counters;             /* For rules that do not take them from the catalog. */
-	bool always_present;           /* Otherwise it is modelled only if an event names it. */
+	const struct driver_rules *rules; /* NULL leaves it to the architecture. */
+	unsigned counters;                /* For rules that do not take them from the catalog. */
+	bool always_present;              /* Otherwise it is modelled only if an event names it. */
 	bool counts_tasks;
 };
 
@@ -179,7 +180,7 @@ extern const struct cpu_vendor cpu_vendors[];
 extern const struct known_cpu amd_cpus[], arm_cpus[], ibm_z_cpus[], intel_cpus[], nds32_cpus[],
 	power_cpus[], riscv_cpus[];
 
-extern const struct rule_book amd_core_rules, amd_unit_rules, arm_rules, intel_uncore_rules;
+extern const struct driver_rules amd_core_rules, amd_unit_rules, arm_rules, intel_uncore_rules;
 
 /* `model_name` only speeds the search. It and `cpu_id` may be NULL, and so may the result. */
 const struct known_cpu *known_cpu_by_id(enum arch arch, const char *cpu_id, const char *model_name);

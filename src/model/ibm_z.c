@@ -140,14 +140,14 @@ static void demand_counter(const struct pmu_rules *rules, const struct rule_subj
 	if (set->authorisation == MULTITHREADING_SET && !rules->options.smt) {
 		demand_refuse(demand, "the %s counter set counts only with SMT on", set->name);
 	} else {
-		demand_add_way(demand, counter, 0);
+		demand_add_alternative(demand, counter, 0);
 		(void)snprintf(demand->own_counter, sizeof(demand->own_counter),
 		               "counter %" PRIu64 " (%s set)", counter, set->name);
 	}
 }
 
-static const struct rule_book counter_rules = { .prepare = prepare_rules,
-	                                        .demand = demand_counter };
+static const struct driver_rules counter_rules = { .prepare = prepare_rules,
+	                                           .demand = demand_counter };
 
 static const struct pmu_format counter_formats[] = { { "event", 0, UINT64_MAX }, { 0 } };
 static const struct family_part counter_part = { .formats = counter_formats };

@@ -98,25 +98,26 @@ static uint64_t allowed_counters(const struct pmu_rules *rules, const struct rul
 	return counters & (look_up(intel->general, subject) ?: UINT64_MAX);
 }
 
-static void add_way(const struct pmu_rules *rules, const struct rule_subject *subject,
-                    uint64_t counters, struct demand *demand)
+static void add_alternative(const struct pmu_rules *rules, const struct rule_subject *subject,
+                            uint64_t counters, struct demand *demand)
 {
 	const struct intel_rules *intel = rules->prepared;
 	uint64_t renumbered = 0;
 
 	for (size_t i = 0; i < rules->counter_count; i++)
 		renumbered |= (counters >> intel->bit_of_counter[i] & 1) << i;
-	demand_add_way(demand, subject->hardware->code, renumbered);
+	demand_add_alternative(demand, subject->hardware->code, renumbered);
 }
 
 static void claim_last(struct demand *demand, const struct resource *resource, uint64_t value)
 {
-	way_claim(&demand->ways[demand->way_count - 1], resource, value);
+	alternative_claim(&demand->alternatives[demand->alternative_count - 1], resource, value);
 }
 
 /* Some rules bind only the general counters, and an event escapes them on its fixed one. */
-static void add_ways(const struct pmu_rules *rules, const struct rule_subject *subject,
-                     const struct listed_counters *listed, uint64_t counters, struct demand *demand)
+static void add_alternatives(const struct pmu_rules *rules, const struct rule_subject *subject,
+                             const struct listed_counters *listed, uint64_t counters,
+                             struct demand *demand)
 {
 	const struct intel_rules *intel = rules->prepared;
 	const struct hardware_event *hardware = subject->hardware;
@@ -127,26 +128,27 @@ static void add_ways(const struct pmu_rules *rules, const struct rule_subject *s
 	bool is_taken_alone = (listed && listed->taken_alone) ||
 	                      (intel->tables->taken_alone &&
 	                       intel->tables->taken_alone == (uint16_t)hardware->code);
-	size_t fixed_way = SIZE_MAX;
+	size_t fixed_alternative = SIZE_MAX;
 
 	if (!may_be_halved || !look_up(intel->tables->leaking, subject)) {
-		add_way(rules, subject, counters, demand);
+		add_alternative(rules, subject, counters, demand);
 		if (may_be_halved)
 			claim_last(demand, &is_halved, false);
 	}
 	if (counters != general && (may_be_halved || minds_sole_use)) {
-		fixed_way = demand->way_count;
-		add_way(rules, subject, counters & ~general, demand);
+		fixed_alternative = demand->alternative_count;
+		add_alternative(rules, subject, counters & ~general, demand);
 	}
 	for (uint64_t left = may_be_halved ? general : 0; left; left &= left - 1) {
-		add_way(rules, subject, left & -left, demand);
+		add_alternative(rules, subject, left & -left, demand);
 		claim_last(demand, &is_halved, true);
 		claim_last(demand, &halved_counters, __builtin_ctzll(left));
 	}
-	for (size_t i = 0; minds_sole_use && i < demand->way_count; i++) {
-		if (i != fixed_way)
-			way_claim(&demand->ways[i], &sole_use,
-			          is_taken_alone ? hardware->code ^ hardware->extra << 32 : 0);
+	for (size_t i = 0; minds_sole_use && i < demand->alternative_count; i++) {
+		if (i != fixed_alternative)
+			alternative_claim(&demand->alternatives[i], &sole_use,
+			                  is_taken_alone ? hardware->code ^ hardware->extra << 32
+			                                 : 0);
 	}
 }
 
@@ -179,15 +181,15 @@ static void add_services(const struct intel_rules *intel, const struct rule_subj
 	uint16_t code = subject->hardware->code;
 
 	if (intel->tables->topdown_metrics && code == SLOTS && !attr->sample_period)
-		demand->ways->gives = &slots_leader;
+		demand->alternatives->gives = &slots_leader;
 	if (!intel->loads_need_helper)
 		return;
 	if (code == LOAD_HELPER)
-		demand->ways->gives = &load_helper;
+		demand->alternatives->gives = &load_helper;
 	/* A plan has no sample type yet, and data sources are what this event is sampled for. */
 	if (code == LOADS_WITH_LATENCY &&
 	    (attr->precise_ip || attr->sample_type & PERF_SAMPLE_DATA_SRC)) {
-		demand->ways->needs = &load_helper;
+		demand->alternatives->needs = &load_helper;
 		(void)snprintf(demand->companion, sizeof(demand->companion), "mem-loads-aux");
 	}
 }
@@ -210,8 +212,8 @@ static bool demand_as_metric(const struct pmu_rules *rules, const struct rule_su
 	} else if (subject->attr->sample_period || subject->attr->precise_ip) {
 		demand_refuse(demand, "a topdown event cannot be sampled");
 	} else {
-		add_way(rules, subject, BIT(FIRST_METRIC + metric), demand);
-		demand->ways->needs = &slots_leader;
+		add_alternative(rules, subject, BIT(FIRST_METRIC + metric), demand);
+		demand->alternatives->needs = &slots_leader;
 		(void)snprintf(demand->companion, sizeof(demand->companion), "slots");
 	}
 	return true;
@@ -252,7 +254,8 @@ void intel_demand(const struct pmu_rules *rules, const struct rule_subject *subj
 		demand_refuse(demand,
 		              "in_tx_cp works only on counter 2, which this event cannot use");
 	} else {
-		add_ways(rules, subject, listed, code & CHECKPOINTED ? BIT(2) : counters, demand);
+		add_alternatives(rules, subject, listed, code & CHECKPOINTED ? BIT(2) : counters,
+		                 demand);
 		claim_registers(rules, subject, demand);
 		add_services(intel, subject, demand);
 	}

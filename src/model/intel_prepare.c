@@ -1,4 +1,4 @@
-/* Applies an Intel book to one core PMU: its counters, and the words that say which rules hold. */
+/* Applies Intel's tables to one core PMU: its counters, and the words that say which rules hold. */
 #include "base/text.h"
 #include "model/intel_rules.h"
 
@@ -92,7 +92,7 @@ static struct pmukit_error *describe(struct pmu_rules *rules, const struct intel
 struct pmukit_error *intel_prepare(struct pmu_rules *rules)
 {
 	const struct cpu_family *family = rules->source->family;
-	const struct intel_tables *tables = rules->book->tables;
+	const struct intel_tables *tables = rules->driver->tables;
 	struct intel_rules *intel =
 		ARENA_NEW(machine_arena(platform_machine(rules->platform)), struct intel_rules, 1);
 

@@ -1,7 +1,7 @@
-/* The shape of a rule book for Intel's cores. The books themselves are in intel_books.c. */
+/* The shape of the rules for Intel's cores. The tables themselves are in intel_constraints.c. */
 #pragma once
 
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 #include "model/counter_index.h"
 #include "model/family.h"
 

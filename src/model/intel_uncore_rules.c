@@ -1,5 +1,5 @@
 /* Intel's uncore boxes. The filter's facts are those of uncore_snbep.c in the driver. */
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 #include "model/counter_index.h"
 #include "model/intel.h"
 #include <string.h>
@@ -64,8 +64,8 @@ static struct pmukit_error *prepare(struct pmu_rules *rules)
 	TRY(rules_add_counters(rules, "counter", 0, general));
 	return rules_describe(rules, BIT(RULES_VENDOR),
 	                      "Intel's Counter fields; %u general counters; %s", general,
-	                      rules->book->tables ? "the CBox filter of Linux 6.12"
-	                                          : "filters are not checked");
+	                      rules->driver->tables ? "the CBox filter of Linux 6.12"
+	                                            : "filters are not checked");
 }
 
 static void claim_filter(const struct filter_field *fields, const struct hardware_event *hardware,
@@ -91,14 +91,14 @@ static void find_demand(const struct pmu_rules *rules, const struct rule_subject
 	uint64_t general = listed ? listed->general : index->general;
 
 	if (code == FIXED_EVENT || !general) {
-		demand_add_way(demand, code, FIXED_COUNTER);
+		demand_add_alternative(demand, code, FIXED_COUNTER);
 		return;
 	}
-	demand_add_way(demand, code, general << 1);
-	claim_filter(rules->book->tables, subject->hardware, demand);
+	demand_add_alternative(demand, code, general << 1);
+	claim_filter(rules->driver->tables, subject->hardware, demand);
 }
 
-const struct rule_book intel_uncore_rules = { .prepare = prepare, .demand = find_demand };
-const struct rule_book intel_cache_box_rules = { .prepare = prepare,
-	                                         .demand = find_demand,
-	                                         .tables = cache_box_filter };
+const struct driver_rules intel_uncore_rules = { .prepare = prepare, .demand = find_demand };
+const struct driver_rules intel_cache_box_rules = { .prepare = prepare,
+	                                            .demand = find_demand,
+	                                            .tables = cache_box_filter };

@@ -1,4 +1,4 @@
-/* Reads the tables of power_books.c. Invalid codes never get here: power.c refuses them. */
+/* Reads the tables of power_constraints.c. Invalid codes never get here: power.c refuses them. */
 #include "model/power_rules.h"
 
 #include <inttypes.h>
@@ -31,7 +31,7 @@ static const struct service exclusive_leader = {
 struct pmukit_error *power_prepare(struct pmu_rules *rules)
 {
 	static const char *const counters[] = { "PMC1", "PMC2", "PMC3", "PMC4", "PMC5", "PMC6" };
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	const char *cpuinfo;
 
 	TRY(machine_read(platform_machine(rules->platform), &cpuinfo, "/proc/cpuinfo"));
@@ -45,7 +45,7 @@ struct pmukit_error *power_prepare(struct pmu_rules *rules)
 static unsigned traits_of(const struct pmu_rules *rules, const struct perf_event_attr *attr,
                           uint64_t code)
 {
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	const struct privilege_model *privilege = rules->prepared;
 	unsigned counter = power_named_counter(code), unit = power_unit(code);
 	uint64_t counter_unit_and_selector = code & 0xff0fe;
@@ -92,31 +92,33 @@ static uint64_t field_value(const struct power_field *field, uint64_t code, unsi
 	return field->bits ? (word & field->bits) >> __builtin_ctzll(field->bits) : 0;
 }
 
-static void add_way(const struct pmu_rules *rules, const struct perf_event_attr *attr,
-                    uint64_t code, struct demand *demand)
+static void add_alternative(const struct pmu_rules *rules, const struct perf_event_attr *attr,
+                            uint64_t code, struct demand *demand)
 {
-	for (size_t i = 0; i < demand->way_count; i++)
-		if (demand->ways[i].code == code)
+	for (size_t i = 0; i < demand->alternative_count; i++)
+		if (demand->alternatives[i].code == code)
 			return;
 
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	unsigned counter = power_named_counter(code), traits = traits_of(rules, attr, code);
-	struct way *way = demand_add_way(
+	struct alternative *alternative = demand_add_alternative(
 		demand, code, counter ? BIT(counter - 1) : BITS(0, PROGRAMMABLE_COUNTERS - 1));
 
 	for (EACH_WITH(agreement, tables->agreements, resource)) {
 		if (has_field(&agreement->field, traits))
-			way_claim(way, agreement->resource,
-			          field_value(&agreement->field, code, traits, attr->config1));
+			alternative_claim(
+				alternative, agreement->resource,
+				field_value(&agreement->field, code, traits, attr->config1));
 	}
 	if (tables->has_event_branches && code & EVENT_BRANCH) {
-		way->leader_must_give = &exclusive_leader;
-		way->gives_as_leader = attr->pinned && attr->exclusive ? &exclusive_leader : NULL;
+		alternative->leader_must_give = &exclusive_leader;
+		alternative->gives_as_leader =
+			attr->pinned && attr->exclusive ? &exclusive_leader : NULL;
 	}
 	if (tables->l2_l3_needs_pmc4 && traits & NAMES_PMC4 && traits & L2_L3_UNIT) {
-		way->gives = &l2_l3_on_pmc4;
+		alternative->gives = &l2_l3_on_pmc4;
 	} else if (tables->l2_l3_needs_pmc4 && traits & L2_L3_UNIT) {
-		way->needs = &l2_l3_on_pmc4;
+		alternative->needs = &l2_l3_on_pmc4;
 		(void)snprintf(demand->companion, sizeof(demand->companion), "event=0x%" PRIx64,
 		               (code & ~COUNTER_FIELD) | 0x40000);
 	}
@@ -145,7 +147,7 @@ static int branch_filter(const struct power_tables *tables, const struct perf_ev
 /* Why the driver refuses this use of a valid code, or NULL. */
 static const char *find_misuse(const struct pmu_rules *rules, const struct rule_subject *subject)
 {
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	const struct perf_event_attr *attr = subject->attr;
 
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK && branch_filter(tables, attr) < 0)
@@ -163,7 +165,7 @@ static const char *find_misuse(const struct pmu_rules *rules, const struct rule_
 void power_demand(const struct pmu_rules *rules, const struct rule_subject *subject,
                   struct demand *demand)
 {
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	const struct perf_event_attr *attr = subject->attr;
 	uint64_t code = subject->hardware->code;
 	uint64_t alternative = alternative_of(tables->alternatives, code);
@@ -173,26 +175,26 @@ void power_demand(const struct pmu_rules *rules, const struct rule_subject *subj
 		demand_refuse(demand, "%s", misuse);
 		return;
 	}
-	add_way(rules, attr, code, demand);
+	add_alternative(rules, attr, code, demand);
 	if (!alternative && tables->derive_alternative)
 		alternative = tables->derive_alternative(code);
 	if (alternative)
-		add_way(rules, attr, alternative, demand);
+		add_alternative(rules, attr, alternative, demand);
 	if (rules->options.per_cpu)
 		return;
-	for (size_t i = 0, count = demand->way_count; i < count; i++) {
-		alternative = alternative_of(task_alternatives, demand->ways[i].code);
+	for (size_t i = 0, count = demand->alternative_count; i < count; i++) {
+		alternative = alternative_of(task_alternatives, demand->alternatives[i].code);
 		if (alternative)
-			add_way(rules, attr, alternative, demand);
+			add_alternative(rules, attr, alternative, demand);
 	}
 }
 
 static void apply_settings(const struct pmu_rules *rules, const struct placement *placement,
                            unsigned group_traits, uint64_t *values)
 {
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	const struct perf_event_attr *attr = placement->subject.attr;
-	uint64_t code = placement->way->code;
+	uint64_t code = placement->alternative->code;
 	unsigned counter = placement->counter;
 	unsigned traits = traits_of(rules, attr, code) | (counter == 0 ? PLACED_ON_PMC1 : 0);
 
@@ -217,13 +219,13 @@ static void apply_settings(const struct pmu_rules *rules, const struct placement
 void power_program(const struct pmu_rules *rules, const struct placement *placements, size_t count,
                    struct register_values *registers)
 {
-	const struct power_tables *tables = rules->book->tables;
+	const struct power_tables *tables = rules->driver->tables;
 	uint64_t values[MMCRA + 1] = { 0 };
 	unsigned group_traits = 0;
 
 	for (size_t i = 0; i < count; i++)
-		group_traits |=
-			traits_of(rules, placements[i].subject.attr, placements[i].way->code);
+		group_traits |= traits_of(rules, placements[i].subject.attr,
+		                          placements[i].alternative->code);
 	for (size_t i = 0; i < count; i++)
 		apply_settings(rules, &placements[i], group_traits, values);
 	for (unsigned target = MMCR0; target <= tables->last_numbered_register; target++)

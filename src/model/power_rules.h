@@ -99,4 +99,4 @@ static inline unsigned power_unit(uint64_t code)
 	return (code >> 12) & 0xf;
 }
 
-extern const struct rule_book power7_rules, power8_rules, power9_rules, power10_rules;
+extern const struct driver_rules power7_rules, power8_rules, power9_rules, power10_rules;

@@ -4,8 +4,8 @@
 #include "model/platform_state.h"
 #include <stdio.h>
 
-static const struct rule_book *book_of(const struct platform *platform,
-                                       const struct event_source *source)
+static const struct driver_rules *driver_of(const struct platform *platform,
+                                            const struct event_source *source)
 {
 	const struct family_unit *unit = source_state(platform, source)->unit;
 
@@ -22,33 +22,36 @@ struct pmukit_error *pmu_rules_prepare(struct platform *platform, const struct e
                                        const struct rule_options *options, struct pmu_rules *rules)
 {
 	*rules = (struct pmu_rules){
-		.book = book_of(platform, source),
+		.driver = driver_of(platform, source),
 		.platform = platform,
 		.source = source,
 		.options = *options,
 	};
-	if (!rules->book)
+	if (!rules->driver)
 		return NULL;
 	TRY(pmu_load(source->pmu));
-	return rules->book->prepare(rules);
+	return rules->driver->prepare(rules);
 }
 
-struct way *demand_add_way(struct demand *demand, uint64_t code, uint64_t counters)
+struct alternative *demand_add_alternative(struct demand *demand, uint64_t code, uint64_t counters)
 {
-	struct way *way = &demand->ways[MIN(demand->way_count, MAX_WAYS - 1)];
+	struct alternative *alternative =
+		&demand->alternatives[MIN(demand->alternative_count, MAX_ALTERNATIVES - 1)];
 
-	demand->way_count = way - demand->ways + 1;
-	way->code = code;
-	way->counters = counters;
-	way->needs = way->gives = way->leader_must_give = way->gives_as_leader = NULL;
-	way->claim_count = 0;
-	return way;
+	demand->alternative_count = alternative - demand->alternatives + 1;
+	alternative->code = code;
+	alternative->counters = counters;
+	alternative->needs = alternative->gives = alternative->leader_must_give =
+		alternative->gives_as_leader = NULL;
+	alternative->claim_count = 0;
+	return alternative;
 }
 
-void way_claim(struct way *way, const struct resource *resource, uint64_t value)
+void alternative_claim(struct alternative *alternative, const struct resource *resource,
+                       uint64_t value)
 {
-	if (way->claim_count < MAX_CLAIMS)
-		way->claims[way->claim_count++] = (struct claim){ resource, value };
+	if (alternative->claim_count < MAX_CLAIMS)
+		alternative->claims[alternative->claim_count++] = (struct claim){ resource, value };
 }
 
 void demand_refuse(struct demand *demand, const char *format, ...)
@@ -58,7 +61,7 @@ void demand_refuse(struct demand *demand, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(demand->refusal, sizeof(demand->refusal), format, arguments);
 	va_end(arguments);
-	demand->way_count = 0;
+	demand->alternative_count = 0;
 }
 
 void registers_add(struct register_values *registers, uint64_t value, const char *name_format, ...)

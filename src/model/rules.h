@@ -1,15 +1,15 @@
 /*
  * Which events a PMU can count together, in the terms of the one solver in src/plan. An event can
- * run in one or more ways. A way takes one counter out of a set, and claims values of named
- * resources. A group fits if each event has a way such that no counter is taken twice and no
- * resource is asked for more distinct values than it holds.
+ * have several alternatives. An alternative takes one counter out of a set, and claims values of
+ * named resources. A group fits if each event has an alternative such that no counter is taken
+ * twice and no resource is asked for more distinct values than it holds.
  */
 #pragma once
 
 #include "model/platform.h"
 
 #define MAX_COUNTERS 64
-#define MAX_WAYS 6
+#define MAX_ALTERNATIVES 6
 #define MAX_CLAIMS 10
 #define MAX_REGISTERS 48
 
@@ -31,7 +31,7 @@ struct service {
 	bool from_leader;
 };
 
-struct way {
+struct alternative {
 	uint64_t code;
 	/* Bits index pmu_rules.counters, and lower ones are preferred. 0 if it competes for none.
 	 */
@@ -44,11 +44,12 @@ struct way {
 };
 
 struct demand {
-	size_t way_count; /* 0 if the driver refuses the event. */
+	size_t alternative_count; /* 0 if the driver refuses the event. */
 	char refusal[192];
-	char companion[64];        /* An event on this PMU, as terms, that gives what it needs. */
-	char own_counter[48];      /* The name of its counter, if it competes for none. */
-	struct way ways[MAX_WAYS]; /* As given first, then in the order that the driver tries. */
+	char companion[64];   /* An event on this PMU, as terms, that gives what it needs. */
+	char own_counter[48]; /* The name of its counter, if it competes for none. */
+	/* As given first, then in the order that the driver tries. */
+	struct alternative alternatives[MAX_ALTERNATIVES];
 };
 
 enum rule_set {
@@ -73,7 +74,7 @@ struct rule_subject {
 
 struct placement {
 	struct rule_subject subject;
-	const struct way *way;
+	const struct alternative *alternative;
 	int counter; /* -1 if it competes for none. */
 };
 
@@ -85,33 +86,32 @@ struct register_values {
 	} items[MAX_REGISTERS];
 };
 
-/* A rule book applied to one PMU under some options. */
+/* A driver's rules, applied to one PMU under some options. */
 struct pmu_rules {
-	const struct rule_book *book;
+	const struct driver_rules *driver;
 	struct platform *platform;
 	const struct event_source *source;
 	struct rule_options options;
 
-	/* Filled by the book's prepare(). */
+	/* Filled by the driver's prepare(). */
 	const char
 		*description; /* Which rules these are and where they come from, for the output. */
 	size_t counter_count;
 	const char *counters[MAX_COUNTERS]; /* "PMC4", "counter 2", "fixed counter 0" */
 	bool watchdog_takes_counter;        /* When on, it holds a pinned `cycles` event. */
-	const void *prepared;               /* The book's own, in the machine's arena. */
+	const void *prepared;               /* The driver's own, in the machine's arena. */
 };
 
-struct rule_book {
+struct driver_rules {
 	/* Leaves `description` NULL if it has no rules for this PMU after all. */
 	struct pmukit_error *(*prepare)(struct pmu_rules *rules);
-	/* `demand` starts with no ways and empty strings. This is the hot path of checking groups.
-	 */
+	/* `demand` starts empty. This is the hot path of checking groups. */
 	void (*demand)(const struct pmu_rules *rules, const struct rule_subject *subject,
 	               struct demand *demand);
 	/* The control registers of a group that fits. May be NULL. */
 	void (*program)(const struct pmu_rules *rules, const struct placement *placements,
 	                size_t count, struct register_values *registers);
-	const void *tables; /* For books that share their functions. */
+	const void *tables; /* For drivers that share their functions. */
 };
 
 /* `rules->description` is NULL if pmukit has no rules for the PMU. */
@@ -120,10 +120,11 @@ MUST_CHECK struct pmukit_error *pmu_rules_prepare(struct platform *platform,
                                                   const struct rule_options *options,
                                                   struct pmu_rules *rules);
 
-/* For rule books. */
-struct way *demand_add_way(struct demand *demand, uint64_t code, uint64_t counters);
-void way_claim(struct way *way, const struct resource *resource, uint64_t value);
-/* Drops any ways. The reason reads on after the event's name and a colon. */
+/* For the drivers' rules. */
+struct alternative *demand_add_alternative(struct demand *demand, uint64_t code, uint64_t counters);
+void alternative_claim(struct alternative *alternative, const struct resource *resource,
+                       uint64_t value);
+/* Drops any alternatives. The reason reads on after the event's name and a colon. */
 PRINTF_LIKE(2, 3) void demand_refuse(struct demand *demand, const char *format, ...);
 PRINTF_LIKE(3, 4)
 void registers_add(struct register_values *registers, uint64_t value, const char *name_format, ...);

@@ -4,7 +4,7 @@
  */
 #include "model/x86_meters.h"
 
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 #include <stdio.h>
 
 static struct pmukit_error *prepare(struct pmu_rules *rules)
@@ -18,12 +18,12 @@ static void demand(const struct pmu_rules *rules __attribute__((unused)),
 	if (subject->attr->sample_period) {
 		demand_refuse(demand, "its PMU cannot sample");
 	} else {
-		demand_add_way(demand, subject->hardware->code, 0);
+		demand_add_alternative(demand, subject->hardware->code, 0);
 		(void)snprintf(demand->own_counter, sizeof(demand->own_counter), "own register");
 	}
 }
 
-static const struct rule_book meter_rules = { .prepare = prepare, .demand = demand };
+static const struct driver_rules meter_rules = { .prepare = prepare, .demand = demand };
 
 #define UNIT(name_, bits, ...) \
 	.name = (name_), .always_present = true, .formats = FORMATS({ "event", 0, bits }), \

@@ -25,28 +25,31 @@ static void tally_free(struct tally *tally)
 	intern_table_free(&tally->claims);
 }
 
-/* 0 if some way takes none. */
+/* 0 if some alternative takes none. */
 static uint64_t possible_counters(const struct demand *demand)
 {
 	uint64_t counters = 0;
 
-	for (size_t i = 0; i < demand->way_count; i++) {
-		if (!demand->ways[i].counters)
+	for (size_t i = 0; i < demand->alternative_count; i++) {
+		if (!demand->alternatives[i].counters)
 			return 0;
-		counters |= demand->ways[i].counters;
+		counters |= demand->alternatives[i].counters;
 	}
 	return counters;
 }
 
 static bool is_unavoidable(const struct demand *demand, const struct claim *claim)
 {
-	size_t ways_with_it = 0;
+	size_t alternatives_with_it = 0;
 
-	for (const struct way *way = demand->ways; way < demand->ways + demand->way_count; way++)
-		for (size_t i = 0; i < way->claim_count; i++)
-			ways_with_it += way->claims[i].resource == claim->resource &&
-			                way->claims[i].value == claim->value;
-	return ways_with_it == demand->way_count && !claim->resource->only_in_search;
+	for (const struct alternative *alternative = demand->alternatives;
+	     alternative < demand->alternatives + demand->alternative_count; alternative++)
+		for (size_t i = 0; i < alternative->claim_count; i++)
+			alternatives_with_it +=
+				alternative->claims[i].resource == claim->resource &&
+				alternative->claims[i].value == claim->value;
+	return alternatives_with_it == demand->alternative_count &&
+	       !claim->resource->only_in_search;
 }
 
 static struct pmukit_error *tally_counters(struct tally *tally, uint64_t counters, size_t demands)
@@ -80,7 +83,7 @@ static struct pmukit_error *tally_claim(struct tally *tally, const struct claim 
 
 static struct pmukit_error *tally_demand(struct tally *tally, const struct demand *demand)
 {
-	const struct way *given = demand->ways;
+	const struct alternative *given = demand->alternatives;
 
 	for (size_t i = 0; i < given->claim_count; i++)
 		if (is_unavoidable(demand, &given->claims[i]))
@@ -110,9 +113,9 @@ static double pressure_on(const struct packing *packing, const struct tally *tal
 {
 	double pressure = load_on(packing, tally, possible_counters(demand));
 
-	for (size_t i = 0; i < demand->ways->claim_count; i++)
+	for (size_t i = 0; i < demand->alternatives->claim_count; i++)
 		vector_for_each(use, &tally->resources)
-			if (use->resource == demand->ways->claims[i].resource)
+			if (use->resource == demand->alternatives->claims[i].resource)
 				pressure = MAX(pressure,
 				               (double)use->value_count / use->resource->capacity);
 	return pressure;

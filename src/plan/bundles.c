@@ -43,7 +43,7 @@ static struct pmukit_error *add_item(struct pmu_work *work, size_t index, const 
 		demand_of(work->pmu, event, demand);
 	} else {
 		*demand = (struct demand){ 0 };
-		demand_add_way(demand, event->hardware.code, 0);
+		demand_add_alternative(demand, event->hardware.code, 0);
 	}
 	return vector_push(&work->items, (struct plan_item){ index, added_for, false });
 }
@@ -95,12 +95,12 @@ static struct pmukit_error *add_items(struct pmu_work *work)
 	return NULL;
 }
 
-static const struct way *given_way(const struct pmu_work *work, size_t item)
+static const struct alternative *given_alternative(const struct pmu_work *work, size_t item)
 {
-	static const struct way none;
+	static const struct alternative none;
 	const struct demand *demand = &work->demands.items[item];
 
-	return demand->way_count ? demand->ways : &none;
+	return demand->alternative_count ? demand->alternatives : &none;
 }
 
 /* The item that gives `item` what it needs: one that the user named, else a new one. */
@@ -122,7 +122,8 @@ static struct pmukit_error *find_companion(struct pmu_work *work, size_t item, s
 	const struct event *added = vector_last(&list->events);
 
 	for (*companion = work->reserved.count; *companion < work->items.count; ++*companion) {
-		if (given_way(work, *companion)->gives != given_way(work, item)->needs)
+		if (given_alternative(work, *companion)->gives !=
+		    given_alternative(work, item)->needs)
 			continue;
 
 		const struct event *known = event_of(work, *companion);
@@ -142,7 +143,7 @@ static bool has_giver(const struct pmu_work *work, const struct index_vector *it
                       const struct service *service)
 {
 	vector_for_each(item, items)
-		if (given_way(work, *item)->gives == service)
+		if (given_alternative(work, *item)->gives == service)
 			return true;
 	return false;
 }
@@ -154,7 +155,7 @@ static struct pmukit_error *complete(struct pmu_work *work, struct index_vector 
 
 	for (size_t i = 0; i < items->count; i++) {
 		size_t item = items->items[i], companion;
-		const struct service *needed = given_way(work, item)->needs;
+		const struct service *needed = given_alternative(work, item)->needs;
 
 		if (!needed || has_giver(work, items, needed) ||
 		    !*work->demands.items[item].companion)
@@ -165,7 +166,7 @@ static struct pmukit_error *complete(struct pmu_work *work, struct index_vector 
 	for (size_t i = 0; i < items->count; i++) {
 		size_t item = items->items[i];
 
-		if (!given_way(work, item)->gives)
+		if (!given_alternative(work, item)->gives)
 			continue;
 		memmove(&items->items[front + 1], &items->items[front], (i - front) * sizeof(item));
 		items->items[front++] = item;
@@ -255,7 +256,7 @@ static struct pmukit_error *bundle_set(struct pmu_work *work, const struct event
 	for (size_t i = 0; i < set->count; i++) {
 		size_t item = work->item_of_event[set->events[i]];
 
-		if (item != NO_GROUP && work->demands.items[item].way_count &&
+		if (item != NO_GROUP && work->demands.items[item].alternative_count &&
 		    !index_vector_has(&items, item) && !index_vector_has(&work->reserved, item))
 			TRY(vector_push(&items, item));
 	}

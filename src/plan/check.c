@@ -32,7 +32,7 @@ static void add_software_leader(struct planner *planner, const struct event *lea
 	if (!event_needs_no_counter(leader) || leader->kind == EVENT_TOOL)
 		return;
 	*demand = (struct demand){ 0 };
-	demand_add_way(demand, leader->hardware.code, 0);
+	demand_add_alternative(demand, leader->hardware.code, 0);
 	names[members->count] = leader->name;
 	members->demands[members->count++] = demand;
 }

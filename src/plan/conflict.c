@@ -106,8 +106,8 @@ static void explain_counters(const struct pmu_rules *rules, const struct members
 	for (size_t i = 0; i < collision->count; i++) {
 		const struct demand *demand = members->demands[collision->members[i]];
 
-		for (size_t way = 0; way < demand->way_count; way++)
-			counters |= demand->ways[way].counters;
+		for (size_t alternative = 0; alternative < demand->alternative_count; alternative++)
+			counters |= demand->alternatives[alternative].counters;
 	}
 	if (__builtin_popcountll(counters) == 1)
 		text_add(reason, " both need ");
@@ -127,12 +127,14 @@ static void explain_resource(const struct members *members, const struct collisi
 		text_printf(reason, " need %zu values of the %s, which hold %u", collision->count,
 		            resource->name, resource->capacity);
 	for (size_t i = 0; i < collision->count; i++) {
-		const struct way *way = members->demands[collision->members[i]]->ways;
+		const struct alternative *alternative =
+			members->demands[collision->members[i]]->alternatives;
 
-		for (size_t j = 0; j < way->claim_count; j++) {
-			if (way->claims[j].resource != resource)
+		for (size_t j = 0; j < alternative->claim_count; j++) {
+			if (alternative->claims[j].resource != resource)
 				continue;
-			text_printf(reason, "%s0x%" PRIx64, separator, way->claims[j].value);
+			text_printf(reason, "%s0x%" PRIx64, separator,
+			            alternative->claims[j].value);
 			separator = ", ";
 		}
 	}
@@ -147,10 +149,11 @@ static const struct resource *find_resource(const struct members *members,
 	for (size_t i = 0; i < collision->count; i++) {
 		const struct demand *demand = members->demands[collision->members[i]];
 
-		for (const struct way *way = demand->ways; way < demand->ways + demand->way_count;
-		     way++) {
-			for (size_t j = 0; j < way->claim_count; j++) {
-				const struct resource *resource = way->claims[j].resource;
+		for (const struct alternative *alternative = demand->alternatives;
+		     alternative < demand->alternatives + demand->alternative_count;
+		     alternative++) {
+			for (size_t j = 0; j < alternative->claim_count; j++) {
+				const struct resource *resource = alternative->claims[j].resource;
 				struct relaxation only = { true, resource, NULL, true };
 				struct relaxation without = { .ignored = resource };
 

@@ -4,15 +4,16 @@
 
 #define MAX_HELD_CLAIMS 64
 
-/* Backtracking over ways, with the counters kept as a bipartite matching. */
+/* Backtracking over alternatives, with the counters kept as a bipartite matching. */
 struct search {
 	const struct demand *const *demands;
 	size_t count;
-	const uint8_t *preferred; /* The way to try first, for each demand; NULL means way 0. */
+	/* The alternative to try first, for each demand; NULL means the first. */
+	const uint8_t *preferred;
 	bool try_alternatives;
 	struct relaxation relaxation;
 
-	uint8_t ways[MAX_GROUP_SIZE];
+	uint8_t alternatives[MAX_GROUP_SIZE];
 	int8_t counters[MAX_GROUP_SIZE];
 	uint64_t taken;
 	uint16_t owners[MAX_COUNTERS];
@@ -20,16 +21,16 @@ struct search {
 	struct claim held[MAX_HELD_CLAIMS];
 };
 
-static const struct way *chosen_way(const struct search *search, size_t member)
+static const struct alternative *chosen_alternative(const struct search *search, size_t member)
 {
 	// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): a search sets it first.
-	return &search->demands[member]->ways[search->ways[member]];
+	return &search->demands[member]->alternatives[search->alternatives[member]];
 }
 
 /* Gives the member a counter, moving others to counters not yet `visited` if need be. */
 static bool take_counter(struct search *search, size_t member, uint64_t *visited)
 {
-	uint64_t allowed = chosen_way(search, member)->counters;
+	uint64_t allowed = chosen_alternative(search, member)->counters;
 	uint64_t untaken = allowed & ~search->taken;
 	int counter = untaken ? __builtin_ctzll(untaken) : -1;
 
@@ -74,17 +75,17 @@ static bool hold_claim(struct search *search, const struct claim *claim)
 	return true;
 }
 
-static bool take_way(struct search *search, size_t member)
+static bool take_alternative(struct search *search, size_t member)
 {
-	const struct way *way = chosen_way(search, member);
+	const struct alternative *alternative = chosen_alternative(search, member);
 	uint64_t visited = 0;
 
 	search->counters[member] = -1;
-	for (size_t i = 0; i < way->claim_count; i++)
-		if (is_checked(search, way->claims[i].resource) &&
-		    !hold_claim(search, &way->claims[i]))
+	for (size_t i = 0; i < alternative->claim_count; i++)
+		if (is_checked(search, alternative->claims[i].resource) &&
+		    !hold_claim(search, &alternative->claims[i]))
 			return false;
-	return !way->counters || search->relaxation.ignore_counters ||
+	return !alternative->counters || search->relaxation.ignore_counters ||
 	       take_counter(search, member, &visited);
 }
 
@@ -93,13 +94,14 @@ static bool place_from(struct search *search, size_t member)
 	if (member == search->count)
 		return true;
 
-	size_t way_count = search->demands[member]->way_count;
+	size_t alternative_count = search->demands[member]->alternative_count;
 	size_t preferred = search->preferred ? search->preferred[member] : 0;
 	size_t held_count = search->held_count;
 
-	for (size_t i = 0; i < (search->try_alternatives ? way_count : MIN(way_count, 1)); i++) {
-		search->ways[member] = i == 0 ? preferred : i <= preferred ? i - 1 : i;
-		if (take_way(search, member) && place_from(search, member + 1))
+	for (size_t i = 0;
+	     i < (search->try_alternatives ? alternative_count : MIN(alternative_count, 1)); i++) {
+		search->alternatives[member] = i == 0 ? preferred : i <= preferred ? i - 1 : i;
+		if (take_alternative(search, member) && place_from(search, member + 1))
 			return true;
 		if (search->counters[member] >= 0)
 			search->taken &= ~BIT(search->counters[member]);
@@ -129,7 +131,7 @@ static bool search_run(struct search *search, size_t count, bool try_alternative
 static bool has_alternatives(const struct demand *const *demands, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (demands[i]->way_count > 1)
+		if (demands[i]->alternative_count > 1)
 			return true;
 	return false;
 }
@@ -146,16 +148,17 @@ bool fit_has_room(const struct demand *const *demands, size_t count,
 
 static const struct service *find_missing(const struct search *search, size_t leader, size_t member)
 {
-	const struct way *way = chosen_way(search, member);
+	const struct alternative *alternative = chosen_alternative(search, member);
 
-	if (way->leader_must_give &&
-	    way->leader_must_give != chosen_way(search, leader)->gives_as_leader)
-		return way->leader_must_give;
-	for (size_t i = leader;
-	     way->needs && i < (way->needs->from_leader ? leader + 1 : search->count); i++)
-		if (chosen_way(search, i)->gives == way->needs)
+	if (alternative->leader_must_give &&
+	    alternative->leader_must_give != chosen_alternative(search, leader)->gives_as_leader)
+		return alternative->leader_must_give;
+	for (size_t i = leader; alternative->needs &&
+	                        i < (alternative->needs->from_leader ? leader + 1 : search->count);
+	     i++)
+		if (chosen_alternative(search, i)->gives == alternative->needs)
 			return NULL;
-	return way->needs;
+	return alternative->needs;
 }
 
 /* The kernel serves the events with the fewest choices first, each with its first free counter. */
@@ -166,13 +169,13 @@ static bool assign_like_the_kernel(const struct search *search, int8_t *counters
 
 	for (size_t i = 0; i < search->count; i++) {
 		counters[i] = -1;
-		if (chosen_way(search, i)->counters)
-			choice_counts |=
-				BIT(__builtin_popcountll(chosen_way(search, i)->counters) - 1);
+		if (chosen_alternative(search, i)->counters)
+			choice_counts |= BIT(
+				__builtin_popcountll(chosen_alternative(search, i)->counters) - 1);
 	}
 	for (; choice_counts; choice_counts &= choice_counts - 1) {
 		for (size_t i = 0; i < search->count; i++) {
-			uint64_t allowed = chosen_way(search, i)->counters;
+			uint64_t allowed = chosen_alternative(search, i)->counters;
 
 			if (__builtin_popcountll(allowed) != __builtin_ctzll(choice_counts) + 1)
 				continue;
@@ -200,7 +203,7 @@ static enum fit_verdict open_in_order(struct search *search, const struct member
 				                                 fit->unserved)))
 					return FIT_UNSERVED;
 		} else if (search_run(search, count, true)) {
-			kept[count - 1] = search->ways[count - 1];
+			kept[count - 1] = search->alternatives[count - 1];
 		} else {
 			return FIT_COLLIDES;
 		}
@@ -215,11 +218,11 @@ enum fit_verdict fit_group(const struct members *members, struct fit *fit)
 	struct search search;
 
 	for (size_t i = 0; i < members->count; i++) {
-		const struct way *given = members->demands[i]->ways;
+		const struct alternative *given = members->demands[i]->alternatives;
 
 		kept[i] = 0;
-		needs_service |=
-			members->demands[i]->way_count && (given->needs || given->leader_must_give);
+		needs_service |= members->demands[i]->alternative_count &&
+		                 (given->needs || given->leader_must_give);
 	}
 	search_start(&search, members->demands, kept, NULL);
 	if (!search_run(&search, members->count, false) || needs_service) {
@@ -231,7 +234,7 @@ enum fit_verdict fit_group(const struct members *members, struct fit *fit)
 		if (verdict != FIT_OK)
 			return verdict;
 	}
-	memcpy(fit->ways, search.ways, members->count);
+	memcpy(fit->alternatives, search.alternatives, members->count);
 	if (!assign_like_the_kernel(&search, fit->counters))
 		memcpy(fit->counters, search.counters, members->count);
 	return FIT_OK;

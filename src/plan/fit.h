@@ -14,8 +14,8 @@ struct members {
 };
 
 struct fit {
-	uint8_t ways[MAX_GROUP_SIZE];
-	int8_t counters[MAX_GROUP_SIZE]; /* -1 for a way that competes for none. */
+	uint8_t alternatives[MAX_GROUP_SIZE];
+	int8_t counters[MAX_GROUP_SIZE]; /* -1 for an alternative that competes for none. */
 	/* After FIT_UNSERVED: a member, and what it lacks. */
 	size_t unserved;
 	const struct service *missing;
@@ -39,8 +39,8 @@ struct relaxation {
 };
 
 /*
- * Whether any choice of ways has room. It ignores services and order, so every subset of a set
- * that has room has room too. `relaxation` may be NULL.
+ * Whether any choice of alternatives has room. It ignores services and order, so every subset of a
+ * set that has room has room too. `relaxation` may be NULL.
  */
 bool fit_has_room(const struct demand *const *demands, size_t count,
                   const struct relaxation *relaxation);

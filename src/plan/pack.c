@@ -73,8 +73,8 @@ static bool has_one_leader(const struct members *members)
 	size_t leaders = 0;
 
 	for (size_t i = members->reserved; i < members->count; i++)
-		leaders += members->demands[i]->ways->gives &&
-		           members->demands[i]->ways->gives->from_leader;
+		leaders += members->demands[i]->alternatives->gives &&
+		           members->demands[i]->alternatives->gives->from_leader;
 	return leaders <= 1;
 }
 
@@ -242,8 +242,10 @@ static struct pmukit_error *rank_bundles(struct packer *packer)
 
 			ranked.size++;
 			ranked.pressure += pressure[*item];
-			for (size_t way = 0; way < demand->way_count; way++)
-				ranked.choices += __builtin_popcountll(demand->ways[way].counters);
+			for (size_t alternative = 0; alternative < demand->alternative_count;
+			     alternative++)
+				ranked.choices += __builtin_popcountll(
+					demand->alternatives[alternative].counters);
 		}
 		TRY(vector_push(&packer->order, ranked));
 	}
@@ -253,7 +255,7 @@ static struct pmukit_error *rank_bundles(struct packer *packer)
 
 static int opening_rank(const struct demand *demand)
 {
-	return !demand->ways->gives ? 2 : demand->ways->gives->from_leader ? 0 : 1;
+	return !demand->alternatives->gives ? 2 : demand->alternatives->gives->from_leader ? 0 : 1;
 }
 
 /* Numbers the groups, and orders their members, as the bundles came; those that serve go first. */

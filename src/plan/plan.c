@@ -35,7 +35,8 @@ static struct pmukit_error *add_group(struct pmu_work *work, const struct index_
 		const struct plan_item *item =
 			&work->items.items[items->items[i - members.reserved]];
 		const struct event *event = &work->list->events.items[item->event];
-		const struct way *way = &members.demands[i]->ways[fit.ways[i]];
+		const struct alternative *alternative =
+			&members.demands[i]->alternatives[fit.alternatives[i]];
 		int index = fit.counters[i]; // NOLINT(bugprone-signed-char-misuse): it is a number.
 		const char *counter = index >= 0 ? rules->counters[index]
 		                                 : arena_string(&work->plan->arena,
@@ -43,15 +44,16 @@ static struct pmukit_error *add_group(struct pmu_work *work, const struct index_
 
 		TRY_ALLOC(counter);
 		TRY(vector_push(&group->events,
-		                (struct planned_event){ item->event, counter, way->code,
+		                (struct planned_event){ item->event, counter, alternative->code,
 		                                        item->added_for }));
 		if (event->source == rules->source)
-			TRY(vector_push(&placements,
-			                (struct placement){ subject_of(event), way, index }));
+			TRY(vector_push(&placements, (struct placement){ subject_of(event),
+			                                                 alternative, index }));
 		group->pinned |= event->attr.pinned;
 	}
-	if (rules->book->program)
-		rules->book->program(rules, placements.items, placements.count, &group->registers);
+	if (rules->driver->program)
+		rules->driver->program(rules, placements.items, placements.count,
+		                       &group->registers);
 	return NULL;
 }
 

@@ -61,12 +61,12 @@ void demand_of(const struct planner_pmu *pmu, const struct event *event, struct 
 {
 	struct rule_subject subject = subject_of(event);
 
-	demand->way_count = 0;
+	demand->alternative_count = 0;
 	demand->refusal[0] = demand->companion[0] = demand->own_counter[0] = '\0';
 	if (event_is_impossible(event))
 		demand_refuse(demand, "%s", event->hardware.reason);
 	else
-		pmu->rules.book->demand(&pmu->rules, &subject, demand);
+		pmu->rules.driver->demand(&pmu->rules, &subject, demand);
 }
 
 static void find_watchdog_demand(struct planner_pmu *pmu)
@@ -81,7 +81,7 @@ static void find_watchdog_demand(struct planner_pmu *pmu)
 	source_map_event(pmu->rules.platform, pmu->rules.source, &cycles.attr, &cycles.hardware);
 	if (cycles.hardware.status == HARDWARE_MAPPED)
 		demand_of(pmu, &cycles, &pmu->watchdog);
-	pmu->has_watchdog = pmu->watchdog.way_count;
+	pmu->has_watchdog = pmu->watchdog.alternative_count;
 }
 
 static struct pmukit_error *prepare_pmu(struct planner *planner, const struct event_source *source,
@@ -128,7 +128,7 @@ bool members_judge(const struct pmu_rules *rules, const struct members *members,
 	struct fit fit;
 
 	for (size_t i = 0; i < members->count; i++) {
-		if (!members->demands[i]->way_count) {
+		if (!members->demands[i]->alternative_count) {
 			text_printf(reason, "%s: %s", names[i], members->demands[i]->refusal);
 			return false;
 		}

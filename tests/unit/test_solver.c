@@ -23,7 +23,7 @@ static unsigned draw(uint64_t *seed, unsigned below)
 	return (*seed >> 33) % below;
 }
 
-/* Tries every way and every counter for each event of the subset. */
+/* Tries every alternative and every counter for each event of the subset. */
 static bool brute_force(const struct problem *problem, unsigned subset, uint64_t taken,
                         uint64_t modes, uint64_t registers)
 {
@@ -34,13 +34,15 @@ static bool brute_force(const struct problem *problem, unsigned subset, uint64_t
 
 	const struct demand *demand = &problem->demands[__builtin_ctz(subset)];
 
-	for (const struct way *way = demand->ways; way < demand->ways + demand->way_count; way++) {
+	for (const struct alternative *alternative = demand->alternatives;
+	     alternative < demand->alternatives + demand->alternative_count; alternative++) {
 		uint64_t values[] = { modes, registers };
 
-		for (size_t i = 0; i < way->claim_count; i++)
-			values[way->claims[i].resource - resources] |= BIT(way->claims[i].value);
+		for (size_t i = 0; i < alternative->claim_count; i++)
+			values[alternative->claims[i].resource - resources] |=
+				BIT(alternative->claims[i].value);
 		for (int counter = 0; counter < COUNTERS; counter++)
-			if (way->counters & ~taken & BIT(counter) &&
+			if (alternative->counters & ~taken & BIT(counter) &&
 			    brute_force(problem, subset & (subset - 1), taken | BIT(counter),
 			                values[0], values[1]))
 				return true;
@@ -53,15 +55,16 @@ static void invent(uint64_t seed, struct problem *problem)
 	problem->count = 2 + draw(&seed, MOST_EVENTS - 1);
 	for (struct demand *demand = problem->demands; demand < problem->demands + problem->count;
 	     demand++) {
-		demand->way_count = 0;
-		for (unsigned ways = 1 + draw(&seed, 5) / 3; ways; ways--) {
+		demand->alternative_count = 0;
+		for (unsigned alternatives = 1 + draw(&seed, 5) / 3; alternatives; alternatives--) {
 			uint64_t counters = draw(&seed, 2) ? BIT(draw(&seed, COUNTERS))
 			                                   : 1 + draw(&seed, BITS(0, COUNTERS - 1));
-			struct way *way = demand_add_way(demand, ways, counters);
+			struct alternative *alternative =
+				demand_add_alternative(demand, alternatives, counters);
 
 			array_for_each(resource, resources)
 				if (!draw(&seed, 3))
-					way_claim(way, resource, draw(&seed, 4));
+					alternative_claim(alternative, resource, draw(&seed, 4));
 		}
 	}
 	for (unsigned subset = 0; subset < BIT(problem->count); subset++)
@@ -92,8 +95,8 @@ TEST(a_group_fits_exactly_when_brute_force_places_it)
 
 		assert_int_equal(fit_group(&members, &fit) == FIT_OK, fits);
 		for (size_t i = 0; fits && i < problem.count; i++) {
-			assert_true(problem.demands[i].ways[fit.ways[i]].counters & ~taken &
-			            BIT(fit.counters[i]));
+			assert_true(problem.demands[i].alternatives[fit.alternatives[i]].counters &
+			            ~taken & BIT(fit.counters[i]));
 			taken |= BIT(fit.counters[i]);
 		}
 		fitting += fits;

@@ -1,4 +1,4 @@
-#include "model/book_parts.h"
+#include "model/common_rules.h"
 
 #include <stdio.h>
 
@@ -41,13 +41,13 @@ struct pmukit_error *rules_describe(struct pmu_rules *rules, uint64_t other_sets
 
 void demand_claim(struct demand *demand, const struct resource *resource, uint64_t value)
 {
-	for (size_t i = 0; i < demand->way_count; i++)
-		way_claim(&demand->ways[i], resource, value);
+	for (size_t i = 0; i < demand->alternative_count; i++)
+		alternative_claim(&demand->alternatives[i], resource, value);
 }
 
 /*
- * A way takes just one counter. So the group agrees on a number of pairs: wide events take the even
- * counters of those, and other events the counters above them.
+ * An alternative takes just one counter. So the group agrees on a number of pairs: wide events take
+ * the even counters of those, and other events the counters above them.
  */
 void demand_with_pairs(struct demand *demand, uint64_t code, const struct pairing *pairing)
 {
@@ -60,6 +60,7 @@ void demand_with_pairs(struct demand *demand, uint64_t code, const struct pairin
 		uint64_t counters = pairing->own | general << pairing->first;
 
 		if (counters)
-			way_claim(demand_add_way(demand, code, counters), &pair_count, pairs);
+			alternative_claim(demand_add_alternative(demand, code, counters),
+			                  &pair_count, pairs);
 	}
 }

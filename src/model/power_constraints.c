@@ -4,7 +4,7 @@
 #define AGREEMENTS(...) LIST_OF(struct power_agreement, __VA_ARGS__)
 #define ALTERNATIVES(...) LIST_OF(struct power_alternative, __VA_ARGS__)
 #define SETTINGS(...) ((const struct power_setting *const[]){ __VA_ARGS__, NULL })
-#define BOOK(tables_) \
+#define DRIVER_RULES(tables_) \
 	{ \
 		power_prepare, power_demand, power_program, &(tables_) \
 	}
@@ -229,7 +229,7 @@ static const struct power_tables power10_tables = {
 	.has_event_branches = true,
 };
 
-const struct rule_book power7_rules = BOOK(power7_tables);
-const struct rule_book power8_rules = BOOK(power8_tables);
-const struct rule_book power9_rules = BOOK(power9_tables);
-const struct rule_book power10_rules = BOOK(power10_tables);
+const struct driver_rules power7_rules = DRIVER_RULES(power7_tables);
+const struct driver_rules power8_rules = DRIVER_RULES(power8_tables);
+const struct driver_rules power9_rules = DRIVER_RULES(power9_tables);
+const struct driver_rules power10_rules = DRIVER_RULES(power10_tables);
