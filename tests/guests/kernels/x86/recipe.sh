@@ -1,0 +1,10 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+make_options=(ARCH=x86_64)
+image=arch/x86/boot/bzImage
+
+change_tree() {
+	add_file soft_pmu.c arch/x86/events
+	edit_file arch/x86/events/Makefile "\$a obj-y += soft_pmu.o"
+	# The hooks for CPUID and MSRs are otherwise built only for Xen.
+	edit_file arch/x86/Kconfig '/^config PARAVIRT_XXL$/{n;s/bool/def_bool y/}'
+}
