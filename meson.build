@@ -40,8 +40,9 @@ install_subdir('include/pmukit', install_dir: get_option('includedir'))
 import('pkgconfig').generate(libpmukit, description: 'Hardware performance counters of any Linux machine')
 
 output = static_library('output', output_sources, include_directories: includes)
+run = static_library('run', run_sources, include_directories: includes)
 internal_dep = declare_dependency(
-  link_with: [output, core], include_directories: includes, dependencies: library_deps,
+  link_with: [output, run, core], include_directories: includes, dependencies: library_deps,
 )
 
 # Debian has no Zydis for every architecture. Without it, timer-mode recordings cannot be decoded.

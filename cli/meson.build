@@ -115,5 +115,4 @@ cli_sources = files(
   'stat/text.c',
   'stat/usage.c',
   'subcommands.c',
-  'workload.c',
 )

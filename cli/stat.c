@@ -87,8 +87,9 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	if (settings.log_fd < 0)
 		TRY(printer_open(&context.printer, &settings));
-	context.supervisor.is_quiet =
-		(settings.json || settings.separator) && !settings.output_path;
+	context.supervisor.notify = (settings.json || settings.separator) && !settings.output_path
+	                                    ? NULL
+	                                    : print_notice;
 	TRY(supervisor_start(&context.supervisor));
 	if (settings.command)
 		TRY(region_inbox_open(&context.regions, &settings));

@@ -1,6 +1,7 @@
 library_sources = []
 analysis_sources = []
 output_sources = []
+run_sources = []
 
 subdir('api')
 subdir('base')
@@ -19,6 +20,7 @@ subdir('plan')
 subdir('profile')
 subdir('record')
 subdir('recovery')
+subdir('run')
 subdir('saved')
 subdir('sharing')
 subdir('stats')

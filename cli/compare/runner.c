@@ -110,6 +110,7 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 	context->settings = &runner->settings;
 	TRY(platform_open(&(struct platform_options){ 0 }, &context->platform));
 	TRY(choose_events(runner, settings));
+	context->supervisor.notify = print_notice;
 	TRY(supervisor_start(&context->supervisor));
 	TRY(orphans_start(&runner->orphans));
 	TRY(choose_streams(runner, settings));

@@ -5,7 +5,7 @@
 #include "heap/session.h"
 #include "job.h"
 #include "record/recorder.h"
-#include "workload.h"
+#include "run/workload.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -65,7 +65,7 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	TRY(target_resolve(&run->target, &settings->target, platform_machine(platform)));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	TRY(destination_open(&run->destination, settings->output));
-	run->supervisor.is_quiet = run->job->quiet;
+	run->supervisor.notify = run->job->quiet ? NULL : print_notice;
 	TRY(supervisor_start(&run->supervisor));
 	TRY(destination_create_draft(&run->destination, settings->output));
 	if (run->job->heap)

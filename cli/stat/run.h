@@ -1,9 +1,9 @@
 /* One run: open the counters, let the workload go, and wait for whatever ends the count. */
 #pragma once
 
+#include "run/workload.h"
 #include "stat/control.h"
 #include "stat/regions.h"
-#include "workload.h"
 
 /* What lasts from one run to the next. */
 struct stat_context {

@@ -1,7 +1,6 @@
-#include "workload.h"
+#include "run/workload.h"
 
 #include "base/clock.h"
-#include "command.h"
 #include "count/file_limit.h"
 #include "count/task.h"
 #include <errno.h>
@@ -17,6 +16,7 @@
 #define SECONDS_FROM_NOTICE_TO_KILL 5
 
 enum shell_status {
+	CANNOT_START = 125,
 	CANNOT_EXECUTE = 126,
 	NOT_FOUND = 127,
 	KILLED_BY_SIGNAL = 128
@@ -128,8 +128,9 @@ struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workl
 
 int supervisor_report_early_stop(const struct supervisor *supervisor)
 {
-	if (!supervisor->is_quiet)
-		print_notice("stopped before the start: %s", strsignal(supervisor->interruption));
+	if (supervisor->notify)
+		supervisor->notify("stopped before the start: %s",
+		                   strsignal(supervisor->interruption));
 	return KILLED_BY_SIGNAL + supervisor->interruption;
 }
 
@@ -146,9 +147,9 @@ static _Noreturn void run_child(const struct supervisor *supervisor, int channel
 	setrlimit(RLIMIT_NOFILE, &supervisor->original_file_limit);
 	for (int i = 0; i < (int)ARRAY_SIZE(supervisor->streams); i++)
 		if (supervisor->streams[i] && dup2(supervisor->streams[i], i) < 0)
-			_exit(EXIT_OWN_FAILURE);
+			_exit(CANNOT_START);
 	if (read(channel, &word, 1) != 1)
-		_exit(EXIT_OWN_FAILURE);
+		_exit(CANNOT_START);
 	sigprocmask(SIG_SETMASK, &supervisor->original_mask, NULL);
 	execvp(argv[0], argv);
 
@@ -178,7 +179,7 @@ struct pmukit_error *workload_hold(struct workload *workload, const struct super
 		prctl(PR_SET_PDEATHSIG, SIGTERM);
 		/* It may have died before that. In a pid namespace of our own it shows as 0. */
 		if (getppid() != parent && getppid() != 0)
-			_exit(EXIT_OWN_FAILURE);
+			_exit(CANNOT_START);
 		run_child(supervisor, child_end, argv);
 	}
 	workload->pid = pid;
@@ -244,9 +245,10 @@ static struct pmukit_error *ask_to_end(struct workload *workload, struct supervi
 	TRY(workload_await_end(workload, supervisor));
 	if (!workload->pid)
 		return NULL;
-	if (!supervisor->is_quiet)
-		print_notice("%s still runs after SIGTERM; it is killed in %d s, or at Ctrl-C",
-		             workload->name, SECONDS_FROM_NOTICE_TO_KILL);
+	if (supervisor->notify)
+		supervisor->notify(
+			"%s still runs after SIGTERM; it is killed in %d s, or at Ctrl-C",
+			workload->name, SECONDS_FROM_NOTICE_TO_KILL);
 	return await_end(workload, supervisor, SECONDS_FROM_NOTICE_TO_KILL, true);
 }
 

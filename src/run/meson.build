@@ -1,0 +1,3 @@
+run_sources += files(
+  'workload.c',
+)
