@@ -22,6 +22,13 @@ struct build_id {
 	uint8_t bytes[MAX_BUILD_ID];
 };
 
+/* A file or a piece of shared memory, as the kernel numbers it. All 0 if that is not known. */
+struct inode_id {
+	uint32_t major, minor;
+	uint64_t number;
+	uint64_t generation; /* 0 for what was mapped before the recording began. */
+};
+
 struct recorded_event {
 	uint32_t index;
 	const char *name; /* As the file names it; NULL if it does not. */

@@ -105,6 +105,7 @@ struct task_record {
 	uint32_t protection; /* PROT_*; for an old MMAP, from its data flag. */
 	uint32_t flags;      /* MAP_*; for a kernel symbol, PERF_RECORD_KSYMBOL_FLAGS_*. */
 	struct build_id build_id;
+	struct inode_id inode; /* An MMAP2 has either this or a build id. */
 };
 
 MUST_CHECK struct pmukit_error *task_record_decode(const struct recording *recording,

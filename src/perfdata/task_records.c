@@ -23,6 +23,8 @@ static void decode_mmap(struct cursor *cursor, uint32_t type, struct task_record
 		if (identity && record->misc & MMAP_HAS_BUILD_ID) {
 			record->build_id.size = MIN(identity[0], MAX_BUILD_ID);
 			memcpy(record->build_id.bytes, identity + 4, record->build_id.size);
+		} else if (identity) {
+			memcpy(&record->inode, identity, sizeof(record->inode));
 		}
 		record->protection = cursor_u32(cursor);
 		record->flags = cursor_u32(cursor);

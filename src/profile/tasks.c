@@ -138,23 +138,12 @@ static struct pmukit_error *apply_fork(struct tasks *tasks, const struct task_re
 }
 
 static struct pmukit_error *make_mapping(struct tasks *tasks, const struct task_record *record,
-                                         bool in_kernel, struct mapping **made)
+                                         struct mapping **made)
 {
 	struct mapping *mapping = *made = ARENA_NEW(&tasks->arena, struct mapping, 1);
-	struct mapped_file file = {
-		.path = record->name,
-		.build_id = record->build_id,
-		.pid = record->pid,
-		.start = record->start,
-		.length = record->length,
-		.protection = record->protection,
-		.flags = record->flags,
-		.in_kernel = in_kernel,
-		.is_kernel_symbol = record->kind == TASK_KERNEL_SYMBOL,
-	};
 
 	TRY_ALLOC(mapping);
-	TRY(symbol_store_binary(tasks->store, &file, &mapping->binary));
+	TRY(symbol_store_binary(tasks->store, record, &mapping->binary));
 	mapping->start = record->start;
 	mapping->file_offset = record->file_offset;
 	mapping->protection = record->protection;
@@ -183,7 +172,7 @@ static struct pmukit_error *apply_mmap(struct tasks *tasks, const struct task_re
 
 	const struct address_space *space = latest(spaces);
 
-	TRY(make_mapping(tasks, record, in_kernel, &mapping));
+	TRY(make_mapping(tasks, record, &mapping));
 	TRY(address_space_map(&tasks->arena, &space, mapping));
 	return change(spaces, record->time, space);
 }

@@ -178,41 +178,43 @@ struct pmukit_error *store_complete_build_id(struct symbol_store *store, struct 
 	return NULL;
 }
 
-static bool is_anonymous(const struct mapped_file *file)
+static bool is_anonymous(const struct task_record *record)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage",
 		                                "[stack", "/SYSV",     "[heap]" };
 
 	array_for_each(prefix, prefixes)
-		if (skip_prefix(file->path, *prefix))
+		if (skip_prefix(record->name, *prefix))
 			return true;
-	return file->flags & MAP_HUGETLB;
+	return record->flags & MAP_HUGETLB;
 }
 
-static enum binary_kind kind_of(const struct mapped_file *file)
+static enum binary_kind kind_of(const struct task_record *record)
 {
-	if (file->is_kernel_symbol)
+	bool in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+
+	if (record->kind == TASK_KERNEL_SYMBOL)
 		return BINARY_KERNEL_CODE;
-	if (file->in_kernel && is_kernel_name(file->path))
+	if (in_kernel && is_kernel_name(record->name))
 		return BINARY_KERNEL;
-	if (file->in_kernel)
-		return file->path[0] == '/' || file->path[0] == '[' ? BINARY_MODULE
-		                                                    : BINARY_KERNEL_CODE;
-	if (is_anonymous(file))
-		return file->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
-	if (strcmp(file->path, "[vdso]") == 0)
+	if (in_kernel)
+		return record->name[0] == '/' || record->name[0] == '[' ? BINARY_MODULE
+		                                                        : BINARY_KERNEL_CODE;
+	if (is_anonymous(record))
+		return record->protection & PROT_EXEC ? BINARY_JIT : BINARY_MEMORY;
+	if (strcmp(record->name, "[vdso]") == 0)
 		return BINARY_VDSO;
-	return file->path[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
+	return record->name[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
 }
 
 /* Only a name that still leads to its file tells one from another: memfds and segments repeat
  * theirs. */
-static bool is_shared_data(const struct mapped_file *file)
+static bool is_shared_data(const struct task_record *record)
 {
-	return kind_of(file) == BINARY_FILE && file->flags & MAP_SHARED &&
-	       !(file->protection & PROT_EXEC) && file->path[0] == '/' &&
-	       !has_suffix(file->path, DELETED) &&
-	       (!skip_prefix(file->path, "/dev/") || skip_prefix(file->path, "/dev/shm/"));
+	return kind_of(record) == BINARY_FILE && record->flags & MAP_SHARED &&
+	       !(record->protection & PROT_EXEC) && record->name[0] == '/' &&
+	       !has_suffix(record->name, DELETED) &&
+	       (!skip_prefix(record->name, "/dev/") || skip_prefix(record->name, "/dev/shm/"));
 }
 
 static void name_kernel(struct symbol_store *store, struct binary *binary)
@@ -239,10 +241,10 @@ static struct pmukit_error *name_module(struct symbol_store *store, struct binar
 	return NULL;
 }
 
-static struct pmukit_error *name_binary(struct symbol_store *store, const struct mapped_file *file,
-                                        struct binary *binary)
+static struct pmukit_error *name_binary(struct symbol_store *store,
+                                        const struct task_record *record, struct binary *binary)
 {
-	TRY_ALLOC(binary->path = arena_string(&store->arena, file->path));
+	TRY_ALLOC(binary->path = arena_string(&store->arena, record->name));
 	binary->name = last_part(binary->path);
 	binary->contents->file_path = binary->path;
 	if (binary->kind == BINARY_KERNEL) {
@@ -250,20 +252,20 @@ static struct pmukit_error *name_binary(struct symbol_store *store, const struct
 	} else if (binary->kind == BINARY_MODULE) {
 		TRY(name_module(store, binary));
 	} else if (binary->kind == BINARY_JIT) {
-		binary->contents->jit_pid = file->pid;
+		binary->contents->jit_pid = record->pid;
 		TRY_ALLOC(binary->path =
-		                  arena_printf(&store->arena, "/tmp/perf-%d.map", file->pid));
-		TRY_ALLOC(binary->name = arena_printf(&store->arena, "[JIT] tid %d", file->pid));
+		                  arena_printf(&store->arena, "/tmp/perf-%d.map", record->pid));
+		TRY_ALLOC(binary->name = arena_printf(&store->arena, "[JIT] tid %d", record->pid));
 	} else if (binary->kind == BINARY_KERNEL_CODE) {
 		binary->contents->symbol_name = binary->path;
 		/* A second mapping of the kernel's entry code. */
-		if (!file->is_kernel_symbol)
+		if (record->kind != TASK_KERNEL_SYMBOL)
 			binary->path = binary->name = KERNEL_NAME;
 	}
 	return NULL;
 }
 
-static struct pmukit_error *add_binary(struct symbol_store *store, const struct mapped_file *file,
+static struct pmukit_error *add_binary(struct symbol_store *store, const struct task_record *record,
                                        const struct binary *identity)
 {
 	struct binary *binary = arena_copy(&store->arena, identity, sizeof(*binary));
@@ -271,19 +273,20 @@ static struct pmukit_error *add_binary(struct symbol_store *store, const struct 
 	TRY_ALLOC(binary);
 	binary->id = store->binaries.count;
 	TRY_ALLOC(binary->contents = ARENA_NEW(&store->arena, struct binary_contents, 1));
-	TRY(name_binary(store, file, binary));
+	TRY(name_binary(store, record, binary));
 	TRY(store_complete_build_id(store, binary));
 	return vector_push(&store->binaries, binary);
 }
 
-struct pmukit_error *symbol_store_binary(struct symbol_store *store, const struct mapped_file *file,
-                                         struct binary **binary)
+struct pmukit_error *symbol_store_binary(struct symbol_store *store,
+                                         const struct task_record *record, struct binary **binary)
 {
-	struct binary identity = { .kind = kind_of(file),
-		                   .path = file->path,
-		                   .name = file->path,
-		                   .build_id = file->build_id,
-		                   .is_shared_data = is_shared_data(file) };
+	struct binary identity = { .kind = kind_of(record),
+		                   .path = record->name,
+		                   .name = record->name,
+		                   .build_id = record->build_id,
+		                   .inode = record->inode,
+		                   .is_shared_data = is_shared_data(record) };
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
@@ -291,15 +294,17 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store, const struc
 	text_add_char(&key, (char)identity.kind);
 	text_add_char(&key, (char)identity.is_shared_data);
 	if (identity.kind == BINARY_JIT) {
-		text_add_bytes(&key, &file->pid, sizeof(file->pid));
+		text_add_bytes(&key, &record->pid, sizeof(record->pid));
 	} else {
-		text_add_bytes(&key, file->path, strlen(file->path) + 1);
+		text_add_bytes(&key, record->name, strlen(record->name) + 1);
 		text_add_bytes(&key, identity.build_id.bytes, identity.build_id.size);
+		/* The generation is left out: only the kernel's own records have it. */
+		text_add_bytes(&key, &identity.inode, offsetof(struct inode_id, generation));
 	}
 	TRY(text_check(&key));
 	TRY(intern_add(&store->binary_keys, key.data, key.length, &id));
 	if (id >= store->binaries.count)
-		TRY(add_binary(store, file, &identity));
+		TRY(add_binary(store, record, &identity));
 	*binary = store->binaries.items[id];
 	return NULL;
 }

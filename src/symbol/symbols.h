@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/recording.h"
+#include "perfdata/records.h"
 
 struct symbol_store;
 
@@ -32,6 +32,7 @@ struct binary {
 	const char *path; /* As perf script shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]". */
 	const char *name; /* As perf report does: "libc.so.6", "[ext4]", "[JIT] tid 7". */
 	struct build_id build_id;
+	struct inode_id inode;            /* Of its mappings that came without a build id. */
 	bool is_shared_data;              /* Every process that maps it sees the same memory. */
 	struct binary_contents *contents; /* The store's own. */
 	_Atomic bool has_history;         /* See binary_changes_over_time(). */
@@ -75,20 +76,10 @@ MUST_CHECK struct pmukit_error *symbol_store_create(const struct recording_heade
 void symbol_store_free(struct symbol_store *store);
 DEFINE_AUTO_POINTER(symbol_store_free, struct symbol_store)
 
-/* What an MMAP record says of its file. */
-struct mapped_file {
-	const char *path; /* As recorded: "[kernel.kallsyms]_text", "//anon", "/bin/ls". */
-	struct build_id build_id;
-	int32_t pid;
-	uint64_t start, length;
-	uint32_t protection, flags;
-	bool in_kernel;
-	bool is_kernel_symbol;
-};
-
-/* The same file gives the same binary. This reads nothing. */
+/* For a TASK_MMAP or a TASK_KERNEL_SYMBOL. The same file gives the same binary. This reads nothing.
+ */
 MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
-                                                    const struct mapped_file *file,
+                                                    const struct task_record *record,
                                                     struct binary **binary);
 
 /* NULL if there is none with that id yet. */

@@ -148,7 +148,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct recording_header header = { .path = "", .hostname = "" };
 	/* A name with ".ko." in it may also be compressed. */
-	struct mapped_file file = { .path = fuzz_file("image.ko.xz", data, size) };
+	struct task_record file = { .name = fuzz_file("image.ko.xz", data, size) };
 	struct symbol_options options = { .build_id_dir = fuzz_folder() };
 	AUTO(subject_free)
 	struct subject subject = { .analysis.header = &header,

@@ -132,7 +132,7 @@ static struct mapping own_mapping(struct symbol_store *store, const char *path, 
 
 	dl_iterate_phdr(find_own_segment, &mapping);
 	assert_ok(
-		symbol_store_binary(store, &(struct mapped_file){ .path = path }, &mapping.binary));
+		symbol_store_binary(store, &(struct task_record){ .name = path }, &mapping.binary));
 	return mapping;
 }
 
