@@ -15,6 +15,7 @@ NOBODY = 65534
 @pytest.fixture(autouse=True)
 def private_settings(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
     monkeypatch.delenv("PERF_CPUID", raising=False)
@@ -60,7 +61,7 @@ class CmockaProgram(pytest.File):
     def run_once(self):
         if not self.result:
             with tempfile.TemporaryDirectory() as home:
-                env = {"XDG_DATA_HOME": home, "XDG_CONFIG_HOME": home}
+                env = {"HOME": home, "XDG_DATA_HOME": home, "XDG_CONFIG_HOME": home}
                 env["PMUKIT_CATALOG"] = str(BUILD / "pmukit.catalog")
                 self.result = execute(BUILD / "tests" / self.path.stem, status=None, env=env)
         return self.result

@@ -111,6 +111,17 @@ static struct pmukit_error *warn_of_unread_data(struct recording *recording)
 	return NULL;
 }
 
+/* Only LOST records tell of full buffers. A larger one does nothing for the other losses. */
+static const char *fix_for_losses(const struct recording *recording)
+{
+	uint64_t to_buffers = recording->lost_records;
+
+	if (to_buffers >= recording->totals.lost_samples)
+		return "sample less often, or use a larger buffer (-m)";
+	return to_buffers ? "sample less often; a larger buffer (-m) would save only part of them"
+	                  : "sample less often";
+}
+
 struct pmukit_error *warn_of_gaps(struct recording *recording)
 {
 	struct recording_totals *totals = &recording->totals;
@@ -124,7 +135,7 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 		totals->lost_samples = recording->lost_records + recording->reported_lost_samples;
 	if (totals->lost_samples)
 		TRY(notices_add(&recording->totals.notices, NOTICE_LOST_DATA,
-		                "sample less often, or use a larger buffer (-m)",
+		                fix_for_losses(recording),
 		                "%" PRIu64 " %s lost while recording, and %" PRIu64 " kept",
 		                totals->lost_samples,
 		                totals->lost_samples == 1 ? "sample was" : "samples were",

@@ -96,6 +96,7 @@ struct pmukit_error *intake_add(struct intake *intake, const char *records, size
 			return error_new(PMUKIT_INVALID, "the kernel wrote a record of %u bytes",
 			                 header->size);
 		position += header->size;
+		intake->totals.largest_record = MAX(intake->totals.largest_record, header->size);
 		if (header->type == PERF_RECORD_SAMPLE)
 			intake->totals.samples++;
 		else if (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2)

@@ -10,6 +10,7 @@ struct record_totals {
 	uint64_t lost;    /* Records that found a buffer full. */
 	uint64_t dropped; /* Samples that the kernel or the hardware gave up for another cause. */
 	uint64_t throttles;
+	size_t largest_record;
 };
 
 struct intake {

@@ -1,5 +1,6 @@
 #include "record/recorder.h"
 
+#include "base/clock.h"
 #include "count/task.h"
 #include "record/attrs.h"
 #include "record/choose.h"
@@ -7,6 +8,10 @@
 #include "record/existing.h"
 #include <errno.h>
 #include <inttypes.h>
+
+/* A reader may show a record only after the round that follows its own. */
+#define STREAM_STEP_MS 40
+#define DROP_CHECK_INTERVAL (100 * MILLISECOND)
 
 void recorder_free(struct recorder *recorder)
 {
@@ -140,23 +145,60 @@ struct pmukit_error *recorder_enable(struct recorder *recorder)
 	return samplers_enable(&recorder->samplers, SAMPLERS_ALL);
 }
 
+static uint64_t unreported_loss(const struct recorder *recorder, const struct cpu_buffer *buffer)
+{
+	uint64_t lost = samplers_lost(&recorder->samplers, buffer);
+
+	return lost - MIN(lost, buffer->reported_loss);
+}
+
+static bool may_owe_loss(const struct recorder *recorder, const struct cpu_buffer *buffer)
+{
+	return ring_may_owe_loss(&buffer->ring, recorder->intake.totals.largest_record);
+}
+
+/*
+ * At high rates some kernels count samples as lost although the buffer has room. They can be told
+ * from those that found it full only while it is not, so a busy buffer is checked as it goes.
+ */
+static void check_drops(const struct recorder *recorder, struct cpu_buffer *buffer)
+{
+	uint64_t now = monotonic_time();
+
+	if (may_owe_loss(recorder, buffer) ||
+	    now - buffer->checked_time < DROP_CHECK_INTERVAL * (1 + buffer->fds.count / 16))
+		return;
+	buffer->checked_time = now;
+	buffer->dropped = unreported_loss(recorder, buffer);
+}
+
 static struct pmukit_error *empty_buffers(struct recorder *recorder)
 {
 	uint64_t size_before = recorder->writer.size;
+	bool had_records = recorder->has_new_records;
 
 	vector_for_each(buffer, &recorder->samplers.buffers) {
 		struct text *records = &recorder->scratch;
+		uint64_t lost_before = recorder->intake.totals.lost;
 
 		TRY(ring_take(&buffer->ring, records));
 		TRY(intake_add(&recorder->intake, text_string(records), records->length));
+		buffer->reported_loss += recorder->intake.totals.lost - lost_before;
+		if (records->length >= buffer->ring.size / 4)
+			check_drops(recorder, buffer);
 	}
-	return recorder->writer.size == size_before ? NULL : writer_end_round(&recorder->writer);
+	recorder->has_new_records = recorder->writer.size != size_before;
+	if (recorder->has_new_records || (had_records && recorder->writer.is_stream))
+		return writer_end_round(&recorder->writer);
+	return NULL;
 }
 
 struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms)
 {
 	struct samplers *samplers = &recorder->samplers;
 
+	if (recorder->writer.is_stream)
+		timeout_ms = MIN(timeout_ms, STREAM_STEP_MS);
 	/* Any of a buffer's samplers signals for it, but one whose tasks have ended never waits. */
 	recorder->watched.count = 0;
 	vector_for_each(buffer, &samplers->buffers) {
@@ -175,28 +217,41 @@ struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeou
 	return empty_buffers(recorder);
 }
 
-/* At high rates some kernels count samples as lost although every buffer has room. */
+/* The kernel reports a loss with the next record, and there may have been none. */
 static struct pmukit_error *add_unreported_loss(struct recorder *recorder)
 {
 	const struct written_event *first = recorder->samplers.events.items;
 	AUTO(synthesis_free) struct synthesis synthesis = { .attr = &first->attr };
-	uint64_t lost = samplers_lost(&recorder->samplers);
-	bool was_full = false;
+	struct record_totals *totals = &recorder->intake.totals;
+	uint64_t owed = 0, dropped = 0;
+	size_t start;
 
-	if (lost <= recorder->intake.totals.lost)
-		return NULL;
+	vector_for_each(buffer, &recorder->samplers.buffers) {
+		uint64_t unreported = unreported_loss(recorder, buffer);
+		uint64_t with_room = may_owe_loss(recorder, buffer)
+		                             ? MIN(buffer->dropped, unreported)
+		                             : unreported;
 
-	vector_for_each(buffer, &recorder->samplers.buffers)
-		was_full |= ring_may_owe_loss(&buffer->ring);
-
-	size_t start = put_record_start(&synthesis.records,
-	                                was_full ? PERF_RECORD_LOST : PERF_RECORD_LOST_SAMPLES, 0);
-
-	if (was_full)
+		dropped += with_room;
+		owed += unreported - with_room;
+	}
+	if (owed) {
+		start = put_record_start(&synthesis.records, PERF_RECORD_LOST, 0);
 		put_u64(&synthesis.records, first->ids.items[0]);
-	put_u64(&synthesis.records, lost - recorder->intake.totals.lost);
+		put_u64(&synthesis.records, owed);
+		synthesis_end_record(&synthesis, start);
+		TRY(flush(recorder, &synthesis));
+	}
+	totals->dropped += dropped;
+	if (!totals->dropped || !(first->attr.read_format & PERF_FORMAT_LOST))
+		return NULL;
+	/* As perf does, these records then count every loss, those to full buffers included. */
+	start = put_record_start(&synthesis.records, PERF_RECORD_LOST_SAMPLES, 0);
+	put_u64(&synthesis.records, totals->lost + dropped);
 	synthesis_end_record(&synthesis, start);
-	return flush(recorder, &synthesis);
+	TRY(text_check(&synthesis.records));
+	return writer_add_records(&recorder->writer, synthesis.records.data,
+	                          synthesis.records.length);
 }
 
 static struct pmukit_error *mention_losses(const struct record_totals *totals,

@@ -16,6 +16,7 @@ struct recorder {
 	struct samplers samplers;
 	struct intake intake;
 	struct text scratch;
+	bool has_new_records; /* From the latest round. */
 	VECTOR(struct pollfd) watched;
 };
 

@@ -42,8 +42,8 @@ struct pmukit_error *ring_take(struct ring *ring, struct text *records)
 	return NULL;
 }
 
-bool ring_may_owe_loss(const struct ring *ring)
+bool ring_may_owe_loss(const struct ring *ring, size_t largest_record)
 {
-	/* A record's size is a 16-bit number. */
-	return ring->size - ring->latest_amount <= UINT16_MAX;
+	/* The report of a loss takes less room than this, and must fit with the record. */
+	return ring->size - ring->latest_amount <= largest_record + 128;
 }

@@ -21,4 +21,4 @@ void ring_unmap(struct ring *ring);
  */
 MUST_CHECK struct pmukit_error *ring_take(struct ring *ring, struct text *records);
 /* The kernel reports a loss with the next record that fits, so it may still owe the last one. */
-bool ring_may_owe_loss(const struct ring *ring);
+bool ring_may_owe_loss(const struct ring *ring, size_t largest_record);

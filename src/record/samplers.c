@@ -126,7 +126,7 @@ void samplers_disable(const struct samplers *samplers)
 			ioctl(sampler->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-uint64_t samplers_lost(const struct samplers *samplers)
+uint64_t samplers_lost(const struct samplers *samplers, const struct cpu_buffer *buffer)
 {
 	uint64_t total = 0;
 
@@ -135,7 +135,8 @@ uint64_t samplers_lost(const struct samplers *samplers)
 			uint64_t value, id, lost;
 		} reading;
 
-		if (samplers->events.items[sampler->event].attr.read_format & PERF_FORMAT_LOST &&
+		if (sampler->place.cpu == buffer->cpu &&
+		    samplers->events.items[sampler->event].attr.read_format & PERF_FORMAT_LOST &&
 		    read(sampler->fd, &reading, sizeof(reading)) == sizeof(reading))
 			total += reading.lost;
 	}

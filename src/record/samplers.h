@@ -16,8 +16,11 @@ struct sampler {
 struct cpu_buffer {
 	int cpu;
 	struct ring ring;
-	VECTOR(int) fds; /* Of its samplers. The first owns the ring. */
-	size_t ended;    /* How many of them, from the first, have lost their tasks. */
+	VECTOR(int) fds;        /* Of its samplers. The first owns the ring. */
+	uint64_t reported_loss; /* By its LOST records. */
+	uint64_t dropped;       /* What else the kernel had counted as lost at `checked_time`. */
+	uint64_t checked_time;
+	size_t ended; /* How many of them, from the first, have lost their tasks. */
 };
 
 /* Zero-initialise it. */
@@ -45,5 +48,5 @@ enum sampler_choice {
 MUST_CHECK struct pmukit_error *samplers_enable(const struct samplers *samplers,
                                                 enum sampler_choice choice);
 void samplers_disable(const struct samplers *samplers);
-/* The records that never reached a buffer, as far as the kernel can tell (from Linux 6.0). */
-uint64_t samplers_lost(const struct samplers *samplers);
+/* The records that never reached the buffer, as far as the kernel can tell (from Linux 6.0). */
+uint64_t samplers_lost(const struct samplers *samplers, const struct cpu_buffer *buffer);

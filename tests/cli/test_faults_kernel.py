@@ -94,14 +94,22 @@ def test_a_high_rate_gets_buffers_that_outlast_a_stall():
     assert "full buffers" not in result.stderr and samples_in("perf.data") > 20000
 
 
-@pytest.mark.parametrize("size, cause", [("128K", "buffers had room"), ("1", "to full buffers")])
-def test_a_loss_at_the_end_is_blamed_on_buffers_only_if_one_was_full(size, cause):
+@pytest.mark.parametrize("size", ["128K", "64K", "16K"])
+def test_a_loss_is_not_blamed_on_buffers_that_had_room(size):
     result = attempt(*RECORD, "-m", size, "true", env=faults(lost=1000), status=0)
     if "lost" not in result.stderr and "dropped" not in result.stderr:
         assert int(os.uname().release.split(".")[0]) < 6
         pytest.skip("needs Linux 6.0")
-    assert cause in result.stderr
-    assert re.search("lost|dropped", attempt("report", status=0).stderr)
+    assert "buffers had room" in result.stderr and "full buffers" not in result.stderr
+    warning = attempt("report", status=0).stderr
+    assert "lost while recording" in warning and "-m" not in warning
+
+
+def test_a_buffer_that_is_full_at_the_end_gets_the_blame():
+    script = f"kill -STOP $PPID; {TOUCH} 5000; kill -CONT $PPID"
+    result = attempt(*RECORD, "-m", 1, "sh", "-c", script, status=0)
+    assert "full buffers" in result.stderr and "had room" not in result.stderr
+    assert "larger buffer (-m)" in attempt("report", status=0).stderr
 
 
 @pytest.mark.parametrize("version", [314, 316, 519])

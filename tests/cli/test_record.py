@@ -3,7 +3,9 @@
 import os
 import re
 import resource
+import select
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -265,3 +267,20 @@ def test_samples_survive_a_full_disk():
 def test_misuse_is_explained(options, cause):
     assert cause in run("record", *CLOCK, *options.split(), "true", status=125).stderr
     assert not os.listdir()
+
+
+def test_a_stream_releases_its_last_samples_while_the_workload_is_idle():
+    """A reader may show a sample once two rounds have ended after it."""
+    sample, finished_round = 9, 68
+    words = [PMUKIT, "record", "-q", "-e", "faults:u", "-c", "1", "-o", "-", "cat"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
+        data, at, types = b"", 16, []
+        while sample not in types or types[-2:] != [finished_round] * 2:
+            assert select.select([recorder.stdout], [], [], 20)[0]
+            data += os.read(recorder.stdout.fileno(), 1 << 20)
+            while at + 8 <= len(data):
+                kind, _, size = struct.unpack_from("IHH", data, at)
+                types.append(kind)
+                at += size
+        recorder.communicate()
+    assert recorder.returncode == 0
