@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "command.h"
+#include "output/format.h"
 
 enum option_kind {
 	OPTION_END,
@@ -66,6 +67,14 @@ struct option_spec {
 	              "model this CPU, by name (see list --cpus) or CPU id"), \
 	OPTION_STRING(0, "sysroot", "DIR", &(machine)->sysroot, \
 	              "read a copy of another machine's /proc and /sys")
+
+/* Both take a pointer to a struct output_options, for format_choose(). */
+#define OPTIONS_FORMAT(options, formats) \
+	OPTION_STRING(0, "format", "FORMAT", &(options)->format, formats), \
+	OPTION_FLAG(0, "json", &(options)->json, "the same as --format json")
+#define OPTION_OUTPUT(options) \
+	OPTION_STRING('o', "output", "FILE", &(options)->path, \
+	              "write to this file; its ending can stand for --format")
 // clang-format on
 
 /* The words that are not options. `words[count]` is NULL. */

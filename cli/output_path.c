@@ -2,9 +2,7 @@
 
 #include "base/scan.h"
 #include "command.h"
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 /* mpirun inside a Slurm job inherits Slurm's variables, so those come last. */
@@ -64,39 +62,4 @@ struct pmukit_error *output_path_expand(const char *pattern, struct text *path)
 			"warning: every rank writes to %s; put %%r in -o to give each its own file",
 			pattern);
 	return text_check(path);
-}
-
-static bool is_open_as(const struct stat *file, int fd)
-{
-	struct stat own;
-
-	return fstat(fd, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino;
-}
-
-struct pmukit_error *output_path_inspect(const char *path, struct output_status *status)
-{
-	struct stat link, file;
-	bool exists = stat(path, &file) == 0;
-
-	*status = (struct output_status){ 0 };
-	if (!exists && errno != ENOENT)
-		return error_system(errno, "cannot write %s", path);
-	/* In a user namespace, the host's /dev/stdout and its like belong to nobody. */
-	if (lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && link.st_uid != 0 &&
-	    link.st_uid != geteuid() && !(exists && file.st_uid == link.st_uid) &&
-	    !skip_prefix(path, "/dev/std"))
-		return error_new(PMUKIT_DENIED,
-		                 "will not write through %s, a link that user %u made to something "
-		                 "that is not theirs; remove it, or name the file itself",
-		                 path, link.st_uid);
-	if (!exists)
-		return NULL;
-	if (S_ISBLK(file.st_mode))
-		return error_new(PMUKIT_INVALID, "will not write over %s, which is a disk", path);
-	status->is_stream = !S_ISREG(file.st_mode);
-	status->has_contents = file.st_size;
-	for (int fd = STDERR_FILENO; fd >= STDOUT_FILENO; fd--)
-		if (!S_ISCHR(file.st_mode) && is_open_as(&file, fd))
-			status->standard_fd = fd;
-	return NULL;
 }

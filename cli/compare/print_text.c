@@ -105,24 +105,6 @@ static void add_finding(struct table *table, const struct measured_change *findi
 	             gate && finding->higher_is_better ? " (higher is better)" : "");
 }
 
-static struct pmukit_error *print_markdown_table(const struct page *page, const struct table *table)
-{
-	if (table->failed)
-		return error_no_memory();
-	array_for_each(column, columns)
-		fprintf(page->out, "| %s ", column->title);
-	fputs("|\n", page->out);
-	array_for_each(column, columns)
-		fputs(column->right_aligned ? "|--:" : "|---", page->out);
-	fputs("|\n", page->out);
-	for (size_t i = 0; i < table->cells.count; i++) {
-		fputs("| ", page->out);
-		TRY(print_words(page, table->cells.items[i]));
-		fputs((i + 1) % ARRAY_SIZE(columns) ? " " : " |\n", page->out);
-	}
-	return NULL;
-}
-
 static struct pmukit_error *print_candidate(const struct page *page,
                                             const struct compare_side *side)
 {
@@ -133,8 +115,9 @@ static struct pmukit_error *print_candidate(const struct page *page,
 	vector_for_each(finding, &page->comparison->judgement.findings)
 		if (finding->side == side)
 			add_finding(&table, finding, page->comparison->settings);
-	TRY(page->is_markdown ? print_markdown_table(page, &table)
-	                      : table_print(&table, page->out));
+	TRY(table_write(&table,
+	                &(struct output){ page->is_markdown ? FORMAT_MARKDOWN : FORMAT_TABLE,
+	                                  .stream = page->out }));
 	putc('\n', page->out);
 	return NULL;
 }

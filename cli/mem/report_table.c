@@ -98,17 +98,17 @@ static size_t choose_columns(const struct mem_report *report, const struct mem_e
 	size_t count = 0;
 
 	if (event->latency.count)
-		columns[count++] = (struct table_column){ "Wait", true, 0 };
-	columns[count++] = (struct table_column){ shares[event->method], true, 0 };
+		columns[count++] = (struct table_column){ "Wait", .right_aligned = true };
+	columns[count++] = (struct table_column){ shares[event->method], .right_aligned = true };
 	if (report->show_samples)
-		columns[count++] = (struct table_column){ "Samples", true, 0 };
+		columns[count++] = (struct table_column){ "Samples", .right_aligned = true };
 	for (size_t i = 0; event->latency.count && i < ARRAY_SIZE(latencies); i++)
-		columns[count++] = (struct table_column){ latencies[i], true, 0 };
+		columns[count++] = (struct table_column){ latencies[i], .right_aligned = true };
 	for (size_t i = 0; i < order->count; i++) {
 		const struct mem_key_facts *key = &mem_key_facts[order->keys[i]];
 
-		columns[count++] =
-			(struct table_column){ key->title, key->kind != MEM_NAME, WIDEST_NAME };
+		columns[count++] = (struct table_column){ key->title, key->kind != MEM_NAME,
+			                                  .width_limit = WIDEST_NAME };
 	}
 	return count;
 }

@@ -5,7 +5,6 @@
 #include "output/escape.h"
 #include <inttypes.h>
 
-#define ELLIPSIS "..."
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
@@ -21,11 +20,6 @@ struct row_span report_rows(const struct report *report, uint32_t event)
 	return row_table_span(&report->table, event,
 	                      (double)report_base(report, event) * report->settings.percent_limit /
 	                              100);
-}
-
-double percent_of(uint64_t part, uint64_t whole)
-{
-	return whole ? 100 * (double)part / (double)whole : 0;
 }
 
 const struct place *cell_place(const struct row_table *table, const struct row *row, size_t column)
@@ -60,24 +54,6 @@ const char *cell_text(const struct row_table *table, const struct row *row, size
 		break;
 	}
 	return buffer;
-}
-
-size_t print_within(const char *string, size_t width)
-{
-	size_t written = 0;
-
-	if (width == SIZE_MAX || visible_width(string) <= width)
-		return print_visible(stdout, string);
-	while (*string) {
-		char character[5] = { *string++ };
-
-		for (size_t i = 1; i < 4 && (*string & 0xc0) == 0x80; i++)
-			character[i] = *string++;
-		if (written + visible_width(character) + strlen(ELLIPSIS) > width)
-			break;
-		written += print_visible(stdout, character);
-	}
-	return written + printf("%.*s", (int)MIN(width, strlen(ELLIPSIS)), ELLIPSIS);
 }
 
 void print_percent(const struct terminal *terminal, int width, double percent)

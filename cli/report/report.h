@@ -2,18 +2,11 @@
 #pragma once
 
 #include "analysis_options.h"
+#include "output/number.h"
 #include "profile/call_tree.h"
 #include "profile/merge.h"
 #include <stdio.h>
 
-enum report_format {
-	FORMAT_TABLE,
-	FORMAT_CSV,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_HTML
-};
 enum tree_style {
 	TREE_GRAPH,
 	TREE_FRACTAL,
@@ -52,7 +45,7 @@ struct tree_settings {
 
 /* What the options mean for one recording. */
 struct report_settings {
-	enum report_format format;
+	enum output_format format;
 	struct sort_order order;
 	struct stack_options stacks;
 	struct tree_settings tree;
@@ -117,13 +110,10 @@ MUST_CHECK struct pmukit_error *report_settle(const struct report_options *optio
 /* The period that an event's percentages are of. */
 uint64_t report_base(const struct report *report, uint32_t event);
 struct row_span report_rows(const struct report *report, uint32_t event);
-double percent_of(uint64_t part, uint64_t whole);
 /* The place, if the column holds one; otherwise NULL. */
 const struct place *cell_place(const struct row_table *table, const struct row *row, size_t column);
 const char *cell_text(const struct row_table *table, const struct row *row, size_t column,
                       char buffer[CELL_BUFFER_SIZE]);
-/* Ends with "..." if it had to be cut. Returns the columns written. */
-size_t print_within(const char *string, size_t width);
 void print_percent(const struct terminal *terminal, int width, double percent);
 
 /* table.c, tree.c, data.c and summary.c print to stdout. */

@@ -103,16 +103,14 @@ static bool is_all_branches(const struct recording_header *header)
 static struct pmukit_error *settle_format(const struct report_options *options,
                                           struct report_settings *settings)
 {
-	static const char *const formats[] = { "table", "csv",  "json", "folded",
-		                               "pprof", "html", NULL };
 	static const char *const bases[] = { "absolute", "relative", NULL };
-	int format = options->json ? FORMAT_JSON : FORMAT_TABLE, is_relative = false;
+	enum output_format format;
+	int is_relative = false;
 
-	TRY(option_choose("format", options->format, formats, &format));
+	TRY(format_choose(
+		&(struct output_options){ .format = options->format, .json = options->json },
+		~BIT(FORMAT_MARKDOWN) & (BIT(FORMAT_COUNT) - 1), &format));
 	TRY(option_choose("percentage", options->percentage, bases, &is_relative));
-	if (options->json && format != FORMAT_JSON)
-		return error_new(PMUKIT_INVALID, "--json and --format %s disagree",
-		                 options->format);
 	if (format == FORMAT_CSV && (options->header || options->header_only))
 		return error_new(PMUKIT_INVALID, "CSV has no place for the header; use --json");
 	if (options->separator && !*options->separator)
@@ -175,7 +173,7 @@ static struct pmukit_error *check_combination(const struct report_options *optio
 	if (summary)
 		return error_new(PMUKIT_INVALID, "%s takes one recording, not %zu", summary,
 		                 options->inputs.count);
-	if (settings->format > FORMAT_FOLDED)
+	if (settings->format == FORMAT_PPROF || settings->format == FORMAT_HTML)
 		return error_new(PMUKIT_INVALID,
 		                 "--format %s takes one recording; table, csv, json and folded "
 		                 "merge several",

@@ -187,7 +187,7 @@ static void print_cell(const struct layout *layout, const struct column *column,
 	} else if (column->right_aligned) {
 		printf("%*s", (int)column->width, cell);
 	} else {
-		size_t written = print_within(cell, column->width);
+		size_t written = print_within(stdout, cell, column->width);
 
 		if (column + 1 < layout->columns + layout->count)
 			printf("%*s", (int)(column->width - written), "");

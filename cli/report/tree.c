@@ -1,6 +1,7 @@
 /* A row's call tree, in each of perf's styles. */
 #include "report.h"
 
+#include "output/escape.h"
 #include <inttypes.h>
 
 #define MARGIN "            "
@@ -26,7 +27,7 @@ static void print_name(const struct tree_printer *printer, const struct call_nod
 	if (!place->raw_name)
 		printf("%#" PRIx64, place->address);
 	else
-		print_within(place_name(place),
+		print_within(stdout, place_name(place),
 		             width ? MAX(width, used + NARROWEST_NAME) - used : SIZE_MAX);
 	fputs(suffix, stdout);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define ELLIPSIS "..."
+
 /* The length of the valid UTF-8 character at `at`, or 0. */
 static size_t character_length(const unsigned char *at)
 {
@@ -29,6 +31,11 @@ static bool is_control(const unsigned char *at)
 	return at[0] < 0x20 || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0);
 }
 
+static bool is_plain(unsigned char byte)
+{
+	return byte >= ' ' && byte < 0x7f;
+}
+
 /* With no `out`, only measures. */
 static size_t write_visible(FILE *out, const char *string, const char *kept_controls)
 {
@@ -37,6 +44,12 @@ static size_t write_visible(FILE *out, const char *string, const char *kept_cont
 	size_t width = 0;
 
 	while (*at) {
+		if (is_plain(*at)) {
+			at++;
+			width++;
+			continue;
+		}
+
 		size_t length = character_length(at);
 
 		if (length && (!is_control(at) || strchr(kept_controls, *at))) {
@@ -85,6 +98,48 @@ void text_add_visible(struct text *text, const char *string)
 size_t visible_width(const char *string)
 {
 	return write_visible(NULL, string, "");
+}
+
+/* Copies the character at `*at`, or one byte if there is none, and moves past it. */
+static const char *next_character(const char **at, char character[5])
+{
+	size_t length = character_length((const unsigned char *)*at) ?: 1;
+
+	memcpy(character, *at, length);
+	character[length] = '\0';
+	*at += length;
+	return character;
+}
+
+size_t print_within(FILE *out, const char *string, size_t width)
+{
+	size_t written = 0;
+	char character[5];
+
+	if (width == SIZE_MAX || visible_width(string) <= width)
+		return print_visible(out, string);
+	while (*string &&
+	       written + visible_width(next_character(&string, character)) + strlen(ELLIPSIS) <=
+	               width)
+		written += print_visible(out, character);
+	return written + fwrite_unlocked(ELLIPSIS, 1, MIN(width, strlen(ELLIPSIS)), out);
+}
+
+void print_markdown_text(FILE *out, const char *string)
+{
+	char character[5];
+
+	while (*string) {
+		if (strchr("\\`*_[]<>|&~$@#", *string))
+			putc_unlocked('\\', out);
+		print_visible(out, next_character(&string, character));
+	}
+}
+
+void print_repeated(FILE *out, char character, size_t count)
+{
+	while (count--)
+		putc_unlocked(character, out);
 }
 
 void print_json_string(FILE *out, const char *string)

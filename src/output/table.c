@@ -1,9 +1,13 @@
-#include "output/table.h"
+/* Filling a table, and writing it for programs. */
+#include "output/table_cells.h"
 
 #include "base/text.h"
 #include "output/escape.h"
+#include <inttypes.h>
+#include <math.h>
 
-#define COLUMN_GAP 2
+/* With `fill`, the texts of earlier rows are dropped this often. */
+#define ROWS_PER_ARENA 256
 
 void table_free(struct table *table)
 {
@@ -11,86 +15,287 @@ void table_free(struct table *table)
 	arena_free(&table->arena);
 }
 
-void table_add(struct table *table, const char *cell)
+static void add_cell(struct table *table, struct table_cell cell)
 {
-	const char *copy = arena_string(&table->arena, cell);
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = copy ? vector_push(&table->cells, copy) : error_no_memory();
+	struct pmukit_error *error = vector_push(&table->cells, cell);
 
 	table->failed |= error != NULL;
 }
 
+void table_add_missing(struct table *table)
+{
+	add_cell(table, (struct table_cell){ .type = CELL_MISSING });
+}
+
+void table_add_static(struct table *table, const char *text)
+{
+	add_cell(table, (struct table_cell){ text ? CELL_TEXT : CELL_MISSING, .text = text });
+}
+
+void table_add(struct table *table, const char *text)
+{
+	const char *copy = text ? arena_string(&table->arena, text) : NULL;
+
+	table->failed |= text && !copy;
+	table_add_static(table, copy);
+}
+
 void table_printf(struct table *table, const char *format, ...)
 {
-	AUTO_TEXT struct text cell = { 0 };
 	va_list arguments;
 
 	va_start(arguments, format);
-	text_vprintf(&cell, format, arguments);
+	const char *text = arena_vprintf(&table->arena, format, arguments);
 	va_end(arguments);
-	table->failed |= cell.failed;
-	table_add(table, text_string(&cell));
+	table->failed |= !text;
+	table_add_static(table, text);
 }
 
-/* Row 0 is the header. */
-static const char *cell_at(const struct table *table, size_t row, size_t column)
+void table_add_uint(struct table *table, uint64_t value)
 {
-	if (row == 0)
-		return table->columns[column].title ? table->columns[column].title : "";
-
-	size_t index = (row - 1) * table->column_count + column;
-
-	return index < table->cells.count ? table->cells.items[index] : "";
+	add_cell(table, (struct table_cell){ CELL_UINT, .whole = value });
 }
 
-static size_t column_width(const struct table *table, size_t column, size_t last_row)
+void table_add_int(struct table *table, int64_t value)
 {
-	size_t limit = table->columns[column].width_limit;
-	size_t widest = 0;
+	add_cell(table, (struct table_cell){ CELL_INT, .integer = value });
+}
 
-	for (size_t row = 0; row <= last_row; row++) {
-		size_t width = visible_width(cell_at(table, row, column));
+void table_add_real(struct table *table, double value)
+{
+	add_cell(table,
+	         (struct table_cell){ isfinite(value) ? CELL_REAL : CELL_MISSING, .real = value });
+}
 
-		if (!limit || width <= limit)
-			widest = MAX(widest, width);
+void table_show(struct table *table, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const char *text = arena_vprintf(&table->arena, format, arguments);
+	va_end(arguments);
+	table->failed |= !text;
+	if (!table->failed)
+		vector_last(&table->cells)->shown = text;
+}
+
+size_t table_row_count(const struct table *table)
+{
+	return table->fill ? table->row_count
+	                   : (table->cells.count + table->column_count - 1) / table->column_count;
+}
+
+const struct table_cell *table_row(struct table *table, size_t row)
+{
+	size_t first = table->fill ? 0 : row * table->column_count;
+
+	if (table->fill) {
+		if (row % ROWS_PER_ARENA == 0)
+			arena_free(&table->arena);
+		table->cells.count = 0;
+		table->fill(table, row);
 	}
-	return widest;
+	while (!table->failed && table->cells.count < first + table->column_count)
+		add_cell(table, (struct table_cell){ .type = CELL_MISSING, .shown = "" });
+	return table->failed ? NULL : table->cells.items + first;
 }
 
-static void print_row(const struct table *table, size_t row, const size_t *widths, FILE *out)
+bool column_is_in(const struct table_column *column, enum output_format format)
 {
-	size_t padding = table->indent;
-
-	for (size_t column = 0; column < table->column_count; column++) {
-		const char *cell = cell_at(table, row, column);
-		size_t width = visible_width(cell);
-		size_t spare = widths[column] - MIN(width, widths[column]);
-		size_t before = table->columns[column].right_aligned ? spare : 0;
-
-		padding += before;
-		if (*cell) {
-			fprintf(out, "%*s", (int)padding, "");
-			print_visible(out, cell);
-			padding = 0;
-		}
-		padding += spare - before + COLUMN_GAP;
-	}
-	putc('\n', out);
+	if (column->left_out & BIT(format))
+		return false;
+	if (format == FORMAT_CSV || format == FORMAT_JSON)
+		return column->name;
+	return column->title || !column->name;
 }
 
-struct pmukit_error *table_print(const struct table *table, FILE *out)
+char *cell_format_number(const struct table_column *column, const struct table_cell *cell,
+                         int decimals, char buffer[NUMBER_SIZE])
 {
-	size_t last_row = (table->cells.count + table->column_count - 1) / table->column_count;
-	AUTO_FREE size_t *widths = calloc(table->column_count, sizeof(*widths));
-	bool has_header = false;
+	if (cell->type == CELL_REAL)
+		return format_real(buffer, cell->real, decimals);
+	if (column->kind == COLUMN_HEX)
+		snprintf(buffer, NUMBER_SIZE, "0x%" PRIx64, cell->whole);
+	else if (column->kind == COLUMN_FLAG)
+		memcpy(buffer, cell->whole ? "Y" : "N", 2);
+	else if (cell->type == CELL_INT && cell->integer < 0)
+		snprintf(buffer, NUMBER_SIZE, "%" PRId64, cell->integer);
+	else
+		format_whole(buffer, cell->whole);
+	return buffer;
+}
 
-	if (!widths || table->failed)
-		return error_no_memory();
-	for (size_t column = 0; column < table->column_count; column++) {
-		widths[column] = column_width(table, column, last_row);
-		has_header |= table->columns[column].title != NULL;
+/* With no cells, the header. */
+static void write_csv_row(const struct table *table, const struct table_cell *cells,
+                          const struct output *output)
+{
+	const char *separator = output->separator ?: ",", *before = "";
+	char buffer[NUMBER_SIZE];
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct table_column *column = &table->columns[i];
+
+		if (!column_is_in(column, FORMAT_CSV))
+			continue;
+		fputs_unlocked(before, output->stream);
+		before = separator;
+		if (!cells || cells[i].type == CELL_TEXT)
+			print_csv_text(output->stream, cells ? cells[i].text : column->name,
+			               separator);
+		else if (cells[i].type != CELL_MISSING)
+			fputs_unlocked(cell_format_number(column, &cells[i],
+			                                  column->csv_decimals ?: -1, buffer),
+			               output->stream);
 	}
-	for (size_t row = has_header ? 0 : 1; row <= last_row; row++)
-		print_row(table, row, widths, out);
+	putc_unlocked('\n', output->stream);
+}
+
+static struct pmukit_error *write_csv(struct table *table, const struct output *output)
+{
+	if (!table->no_header)
+		write_csv_row(table, NULL, output);
+	for (size_t row = 0; row < table_row_count(table) && !ferror(output->stream); row++) {
+		const struct table_cell *cells = table_row(table, row);
+
+		TRY_ALLOC(cells);
+		write_csv_row(table, cells, output);
+	}
 	return NULL;
+}
+
+static void put_cell(struct json_writer *json, const struct table_column *column,
+                     const struct table_cell *cell)
+{
+	if (!column_is_in(column, FORMAT_JSON) ||
+	    (cell->type == CELL_MISSING && column->is_optional))
+		return;
+	if (cell->type == CELL_MISSING)
+		json_put_null(json, column->name);
+	else if (cell->type == CELL_TEXT)
+		json_put_string(json, column->name, cell->text);
+	else if (cell->type == CELL_REAL)
+		json_put_double(json, column->name, cell->real);
+	else if (column->kind == COLUMN_HEX)
+		json_put_hex(json, column->name, cell->whole);
+	else if (column->kind == COLUMN_FLAG)
+		json_put_bool(json, column->name, cell->whole);
+	else if (cell->type == CELL_INT)
+		json_put_int(json, column->name, cell->integer);
+	else
+		json_put_uint(json, column->name, cell->whole);
+}
+
+/* Returns the index of the first column after the group. */
+static size_t put_group(struct json_writer *json, const struct table *table,
+                        const struct table_cell *cells, size_t first)
+{
+	const char *group = table->columns[first].group;
+	bool has_value = false;
+	size_t end = first;
+
+	for (; end < table->column_count && !strcmp(table->columns[end].group ?: "", group); end++)
+		has_value |= cells[end].type != CELL_MISSING;
+	if (!has_value) {
+		json_put_null(json, group);
+		return end;
+	}
+	json_begin_object(json, group);
+	for (size_t i = first; i < end; i++)
+		put_cell(json, &table->columns[i], &cells[i]);
+	json_end_object(json);
+	return end;
+}
+
+struct pmukit_error *table_put_row(struct table *table, size_t row, struct json_writer *json)
+{
+	const struct table_cell *cells = table_row(table, row);
+
+	TRY_ALLOC(cells);
+	for (size_t i = 0; i < table->column_count;) {
+		if (table->columns[i].group) {
+			i = put_group(json, table, cells, i);
+		} else {
+			put_cell(json, &table->columns[i], &cells[i]);
+			i++;
+		}
+	}
+	if (table->put_more)
+		table->put_more(table, row, json);
+	return NULL;
+}
+
+struct pmukit_error *table_put_rows(struct table *table, struct json_writer *json, const char *key)
+{
+	bool one_line = json->one_line;
+
+	json_begin_array(json, key);
+	for (size_t row = 0; row < table_row_count(table) && !ferror(json->out); row++) {
+		json_begin_object(json, NULL);
+		json->one_line = true;
+		TRY(table_put_row(table, row, json));
+		json_end_object(json);
+		json->one_line = one_line;
+	}
+	json_end_array(json);
+	return table->failed ? error_no_memory() : NULL;
+}
+
+static struct pmukit_error *write_json(struct table *table, FILE *out)
+{
+	struct json_writer json = { .out = out };
+
+	if (!table->name)
+		return table_put_rows(table, &json, NULL);
+	json_begin_object(&json, NULL);
+	TRY(table_put_rows(table, &json, table->name));
+	notices_put(table->notices ?: &(struct notices){ 0 }, &json);
+	json_end_object(&json);
+	return NULL;
+}
+
+struct pmukit_error *table_write(struct table *table, const struct output *output)
+{
+	if (table->failed)
+		return error_no_memory();
+	switch (output->format) {
+	case FORMAT_CSV:
+		return write_csv(table, output);
+	case FORMAT_JSON:
+		return write_json(table, output->stream);
+	case FORMAT_MARKDOWN:
+		return table_write_markdown(table, output->stream);
+	default:
+		return table_write_text(table, output);
+	}
+}
+
+struct pmukit_error *table_print(struct table *table, FILE *out)
+{
+	return table_write(table, &(struct output){ .stream = out });
+}
+
+void notices_put(const struct notices *notices, struct json_writer *json)
+{
+	json_begin_array(json, "notices");
+	vector_for_each(notice, notices) {
+		json_begin_object(json, NULL);
+		json_put_string(json, "kind", notice_kind_name(notice->kind));
+		json_put_string(json, "cause", notice->cause);
+		json_put_string(json, "fix", notice->fix);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void notices_print(const struct notices *notices, FILE *out)
+{
+	vector_for_each(notice, notices) {
+		bool is_warning = notice->kind != NOTICE_HINT && notice->kind != NOTICE_FILTER &&
+		                  notice->kind != NOTICE_NO_SAMPLES;
+
+		fputs(is_warning ? "pmukit: warning: " : "pmukit: ", out);
+		print_visible_lines(out, notice->line);
+		putc('\n', out);
+	}
 }

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 
 #define USUAL_WIDTH 80
+#define HOT_PERCENT 5.0
+#define WARM_PERCENT 0.5
 
 struct terminal terminal_of_output(enum color_choice color)
 {
@@ -16,4 +18,11 @@ struct terminal terminal_of_output(enum color_choice color)
 
 	return (struct terminal){ size.ws_col ?: USUAL_WIDTH,
 		                  color == COLOR_AUTO ? is_wanted : color == COLOR_ALWAYS };
+}
+
+const char *terminal_heat(const struct terminal *terminal, double percent)
+{
+	if (!terminal->has_color || percent <= WARM_PERCENT)
+		return NULL;
+	return percent >= HOT_PERCENT ? COLOR_RED : COLOR_GREEN;
 }

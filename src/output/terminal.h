@@ -20,3 +20,5 @@ struct terminal {
 
 /* Ask before a pager starts, since the output is a pipe from then on. */
 struct terminal terminal_of_output(enum color_choice color);
+/* The colour for a share of a profile, or NULL for none. */
+const char *terminal_heat(const struct terminal *terminal, double percent);
