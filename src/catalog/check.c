@@ -6,7 +6,7 @@
 struct checker {
 	struct tree *tree;
 	const struct cpu_knowledge *knowledge;
-	const struct tree_model *model;
+	struct tree_model *model;
 	const char *model_name;
 	const struct catalog_model *installed; /* The same CPU, or NULL. */
 	const struct catalog_metric_vector *installed_metrics;
@@ -27,6 +27,22 @@ static struct pmukit_error *check_widths(const struct checker *checker,
 		                "%s 0x%" PRIx64 " needs %d bits, but the field's width is %u",
 		                term->field, term->value, 64 - __builtin_clzll(term->value), bits));
 	}
+	return NULL;
+}
+
+static struct pmukit_error *check_events(const struct checker *checker)
+{
+	struct tree *tree = checker->tree;
+	size_t kept = 0;
+
+	vector_for_each(entry, &checker->model->events) {
+		size_t findings = tree->findings.count;
+
+		TRY(check_widths(checker, entry));
+		if (!tree->drops_faulty_entries || tree->findings.count == findings)
+			checker->model->events.items[kept++] = *entry;
+	}
+	checker->model->events.count = kept;
 	return NULL;
 }
 
@@ -125,8 +141,7 @@ static struct pmukit_error *check_model(struct checker checker, struct catalog *
 	if (checker.installed)
 		TRY(catalog_metrics(checker.installed, &metrics));
 	checker.installed_metrics = &metrics;
-	vector_for_each(entry, &checker.model->events)
-		TRY(check_widths(&checker, entry));
+	TRY(check_events(&checker));
 	vector_for_each(entry, &checker.model->metrics) {
 		TRY(check_operands(&checker, entry->key.origin, "MetricExpr",
 		                   entry->metric.formula));

@@ -48,6 +48,8 @@ static struct pmukit_error *read_pmu(const struct entry_context *context, const 
 		return NULL;
 	if (name_equal(unit, "NCU") && has_clock_in_cache_box(context->model->name))
 		unit = "cbox_0";
+	if (name_equal(unit, "CBO") && name_equal(context->model->name, "diamondrapids"))
+		unit = "uncore_cbo";
 	array_for_each(known, unit_pmus) {
 		if (name_equal(unit, known->unit)) {
 			*pmu = known->pmu;

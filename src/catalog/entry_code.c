@@ -7,6 +7,7 @@
 /* Intel's lists number the fixed counters from here, as its enable register does. */
 #define FIRST_FIXED_COUNTER 32
 #define ARCHITECTURAL_PERIOD 2000003
+#define OCCUPANCY_STEP 0x40
 
 static const struct {
 	enum entry_key key;
@@ -31,10 +32,8 @@ static const struct {
 	uint64_t index;
 	const char *field;
 } extra_registers[] = {
-	{ 0x1a6, "offcore_rsp" },
-	{ 0x1a7, "offcore_rsp" },
-	{ 0x3f6, "ldlat" },
-	{ 0x3f7, "frontend" },
+	{ 0x1a6, "offcore_rsp" }, { 0x1a7, "offcore_rsp" }, { 0x3e0, "offmodule_rsp" },
+	{ 0x3f6, "ldlat" },       { 0x3f7, "frontend" },
 };
 
 /*
@@ -279,6 +278,23 @@ static void apply_fixed_codes(const struct entry_context *context, const struct 
 	}
 }
 
+/* Before Skylake, the driver calls the two bits of the power unit's umask by another name. */
+static void rename_occupancy_selector(const char *model, struct catalog_event *event)
+{
+	static const char *const models[] = { "jaketown", "ivytown", "haswellx", "broadwellx",
+		                              "broadwellde" };
+
+	array_for_each(known, models) {
+		for (size_t i = 0; name_equal(model, *known) && i < event->term_count; i++) {
+			struct catalog_term *term = &event->terms[i];
+
+			if (!strcmp(term->field, "umask") && term->value % OCCUPANCY_STEP == 0)
+				*term = (struct catalog_term){ "occ_sel",
+					                       term->value / OCCUPANCY_STEP };
+		}
+	}
+}
+
 struct pmukit_error *entry_encode(const struct entry_context *context, struct entry *entry,
                                   struct catalog_event *event)
 {
@@ -289,6 +305,8 @@ struct pmukit_error *entry_encode(const struct entry_context *context, struct en
 	if (name_equal(entry->values[KEY_COUNTER_TYPE] ?: "", "freerun") && context->is_perfmon)
 		return skip(context, entry, KEY_COUNTER_TYPE);
 	TRY(add_code(tree, entry, event));
+	if (context->is_perfmon && !strcmp(event->pmu, "uncore_pcu"))
+		rename_occupancy_selector(context->model->name, event);
 	TRY(add_extra_register(context, entry, event));
 	if (context->is_perfmon)
 		TRY(add_filter_value(context, entry, event));

@@ -62,10 +62,12 @@ static const char *const key_names[] = {
 	"ELLC",
 	"L1_Hit_Indication",
 	"Offcore",
+	"Offmodule",
 	"PDIR_COUNTER",
 	"PDISTCounter",
 	"PEBScounters",
 	"PRECISE_STORE",
+	"ProgrammingRestriction",
 	"Speculative",
 };
 

@@ -14,6 +14,7 @@ library_sources += files(
   'match.c',
   'perfmon.c',
   'perfmon_metrics.c',
+  'perfmon_operands.c',
   'regex_cost.c',
   'tree.c',
   'tree_file.c',

@@ -11,7 +11,8 @@ enum file_kind {
 	FILE_OTHER,
 	FILE_CORE,
 	FILE_UNCORE,
-	FILE_METRICS
+	FILE_METRICS,
+	FILE_LATENCIES,
 };
 
 struct perfmon_file {
@@ -29,7 +30,9 @@ static enum file_kind kind_of(const char *type)
 		return FILE_CORE;
 	if (name_equal(type, "uncore") || name_equal(type, "uncore experimental"))
 		return FILE_UNCORE;
-	/* The others hold bit definitions and latencies, not events. */
+	if (name_equal(type, "retire latency"))
+		return FILE_LATENCIES;
+	/* The others hold bit definitions, not events. */
 	return name_equal(type, "metrics") ? FILE_METRICS : FILE_OTHER;
 }
 
@@ -139,7 +142,18 @@ static struct pmukit_error *read_events(const struct entry_context *context, con
 	return NULL;
 }
 
-static struct pmukit_error *read_file(struct tree *tree, const struct perfmon_file *file)
+static const char *latency_path_for(const struct perfmon_files *files,
+                                    const struct perfmon_file *metrics)
+{
+	vector_for_each(file, files)
+		if (file->kind == FILE_LATENCIES && file->model == metrics->model &&
+		    !strcmp(file->row->core_role, metrics->row->core_role))
+			return file->path;
+	return NULL;
+}
+
+static struct pmukit_error *read_file(struct tree *tree, const struct perfmon_files *files,
+                                      const struct perfmon_file *file)
 {
 	struct entry_context context = {
 		.tree = tree,
@@ -155,7 +169,7 @@ static struct pmukit_error *read_file(struct tree *tree, const struct perfmon_fi
 	if (file->kind != FILE_METRICS)
 		return read_events(&context, file->path);
 	TRY(tree_settle(tree, file->model));
-	return perfmon_read_metrics(&context, file->path);
+	return perfmon_read_metrics(&context, file->path, latency_path_for(files, file));
 }
 
 struct pmukit_error *perfmon_read(struct tree *tree, const char *folder,
@@ -163,13 +177,14 @@ struct pmukit_error *perfmon_read(struct tree *tree, const char *folder,
 {
 	AUTO_VECTOR struct perfmon_files files = { 0 };
 
+	tree->drops_faulty_entries = true;
 	TRY(list_files(tree, folder, mapfile, &files));
 	/* Metrics come last, since they look their events up. */
 	vector_for_each(file, &files)
-		if (file->kind != FILE_METRICS)
-			TRY(read_file(tree, file));
+		if (file->kind == FILE_CORE || file->kind == FILE_UNCORE)
+			TRY(read_file(tree, &files, file));
 	vector_for_each(file, &files)
 		if (file->kind == FILE_METRICS)
-			TRY(read_file(tree, file));
+			TRY(read_file(tree, &files, file));
 	return NULL;
 }

@@ -2,28 +2,11 @@
 #include "base/intern.h"
 #include "base/scan.h"
 #include "catalog/importers.h"
-#include <inttypes.h>
+#include "catalog/perfmon_operands.h"
+#include <stdio.h>
 #include <string.h>
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
-
-static const struct {
-	const char *name, *formula;
-} constants[] = {
-	{ "HYPERTHREADING_ON", "#smt_on" },
-	{ "THREADS_PER_CORE", "(1 + #smt_on)" },
-	{ "DURATIONTIMEINSECONDS", "duration_time" },
-	{ "DURATIONTIMEINMILLISECONDS", "(duration_time * 1000)" },
-	{ "SYSTEM_TSC_FREQ", "#system_tsc_freq" },
-	{ "TSC", "TSC" },
-	{ "SOCKET_COUNT", "#num_packages" },
-	{ "CORES_PER_SOCKET", "(#num_cores / #num_packages)" },
-	{ "system.sockets[0].cpus.count * system.socket_count", "#num_cpus_online" },
-};
-
-static const struct {
-	const char *prefix, *field;
-} event_options[] = { { "c", "cmask" }, { "e", "edge" }, { "i", "inv" }, { "u", "umask" } };
 
 /* One member of each of an array's objects, found by another. The first of a key holds. */
 struct declarations {
@@ -31,12 +14,15 @@ struct declarations {
 	struct string_vector values;
 };
 
-struct rewriter {
-	const struct entry_context *context;
-	const struct declarations
-		*legacy; /* The names that thresholds know the file's metrics by. */
+struct metric_file {
 	const char *path;
-	struct json_object *metric;
+	struct declarations legacy; /* The names that thresholds know the file's metrics by. */
+	struct declarations parents;
+};
+
+struct rewriter {
+	struct perfmon_scope scope;
+	const struct metric_file *file;
 	struct declarations events, constants, metrics; /* By alias. */
 	struct text formula;
 	const char *obstacle; /* Why the formula cannot be rewritten. */
@@ -48,11 +34,6 @@ static void declarations_free(struct declarations *declarations)
 	vector_free(&declarations->values);
 }
 
-static const char *member(struct json_object *object, const char *key)
-{
-	return json_object_get_string(json_object_object_get(object, key)) ?: "";
-}
-
 static struct pmukit_error *declare(struct declarations *declarations, struct json_object *array,
                                     const char *key, const char *value)
 {
@@ -61,12 +42,12 @@ static struct pmukit_error *declare(struct declarations *declarations, struct js
 		return NULL;
 	for (size_t i = 0; i < json_object_array_length(array); i++) {
 		struct json_object *object = json_object_array_get_idx(array, i);
-		const char *name = member(object, key);
+		const char *name = perfmon_member(object, key);
 		uint32_t id;
 
 		TRY(intern_add(&declarations->keys, name, strlen(name), &id));
 		if (id == declarations->values.count)
-			TRY(vector_push(&declarations->values, member(object, value)));
+			TRY(vector_push(&declarations->values, perfmon_member(object, value)));
 	}
 	return NULL;
 }
@@ -85,105 +66,86 @@ static const char *declared(const struct declarations *declarations, const char 
 	                                                          : NULL;
 }
 
-static bool add_option(struct text *terms, const char *option)
-{
-	array_for_each(known, event_options) {
-		const char *number = skip_prefix(option, known->prefix);
-		uint64_t value;
-
-		if (number && parse_u64(number, &value)) {
-			text_printf(terms, "\\,%s\\=%" PRIu64, known->field, value);
-			return true;
-		}
-	}
-	return false;
-}
-
-/* "UOPS_EXECUTED.CORE:c1:SUP" becomes "cpu@UOPS_EXECUTED.CORE\,cmask\=1@k". */
-static bool add_event(struct rewriter *rewriter, const char *declaration)
-{
-	AUTO_TEXT struct text terms = { 0 };
-	char copy[512], *options = copy;
-	const char *modifier = "", *pmu = rewriter->context->core_pmu;
-
-	if (strlen(declaration) >= sizeof(copy))
-		return false;
-	memcpy(copy, declaration, strlen(declaration) + 1);
-
-	const char *name = strsep(&options, ":");
-	const struct catalog_event *event = tree_find_event(rewriter->context->model, name);
-
-	if (!event && (strcmp(name, "TSC") != 0 || options))
-		return false;
-	for (const char *option; (option = strsep(&options, ":"));) {
-		if (name_equal(option, "SUP") || name_equal(option, "USER"))
-			modifier = name_equal(option, "SUP") ? "k" : "u";
-		else if (!add_option(&terms, option))
-			return false;
-	}
-
-	bool is_core = event && !skip_prefix(event->pmu, "uncore_");
-
-	if (!is_core && terms.length)
-		return false;
-	if (is_core && (terms.length || *pmu))
-		text_printf(&rewriter->formula, "%s@%s%s@%s", *pmu ? pmu : "cpu", name,
-		            text_string(&terms), modifier);
-	else
-		text_printf(&rewriter->formula, "%s%s%s", name, *modifier ? ":" : "", modifier);
-	rewriter->formula.failed |= terms.failed;
-	return true;
-}
-
-static bool add_constant(struct rewriter *rewriter, const char *name)
-{
-	uint64_t number;
-
-	/* Top-down metrics use this name for the ticks counted, as their BaseFormula shows. */
-	if (!strcmp(name, "SYSTEM_TSC_FREQ") &&
-	    !strcmp(member(rewriter->metric, "Category"), "TMA"))
-		name = "TSC";
-	array_for_each(known, constants) {
-		if (name_equal(name, known->name)) {
-			text_add(&rewriter->formula, known->formula);
-			return true;
-		}
-	}
-	text_add(&rewriter->formula, name);
-	return parse_u64(name, &number);
-}
-
 static bool add_metric_name(struct rewriter *rewriter, const char *legacy_name)
 {
-	const char *name = declared(rewriter->legacy, legacy_name, strlen(legacy_name));
+	const char *name = declared(&rewriter->file->legacy, legacy_name, strlen(legacy_name));
 
 	if (name)
 		text_add(&rewriter->formula, name);
 	return name != NULL;
 }
 
-static bool add_word(struct rewriter *rewriter, const char *word, size_t length)
+/* The length of ">=" or "<=" at `at`, which Intel often writes with a space inside. Else 0. */
+static size_t inclusive_comparison_length(const char *at)
+{
+	size_t length = *at == '<' || *at == '>' ? 1 + strspn(at + 1, " ") : 0;
+
+	return length && at[length] == '=' ? length + 1 : 0;
+}
+
+static bool add_event(struct rewriter *rewriter, const char *declaration, const char **at)
+{
+	const char *after_index = skip_prefix(*at, "[0]");
+
+	if (!after_index)
+		return perfmon_add_event(&rewriter->scope, declaration,
+		                         inclusive_comparison_length(*at + strspn(*at, " ")),
+		                         &rewriter->formula);
+	*at = after_index;
+	return perfmon_add_unit_mean(&rewriter->scope, declaration, &rewriter->formula);
+}
+
+static bool add_word(struct rewriter *rewriter, const char **at)
 {
 	static const char *const shared_words[] = { "if", "else", "min", "max", "d_ratio" };
-	const char **name = &rewriter->obstacle;
+	const char *word = *at, **name = &rewriter->obstacle;
+	size_t length = strspn(word, WORD_CHARACTERS);
+	char constant[MAX_ENTRY_NAME_LENGTH + 1];
 
+	*at += length;
 	if ((*name = declared(&rewriter->events, word, length)))
-		return add_event(rewriter, *name);
+		return add_event(rewriter, *name, at);
 	if ((*name = declared(&rewriter->constants, word, length)))
-		return add_constant(rewriter, *name);
+		return perfmon_add_constant(&rewriter->scope, *name, &rewriter->formula);
 	if ((*name = declared(&rewriter->metrics, word, length)))
 		return add_metric_name(rewriter, *name);
 	*name = word;
-	text_add_bytes(&rewriter->formula, word, length);
+
+	bool is_shared = ascii_is_digit(*word) || *word == '.';
+
 	array_for_each(shared, shared_words)
-		if (is_word(word, length, *shared))
-			return true;
-	return ascii_is_digit(*word) || *word == '.';
+		is_shared |= is_word(word, length, *shared);
+	if (is_shared) {
+		text_add_bytes(&rewriter->formula, word, length);
+		return true;
+	}
+	/* Some constants are used with no declaration. */
+	snprintf(constant, sizeof(constant), "%.*s", (int)MIN(length, sizeof(constant) - 1), word);
+	return perfmon_add_constant(&rewriter->scope, constant, &rewriter->formula);
 }
 
-static bool add_operator(struct rewriter *rewriter, const char *at)
+/* "a >= 5" becomes "a < 5 < 1", which needs the number to be the whole right side. */
+static bool add_inclusive_comparison(struct rewriter *rewriter, const char **at)
 {
-	rewriter->obstacle = at;
+	const char *number = *at + inclusive_comparison_length(*at);
+
+	number += strspn(number, " ");
+
+	int length = (int)strspn(number, "0123456789.");
+	char next = number[length + strspn(number + length, " ")];
+
+	text_printf(&rewriter->formula, "%c %.*s < 1", **at == '>' ? '<' : '>', length, number);
+	*at = number + length;
+	return length && strchr(")&|", next);
+}
+
+static bool add_operator(struct rewriter *rewriter, const char **position)
+{
+	const char *at = rewriter->obstacle = *position;
+
+	if (inclusive_comparison_length(at))
+		return add_inclusive_comparison(rewriter, position);
+	++*position;
 	/* & and | are logical already, and there is no power or integer division. */
 	if (at[0] == at[1] && strchr("&|*/", *at))
 		return strchr("&|", *at) != NULL;
@@ -195,7 +157,8 @@ static bool add_operator(struct rewriter *rewriter, const char *at)
 static struct pmukit_error *rewrite(struct rewriter *rewriter, struct json_object *scope,
                                     const char **formula)
 {
-	const char *at = member(scope, "Formula");
+	const char *at = perfmon_member(scope, "Formula");
+	struct tree *tree = rewriter->scope.context->tree;
 	bool possible = true;
 
 	TRY(declare(&rewriter->events, json_object_object_get(scope, "Events"), "Alias", "Name"));
@@ -205,18 +168,15 @@ static struct pmukit_error *rewrite(struct rewriter *rewriter, struct json_objec
 	            "Value"));
 	text_truncate(&rewriter->formula, 0);
 	while (*at && possible) {
-		size_t length = strspn(at, WORD_CHARACTERS);
-
-		possible = length ? add_word(rewriter, at, length) : add_operator(rewriter, at);
+		possible = strchr(WORD_CHARACTERS, *at) ? add_word(rewriter, &at)
+		                                        : add_operator(rewriter, &at);
 		possible &= rewriter->formula.length <= MAX_FORMULA_LENGTH;
-		at += length ?: 1;
 	}
 	TRY(text_check(&rewriter->formula));
-	TRY(tree_count_bytes(rewriter->context->tree, rewriter->path, rewriter->formula.length));
+	TRY(tree_count_bytes(tree, rewriter->file->path, rewriter->formula.length));
 	*formula = NULL;
 	if (possible)
-		TRY_ALLOC(*formula = arena_string(&rewriter->context->tree->arena,
-		                                  text_string(&rewriter->formula)));
+		TRY_ALLOC(*formula = arena_string(&tree->arena, text_string(&rewriter->formula)));
 	return NULL;
 }
 
@@ -228,20 +188,33 @@ static void rewriter_free(struct rewriter *rewriter)
 	text_free(&rewriter->formula);
 }
 
-static struct pmukit_error *add_metric(const struct entry_context *context,
-                                       const struct declarations *legacy,
-                                       struct json_object *object, struct origin origin)
+/* Adds the groups by which the topdown tree finds a metric's level and its parent. */
+static const char *groups_of(const struct metric_file *file, struct json_object *object,
+                             struct arena *arena)
 {
-	AUTO(rewriter_free)
-	struct rewriter rewriter = {
-		.context = context, .legacy = legacy, .path = origin.file, .metric = object
-	};
+	const char *groups = perfmon_member(object, "MetricGroup");
+	const char *name = perfmon_member(object, "MetricName");
+	const char *parent = perfmon_member(object, "ParentCategory");
+
+	if (!*parent && !declared(&file->parents, name, strlen(name)))
+		return arena_string(arena, groups);
+	return arena_printf(arena, "%s%sPerfmonL%s%s%s%s", groups, *groups ? ";" : "",
+	                    perfmon_member(object, "Level"), *parent ? ";" : "", parent,
+	                    *parent ? "_group" : "");
+}
+
+static struct pmukit_error *add_metric(struct perfmon_scope scope, const struct metric_file *file,
+                                       struct origin origin)
+{
+	AUTO(rewriter_free) struct rewriter rewriter = { .scope = scope, .file = file };
+	const struct entry_context *context = scope.context;
+	struct json_object *object = scope.metric;
 	struct arena *arena = &context->tree->arena;
-	const char *unit = member(object, "UnitOfMeasure");
+	const char *unit = perfmon_member(object, "UnitOfMeasure");
 	struct catalog_metric metric = {
-		.name = arena_string(arena, member(object, "MetricName")),
-		.groups = arena_string(arena, member(object, "MetricGroup")),
-		.description = arena_string(arena, member(object, "BriefDescription")),
+		.name = arena_string(arena, perfmon_member(object, "MetricName")),
+		.groups = groups_of(file, object, arena),
+		.description = arena_string(arena, perfmon_member(object, "BriefDescription")),
 		.unit = arena_string(arena, strcmp(unit, "percent") ? unit : "%"),
 		.scale = 1,
 		.pmu = context->core_pmu,
@@ -268,17 +241,31 @@ static struct pmukit_error *add_metric(const struct entry_context *context,
 	return tree_add_metric(context->model, origin, &metric);
 }
 
-struct pmukit_error *perfmon_read_metrics(const struct entry_context *context, const char *path)
+static void metric_file_free(struct metric_file *file)
+{
+	declarations_free(&file->legacy);
+	declarations_free(&file->parents);
+}
+
+struct pmukit_error *perfmon_read_metrics(const struct entry_context *context, const char *path,
+                                          const char *latency_path)
 {
 	AUTO_POINTER(json_object_put) struct json_object *root = NULL;
-	AUTO(declarations_free) struct declarations legacy = { 0 };
+	AUTO_POINTER(json_object_put) struct json_object *latencies = NULL;
+	AUTO(metric_file_free) struct metric_file file = { .path = path };
 	struct json_object *array;
 
+	if (latency_path)
+		TRY(tree_read_json(context->tree, latency_path, &latencies));
 	TRY(tree_read_json(context->tree, path, &root));
 	TRY(tree_entries(context->tree, path, root, "Metrics", &array));
-	TRY(declare(&legacy, array, "LegacyName", "MetricName"));
-	for (size_t i = 0; i < json_object_array_length(array); i++)
-		TRY(add_metric(context, &legacy, json_object_array_get_idx(array, i),
-		               (struct origin){ path, i + 1, "" }));
+	TRY(declare(&file.legacy, array, "LegacyName", "MetricName"));
+	TRY(declare(&file.parents, array, "ParentCategory", "MetricName"));
+	for (size_t i = 0; i < json_object_array_length(array); i++) {
+		struct perfmon_scope scope = { context, json_object_array_get_idx(array, i),
+			                       json_object_object_get(latencies, "Data") };
+
+		TRY(add_metric(scope, &file, (struct origin){ path, i + 1, "" }));
+	}
 	return NULL;
 }

@@ -193,6 +193,10 @@ struct pmukit_error *tree_report(struct tree *tree, enum finding_kind kind, enum
 	va_start(arguments, format);
 	text_vprintf(&message, format, arguments);
 	va_end(arguments);
+	if (severity == SEVERITY_ERROR && tree->drops_faulty_entries) {
+		severity = SEVERITY_WARNING;
+		text_add(&message, " (the entry is left out)");
+	}
 	TRY(text_check(&message));
 	if (tree->findings.count >= MAX_TREE_FINDINGS)
 		return error_new(PMUKIT_LIMIT, "more than %d faults; the last is in %s: %s",

@@ -81,6 +81,8 @@ struct tree {
 	VECTOR(struct finding) findings;
 	/* Arm's standard events, which its driver publishes whether a model lists them or not. */
 	struct intern_table arm_driver_events;
+	/* Intel's tree holds every CPU and is not the user's to mend, so no entry refuses it. */
+	bool drops_faulty_entries;
 	size_t file_count, byte_count, entry_count;
 };
 

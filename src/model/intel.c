@@ -50,10 +50,14 @@ static const struct generic_table architectural_generic = {
 	GENERIC(REF_CPU_CYCLES) = CODE_UNKNOWN,
 };
 
+static const struct family_part off_module = {
+	.formats = FORMATS({ "offmodule_rsp", 1, UINT64_MAX }),
+};
+
 /* A field has the same place on every core that has it. */
 #define OTHER_CORE \
-	.parts = PARTS(&intel_select, &intel_any_thread, &intel_offcore, &intel_load_latency, \
-	               &intel_frontend), \
+	.parts = PARTS(&intel_wide_select, &intel_any_thread, &intel_offcore, &intel_load_latency, \
+	               &intel_frontend, &off_module), \
 	.generic_events = &architectural_generic
 
 static const struct cpu_family other = { INTEL_CPU("this Intel CPU"), OTHER_CORE };

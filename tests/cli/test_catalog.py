@@ -281,8 +281,8 @@ def test_the_2018_zec12_tables_match_real_machines():
 def test_intels_broadwell_files_agree_with_the_built_in_events():
     before = events("broadwell")
     result = run_json("catalog", "import", shared("vendor-json/intel-perfmon"))
-    assert (result["models"], result["events"], result["metrics"]) == (1, 767, 135)
-    assert [note["name"] for note in result["notes"]] == ["Info_System_Power"]
+    assert (result["models"], result["events"], result["metrics"]) == (1, 767, 136)
+    assert result["notes"] == []
     after = events("broadwell")
     assert {key: after[key] for key in before} == before
     assert run_json("list", "--cpu", "broadwell", "uops_issued.any")[0]["topic"] == "core"
