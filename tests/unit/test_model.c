@@ -266,7 +266,7 @@ static unsigned width(enum arch arch, const char *model, const char *pmu, const 
 
 TEST(widths_follow_the_model)
 {
-	assert_int_equal(width(ARCH_X86, "new", "", "umask"), 8);
+	assert_int_equal(width(ARCH_X86, "new", "", "umask"), 16);
 	assert_int_equal(width(ARCH_X86, "amdzen4", "", "event"), 12);
 	assert_int_equal(width(ARCH_X86, "amdzen4", "amd_df", "umask"), 12);
 	assert_int_equal(width(ARCH_X86, "lunarlake", "cpu_atom", "umask"), 16);
