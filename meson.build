@@ -39,7 +39,9 @@ libpmukit = shared_library(
 install_subdir('include/pmukit', install_dir: get_option('includedir'))
 import('pkgconfig').generate(libpmukit, description: 'Hardware performance counters of any Linux machine')
 
-output = static_library('output', output_sources, include_directories: includes)
+subdir('web')
+subdir('proto')
+output = static_library('output', output_sources, web_sources, include_directories: includes)
 run = static_library('run', run_sources, include_directories: includes)
 internal_dep = declare_dependency(
   link_with: [output, run, core], include_directories: includes, dependencies: library_deps,
@@ -60,10 +62,8 @@ analysis = static_library(
 )
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
 
-subdir('web')
-subdir('proto')
 commands = static_library(
-  'commands', cli_sources, web_sources, proto_sources,
+  'commands', cli_sources, proto_sources,
   include_directories: 'cli',
   dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true),
 )

@@ -103,69 +103,95 @@ struct pmukit_error *reading_redirect_output(const struct reading *reading, cons
 	               : error_system(errno, "cannot write %s", path);
 }
 
-struct pmukit_error *reading_start_output(struct reading *reading)
+struct pmukit_error *reading_open_output(struct reading *reading, const char *path)
 {
-	reading->terminal = terminal_of_output(reading->color);
-	/* The reader of a pipe may well write to the terminal too. */
-	if (reading->terminal.width || lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0)
-		progress_finish(&reading->progress);
-	return reading->no_pager ? NULL : pager_start(&reading->pager);
+	if (reading->analysis.header)
+		TRY(reading_check_output(reading, path));
+	return output_open(&reading->output, path, OUTPUT_WHOLE);
 }
 
-/* Unlike a missing file, the report itself gives no sign of these, so they are always shown. */
-static bool is_about_wrong_file(const struct notice *notice)
-{
-	return notice->kind == NOTICE_DOUBTFUL_NAMES;
-}
-
-static int compare_lines(const void *a, const void *b)
+/* Unlike a missing file, the report itself gives no sign of a wrong one, so those come first. */
+static int compare_notices(const void *a, const void *b)
 {
 	const struct notice *first = a, *second = b;
 
-	return is_about_wrong_file(second) - is_about_wrong_file(first)
+	return (second->kind == NOTICE_DOUBTFUL_NAMES) - (first->kind == NOTICE_DOUBTFUL_NAMES)
 	               ?: strcmp(first->line, second->line);
 }
 
-/* They are sorted because threads vary the order in which binaries are met. */
-static void print_symbol_warnings(const struct notices *warnings)
+struct pmukit_error *reading_gather_notices(struct reading *reading)
 {
 	AUTO_VECTOR struct notices sorted = { 0 };
-	size_t shown = warnings->count > MOST_WARNINGS && !getenv("PMUKIT_ALL_WARNINGS")
-	                       ? MOST_WARNINGS - 1
-	                       : warnings->count;
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = vector_reserve(&sorted, warnings->count);
 
-	if (!error && warnings->count) {
-		sorted.count = warnings->count;
-		memcpy(sorted.items, warnings->items, sorted.count * sizeof(*sorted.items));
-		vector_sort(&sorted, compare_lines);
-		warnings = &sorted;
-	}
-	while (shown < warnings->count && is_about_wrong_file(&warnings->items[shown]))
-		shown++;
-	for (size_t i = 0; i < shown; i++)
-		print_notice("warning: %s", warnings->items[i].line);
-	if (shown < warnings->count)
+	if (!reading->analysis.header)
+		return NULL;
+	TRY(notices_add_all(&reading->notices,
+	                    &recording_totals(reading->analysis.recording)->notices));
+	if (reading->ignores_symbols)
+		return NULL;
+	/* Threads vary the order in which binaries are met. */
+	vector_for_each(notice, symbol_store_notices(reading->analysis.symbols))
+		TRY(vector_push(&sorted, *notice));
+	vector_sort(&sorted, compare_notices);
+	return notices_add_all(&reading->notices, &sorted);
+}
+
+struct pmukit_error *reading_start_output(struct reading *reading)
+{
+	struct output *output = &reading->output;
+
+	TRY(reading_gather_notices(reading));
+	output->stream = output->stream ?: stdout;
+	reading->terminal = output->terminal = terminal_of(output->stream, reading->color);
+	/* The reader of a pipe may well write to the terminal too. */
+	if (output->terminal.width || lseek(fileno(output->stream), 0, SEEK_CUR) < 0)
+		progress_finish(&reading->progress);
+	return reading->no_pager || output->stream != stdout ? NULL : pager_start(&reading->pager);
+}
+
+static void print_notices(const struct notices *notices)
+{
+	size_t missing = 0, seen = 0;
+
+	vector_for_each(notice, notices)
+		missing += notice->kind == NOTICE_MISSING_NAMES;
+
+	size_t shown = missing > MOST_WARNINGS && !getenv("PMUKIT_ALL_WARNINGS") ? MOST_WARNINGS - 1
+	                                                                         : missing;
+
+	vector_for_each(notice, notices)
+		if (notice->kind != NOTICE_MISSING_NAMES || seen++ < shown)
+			notice_print(notice, stderr);
+	if (shown < missing)
 		print_notice("warning: %zu more about symbols; PMUKIT_ALL_WARNINGS=1 shows them",
-		             warnings->count - shown);
+		             missing - shown);
+}
+
+struct pmukit_error *reading_close(struct reading *reading)
+{
+	progress_finish(&reading->progress);
+	pager_finish(&reading->pager);
+	TRY(reading_gather_notices(reading));
+	if (reading->output.stream)
+		TRY(output_close(&reading->output));
+	print_notices(&reading->notices);
+	return NULL;
 }
 
 void reading_finish(struct reading *reading)
 {
-	progress_finish(&reading->progress);
+	reading->output.stream = NULL;
 	pager_finish(&reading->pager);
 	fflush(stdout);
-	vector_for_each(warning, &recording_totals(reading->analysis.recording)->notices)
-		print_notice("warning: %s", warning->line);
-	if (!reading->ignores_symbols)
-		print_symbol_warnings(symbol_store_notices(reading->analysis.symbols));
+	pmukit_error_free(reading_close(reading));
 }
 
 void reading_free(struct reading *reading)
 {
 	progress_finish(&reading->progress);
 	pager_finish(&reading->pager);
+	output_free(&reading->output);
+	notices_free(&reading->notices);
 	filter_free(&reading->filter);
 	analysis_free(&reading->analysis);
 }

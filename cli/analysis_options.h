@@ -3,18 +3,20 @@
  *
  *	AUTO(reading_free) struct reading reading = { 0 };
  *
+ *	TRY(format_choose(&output_options, offered, &reading.output.format));
  *	TRY(reading_open(&reading, &options, &operands));
- *	... count ...
+ *	TRY(reading_open_output(&reading, output_options.path));
+ *	... count, and add to reading.notices ...
  *	TRY(reading_start_output(&reading));
- *	... print to stdout ...
- *	reading_finish(&reading);
+ *	... print to reading.output ...
+ *	return reading_close(&reading);
  */
 #pragma once
 
 #include "options.h"
 #include "output/pager.h"
 #include "output/progress.h"
-#include "output/terminal.h"
+#include "output/table.h"
 #include "profile/analysis.h"
 #include "profile/filter.h"
 
@@ -68,6 +70,8 @@ MUST_CHECK struct pmukit_error *parse_percent_limit(const char *word, double *pe
 struct reading {
 	struct analysis analysis;
 	struct filter filter;
+	struct output output;
+	struct notices notices;
 	struct terminal terminal; /* Set by reading_start_output(). */
 	bool ignores_symbols; /* Set it if none is shown, to leave out the warnings about them. */
 
@@ -87,11 +91,15 @@ MUST_CHECK struct pmukit_error *reading_check_output(const struct reading *readi
 /* Checks that if the reading is open, and sends stdout to the file, unless it is NULL or "-". */
 MUST_CHECK struct pmukit_error *reading_redirect_output(const struct reading *reading,
                                                         const char *path);
-/*
- * Call it before printing, and after any redirection of stdout. On a terminal it ends the progress
- * bar and starts the pager.
+/* Checks that if the reading is open, and opens the file of -o. Without it, the output is stdout.
  */
+MUST_CHECK struct pmukit_error *reading_open_output(struct reading *reading, const char *path);
+/* Adds what the recording and its symbols have given notice of so far. */
+MUST_CHECK struct pmukit_error *reading_gather_notices(struct reading *reading);
+/* Call it before printing. It gathers the notices, ends the progress bar and starts the pager. */
 MUST_CHECK struct pmukit_error *reading_start_output(struct reading *reading);
-/* Waits for the pager, which would hide them, then prints the warnings on stderr. */
+/* Waits for the pager, which would hide them, closes the output and prints the notices on stderr.
+ */
+MUST_CHECK struct pmukit_error *reading_close(struct reading *reading);
 void reading_finish(struct reading *reading);
 void reading_free(struct reading *reading);

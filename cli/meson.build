@@ -29,7 +29,6 @@ cli_sources = files(
   'html/c2c_page.c',
   'html/flame.c',
   'html/mem_page.c',
-  'html/page.c',
   'html/report_page.c',
   'list.c',
   'list/collect.c',

@@ -117,9 +117,9 @@ static struct pmukit_error *report_on_one(struct report *report)
 	if (report->settings.format == FORMAT_PPROF && isatty(fileno(stdout)))
 		return error_new(PMUKIT_INVALID,
 		                 "pprof's format is not for a terminal; add -o profile.pb.gz");
+	reading->ignores_symbols = !report_uses_symbols(report);
 	TRY(reading_start_output(reading));
 	TRY(print(report));
-	reading->ignores_symbols = !report_uses_symbols(report);
 	reading_finish(reading);
 	if (!options->header_only)
 		report_explain_emptiness(report);

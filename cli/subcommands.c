@@ -1,6 +1,8 @@
 #include "subcommands.h"
 
+#include "base/scan.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -32,6 +34,22 @@ static struct pmukit_error *run_member(const struct command *member, int argc, c
 	return NULL;
 }
 
+/* Only a command that runs no workload has an input. Other options may be for any of them. */
+ERROR_RESULT static struct pmukit_error *
+explain_missing_member(const struct command *const *members, const char *option)
+{
+	bool is_input = skip_prefix(option, "-i") || skip_prefix(option, "--input");
+	AUTO_TEXT struct text forms = { 0 };
+
+	for (; *members; members++) {
+		if (is_input && (*members)->runs_workload)
+			continue;
+		text_separate(&forms, ", or ");
+		text_printf(&forms, "pmukit %s %s ...", (*members)->name, option);
+	}
+	return error_new(PMUKIT_INVALID, "options follow the command: %s", text_string(&forms));
+}
+
 struct pmukit_error *run_subcommand(const struct command *group,
                                     const struct command *const *members, int argc, char **argv,
                                     int *status)
@@ -42,8 +60,7 @@ struct pmukit_error *run_subcommand(const struct command *group,
 		return NULL;
 	}
 	if (argv[1][0] == '-')
-		return error_new(PMUKIT_INVALID, "options follow the command: pmukit %s %s ...",
-		                 members[0]->name, argv[1]);
+		return explain_missing_member(members, argv[1]);
 
 	struct suggestions nearest = { .typed = argv[1] };
 

@@ -1,12 +1,13 @@
 // Building the page. Strings become text nodes and never markup.
 
 const dataText = document.getElementById("data").textContent;
+const OPEN_NOTICES = 3;
 
 // Control characters, and those that reorder text, are shown by their codes.
 function visible(text) {
-  return String(text).replace(/[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (character) => {
+  return String(text).replace(/[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu, (character) => {
     const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+    return code.length > 2 ? `\\u${code.padStart(4, "0")}` : `\\x${code.padStart(2, "0")}`;
   });
 }
 
@@ -53,7 +54,17 @@ function facts(...pairs) {
   return element("dl", { class: "facts" }, pairs.filter(Boolean).map(fact));
 }
 
+// Every notice, with its fix. Beyond the first few, they are folded away.
+function noticeList({ notices = [] }) {
+  const shown = notices.map(({ cause, fix }) =>
+    warning(cause, fix && [element("br"), element("strong", {}, "Fix: "), fix]));
+  const rest = shown.splice(shown.length > OPEN_NOTICES + 1 ? OPEN_NOTICES : Infinity);
+  return [shown, rest.length > 0 &&
+    element("details", {}, element("summary", {}, `${count(rest.length)} more notices`), rest)];
+}
+
 function lostWarning(data) {
+  if (data.notices) return noticeList(data);
   const lost = data.lost_samples;
   return lost > 0 && warning(`${count(lost)} samples were lost while recording.`);
 }

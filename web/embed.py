@@ -13,7 +13,7 @@ from pathlib import Path
 def main(name: str, *paths: str) -> None:
     text = "\n".join(Path(path).read_text(encoding="utf-8") for path in paths).encode()
     digest = base64.b64encode(hashlib.sha256(text).digest()).decode()
-    print('#include "html/page.h"')
+    print('#include "output/page.h"')
     print(f"static const unsigned char text[] = {{ {','.join(map(str, text))}, 0 }};")
     print(f'const struct web_asset {name} = {{ (const char *)text, "sha256-{digest}" }};')
 

@@ -1,8 +1,8 @@
 #include "html/pages.h"
 
 #include "c2c/render.h"
-#include "html/page.h"
 #include "output/json.h"
+#include "output/page.h"
 #include <string.h>
 
 struct pmukit_error *c2c_print_html(const struct sharing *sharing, const char *recording_path)

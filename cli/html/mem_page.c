@@ -1,8 +1,8 @@
 #include "html/pages.h"
 
-#include "html/page.h"
 #include "mem/report.h"
 #include "output/json.h"
+#include "output/page.h"
 #include <string.h>
 
 static void put_row(struct json_writer *json, const struct mem_order *order,

@@ -1,7 +1,7 @@
 #include "html/pages.h"
 
 #include "html/flame.h"
-#include "html/page.h"
+#include "output/page.h"
 #include "report/report.h"
 #include <string.h>
 

@@ -161,6 +161,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(mem_profile_read(&report.profile, &reading->analysis, &reading->filter, &options));
 	progress_finish(&reading->progress);
 	TRY(reading_redirect_output(reading, arguments.output));
+	reading->ignores_symbols = !uses_symbols(&report) && !arguments.analysis.filter.symbols;
 	TRY(reading_start_output(reading));
 	if (format == MEM_AS_TABLE)
 		TRY(mem_report_print_tables(&report));
@@ -168,7 +169,6 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		TRY(mem_report_print_html(&report));
 	else
 		(format == MEM_AS_CSV ? mem_report_print_csv : mem_report_print_json)(&report);
-	reading->ignores_symbols = !uses_symbols(&report) && !arguments.analysis.filter.symbols;
 	reading_finish(reading);
 	print_notices(&report);
 	return NULL;

@@ -1,6 +1,6 @@
 #include "stat/printer.h"
 
-#include "html/page.h"
+#include "output/page.h"
 #include <string.h>
 
 struct pmukit_error *html_start(struct printer *printer)

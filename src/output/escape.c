@@ -25,10 +25,30 @@ static size_t character_length(const unsigned char *at)
 	return code < smallest[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
 }
 
-/* C0, DEL, and the C1 controls, which some terminals obey as well. */
-static bool is_control(const unsigned char *at)
+/* Of a valid character. */
+static uint32_t code_of(const unsigned char *at)
 {
-	return at[0] < 0x20 || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0);
+	size_t length = character_length(at);
+	uint32_t code = length == 1 ? at[0] : at[0] & (0x7f >> length);
+
+	for (size_t i = 1; i < length; i++)
+		code = code << 6 | (at[i] & 0x3f);
+	return code;
+}
+
+/*
+ * C0, DEL, and the C1 controls, which some terminals obey as well; Unicode's line ends; and its
+ * Bidi_Control characters, which reorder the text around them.
+ */
+static inline bool is_control(const unsigned char *at)
+{
+	if (at[0] < 0x80)
+		return at[0] < 0x20 || at[0] == 0x7f;
+
+	uint32_t code = code_of(at);
+
+	return code < 0xa0 || code == 0x61c || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
 }
 
 static bool is_plain(unsigned char byte)
@@ -149,7 +169,7 @@ void print_json_string(FILE *out, const char *string)
 
 	putc_unlocked('"', out);
 	while (*at) {
-		size_t length = character_length(at);
+		size_t length = is_plain(*at) ? 1 : character_length(at);
 
 		if (length && !is_control(at) && *at != '"' && *at != '\\') {
 			at += length;
@@ -159,7 +179,7 @@ void print_json_string(FILE *out, const char *string)
 		if (!length)
 			fputs_unlocked("\\ufffd", out);
 		else if (is_control(at))
-			fprintf(out, "\\u%04x", at[length - 1]);
+			fprintf(out, "\\u%04x", code_of(at));
 		else
 			fprintf(out, "\\%c", *at);
 		at += MAX(length, 1);

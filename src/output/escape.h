@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include <stdio.h>
 
-/* Control characters and bytes that are not UTF-8 become \xNN. Returns the columns written. */
+/* Controls, bidi ones too, and bytes that are not UTF-8 become \xNN. Returns the columns written.
+ */
 size_t print_visible(FILE *out, const char *string);
 /* The same, keeping line ends: for messages. */
 void print_visible_lines(FILE *out, const char *string);

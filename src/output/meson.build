@@ -6,6 +6,7 @@ output_sources += files(
   'number.c',
   'openmetrics.c',
   'output.c',
+  'page.c',
   'pager.c',
   'progress.c',
   'table.c',

@@ -288,14 +288,18 @@ void notices_put(const struct notices *notices, struct json_writer *json)
 	json_end_array(json);
 }
 
+void notice_print(const struct notice *notice, FILE *out)
+{
+	bool is_warning = notice->kind != NOTICE_HINT && notice->kind != NOTICE_FILTER &&
+	                  notice->kind != NOTICE_NO_SAMPLES;
+
+	fputs(is_warning ? "pmukit: warning: " : "pmukit: ", out);
+	print_visible_lines(out, notice->line);
+	putc('\n', out);
+}
+
 void notices_print(const struct notices *notices, FILE *out)
 {
-	vector_for_each(notice, notices) {
-		bool is_warning = notice->kind != NOTICE_HINT && notice->kind != NOTICE_FILTER &&
-		                  notice->kind != NOTICE_NO_SAMPLES;
-
-		fputs(is_warning ? "pmukit: warning: " : "pmukit: ", out);
-		print_visible_lines(out, notice->line);
-		putc('\n', out);
-	}
+	vector_for_each(notice, notices)
+		notice_print(notice, out);
 }

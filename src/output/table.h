@@ -137,3 +137,4 @@ MUST_CHECK struct pmukit_error *table_put_row(struct table *table, size_t row,
 void notices_put(const struct notices *notices, struct json_writer *json);
 /* A line each, for standard error. Print them once the result and its pager are done. */
 void notices_print(const struct notices *notices, FILE *out);
+void notice_print(const struct notice *notice, FILE *out);

@@ -7,11 +7,11 @@
 #define HOT_PERCENT 5.0
 #define WARM_PERCENT 0.5
 
-struct terminal terminal_of_output(enum color_choice color)
+struct terminal terminal_of(FILE *out, enum color_choice color)
 {
 	struct winsize size;
 
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
+	if (ioctl(fileno(out), TIOCGWINSZ, &size))
 		return (struct terminal){ .has_color = color == COLOR_ALWAYS };
 
 	bool is_wanted = !*(getenv("NO_COLOR") ?: "") && strcmp(getenv("TERM") ?: "", "dumb") != 0;

@@ -1,7 +1,8 @@
-/* What standard output can show. */
+/* What an output can show. */
 #pragma once
 
 #include "base/macros.h"
+#include <stdio.h>
 
 enum color_choice {
 	COLOR_AUTO,
@@ -19,6 +20,6 @@ struct terminal {
 #define COLOR_RESET "\033[m"
 
 /* Ask before a pager starts, since the output is a pipe from then on. */
-struct terminal terminal_of_output(enum color_choice color);
+struct terminal terminal_of(FILE *out, enum color_choice color);
 /* The colour for a share of a profile, or NULL for none. */
 const char *terminal_heat(const struct terminal *terminal, double percent);

@@ -18,8 +18,8 @@ extern const struct web_asset web_report_script, web_mem_script, web_c2c_script,
 
 /*
  * Starts a page on `out`, and gives a stream for its JSON, in which no name can become markup.
- * Closing that stream ends the page, and closes `out` unless it is stdout. The data comes last, so
- * a browser can show a page that has not been ended.
+ * Closing that stream ends the page, and leaves `out` open. The data comes last, so a browser can
+ * show a page that has not been ended. A page shows the notices of notices_put().
  */
 MUST_CHECK struct pmukit_error *page_open(FILE *out, const struct web_asset *script, FILE **data);
 

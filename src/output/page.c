@@ -1,4 +1,4 @@
-#include "html/page.h"
+#include "output/page.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ static int end_page(void *cookie)
 	AUTO_FREE struct page *page = cookie;
 
 	fputs("</script>\n</body>\n</html>\n", page->out);
-	return page->out == stdout ? 0 : fclose(page->out);
+	return fflush(page->out);
 }
 
 struct pmukit_error *page_open(FILE *out, const struct web_asset *script, FILE **data)
