@@ -259,12 +259,13 @@ class Recording:
 
     def mmap2(
         self, pid, start, length, path, offset=0, *,
-        cpumode=USER, protection=5, flags=2, build_id=None, **options,
+        cpumode=USER, protection=5, flags=2, build_id=None, inode=(0, 0, 0), **options,
     ):  # fmt: skip
         """`build_id` is bytes. A map without PROT_EXEC (4) is a data map."""
 
         def body(pack):
-            identity = pack("B3x20s", len(build_id), build_id) if build_id else bytes(24)
+            file = pack("IIQ8x", *inode)
+            identity = pack("B3x20s", len(build_id), build_id) if build_id else file
             place = pack("iiQQQ", pid, max(pid, 0), start, length, offset)
             return place + identity + pack("II", protection, flags) + terminated(path)
 

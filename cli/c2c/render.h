@@ -3,9 +3,6 @@
 
 #include "sharing/sharing.h"
 
-/* Why no line is listed; NULL if some are. */
-const char *c2c_why_empty(const struct sharing *sharing);
-
 MUST_CHECK struct pmukit_error *c2c_print_text(const struct sharing *sharing);
 MUST_CHECK struct pmukit_error *c2c_print_csv(const struct sharing *sharing);
 void c2c_print_json(const struct sharing *sharing);

@@ -101,7 +101,8 @@ void c2c_put_members(struct json_writer *json, const struct sharing *sharing)
 	json_put_uint(json, "unresolved_samples", sharing->unresolved);
 	json_put_uint(json, "hitm_samples", sharing->with_hitm);
 	json_put_uint(json, "lines_found", sharing->lines_found);
-	json_put_string(json, "note", c2c_why_empty(sharing));
+	json_put_string(json, "note", sharing->note);
+	json_put_bool(json, "conclusive", sharing->is_conclusive);
 	json_begin_array(json, "lines");
 	vector_for_each(line, &sharing->lines)
 		put_line(json, sharing, line);

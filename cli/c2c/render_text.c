@@ -8,42 +8,7 @@
 
 #define MOST_THREADS_SHOWN 4
 #define MOST_SITES_SHOWN 3
-#define FEW_TIMER_SAMPLES 200
 #define ADVICE_WIDTH 96
-
-const char *c2c_why_empty(const struct sharing *sharing)
-{
-	static const char *const reasons[] = {
-		[BASIS_HITM] = "No contended cache lines: no line with HITM samples was seen in "
-			       "steady use by two threads at once.",
-		[BASIS_TIME] =
-			"No contended cache lines: no written line was seen in steady use by "
-			"two threads at once.",
-		[BASIS_NO_HITM] =
-			"The recording has no HITM samples: no sampled load found its line "
-			"modified in another core's cache.",
-		[BASIS_NO_SOURCES] = "The recording holds no memory information: every data source "
-				     "is N/A. Record with `pmukit c2c record`.",
-		[BASIS_FIRST_TOUCH] =
-			"Page-fault recordings cannot show sharing: they hold only the "
-			"first touch of each page.",
-		[BASIS_NO_SAMPLES] =
-			"No memory samples: the recording has none, or none passes the "
-			"filters.",
-	};
-
-	if (sharing->lines.count)
-		return NULL;
-	if (sharing->basis != BASIS_TIME)
-		return reasons[sharing->basis];
-	if (sharing->unresolved * 2 > sharing->total_weight)
-		return "Cannot tell: most samples have no exact address. `pmukit mem report` says "
-		       "why.";
-	if (sharing->total_weight < FEW_TIMER_SAMPLES)
-		return "No contended cache lines were seen, but so few samples can miss them: "
-		       "record for longer, or raise -F.";
-	return reasons[BASIS_TIME];
-}
 
 static void print_summary(const struct sharing *sharing)
 {
@@ -167,7 +132,7 @@ struct pmukit_error *c2c_print_text(const struct sharing *sharing)
 {
 	print_summary(sharing);
 	if (!sharing->lines.count)
-		printf("\n%s\n", c2c_why_empty(sharing));
+		printf("\n%s\n", sharing->note);
 	vector_for_each(line, &sharing->lines)
 		TRY(print_line(sharing, line));
 	if (sharing->lines_found > sharing->lines.count)

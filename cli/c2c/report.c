@@ -135,7 +135,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		vector_for_each(warning, object_store_notices(c2c.stream.objects))
 			print_notice("warning: %s", warning->line);
 	if (options.format != C2C_TABLE && !sharing->lines.count)
-		print_notice("%s", c2c_why_empty(sharing));
+		print_notice("%s", sharing->note);
 	return NULL;
 }
 

@@ -3,6 +3,7 @@
  * its .bss is anonymous or part of [heap], so only its code's mapping and its program headers can
  * tell.
  */
+#include "base/scan.h"
 #include "object/state.h"
 #include <elf.h>
 #include <sys/mman.h>
@@ -135,6 +136,8 @@ static struct pmukit_error *name_mapping(struct object_store *store, const struc
 		*object = store->main_stack;
 		return NULL;
 	}
+	if (binary->is_shared_data && skip_prefix(binary->path, "/dev/zero"))
+		return object_named(store, OBJECT_MAPPING, "[shared anon]", NULL, object);
 	return object_named(store, OBJECT_MAPPING, is_anonymous ? "[anon]" : binary->name, NULL,
 	                    object);
 }

@@ -1,11 +1,15 @@
 /* Follows each line through time, to learn which of its uses were at work together. */
 #include "sharing/state.h"
 
+#include "base/scan.h"
+
 /* Hardware samples few of a line's accesses, but a HITM is itself proof of a transfer. */
 #define HARDWARE_WINDOW_NS UINT64_C(100000000)
 /* Threads that run together get timer samples in turn. Time slices and hand-offs last longer. */
 #define TIMER_WINDOW_PERIODS 8
 #define SHORTEST_TIMER_WINDOW_NS UINT64_C(1000000)
+/* A server's lock may get one sample in a thousand, so its window is of its own samples. */
+#define LONGEST_TIMER_WINDOW_NS UINT64_C(1000000000)
 
 #define SHORTCUTS BIT(19)
 
@@ -25,24 +29,53 @@ struct line_bucket {
 
 #define SPACE_PHYSICAL (-2)
 #define SPACE_KERNEL (-3)
-#define SPACE_OF_FIRST_FILE (-4) /* And downwards, by the binary's id. */
+#define SPACE_OF_FIRST_FILE (-4) /* And downwards, by the id of the backing object. */
 
-static struct line_key line_of(const struct sharing *sharing, const struct memory_access *access)
+/*
+ * The inode says which memory it is, whatever the name. A System V segment has its id there, which
+ * may also be the number of a real inode. With no inode, only a file that is still there is known.
+ */
+static struct pmukit_error *find_backing(struct sharing *sharing, const struct binary *binary,
+                                         int32_t *space)
+{
+	const struct inode_id *inode = &binary->inode;
+	bool has_inode = inode->major || inode->minor;
+	bool goes_by_name = !has_inode || skip_prefix(binary->path, "/SYSV");
+	uint64_t key[] = { inode->major, inode->minor, inode->number,
+		           goes_by_name ? (uintptr_t)binary : 0 };
+	uint32_t id;
+
+	if (!has_inode && has_suffix(binary->path, " (deleted)"))
+		return NULL;
+	TRY(intern_add(&sharing->backing_keys, key, sizeof(key), &id));
+	*space = SPACE_OF_FIRST_FILE - (int32_t)id;
+	return NULL;
+}
+
+static struct pmukit_error *find_line(struct sharing *sharing, const struct memory_access *access,
+                                      struct line_key *key)
 {
 	const struct sample *sample = access->sample;
-	struct line_key key = { access->operand.address, sample->pid, access->method };
+	const struct mapping *shared = access->shared_file;
 
+	*key = (struct line_key){ access->operand.address, sample->pid, access->method };
 	if (access->method == METHOD_HARDWARE && sample->physical_address) {
-		key.address = sample->physical_address;
-		key.space = SPACE_PHYSICAL;
+		key->address = sample->physical_address;
+		key->space = SPACE_PHYSICAL;
 	} else if (access->place.object->kind == OBJECT_KERNEL) {
-		key.space = SPACE_KERNEL;
-	} else if (access->shared_file) {
-		key.address += access->shared_file->file_offset - access->shared_file->start;
-		key.space = SPACE_OF_FIRST_FILE - (int32_t)access->shared_file->binary->id;
+		key->space = SPACE_KERNEL;
+	} else if (shared) {
+		TRY(find_backing(sharing, shared->binary, &key->space));
+		if (key->space == sample->pid)
+			sharing->coverage.unidentified++;
+		else
+			key->address += shared->file_offset - shared->start;
+		sharing->coverage.in_shared_memory++;
+	} else if (access->place.object->kind == OBJECT_UNKNOWN) {
+		sharing->coverage.unidentified++;
 	}
-	key.address &= ~(uint64_t)(sharing->line_size - 1);
-	return key;
+	key->address &= ~(uint64_t)(sharing->line_size - 1);
+	return NULL;
 }
 
 /* With no instruction to say how wide the access was, it reaches to the end of its field. */
@@ -166,6 +199,20 @@ static void count_access(struct sharing_counts *counts, const struct line_sample
 		counts->hitm_local++;
 }
 
+/* The usual gap is updated last, so that a pause before a hand-off does not widen its window. */
+static uint64_t widen_window(struct line_history *history, const struct line_sample *seen)
+{
+	uint64_t window = MIN(TIMER_WINDOW_PERIODS * history->usual_gap, LONGEST_TIMER_WINDOW_NS);
+
+	if (history->time && seen->time > history->time)
+		history->usual_gap = (3 * history->usual_gap +
+		                      MIN(seen->time - history->time, LONGEST_TIMER_WINDOW_NS)) /
+		                     4;
+	history->time = seen->time;
+	return seen->line.method == METHOD_TIMER && seen->is_parallel ? MAX(window, seen->window)
+	                                                              : seen->window;
+}
+
 static struct pmukit_error *follow(struct sharing *sharing, const struct line_sample *seen)
 {
 	struct use_key key = {
@@ -180,7 +227,8 @@ static struct pmukit_error *follow(struct sharing *sharing, const struct line_sa
 	TRY(find_use(sharing, &key, seen, &id));
 
 	struct line_use *use = &sharing->uses.items[id];
-	uint64_t own_sequence = seen->time <= use->time + seen->window ? use->sequence : 0;
+	uint64_t window = widen_window(&sharing->histories.items[use->line], seen);
+	uint64_t own_sequence = seen->time <= use->time + window ? use->sequence : 0;
 	struct recent_use now = {
 		.time = seen->time,
 		.sequence = seen->sequence,
@@ -195,7 +243,7 @@ static struct pmukit_error *follow(struct sharing *sharing, const struct line_sa
 	use->time = seen->time;
 	use->sequence = seen->sequence;
 	use->place = seen->place;
-	count_access(&use->counts, seen, meet_others(sharing, &now, own_sequence, seen->window));
+	count_access(&use->counts, seen, meet_others(sharing, &now, own_sequence, window));
 	return NULL;
 }
 
@@ -243,10 +291,35 @@ static struct pmukit_error *add_line_sample(struct sharing *sharing, const struc
 	return NULL;
 }
 
+/* Returns whether another thread has just been sampled on another CPU. */
+static bool note_coverage(struct sharing_coverage *coverage, const struct memory_access *access)
+{
+	const struct sample *sample = access->sample;
+	struct running_thread now = { sample->time, sample->pid, sample->tid, sample->cpu };
+	struct running_thread *latest = &coverage->latest, *other = &coverage->elsewhere;
+
+	if (latest->time) {
+		coverage->has_threads |= now.tid != latest->tid;
+		coverage->has_processes |= now.pid != latest->pid;
+		if (now.cpu == NO_ID ? now.tid != latest->tid : now.cpu != latest->cpu)
+			*other = *latest;
+	}
+	*latest = now;
+
+	bool is_parallel =
+		other->time && other->tid != now.tid && now.time <= other->time + window_of(access);
+
+	coverage->parallel += is_parallel;
+	coverage->loads += access->method == METHOD_HARDWARE && !access->source->is_store;
+	coverage->with_snoop += strcmp(access->source->snoop, "N/A") != 0;
+	return is_parallel;
+}
+
 struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_access *access)
 {
 	const struct sample *sample = access->sample;
 	enum recovery_outcome outcome = access->operand.outcome;
+	bool is_parallel = note_coverage(&sharing->coverage, access);
 
 	sharing->samples++;
 	sharing->samples_by_method[access->method]++;
@@ -259,7 +332,6 @@ struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_
 
 	unsigned offset = access->operand.address & (sharing->line_size - 1);
 	struct line_sample seen = {
-		.line = line_of(sharing, access),
 		.address = access->operand.address,
 		.time = sample->time,
 		.sequence = sharing->samples,
@@ -271,10 +343,12 @@ struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_
 		.size = size_in_line(access, sharing->line_size - offset),
 		.reads = access->operand.reads,
 		.writes = access->operand.writes || access->operand.is_locked,
+		.is_parallel = is_parallel,
 		.is_hitm = access->source->is_hitm,
 		.is_on_chip = access->source->is_on_chip,
 		.is_other_socket = access->source->is_other_socket,
 	};
 
+	TRY(find_line(sharing, access, &seen.line));
 	return add_line_sample(sharing, &seen);
 }

@@ -251,6 +251,9 @@ struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *anal
 	}
 	vector_sort(&candidates, compare_candidates);
 	sharing->lines_found = candidates.count;
+	sharing->is_conclusive = true;
+	if (!candidates.count)
+		return sharing_explain_none(sharing, analysis->header);
 	if (limit)
 		candidates.count = MIN(candidates.count, limit);
 	vector_for_each(candidate, &candidates) {
@@ -278,5 +281,6 @@ void sharing_free(struct sharing *sharing)
 	vector_free(&sharing->histories);
 	intern_table_free(&sharing->use_keys);
 	intern_table_free(&sharing->line_keys);
+	intern_table_free(&sharing->backing_keys);
 	arena_free(&sharing->arena);
 }

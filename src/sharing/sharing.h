@@ -60,6 +60,18 @@ struct contended_line {
 	const char *advice;
 };
 
+/* Whether the samples could have shown contention. */
+struct sharing_coverage {
+	bool has_threads, has_processes; /* More than one. */
+	uint64_t parallel;               /* Samples taken while a thread ran on another CPU. */
+	uint64_t loads, with_snoop, in_shared_memory;
+	uint64_t unidentified; /* In memory that other processes may share, unknown to us. */
+	struct running_thread {
+		uint64_t time;
+		int32_t pid, tid, cpu;
+	} latest, elsewhere;
+};
+
 /* Zero it and set `line_size`, a power of two. It points into the stream: free that afterwards. */
 struct sharing {
 	unsigned line_size;
@@ -68,13 +80,16 @@ struct sharing {
 	enum sharing_basis basis;
 	VECTOR(struct contended_line) lines; /* Heaviest first. */
 	size_t lines_found;                  /* Before the limit. */
+	const char *note;                    /* Why there are no lines; NULL if there are some. */
+	bool is_conclusive;                  /* There are lines, or they could have been seen. */
 	uint64_t samples;
 	uint64_t unresolved;   /* Timer samples whose access, if any, has no exact address. */
 	uint64_t total_weight; /* All HITM samples, or all timer samples. */
 
 	uint64_t samples_by_method[METHOD_FIRST_TOUCH + 1];
 	uint64_t with_source, with_hitm;
-	struct intern_table use_keys, line_keys;
+	struct sharing_coverage coverage;
+	struct intern_table use_keys, line_keys, backing_keys;
 	struct line_bucket *buckets, *waiting_bucket;
 	struct line_sample *waiting; /* Not yet counted, if it has a bucket. */
 	VECTOR(struct line_sample) held;

@@ -26,6 +26,7 @@ struct line_sample {
 	uint32_t earlier; /* Those that a bucket holds are a list. */
 	uint16_t size;
 	bool reads, writes, is_hitm, is_on_chip, is_other_socket;
+	bool is_parallel; /* Another thread was running on another CPU. */
 };
 
 struct use_key {
@@ -63,6 +64,7 @@ struct line_history {
 	uint32_t recent_count;
 	/* How often a thread came back to the line and found that another had been there. */
 	uint64_t returns;
+	uint64_t time, usual_gap; /* Of its latest sample, and between its samples. */
 	struct recent_use recent[RECENT_USES];
 };
 
@@ -90,3 +92,6 @@ MUST_CHECK struct pmukit_error *sharing_count_waiting(struct sharing *sharing);
 MUST_CHECK struct pmukit_error *sharing_judge(struct use_vector *uses, unsigned line_size);
 MUST_CHECK struct pmukit_error *sharing_advise(struct sharing *sharing,
                                                struct contended_line *line);
+/* For a result with no lines: sets `note` and `is_conclusive`. */
+MUST_CHECK struct pmukit_error *sharing_explain_none(struct sharing *sharing,
+                                                     const struct recording_header *header);

@@ -207,14 +207,17 @@ static enum binary_kind kind_of(const struct task_record *record)
 	return record->name[0] == '[' ? BINARY_MEMORY : BINARY_FILE;
 }
 
-/* Only a name that still leads to its file tells one from another: memfds and segments repeat
- * theirs. */
+/* What a driver maps is its own affair, and all anonymous inodes have one number. */
 static bool is_shared_data(const struct task_record *record)
 {
-	return kind_of(record) == BINARY_FILE && record->flags & MAP_SHARED &&
-	       !(record->protection & PROT_EXEC) && record->name[0] == '/' &&
-	       !has_suffix(record->name, DELETED) &&
-	       (!skip_prefix(record->name, "/dev/") || skip_prefix(record->name, "/dev/shm/"));
+	const char *name = record->name;
+
+	if (!(record->flags & MAP_SHARED) || record->protection & PROT_EXEC)
+		return false;
+	if (skip_prefix(name, "/dev/"))
+		return has_suffix(name, DELETED) || skip_prefix(name, "/dev/shm/") ||
+		       skip_prefix(name, "/dev/hugepages/");
+	return (name[0] == '/' && name[1] != '/') || skip_prefix(name, "[anon_shmem:");
 }
 
 static void name_kernel(struct symbol_store *store, struct binary *binary)

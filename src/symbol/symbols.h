@@ -33,7 +33,7 @@ struct binary {
 	const char *name; /* As perf report does: "libc.so.6", "[ext4]", "[JIT] tid 7". */
 	struct build_id build_id;
 	struct inode_id inode;            /* Of its mappings that came without a build id. */
-	bool is_shared_data;              /* Every process that maps it sees the same memory. */
+	bool is_shared_data;              /* Mapped so that other processes can share it. */
 	struct binary_contents *contents; /* The store's own. */
 	_Atomic bool has_history;         /* See binary_changes_over_time(). */
 };

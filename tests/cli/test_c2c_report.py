@@ -261,3 +261,45 @@ def test_processes_share_the_lines_of_a_file_that_both_map_as_shared(report, pat
             touch(data, 1, 0x13008, data_source, pid=11)
     lines = [(line["object"], line["verdict"]) for line in report(data)["lines"]]
     assert lines == [("ring", "false-sharing")] * found
+
+
+@pytest.mark.parametrize(
+    "first, second, found",
+    [
+        (("/dev/zero (deleted)", 7), ("/dev/zero (deleted)", 7), 1),
+        (("/dev/zero (deleted)", 7), ("/dev/zero (deleted)", 8), 0),
+        (("/memfd:ring (deleted)", 7), ("/memfd:ring (deleted)", 7), 1),
+        (("/SYSV00000000 (deleted)", 0), ("/SYSV00000000 (deleted)", 0), 1),
+        (("/SYSV00000000 (deleted)", 7), ("/dev/zero (deleted)", 7), 0),
+        (("/dev/shm/ring", 7), ("/dev/shm/ring (deleted)", 7), 1),
+        (("anon_inode:[io_uring]", 7), ("anon_inode:[io_uring]", 7), 0),
+    ],
+)
+def test_shared_memory_is_known_by_its_inode(report, first, second, found):
+    data = recording()
+    for pid, (path, number) in (10, first), (11, second):
+        data.mmap2(pid, LINE, 0x1000, path, protection=3, flags=1, inode=(0, 1, number))
+    for data_source in [HITM, STORE] * 20:
+        touch(data, 0, 0, data_source)
+        touch(data, 1, 8, data_source, pid=11)
+    result = report(data)
+    assert len(result["lines"]) == found and result["conclusive"]
+
+
+def test_no_contention_is_said_only_where_it_could_have_been_seen(report):
+    strangers = recording()
+    for _ in range(20):
+        touch(strangers, 0, 0, HITM)
+        touch(strangers, 1, 8, HITM, pid=11)
+    for data, words in [
+        (fight(recording(), [0]), "only one thread"),
+        (fight(recording(), [0, 8], cpu=0), "on two CPUs at once"),
+        (fight(recording(), [0, 8], sources=[STORE]), "only loads show HITM"),
+        (fight(recording(), [0, 8], sources=[LOAD]), "how it was snooped"),
+        (strangers, "which memory its processes share"),
+    ]:
+        result = report(data)
+        assert result["note"].startswith("Cannot tell") and words in result["note"]
+        assert not result["conclusive"]
+    result = report(fight(recording(), [0, 64]))
+    assert result["note"].startswith("No contended") and result["conclusive"]

@@ -176,3 +176,44 @@ def test_an_empty_report_says_when_it_cannot_tell(tmp_path):
     assert "record for longer" in run("c2c", "report", "-i", data).stdout
     program.unlink()
     assert "Cannot tell" in run("c2c", "report", "-i", data).stdout
+
+
+@needs_two_cpus
+@pytest.mark.parametrize(
+    "memory, name",
+    [
+        ("mmap(0, 4096, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0)", "[shared anon]"),
+        ("mmap(0, 4096, 3, MAP_SHARED, file, 0)", "memfd:pair"),
+        ("shmat(segment, 0, 0)", "SYSV"),
+    ],
+)
+def test_processes_contend_in_shared_memory(tmp_path, memory, name):
+    """Where it can, each process maps the memory for itself, at an address of its own."""
+    source = f"""
+    #define _GNU_SOURCE
+    #include <sched.h>
+    #include <sys/mman.h>
+    #include <sys/shm.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    int main(void) {{
+        int file = memfd_create("pair", 0), segment = shmget(IPC_PRIVATE, 4096, 0600);
+        long *pair = ftruncate(file, 4096) ? 0 : {memory};
+        void *attached = shmat(segment, 0, 0);
+        shmctl(segment, IPC_RMID, 0);
+        int is_child = !fork(), skipped = 0;
+        if (is_child && {int(name != "[shared anon]")}) pair = {memory};
+        cpu_set_t allowed, one = {{ 0 }};
+        sched_getaffinity(0, sizeof(allowed), &allowed);
+        for (int cpu = 0; !CPU_COUNT(&one); cpu++)
+            if (CPU_ISSET(cpu, &allowed) && skipped++ == is_child) CPU_SET(cpu, &one);
+        sched_setaffinity(0, sizeof(one), &one);
+        for (int i = 0; i < 12000000; i++) __sync_fetch_and_add(pair + is_child, 1);
+        wait(0);
+        return !attached;
+    }}
+    """
+    execute(tool("gcc"), "-O2", "-g", "-o", tmp_path / "pair", "-xc", "-", input=source)
+    line = contended(tmp_path, tmp_path / "pair")
+    assert line["verdict"] == "false-sharing" and name in line["object"]
+    assert len({thread["pid"] for thread in line["threads"]}) == 2
