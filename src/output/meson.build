@@ -7,6 +7,7 @@ output_sources += files(
   'openmetrics.c',
   'output.c',
   'page.c',
+  'padded.c',
   'pager.c',
   'progress.c',
   'table.c',

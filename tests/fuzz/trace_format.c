@@ -1,6 +1,6 @@
 /* A tracepoint's format, and after a NUL the data of a sample to print with it. */
 #include "fuzz.h"
-#include "script/trace_print.h"
+#include "tracepoint/print.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,11 +1,11 @@
-#include "script/places.h"
-#include "script/columns.h"
+#include "script/addresses.h"
+#include "output/padded.h"
 #include "script/fields.h"
 
 #define RECENT_BITS 14
 #define ADDRESS_WIDTH 16
 
-_Static_assert(sizeof(struct place_style) == sizeof(uint64_t), "a style is one word of a key");
+_Static_assert(sizeof(struct address_style) == sizeof(uint64_t), "a style is one word of a key");
 
 /* Saves the walk through the address space for an address that was met lately. */
 struct recent_place {
@@ -15,7 +15,7 @@ struct recent_place {
 };
 
 struct place {
-	struct place_style style;
+	struct address_style style;
 	struct binary *binary;
 	uint64_t shown_address;
 	struct symbol *symbol;
@@ -23,12 +23,12 @@ struct place {
 	uint64_t binary_address;
 };
 
-void places_free(struct places *places)
+void address_texts_free(struct address_texts *texts)
 {
-	free(TAKE(places->recent));
-	intern_table_free(&places->keys);
-	vector_free(&places->texts);
-	arena_free(&places->arena);
+	free(TAKE(texts->recent));
+	intern_table_free(&texts->keys);
+	vector_free(&texts->texts);
+	arena_free(&texts->arena);
 }
 
 uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
@@ -39,39 +39,39 @@ uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
 
 static void add_symbol(struct text *out, const struct place *place, const char *name)
 {
-	if (!(place->style.fields & FIELD_SYMBOL))
+	if (!(place->style.fields & SCRIPT_SYMBOL))
 		return;
-	if (place->style.form != PLACE_BRANCH)
+	if (place->style.form != ADDRESS_OF_BRANCH)
 		text_add_char(out, ' ');
-	add_name(out, name ?: "[unknown]", 0);
-	if (place->symbol && place->style.fields & FIELD_SYMBOL_OFFSET) {
+	text_add_name(out, name ?: "[unknown]", 0);
+	if (place->symbol && place->style.fields & SCRIPT_SYMBOL_OFFSET) {
 		text_add(out, "+0x");
-		add_hex(out, place->symbol_offset, 0);
+		text_add_hex(out, place->symbol_offset, 0);
 	}
 }
 
 static void add_binary(struct text *out, const struct place *place)
 {
-	if (!(place->style.fields & FIELD_BINARY))
+	if (!(place->style.fields & SCRIPT_BINARY))
 		return;
-	text_add(out, place->style.form == PLACE_BRANCH ? "(" : " (");
-	add_name(out, place->binary ? place->binary->path : "[unknown]", 0);
+	text_add(out, place->style.form == ADDRESS_OF_BRANCH ? "(" : " (");
+	text_add_name(out, place->binary ? place->binary->path : "[unknown]", 0);
 	text_add_char(out, ')');
 }
 
 static void add_source_line(struct text *out, const struct place *place,
                             const struct source_frame *source)
 {
-	if (!(place->style.fields & FIELD_SOURCE_LINE) || !place->binary)
+	if (!(place->style.fields & SCRIPT_SOURCE_LINE) || !place->binary)
 		return;
 	text_add(out, "\n  ");
 	if (source && source->file) {
-		add_name(out, basename(source->file), 0);
+		text_add_name(out, basename(source->file), 0);
 		text_printf(out, ":%u", source->line);
 	} else {
-		add_name(out, place->binary->name, 0);
+		text_add_name(out, place->binary->name, 0);
 		text_add_char(out, '[');
-		add_hex(out, place->binary_address, 0);
+		text_add_hex(out, place->binary_address, 0);
 		text_add_char(out, ']');
 	}
 }
@@ -79,9 +79,9 @@ static void add_source_line(struct text *out, const struct place *place,
 static void add_function(struct text *out, const struct place *place, const char *name,
                          const struct source_frame *source, bool is_inlined)
 {
-	if (place->style.form == PLACE_FRAME) {
+	if (place->style.form == ADDRESS_OF_FRAME) {
 		text_add_char(out, '\t');
-		add_hex(out, place->shown_address, ADDRESS_WIDTH);
+		text_add_hex(out, place->shown_address, ADDRESS_WIDTH);
 	}
 	add_symbol(out, place, name);
 	if (!is_inlined)
@@ -89,7 +89,7 @@ static void add_function(struct text *out, const struct place *place, const char
 	add_source_line(out, place, source);
 	if (is_inlined)
 		text_add(out, " (inlined)");
-	if (place->style.form == PLACE_FRAME)
+	if (place->style.form == ADDRESS_OF_FRAME)
 		text_add_char(out, '\n');
 }
 
@@ -100,7 +100,7 @@ static struct pmukit_error *format_place(struct text *out, struct analysis *anal
 	AUTO_VECTOR struct source_frame_vector sources = { 0 };
 	size_t next = 0;
 
-	if (place->binary && (with_inlined || place->style.fields & FIELD_SOURCE_LINE))
+	if (place->binary && (with_inlined || place->style.fields & SCRIPT_SOURCE_LINE))
 		TRY(debug_source_frames(analysis->debug, place->binary, place->binary_address,
 		                        &sources));
 	for (; with_inlined && next + 1 < sources.count; next++)
@@ -131,7 +131,7 @@ static struct pmukit_error *locate_place(struct symbol_store *store, const struc
 	return NULL;
 }
 
-static uint64_t style_word(struct place_style style)
+static uint64_t style_word(struct address_style style)
 {
 	uint64_t word;
 
@@ -139,8 +139,8 @@ static uint64_t style_word(struct place_style style)
 	return word;
 }
 
-static struct pmukit_error *find_text(struct places *places, const struct mapping *mapping,
-                                      uint64_t address, struct place_style style,
+static struct pmukit_error *find_text(struct address_texts *texts, const struct mapping *mapping,
+                                      uint64_t address, struct address_style style,
                                       struct interned *text)
 {
 	bool is_file = mapping && (mapping->binary->kind == BINARY_FILE ||
@@ -153,39 +153,39 @@ static struct pmukit_error *find_text(struct places *places, const struct mappin
 		           style_word(style) };
 	uint32_t id;
 
-	TRY(intern_add(&places->keys, key, sizeof(key), &id));
-	if (id == places->texts.count) {
+	TRY(intern_add(&texts->keys, key, sizeof(key), &id));
+	if (id == texts->texts.count) {
 		AUTO_TEXT struct text made = { 0 };
 		const char *kept;
 
 		if (mapping)
-			TRY(locate_place(places->analysis->symbols, mapping, address, &place));
-		TRY(format_place(&made, places->analysis, &place));
-		TRY_ALLOC(kept = arena_string(&places->arena, text_string(&made)));
-		TRY(vector_push(&places->texts, (struct interned){ kept, made.length }));
+			TRY(locate_place(texts->analysis->symbols, mapping, address, &place));
+		TRY(format_place(&made, texts->analysis, &place));
+		TRY_ALLOC(kept = arena_string(&texts->arena, text_string(&made)));
+		TRY(vector_push(&texts->texts, (struct interned){ kept, made.length }));
 	}
-	*text = places->texts.items[id];
+	*text = texts->texts.items[id];
 	return NULL;
 }
 
-struct pmukit_error *add_place(struct text *out, struct places *places,
-                               const struct task_view *task, uint64_t address,
-                               struct place_style style)
+struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
+                                        const struct task_view *task, uint64_t address,
+                                        struct address_style style)
 {
-	if (!places->recent)
-		TRY_ALLOC(places->recent = calloc(BIT(RECENT_BITS), sizeof(*places->recent)));
+	if (!texts->recent)
+		TRY_ALLOC(texts->recent = calloc(BIT(RECENT_BITS), sizeof(*texts->recent)));
 
 	const struct address_space *space =
 		style.cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
 	uint64_t word = style_word(style);
 	uint64_t hash = (address + (uintptr_t)space + word) * HASH_MULTIPLIER;
-	struct recent_place *recent = &places->recent[hash >> (64 - RECENT_BITS)];
+	struct recent_place *recent = &texts->recent[hash >> (64 - RECENT_BITS)];
 
 	if (recent->address != address || recent->space != space || recent->style != word ||
 	    !recent->text.bytes) {
 		*recent =
 			(struct recent_place){ .space = space, .address = address, .style = word };
-		TRY(find_text(places, task_find(task, style.cpumode, address), address, style,
+		TRY(find_text(texts, task_find(task, style.cpumode, address), address, style,
 		              &recent->text));
 	}
 	text_add_bytes(out, recent->text.bytes, recent->text.length);

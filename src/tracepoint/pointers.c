@@ -1,6 +1,6 @@
 /* The kernel's %p and its extensions. */
 #include "base/scan.h"
-#include "script/trace_print.h"
+#include "tracepoint/print.h"
 #include <arpa/inet.h>
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
 #include "script/samples.h"
 #include "base/clock.h"
 #include "model/data_source.h"
-#include "script/columns.h"
+#include "output/padded.h"
 #include "script/hardware.h"
-#include "script/tracepoints.h"
+#include "tracepoint/tracepoints.h"
 
 #define COMM_WIDTH 16
 #define ID_WIDTH 5
@@ -20,11 +20,21 @@ static struct pmukit_error *make_labels(struct sample_printer *printer)
 	vector_for_each(format, &printer->events) {
 		format->name = names[format - printer->events.items];
 		text_truncate(&format->label, 0);
-		add_name(&format->label, format->name, widest);
+		text_add_name(&format->label, format->name, widest);
 		text_add(&format->label, ": ");
 		TRY(text_check(&format->label));
 	}
 	return NULL;
+}
+
+struct event_format script_event_format(const struct script_settings *settings,
+                                        const struct perf_event_attr *attr)
+{
+	bool has_stack = attr->sample_type & PERF_SAMPLE_CALLCHAIN && !settings->hide_stacks;
+	uint32_t fields = fields_of_event(&settings->fields, attr, has_stack);
+
+	return (struct event_format){ .fields = fields,
+		                      .shows_stack = has_stack && fields & SCRIPT_IP };
 }
 
 struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct analysis *analysis,
@@ -32,19 +42,10 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 {
 	const struct recording_header *header = analysis->header;
 
-	printer->analysis = printer->places.analysis = analysis;
+	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
-	for (size_t i = 0; i < header->events.count; i++) {
-		const struct perf_event_attr *attr = &header->events.items[i]->attr;
-		bool has_stack =
-			attr->sample_type & PERF_SAMPLE_CALLCHAIN && !settings->hide_stacks;
-		uint32_t fields = fields_of_event(&settings->fields, attr, has_stack);
-
-		TRY(vector_push(
-			&printer->events,
-			(struct event_format){ .fields = fields,
-		                               .shows_stack = has_stack && fields & FIELD_IP }));
-	}
+	vector_for_each(event, &header->events)
+		TRY(vector_push(&printer->events, script_event_format(settings, &(*event)->attr)));
 	return NULL;
 }
 
@@ -53,7 +54,7 @@ void sample_printer_free(struct sample_printer *printer)
 	vector_for_each(format, &printer->events)
 		text_free(&format->label);
 	vector_free(&printer->events);
-	places_free(&printer->places);
+	address_texts_free(&printer->texts);
 	tracepoints_free(TAKE(printer->tracepoints));
 	vector_free(&printer->scratch);
 }
@@ -61,40 +62,40 @@ void sample_printer_free(struct sample_printer *printer)
 static void add_task(struct text *out, const struct event_format *format,
                      const struct sample *sample, const struct task_view *task)
 {
-	uint32_t ids = format->fields & (FIELD_PID | FIELD_TID);
+	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
 	char buffer[COMM_BUFFER_SIZE];
 
-	if (format->fields & FIELD_COMM) {
-		add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
+	if (format->fields & SCRIPT_COMM) {
+		text_add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
 		text_add_char(out, ' ');
 	}
 	if (ids)
-		add_signed(out, ids & FIELD_PID ? sample->pid : sample->tid, ID_WIDTH);
-	if (ids == (FIELD_PID | FIELD_TID)) {
+		text_add_signed(out, ids & SCRIPT_PID ? sample->pid : sample->tid, ID_WIDTH);
+	if (ids == (SCRIPT_PID | SCRIPT_TID)) {
 		text_add_char(out, '/');
 
 		size_t start = out->length;
 
-		add_signed(out, sample->tid, 0);
-		add_spaces(out, out->length - start, ID_WIDTH);
+		text_add_signed(out, sample->tid, 0);
+		text_add_spaces(out, out->length - start, ID_WIDTH);
 	}
 	if (ids)
 		text_add_char(out, ' ');
-	if (format->fields & FIELD_CPU) {
+	if (format->fields & SCRIPT_CPU) {
 		text_add(out, sample->cpu < 0 ? "[-" : "[");
-		add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
+		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
 		text_add(out, "] ");
 	}
 }
 
 static void add_time(struct text *out, uint64_t time, bool nanoseconds)
 {
-	add_decimal(out, time / SECOND, 5, ' ');
+	text_add_decimal(out, time / SECOND, 5, ' ');
 	text_add_char(out, '.');
 	if (nanoseconds)
-		add_decimal(out, time % SECOND, 9, '0');
+		text_add_decimal(out, time % SECOND, 9, '0');
 	else
-		add_decimal(out, time % SECOND / 1000, 6, '0');
+		text_add_decimal(out, time % SECOND / 1000, 6, '0');
 	text_add(out, ": ");
 }
 
@@ -105,24 +106,24 @@ static bool is_page_fault(const struct perf_event_attr *attr)
 	                                            attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
-static struct pmukit_error *add_data_address(struct text *out, struct places *places,
+static struct pmukit_error *add_data_address(struct text *out, struct address_texts *texts,
                                              const struct sample *sample,
                                              const struct task_view *task, uint32_t fields)
 {
-	add_hex(out, sample->address, NUMBER_WIDTH);
+	text_add_hex(out, sample->address, NUMBER_WIDTH);
 	if (!is_page_fault(&sample->event->attr))
 		return NULL;
-	return add_place(
-		out, places, task, sample->address,
-		(struct place_style){ .fields = fields & ~FIELD_SOURCE_LINE,
-	                              .cpumode = cpumode_of_address(task, sample->address) });
+	return script_add_address(
+		out, texts, task, sample->address,
+		(struct address_style){ .fields = fields & ~SCRIPT_SOURCE_LINE,
+	                                .cpumode = cpumode_of_address(task, sample->address) });
 }
 
 static void add_data_source(struct text *out, struct sample_printer *printer, uint64_t value)
 {
 	size_t start = out->length;
 
-	add_hex(out, value, NUMBER_WIDTH);
+	text_add_hex(out, value, NUMBER_WIDTH);
 	text_add_char(out, ' ');
 	data_source_perf_text(value, out);
 	printer->data_source_width = MAX(printer->data_source_width, out->length - start);
@@ -141,10 +142,10 @@ static struct pmukit_error *add_stack(struct text *out, struct sample_printer *p
 	for (int depth = 0; depth < settings->most_frames && stack_walk_next(&walk); depth++) {
 		bool is_unwound = sample->stack_size && walk.stack.words != sample->callchain &&
 		                  walk.cpumode == PERF_RECORD_MISC_USER;
-		struct place_style style = {
+		struct address_style style = {
 			.fields = fields,
 			.cpumode = walk.cpumode,
-			.form = PLACE_FRAME,
+			.form = ADDRESS_OF_FRAME,
 			.is_return = walk.is_return && !is_unwound,
 			.with_inlined =
 				!settings->no_inlined && (is_unwound || settings->all_inlined),
@@ -152,8 +153,8 @@ static struct pmukit_error *add_stack(struct text *out, struct sample_printer *p
 
 		/* perf shows the last byte of the call when it unwinds, and otherwise the return.
 		 */
-		TRY(add_place(out, &printer->places, task,
-		              walk.address - (walk.is_return && is_unwound), style));
+		TRY(script_add_address(out, &printer->texts, task,
+		                       walk.address - (walk.is_return && is_unwound), style));
 	}
 	return NULL;
 }
@@ -165,14 +166,14 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
 	if (format->shows_stack)
 		return add_stack(out, printer, sample, task, format->fields);
 	text_add_char(out, ' ');
-	add_hex(out, sample->ip, NUMBER_WIDTH);
-	return add_place(
-		out, &printer->places, task, sample->ip,
-		(struct place_style){ .fields = format->fields, .cpumode = sample->cpumode });
+	text_add_hex(out, sample->ip, NUMBER_WIDTH);
+	return script_add_address(
+		out, &printer->texts, task, sample->ip,
+		(struct address_style){ .fields = format->fields, .cpumode = sample->cpumode });
 }
 
-struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer,
-                                const struct sample *sample, const struct task_view *task)
+struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,
+                                       const struct sample *sample, const struct task_view *task)
 {
 	const struct event_format *format = &printer->events.items[sample->event->index];
 	uint32_t fields = format->fields;
@@ -183,35 +184,35 @@ struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer
 	if (format->name != printer->analysis->event_names[sample->event->index])
 		TRY(make_labels(printer));
 	add_task(out, format, sample, task);
-	if (fields & FIELD_TIME)
+	if (fields & SCRIPT_TIME)
 		add_time(out, sample->time, printer->settings->nanoseconds);
-	if (fields & FIELD_PERIOD) {
-		add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
+	if (fields & SCRIPT_PERIOD) {
+		text_add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
 		text_add_char(out, ' ');
 	}
-	if (fields & FIELD_EVENT)
+	if (fields & SCRIPT_EVENT)
 		text_add_bytes(out, format->label.data, format->label.length);
-	if (fields & FIELD_TRACE && sample->raw_size) {
+	if (fields & SCRIPT_TRACE && sample->raw_size) {
 		if (!printer->tracepoints)
 			TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
-		TRY(add_trace(out, printer->tracepoints, sample, task));
+		TRY(tracepoints_print(out, printer->tracepoints, sample, task));
 	}
-	if (fields & FIELD_ADDRESS)
-		TRY(add_data_address(out, &printer->places, sample, task, fields));
-	if (fields & FIELD_DATA_SOURCE)
+	if (fields & SCRIPT_ADDRESS)
+		TRY(add_data_address(out, &printer->texts, sample, task, fields));
+	if (fields & SCRIPT_DATA_SOURCE)
 		add_data_source(out, printer, sample->data_source);
-	if (fields & FIELD_WEIGHT)
-		add_decimal(out, sample->weight, NUMBER_WIDTH, ' ');
-	if (fields & FIELD_INSTRUCTION_LATENCY)
-		add_decimal(out, sample->instruction_latency, NUMBER_WIDTH, ' ');
-	if (fields & FIELD_IP)
+	if (fields & SCRIPT_WEIGHT)
+		text_add_decimal(out, sample->weight, NUMBER_WIDTH, ' ');
+	if (fields & SCRIPT_INSTRUCTION_LATENCY)
+		text_add_decimal(out, sample->instruction_latency, NUMBER_WIDTH, ' ');
+	if (fields & SCRIPT_IP)
 		TRY(add_code(out, printer, format, sample, task));
-	if (fields & FIELD_REGISTERS)
-		add_registers(out, printer->analysis->header->arch, sample);
-	if (fields & (FIELD_BRANCHES | FIELD_BRANCH_SYMBOLS))
-		TRY(add_branches(out, &printer->places, sample, task, fields));
-	if (fields & FIELD_PHYSICAL_ADDRESS)
-		add_hex(out, sample->physical_address, NUMBER_WIDTH);
+	if (fields & SCRIPT_REGISTERS)
+		script_add_registers(out, printer->analysis->header->arch, sample);
+	if (fields & (SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
+		TRY(script_add_branches(out, &printer->texts, sample, task, fields));
+	if (fields & SCRIPT_PHYSICAL_ADDRESS)
+		text_add_hex(out, sample->physical_address, NUMBER_WIDTH);
 	text_add_char(out, '\n');
 	return text_check(out);
 }

@@ -1,8 +1,8 @@
-#include "script/tracepoints.h"
+#include "tracepoint/tracepoints.h"
 #include "base/cursor.h"
 #include "base/scan.h"
-#include "script/columns.h"
-#include "script/trace_print.h"
+#include "output/padded.h"
+#include "tracepoint/print.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
 #define ID_LABEL "\nID:"
@@ -164,8 +164,8 @@ static bool fits(const struct trace_format *format, const struct trace_record *r
 	return format->field_count;
 }
 
-struct pmukit_error *add_trace(struct text *out, struct tracepoints *tracepoints,
-                               const struct sample *sample, const struct task_view *task)
+struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
+                                       const struct sample *sample, const struct task_view *task)
 {
 	struct trace_printer *printer = &tracepoints->printer;
 	uint64_t id = sample->event->attr.config;
@@ -190,6 +190,6 @@ struct pmukit_error *add_trace(struct text *out, struct tracepoints *tracepoints
 		return NULL;
 	}
 	trace_print(printer, &tracepoint->format);
-	add_name(out, text_string(&printer->line), 0);
+	text_add_name(out, text_string(&printer->line), 0);
 	return text_check(&printer->line);
 }

@@ -1,6 +1,6 @@
 /* C's arithmetic, on the fields of one sample. */
 #include "base/cursor.h"
-#include "script/trace_format.h"
+#include "tracepoint/format.h"
 
 static const struct trace_value unknown = { .kind = TRACE_UNKNOWN };
 static const struct trace_type int_type = { 4, true };

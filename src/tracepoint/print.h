@@ -4,7 +4,7 @@
 #include "base/intern.h"
 #include "base/text.h"
 #include "profile/tasks.h"
-#include "script/trace_format.h"
+#include "tracepoint/format.h"
 
 /* Strings in the kernel's memory that fields point to. */
 struct kernel_strings {
@@ -23,7 +23,7 @@ struct trace_printer {
 /* Replaces `line`. What its format cannot print is shown as name=value for each field. */
 void trace_print(struct trace_printer *printer, const struct trace_format *format);
 
-/* trace_pointers.c. `*at` follows "%p", and is moved past the letters that say what it points to.
+/* pointers.c. `*at` follows "%p", and is moved past the letters that say what it points to.
  */
 bool trace_add_pointer(struct trace_printer *printer, const char **at, struct trace_value value);
 /* `count` bytes as two digits each. */

@@ -90,17 +90,17 @@ struct trace_record {
 	uint8_t long_size;
 };
 
-/* trace_format.c. It changes `text`, and points into it. */
+/* format.c. It changes `text`, and points into it. */
 MUST_CHECK struct pmukit_error *trace_format_parse(struct trace_format *format, char *text,
                                                    uint8_t long_size, struct arena *arena);
 /* By C's names and the kernel's. */
 struct trace_type trace_type_named(const char *words, size_t length, uint8_t long_size);
 
-/* trace_parse.c. Sets the format's `print` from its fields and `text`. */
+/* parse.c. Sets the format's `print` from its fields and `text`. */
 MUST_CHECK struct pmukit_error *trace_parse_print(struct trace_format *format, const char *text,
                                                   uint8_t long_size, struct arena *arena);
 
-/* trace_value.c */
+/* value.c */
 struct trace_value trace_number(uint64_t bits, struct trace_type type);
 /* Unknown if it is not within the record. */
 struct trace_value trace_field_value(const struct trace_field *field,

@@ -2,16 +2,8 @@
 #pragma once
 
 #include "profile/stacks.h"
-#include "script/fields.h"
-#include "script/places.h"
-
-struct script_settings {
-	struct field_choice fields;
-	bool nanoseconds;
-	bool hide_stacks;
-	bool all_inlined, no_inlined; /* With neither, only unwound frames show inlined calls. */
-	int most_frames;
-};
+#include "script/addresses.h"
+#include "script/script.h"
 
 struct event_format {
 	uint32_t fields; /* With none, its samples are left out. */
@@ -20,12 +12,15 @@ struct event_format {
 	struct text label;
 };
 
+struct event_format script_event_format(const struct script_settings *settings,
+                                        const struct perf_event_attr *attr);
+
 /* Zero it. */
 struct sample_printer {
 	struct analysis *analysis;
 	const struct script_settings *settings;
 	VECTOR(struct event_format) events;
-	struct places places;
+	struct address_texts texts;
 	struct tracepoints *tracepoints; /* NULL until one is met. */
 	struct address_vector scratch;
 	size_t data_source_width; /* The widest so far, to which perf pads the rest. */
@@ -36,6 +31,6 @@ MUST_CHECK struct pmukit_error *sample_printer_start(struct sample_printer *prin
                                                      const struct script_settings *settings);
 void sample_printer_free(struct sample_printer *printer);
 
-MUST_CHECK struct pmukit_error *add_sample(struct text *out, struct sample_printer *printer,
-                                           const struct sample *sample,
-                                           const struct task_view *task);
+MUST_CHECK struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,
+                                                  const struct sample *sample,
+                                                  const struct task_view *task);

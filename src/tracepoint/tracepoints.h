@@ -10,6 +10,6 @@ MUST_CHECK struct pmukit_error *tracepoints_create(struct analysis *analysis,
                                                    struct tracepoints **tracepoints);
 void tracepoints_free(struct tracepoints *tracepoints);
 
-MUST_CHECK struct pmukit_error *add_trace(struct text *out, struct tracepoints *tracepoints,
-                                          const struct sample *sample,
-                                          const struct task_view *task);
+MUST_CHECK struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
+                                                  const struct sample *sample,
+                                                  const struct task_view *task);

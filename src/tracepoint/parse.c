@@ -1,7 +1,7 @@
 /* The part of C that follows "print fmt:". After a fault, every function returns NULL. */
 #include "base/scan.h"
 #include "base/text.h"
-#include "script/trace_format.h"
+#include "tracepoint/format.h"
 #include <string.h>
 
 #define MOST_NESTING 200

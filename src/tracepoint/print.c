@@ -1,6 +1,6 @@
-#include "script/trace_print.h"
+#include "tracepoint/print.h"
 #include "base/scan.h"
-#include "script/columns.h"
+#include "output/padded.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -143,7 +143,7 @@ static void fit_column(struct text *line, size_t start, const struct conversion 
 
 	size_t length = line->length - start;
 
-	add_spaces(line, length, abs(conversion->width));
+	text_add_spaces(line, length, abs(conversion->width));
 
 	size_t padding = line->length - start - length;
 

@@ -1,4 +1,4 @@
-#include "script/trace_format.h"
+#include "tracepoint/format.h"
 #include "base/scan.h"
 #include <string.h>
 

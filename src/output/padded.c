@@ -1,4 +1,4 @@
-#include "script/columns.h"
+#include "output/padded.h"
 #include "output/escape.h"
 #include <string.h>
 
@@ -21,22 +21,22 @@ static inline void add_number(struct text *out, uint64_t value, unsigned base, b
 	text_add_bytes(out, room + start, sizeof(room) - start);
 }
 
-void add_decimal(struct text *out, uint64_t value, size_t width, char padding)
+void text_add_decimal(struct text *out, uint64_t value, size_t width, char padding)
 {
 	add_number(out, value, 10, false, width, padding);
 }
 
-void add_signed(struct text *out, int32_t value, size_t width)
+void text_add_signed(struct text *out, int32_t value, size_t width)
 {
 	add_number(out, (uint64_t)llabs(value), 10, value < 0, width, ' ');
 }
 
-void add_hex(struct text *out, uint64_t value, size_t width)
+void text_add_hex(struct text *out, uint64_t value, size_t width)
 {
 	add_number(out, value, 16, false, width, ' ');
 }
 
-void add_spaces(struct text *out, size_t used, size_t width)
+void text_add_spaces(struct text *out, size_t used, size_t width)
 {
 	static const char spaces[] = "                ";
 
@@ -44,17 +44,17 @@ void add_spaces(struct text *out, size_t used, size_t width)
 		text_add_bytes(out, spaces, MIN(width - used, sizeof(spaces) - 1));
 }
 
-void add_name(struct text *out, const char *name, size_t width)
+void text_add_name(struct text *out, const char *name, size_t width)
 {
 	size_t plain = 0;
 
 	while (name[plain] >= ' ' && name[plain] <= '~')
 		plain++;
 	if (name[plain]) {
-		add_spaces(out, visible_width(name), width);
+		text_add_spaces(out, visible_width(name), width);
 		text_add_visible(out, name);
 		return;
 	}
-	add_spaces(out, plain, width);
+	text_add_spaces(out, plain, width);
 	text_add_bytes(out, name, plain);
 }

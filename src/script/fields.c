@@ -1,14 +1,13 @@
 #include "script/fields.h"
 #include "base/scan.h"
 #include "base/suggest.h"
-#include "options.h"
 #include <string.h>
 
-#define TASK_FIELDS (FIELD_COMM | FIELD_TID | FIELD_CPU | FIELD_TIME | FIELD_EVENT)
-#define CODE_FIELDS (FIELD_IP | FIELD_SYMBOL | FIELD_SYMBOL_OFFSET | FIELD_BINARY)
+#define TASK_FIELDS (SCRIPT_COMM | SCRIPT_TID | SCRIPT_CPU | SCRIPT_TIME | SCRIPT_EVENT)
+#define CODE_FIELDS (SCRIPT_IP | SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET | SCRIPT_BINARY)
 #define MEMORY_FIELDS \
-	(FIELD_ADDRESS | FIELD_DATA_SOURCE | FIELD_WEIGHT | FIELD_INSTRUCTION_LATENCY | \
-	 FIELD_PHYSICAL_ADDRESS)
+	(SCRIPT_ADDRESS | SCRIPT_DATA_SOURCE | SCRIPT_WEIGHT | SCRIPT_INSTRUCTION_LATENCY | \
+	 SCRIPT_PHYSICAL_ADDRESS)
 
 static const struct field_name {
 	const char *name;
@@ -16,27 +15,27 @@ static const struct field_name {
 	uint64_t sampled_as; /* Any of these will do; 0 if it needs none. */
 	const char *record_option;
 } names[] = {
-	{ "comm", FIELD_COMM, 0, NULL },
-	{ "pid", FIELD_PID, PERF_SAMPLE_TID, NULL },
-	{ "tid", FIELD_TID, PERF_SAMPLE_TID, NULL },
-	{ "cpu", FIELD_CPU, PERF_SAMPLE_CPU, "-a or -C" },
-	{ "time", FIELD_TIME, PERF_SAMPLE_TIME, NULL },
-	{ "period", FIELD_PERIOD, 0, NULL },
-	{ "event", FIELD_EVENT, 0, NULL },
-	{ "trace", FIELD_TRACE, 0, NULL },
-	{ "addr", FIELD_ADDRESS, PERF_SAMPLE_ADDR, "-d" },
-	{ "data_src", FIELD_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "-d" },
-	{ "weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
-	{ "ins_lat", FIELD_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W" },
-	{ "ip", FIELD_IP, PERF_SAMPLE_IP, NULL },
-	{ "sym", FIELD_SYMBOL, 0, NULL },
-	{ "symoff", FIELD_SYMBOL_OFFSET, 0, NULL },
-	{ "dso", FIELD_BINARY, 0, NULL },
-	{ "srcline", FIELD_SOURCE_LINE, PERF_SAMPLE_IP, NULL },
-	{ "uregs", FIELD_REGISTERS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
-	{ "brstack", FIELD_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b" },
-	{ "brstacksym", FIELD_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b" },
-	{ "phys_addr", FIELD_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, NULL },
+	{ "comm", SCRIPT_COMM, 0, NULL },
+	{ "pid", SCRIPT_PID, PERF_SAMPLE_TID, NULL },
+	{ "tid", SCRIPT_TID, PERF_SAMPLE_TID, NULL },
+	{ "cpu", SCRIPT_CPU, PERF_SAMPLE_CPU, "-a or -C" },
+	{ "time", SCRIPT_TIME, PERF_SAMPLE_TIME, NULL },
+	{ "period", SCRIPT_PERIOD, 0, NULL },
+	{ "event", SCRIPT_EVENT, 0, NULL },
+	{ "trace", SCRIPT_TRACE, 0, NULL },
+	{ "addr", SCRIPT_ADDRESS, PERF_SAMPLE_ADDR, "-d" },
+	{ "data_src", SCRIPT_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "-d" },
+	{ "weight", SCRIPT_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
+	{ "ins_lat", SCRIPT_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W" },
+	{ "ip", SCRIPT_IP, PERF_SAMPLE_IP, NULL },
+	{ "sym", SCRIPT_SYMBOL, 0, NULL },
+	{ "symoff", SCRIPT_SYMBOL_OFFSET, 0, NULL },
+	{ "dso", SCRIPT_BINARY, 0, NULL },
+	{ "srcline", SCRIPT_SOURCE_LINE, PERF_SAMPLE_IP, NULL },
+	{ "uregs", SCRIPT_REGISTERS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
+	{ "brstack", SCRIPT_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "brstacksym", SCRIPT_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b" },
+	{ "phys_addr", SCRIPT_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, NULL },
 };
 
 static struct pmukit_error *find_field(const char *word, uint32_t *field)
@@ -84,27 +83,17 @@ static void apply_change(struct field_change *earlier, struct field_change chang
 	earlier->removed = (earlier->removed & ~change.added) | change.removed;
 }
 
-struct pmukit_error *field_choice_parse(struct field_choice *choice, const char *list)
+struct pmukit_error *field_choice_parse(struct field_choice *choice, int type, const char *list)
 {
-	/* In the order of PERF_TYPE_*. */
-	static const char *const types[] = { "hw", "sw", "trace", "cache", "raw", "break", NULL };
 	AUTO_FREE char *copy = strdup(list);
 	struct field_change change = { 0 };
-	int type = -1;
 
 	TRY_ALLOC(copy);
-
-	char *colon = strchr(copy, ':');
-
-	if (colon) {
-		*colon = '\0';
-		TRY(option_choose("fields TYPE:", copy, types, &type));
-	}
-	TRY(parse_change(colon ? colon + 1 : copy, &change));
-	if (!colon && !change.added && !change.removed)
+	TRY(parse_change(copy, &change));
+	if (type == EVERY_EVENT_TYPE && !change.added && !change.removed)
 		return error_new(PMUKIT_INVALID, "-F needs at least one field");
 	for (int i = 0; i <= PERF_TYPE_MAX; i++)
-		if (!colon || i == type)
+		if (type == EVERY_EVENT_TYPE || i == type)
 			apply_change(&choice->types[i], change);
 	return NULL;
 }
@@ -118,8 +107,8 @@ static const struct field_change *change_for(const struct field_choice *choice,
 static uint32_t default_fields(uint32_t type, bool shows_stack)
 {
 	if (type == PERF_TYPE_TRACEPOINT)
-		return TASK_FIELDS | FIELD_TRACE | (shows_stack ? CODE_FIELDS : 0);
-	return TASK_FIELDS | FIELD_PERIOD | CODE_FIELDS |
+		return TASK_FIELDS | SCRIPT_TRACE | (shows_stack ? CODE_FIELDS : 0);
+	return TASK_FIELDS | SCRIPT_PERIOD | CODE_FIELDS |
 	       (type == PERF_TYPE_RAW ? MEMORY_FIELDS : 0);
 }
 
@@ -133,7 +122,7 @@ uint32_t fields_of_event(const struct field_choice *choice, const struct perf_ev
 	array_for_each(known, names)
 		if (known->sampled_as && !(attr->sample_type & known->sampled_as))
 			fields &= ~known->field;
-	return attr->type == PERF_TYPE_TRACEPOINT ? fields : fields & ~FIELD_TRACE;
+	return attr->type == PERF_TYPE_TRACEPOINT ? fields : fields & ~SCRIPT_TRACE;
 }
 
 struct pmukit_error *field_choice_check(const struct field_choice *choice,
@@ -157,9 +146,9 @@ struct pmukit_error *field_choice_check(const struct field_choice *choice,
 		               ? error_append(error, "; record with %s", known->record_option)
 		               : error;
 	}
-	if (wanted & FIELD_SOURCE_LINE && !(printed & FIELD_IP))
+	if (wanted & SCRIPT_SOURCE_LINE && !(printed & SCRIPT_IP))
 		return error_new(PMUKIT_INVALID, "-F srcline needs ip as well");
-	if (wanted & FIELD_SYMBOL_OFFSET && !(printed & FIELD_SYMBOL))
+	if (wanted & SCRIPT_SYMBOL_OFFSET && !(printed & SCRIPT_SYMBOL))
 		return error_new(PMUKIT_INVALID, "-F symoff needs sym as well");
 	return NULL;
 }

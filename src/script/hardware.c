@@ -1,5 +1,5 @@
 #include "script/hardware.h"
-#include "script/columns.h"
+#include "output/padded.h"
 #include "script/fields.h"
 
 #define REGISTER_NAME_WIDTH 5
@@ -20,7 +20,7 @@ static const char *const register_names[] = {
 		       "s9 s10 s11 t3 t4 t5 t6 ",
 };
 
-void add_registers(struct text *out, enum arch arch, const struct sample *sample)
+void script_add_registers(struct text *out, enum arch arch, const struct sample *sample)
 {
 	const char *name = (arch < ARRAY_SIZE(register_names) ? register_names[arch] : NULL) ?: "";
 	const unaligned_u64 *value = sample->registers;
@@ -33,11 +33,11 @@ void add_registers(struct text *out, enum arch arch, const struct sample *sample
 
 		if (sampled & 1) {
 			if (length) {
-				add_spaces(out, length, REGISTER_NAME_WIDTH);
+				text_add_spaces(out, length, REGISTER_NAME_WIDTH);
 				text_add_bytes(out, name, length);
 			}
 			text_add(out, length ? ":0x" : "unknown:0x");
-			add_hex(out, *value++, 0);
+			text_add_hex(out, *value++, 0);
 			text_add_char(out, ' ');
 		}
 		name += length ? length + 1 : 0;
@@ -63,42 +63,43 @@ static void add_branch_flags(struct text *out, uint64_t flags)
 	text_add(out, flags & BIT(1) ? "/P" : flags & BIT(0) ? "/M" : "/-");
 	text_add(out, flags & BIT(2) ? "/X" : "/-");
 	text_add(out, flags & BIT(3) ? "/A/" : "/-/");
-	add_decimal(out, flags >> 4 & 0xffff, 0, ' ');
+	text_add_decimal(out, flags >> 4 & 0xffff, 0, ' ');
 	text_add_char(out, '/');
 	text_add(out, branch_type_name(flags));
 	text_add_char(out, ' ');
 }
 
-static struct pmukit_error *add_branch_end(struct text *out, struct places *places,
+static struct pmukit_error *add_branch_end(struct text *out, struct address_texts *texts,
                                            const struct task_view *task, uint64_t address,
                                            uint32_t fields)
 {
-	struct place_style style = { .fields = fields & FIELD_BINARY, .form = PLACE_BRANCH };
+	struct address_style style = { .fields = fields & SCRIPT_BINARY,
+		                       .form = ADDRESS_OF_BRANCH };
 
-	if (fields & FIELD_BRANCHES) {
+	if (fields & SCRIPT_BRANCHES) {
 		text_add(out, "0x");
-		add_hex(out, address, 0);
+		text_add_hex(out, address, 0);
 	} else {
-		style.fields |= FIELD_SYMBOL | FIELD_SYMBOL_OFFSET;
+		style.fields |= SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET;
 	}
 	if (!style.fields)
 		return NULL;
 	style.cpumode = cpumode_of_address(task, address);
-	return add_place(out, places, task, address, style);
+	return script_add_address(out, texts, task, address, style);
 }
 
-struct pmukit_error *add_branches(struct text *out, struct places *places,
-                                  const struct sample *sample, const struct task_view *task,
-                                  uint32_t fields)
+struct pmukit_error *script_add_branches(struct text *out, struct address_texts *texts,
+                                         const struct sample *sample, const struct task_view *task,
+                                         uint32_t fields)
 {
 	for (size_t i = 0; i < sample->branch_count; i++) {
 		const unaligned_u64 *branch = &sample->branches[i * WORDS_PER_BRANCH];
 
-		if (fields & FIELD_BRANCHES)
+		if (fields & SCRIPT_BRANCHES)
 			text_add_char(out, ' ');
-		TRY(add_branch_end(out, places, task, branch[0], fields));
+		TRY(add_branch_end(out, texts, task, branch[0], fields));
 		text_add_char(out, '/');
-		TRY(add_branch_end(out, places, task, branch[1], fields));
+		TRY(add_branch_end(out, texts, task, branch[1], fields));
 		add_branch_flags(out, branch[2]);
 	}
 	return NULL;

@@ -1,0 +1,7 @@
+analysis_sources += files(
+  'addresses.c',
+  'fields.c',
+  'hardware.c',
+  'samples.c',
+  'script.c',
+)
