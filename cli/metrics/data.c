@@ -184,6 +184,7 @@ static void put_run(struct json_writer *json, const struct saved_run *run)
 {
 	json_begin_object(json, NULL);
 	json_put_string(json, "title", run->title);
+	json_put_string(json, "source", run->source);
 	json_put_double(json, "repeats", run->repeats ? (double)run->repeats : NAN);
 	json_put_double(json, "elapsed", run->elapsed);
 	json_put_double(json, "user", run->user);

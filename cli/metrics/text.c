@@ -31,6 +31,10 @@ static void print_run_heading(const struct page *page, const struct view *view)
 		print_visible(stdout, run->title);
 		putchar('\'');
 	}
+	if (*run->source) {
+		fputs(" from ", stdout);
+		print_visible(stdout, run->source);
+	}
 	if (run->repeats > 1)
 		printf(", mean of %u", run->repeats);
 	if (isnan(run->elapsed))

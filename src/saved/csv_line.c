@@ -214,7 +214,7 @@ static bool parse_fields(struct fields *fields, struct line *line)
 		names++;
 	if (!starts_times(fields, 1 + names))
 		return *fields->separator != ' ' && take_short_row(fields, line);
-	if (!is_name(peek(fields, 1)))
+	if (!is_name(peek(fields, 1)) || is_count_unit(peek(fields, 1)))
 		return false;
 	line->unit = take(fields, 1);
 

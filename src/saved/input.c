@@ -54,6 +54,7 @@ static size_t simplify(const char *at, char previous, char *plain)
 		{ "\xef\xbb\xbf", 0 },   { "\r\r\n", '\n' },       { "\r\n", '\n' },
 		{ "\r", '\n' },          { "\xc2\xa0", ' ' },      { "\xe2\x80\xaf", ' ' },
 		{ "\xe2\x80\x89", ' ' }, { "\xe2\x80\x99", '\'' }, { "\x1b(B", 0 },
+		{ "\xd9\xab", '.' },     { "\xd9\xac", '\'' },
 	};
 
 	*plain = *at ?: ' ';
@@ -75,30 +76,6 @@ static size_t simplify(const char *at, char previous, char *plain)
 		}
 	}
 	return 1;
-}
-
-/* The length of a time such as "2024-01-02T10:00:00.123Z ", which CI logs put before each line. */
-static size_t log_time_length(const char *line)
-{
-	static const char shape[] = "0000-00-00T00:00:00";
-	size_t length = 0;
-
-	for (; shape[length]; length++)
-		if (shape[length] == '0' ? !ascii_is_digit(line[length])
-		                         : line[length] != shape[length])
-			return 0;
-	length += strspn(line + length, "0123456789.:+-Z");
-	return line[length] == ' ' ? length + 1 : 0;
-}
-
-/* What a log or a quoting mail has put before the line. */
-static size_t margin_length(const char *line)
-{
-	size_t length = log_time_length(line);
-
-	while (line[length] == '>')
-		length += 1 + (line[length + 1] == ' ');
-	return length;
 }
 
 struct pmukit_error *saved_read_bytes(const char *path, struct text *bytes)
@@ -127,15 +104,6 @@ struct pmukit_error *input_clean(struct text *input, const char *name)
 	if (skip_prefix(text_string(input), "PERFILE2"))
 		return error_new(PMUKIT_INVALID, "%s is a recording, not the output of stat", name);
 	for (size_t at = 0; at < input->length;) {
-		size_t margin = !kept || input->data[kept - 1] == '\n'
-		                        ? margin_length(input->data + at)
-		                        : 0;
-
-		if (margin) {
-			at += margin;
-			continue;
-		}
-
 		size_t length = printable_length(input->data + at);
 
 		memmove(input->data + kept, input->data + at, length);

@@ -17,6 +17,7 @@ enum line_kind {
 	LINE_HEADING,
 	LINE_REGIONS, /* The heading of a program's regions, whose values are not the run's. */
 	LINE_COUNT,
+	LINE_RATIO, /* A further ratio of the count above. The last one has that count's marks. */
 	LINE_ELAPSED,
 	LINE_USER,
 	LINE_SYSTEM,
@@ -36,11 +37,13 @@ struct line {
 	bool is_certain; /* It has marks that a program's own output would not have. */
 	bool is_indented;
 	bool is_summary;
+	bool has_last_ratio; /* A ratio line below it is not its own. */
 	enum saved_split split;
 	const char *time, *place, *value, *unit, *event, *cgroup;
 	const char *spread, *coverage; /* In percent. */
 	const char *ratio;             /* What follows '#'. It only shows the style of numbers. */
 	const char *title, *repeats;
+	bool has_prefix; /* Something stands before the heading. */
 };
 
 void text_line_parse(char *text, struct line *line);
@@ -64,9 +67,14 @@ bool split_has_cpu_count(enum saved_split split);
 enum saved_status value_status(const char *text);
 /* Whether a word is more likely an event's name than a word of a program's output. */
 bool looks_like_event(const char *word);
+/* The " [uncore_imc_0]" that --no-merge and -A add to an event's name, or NULL. */
+const char *pmu_suffix(const char *event);
+/* The length of the name, less a suffix that tells it from no other row, such as " [cpu]". */
+size_t event_name_length(const char *event);
+bool is_count_unit(const char *word);
 bool is_clock_name(const char *word);
 
 /* What messages call the file. */
 const char *input_name(const char *path);
-/* Drops what terminals, editors and logs add. Lines then end with '\n'. */
+/* Drops what terminals and editors add. Lines then end with '\n'. */
 MUST_CHECK struct pmukit_error *input_clean(struct text *input, const char *name);

@@ -3,6 +3,7 @@ analysis_sources += files(
   'input.c',
   'json_line.c',
   'lines.c',
+  'margin.c',
   'number.c',
   'region_row.c',
   'runs.c',
@@ -10,4 +11,5 @@ analysis_sources += files(
   'text_line.c',
   'totals.c',
   'words.c',
+  'writers.c',
 )

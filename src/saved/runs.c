@@ -57,8 +57,9 @@ static struct pmukit_error *add_to_part(struct saved_run *run, struct interval *
 }
 
 static struct pmukit_error *add_parts(struct saved_run *run, const struct saved_row *rows,
-                                      size_t count, bool as_summary)
+                                      size_t count, bool as_summary, struct saved_file *file)
 {
+	size_t first_part = run->parts.count;
 	AUTO(interval_free) struct interval interval = { .first_part = run->parts.count };
 
 	for (size_t i = 0; i < count; i++) {
@@ -72,6 +73,8 @@ static struct pmukit_error *add_parts(struct saved_run *run, const struct saved_
 		}
 		TRY(add_to_part(run, &interval, row, as_summary || row->is_summary));
 	}
+	for (size_t i = first_part; i < run->parts.count; i++)
+		TRY(part_add_merged(&run->parts.items[i], &file->strings));
 	return NULL;
 }
 
@@ -143,13 +146,13 @@ static struct pmukit_error *add_run(const struct saved_section *section,
 	AUTO(run_free) struct saved_run run = section->run;
 	struct saved_run *earlier = file->runs.count ? vector_last(&file->runs) : NULL;
 
-	TRY(add_parts(&run, rows, count, false));
+	TRY(add_parts(&run, rows, count, false, file));
 	TRY(run_add_totals(&run));
 	if (earlier && !section->follows_start && sums_up(&run, earlier)) {
 		earlier->title = run.title;
 		earlier->user = run.user;
 		earlier->system = run.system;
-		TRY(add_parts(earlier, rows, count, true));
+		TRY(add_parts(earlier, rows, count, true, file));
 		vector_for_each(part, &earlier->parts)
 			if (part->is_summary)
 				part->duration = earlier->elapsed;

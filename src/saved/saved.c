@@ -5,6 +5,7 @@
 #include "saved/line.h"
 #include "saved/number.h"
 #include "saved/runs.h"
+#include "saved/writers.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,8 +25,11 @@ struct survey {
 struct reader {
 	struct saved_file *file;
 	const char *text;
+	const struct log_writer *writer; /* Or NULL, if `text` is the whole file. */
 	size_t line_number, counts;
+	size_t prefixed_heading; /* The line of the first, or 0. */
 	bool in_table;
+	bool follows_count; /* A ratio line would be the last row's. */
 	struct survey survey;
 	struct saved_section section;
 };
@@ -33,6 +37,12 @@ struct reader {
 static void reader_free(struct reader *reader)
 {
 	vector_free(&reader->section.rows);
+}
+
+static size_t line_in_file(const struct reader *reader)
+{
+	return reader->writer ? reader->writer->line_numbers.items[reader->line_number - 1]
+	                      : reader->line_number;
 }
 
 static void follow_tables(bool *in_table, const struct line *line)
@@ -94,18 +104,24 @@ static bool is_count(const struct reader *reader, const struct line *line)
 	         (survey->has_certain_text || (line->is_indented && !survey->has_certain_rows))));
 }
 
-static struct pmukit_error *keep(struct reader *reader, const char *string, const char **kept)
+static struct pmukit_error *keep_bytes(struct reader *reader, const char *string, size_t length,
+                                       const char **kept)
 {
 	struct intern_table *strings = &reader->file->strings;
 	uint32_t id;
 
-	if (!string || !*string) {
+	if (!length) {
 		*kept = empty_string;
 		return NULL;
 	}
-	TRY(intern_add(strings, string, strlen(string), &id));
+	TRY(intern_add(strings, string, length, &id));
 	*kept = strings->keys.items[id].bytes;
 	return NULL;
+}
+
+static struct pmukit_error *keep(struct reader *reader, const char *string, const char **kept)
+{
+	return keep_bytes(reader, string, string ? strlen(string) : 0, kept);
 }
 
 static struct pmukit_error *start_section(struct reader *reader)
@@ -124,7 +140,7 @@ static struct pmukit_error *start_section(struct reader *reader)
 		                           .system = NAN,
 		                           .elapsed_spread = NAN,
 		                           .peak_memory = NAN };
-	return NULL;
+	return keep(reader, reader->writer ? reader->writer->tag : NULL, &section->run.source);
 }
 
 static struct pmukit_error *read_ungrouped(const char *text, double *value)
@@ -132,6 +148,15 @@ static struct pmukit_error *read_ungrouped(const char *text, double *value)
 	*value = number_ungrouped(text);
 	return text && isnan(*value) ? error_new(PMUKIT_INVALID, "'%s' is not a number", text)
 	                             : NULL;
+}
+
+static struct pmukit_error *read_marks(const struct line *line, struct saved_count *count)
+{
+	TRY(read_ungrouped(line->coverage ?: "100", &count->coverage));
+	TRY(read_ungrouped(line->spread, &count->spread));
+	count->coverage = MIN(count->coverage / 100, 1);
+	count->spread /= 100;
+	return NULL;
 }
 
 static struct pmukit_error *read_count(struct reader *reader, const struct line *line,
@@ -145,13 +170,10 @@ static struct pmukit_error *read_count(struct reader *reader, const struct line 
 
 	*count = (struct saved_count){ .status = value_status(line->value),
 		                       .value = NAN,
-		                       .line = reader->line_number };
-	TRY(keep(reader, line->event, &count->event));
+		                       .line = line_in_file(reader) };
+	TRY(keep_bytes(reader, line->event, event_name_length(line->event), &count->event));
 	TRY(keep(reader, is_old_clock ? "msec" : line->unit, &count->unit));
-	TRY(read_ungrouped(line->coverage ?: "100", &count->coverage));
-	TRY(read_ungrouped(line->spread, &count->spread));
-	count->coverage = MIN(count->coverage / 100, 1);
-	count->spread /= 100;
+	TRY(read_marks(line, count));
 	if (count->status)
 		return NULL;
 	return line->form == FORM_JSON
@@ -197,7 +219,19 @@ static struct pmukit_error *add_row(struct reader *reader, const struct line *li
 	section->run.split = section->run.split ?: line->split;
 	if (line->spread && section->run.repeats == 1)
 		section->run.repeats = 0;
+	reader->follows_count = line->form == FORM_TEXT && !line->has_last_ratio &&
+	                        !line->coverage && !line->spread;
 	return vector_push(&section->rows, row);
+}
+
+static struct pmukit_error *add_ratio_line(struct reader *reader, const struct line *line)
+{
+	struct saved_section *section = &reader->section;
+
+	reader->follows_count = !line->coverage && !line->spread;
+	if (line->spread && section->run.repeats == 1)
+		section->run.repeats = 0;
+	return read_marks(line, &vector_last(&section->rows)->count);
 }
 
 static void add_footer(struct reader *reader, const struct line *line)
@@ -221,18 +255,24 @@ static struct pmukit_error *add_line(void *context, const struct line *line)
 {
 	struct reader *reader = context;
 	struct saved_file *file = reader->file;
+	bool follows_count = reader->follows_count;
 	int repeats;
 
+	reader->follows_count = false;
 	follow_tables(&reader->in_table, line);
 	switch (line->kind) {
 	case LINE_OTHER:
 		return NULL;
+	case LINE_RATIO:
+		return follows_count ? add_ratio_line(reader, line) : NULL;
 	case LINE_STARTED:
 		TRY(start_section(reader));
 		reader->section.follows_start = true;
 		return NULL;
 	case LINE_HEADING:
 		TRY(start_section(reader));
+		if (line->has_prefix && !reader->prefixed_heading)
+			reader->prefixed_heading = line_in_file(reader);
 		if (line->repeats && parse_int(line->repeats, &repeats))
 			reader->section.run.repeats = repeats;
 		return keep(reader, line->title, &reader->section.run.title);
@@ -244,7 +284,7 @@ static struct pmukit_error *add_line(void *context, const struct line *line)
 			return NULL;
 		__attribute__((fallthrough));
 	case LINE_DAMAGED:
-		file->unread_line = file->unread_line ?: reader->line_number;
+		file->unread_line = file->unread_line ?: line_in_file(reader);
 		return NULL;
 	default:
 		add_footer(reader, line);
@@ -252,38 +292,68 @@ static struct pmukit_error *add_line(void *context, const struct line *line)
 	}
 }
 
+static struct pmukit_error *read_text(struct reader *reader, const char *text, const char *name)
+{
+	reader->text = text;
+	reader->in_table = reader->follows_count = reader->section.follows_start = false;
+	reader->survey = (struct survey){ .style.given = reader->survey.style.given };
+	TRY(start_section(reader));
+
+	struct pmukit_error *error = for_each_line(text, &reader->line_number, add_line, reader);
+
+	if (error)
+		return error_wrap(error, "%s:%zu", name, line_in_file(reader));
+	error = start_section(reader);
+	return error ? error_wrap(error, "%s", name) : NULL;
+}
+
+static struct pmukit_error *error_no_counts(const struct reader *reader, const char *name)
+{
+	static const char remove[] = "remove it, as with cut or sed";
+
+	if (reader->prefixed_heading)
+		return error_new(
+			PMUKIT_INVALID,
+			"%s:%zu: no counts: the lines have a prefix of an unknown form; %s", name,
+			reader->prefixed_heading, remove);
+	if (reader->file->unread_line)
+		return error_new(PMUKIT_INVALID,
+		                 "%s:%zu: no counts: this line is not as stat prints it without "
+		                 "--metric-only; if a log gave it a prefix, %s",
+		                 name, reader->file->unread_line, remove);
+	return error_new(
+		PMUKIT_INVALID,
+		"%s has no counts: stat prints them on stderr, so save them with -o FILE or "
+		"2> FILE, without --metric-only, and with no prefix of an unknown form",
+		name);
+}
+
 struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum saved_decimal decimal,
                                  struct saved_file *file)
 {
 	const char *name = input_name(path);
+	AUTO(log_writers_free) struct log_writers writers = { 0 };
 	AUTO(reader_free)
 	struct reader reader = { .file = file,
 		                 .survey.style.given = decimal,
 		                 .section.run.elapsed = NAN };
 
 	TRY(input_clean(bytes, name));
-	reader.text = text_string(bytes);
-	TRY(start_section(&reader));
 
-	struct pmukit_error *error =
-		for_each_line(reader.text, &reader.line_number, add_line, &reader);
+	struct pmukit_error *error = log_writers_find(text_string(bytes), &writers);
 
-	if (error)
-		return error_wrap(error, "%s:%zu", name, reader.line_number);
-	error = start_section(&reader);
 	if (error)
 		return error_wrap(error, "%s", name);
-	if (file->runs.count)
-		return NULL;
-	if (file->unread_line)
-		return error_new(PMUKIT_INVALID,
-		                 "%s:%zu: no counts: this line is not as stat prints it", name,
-		                 file->unread_line);
-	return error_new(
-		PMUKIT_INVALID,
-		"%s has no counts: stat prints them on stderr, so save them with -o FILE or "
-		"2> FILE, and without --metric-only",
-		name);
+	if (!writers.tags.keys.count)
+		TRY(read_text(&reader, text_string(bytes), name));
+	vector_for_each(writer, &writers.all) {
+		reader.writer = writer;
+		TRY(read_text(&reader, text_string(&writer->lines), name));
+	}
+	/* With --null, a run has only its times. */
+	return file->runs.count && (reader.counts || !reader.prefixed_heading)
+	               ? NULL
+	               : error_no_counts(&reader, name);
 }
 
 struct pmukit_error *saved_read(const char *path, enum saved_decimal decimal,

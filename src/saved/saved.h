@@ -11,7 +11,8 @@ enum saved_status {
 };
 
 struct saved_count {
-	const char *event; /* As the file spells it. Equal names in a file are one pointer. */
+	const char *event; /* As the file spells it, less a needless " [cpu]". Equal names in a file
+	                      are one pointer. */
 	const char *unit;  /* "msec", "Joules" or "". */
 	enum saved_status status;
 	double value; /* As printed: in `unit`, and scaled for multiplexing. NaN unless counted. */
@@ -47,7 +48,8 @@ struct saved_part {
 struct saved_run {
 	/* What follows "Performance counter stats for", without quotes, or "". */
 	const char *title;
-	unsigned repeats; /* N of -r; 1 without it; 0 if there are spreads but N is not given. */
+	const char *source; /* What a log puts before its lines, such as a rank or a host, or "". */
+	unsigned repeats;   /* N of -r; 1 without it; 0 if there are spreads but N is not given. */
 	/* Seconds, or NaN. With no line for it, `elapsed` is duration_time or the last interval's
 	 * end. */
 	double elapsed, user, system;

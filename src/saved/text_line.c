@@ -43,6 +43,7 @@ static bool parse_heading(char *text, struct line *line)
 
 	if (!title)
 		return false;
+	line->has_prefix = title > text;
 	title += strlen(heading);
 
 	char *end = strrchr(title, '\''), *count = strrchr(end ?: title, '(');
@@ -141,12 +142,6 @@ static void take_place(char **at, struct line *line)
 		cut(at, digits);
 }
 
-static bool is_count_unit(const char *word)
-{
-	return saved_unit_nanoseconds(word) != 0 || name_equal(word, "Joules") ||
-	       name_equal(word, "MiB") || name_equal(word, "Bytes");
-}
-
 /* A unit stands one space after the value; an event with none stands further off. */
 static bool take_names(char *at, bool is_close, struct line *line)
 {
@@ -163,7 +158,8 @@ static bool take_names(char *at, bool is_close, struct line *line)
 			return false;
 		words[count++] = cut(&at, length);
 	}
-	if (!count)
+	/* Rows of --metric-only are all numbers, and so is a prefix such as a line's number. */
+	if (!count || is_number(words[0]) || *words[0] == '<')
 		return false;
 
 	size_t event = count == 3 || (count == 2 && (is_count_unit(words[0]) ||
@@ -175,6 +171,8 @@ static bool take_names(char *at, bool is_close, struct line *line)
 
 	char *ratio = strchr(at, '#');
 
+	/* In perf's default list, a hidden event's topdown shares follow this ratio. */
+	line->has_last_ratio = strstr(at, "of all branches");
 	take_marks(at, line);
 	if (ratio) {
 		ratio = skip_blanks(ratio + 1);
@@ -193,6 +191,36 @@ static bool is_metric(const struct line *line)
 	       !strchr(line->event, '/');
 }
 
+/* Nothing but a time, a place and its number of CPUs may come before the '#'. */
+static bool parse_ratio(char *at, struct line *line)
+{
+	char *mark = *at == '#' ? at : strstr(at, "  # "), *end = mark;
+
+	if (!mark)
+		return false;
+	for (int word = 0; word < 2 && end > at; word++) {
+		while (end > at && ascii_is_space(end[-1]))
+			end--;
+
+		char kept = *end;
+
+		*end = 0;
+
+		enum saved_split split = place_split(at);
+
+		*end = kept;
+		if (split && (word == 0 || split_has_cpu_count(split)))
+			end = at;
+		while (end > at && ascii_is_digit(end[-1]))
+			end--;
+	}
+	if (end > at)
+		return false;
+	line->kind = LINE_RATIO;
+	take_marks(mark, line);
+	return true;
+}
+
 static void parse_count(char *at, struct line *line)
 {
 	bool seems_count = ascii_is_digit(*at) && strstr(at, "  # ");
@@ -200,6 +228,8 @@ static void parse_count(char *at, struct line *line)
 	if (strstr(at, "(scaled, coverage") || strstr(at, "<== over"))
 		return;
 	take_time(&at, line);
+	if (parse_ratio(at, line))
+		return;
 	take_place(&at, line);
 
 	size_t length = value_length(at);
@@ -226,6 +256,6 @@ void text_line_parse(char *text, struct line *line)
 		line->kind = LINE_STARTED;
 	else if (skip_prefix(at, "Regions of process "))
 		line->kind = LINE_REGIONS;
-	else if (!parse_heading(at, line) && *at != '#' && !parse_footer(at, line))
+	else if (!parse_heading(at, line) && *text != '#' && !parse_footer(at, line))
 		parse_count(at, line);
 }

@@ -1,7 +1,8 @@
-/* Adds up a run's intervals and places. */
+/* Adds up a run's intervals and places, and an event's PMUs. */
 #include "saved/totals.h"
 
 #include "base/scan.h"
+#include "saved/line.h"
 #include <math.h>
 
 /* Where the counts of one event go, or of one of its repeats within a part. */
@@ -149,6 +150,59 @@ struct pmukit_error *run_add_totals(struct saved_run *run)
 	if (run->split != SAVED_BY_THREAD)
 		drop_partial_sums(&summation);
 	return run->totals.count ? NULL : add_total(run, "");
+}
+
+/* From an event and a number to a value, which starts as 0. */
+struct pair_map {
+	struct intern_table keys;
+	VECTOR(size_t) values;
+};
+
+static void pair_map_free(struct pair_map *map)
+{
+	intern_table_free(&map->keys);
+	vector_free(&map->values);
+}
+
+static struct pmukit_error *pair_map_find(struct pair_map *map, const char *event, size_t number,
+                                          size_t **value)
+{
+	const uintptr_t key[] = { (uintptr_t)event, number };
+	uint32_t id;
+
+	TRY(intern_add(&map->keys, key, sizeof(key), &id));
+	if (id == map->values.count)
+		TRY(vector_push(&map->values, 0));
+	*value = &map->values.items[id];
+	return NULL;
+}
+
+struct pmukit_error *part_add_merged(struct saved_part *part, struct intern_table *strings)
+{
+	AUTO(pair_map_free) struct pair_map repeats = { 0 };
+	AUTO(pair_map_free) struct pair_map sums = { 0 };
+
+	for (size_t i = 0, count = part->counts.count; i < count; i++) {
+		struct saved_count row = part->counts.items[i];
+		const char *pmu = pmu_suffix(row.event);
+		size_t *repeat, *sum;
+		uint32_t id;
+
+		if (!pmu)
+			continue;
+		/* An event that is counted in several groups has a sum for each. */
+		TRY(pair_map_find(&repeats, row.event, 0, &repeat));
+		TRY(intern_add(strings, row.event, pmu - row.event, &id));
+		row.event = strings->keys.items[id].bytes;
+		TRY(pair_map_find(&sums, row.event, (*repeat)++, &sum));
+		if (*sum) {
+			add_count(&part->counts.items[*sum], &row);
+		} else {
+			*sum = part->counts.count;
+			TRY(vector_push(&part->counts, row));
+		}
+	}
+	return NULL;
 }
 
 struct pmukit_error *saved_best_counts(const struct saved_part *part,

@@ -76,6 +76,27 @@ bool looks_like_event(const char *word)
 	       (ascii_is_letter(mark[1]) || ascii_is_digit(mark[1]));
 }
 
+const char *pmu_suffix(const char *event)
+{
+	return has_suffix(event, "]") ? strstr(event, " [") : NULL;
+}
+
+size_t event_name_length(const char *event)
+{
+	const char *suffix = pmu_suffix(event);
+	size_t length = strlen(event);
+	bool has_siblings =
+		suffix && (ascii_is_digit(event[length - 2]) || skip_prefix(suffix, " [cpu_"));
+
+	return suffix && !has_siblings ? (size_t)(suffix - event) : length;
+}
+
+bool is_count_unit(const char *word)
+{
+	return saved_unit_nanoseconds(word) != 0 || name_equal(word, "Joules") ||
+	       name_equal(word, "MiB") || name_equal(word, "Bytes");
+}
+
 bool is_clock_name(const char *word)
 {
 	return !strncasecmp(word, "task-clock", strlen("task-clock")) ||
