@@ -11,6 +11,10 @@ from support import BUILD, execute
 
 NOBODY = 65534
 
+# Debian's profile names a public server. No test, and no tool that one runs, may ask it.
+for name in [name for name in os.environ if name.startswith("DEBUGINFOD_")]:
+    del os.environ[name]
+
 
 @pytest.fixture(autouse=True)
 def private_settings(tmp_path_factory, monkeypatch):

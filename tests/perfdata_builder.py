@@ -94,14 +94,16 @@ class Event:
     precise: int = 0
     flags: tuple = ("sample_id_all",)
     ids: list | None = None
+    clock: int | None = None
 
     def attr(self, pack, size):
         flags = [(FLAG_BITS[name], 1, 1) for name in self.flags] + [(15, 2, self.precise)]
+        flags.append((25, 1, self.clock is not None))
         data = pack("II", self.type, size)
         data += pack.words(self.config, self.period, self.sample_type, self.read_format)
         data += pack.bit_fields(flags)
         data += pack.words(0, self.config1, 0, self.branch_sample_type, self.regs_user)
-        data += pack("IIQ", self.stack_user, 0, self.regs_intr)
+        data += pack("IIQ", self.stack_user, self.clock or 0, self.regs_intr)
         return data.ljust(size, b"\0")[:size]
 
 

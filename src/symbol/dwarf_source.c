@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbol/dwarf_state.h"
 #include "symbol/dwarf_walk.h"
+#include "symbol/jit.h"
 #include <dwarf.h>
 
 static struct pmukit_error *index_scopes(struct compile_unit *unit)
@@ -131,6 +132,8 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
 {
 	struct binary_debug *state;
 
+	if (binary->kind == BINARY_JIT)
+		return jit_source_frames(debug->store, binary, address, frames);
 	TRY(binary_debug_of(debug, binary, &state));
 	TRY(binary_debug_list_units(debug, state));
 

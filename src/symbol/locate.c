@@ -1,71 +1,7 @@
 /* Hands each look-up to the code for that kind of binary. */
-#include "base/file.h"
 #include "symbol/image.h"
+#include "symbol/jit.h"
 #include "symbol/kernel.h"
-#include "symbol/named_file.h"
-#include <errno.h>
-
-static bool runs_as(int32_t pid, uid_t user)
-{
-	struct stat process;
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	return stat(path, &process) == 0 && process.st_uid == user;
-}
-
-/* Anyone can make a file in /tmp. There, only its owner can swap it after this check. */
-static struct pmukit_error *check_jit_owner(const struct symbol_store *store,
-                                            const struct binary *binary)
-{
-	struct stat status;
-
-	if (lstat(binary->path, &status) < 0)
-		return error_system(errno, "cannot open %s", binary->path);
-	if (named_file_has_trusted_owner(&status, store->header->path) ||
-	    (!S_ISLNK(status.st_mode) && runs_as(binary->contents->jit_pid, status.st_uid)))
-		return NULL;
-	return error_new(PMUKIT_DENIED,
-	                 "%s belongs to user %u, who is not known to have run that process; if you "
-	                 "trust it, copy it to DIR/tmp and give --symfs DIR",
-	                 binary->path, status.st_uid);
-}
-
-static struct pmukit_error *read_jit_map(struct symbol_store *store, const struct binary *binary)
-{
-	struct jit_map *map = &binary->contents->jit;
-	const char *path = arena_printf(&store->arena, "%s%s", store->options.symfs, binary->path);
-
-	TRY_ALLOC(path);
-	/* perf reads it from /tmp even with --symfs. */
-	bool is_given = *store->options.symfs && access(path, F_OK) == 0;
-
-	path = is_given ? path : binary->path;
-
-	struct pmukit_error *error =
-		(is_given ? NULL : check_jit_owner(store, binary)) ?: jit_map_read(path, map);
-
-	if (error_is_missing_file(error))
-		error = error_append(error, "; have the runtime write it: node --perf-basic-prof, "
-		                            "python -X perf, java -XX:+DumpPerfMapAtExit");
-	if (error)
-		return store_warn_unusable(store, binary, error);
-	if (!map->bad_lines)
-		return NULL;
-	return notices_add(&store->notices, NOTICE_MISSING_NAMES, NULL,
-	                   "%s:%zu: skipped %zu line%s not of the form 'START SIZE NAME'", path,
-	                   map->first_bad_line, map->bad_lines, map->bad_lines == 1 ? "" : "s");
-}
-
-static struct pmukit_error *locate_jit(struct symbol_store *store, const struct binary *binary,
-                                       struct location *location)
-{
-	if (!binary->contents->has_code)
-		TRY(read_jit_map(store, binary));
-	binary->contents->has_code = true;
-	location->symbol = jit_map_find(&binary->contents->jit, location->address);
-	return NULL;
-}
 
 static struct pmukit_error *locate_kernel_code(const struct mapping *mapping,
                                                struct location *location)
@@ -82,14 +18,13 @@ static struct pmukit_error *locate_kernel_code(const struct mapping *mapping,
 struct pmukit_error *locate_code_at(struct symbol_store *store, const struct mapping *mapping,
                                     uint64_t address, uint64_t time, struct location *location)
 {
-	(void)time;
 	*location = (struct location){ .address = address };
 	switch (mapping->binary->kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
 		return image_locate_code(store, mapping, address, location);
 	case BINARY_JIT:
-		return locate_jit(store, mapping->binary, location);
+		return jit_locate(store, mapping->binary, time, location);
 	case BINARY_KERNEL:
 		return kernel_locate(store, mapping, address, location);
 	case BINARY_MODULE:

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "symbol/demangle.h"
+#include "symbol/jit.h"
 #include "symbol/kallsyms.h"
 #include <errno.h>
 #include <string.h>
@@ -74,7 +75,7 @@ static void contents_free(struct binary_contents *contents)
 	symbol_table_free(&contents->stub_sections);
 	symbol_table_free(&contents->stubs);
 	symbol_table_free(&contents->data);
-	jit_map_free(&contents->jit);
+	jit_process_free(contents->jit);
 }
 
 void symbol_store_free(struct symbol_store *store)
@@ -309,7 +310,7 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 	if (id >= store->binaries.count)
 		TRY(add_binary(store, record, &identity));
 	*binary = store->binaries.items[id];
-	return NULL;
+	return jit_see_mapping(store, record, binary);
 }
 
 const struct binary *symbol_store_binary_at(const struct symbol_store *store, size_t id)

@@ -3,7 +3,6 @@
 
 #include "base/intern.h"
 #include "symbol/elf_file.h"
-#include "symbol/jit_map.h"
 #include "symbol/table.h"
 
 /* The kernel adds this to the path of a file that no longer has one. */
@@ -22,7 +21,8 @@ struct binary_contents {
 	struct found_files found;
 	struct segment_vector segments;
 	struct symbol_table code, stub_sections, stubs, data;
-	struct jit_map jit;
+	struct jit_process *jit;
+	bool has_checked_format, is_other_than_elf;
 
 	/* The kernel's reference symbol, or the one symbol of a BPF program. */
 	const char *symbol_name;

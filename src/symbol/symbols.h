@@ -58,12 +58,13 @@ struct symbol {
 	uint64_t start, size; /* In the binary's own addresses. */
 	const char *raw_name;
 	const char *name; /* NULL until symbol_name() is asked. */
+	bool is_unnamed;  /* Only its bounds are known, so its name is its address. */
 };
 
 struct location {
 	/*
 	 * In the binary's own addresses if it could be read; otherwise the offset in the file. Code
-	 * from a jitdump has its place in the dump, so this tells apart what shared an address.
+	 * from a jitdump has addresses that no other has, though it shared the real ones.
 	 */
 	uint64_t address;
 	struct symbol *symbol; /* NULL if there is none. */
@@ -76,7 +77,7 @@ MUST_CHECK struct pmukit_error *symbol_store_create(const struct recording_heade
 void symbol_store_free(struct symbol_store *store);
 DEFINE_AUTO_POINTER(symbol_store_free, struct symbol_store)
 
-/* For a TASK_MMAP or a TASK_KERNEL_SYMBOL. The same file gives the same binary. This reads nothing.
+/* For a TASK_MMAP or a TASK_KERNEL_SYMBOL. The same file gives the same binary.
  */
 MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
                                                     const struct task_record *record,

@@ -1,6 +1,7 @@
 #include "symbol/table.h"
 
 #include "base/bisect.h"
+#include "base/radix_sort.h"
 #include "base/scan.h"
 #include "symbol/demangle.h"
 #include <elf.h>
@@ -21,15 +22,7 @@ struct pmukit_error *symbol_table_add(struct symbol_table *table, struct table_e
 {
 	if (table->entries.count && entry.start < vector_last(&table->entries)->start)
 		table->is_unsorted = true;
-	entry.order = table->entries.count;
 	return vector_push(&table->entries, entry);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-	const struct table_entry *a = left, *b = right;
-
-	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->order, b->order);
 }
 
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
@@ -94,7 +87,7 @@ struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t addr
                                        struct symbol **symbol)
 {
 	if (table->is_unsorted)
-		vector_sort(&table->entries, compare_entries);
+		TRY(vector_radix_sort(&table->entries));
 	table->is_unsorted = false;
 	*symbol = NULL;
 

@@ -11,9 +11,8 @@ struct table_entry {
 	uint64_t start, size;
 	const char *name;
 	struct symbol *chosen; /* In the last entry of each address, once it is hit. */
-	uint32_t order;
-	uint8_t binding; /* STB_LOCAL, STB_GLOBAL or STB_WEAK. */
-	bool is_dynamic; /* From .dynsym, which is added last. */
+	uint8_t binding;       /* STB_LOCAL, STB_GLOBAL or STB_WEAK. */
+	bool is_dynamic;       /* From .dynsym, which is added last. */
 };
 
 struct symbol_table {

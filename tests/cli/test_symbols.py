@@ -1,4 +1,4 @@
-"""Names for addresses in programs, libraries and JIT code. Recordings are synthetic unless said."""
+"""Names for addresses in programs and libraries. Recordings are synthetic unless said."""
 
 import lzma
 import os
@@ -319,38 +319,6 @@ def test_more_binaries_than_descriptors(tmp_path, demo, look_up):
 def test_an_option_that_names_nothing_is_an_error(tmp_path, option):
     data = native().write(tmp_path / "perf.data")
     assert "/nowhere" in run("report", "-i", data, option, "/nowhere", status=2).stderr
-
-
-@pytest.fixture
-def look_up_jit(tmp_path, look_up):
-    def symbols(text, places):
-        (tmp_path / "tmp").mkdir()
-        (tmp_path / "tmp/perf-1.map").write_bytes(text.encode())
-        recording = native()
-        recording.mmap2(1, 0x1000, 0x10000, "//anon", 0x1000)
-        return look_up(recording, places, "--symfs", tmp_path)
-
-    return symbols
-
-
-def test_later_jit_entries_override(look_up_jit):
-    text = "1000 100 old\n1200 10 gone\n1040 10 inner\n11f0 40 over it\n1000 8 f\n"
-    places = {0x1000: "f", 0x1008: "old", 0x1040: "inner", 0x1050: "old", 0x1100: UNKNOWN}
-    places |= {0x1200: "over it", 0x1230: UNKNOWN}
-    assert look_up_jit(text, places) == (list(places.values()), "")
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["\ufeff10a0 1f a b\r\n\r\n", "0x00000000000010A0 0x1F a b", "1 1 f\r 10a0\t1f  a b \n"],
-)
-def test_jit_maps_as_runtimes_and_editors_write_them(look_up_jit, text):
-    assert look_up_jit(text, [0x10BE, 0x10BF]) == (["a b", UNKNOWN], "")
-
-
-def test_bad_jit_lines_are_skipped_with_a_warning(look_up_jit):
-    names, warnings = look_up_jit("1000 10 f\nnonsense\n1010 1", [0x1000, 0x1010])
-    assert names == ["f", UNKNOWN] and "perf-1.map:2: skipped 2 lines" in warnings
 
 
 def report_rows(*arguments):

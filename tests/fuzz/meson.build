@@ -11,6 +11,7 @@ foreach name : [
   'event_tree',
   'formula',
   'heap_log',
+  'jit_dump',
   'perf_data',
   'perf_reader',
   'region_report',

@@ -26,15 +26,22 @@ static void use_kallsyms(struct kallsyms *kallsyms, const char *line)
 	check_hit(symbol, 8);
 }
 
-/* The last symbol that holds an address names it. */
-static void use_jit_map(const struct jit_map *map, uint64_t address)
+/* The last line that holds an address names it. */
+static void use_jit_map(struct jit_map *map, uint64_t address)
 {
-	const struct symbol *expected = NULL;
+	const struct numbered_span *expected = NULL;
+	struct symbol *symbol;
+	bool is_doubtful;
 
-	vector_for_each(symbol, &map->symbols)
-		if (address - symbol->start < symbol->size)
-			expected = symbol;
-	REQUIRE(jit_map_find(map, address) == expected);
+	REQUIRE(succeeded(jit_map_find(map, address, &symbol, &is_doubtful)));
+	vector_for_each(span, &map->history.spans)
+		if (address - span->start < span->size &&
+		    (!expected || span->number > expected->number))
+			expected = span;
+	REQUIRE(span_history_find(&map->history, address, NO_SPAN) ==
+	        (expected ? expected->number : NO_SPAN));
+	REQUIRE(!symbol == !expected);
+	check_hit(symbol, address);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -49,10 +56,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	notes_find_build_id((const char *)data, size, &id);
 	REQUIRE(id.size <= MAX_BUILD_ID);
 	REQUIRE(succeeded(kallsyms_open(path, "_text", &kallsyms)) == (kallsyms != NULL));
-	REQUIRE(succeeded(jit_map_read(path, &map)));
-	vector_for_each(symbol, &map.symbols) {
-		use_jit_map(&map, symbol->start);
-		use_jit_map(&map, symbol->start + symbol->size);
+	REQUIRE(succeeded(jit_map_read(path, false, &map)));
+	REQUIRE(succeeded(span_history_index(&map.history)));
+	vector_for_each(span, &map.history.spans) {
+		use_jit_map(&map, span->start);
+		use_jit_map(&map, span->start + span->size);
 	}
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		free(demangle(line));

@@ -1,0 +1,28 @@
+/* Names for the code that a process compiled as it ran, from its jitdump or else its map. */
+#pragma once
+
+#include "symbol/debug_info.h"
+
+struct jit_process;
+
+void jit_process_free(struct jit_process *process);
+
+/*
+ * Sees each new mapping with the binary that its path suggests. It takes note of a jitdump, and
+ * puts the process's JIT in the place of a file that only backs a JIT's memory.
+ */
+MUST_CHECK struct pmukit_error *
+jit_see_mapping(struct symbol_store *store, const struct task_record *file, struct binary **binary);
+MUST_CHECK struct pmukit_error *jit_locate(struct symbol_store *store, struct binary *binary,
+                                           uint64_t time, struct location *location);
+/* Appends the line of a location's address, if the jitdump has it. */
+MUST_CHECK struct pmukit_error *jit_source_frames(struct symbol_store *store,
+                                                  const struct binary *binary, uint64_t address,
+                                                  struct source_frame_vector *frames);
+
+/*
+ * jit_files.c: where a process's map or jitdump is now. `recorded_path` is where the process had
+ * it. The error says why there is none to trust.
+ */
+MUST_CHECK struct pmukit_error *jit_find_file(struct symbol_store *store, int32_t pid,
+                                              const char *recorded_path, const char **path);

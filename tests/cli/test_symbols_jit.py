@@ -1,0 +1,154 @@
+"""Names for code that was compiled as it ran. Recordings are synthetic unless they are of Node.js."""
+
+import random
+
+import pytest
+from jitdump_builder import V8_MARK, JitDump
+from perfdata_builder import Event, Recording
+from support import run
+
+CLOCK_MONOTONIC = 1
+MAP_SHARED, MAP_PRIVATE = 1, 2
+UNKNOWN = "[unknown]"
+
+
+@pytest.fixture
+def script(tmp_path):
+    """What `script` shows for samples, each an address and a time, and its warnings."""
+
+    def shown(samples, *, dump=None, map=None, clock=CLOCK_MONOTONIC, fields="ip,sym", **memory):
+        recording = Recording(Event(clock=clock))
+        (tmp_path / "tmp").mkdir(exist_ok=True)
+        if dump:
+            (tmp_path / "jit-7.dump").write_bytes(dump.data)
+            recording.mmap2(1, 0x900000, 0x1000, "/jit-7.dump", time=1)
+        if map:
+            (tmp_path / "tmp/perf-1.map").write_bytes(map.encode())
+        recording.mmap2(1, 0x1000, 0x10000, memory.pop("path", "//anon"), time=2, **memory)
+        for address, time in samples:
+            recording.sample(address, time=time)
+        path = recording.write(tmp_path / "perf.data")
+        result = run("script", "-i", path, "-F", fields, "--symfs", tmp_path)
+        lines = [line.strip() for line in result.stdout.splitlines()]
+        if fields == "ip,sym":
+            assert [int(line.split()[0], 16) for line in lines] == [at for at, _ in samples]
+            lines = [line.split(None, 1)[1] for line in lines]
+        return lines, result.stderr
+
+    return shown
+
+
+def in_turn(addresses):
+    return [(address, 10 + index) for index, address in enumerate(addresses)]
+
+
+def test_later_lines_of_a_map_override_with_a_warning(script):
+    text = "1000 100 old\n1200 10 gone\n1040 10 inner\n11f0 40 over it\n1000 8 f\n"
+    places = {0x1000: "f", 0x1008: "old", 0x1040: "inner", 0x1050: "old", 0x1100: UNKNOWN}
+    places |= {0x1200: "over it", 0x1230: UNKNOWN}
+    names, warnings = script(in_turn(places), map=text)
+    assert names == list(places.values())
+    assert "may be wrong: it reused addresses" in warnings and "--perf-prof" in warnings
+
+
+def test_overlaps_that_change_no_sampled_name_get_no_warning(script):
+    text = "1000 10 f\n1000 10 f\n2000 10 g\n2000 10 h\n"
+    assert script(in_turn([0x1008]), map=text) == (["f"], "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeff10a0 1f a b\r\n\r\n", "0x00000000000010A0 0x1F a b", "1 1 f\r 10a0\t1f  a b \n"],
+)
+def test_maps_as_runtimes_and_editors_write_them(script, text):
+    assert script(in_turn([0x10BE, 0x10BF]), map=text) == (["a b", UNKNOWN], "")
+
+
+def test_bad_lines_are_skipped_with_a_warning(script):
+    names, warnings = script(in_turn([0x1000, 0x1010]), map="1000 10 f\nnonsense\n1010 1")
+    assert names == ["f", UNKNOWN] and "perf-1.map:2: skipped 2 lines" in warnings
+
+
+def test_a_large_shuffled_map_with_a_very_long_line(script):
+    names = {0x1000 + 4 * index: f"function {index}" for index in range(16000)}
+    names[0x2000] = "x" * 200_000
+    lines = [f"{address:x} 4 {name}\r\n" for address, name in names.items()]
+    random.Random(1).shuffle(lines)
+    assert script(in_turn(names), map="".join(lines)) == (list(names.values()), "")
+
+
+@pytest.mark.parametrize(
+    "path, protection, flags",
+    [
+        ("/memfd:doublemapper (deleted)", 5, MAP_SHARED),
+        ("/memfd:code (deleted)", 5, MAP_PRIVATE),
+        ("/dev/zero (deleted)", 7, MAP_SHARED),
+        ("/dev/shm/code", 5, MAP_SHARED),
+        ("/SYSV00000000 (deleted)", 7, MAP_SHARED),
+        ("/tmp/#1234 (deleted)", 5, MAP_PRIVATE),
+        ("[anon:dalvik-jit-code-cache]", 5, MAP_PRIVATE),
+        ("/cache.bin", 5, MAP_PRIVATE),
+    ],
+)
+def test_code_in_any_kind_of_mapping(tmp_path, script, path, protection, flags):
+    (tmp_path / "cache.bin").write_bytes(bytes(64))
+    memory = {"path": path, "protection": protection, "flags": flags}
+    assert script([(0x2008, 10)], map="2000 10 f\n", **memory) == (["f"], "")
+
+
+def test_a_deleted_library_is_not_taken_for_the_jits(script):
+    _, warnings = script([(0x2008, 10)], map="50000 10 f\n", path="/lib/a.so (deleted)")
+    assert "no symbols for a.so" in warnings
+
+
+def reusing(**form):
+    dump = JitDump(**form)
+    first = dump.load(100, 0x1000, 0x40, "first")
+    dump.record(4, 150, bytes(24))
+    dump.move(200, first, 0x1000, 0x2000)
+    dump.load(400, 0x1020, 0x40, "third")
+    dump.load(300, 0x1000, 0x40, "second")
+    return dump
+
+
+@pytest.mark.parametrize(
+    "clock, flags, fix", [(None, 0, "-k monotonic"), (4, 0, "-k monotonic"), (1, 1, "TIMESTAMP")]
+)
+def test_another_clock_gives_the_last_name_with_a_warning(script, clock, flags, fix):
+    assert script([(0x2000, 10)], dump=reusing(flags=flags), clock=clock) == (["first"], "")
+    names, warnings = script([(0x1000, 110)], dump=reusing(flags=flags), clock=clock)
+    assert names == ["second"] and "may be wrong" in warnings and fix in warnings
+
+
+def test_a_cut_jitdump_keeps_its_start_with_a_warning(script):
+    dump = reusing()
+    dump.data = dump.data[:-5]
+    names, warnings = script([(0x1000, 110)], dump=dump)
+    assert names == ["first"] and "jit-7.dump is cut short" in warnings
+
+
+@pytest.mark.parametrize("mark, added", [(0, 0), (0, 64), (V8_MARK, 64)])
+def test_source_lines_move_with_their_code(script, mark, added):
+    dump = JitDump(mark=mark)
+    rows = [(added, 3, b"/src/a.x"), (added + 8, 4, b"\xff"), (added + 70, 9, b"/src/b.x")]
+    dump.lines(100, 0x1000, rows)
+    dump.move(200, dump.load(100, 0x1000, 0x80, "f"), 0x1000, 0x2000)
+    samples = [(0x1007, 110), (0x1008, 120), (0x2045, 210), (0x2046, 220)]
+    lines, _ = script(samples, dump=dump, fields="ip,srcline")
+    assert lines[1::2] == ["a.x:3", "a.x:4", "a.x:4", "b.x:9"]
+
+
+def test_file_names_that_v8_freed_before_it_wrote_them(script):
+    own, other = b"/srv/application/main.js", b"/srv/application/util.js"
+    freed = [b"E\xd4\x02" + bytes(13) + name[16:] for name in (own, other, other + b"on", own)]
+    dump = JitDump(mark=V8_MARK)
+    dump.lines(100, 0x1000, [(64 + 8 * row, 1 + row, name) for row, name in enumerate(freed)])
+    dump.load(100, 0x1000, 0x80, f"JS:*f {own.decode()}:1:13")
+    samples = [(0x1000 + 8 * row, 110 + row) for row in range(4)]
+    lines, _ = script(samples, dump=dump, fields="ip,srcline")
+    assert [line for line in lines if ".js" in line] == ["main.js:1", "main.js:4"]
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
