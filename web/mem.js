@@ -45,6 +45,8 @@ function memoryTable(event, { titles, rows, row_count: rowCount }) {
     numberColumn("Samples", (row) => row.samples),
     latency && numberColumn("Mean", (row) => row.latency?.mean, (mean) => mean.toFixed(1)),
     cycles("p50", "p50"), cycles("p90", "p90"), cycles("p99", "p99"),
+    !titles.includes("Object") && rows.some((row) => row.type_only) &&
+      shareColumn("Type only", (row) => share(row.type_only, row.samples)),
     ...titles.map((title, index) => textColumn(title, (row) => row.keys[index])),
   ], rows, rowCount);
 }
@@ -56,6 +58,7 @@ function resolution(event) {
     ["followed no memory access", event.no_access],
     ...Object.entries(event.unresolved_causes).map(([why, samples]) =>
       [`unresolved: ${why}`, samples]),
+    ["unresolved, but with a field from the register's type: [type only]", event.type_only],
   ].filter(([, samples]) => samples > 0);
   return section("resolution", "How the samples were resolved", barChart(["Share of samples"],
     bars.map(([label, samples]) => [label, share(samples, event.samples)])));

@@ -12,10 +12,11 @@ const char *const memory_method_names[] = { "auto", "hardware", "timer", "faults
 struct memory_options {
 	struct memory_request request;
 	struct platform_options machine;
-	bool heap, dry_run, as_json;
+	enum output_format format;
+	bool heap, dry_run;
 };
 
-static struct pmukit_error *parse_types(const char *list, struct memory_request *request)
+struct pmukit_error *parse_access_types(const char *list, struct memory_request *request)
 {
 	AUTO_FREE char *copy = strdup(list);
 
@@ -40,6 +41,7 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 	struct memory_request *request = &options->request;
 	struct target_options *target = &job->settings.target;
 	const char *types = "load,store", *method_name = NULL;
+	struct output_options output = { 0 };
 	int method = METHOD_AUTO;
 	// clang-format off
 	const struct option_spec specs[] = {
@@ -48,7 +50,7 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 		OPTION_STRING(0, "method", "METHOD", &method_name, "auto, hardware, timer or faults (auto)"),
 		OPTION_FLAG(0, "heap", &options->heap, "log allocations, so that reports name heap objects"),
 		OPTION_FLAG(0, "dry-run", &options->dry_run, "show the events and their attrs, and run nothing"),
-		OPTION_FLAG(0, "json", &options->as_json, "show them as JSON"),
+		OPTIONS_FORMAT(&output, "for --dry-run: table, csv or json"),
 		OPTIONS_MACHINE(&options->machine),
 		OPTION_STRING('C', "cpus", "CPUS", &target->cpus, "sample everything on these CPUs"),
 		OPTION_STRING(0, "tid", "TIDS", &target->tids, "sample running threads"),
@@ -58,13 +60,14 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 
 	request->load_latency = LATENCY_NOT_GIVEN;
 	TRY(record_job_parse(job, command, specs, argc, argv));
-	TRY(parse_types(types, request));
+	TRY(parse_access_types(types, request));
 	TRY(option_choose("method", method_name, memory_method_names, &method));
 	request->method = method;
 	if (options->dry_run)
-		return NULL;
-	if (options->machine.cpu || options->machine.sysroot || options->as_json)
-		return error_new(PMUKIT_INVALID, "--cpu, --sysroot and --json need --dry-run%s",
+		return format_choose(&output, TABLE_FORMATS, &options->format);
+	if (options->machine.cpu || options->machine.sysroot || output.json || output.format)
+		return error_new(PMUKIT_INVALID,
+		                 "--cpu, --sysroot, --format and --json need --dry-run%s",
 		                 options->machine.cpu ? "; -C chooses the CPUs to sample" : "");
 	return record_job_check_target(job);
 }
@@ -82,7 +85,7 @@ static struct pmukit_error *record_memory(const struct command *command, int arg
 	TRY(platform_open(&options.machine, &platform));
 	TRY(memory_method_choose(&options.request, platform, &job.settings, &choice));
 	if (options.dry_run)
-		return print_memory_attrs(&choice, &job.settings, platform, options.as_json);
+		return print_memory_attrs(&choice, &job.settings, platform, options.format);
 	if (options.heap) {
 		if (!job.command)
 			return error_new(PMUKIT_INVALID,

@@ -10,6 +10,7 @@
 
 struct access_state {
 	struct analysis *analysis;
+	const struct filter *filter;
 	access_visitor *visit;
 	void *context;
 	struct recovery *recovery;
@@ -54,16 +55,16 @@ static struct event_use classify(const struct recording_header *header,
 		return (struct event_use){ attr->type != PERF_TYPE_TRACEPOINT &&
 			                           attr->sample_type & (PERF_SAMPLE_ADDR |
 			                                                PERF_SAMPLE_DATA_SRC),
-			                   METHOD_HARDWARE };
+			                   ACCESS_HARDWARE };
 	switch (attr->config) {
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
-		return (struct event_use){ recovery_applies(header, event), METHOD_TIMER };
+		return (struct event_use){ recovery_applies(header, event), ACCESS_TIMER };
 	case PERF_COUNT_SW_PAGE_FAULTS:
 	case PERF_COUNT_SW_PAGE_FAULTS_MIN:
 	case PERF_COUNT_SW_PAGE_FAULTS_MAJ:
 		return (struct event_use){ attr->sample_type & PERF_SAMPLE_ADDR,
-			                   METHOD_FIRST_TOUCH };
+			                   ACCESS_FIRST_TOUCH };
 	default:
 		return (struct event_use){ 0 };
 	}
@@ -99,7 +100,7 @@ static bool ip_made_access(const struct memory_access *access)
 
 	if (sample->cpumode != PERF_RECORD_MISC_USER)
 		return false;
-	return access->method == METHOD_FIRST_TOUCH
+	return access->method == ACCESS_FIRST_TOUCH
 	               ? sample->address - sample->ip >= LONGEST_INSTRUCTION
 	               : sample->misc & PERF_RECORD_MISC_EXACT_IP;
 }
@@ -129,6 +130,22 @@ static struct pmukit_error *take_sampled_operand(struct access_state *state,
 	return NULL;
 }
 
+static bool keeps_sample(const struct filter *filter, const struct sample *sample,
+                         const struct task_view *task)
+{
+	char buffer[COMM_BUFFER_SIZE];
+	const char *comm = filter->comms.keys.count ? task_comm(task, buffer) : "";
+
+	return filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
+	       filter_keeps_thread(filter, comm, sample->pid, sample->tid);
+}
+
+static struct pmukit_error *leave_out(struct access_state *state, struct memory_access *access)
+{
+	access->is_filtered_out = state->has_information = true;
+	return state->visit(state->context, access);
+}
+
 static struct pmukit_error *take_sample(void *context, const struct sample *sample,
                                         const struct task_view *task)
 {
@@ -136,24 +153,35 @@ static struct pmukit_error *take_sample(void *context, const struct sample *samp
 	struct access_state *state = stream->state;
 	struct event_use use = state->events[sample->event->index];
 	struct memory_access access = { .sample = sample, .task = task, .method = use.method };
-	bool is_hardware = use.method == METHOD_HARDWARE;
+	bool is_hardware = use.method == ACCESS_HARDWARE;
 
 	if (!use.is_used)
 		return NULL;
+	stream->samples++;
+	if (!keeps_sample(state->filter, sample, task))
+		return leave_out(state, &access);
 	TRY(source_of(state, is_hardware && sample->data_source ? sample->data_source : NO_SOURCE,
 	              &access.source));
-	TRY(use.method == METHOD_TIMER
+	TRY(use.method == ACCESS_TIMER
 	            ? recover_access(state->recovery, task, sample, &access.operand)
 	            : take_sampled_operand(state, &access));
 
 	bool has_address = access_has_address(&access);
 
 	TRY(frame_of(&stream->frames, state->analysis->symbols, task, sample->cpumode,
-	             has_address ? access.operand.instruction : sample->ip, &access.frame));
+	             access.operand.instruction ?: sample->ip, &access.frame));
+
+	const struct frame *frame = &stream->frames.frames.items[access.frame];
+
+	if (filter_has_places(state->filter) &&
+	    !filter_keeps_place(state->filter, state->analysis->symbols, frame->binary,
+	                        frame->location.symbol))
+		return leave_out(state, &access);
 	TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place,
 	                 &access.shared_file));
-	stream->samples++;
-
+	stream->kept++;
+	stream->in_objects += has_address && access.place.object->kind != OBJECT_STACK;
+	stream->in_unnamed_heap += access.place.object->may_be_heap;
 	state->has_information |= !is_hardware || has_address || access.source->is_known;
 	return state->visit(state->context, &access);
 }
@@ -177,12 +205,14 @@ static struct pmukit_error *classify_events(struct access_state *state)
 }
 
 struct pmukit_error *access_stream_run(struct access_stream *stream, struct analysis *analysis,
-                                       access_visitor *visit, void *context)
+                                       const struct filter *filter, access_visitor *visit,
+                                       void *context)
 {
 	struct access_state *state = stream->state = calloc(1, sizeof(*state));
 
 	TRY_ALLOC(state);
 	state->analysis = analysis;
+	state->filter = filter;
 	state->visit = visit;
 	state->context = context;
 	TRY(classify_events(state));
@@ -196,4 +226,25 @@ struct pmukit_error *access_stream_run(struct access_stream *stream, struct anal
 	                 "%s holds no memory information: no sample has a data address, and every"
 	                 " data source is N/A; " HOW_TO_RECORD,
 	                 analysis->header->path);
+}
+
+struct pmukit_error *access_stream_notices(const struct access_stream *stream, uint64_t kept,
+                                           struct notices *notices)
+{
+	const char *path = stream->state->analysis->header->path;
+
+	if (!stream->samples)
+		return notices_add(notices, NOTICE_NO_SAMPLES, NULL, "%s has no memory samples",
+		                   path);
+	if (!kept)
+		return notices_add(notices, NOTICE_FILTER, NULL,
+		                   "no memory sample in %s passes the filters", path);
+	TRY(notices_add_all(notices, object_store_notices(stream->objects)));
+	if (stream->in_unnamed_heap * 2 <= stream->in_objects ||
+	    object_store_expects_heap_log(stream->objects))
+		return NULL;
+	return notices_add(notices, NOTICE_HINT,
+	                   "record with --heap to name the calls that allocated it",
+	                   "%.0f%% of the data outside stacks is only [heap] or [anon]",
+	                   100.0 * (double)stream->in_unnamed_heap / (double)stream->in_objects);
 }

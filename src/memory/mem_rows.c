@@ -6,7 +6,6 @@ const enum mem_key mem_trait_keys[TRAIT_COUNT] = { MEM_OBJECT, MEM_FIELD, MEM_LE
 
 struct counting {
 	struct mem_profile *profile;
-	const struct filter *filter;
 	const struct mem_options *options;
 };
 
@@ -78,8 +77,9 @@ static struct pmukit_error *add_cost(struct mem_cost *cost, struct latency *late
 	const struct sample *sample = access->sample;
 
 	cost->samples++;
+	cost->type_only += access_is_type_only(access);
 	cost->period += sample->period;
-	if (!sample->weight || access->method != METHOD_HARDWARE)
+	if (!sample->weight || access->method != ACCESS_HARDWARE)
 		return NULL;
 	cost->wait += (double)sample->weight * (double)sample->period;
 	return latency_add(latencies, sample->weight);
@@ -92,7 +92,8 @@ static struct pmukit_error *count_in_view(struct mem_profile *profile, struct me
 	size_t count = 0;
 	uint32_t id;
 
-	words[count++] = (uint64_t)access->sample->event->index << 8 | access->operand.outcome;
+	words[count++] = (uint64_t)access->sample->event->index << 8 |
+	                 access_is_type_only(access) << 7 | access->operand.outcome;
 	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++)
 		words[count++] = mem_key_word(&profile->namer, mem_trait_keys[i], access);
 	for (size_t i = 0; i < view->order.count; i++)
@@ -119,33 +120,16 @@ static struct pmukit_error *count_cause(struct mem_event *event, const char *why
 	return vector_push(&event->causes, (struct mem_cause){ why, 1 });
 }
 
-/* An unresolved timer sample may be of either kind, so it stays in sight. */
+/* A timer sample with no known instruction may be of either kind, so it stays in sight. */
 static bool keeps_operation(const struct mem_options *options, const struct memory_access *access)
 {
 	const struct recovered_access *operand = &access->operand;
 
 	if (!options->only_loads && !options->only_stores)
 		return true;
-	if (access->method == METHOD_TIMER && !access_has_address(access))
+	if (access->method == ACCESS_TIMER && !operand->size)
 		return operand->outcome == RECOVERED_UNKNOWN;
 	return options->only_loads ? operand->reads : operand->writes;
-}
-
-static bool keeps(const struct counting *counting, const struct memory_access *access)
-{
-	const struct filter *filter = counting->filter;
-	const struct mem_namer *namer = &counting->profile->namer;
-	const struct frame *frame = &namer->frames->frames.items[access->frame];
-	const struct sample *sample = access->sample;
-	char buffer[COMM_BUFFER_SIZE];
-	const char *comm = filter->comms.keys.count ? task_comm(access->task, buffer) : "";
-
-	return keeps_operation(counting->options, access) &&
-	       filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
-	       filter_keeps_thread(filter, comm, sample->pid, sample->tid) &&
-	       (!filter_has_places(filter) ||
-	        filter_keeps_place(filter, namer->analysis->symbols, frame->binary,
-	                           frame->location.symbol));
 }
 
 static struct pmukit_error *count_access(void *context, const struct memory_access *access)
@@ -156,7 +140,7 @@ static struct pmukit_error *count_access(void *context, const struct memory_acce
 
 	event->method = access->method;
 	event->unfiltered_samples++;
-	if (!keeps(counting, access))
+	if (access->is_filtered_out || !keeps_operation(counting->options, access))
 		return NULL;
 	event->outcomes[access->operand.outcome]++;
 	event->with_level += strcmp(access->source->level, "N/A") != 0;
@@ -180,7 +164,7 @@ struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analys
                                       const struct mem_options *options)
 {
 	const struct recording_header *header = analysis->header;
-	struct counting counting = { profile, filter, options };
+	struct counting counting = { profile, options };
 
 	profile->namer = (struct mem_namer){
 		.analysis = analysis,
@@ -195,7 +179,7 @@ struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analys
 	for (size_t i = 0; i < header->events.count; i++)
 		TRY(vector_push(&profile->events,
 		                (struct mem_event){ .name = analysis->event_names[i] }));
-	TRY(access_stream_run(&profile->stream, analysis, count_access, &counting));
+	TRY(access_stream_run(&profile->stream, analysis, filter, count_access, &counting));
 	vector_for_each(event, &profile->events) {
 		event->latency = latency_summarize(&event->latencies);
 		vector_sort(&event->causes, compare_causes);

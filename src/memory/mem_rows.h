@@ -9,7 +9,8 @@
 
 struct mem_cost {
 	uint64_t samples, period;
-	double wait; /* Each sample's latency times its period. */
+	uint64_t type_only; /* Samples with a field but no address. */
+	double wait;        /* Each sample's latency times its period. */
 };
 
 /* A row can have these, whatever it is grouped by. */

@@ -10,7 +10,7 @@
 const struct mem_key_facts mem_key_facts[MEM_KEY_COUNT] = {
 	[MEM_LEVEL] = { "level", "Level", MEM_NAME, "mem" },
 	[MEM_OBJECT] = { "object", "Object", MEM_NAME, "symbol_daddr" },
-	[MEM_FIELD] = { "field", "Field", MEM_NAME, NULL },
+	[MEM_FIELD] = { "field", "Field", MEM_NAME, "typeoff" },
 	[MEM_OP] = { "op", "Op", MEM_NAME, "operation" },
 	[MEM_SYMBOL] = { "symbol", "Symbol", MEM_NAME, NULL },
 	[MEM_SRCLINE] = { "srcline", "Source line", MEM_NAME, NULL },
@@ -25,6 +25,7 @@ const struct mem_key_facts mem_key_facts[MEM_KEY_COUNT] = {
 	[MEM_PAGE] = { "page", "Page", MEM_HEX, NULL },
 	[MEM_CACHELINE] = { "cacheline", "Cache line", MEM_HEX, "dcacheline" },
 	[MEM_ADDRESS] = { "address", "Address", MEM_HEX, NULL },
+	[MEM_TYPE] = { "type", "Type", MEM_NAME, NULL },
 };
 
 static struct pmukit_error *find_key(const char *word, enum mem_key *found)
@@ -86,7 +87,9 @@ void mem_namer_free(struct mem_namer *namer)
 /* 1 for a load, 2 for a store, both, or neither. */
 static unsigned operation_of(const struct memory_access *access)
 {
-	return access_has_address(access) ? access->operand.reads + 2 * access->operand.writes : 0;
+	return access_has_address(access) || access->operand.size
+	               ? access->operand.reads + 2 * access->operand.writes
+	               : 0;
 }
 
 static bool is_locked(const struct memory_access *access)
@@ -105,6 +108,8 @@ uint64_t mem_key_word(const struct mem_namer *namer, enum mem_key key,
 		return (uintptr_t)access->place.object;
 	case MEM_FIELD:
 		return (uintptr_t)access->place.field;
+	case MEM_TYPE:
+		return (uintptr_t)access->place.type;
 	case MEM_OP:
 		return (uintptr_t)access->source ^ (uint64_t)operation_of(access) << 62;
 	case MEM_LOCK:
@@ -190,15 +195,17 @@ static struct mem_value data_value(const struct mem_namer *namer, enum mem_key k
 	const struct data_place *place = &access->place;
 	enum recovery_outcome outcome = access->operand.outcome;
 
+	if ((key == MEM_FIELD || key == MEM_TYPE) && place->field)
+		return (struct mem_value){ .name = key == MEM_FIELD ? place->field : place->type };
+	if (access_is_type_only(access))
+		return (struct mem_value){ .gap = GAP_TYPE_ONLY };
 	if (!access_has_address(access))
 		return (struct mem_value){ .gap = outcome == RECOVERED_UNKNOWN ? GAP_UNRESOLVED
 			                                                       : GAP_NO_ACCESS };
 	if (key == MEM_OBJECT && place->object->kind != OBJECT_UNKNOWN)
 		return (struct mem_value){ .number = place->object->id,
 			                   .name = place->object->name };
-	if (key == MEM_FIELD && place->field)
-		return (struct mem_value){ .name = place->field };
-	if (key == MEM_OBJECT || key == MEM_FIELD)
+	if (key == MEM_OBJECT || key == MEM_FIELD || key == MEM_TYPE)
 		return (struct mem_value){ .gap = GAP_UNKNOWN };
 	if (outcome == RECOVERED_BASE)
 		return (struct mem_value){ .gap = GAP_BASE_ONLY };
@@ -211,7 +218,7 @@ struct pmukit_error *mem_key_value(struct mem_namer *namer, enum mem_key key,
 	static const char *const operations[] = { NULL, "LOAD", "STORE", "LOAD+STORE" };
 	const struct data_source *source = access->source;
 	uint64_t word = mem_key_word(namer, key, access);
-	bool is_decoded = access->method == METHOD_TIMER && access_has_address(access);
+	bool is_decoded = access->method == ACCESS_TIMER && access_has_address(access);
 	char comm[COMM_BUFFER_SIZE];
 
 	*value = (struct mem_value){ 0 };

@@ -23,6 +23,7 @@ enum mem_key {
 	MEM_PAGE,
 	MEM_CACHELINE,
 	MEM_ADDRESS,
+	MEM_TYPE,
 	MEM_KEY_COUNT,
 };
 
@@ -56,6 +57,7 @@ enum mem_gap {
 	GAP_UNRESOLVED, /* There is no address. */
 	GAP_NO_ACCESS,
 	GAP_BASE_ONLY, /* The object is known, but not the address within it. */
+	GAP_TYPE_ONLY, /* There is no address, but a type and a field. */
 };
 
 /* It has no padding, and equal values have equal bytes. */

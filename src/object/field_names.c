@@ -149,9 +149,15 @@ static struct pmukit_error *root_node(struct field_table *table, struct data_typ
                                       const char *variable, struct field_node **root)
 {
 	if (!record->fields) {
+		AUTO_TEXT struct text copy = { 0 };
+		const char *name;
+
 		TRY_ALLOC(record->fields = ARENA_NEW(&table->types.arena, struct field_node, 1));
 		record->fields->type = record;
-		TRY(type_name(&table->types, record, &record->fields->name));
+		TRY(type_name(&table->types, record, &name));
+		text_add(&copy, name ?: "");
+		if (name)
+			TRY(set_name(table, record->fields, &copy));
 	}
 	*root = record->fields;
 	/* Several variables may have the one unnamed type, and each needs its own names. */
@@ -192,6 +198,9 @@ struct pmukit_error *field_at(struct field_table *table, struct data_type *type,
 	if (element->kind != TYPE_RECORD || !element->size)
 		return NULL;
 	TRY(root_node(table, element, variable, &node));
+	field->record = element;
+	field->record_name = node->name;
+	field->record_offset = field->offset;
 	for (unsigned depth = 0; depth < DEEPEST_FIELD; depth++) {
 		if (!node->spans)
 			TRY(cut_spans(table, node, field->type));
@@ -204,8 +213,10 @@ struct pmukit_error *field_at(struct field_table *table, struct data_type *type,
 		if (!node->spans[index].node->name)
 			break;
 		node = node->spans[index].node;
-		*field = (struct type_field){ node->name, field->offset + node->start, node->size,
-			                      node->type };
+		field->name = node->name;
+		field->offset += node->start;
+		field->size = node->size;
+		field->type = node->type;
 		if (node->type && node->type->kind == TYPE_ARRAY)
 			enter_element(field, node->type->element, offset);
 		if (!field->type || field->type->kind != TYPE_RECORD || !field->size)

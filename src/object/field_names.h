@@ -18,6 +18,11 @@ struct type_field {
 	const char *name;       /* NULL outside records. Equal names are one pointer. */
 	uint64_t offset, size;  /* Of the innermost member or element; size 0 if it is not known. */
 	struct data_type *type; /* NULL for padding, and where members overlap. */
+
+	/* The outermost record, if there is a name, and where it starts. */
+	struct data_type *record;
+	const char *record_name; /* Equal names are one pointer. */
+	uint64_t record_offset;
 };
 
 /*

@@ -8,11 +8,6 @@ struct heap_site {
 	struct data_type *type; /* That the result was taken for; NULL if it is not known. */
 };
 
-struct base_register {
-	bool is_described;
-	struct data_type *type;
-};
-
 static bool is_system_source(const char *path)
 {
 	static const char *const folders[] = { "/usr/include/", "/include/c++/", "/lib/gcc/",
@@ -72,12 +67,6 @@ static struct pmukit_error *describe_site(struct object_store *store, const stru
 	return type_of_result(store, loaded.image, return_address - loaded.bias, &site->type);
 }
 
-static bool is_recent(const struct recent_code *recent, const struct address_space *space,
-                      uint64_t address)
-{
-	return recent->value && recent->space == space && recent->address == address;
-}
-
 static struct pmukit_error *site_of(struct object_store *store, const struct heap_allocation *block,
                                     struct heap_site **site)
 {
@@ -88,7 +77,7 @@ static struct pmukit_error *site_of(struct object_store *store, const struct hea
 	struct recent_code *recent = &store->recent_sites[block->return_address % CODE_SLOTS];
 
 	*site = recent->value;
-	if (is_recent(recent, space, block->return_address))
+	if (code_is_recent(recent, space, block->return_address))
 		return NULL;
 
 	const struct mapping *code = address_space_find(space, block->return_address - 1);
@@ -98,37 +87,6 @@ static struct pmukit_error *site_of(struct object_store *store, const struct hea
 	if (!(*site)->object)
 		TRY(describe_site(store, code, block->return_address, *site));
 	*recent = (struct recent_code){ space, block->return_address, *site };
-	return NULL;
-}
-
-/* The type that the access's base register points at, or NULL. */
-static struct pmukit_error *base_type(struct object_store *store, const struct object_query *query,
-                                      struct data_type **type)
-{
-	const struct recovered_access *access = query->access;
-	const struct address_space *space = query->task->user;
-	struct recent_code *recent = &store->recent_bases[access->instruction % CODE_SLOTS];
-	struct base_register *base = recent->value;
-
-	*type = NULL;
-	if (access->base_register < 0 || !access->size ||
-	    query->sample->cpumode != PERF_RECORD_MISC_USER)
-		return NULL;
-	if (!is_recent(recent, space, access->instruction)) {
-		const struct mapping *code = address_space_find(space, access->instruction);
-		uint64_t key[] = { (uintptr_t)code, access->instruction };
-		struct loaded_image loaded;
-
-		TRY(memo_find(store, &store->register_types, key, sizeof(key), sizeof(*base),
-		              (void **)&base));
-		TRY(image_loaded_at(store, code, &loaded));
-		if (!base->is_described && loaded.image)
-			TRY(type_in_register(store, loaded.image, access->instruction - loaded.bias,
-			                     (unsigned)access->base_register, &base->type));
-		base->is_described = true;
-		*recent = (struct recent_code){ space, access->instruction, base };
-	}
-	*type = base->type;
 	return NULL;
 }
 

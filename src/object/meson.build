@@ -4,6 +4,7 @@ analysis_sources += files(
   'heap.c',
   'images.c',
   'objects.c',
+  'registers.c',
   'stacks.c',
   'type_evidence.c',
   'type_layout.c',

@@ -35,8 +35,12 @@ struct pmukit_error *object_named(struct object_store *store, enum object_kind k
 	TRY(memo_find(store, &store->objects, key.data, key.length, sizeof(*found),
 	              (void **)&found));
 	if (!found->name)
-		*found = (struct data_object){ (uint32_t)store->objects.values.count - 1, kind,
-			                       vector_last(&store->objects.keys.keys)->bytes };
+		*found = (struct data_object){
+			.id = (uint32_t)store->objects.values.count - 1,
+			.kind = kind,
+			.may_be_heap = !strcmp(name, "[heap]") || !strcmp(name, "[anon]"),
+			.name = vector_last(&store->objects.keys.keys)->bytes,
+		};
 	*object = found;
 	return NULL;
 }
@@ -64,6 +68,7 @@ void object_store_free(struct object_store *store)
 	vector_for_each(image, &store->images)
 		if (*image)
 			variable_index_free(&(*image)->variables);
+	elf_file_close(&store->open_file);
 	vector_free(&store->images);
 	if (store->heap)
 		heap_log_free(store->heap);
@@ -85,6 +90,11 @@ const struct notices *object_store_notices(struct object_store *store)
 		notices_add_all(&store->notices, heap_log_notices(store->heap));
 
 	return &store->notices;
+}
+
+bool object_store_expects_heap_log(const struct object_store *store)
+{
+	return !heap_log_is_empty(store->heap) || heap_log_notices(store->heap)->count;
 }
 
 /* Whatever the lost index was, it moved the address by whole elements. */
@@ -109,6 +119,11 @@ struct pmukit_error *place_field(struct object_store *store, struct data_type *t
 		return NULL;
 	TRY(field_at(&store->fields, type, variable, access->address - origin, &field));
 	place->field = field.name;
+	if (field.name) {
+		place->type = field.record_name;
+		place->record = field.record;
+		place->record_offset = access->address - origin - field.record_offset;
+	}
 	if (is_exact && field.size) {
 		place->field_start = origin + field.offset;
 		place->field_size = field.size;
@@ -180,5 +195,5 @@ struct pmukit_error *objects_find(struct object_store *store, const struct task_
 		TRY(find_in_process(store, &query, place, shared_file));
 	if (!place->object)
 		place->object = store->unknown;
-	return NULL;
+	return place->field ? NULL : place_by_register(store, &query, place);
 }

@@ -3,6 +3,7 @@
 
 #include "recovery/recovery.h"
 
+struct data_type;
 struct object_store;
 
 enum object_kind {
@@ -18,6 +19,7 @@ enum object_kind {
 struct data_object {
 	uint32_t id; /* Dense, from 0. */
 	enum object_kind kind;
+	bool may_be_heap; /* [heap] or [anon], where a heap log might say more. */
 	/* "counters", "[stack]", "heap: make_nodes (list.c:41)", "[heap]", "libc.so.6", "[unknown]"
 	 */
 	const char *name;
@@ -32,6 +34,10 @@ struct data_place {
 	const char *field;
 	uint64_t field_start,
 		field_size; /* The innermost member or element that holds the address. */
+	/* With a field: the record whose name it starts with, and the access's offset in that. */
+	const char *type;
+	struct data_type *record;
+	uint64_t record_offset;
 };
 
 /* Also opens the recording's heap log, if it has one. Call objects_find() in time order. */
@@ -43,6 +49,7 @@ DEFINE_AUTO_POINTER(object_store_free, struct object_store)
 /*
  * `access` gives the address; its instruction and operand, where known, help to find a heap
  * object's type. For RECOVERED_BASE there is a field only if the operand's shape proves which.
+ * Where the address is lost, the base register's type may still give a field, in no known object.
  * `*shared_file` is the mapping that holds the address, if other processes can see that memory.
  */
 MUST_CHECK struct pmukit_error *
@@ -52,3 +59,5 @@ objects_find(struct object_store *store, const struct task_view *task, const str
 
 /* Lines for the user: a damaged heap log, missing debug information. */
 const struct notices *object_store_notices(struct object_store *store);
+/* Whether the recording was made with --heap. */
+bool object_store_expects_heap_log(const struct object_store *store);

@@ -5,6 +5,7 @@
 #include "object/field_names.h"
 #include "object/objects.h"
 #include "object/type_variables.h"
+#include "symbol/elf_file.h"
 
 #define REGION_SLOTS 512
 #define GLOBAL_SLOTS 1024
@@ -48,6 +49,12 @@ struct recent_code {
 	void *value;
 };
 
+static inline bool code_is_recent(const struct recent_code *recent,
+                                  const struct address_space *space, uint64_t address)
+{
+	return recent->value && recent->space == space && recent->address == address;
+}
+
 struct object_store {
 	struct analysis *analysis;
 	struct arena arena;
@@ -58,6 +65,9 @@ struct object_store {
 	const struct data_object *unknown, *kernel, *anonymous, *main_stack, *thread_stack;
 	struct address_region regions[REGION_SLOTS];
 	struct global *recent_globals[GLOBAL_SLOTS];
+
+	const struct data_image *open_image; /* Whose instructions were read last. */
+	struct elf_file open_file;
 
 	struct heap_log *heap;
 	size_t binaries_offered;
@@ -108,13 +118,21 @@ MUST_CHECK struct pmukit_error *find_heap_block(struct object_store *store,
                                                 const struct object_query *query,
                                                 struct data_place *place);
 
+/* registers.c: the type that the access's base register points at, or NULL; and its field. */
+MUST_CHECK struct pmukit_error *
+base_type(struct object_store *store, const struct object_query *query, struct data_type **type);
+MUST_CHECK struct pmukit_error *place_by_register(struct object_store *store,
+                                                  const struct object_query *query,
+                                                  struct data_place *place);
+
 /*
  * type_evidence.c: what a pointer is declared to point at. Addresses are the image's own, and
  * `*type` is NULL unless exactly one answer stands out.
  */
 MUST_CHECK struct pmukit_error *type_in_register(struct object_store *store,
                                                  struct data_image *image, uint64_t address,
-                                                 unsigned number, struct data_type **type);
+                                                 unsigned run_bytes, unsigned number,
+                                                 struct data_type **type);
 /* Of the variable, member or global that receives the result of the call before `return_address`.
  */
 MUST_CHECK struct pmukit_error *type_of_result(struct object_store *store, struct data_image *image,

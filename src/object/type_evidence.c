@@ -12,6 +12,7 @@ static struct pmukit_error *target_of(struct object_store *store, struct data_ty
                                       struct data_type **target)
 {
 	*target = NULL;
+	TRY(type_unwrap_pointer(&store->fields.types, &pointer));
 	if (pointer && pointer->kind == TYPE_POINTER)
 		TRY(type_of(&store->fields.types, &pointer->die, target));
 	if (*target && (*target)->kind == TYPE_ARRAY)
@@ -49,17 +50,7 @@ static struct pmukit_error *register_target(struct object_store *store, struct l
 	return NULL;
 }
 
-struct pmukit_error *type_in_register(struct object_store *store, struct data_image *image,
-                                      uint64_t address, unsigned number, struct data_type **type)
-{
-	AUTO_VECTOR struct local_vector locals = { 0 };
-
-	TRY(image_read_variables(store, image));
-	TRY(variables_at(&image->variables, NULL, address, &locals));
-	return register_target(store, &locals, number, type);
-}
-
-/* Follows a call's result through the instructions after it. */
+/* Follows pointers, such as a call's result, through a run of instructions. */
 struct trace {
 	struct object_store *store;
 	struct data_image *image;
@@ -126,6 +117,10 @@ static struct pmukit_error *follow_move(struct trace *trace, const struct move *
 	struct data_type *loaded;
 
 	TRY(target_in_memory(trace, &move->from, &loaded));
+	if (move->from.kind == OPERAND_REGISTER) {
+		TRY(register_target(trace->store, &trace->locals, move->from.number, &loaded));
+		loaded = loaded ?: trace->targets[move->from.number];
+	}
 	if (has_result)
 		TRY(target_in_memory(trace, &move->to, type));
 	trace->holders &= ~move->overwritten;
@@ -139,11 +134,19 @@ static struct pmukit_error *follow_move(struct trace *trace, const struct move *
 	return NULL;
 }
 
+static struct pmukit_error *image_open(struct object_store *store, struct data_image *image)
+{
+	if (store->open_image == image)
+		return NULL;
+	elf_file_close(&store->open_file);
+	store->open_image = image;
+	return binary_open(store->analysis->symbols, image->binary, PART_LOADED, &store->open_file);
+}
+
 struct pmukit_error *type_of_result(struct object_store *store, struct data_image *image,
                                     uint64_t return_address, struct data_type **type)
 {
 	AUTO(trace_free) struct trace trace = { .store = store, .image = image };
-	AUTO_ELF_FILE struct elf_file file = { 0 };
 	uint64_t address = return_address;
 	Dwarf_CFI *frames;
 	bool has_branched = false;
@@ -151,8 +154,8 @@ struct pmukit_error *type_of_result(struct object_store *store, struct data_imag
 	unsigned result;
 
 	*type = NULL;
-	TRY(binary_open(store->analysis->symbols, image->binary, PART_LOADED, &file));
-	if (!move_result_register(file.elf, &result))
+	TRY(image_open(store, image));
+	if (!move_result_register(store->open_file.elf, &result))
 		return NULL;
 	TRY(image_read_variables(store, image));
 	TRY(debug_eh_frame(store->analysis->debug, image->binary, &frames));
@@ -164,12 +167,41 @@ struct pmukit_error *type_of_result(struct object_store *store, struct data_imag
 			if (trace.holders & BIT(i))
 				TRY(register_target(store, &trace.locals, i, type));
 		/* A call after a test may be to abort(), and what follows that is another path. */
-		if (*type || !move_decode(file.elf, address, &move) ||
+		if (*type || !move_decode(store->open_file.elf, address, &move) ||
 		    (has_branched && move.kind == MOVE_CALL))
 			break;
 		TRY(follow_move(&trace, &move, type));
 		has_branched |= move.kind == MOVE_BRANCH;
 		address += move.length;
 	}
+	return NULL;
+}
+
+/* A temporary has no variable, but the pointer that it was loaded or copied from has a type. */
+struct pmukit_error *type_in_register(struct object_store *store, struct data_image *image,
+                                      uint64_t address, unsigned run_bytes, unsigned number,
+                                      struct data_type **type)
+{
+	AUTO(trace_free) struct trace trace = { .store = store, .image = image };
+	struct data_type *unused;
+	Dwarf_CFI *frames;
+	struct move move;
+
+	TRY(image_read_variables(store, image));
+	TRY(variables_at(&image->variables, NULL, address, &trace.locals));
+	TRY(register_target(store, &trace.locals, number, type));
+	if (*type || !run_bytes || !image->variables.functions.count)
+		return NULL;
+	TRY(image_open(store, image));
+	TRY(debug_eh_frame(store->analysis->debug, image->binary, &frames));
+	for (uint64_t at = address - run_bytes; at < address; at += move.length) {
+		if (!move_decode(store->open_file.elf, at, &move))
+			return NULL;
+		trace.locals.count = 0;
+		if (move.kind == MOVE_COPY)
+			TRY(variables_at(&image->variables, frames, at, &trace.locals));
+		TRY(follow_move(&trace, &move, &unused));
+	}
+	*type = trace.targets[number];
 	return NULL;
 }

@@ -1,11 +1,13 @@
 #include "object/type_layout.h"
 
 #include "base/text.h"
+#include "symbol/dwarf_walk.h"
 #include <dwarf.h>
 #include <string.h>
 
 /* Damaged DWARF can hold a type that contains itself. */
 #define DEEPEST_TYPE 32
+#define MOST_WRAPPED_MEMBERS 64
 #define MOST_MEMBERS 65536
 /* Of all types together: a record has its own copy of those of its bases. */
 #define MOST_INHERITED_MEMBERS (1 << 22)
@@ -279,6 +281,51 @@ static struct pmukit_error *read_members(struct type_table *table, struct data_t
 struct pmukit_error *type_read_members(struct type_table *table, struct data_type *type)
 {
 	return read_members(table, type, 0);
+}
+
+/* It looks into variants, which read_members() leaves hidden. */
+static struct pmukit_error *find_pointers(struct type_table *table, struct data_type *record,
+                                          unsigned *budget, struct data_type **found,
+                                          unsigned *count)
+{
+	AUTO_FREE struct die_walk *walk = malloc(sizeof(*walk));
+	bool enters = true;
+
+	TRY_ALLOC(walk);
+	die_walk_start(walk, &record->die);
+	for (Dwarf_Die *die; *budget && (die = die_walk_next(walk, enters));) {
+		int tag = dwarf_tag(die);
+		struct data_type *member;
+
+		enters = tag == DW_TAG_variant_part || tag == DW_TAG_variant;
+		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+		    dwarf_hasattr(die, DW_AT_declaration) || dwarf_hasattr(die, DW_AT_artificial))
+			continue;
+		--*budget;
+		TRY(type_of(table, die, &member));
+		if (!member || member->size != record->size)
+			continue;
+		if (member->kind == TYPE_RECORD) {
+			TRY(find_pointers(table, member, budget, found, count));
+		} else {
+			*found = member;
+			++*count;
+		}
+	}
+	return NULL;
+}
+
+struct pmukit_error *type_unwrap_pointer(struct type_table *table, struct data_type **type)
+{
+	unsigned budget = MOST_WRAPPED_MEMBERS, count = 0;
+	struct data_type *found = NULL;
+
+	if (!*type || (*type)->kind != TYPE_RECORD || (*type)->size > sizeof(uint64_t))
+		return NULL;
+	TRY(find_pointers(table, *type, &budget, &found, &count));
+	if (count == 1 && budget && found->kind == TYPE_POINTER)
+		*type = found;
+	return NULL;
 }
 
 /* Moves to the child that is `inner` or holds it. libdw's own search recurses without limit. */

@@ -52,3 +52,6 @@ MUST_CHECK struct pmukit_error *type_read_members(struct type_table *table, stru
 /* With its namespaces and enclosing classes. NULL if it has none. */
 MUST_CHECK struct pmukit_error *type_name(struct type_table *table, struct data_type *type,
                                           const char **name);
+/* Replaces a record that is only a pointer, as a smart pointer or Rust's Option<&T> is, by that. */
+MUST_CHECK struct pmukit_error *type_unwrap_pointer(struct type_table *table,
+                                                    struct data_type **type);

@@ -23,9 +23,12 @@ struct recovered_access {
 	enum recovery_outcome outcome;
 	const char *why_unknown; /* A short static phrase, for a tally of causes. */
 
-	/* For the first two outcomes. */
+	uint64_t address; /* For the first two outcomes. */
+
+	/* The rest is set if `size` is, as it also is where the instruction overwrote its address.
+	 */
 	uint64_t instruction; /* The address of the one that made the access. */
-	uint64_t address;
+	unsigned run_bytes;   /* This much code must have run straight into it. */
 	unsigned size;
 	bool reads, writes, is_locked;
 	/* The operand was base + index * scale + displacement. The base is a DWARF register number.

@@ -105,6 +105,9 @@ struct pmukit_error *x86_site_plan(struct x86_site *site, const struct x86_funct
 		give_up(site, blamed.access.why_hidden);
 		return NULL;
 	}
+	for (size_t i = since;
+	     i < count && run[i].address + run[i].length == blamed.address - site->run_bytes; i++)
+		site->run_bytes += run[i].length;
 	return prove_address(site, run, count, since);
 }
 
@@ -137,9 +140,9 @@ static void keep_if_pointer(const struct x86_address *address, uint64_t known,
 	if (address->scale > 1)
 		is_pointer |= access->address >= LOWEST_FIXED_ADDRESS;
 	if (!is_pointer || address->is_32_bit) {
-		*access = (struct recovered_access){ .outcome = RECOVERED_UNKNOWN,
-			                             .why_unknown = LOST_ADDRESS,
-			                             .base_register = NO_REGISTER };
+		access->outcome = RECOVERED_UNKNOWN;
+		access->why_unknown = LOST_ADDRESS;
+		access->address = 0;
 	} else if (address->displacement < 0) {
 		/* As in table[i - 1]: step back inside the object, by whole elements. */
 		access->displacement = address->displacement & (address->scale - 1);
@@ -156,6 +159,11 @@ void x86_site_apply(const struct x86_site *site, uint64_t ip,
 	*access = (struct recovered_access){ .outcome = site->outcome,
 		                             .why_unknown = site->why_unknown,
 		                             .base_register = NO_REGISTER };
+	if (site->access.kind == X86_ONE_ACCESS) {
+		x86_describe_access(&site->access, access);
+		access->instruction = site->instruction + bias;
+		access->run_bytes = site->run_bytes;
+	}
 	if (site->outcome != RECOVERED_EXACT && site->outcome != RECOVERED_BASE)
 		return;
 	for (size_t i = 0; i < X86_REGISTERS; i++)
@@ -166,8 +174,6 @@ void x86_site_apply(const struct x86_site *site, uint64_t ip,
 
 	uint64_t base = numbers[site->base], index = numbers[site->index];
 
-	x86_describe_access(&site->access, access);
-	access->instruction = site->instruction + bias;
 	access->address = base + index * address->scale + address->displacement +
 	                  (address->is_relative ? bias : 0);
 	if (address->is_32_bit)

@@ -9,6 +9,7 @@ struct x86_site {
 	enum recovery_outcome outcome; /* At best: the registers may yet rule out a base. */
 	const char *why_unknown;
 	uint64_t sampled, instruction; /* In the binary's own addresses. */
+	unsigned run_bytes;
 	struct x86_access access;
 	x86_value base, index; /* X86_ZERO for one that is absent or lost. */
 	x86_value registers[X86_REGISTERS];

@@ -59,7 +59,7 @@ static struct pmukit_error *find_line(struct sharing *sharing, const struct memo
 	const struct mapping *shared = access->shared_file;
 
 	*key = (struct line_key){ access->operand.address, sample->pid, access->method };
-	if (access->method == METHOD_HARDWARE && sample->physical_address) {
+	if (access->method == ACCESS_HARDWARE && sample->physical_address) {
 		key->address = sample->physical_address;
 		key->space = SPACE_PHYSICAL;
 	} else if (access->place.object->kind == OBJECT_KERNEL) {
@@ -119,7 +119,7 @@ static struct pmukit_error *add_use(struct sharing *sharing, const struct use_ke
 
 static uint32_t window_of(const struct memory_access *access)
 {
-	if (access->method == METHOD_HARDWARE)
+	if (access->method == ACCESS_HARDWARE)
 		return HARDWARE_WINDOW_NS;
 
 	uint64_t window = MIN(TIMER_WINDOW_PERIODS * access->sample->period, UINT32_MAX);
@@ -188,7 +188,7 @@ static void count_access(struct sharing_counts *counts, const struct line_sample
 	counts->samples++;
 	counts->reads += seen->reads;
 	counts->writes += seen->writes;
-	counts->weight += seen->line.method == METHOD_TIMER ? is_concurrent : seen->is_hitm;
+	counts->weight += seen->line.method == ACCESS_TIMER ? is_concurrent : seen->is_hitm;
 	if (!seen->is_hitm)
 		return;
 	if (seen->is_on_chip)
@@ -209,7 +209,7 @@ static uint64_t widen_window(struct line_history *history, const struct line_sam
 		                      MIN(seen->time - history->time, LONGEST_TIMER_WINDOW_NS)) /
 		                     4;
 	history->time = seen->time;
-	return seen->line.method == METHOD_TIMER && seen->is_parallel ? MAX(window, seen->window)
+	return seen->line.method == ACCESS_TIMER && seen->is_parallel ? MAX(window, seen->window)
 	                                                              : seen->window;
 }
 
@@ -310,24 +310,28 @@ static bool note_coverage(struct sharing_coverage *coverage, const struct memory
 		other->time && other->tid != now.tid && now.time <= other->time + window_of(access);
 
 	coverage->parallel += is_parallel;
-	coverage->loads += access->method == METHOD_HARDWARE && !access->source->is_store;
+	coverage->loads += access->method == ACCESS_HARDWARE && !access->source->is_store;
 	coverage->with_snoop += strcmp(access->source->snoop, "N/A") != 0;
 	return is_parallel;
 }
 
-struct pmukit_error *sharing_count(struct sharing *sharing, const struct memory_access *access)
+struct pmukit_error *sharing_count(void *context, const struct memory_access *access)
 {
+	if (access->is_filtered_out)
+		return NULL;
+
+	struct sharing *sharing = context;
 	const struct sample *sample = access->sample;
 	enum recovery_outcome outcome = access->operand.outcome;
 	bool is_parallel = note_coverage(&sharing->coverage, access);
 
 	sharing->samples++;
 	sharing->samples_by_method[access->method]++;
-	sharing->with_source += access->method == METHOD_HARDWARE && access->source->is_known;
+	sharing->with_source += access->method == ACCESS_HARDWARE && access->source->is_known;
 	sharing->with_hitm += access->source->is_hitm;
-	sharing->unresolved += access->method == METHOD_TIMER &&
+	sharing->unresolved += access->method == ACCESS_TIMER &&
 	                       (outcome == RECOVERED_BASE || outcome == RECOVERED_UNKNOWN);
-	if (outcome != RECOVERED_EXACT || access->method == METHOD_FIRST_TOUCH)
+	if (outcome != RECOVERED_EXACT || access->method == ACCESS_FIRST_TOUCH)
 		return NULL;
 
 	unsigned offset = access->operand.address & (sharing->line_size - 1);

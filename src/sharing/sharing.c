@@ -16,9 +16,9 @@ static enum sharing_basis choose_basis(const struct sharing *sharing)
 {
 	if (sharing->with_hitm)
 		return BASIS_HITM;
-	if (sharing->samples_by_method[METHOD_TIMER])
+	if (sharing->samples_by_method[ACCESS_TIMER])
 		return BASIS_TIME;
-	if (sharing->samples_by_method[METHOD_HARDWARE])
+	if (sharing->samples_by_method[ACCESS_HARDWARE])
 		return sharing->with_source ? BASIS_NO_HITM : BASIS_NO_SOURCES;
 	return sharing->samples ? BASIS_FIRST_TOUCH : BASIS_NO_SAMPLES;
 }
@@ -51,7 +51,7 @@ static struct pmukit_error *gather_uses(const struct sharing *sharing, uint32_t 
 
 static bool has_enough_returns(const struct sharing *sharing, const struct line_history *history)
 {
-	if (history->method == METHOD_HARDWARE)
+	if (history->method == ACCESS_HARDWARE)
 		return sharing->basis == BASIS_HITM && history->returns >= FEWEST_HITM_RETURNS;
 	return sharing->basis == BASIS_TIME && history->returns >= FEWEST_TIMER_RETURNS;
 }
@@ -231,15 +231,15 @@ static struct pmukit_error *describe_line(struct sharing *sharing, struct analys
 	return sharing_advise(sharing, line);
 }
 
-struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *analysis,
-                                  const struct frame_table *frames, size_t limit)
+static struct pmukit_error *find_lines(struct sharing *sharing, struct analysis *analysis,
+                                       const struct frame_table *frames, size_t limit)
 {
 	AUTO_VECTOR VECTOR(struct candidate) candidates = { 0 };
 	AUTO_VECTOR struct use_vector uses = { 0 };
 
 	TRY(sharing_count_waiting(sharing));
 	sharing->basis = choose_basis(sharing);
-	sharing->total_weight = sharing->with_hitm ?: sharing->samples_by_method[METHOD_TIMER];
+	sharing->total_weight = sharing->with_hitm ?: sharing->samples_by_method[ACCESS_TIMER];
 	for (uint32_t line = 0; line < sharing->histories.count; line++) {
 		struct candidate candidate = { .line = line };
 
@@ -264,8 +264,25 @@ struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *anal
 	return NULL;
 }
 
+struct pmukit_error *sharing_read(struct sharing *sharing, struct analysis *analysis,
+                                  const struct filter *filter, size_t limit,
+                                  struct notices *notices)
+{
+	sharing->recording_path = analysis->header->path;
+	if (!recording_samples(analysis->header, PERF_SAMPLE_TID))
+		return error_new(PMUKIT_INVALID,
+		                 "%s does not say which thread made each sample; record with "
+		                 "`pmukit c2c record`",
+		                 sharing->recording_path);
+	sharing->line_size = sharing->line_size ?: recorded_line_size(analysis->header);
+	TRY(access_stream_run(&sharing->stream, analysis, filter, sharing_count, sharing));
+	TRY(find_lines(sharing, analysis, &sharing->stream.frames, limit));
+	return access_stream_notices(&sharing->stream, sharing->samples, notices);
+}
+
 void sharing_free(struct sharing *sharing)
 {
+	access_stream_free(&sharing->stream);
 	vector_for_each(line, &sharing->lines) {
 		vector_for_each(offset, &line->offsets) {
 			vector_free(&offset->threads);

@@ -1,4 +1,4 @@
-/* Cache lines that threads fight over: count accesses, then ask for the lines as values. */
+/* Cache lines that threads fight over: found in a recording, and given as values. */
 #pragma once
 
 #include "memory/accesses.h"
@@ -72,11 +72,12 @@ struct sharing_coverage {
 	} latest, elsewhere;
 };
 
-/* Zero it and set `line_size`, a power of two. It points into the stream: free that afterwards. */
+/* Zero it. `line_size` is a power of two, or 0 for the recorded machine's. */
 struct sharing {
 	unsigned line_size;
 
-	/* Set by sharing_find(). */
+	/* Set by sharing_read(). */
+	const char *recording_path;
 	enum sharing_basis basis;
 	VECTOR(struct contended_line) lines; /* Heaviest first. */
 	size_t lines_found;                  /* Before the limit. */
@@ -86,8 +87,9 @@ struct sharing {
 	uint64_t unresolved;   /* Timer samples whose access, if any, has no exact address. */
 	uint64_t total_weight; /* All HITM samples, or all timer samples. */
 
-	uint64_t samples_by_method[METHOD_FIRST_TOUCH + 1];
+	uint64_t samples_by_method[ACCESS_FIRST_TOUCH + 1];
 	uint64_t with_source, with_hitm;
+	struct access_stream stream;
 	struct sharing_coverage coverage;
 	struct intern_table use_keys, line_keys, backing_keys;
 	struct line_bucket *buckets, *waiting_bucket;
@@ -99,12 +101,10 @@ struct sharing {
 	struct arena arena;
 };
 
-/* In time order. */
-MUST_CHECK struct pmukit_error *sharing_count(struct sharing *sharing,
-                                              const struct memory_access *access);
 /* Describes the heaviest `limit` lines; 0 means all. Call it once. */
-MUST_CHECK struct pmukit_error *sharing_find(struct sharing *sharing, struct analysis *analysis,
-                                             const struct frame_table *frames, size_t limit);
+MUST_CHECK struct pmukit_error *sharing_read(struct sharing *sharing, struct analysis *analysis,
+                                             const struct filter *filter, size_t limit,
+                                             struct notices *notices);
 void sharing_free(struct sharing *sharing);
 
 static inline const char *sharing_verdict_name(enum sharing_verdict verdict)

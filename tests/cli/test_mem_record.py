@@ -65,9 +65,7 @@ def test_type_and_latency():
     assert codes(dry_run("--cpu", "power10", "-t", "Store")) == [("0x353c0401e0", "0x0", 0)]
     notes = " ".join(dry_run("--cpu", "power8", "-t", "load", "--ldlat", 64)["notes"])
     assert "--ldlat has no effect" in notes and "--type has no effect" in notes
-    assert re.search(
-        r"config1 +0x1e\n", run("mem", "record", "--dry-run", "--cpu=broadwell").stdout
-    )
+    assert re.search(r" 0x1cd +0x1e ", run("mem", "record", "--dry-run", "--cpu=broadwell").stdout)
 
 
 def test_a_hybrid_cpu_samples_on_both_kinds_of_core():

@@ -104,7 +104,7 @@ static void probe_code(struct subject *subject, uint64_t address)
 	unwind_from(subject, address);
 	decode(&subject->code, &location);
 	if (image &&
-	    succeeded(type_in_register(subject->objects, image, location.address, 5, &type)))
+	    succeeded(type_in_register(subject->objects, image, location.address, 8, 5, &type)))
 		name_fields(subject, type);
 	if (image && address % 4 == 0 &&
 	    succeeded(type_of_result(subject->objects, image, location.address, &type)))

@@ -1,10 +1,9 @@
-#include "c2c/render.h"
+#include "sharing/report.h"
 
 #include "base/text.h"
-#include "output/escape.h"
-#include "output/json.h"
-#include "report/report.h"
-#include <inttypes.h>
+#include "output/number.h"
+#include "output/page.h"
+#include <math.h>
 
 static void put_counts(struct json_writer *json, const struct sharing *sharing,
                        const struct sharing_counts *counts)
@@ -87,10 +86,13 @@ static void put_line(struct json_writer *json, const struct sharing *sharing,
 	json_end_object(json);
 }
 
-void c2c_put_members(struct json_writer *json, const struct sharing *sharing)
+static void put_report(struct json_writer *json, const struct sharing *sharing,
+                       const struct notices *notices)
 {
 	bool by_time = sharing->basis == BASIS_TIME;
 
+	json_begin_object(json, NULL);
+	json_put_string(json, "recording", basename(sharing->recording_path));
 	json_put_string(json, "ranked_by",
 	                by_time                        ? "time"
 	                : sharing->basis == BASIS_HITM ? "hitm"
@@ -107,63 +109,75 @@ void c2c_put_members(struct json_writer *json, const struct sharing *sharing)
 	vector_for_each(line, &sharing->lines)
 		put_line(json, sharing, line);
 	json_end_array(json);
+	notices_put(notices, json);
+	json_end_object(json);
 }
 
-void c2c_print_json(const struct sharing *sharing)
-{
-	struct json_writer json = { .out = stdout };
-
-	json_begin_object(&json, NULL);
-	c2c_put_members(&json, sharing);
-	json_end_object(&json);
-}
-
-static void print_cell(const char *text)
-{
-	putchar(',');
-	print_csv_text(stdout, text ?: "", ",");
-}
-
-static struct pmukit_error *print_row(const struct sharing *sharing,
-                                      const struct contended_line *line,
-                                      const struct shared_offset *offset)
+static void add_row(struct table *table, const struct sharing *sharing,
+                    const struct contended_line *line, const struct shared_offset *offset)
 {
 	const struct sharing_counts *counts = &offset->counts;
+	const uint64_t numbers[] = { counts->samples,      counts->reads,
+		                     counts->writes,       counts->hitm_local,
+		                     counts->hitm_on_chip, counts->hitm_other_socket };
 	const struct sharing_code *code = offset->code.items;
-	AUTO_TEXT struct text source = { 0 };
+	bool has_hitm = sharing->basis == BASIS_HITM;
+	AUTO_TEXT struct text threads = { 0 };
 
-	if (code->file)
-		text_printf(&source, "%s:%u", code->file, code->line);
-	printf("0x%" PRIx64 ",%s,%u,", line->address, sharing_verdict_name(line->verdict),
-	       offset->offset);
-	if (offset->size)
-		printf("%u", offset->size);
-	print_cell(offset->place.object->name);
-	print_cell(offset->place.field);
-	printf(",%s,%.2f,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
-	       sharing->basis == BASIS_HITM ? "hitm" : "time",
-	       percent_of(counts->weight, sharing->total_weight), counts->samples, counts->reads,
-	       counts->writes);
-	if (sharing->basis == BASIS_HITM)
-		printf("%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", counts->hitm_local,
-		       counts->hitm_on_chip, counts->hitm_other_socket);
-	else
-		fputs(",,,", stdout);
+	table_add_uint(table, line->address);
+	table_add_static(table, sharing_verdict_name(line->verdict));
+	table_add_uint(table, offset->offset);
+	table_add_real(table, offset->size ? (double)offset->size : NAN);
+	table_add_static(table, offset->place.object->name);
+	table_add_static(table, offset->place.field);
+	table_add_static(table, has_hitm ? "hitm" : "time");
+	table_add_real(table, percent_of(counts->weight, sharing->total_weight));
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		table_add_real(table, i < 3 || has_hitm ? (double)numbers[i] : NAN);
 	vector_for_each(thread, &offset->threads)
-		printf("%s%d", thread == offset->threads.items ? "" : " ", thread->tid);
-	print_cell(code->symbol);
-	print_cell(text_string(&source));
-	print_cell(line->advice);
-	putchar('\n');
-	return text_check(&source);
+		text_printf(&threads, "%s%d", threads.length ? " " : "", thread->tid);
+	table->failed |= threads.failed;
+	table_add(table, text_string(&threads));
+	table_add_static(table, code->symbol);
+	if (code->file)
+		table_printf(table, "%s:%u", code->file, code->line);
+	else
+		table_add_missing(table);
+	table_add_static(table, line->advice);
 }
 
-struct pmukit_error *c2c_print_csv(const struct sharing *sharing)
+static struct pmukit_error *write_csv(const struct sharing *sharing, const struct output *output)
 {
-	puts("address,verdict,offset,size,object,field,ranked_by,percent,samples,reads,writes,"
-	     "hitm_local,hitm_on_chip,hitm_other_socket,threads,symbol,source,advice");
+	// clang-format off
+	static const struct table_column columns[] = {
+		{ .name = "address", .kind = COLUMN_HEX }, { .name = "verdict" }, { .name = "offset" },
+		{ .name = "size" }, { .name = "object" }, { .name = "field" }, { .name = "ranked_by" },
+		{ .name = "percent", .csv_decimals = 2 }, { .name = "samples" }, { .name = "reads" },
+		{ .name = "writes" }, { .name = "hitm_local" }, { .name = "hitm_on_chip" },
+		{ .name = "hitm_other_socket" }, { .name = "threads" }, { .name = "symbol" },
+		{ .name = "source" }, { .name = "advice" },
+	};
+	// clang-format on
+	AUTO_TABLE struct table table = TABLE(columns);
+
 	vector_for_each(line, &sharing->lines)
 		vector_for_each(offset, &line->offsets)
-			TRY(print_row(sharing, line, offset));
+			add_row(&table, sharing, line, offset);
+	return table_write(&table, output);
+}
+
+struct pmukit_error *sharing_write(const struct sharing *sharing, const struct notices *notices,
+                                   const struct output *output)
+{
+	AUTO(page_close) FILE *page = NULL;
+
+	if (output->format == FORMAT_TABLE)
+		return sharing_print_text(sharing, output->stream);
+	if (output->format == FORMAT_CSV)
+		return write_csv(sharing, output);
+	if (output->format == FORMAT_HTML)
+		TRY(page_open(output->stream, &web_c2c_script, &page));
+	put_report(&(struct json_writer){ .out = page ?: output->stream, .one_line = page },
+	           sharing, notices);
 	return NULL;
 }

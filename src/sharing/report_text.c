@@ -1,26 +1,26 @@
-#include "c2c/render.h"
+#include "sharing/report.h"
 
 #include "base/text.h"
+#include "memory/advice.h"
 #include "output/escape.h"
-#include "output/table.h"
-#include "report/report.h"
+#include "output/number.h"
 #include <inttypes.h>
 
 #define MOST_THREADS_SHOWN 4
 #define MOST_SITES_SHOWN 3
-#define ADVICE_WIDTH 96
 
-static void print_summary(const struct sharing *sharing)
+static void print_summary(const struct sharing *sharing, FILE *out)
 {
-	printf("# %" PRIu64 " samples, %u-byte cache lines\n", sharing->samples,
-	       sharing->line_size);
+	fprintf(out, "# %" PRIu64 " samples, %u-byte cache lines\n", sharing->samples,
+	        sharing->line_size);
 	if (sharing->basis == BASIS_HITM)
-		printf("# Ranked by HITM, of which there are %" PRIu64 " samples\n",
-		       sharing->total_weight);
+		fprintf(out, "# Ranked by HITM, of which there are %" PRIu64 " samples\n",
+		        sharing->total_weight);
 	if (sharing->basis == BASIS_TIME)
-		printf("# Ranked by an estimate of time, from timer samples; %.1f%% of them are "
-		       "unresolved\n",
-		       percent_of(sharing->unresolved, sharing->total_weight));
+		fprintf(out,
+		        "# Ranked by an estimate of time, from timer samples; %.1f%% of them are "
+		        "unresolved\n",
+		        percent_of(sharing->unresolved, sharing->total_weight));
 }
 
 static void add_threads(struct table *table, const struct sharing_threads *threads)
@@ -74,27 +74,8 @@ static void add_offset(struct table *table, const struct contended_line *line,
 	}
 }
 
-static struct pmukit_error *print_advice(const char *advice)
-{
-	AUTO_FREE char *copy = strdup(advice);
-	char *rest = copy;
-	size_t column = 0;
-
-	TRY_ALLOC(copy);
-	for (char *word; (word = strsep(&rest, " "));) {
-		if (!column || column + visible_width(word) >= ADVICE_WIDTH) {
-			fputs("\n  ", stdout);
-			column = 2;
-		}
-		putchar(' ');
-		column += 1 + print_visible(stdout, word);
-	}
-	putchar('\n');
-	return NULL;
-}
-
 static struct pmukit_error *print_line(const struct sharing *sharing,
-                                       const struct contended_line *line)
+                                       const struct contended_line *line, FILE *out)
 {
 	static const struct table_column columns[] = {
 		{ .title = "Offset", .right_aligned = true },
@@ -110,33 +91,34 @@ static struct pmukit_error *print_line(const struct sharing *sharing,
 	AUTO_TABLE struct table table = TABLE(columns);
 	const struct sharing_counts *counts = &line->counts;
 
-	printf("\n%td. %s in ", line - sharing->lines.items + 1,
-	       sharing_verdict_name(line->verdict));
-	print_visible(stdout, line->object->name);
-	printf(", line 0x%" PRIx64 ", %zu threads\n   %.1f%% ", line->address, line->threads.count,
-	       percent_of(counts->weight, sharing->total_weight));
+	fprintf(out, "\n%td. %s in ", line - sharing->lines.items + 1,
+	        sharing_verdict_name(line->verdict));
+	print_visible(out, line->object->name);
+	fprintf(out, ", line 0x%" PRIx64 ", %zu threads\n   %.1f%% ", line->address,
+	        line->threads.count, percent_of(counts->weight, sharing->total_weight));
 	if (sharing->basis == BASIS_HITM)
-		printf("of HITM: %" PRIu64 " local, %" PRIu64 " on-chip, %" PRIu64
-		       " other-socket\n\n",
-		       counts->hitm_local, counts->hitm_on_chip, counts->hitm_other_socket);
+		fprintf(out,
+		        "of HITM: %" PRIu64 " local, %" PRIu64 " on-chip, %" PRIu64
+		        " other-socket\n\n",
+		        counts->hitm_local, counts->hitm_on_chip, counts->hitm_other_socket);
 	else
-		printf("of the time (estimate), %" PRIu64 " samples\n\n", counts->weight);
+		fprintf(out, "of the time (estimate), %" PRIu64 " samples\n\n", counts->weight);
 	table.indent = 3;
 	vector_for_each(offset, &line->offsets)
 		add_offset(&table, line, offset);
-	TRY(table_print(&table, stdout));
-	return print_advice(line->advice);
+	TRY(table_print(&table, out));
+	return print_advice(out, line->advice);
 }
 
-struct pmukit_error *c2c_print_text(const struct sharing *sharing)
+struct pmukit_error *sharing_print_text(const struct sharing *sharing, FILE *out)
 {
-	print_summary(sharing);
+	print_summary(sharing, out);
 	if (!sharing->lines.count)
-		printf("\n%s\n", sharing->note);
+		fprintf(out, "\n%s\n", sharing->note);
 	vector_for_each(line, &sharing->lines)
-		TRY(print_line(sharing, line));
+		TRY(print_line(sharing, line, out));
 	if (sharing->lines_found > sharing->lines.count)
-		printf("\n# %zu more; --limit 0 shows every line\n",
-		       sharing->lines_found - sharing->lines.count);
+		fprintf(out, "\n# %zu more; --limit 0 shows every line\n",
+		        sharing->lines_found - sharing->lines.count);
 	return NULL;
 }
