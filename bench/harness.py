@@ -11,6 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PMUKIT_BUILD", ROOT / "build")).resolve()
 PMUKIT = str(BUILD / "pmukit")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pmukit"
 WARM_UP_ROUNDS = 5
 
 Command = Sequence[str]
@@ -71,7 +72,8 @@ def program(name: str) -> str:
     return str(BUILD / "bench" / name)
 
 
-def time_once(command: Command, environment: dict[str, str]) -> float:
+def time_once(command: Command) -> float:
+    environment = dict(os.environ)
     silence = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
     start = time.perf_counter()
     pid = os.posix_spawnp(command[0], list(command), environment, file_actions=silence)
@@ -86,10 +88,7 @@ def median_seconds(
     commands: Sequence[Command], rounds: int, warm_up: int = WARM_UP_ROUNDS
 ) -> list[float]:
     """The commands take turns, so a change in the machine's load falls on all alike."""
-    environment = dict(os.environ)
-    times = [
-        [time_once(command, environment) for command in commands] for _ in range(warm_up + rounds)
-    ]
+    times = [[time_once(command) for command in commands] for _ in range(warm_up + rounds)]
     return [statistics.median(column) for column in zip(*times[warm_up:])]
 
 

@@ -48,17 +48,23 @@ def describe_machine() -> str:
 def main() -> int:
     known = [module.name for module in pkgutil.iter_modules(topics.__path__)]
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}")
+    about = f"of {', '.join(known)}; NAME:PART... runs some of one, as in analysis:node:script"
+    parser.add_argument("names", nargs="*", metavar="NAME", help=about)
     parser.add_argument("--markdown", action="store_true", help="print for docs/benchmarks.md")
     arguments = parser.parse_args()
-    for name in set(arguments.names) - set(known):
-        parser.error(f"'{name}' is not a topic; the topics are {', '.join(known)}")
+    for topic, *parts in (name.split(":") for name in arguments.names):
+        if topic not in known:
+            parser.error(f"'{topic}' is not a topic; the topics are {', '.join(known)}")
+        known_parts = getattr(importlib.import_module(f"topics.{topic}"), "PARTS", [])
+        for part in set(parts) - set(known_parts):
+            parser.error(f"{topic} has no part '{part}'; it has {', '.join(known_parts) or 'none'}")
 
     reports: dict[str, Report] = {}
     failed = False
     for name in arguments.names or known:
+        topic, *parts = name.split(":")
         try:
-            reports[name] = importlib.import_module(f"topics.{name}").measure()
+            reports[name] = importlib.import_module(f"topics.{topic}").measure(*parts)
         except (BenchmarkError, OSError) as error:
             print(f"bench/run: {name}: {error}", file=sys.stderr)
             failed = True

@@ -6,12 +6,5 @@ if libpfm.found()
   )
 endif
 
-executable(
-  'call_tree', 'call_tree.c',
-  c_args: ['-fno-omit-frame-pointer', '-fno-optimize-sibling-calls'],
-  dependencies: dependency('threads'), build_by_default: false,
-)
-executable('scan', 'scan.c', build_by_default: false)
-executable('stretch', 'stretch.c', build_by_default: false)
 executable('allocate', 'allocate.c', build_by_default: false)
 executable('regions', 'regions.c', dependencies: internal_dep, build_by_default: false)

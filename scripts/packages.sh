@@ -7,7 +7,8 @@ test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g
 	zsh bash-completion man-db dwz strace)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin debhelper build-essential git curl)
-bench_packages=(libpfm4-dev linux-perf python3 time)
+bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
+	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.

@@ -7,9 +7,10 @@ import re
 import struct
 from pathlib import Path
 
+import peer
 from harness import BUILD, PMUKIT, BenchmarkError, Report, Result, execute, median_seconds
-from recordings import MILLION
 
+MILLION = 1_000_000
 ROUNDS = 3
 PID, THREADS, ROUND_SAMPLES = 1000, 8, 8000
 CODE, HEAP, SHARED = 0x550000000000, 0x560000000000, 0x7F0000000000
@@ -96,17 +97,19 @@ def recording() -> str:
 
 def require_every_sample(path: str) -> None:
     ours = json.loads(execute([PMUKIT, "mem", "report", "--json", "-i", path]).stdout)
-    theirs = execute(["perf", "mem", "report", "--stdio", "-n", "-s", "mem", "-i", path]).stdout
+    theirs = execute(
+        [peer.perf(), "mem", "report", "--stdio", "-n", "-s", "mem", "-i", path]
+    ).stdout
     counts = re.findall(r"^ +[\d.]+% +(\d+) ", theirs, re.M)
     if not ours["events"][0]["samples"] == sum(map(int, counts)) == MILLION:
         raise BenchmarkError(f"pmukit and perf do not both count a million samples in {path}")
 
 
 def compare(command: str, path: str) -> Result:
-    commands = [[tool, command, "report", "--stdio", "-i", path] for tool in (PMUKIT, "perf")]
+    commands = [[tool, command, "report", "--stdio", "-i", path] for tool in (PMUKIT, peer.perf())]
     (ours,) = median_seconds(commands[:1], ROUNDS, warm_up=1)
     (perf,) = median_seconds(commands[1:], 1, warm_up=0)
-    return Result(f"`{command} report`, 1 million samples", "s", ours, "perf", perf, 10)
+    return Result(f"`{command} report`, 1 million samples", "s", ours, peer.NAME, perf, 10)
 
 
 def measure() -> Report:

@@ -90,7 +90,8 @@ def test_symbol_counts_of_samples_all_over_a_library(library, tmp_path):
 
 
 WORKLOADS = {
-    "compile": lambda: [tool("gcc"), "-O2", "-S", "-o", "/dev/null", ROOT / "bench/call_tree.c"],
+    "compile": lambda: [tool("gcc"), "-O2", "-S", "-o", "/dev/null", ROOT / "bench/regions.c"]
+    + ["-D_GNU_SOURCE", f"-I{ROOT}/include", f"-I{ROOT}/src"],
     "threads": lambda: [program("busy_threads")],
     "python": lambda: [
         sys.executable,
