@@ -26,6 +26,7 @@ FORMAT_ENABLED, FORMAT_RUNNING, FORMAT_ID, FORMAT_GROUP, FORMAT_LOST = 1, 2, 4, 
 BRANCH_ANY, BRANCH_CALL_STACK, BRANCH_HW_INDEX, BRANCH_COUNTERS = 1 << 3, 1 << 11, 1 << 17, 1 << 19
 KERNEL, USER = 1, 2
 CONTEXT_KERNEL, CONTEXT_USER = 2**64 - 128, 2**64 - 512
+CONTEXT_USER_DEFERRED = 2**64 - 640
 HARDWARE, SOFTWARE, TRACEPOINT, HW_CACHE, RAW_EVENT = range(5)
 
 HEADER_SIZE = 104
@@ -34,7 +35,7 @@ FEATURE_BITS_AT = 72
 FLAG_BITS = {
     "disabled": 0, "inherit": 1, "exclude_user": 4, "exclude_kernel": 5, "exclude_hv": 6,
     "mmap": 8, "comm": 9, "freq": 10, "task": 13, "mmap_data": 17, "sample_id_all": 18,
-    "exclude_guest": 20, "exclude_callchain_user": 22, "mmap2": 23,
+    "exclude_guest": 20, "exclude_callchain_user": 22, "mmap2": 23, "defer_callchain": 38,
 }  # fmt: skip
 
 
@@ -137,6 +138,7 @@ class Sample:
     instruction_latency: int = 0
     data_source: int = 0
     physical_address: int = 0
+    cgroup: int = 1
 
     def pack_reads(self, pack):
         wanted = self.event.read_format
@@ -192,7 +194,7 @@ class Sample:
             TRANSACTION: lambda: pack.words(0),
             REGS_INTR: lambda: pack.words(2, *range(event.regs_intr.bit_count())),
             PHYS_ADDR: lambda: pack.words(self.physical_address),
-            CGROUP: lambda: pack.words(1),
+            CGROUP: lambda: pack.words(self.cgroup),
             DATA_PAGE_SIZE: lambda: pack.words(4096),
             CODE_PAGE_SIZE: lambda: pack.words(4096),
             AUX: lambda: pack.words(0),
@@ -300,6 +302,12 @@ class Recording:
             lambda pack: pack("QIHH", start, length, 1, unregister) + terminated(name),
             **options,
         )
+
+    def cgroup(self, number, path):
+        self.kernel_record(19, lambda pack: pack.words(number) + terminated(path))
+
+    def deferred_chain(self, pid, cookie, chain, **options):
+        self.kernel_record(22, lambda pack: pack.words(cookie, len(chain), *chain), pid, **options)
 
     def lost(self, count):
         self.kernel_record(2, lambda pack: pack.words(self.events[0].ids[0], count))

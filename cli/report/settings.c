@@ -213,6 +213,9 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
 		                 header->path);
 	counting->detail = of_branches ? PROFILE_BRANCHES : PROFILE_FLAT;
+	counting->merges_threads = settings->format != FORMAT_PPROF &&
+	                           !sort_order_has(order, KEY_PID) &&
+	                           !sort_order_has(order, KEY_TID);
 	counting->by_cpu = sort_order_has(order, KEY_CPU);
 	counting->time_step = sort_order_has(order, KEY_TIME) ? quantum : 0;
 	settings->stacks.naming.source_lines =

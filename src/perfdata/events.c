@@ -74,12 +74,12 @@ static void lay_out_trailer(uint64_t type, struct sample_layout *layout)
 	uint8_t next = WORD;
 	uint8_t identifier = place(type & PERF_SAMPLE_IDENTIFIER, &next);
 
-	place(type & PERF_SAMPLE_CPU, &next);
+	layout->trailer_cpu = place(type & PERF_SAMPLE_CPU, &next);
 	place(type & PERF_SAMPLE_STREAM_ID, &next);
 	layout->trailer_id = place(type & PERF_SAMPLE_ID, &next);
 	layout->trailer_id = identifier ?: layout->trailer_id;
 	layout->trailer_time = place(type & PERF_SAMPLE_TIME, &next);
-	place(type & PERF_SAMPLE_TID, &next);
+	layout->trailer_task = place(type & PERF_SAMPLE_TID, &next);
 	layout->trailer_size = next - WORD;
 }
 

@@ -1,6 +1,7 @@
 /* The start of a recording, and in the file format the sections that it points to. */
 #include "perfdata/state.h"
 
+#define MOST_LEADING_TEXT 65536
 #define HEADER_SIZE_WITHOUT_FEATURES offsetof(struct file_header, features)
 #define EVENT_TYPE_SIZE 72
 #define MAX_ENTRY_SIZE 4096 /* The kernel takes no attr that is larger than a page. */
@@ -218,25 +219,36 @@ static bool is_header_size(uint64_t size)
 	       size == sizeof(struct file_header);
 }
 
+static bool starts_with_magic(const struct recording *recording, const uint8_t *bytes)
+{
+	(void)recording;
+	return word_at(bytes) == FILE_MAGIC || word_at(bytes) == __builtin_bswap64(FILE_MAGIC) ||
+	       !memcmp(bytes, OLD_FILE_MAGIC, WORD);
+}
+
 struct pmukit_error *read_file_header(struct recording *recording)
 {
 	struct input *input = &recording->input;
 
+	/* With 2>&1, the recorder's warnings come before a pipe's header. */
+	TRY(skip_text(recording, starts_with_magic, MOST_LEADING_TEXT));
 	TRY(input_fill(input, PIPE_HEADER_SIZE));
 	if (!input->next)
 		return error_new(PMUKIT_INVALID, "%s is empty: it ends at offset 0", input->name);
 
-	struct cursor cursor = cursor_over(input->buffer.bytes, input->buffer.end, false);
+	struct cursor cursor = cursor_over(input->buffer.bytes + input->buffer.start,
+	                                   buffer_left(&input->buffer), false);
 	uint64_t magic = cursor_u64(&cursor), size = cursor_u64(&cursor);
 
 	if (memcmp(&magic, OLD_FILE_MAGIC, sizeof(magic)) == 0)
 		recording->swap = !is_header_size(size);
-	else if (magic == FILE_MAGIC || magic == __builtin_bswap64(FILE_MAGIC))
-		recording->swap = magic != FILE_MAGIC;
 	else
+		recording->swap = magic != FILE_MAGIC;
+	size = recording->swap ? __builtin_bswap64(size) : size;
+	if (!starts_with_magic(recording, (const uint8_t *)&magic) ||
+	    (recording->text_bytes && size != PIPE_HEADER_SIZE))
 		return error_at(recording, PMUKIT_INVALID, 0,
 		                "not a perf.data recording: it does not start with PERFILE2");
-	size = recording->swap ? __builtin_bswap64(size) : size;
 	if (!is_header_size(size))
 		return error_at(recording, PMUKIT_INVALID, sizeof(magic),
 		                "the header is cut or damaged: its size is %" PRIu64, size);

@@ -59,6 +59,10 @@ enum feature {
 	FEATURE_PMU_CAPABILITIES,
 };
 
+/* From Linux 6.19: a call chain's mark, which a cookie follows, and the record for that cookie. */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)
+#define RECORD_CALLCHAIN_DEFERRED 22
+
 /* Records that the recorder writes and the kernel does not. They end without a sample id. */
 enum user_record_type {
 	RECORD_HEADER_ATTR = 64,

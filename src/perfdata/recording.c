@@ -23,6 +23,7 @@ static const char *const type_names[RECORD_TYPE_LIMIT] = {
 	"CGROUP",
 	"TEXT_POKE",
 	"AUX_OUTPUT_HW_ID",
+	"CALLCHAIN_DEFERRED",
 	[RECORD_HEADER_ATTR] = "ATTR",
 	"EVENT_TYPE",
 	"TRACING_DATA",
@@ -145,6 +146,12 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 		                "the kernel throttled sampling %" PRIu64
 		                " time%s, so busy stretches have too few samples",
 		                throttles, throttles == 1 ? "" : "s"));
+	if (recording->text_bytes)
+		TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA,
+		                "keep the recorder's standard error out of the recording",
+		                "skipped %" PRIu64
+		                " bytes of text among the records, the first at offset %" PRIu64,
+		                recording->text_bytes, recording->first_text_offset));
 	if (recording->backward_reads)
 		TRY(notices_add(&recording->totals.notices, NOTICE_SKIPPED_DATA, NULL,
 		                "left out counter values that were below an earlier one: %" PRIu64,
@@ -206,4 +213,9 @@ const struct recording_header *recording_header(const struct recording *recordin
 const struct recording_totals *recording_totals(const struct recording *recording)
 {
 	return &recording->totals;
+}
+
+struct notices *recording_notices(struct recording *recording)
+{
+	return &recording->totals.notices;
 }

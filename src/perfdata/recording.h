@@ -109,7 +109,11 @@ DEFINE_AUTO_POINTER(recording_free, struct recording)
 
 const struct recording_header *recording_header(const struct recording *recording);
 const struct recording_totals *recording_totals(const struct recording *recording);
+/* Those of the totals, to add to. */
+struct notices *recording_notices(struct recording *recording);
 
+/* Waits up to that long for a pipe. False if recording_read() would have to wait longer. */
+bool recording_wait(struct recording *recording, int timeout_ms);
 /*
  * Fills a zeroed window, or reuses the memory of one filled before. Its size is 0 at the end. From
  * a pipe it returns what has arrived rather than wait for a full window.

@@ -50,7 +50,7 @@ struct sample {
 
 	uint16_t instruction_latency;
 	uint64_t weight; /* Of a weight struct, its first part. */
-	uint64_t data_source, physical_address;
+	uint64_t data_source, physical_address, cgroup;
 };
 
 /* `record` is a PERF_RECORD_SAMPLE in `window`, which an error's offset comes from. The hot path.
@@ -86,6 +86,34 @@ bool sample_read_value(const struct recording *recording, const struct sample *s
 /* The value of a register by perf's number for it. False if it was not sampled. */
 bool sample_register(const struct sample *sample, unsigned number, uint64_t *value);
 
+/* Where and when the kernel wrote a record that is no sample. NO_ID and 0 for what it lacks. */
+struct sample_id {
+	const struct recorded_event *event;
+	uint64_t time;
+	int32_t pid, tid, cpu;
+};
+
+struct sample_id record_sample_id(const struct recording *recording, const uint8_t *record);
+
+struct context_switch {
+	bool is_out;
+	bool is_preempted; /* It could have run on. */
+	int32_t other_pid,
+		other_tid; /* The next or the previous; NO_ID unless CPUs were recorded. */
+};
+
+/* For PERF_RECORD_SWITCH and PERF_RECORD_SWITCH_CPU_WIDE. */
+struct context_switch context_switch_decode(const uint8_t *record);
+
+struct deferred_chain {
+	uint64_t cookie, count;
+	const unaligned_u64 *words;
+};
+
+MUST_CHECK struct pmukit_error *deferred_chain_decode(const struct window *window,
+                                                      const struct window_mark *mark,
+                                                      struct deferred_chain *chain);
+
 /* A record that changes a task, an address space or the kernel's symbols. */
 struct task_record {
 	enum {
@@ -95,6 +123,7 @@ struct task_record {
 		TASK_FORK,
 		TASK_EXIT,
 		TASK_KERNEL_SYMBOL,
+		TASK_CGROUP,
 	} kind;
 	uint64_t time; /* 0 if it has none, as when the recorder made it up. */
 	uint16_t misc;
@@ -102,6 +131,7 @@ struct task_record {
 	int32_t parent_pid, parent_tid;
 	const char *name; /* A path, a command's name or a symbol's. It ends within the record. */
 	uint64_t start, length, file_offset;
+	uint64_t cgroup;     /* The id that samples have. */
 	uint32_t protection; /* PROT_*; for an old MMAP, from its data flag. */
 	uint32_t flags;      /* MAP_*; for a kernel symbol, PERF_RECORD_KSYMBOL_FLAGS_*. */
 	struct build_id build_id;

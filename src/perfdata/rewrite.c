@@ -159,6 +159,7 @@ static const char *body_widths(struct perf_event_header header)
 		                                         "44"
 		                                       : "44888448844";
 	case PERF_RECORD_COMM:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
 		return "44";
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -168,6 +169,7 @@ static const char *body_widths(struct perf_event_header header)
 	case PERF_RECORD_LOST:
 		return "88";
 	case PERF_RECORD_LOST_SAMPLES:
+	case PERF_RECORD_CGROUP:
 		return "8";
 	default:
 		return "";
@@ -183,6 +185,14 @@ void swap_kernel_record(const struct recording *recording, uint8_t *record)
 	swap_fields(record + RECORD_HEADER_SIZE, end, body_widths(header));
 	if (header.size < RECORD_HEADER_SIZE + layout->trailer_size)
 		return;
+	if (header.type == RECORD_CALLCHAIN_DEFERRED)
+		for (uint8_t *at = record + RECORD_HEADER_SIZE; at < end - layout->trailer_size;
+		     at += WORD)
+			swap_fields(at, end, "8");
+	if (layout->trailer_task)
+		swap_fields(end - layout->trailer_task, end, "44");
+	if (layout->trailer_cpu)
+		swap_fields(end - layout->trailer_cpu, end, "4");
 	if (layout->trailer_time)
 		swap_fields(end - layout->trailer_time, end, "8");
 	if (layout->trailer_id)

@@ -99,6 +99,8 @@ static inline void decode_state(struct cursor *cursor, uint64_t type, struct sam
 		cursor_take(cursor, layout->interrupt_register_bytes);
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		sample->physical_address = cursor_u64(cursor);
+	if (type & PERF_SAMPLE_CGROUP)
+		sample->cgroup = cursor_u64(cursor);
 }
 
 /* Whether the fields whose place varies are all within the record. */
@@ -133,7 +135,7 @@ static inline void clear_rest(struct sample *sample)
 	sample->callchain = sample->branches = sample->reads = sample->registers = NULL;
 	sample->raw = sample->stack = NULL;
 	sample->register_abi = PERF_SAMPLE_REGS_ABI_NONE;
-	sample->weight = sample->data_source = sample->physical_address = 0;
+	sample->weight = sample->data_source = sample->physical_address = sample->cgroup = 0;
 	sample->instruction_latency = 0;
 }
 

@@ -34,7 +34,7 @@ struct sample_layout {
 	 */
 	uint8_t read_times, read_id, read_stride;
 	/* Back from the end of any other record of the kernel's. */
-	uint8_t trailer_size, trailer_time, trailer_id;
+	uint8_t trailer_size, trailer_task, trailer_time, trailer_id, trailer_cpu;
 };
 
 struct id_slot {
@@ -70,7 +70,8 @@ struct recording {
 	bool is_cut;        /* The file ends before its data does. */
 	bool at_end, has_warned;
 	size_t parts_opened;
-	uint64_t earlier_bytes; /* In the files before this one. */
+	uint64_t text_bytes, first_text_offset; /* What else was written to a pipe. */
+	uint64_t earlier_bytes;                 /* In the files before this one. */
 	uint64_t inflated_cost; /* Of the records that were compressed: see windows.c. */
 
 	bool rewrites_samples;
@@ -164,6 +165,11 @@ MUST_CHECK struct pmukit_error *apply_user_record(struct recording *recording, u
                                                   struct section record);
 
 /* windows.c */
+/* Steps over text at the start of the input's buffer, until `is_over` says so of the next 8 bytes.
+ */
+MUST_CHECK struct pmukit_error *
+skip_text(struct recording *recording, bool (*is_over)(const struct recording *, const uint8_t *),
+          size_t limit);
 MUST_CHECK struct pmukit_error *read_pipe_header(struct recording *recording);
 
 /* rewrite.c. The record's header is already in this host's order. */

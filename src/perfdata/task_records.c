@@ -1,4 +1,4 @@
-/* Decoding the records that change tasks, address spaces and the kernel's symbols. */
+/* Decoding the kernel's records other than samples. */
 #include "perfdata/state.h"
 #include <sys/mman.h>
 
@@ -62,6 +62,11 @@ static void decode_body(struct cursor *cursor, uint32_t type, struct task_record
 		record->flags = cursor_u16(cursor);
 		record->name = cursor_string(cursor);
 		break;
+	case PERF_RECORD_CGROUP:
+		record->kind = TASK_CGROUP;
+		record->cgroup = cursor_u64(cursor);
+		record->name = cursor_string(cursor);
+		break;
 	default:
 		break;
 	}
@@ -95,4 +100,64 @@ struct pmukit_error *task_record_decode(const struct recording *recording,
 	if (record->time == UINT64_MAX)
 		record->time = 0;
 	return NULL;
+}
+
+struct sample_id record_sample_id(const struct recording *recording, const uint8_t *record)
+{
+	struct perf_event_header header = record_header(record);
+	struct sample_id id = { recording->header.events.items[0], 0, NO_ID, NO_ID, NO_ID };
+	const uint8_t *end = record + header.size;
+
+	if (header.type >= RECORD_HEADER_ATTR)
+		return id;
+	id.event = trailer_event(recording, record, false);
+
+	const struct sample_layout *layout = id.event->layout;
+
+	if (header.size < RECORD_HEADER_SIZE + layout->trailer_size)
+		return id;
+	if (layout->trailer_time && word_at(end - layout->trailer_time) != UINT64_MAX)
+		id.time = word_at(end - layout->trailer_time);
+	if (layout->trailer_task) {
+		memcpy(&id.pid, end - layout->trailer_task, sizeof(id.pid));
+		memcpy(&id.tid, end - layout->trailer_task + sizeof(id.pid), sizeof(id.tid));
+	}
+	if (layout->trailer_cpu)
+		memcpy(&id.cpu, end - layout->trailer_cpu, sizeof(id.cpu));
+	return id;
+}
+
+static struct cursor body_of(const uint8_t *record)
+{
+	return cursor_over(record + RECORD_HEADER_SIZE,
+	                   record_header(record).size - RECORD_HEADER_SIZE, false);
+}
+
+struct context_switch context_switch_decode(const uint8_t *record)
+{
+	struct perf_event_header header = record_header(record);
+	struct cursor cursor = body_of(record);
+	struct context_switch change = { header.misc & PERF_RECORD_MISC_SWITCH_OUT,
+		                         header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, NO_ID,
+		                         NO_ID };
+
+	if (header.type == PERF_RECORD_SWITCH_CPU_WIDE && cursor_left(&cursor) >= WORD) {
+		change.other_pid = (int32_t)cursor_u32(&cursor);
+		change.other_tid = (int32_t)cursor_u32(&cursor);
+	}
+	return change;
+}
+
+struct pmukit_error *deferred_chain_decode(const struct window *window,
+                                           const struct window_mark *mark,
+                                           struct deferred_chain *chain)
+{
+	const uint8_t *record = window->bytes + mark->position;
+	struct cursor cursor = body_of(record);
+
+	chain->cookie = cursor_u64(&cursor);
+	chain->count = cursor_u64(&cursor);
+	chain->words = cursor_array(&cursor, chain->count, WORD);
+	return cursor.overran ? error_in_record(window, record, "is too short for its fields")
+	                      : NULL;
 }

@@ -4,6 +4,7 @@
  * is no record: compressed blocks, AUX data and a pipe's tracing data.
  */
 #include "perfdata/state.h"
+#include <poll.h>
 
 #define LOST_BY_FILTER (1 << 15) /* In header.misc: the user asked for those to be dropped. */
 
@@ -190,12 +191,55 @@ static struct pmukit_error *finish(struct recording *recording, uint64_t offset)
 	return NULL;
 }
 
+static bool is_text(uint8_t byte)
+{
+	return byte >= ' ' || (byte >= '\a' && byte <= '\r') || byte == '\033';
+}
+
+struct pmukit_error *skip_text(struct recording *recording,
+                               bool (*is_over)(const struct recording *, const uint8_t *),
+                               size_t limit)
+{
+	struct input *input = &recording->input;
+	struct buffer *buffer = &input->buffer;
+
+	for (bool is_in_text = false; limit; limit--) {
+		TRY(input_fill(input, WORD));
+
+		const uint8_t *next = buffer->bytes + buffer->start;
+		size_t left = buffer_left(buffer);
+
+		/* Too few bytes to tell are the end of the text, or else the start of a cut record.
+		 */
+		if (left < WORD ? !left || !is_in_text : is_over(recording, next))
+			break;
+		if (!is_text(*next))
+			break;
+		if (!recording->text_bytes++)
+			recording->first_text_offset = input_offset(input);
+		is_in_text = true;
+		buffer->start++;
+	}
+	return NULL;
+}
+
+/* A record's type has three zero bytes, which text never has. */
+static bool starts_record(const struct recording *recording, const uint8_t *bytes)
+{
+	return header_in_file(bytes, recording->swap).type < RECORD_TYPE_LIMIT;
+}
+
 /* Makes the next record whole in the input's buffer, or ends the data. */
 static struct pmukit_error *await_record(struct recording *recording,
                                          struct perf_event_header *header)
 {
 	struct input *input = &recording->input;
 	const struct buffer *buffer = &input->buffer;
+
+	/* With 2>&1, the recorder's messages and the workload's output land between the records. */
+	if (recording->header.is_pipe_format)
+		TRY(skip_text(recording, starts_record, SIZE_MAX));
+
 	uint64_t offset = input_offset(input);
 
 	TRY(input_fill(input, RECORD_HEADER_SIZE));
@@ -325,6 +369,24 @@ static struct pmukit_error *advance(struct recording *recording, struct window *
 	if (has_payload(header.type))
 		return take_payload(recording, header);
 	return take_run(recording, &recording->input.buffer, window);
+}
+
+static bool has_whole_record(const struct recording *recording, const struct buffer *buffer)
+{
+	return buffer_left(buffer) >= RECORD_HEADER_SIZE &&
+	       header_in_file(buffer->bytes + buffer->start, recording->swap).size <=
+	               buffer_left(buffer);
+}
+
+bool recording_wait(struct recording *recording, int timeout_ms)
+{
+	const struct buffer *buffer = &recording->input.buffer;
+	const struct buffer *inflated = &recording->inflater.buffer;
+
+	return recording->input.can_seek || recording->at_end || recording->inflater.is_busy ||
+	       has_whole_record(recording, buffer) || has_whole_record(recording, inflated) ||
+	       poll(&(struct pollfd){ .fd = recording->input.fd, .events = POLLIN }, 1,
+	            timeout_ms) > 0;
 }
 
 struct pmukit_error *recording_read(struct recording *recording, struct window *window)

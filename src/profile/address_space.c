@@ -8,6 +8,8 @@ struct address_space {
 	const struct mapping *mapping;
 	const struct address_space *lower, *higher;
 	uint64_t priority;
+	uint64_t id; /* Of the space whose root it is. */
+	const struct address_space *moved;
 };
 
 struct editor {
@@ -83,9 +85,13 @@ static const struct address_space *leaf(struct editor *editor, uint64_t start, u
 	/* A recording cannot know where the mapping is kept, so it cannot make the tree deep. */
 	uint64_t key[] = { (uintptr_t)mapping, start };
 
-	return start < end ? keep(editor, (struct address_space){ start, end, mapping, NULL, NULL,
-	                                                          hash_bytes(key, sizeof(key)) })
-	                   : NULL;
+	return start < end
+	               ? keep(editor,
+	                      (struct address_space){ .start = start,
+	                                              .end = end,
+	                                              .mapping = mapping,
+	                                              .priority = hash_bytes(key, sizeof(key)) })
+	               : NULL;
 }
 
 /* `patch` covers `mapping` and what is left of the ranges at its two ends. */
@@ -109,7 +115,7 @@ static const struct address_space *apply_patch(struct editor *editor,
 }
 
 struct pmukit_error *address_space_map(struct arena *arena, const struct address_space **space,
-                                       const struct mapping *mapping)
+                                       const struct mapping *mapping, uint64_t id)
 {
 	if (mapping->start >= mapping->end)
 		return NULL;
@@ -130,8 +136,27 @@ struct pmukit_error *address_space_map(struct arena *arena, const struct address
 
 	if (editor.failed)
 		return error_no_memory();
+	/* The root is always one of the new nodes. */
+	((struct address_space *)changed)->id = id;
 	*space = changed;
 	return NULL;
+}
+
+uint64_t address_space_id(const struct address_space *space)
+{
+	return space ? space->id : 0;
+}
+
+const struct mapping *address_space_find_range(const struct address_space *space, uint64_t address,
+                                               uint64_t *start, uint64_t *end)
+{
+	const struct address_space *range = find_range(space, address);
+
+	if (!range)
+		return NULL;
+	*start = range->start;
+	*end = range->end;
+	return range->mapping;
 }
 
 const struct mapping *address_space_find(const struct address_space *space, uint64_t address)
@@ -152,4 +177,22 @@ const struct mapping *address_space_before(const struct address_space *space, ui
 		space = is_below ? space->higher : space->lower;
 	}
 	return nearest;
+}
+
+struct pmukit_error *address_space_move(struct arena *arena, const struct address_space **space,
+                                        size_t *count)
+{
+	struct address_space *old = (struct address_space *)*space;
+
+	if (old && !old->moved) {
+		struct address_space node = *old;
+
+		TRY_ALLOC(node.mapping = arena_copy(arena, node.mapping, sizeof(*node.mapping)));
+		TRY(address_space_move(arena, &node.lower, count));
+		TRY(address_space_move(arena, &node.higher, count));
+		TRY_ALLOC(old->moved = arena_copy(arena, &node, sizeof(node)));
+		++*count;
+	}
+	*space = old ? old->moved : NULL;
+	return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/intern.h"
 #include "model/platform.h"
+#include "profile/deferred.h"
 #include "profile/tasks.h"
 #include "symbol/debug_info.h"
 
@@ -14,6 +15,7 @@ struct analysis {
 	struct symbol_store *symbols;
 	struct debug_info *debug;
 	struct tasks *tasks;
+	struct deferred_chains *deferred;
 	/* By event index: the recorded name, or for a raw code its name on the recording's CPU. */
 	const char **event_names;
 	const char **recorded_names; /* What each of those was made from. */
@@ -28,6 +30,11 @@ struct analysis {
 MUST_CHECK struct pmukit_error *analysis_open(struct analysis *analysis, const char *path,
                                               const struct symbol_options *options);
 void analysis_free(struct analysis *analysis);
+
+/* Frees what only samples from well before that time would need. */
+MUST_CHECK struct pmukit_error *analysis_retire(struct analysis *analysis, uint64_t time);
+/* After the last sample: adds to the recording's notices. */
+MUST_CHECK struct pmukit_error *analysis_finish(struct analysis *analysis);
 
 /* Fills `event_names`, or renews those that the recording has since changed. */
 MUST_CHECK struct pmukit_error *analysis_name_events(struct analysis *analysis);

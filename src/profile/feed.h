@@ -1,5 +1,6 @@
 /*
- * Holds windows back until the tasks are up to date for every sample in them.
+ * Holds windows back until the tasks are up to date for every sample in them, so that samples can
+ * be counted in the file's order and need no sorting.
  *
  * The recorder empties one CPU's buffer after another, and ends each pass with FINISHED_ROUND. A
  * record is then out of order by at most one round: whatever happened before a sample of round n is
@@ -7,58 +8,31 @@
  */
 #pragma once
 
-#include "profile/analysis.h"
-#include <stdatomic.h>
+#include "profile/source.h"
 
-struct held_window {
-	struct window window; /* `bytes` is NULL if they were dropped: see feed_load(). */
-	uint64_t round;       /* The one that was open at its end. */
-	uint64_t position;    /* Of its first byte, among all the records. */
-	size_t users;         /* For the consumer. */
-};
-
-struct window_vector VECTOR_OF(struct held_window *);
-
-/* Start it with feed_start(). */
+/* Start it with feed_start(), and do not move it. */
 struct feed {
-	struct analysis *analysis;
-	bool is_timed;   /* If not, a record's place in the file stands for its time. */
-	bool has_rounds; /* They say nothing of a recording's other files. */
-	bool at_end;
+	struct source source;
+	bool defers_chains;
 
-	struct window_vector held, spare;
+	struct window_vector held; /* Those before `first_held` are gone. */
+	size_t first_held;
 	size_t held_bytes, held_samples;
-	uint64_t position, rounds_ended;
-	atomic_size_t kibibytes_read; /* Of the file itself. */
+	size_t awaited_position; /* In the first of them, of a sample whose chain has not come. */
+	uint64_t rounds_ended;
 
 	VECTOR(struct pending_record) pending;
 	uint64_t latest_time, latest_of_last_round, settled_time;
+	bool has_applied; /* Nothing has been read since. */
 };
 
-void feed_start(struct feed *feed, struct analysis *analysis);
+void feed_start(struct feed *feed, struct analysis *analysis, bool may_read_ahead);
 void feed_free(struct feed *feed);
 
-/* Reads about this many bytes, and at least one window. It leaves the tasks alone. */
-MUST_CHECK struct pmukit_error *feed_read(struct feed *feed, size_t bytes);
-/* Brings the tasks up to date, and appends the windows that are ready. The caller owns them. */
-MUST_CHECK struct pmukit_error *feed_release(struct feed *feed, struct window_vector *ready);
-/* Refuses `bytes` for `what` if, beyond `allowance`, they are out of all proportion to what has
- * been read. From any thread. */
-MUST_CHECK struct pmukit_error *feed_check_memory(const struct feed *feed, uint64_t bytes,
-                                                  unsigned allowance, const char *what);
-/* Takes a window back, to use its memory again. */
-void feed_recycle(struct feed *feed, struct held_window *held);
-
+/* Takes one window from the source. */
+MUST_CHECK struct pmukit_error *feed_read(struct feed *feed);
 /*
- * In a file with no rounds every window waits for the end, so most have their bytes dropped. This
- * reads them again if so, and is thread-safe; feed_unload() drops what it read.
+ * Gives the next window that is ready, or NULL. Count it and recycle it to the source before the
+ * next call, which may retire the tasks that only it needed.
  */
-MUST_CHECK struct pmukit_error *feed_load(const struct feed *feed, const struct held_window *held,
-                                          struct window *window);
-void feed_unload(const struct held_window *held, struct window *window);
-
-static inline uint64_t feed_time(const struct feed *feed, const struct held_window *held,
-                                 size_t position, uint64_t time)
-{
-	return feed->is_timed ? time : held->position + position;
-}
+MUST_CHECK struct pmukit_error *feed_release(struct feed *feed, struct held_window **ready);

@@ -136,12 +136,16 @@ bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t 
 	       keeps(&filter->tids, &tid, sizeof(tid));
 }
 
+bool filter_keeps_binary(const struct filter *filter, const struct binary *binary)
+{
+	return keeps_name(&filter->dsos, binary ? binary->name : "[unknown]") ||
+	       (binary && keeps_name(&filter->dsos, binary->path));
+}
+
 bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
                         const struct binary *binary, struct symbol *symbol)
 {
-	if (!keeps_name(&filter->dsos, binary ? binary->name : "[unknown]") &&
-	    !(binary && keeps_name(&filter->dsos, binary->path)))
-		return false;
-	return keeps_name(&filter->symbols, symbol ? symbol->raw_name : "[unknown]") ||
-	       (symbol && keeps_name(&filter->symbols, symbol_name(store, symbol)));
+	return filter_keeps_binary(filter, binary) &&
+	       (keeps_name(&filter->symbols, symbol ? symbol->raw_name : "[unknown]") ||
+	        (symbol && keeps_name(&filter->symbols, symbol_name(store, symbol))));
 }

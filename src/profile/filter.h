@@ -40,6 +40,8 @@ static inline bool filter_has_places(const struct filter *filter)
 	return filter->dsos.keys.count || filter->symbols.keys.count;
 }
 
+/* NULL stands for what is not mapped. */
+bool filter_keeps_binary(const struct filter *filter, const struct binary *binary);
 /* Either may be NULL. A binary matches by name or path, and a symbol mangled or not. */
 bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
                         const struct binary *binary, struct symbol *symbol);

@@ -1,35 +1,13 @@
 #include "profile/frames.h"
 
-#define RECENT_BITS 14
-#define NO_FRAME UINT32_MAX
-
-/* Saves the walk through the address space for an address that was met lately. */
-struct recent_frame {
-	const struct address_space *space;
-	uint64_t address;
-	uint32_t id;
-	uint32_t cpumode_plus_one; /* 0 in an empty slot. */
-};
+/* What the second word of a key is. */
+#define KEY_IS_SYMBOL BIT(63)
+#define KEY_IS_LOCATION BIT(62)
 
 void frame_table_free(struct frame_table *table)
 {
 	vector_free(&table->frames);
-	intern_table_free(&table->keys);
-	vector_free(&table->frame_of_key);
-	free(TAKE(table->recent));
-}
-
-/* Where the key's frame is kept. It is valid until the next call. */
-static struct pmukit_error *find_slot(struct frame_table *table, const uint64_t key[2],
-                                      uint32_t **slot)
-{
-	uint32_t index;
-
-	TRY(intern_add(&table->keys, key, 2 * sizeof(*key), &index));
-	while (index >= table->frame_of_key.count)
-		TRY(vector_push(&table->frame_of_key, NO_FRAME));
-	*slot = &table->frame_of_key.items[index];
-	return NULL;
+	word_table_free(&table->ids);
 }
 
 static struct frame_span span_of(const struct mapping *mapping, uint64_t address, uint64_t own)
@@ -41,62 +19,58 @@ static struct frame_span span_of(const struct mapping *mapping, uint64_t address
 		                    mapping->file_offset + (address - mapping->start - before) };
 }
 
-static struct pmukit_error *intern_frame(struct frame_table *table, struct symbol_store *symbols,
-                                         const struct mapping *mapping, uint8_t cpumode,
-                                         uint64_t address, uint32_t *id)
+/* Gives the id of an earlier frame with the same key, or adds this one. */
+static struct pmukit_error *intern_frame(struct frame_table *table, uint64_t kind, uint64_t value,
+                                         const struct frame *frame, uint32_t *id)
 {
-	struct frame frame = { .binary = mapping ? mapping->binary : NULL,
-		               .location = { address, NULL },
-		               .cpumode = cpumode };
-	/* A file's code is the same wherever it is mapped. Anything else is known by its address.
-	 */
-	bool is_file =
-		mapping && (frame.binary->kind == BINARY_FILE || frame.binary->kind == BINARY_VDSO);
-	uint64_t key[] = { (mapping ? frame.binary->id + UINT64_C(1) : 0) << 8 | cpumode,
-		           is_file ? address - mapping->start + mapping->file_offset : address };
-	uint32_t *slot;
+	uint64_t *id_plus_one;
 
-	TRY(find_slot(table, key, &slot));
-	*id = *slot;
-	if (*id != NO_FRAME)
-		return NULL;
-	if (mapping) {
-		TRY(locate_code(symbols, mapping, address, &frame.location));
-		frame.span = span_of(mapping, address, frame.location.address);
+	TRY(word_table_value(&table->ids, (uint64_t[]){ kind, value }, 2, 1, &id_plus_one));
+	if (!*id_plus_one) {
+		TRY(vector_push(&table->frames, *frame));
+		*id_plus_one = table->frames.count;
 	}
-
-	size_t address_slot = slot - table->frame_of_key.items;
-
-	if (table->by_function && frame.location.symbol)
-		TRY(find_slot(table,
-		              (uint64_t[]){ key[0] | BIT(63), (uintptr_t)frame.location.symbol },
-		              &slot));
-	if (*slot == NO_FRAME) {
-		TRY(vector_push(&table->frames, frame));
-		*slot = table->frames.count - 1;
-	}
-	*id = table->frame_of_key.items[address_slot] = *slot;
+	*id = *id_plus_one - 1;
 	return NULL;
 }
 
-struct pmukit_error *frame_of(struct frame_table *table, struct symbol_store *symbols,
-                              const struct task_view *task, uint8_t cpumode, uint64_t address,
-                              uint32_t *id)
+struct pmukit_error *frame_in_mapping(struct frame_table *table, struct symbol_store *symbols,
+                                      const struct mapping *mapping, uint8_t cpumode,
+                                      uint64_t address, uint64_t time, uint32_t *id)
 {
-	if (!table->recent)
-		TRY_ALLOC(table->recent = calloc(BIT(RECENT_BITS), sizeof(*table->recent)));
+	struct binary *binary = mapping ? mapping->binary : NULL;
+	/* A file's code is the same wherever it is mapped. Anything else is known by its address.
+	 */
+	bool is_file = binary && (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO);
+	bool changes = binary && binary_changes_over_time(binary);
+	uint64_t key[] = { (binary ? binary->id + UINT64_C(1) : 0) << 8 | cpumode,
+		           is_file ? address - mapping->start + mapping->file_offset : address };
+	uint64_t *id_plus_one;
 
-	const struct address_space *space =
-		cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
-	uint64_t hash = (address + (uintptr_t)space) * HASH_MULTIPLIER;
-	struct recent_frame *recent = &table->recent[hash >> (64 - RECENT_BITS)];
+	TRY(word_table_value(&table->ids, key, 2, 1, &id_plus_one));
+	*id = *id_plus_one - 1;
+	if (*id_plus_one && !changes)
+		return NULL;
 
-	if (recent->address != address || recent->space != space ||
-	    recent->cpumode_plus_one != cpumode + 1U) {
-		TRY(intern_frame(table, symbols, task_find(task, cpumode, address), cpumode,
-		                 address, id));
-		*recent = (struct recent_frame){ space, address, *id, cpumode + 1U };
+	size_t position = id_plus_one - table->ids.pool.items;
+	struct frame frame = { .binary = binary,
+		               .location = { address, NULL },
+		               .cpumode = cpumode };
+
+	if (mapping) {
+		TRY(locate_code_at(symbols, mapping, address, time, &frame.location));
+		frame.span = span_of(mapping, address, frame.location.address);
 	}
-	*id = recent->id;
+	if (table->by_function && frame.location.symbol) {
+		TRY(intern_frame(table, key[0] | KEY_IS_SYMBOL, (uintptr_t)frame.location.symbol,
+		                 &frame, id));
+	} else if (changes) {
+		TRY(intern_frame(table, key[0] | KEY_IS_LOCATION, frame.location.address, &frame,
+		                 id));
+	} else {
+		*id = table->frames.count;
+		TRY(vector_push(&table->frames, frame));
+	}
+	table->ids.pool.items[position] = *id + 1;
 	return NULL;
 }

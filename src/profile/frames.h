@@ -1,8 +1,8 @@
 /* Each distinct place in the code, looked up once however many processes and samples reach it. */
 #pragma once
 
-#include "base/intern.h"
 #include "profile/analysis.h"
+#include "profile/word_table.h"
 
 /* A mapping, moved to the addresses that a location has. */
 struct frame_span {
@@ -17,20 +17,28 @@ struct frame {
 	struct frame_span span; /* Only with a binary. */
 };
 
-/* Zero it. Ids depend on the order of arrival, which threads vary: never sort or print by them. */
+/* Zero it. Ids depend on the order of arrival: never sort or print by them. */
 struct frame_table {
 	VECTOR(struct frame) frames; /* By id. */
 	/* If set, all the addresses of a symbol are one frame, whose `location.address` is any of
 	 * them. */
 	bool by_function;
 
-	struct intern_table keys;
-	VECTOR(uint32_t) frame_of_key;
-	struct recent_frame *recent;
+	struct word_table ids; /* Plus one, by address and by symbol. */
 };
 
 void frame_table_free(struct frame_table *table);
 
-MUST_CHECK struct pmukit_error *frame_of(struct frame_table *table, struct symbol_store *symbols,
-                                         const struct task_view *task, uint8_t cpumode,
-                                         uint64_t address, uint32_t *id);
+/* `mapping` is NULL if nothing is mapped there. `time` may be UNKNOWN_TIME. */
+MUST_CHECK struct pmukit_error *frame_in_mapping(struct frame_table *table,
+                                                 struct symbol_store *symbols,
+                                                 const struct mapping *mapping, uint8_t cpumode,
+                                                 uint64_t address, uint64_t time, uint32_t *id);
+
+static inline MUST_CHECK struct pmukit_error *
+frame_of(struct frame_table *table, struct symbol_store *symbols, const struct task_view *task,
+         uint8_t cpumode, uint64_t address, uint32_t *id)
+{
+	return frame_in_mapping(table, symbols, task_find(task, cpumode, address), cpumode, address,
+	                        task->time, id);
+}

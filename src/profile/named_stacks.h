@@ -3,12 +3,30 @@
 
 #include "profile/filter.h"
 #include "profile/places.h"
-#include "profile/profile.h"
+
+enum profile_detail {
+	PROFILE_FLAT,     /* One frame: where the sample was taken. */
+	PROFILE_TOTALS,   /* One frame, the same for all: no code is looked up. */
+	PROFILE_STACKS,   /* That frame, then its callers. */
+	PROFILE_BRANCHES, /* Two frames, source and target. Each branch record counts as a sample of
+	                     period 1. */
+};
+
+/* What is not told apart makes for fewer stacks. */
+struct profile_options {
+	enum profile_detail detail;
+	bool merges_threads; /* Stacks have no pid or tid. Filters on them still work. */
+	bool by_cpu;
+	uint64_t time_step; /* If not 0, stacks are kept apart by slices this long. */
+	unsigned threads; /* 1 keeps the reading on the caller's. The counts never depend on it. */
+};
+
+#define UNKNOWN_CGROUP "[unknown]"
 
 struct named_stack {
 	uint64_t samples, period;
 	uint64_t time;
-	uint32_t comm; /* A name's id. */
+	uint32_t comm, cgroup, core; /* Names' ids. A snapshot leaves `core` 0. */
 	int32_t pid, tid, cpu;
 	uint32_t own_site;     /* Where the samples were taken. */
 	uint32_t first, depth; /* In `sites`: innermost first; for a branch, source and target. */
@@ -33,15 +51,17 @@ struct named_stacks {
 	VECTOR(struct named_stack) stacks;
 	VECTOR(uint32_t) sites;
 	struct place_table places;
-	uint64_t user_stacks, broken_stacks; /* As in a profile. */
+	/* Samples with a stack in user code, and those of them whose callers look lost. */
+	uint64_t user_stacks, broken_stacks;
 };
 
 struct stack_options {
-	struct profile_options counting; /* The filter's time and CPUs are added to these. */
+	struct profile_options counting;
 	struct naming_options naming;
 	unsigned most_frames; /* 0 means all. */
 };
 
+/* A snapshot of the whole recording: see profile.h. */
 MUST_CHECK struct pmukit_error *named_stacks_read(struct named_stacks *named,
                                                   struct analysis *analysis,
                                                   const struct filter *filter,

@@ -32,7 +32,7 @@ struct naming_options {
 	bool keeps_frames;
 };
 
-/* Zero it. Like those of frames, its ids vary from run to run. */
+/* Zero it. Like those of frames, its ids depend on the order of arrival. */
 struct place_table {
 	struct intern_table names;
 	VECTOR(struct place) places;

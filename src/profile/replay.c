@@ -1,31 +1,35 @@
 #include "profile/replay.h"
 
-#include "profile/feed.h"
+#include "profile/source.h"
 
 #define FETCHED_AHEAD 8
+#define DECODED_AT_ONCE 64
 
-struct queued_sample {
+struct queued_record {
 	uint64_t time;
 	struct held_window *held;
 	size_t position;
 };
 
-struct sample_queue VECTOR_OF(struct queued_sample);
+struct record_queue VECTOR_OF(struct queued_record);
 
 struct replay {
-	struct feed feed;
-	sample_visitor *visit;
-	void *context;
-	struct window_vector ready;
-	struct sample_queue queue, merged;
+	struct source source;
+	const struct replay_visitor *visitor;
+	bool defers_chains;
+	struct record_queue queue, merged;
+	size_t held_bytes;
 	uint64_t latest_time, latest_of_last_round;
+	struct queued_record awaited; /* The sample whose deferred chain holds the others up. */
 	struct task_cache tasks;
 };
 
 static void release(struct replay *replay, struct held_window *held)
 {
-	if (!--held->users)
-		feed_recycle(&replay->feed, held);
+	if (--held->users)
+		return;
+	replay->held_bytes -= held->window.size;
+	source_recycle(&replay->source, held);
 }
 
 static void replay_free(struct replay *replay)
@@ -34,27 +38,26 @@ static void replay_free(struct replay *replay)
 		release(replay, queued->held);
 	vector_free(&replay->queue);
 	vector_free(&replay->merged);
-	vector_free(&replay->ready);
-	feed_free(&replay->feed);
+	source_free(&replay->source);
 }
 
-static size_t end_of_run(const struct sample_queue *queue, size_t at)
+static size_t end_of_run(const struct record_queue *queue, size_t at)
 {
 	while (++at < queue->count && queue->items[at - 1].time <= queue->items[at].time)
 		;
 	return MIN(at, queue->count);
 }
 
-/* Each CPU's samples are already in order, so merging those runs takes a few passes. It is stable.
+/* Each CPU's records are already in order, so merging those runs takes a few passes. It is stable.
  */
 static struct pmukit_error *sort_queue(struct replay *replay)
 {
 	while (end_of_run(&replay->queue, 0) < replay->queue.count) {
-		struct sample_queue from = replay->queue;
+		struct record_queue from = replay->queue;
 
 		TRY(vector_reserve(&replay->merged, from.count));
 
-		struct queued_sample *out = replay->merged.items;
+		struct queued_record *out = replay->merged.items;
 
 		for (size_t left = 0; left < from.count;) {
 			size_t middle = end_of_run(&from, left), end = end_of_run(&from, middle);
@@ -75,32 +78,92 @@ static struct pmukit_error *sort_queue(struct replay *replay)
 	return NULL;
 }
 
-static struct pmukit_error *visit_sample(struct replay *replay, const struct queued_sample *queued)
+static struct pmukit_error *visit_sample(struct replay *replay, const struct sample *sample,
+                                         uint64_t time)
 {
-	const struct analysis *analysis = replay->feed.analysis;
-	const struct window *window = &queued->held->window;
-	struct sample sample;
-
-	TRY(sample_decode(analysis->recording, window, window->bytes + queued->position, &sample));
-
+	const struct analysis *analysis = replay->source.analysis;
+	const struct replay_visitor *visitor = replay->visitor;
 	const struct task_view *task =
-		tasks_view(analysis->tasks, &replay->tasks, sample.pid, sample.tid, queued->time);
+		tasks_view(analysis->tasks, &replay->tasks, sample->pid, sample->tid, time);
 
-	if (!sample.read_count)
-		return replay->visit(replay->context, &sample, task);
-	for (uint32_t i = 0; i < sample.read_count; i++) {
-		struct sample member = sample;
+	if (!sample->read_count)
+		return visitor->sample(visitor->context, sample, task);
+	for (uint32_t i = 0; i < sample->read_count; i++) {
+		struct sample member = *sample;
 
-		if (sample_read_value(analysis->recording, &sample, i, &member.event,
+		if (sample_read_value(analysis->recording, sample, i, &member.event,
 		                      &member.period))
-			TRY(replay->visit(replay->context, &member, task));
+			TRY(visitor->sample(visitor->context, &member, task));
 	}
 	return NULL;
 }
 
-/* In time order the samples jump between the CPUs' parts of the file, which may have left the
+static struct pmukit_error *visit_record(struct replay *replay, const struct queued_record *queued)
+{
+	const struct analysis *analysis = replay->source.analysis;
+	const struct window *window = &queued->held->window;
+	const uint8_t *bytes = window->bytes + queued->position;
+	struct replayed_record record = { .header = record_header(bytes),
+		                          .bytes = bytes,
+		                          .origin = record_sample_id(analysis->recording, bytes) };
+
+	TRY(task_record_decode(analysis->recording, window,
+	                       &(struct window_mark){ queued->position, record.header.type },
+	                       &record.change));
+	if (record.change.kind != TASK_OTHER) {
+		struct task_record timed = record.change;
+
+		timed.time = queued->time;
+		TRY(tasks_apply(analysis->tasks, &timed));
+	}
+	if (!replay->visitor->record)
+		return NULL;
+
+	bool has_origin = record.origin.tid != NO_ID || record.change.kind == TASK_OTHER;
+
+	return replay->visitor->record(
+		replay->visitor->context, &record,
+		tasks_view(analysis->tasks, &replay->tasks,
+	                   has_origin ? record.origin.pid : record.change.pid,
+	                   has_origin ? record.origin.tid : record.change.tid, queued->time));
+}
+
+static struct pmukit_error *decode_queued(const struct replay *replay,
+                                          const struct queued_record *queued, struct sample *sample)
+{
+	const struct window *window = &queued->held->window;
+
+	return sample_decode(replay->source.analysis->recording, window,
+	                     window->bytes + queued->position, sample);
+}
+
+static bool must_wait(const struct replay *replay, const struct queued_record *queued,
+                      const struct sample *sample)
+{
+	const struct source *source = &replay->source;
+
+	return replay->defers_chains && !source->at_end &&
+	       source->position - queued->held->position < DEFERRED_LOOKAHEAD &&
+	       sample_awaits_chain(source->analysis->deferred, sample);
+}
+
+/* Sets `awaited` if the record has to stay in the queue. */
+static struct pmukit_error *visit(struct replay *replay, const struct queued_record *queued)
+{
+	struct sample sample;
+
+	if (record_header(queued->held->window.bytes + queued->position).type != PERF_RECORD_SAMPLE)
+		return visit_record(replay, queued);
+	TRY(decode_queued(replay, queued, &sample));
+	if (!must_wait(replay, queued, &sample))
+		return visit_sample(replay, &sample, queued->time);
+	replay->awaited = *queued;
+	return NULL;
+}
+
+/* In time order the records jump between the CPUs' parts of the file, which may have left the
  * cache. */
-static void prefetch_sample(const struct queued_sample *queued)
+static void prefetch_record(const struct queued_record *queued)
 {
 	uintptr_t record = (uintptr_t)queued->held->window.bytes + queued->position;
 
@@ -110,66 +173,120 @@ static void prefetch_sample(const struct queued_sample *queued)
 
 static struct pmukit_error *visit_until(struct replay *replay, uint64_t time)
 {
+	struct sample sample;
+
+	if (replay->awaited.held) {
+		TRY(decode_queued(replay, &replay->awaited, &sample));
+		if (must_wait(replay, &replay->awaited, &sample))
+			return NULL;
+		replay->awaited.held = NULL;
+	}
+
 	struct pmukit_error *error = sort_queue(replay);
-	struct queued_sample *queued = replay->queue.items;
+	struct queued_record *queued = replay->queue.items;
 	size_t done = 0;
 
 	for (; !error && done < replay->queue.count && queued[done].time <= time; done++) {
-		prefetch_sample(&queued[MIN(done + FETCHED_AHEAD, replay->queue.count - 1)]);
-		error = visit_sample(replay, &queued[done]);
+		prefetch_record(&queued[MIN(done + FETCHED_AHEAD, replay->queue.count - 1)]);
+		error = visit(replay, &queued[done]);
+		if (replay->awaited.held)
+			break;
 		release(replay, queued[done].held);
 	}
+	if (!error && done && replay->visitor->retires_tasks && replay->source.is_timed)
+		error = analysis_retire(replay->source.analysis, queued[done - 1].time);
 	replay->queue.count -= done;
 	if (done)
 		memmove(queued, queued + done, replay->queue.count * sizeof(*queued));
 	return error;
 }
 
-static struct pmukit_error *queue_window(struct replay *replay, struct held_window *held)
+static inline struct pmukit_error *enqueue(struct replay *replay, struct held_window *held,
+                                           size_t position, uint64_t time)
 {
-	const struct recording *recording = replay->feed.analysis->recording;
-	struct perf_event_header header;
-	struct window window;
-	struct sample sample;
-	struct pmukit_error *error = feed_load(&replay->feed, held, &window);
-
-	held->window = window;
-	TRY(error);
-	for (size_t at = 0; at < window.size; at += header.size) {
-		prefetch_records(window.bytes + at);
-		header = record_header(window.bytes + at);
-		if (header.type == RECORD_FINISHED_ROUND && replay->feed.has_rounds) {
-			TRY(visit_until(replay, replay->latest_of_last_round));
-			replay->latest_of_last_round = replay->latest_time;
-		}
-		if (header.type != PERF_RECORD_SAMPLE)
-			continue;
-		TRY(sample_decode(recording, &window, window.bytes + at, &sample));
-
-		uint64_t time = feed_time(&replay->feed, held, at, sample.time);
-
-		TRY(vector_push(&replay->queue, (struct queued_sample){ time, held, at }));
-		held->users++;
-		replay->latest_time = MAX(replay->latest_time, time);
-	}
-	return replay->feed.is_timed ? NULL : visit_until(replay, UINT64_MAX);
+	time = source_time(&replay->source, held, position, time);
+	TRY(vector_push(&replay->queue, (struct queued_record){ time, held, position }));
+	held->users++;
+	replay->latest_time = MAX(replay->latest_time, time);
+	return NULL;
 }
 
-struct pmukit_error *analysis_replay(struct analysis *analysis, sample_visitor *visit,
-                                     void *context)
+/* From `*position`, which it advances, up to `end`, where there are only samples. */
+static struct pmukit_error *queue_samples(struct replay *replay, struct held_window *held,
+                                          size_t *position, size_t end)
 {
-	AUTO(replay_free) struct replay replay = { .visit = visit, .context = context };
-	struct pmukit_error *error = NULL;
+	struct sample_place places[DECODED_AT_ONCE];
+	struct window part = held->window;
 
-	feed_start(&replay.feed, analysis);
-	while (!error && !replay.feed.at_end) {
-		replay.ready.count = 0;
-		error = feed_read(&replay.feed, 0) ?: feed_release(&replay.feed, &replay.ready);
-		vector_for_each(held, &replay.ready) {
-			(*held)->users = 1;
-			error = error ?: queue_window(&replay, *held);
-			release(&replay, *held);
-		}
+	for (part.size = end; replay->visitor->sample && *position < end;) {
+		size_t count = ARRAY_SIZE(places);
+
+		TRY(decode_sample_places(replay->source.analysis->recording, &part, position,
+		                         places, &count));
+		for (size_t i = 0; i < count; i++)
+			TRY(enqueue(replay, held, places[i].position, places[i].time));
 	}
-	return error ?: visit_until(&replay, UINT64_MAX);
+	return NULL;
+}
+
+static struct pmukit_error *queue_mark(struct replay *replay, struct held_window *held,
+                                       const struct window_mark *mark)
+{
+	struct analysis *analysis = replay->source.analysis;
+
+	if (mark->type == RECORD_CALLCHAIN_DEFERRED)
+		TRY(deferred_chains_add(analysis->deferred, analysis->recording, &held->window,
+		                        mark));
+	if (mark->type != RECORD_FINISHED_ROUND)
+		return enqueue(
+			replay, held, mark->position,
+			record_sample_id(analysis->recording, held->window.bytes + mark->position)
+				.time);
+	if (!replay->source.has_rounds)
+		return NULL;
+	TRY(visit_until(replay, replay->latest_of_last_round));
+	replay->latest_of_last_round = replay->latest_time;
+	return visit_record(replay,
+	                    &(struct queued_record){ replay->latest_time, held, mark->position });
+}
+
+static struct pmukit_error *queue_window(struct replay *replay, struct held_window *held)
+{
+	size_t at = 0;
+
+	vector_for_each(mark, &held->window.marks) {
+		TRY(queue_samples(replay, held, &at, mark->position));
+		TRY(queue_mark(replay, held, mark));
+		at = mark->position + record_header(held->window.bytes + mark->position).size;
+	}
+	TRY(queue_samples(replay, held, &at, held->window.size));
+	if (!replay->source.is_timed)
+		return visit_until(replay, UINT64_MAX);
+	return source_check_waiting(&replay->source, replay->held_bytes, replay->queue.count);
+}
+
+struct pmukit_error *analysis_replay_all(struct analysis *analysis,
+                                         const struct replay_visitor *visitor)
+{
+	AUTO(replay_free)
+	struct replay replay = { .visitor = visitor,
+		                 .defers_chains = recording_defers_chains(analysis->header) };
+
+	source_start(&replay.source, analysis, true);
+	while (!replay.source.at_end) {
+		struct held_window *held;
+
+		if (visitor->idle && !source_wait(&replay.source, 0))
+			TRY(visitor->idle(visitor->context));
+		TRY(source_next(&replay.source, &held));
+		held->users = 1;
+		replay.held_bytes += held->window.size;
+
+		struct pmukit_error *error = queue_window(&replay, held);
+
+		release(&replay, held);
+		TRY(error);
+	}
+	TRY(visit_until(&replay, UINT64_MAX));
+	return analysis_finish(analysis);
 }

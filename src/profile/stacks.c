@@ -25,14 +25,13 @@ static const struct mapping *find_user_mapping(const void *task, uint64_t addres
 static struct pmukit_error *copy_inner_frames(const struct sample *sample, size_t user_frames,
                                               struct address_vector *words)
 {
-	size_t i = 0;
+	size_t i = 0, size = immediate_frames(sample);
 
 	words->count = 0;
-	for (; i < sample->callchain_size && sample->callchain[i] != (uint64_t)PERF_CONTEXT_USER;
-	     i++)
+	for (; i < size && sample->callchain[i] != (uint64_t)PERF_CONTEXT_USER; i++)
 		TRY(vector_push(words, sample->callchain[i]));
 	TRY(vector_push(words, (uint64_t)PERF_CONTEXT_USER));
-	for (i++; user_frames && i < sample->callchain_size; i++, user_frames--)
+	for (i++; user_frames && i < size; i++, user_frames--)
 		TRY(vector_push(words, sample->callchain[i]));
 	return NULL;
 }
@@ -51,6 +50,19 @@ static struct pmukit_error *stack_from_branches(const struct sample *sample,
 	return NULL;
 }
 
+static struct pmukit_error *stitch_deferred(struct deferred_chains *chains,
+                                            const struct sample *sample,
+                                            struct address_vector *words)
+{
+	const struct deferred_chain *user = deferred_chains_find(chains, sample);
+
+	chains->missing += !user;
+	TRY(copy_inner_frames(sample, 0, words));
+	for (size_t i = 0; user && i < user->count; i++)
+		TRY(vector_push(words, user->words[i]));
+	return NULL;
+}
+
 struct pmukit_error *sample_stack(const struct analysis *analysis, const struct task_view *task,
                                   const struct sample *sample, struct address_vector *scratch,
                                   struct raw_stack *stack)
@@ -64,6 +76,8 @@ struct pmukit_error *sample_stack(const struct analysis *analysis, const struct 
 		TRY(copy_inner_frames(sample, 0, scratch));
 		TRY(debug_unwind(analysis->debug, sample, find_user_mapping, task,
 		                 MOST_UNWOUND_FRAMES, scratch, &whole));
+	} else if (immediate_frames(sample) < sample->callchain_size) {
+		TRY(stitch_deferred(analysis->deferred, sample, scratch));
 	} else {
 		*stack = (struct raw_stack){ sample->callchain, sample->callchain_size, false };
 		return NULL;

@@ -14,7 +14,6 @@ struct raw_stack {
 /* Beside the kernel's PERF_CONTEXT_*: user addresses of call instructions, not of returns. */
 #define CONTEXT_CALL_SITES ((uint64_t)-4000)
 
-/* Whether some stacks need unwinding, which only one thread may do. */
 bool recording_needs_unwinding(const struct recording_header *header);
 
 /* The stack lives in the sample, or in `scratch` until that is used again. It may be empty. */

@@ -1,180 +1,399 @@
 #include "profile/tally.h"
 
+#include "profile/stacks.h"
+
+#define STACKS_ALLOWANCE (64 << 20)
+
+_Static_assert(MAX_RECORDED_EVENTS <= UINT16_MAX, "contexts hold an event in 16 bits");
+
+struct pmukit_error *error_period_overflow(void)
+{
+	return error_new(
+		PMUKIT_LIMIT,
+		"an event's periods add up past the limit of 64 bits; the recording is damaged");
+}
+
+void tally_start(struct tally *tally, const struct source *source, const struct filter *filter,
+                 const struct profile_options *options, struct frame_table *frames)
+{
+	const struct recording_header *header = source->analysis->header;
+	bool is_flat = options->detail == PROFILE_FLAT || options->detail == PROFILE_TOTALS;
+
+	tally->source = source;
+	tally->filter = filter;
+	tally->options = options;
+	tally->code.symbols = source->analysis->symbols;
+	tally->code.frames = frames;
+	tally->key_words = is_flat ? FLAT_KEY_WORDS : STACK_KEY_WORDS;
+	tally->reads_cpu = options->by_cpu || filter->cpus.count;
+	tally->reads_cgroup = recording_samples(header, PERF_SAMPLE_CGROUP);
+	tally->needs_only_places = is_flat && !tally->reads_cpu && !tally->reads_cgroup &&
+	                           !recording_samples(header, PERF_SAMPLE_READ);
+}
+
+void tally_reset(struct tally *tally)
+{
+	word_table_free(&tally->counts);
+	word_table_free(&tally->chains);
+	intern_table_free(&tally->contexts);
+	intern_table_free(&tally->unnamed_threads);
+	tally->user_stacks = tally->broken_stacks = 0;
+}
+
 void tally_free(struct tally *tally)
 {
-	free(TAKE(tally->slots));
-	tally->slot_count = tally->used = tally->bytes = 0;
-	arena_free(&tally->arena);
-	flat_tally_free(&tally->flat);
+	tally_reset(tally);
+	code_map_free(&tally->code);
 	vector_free(&tally->scratch);
+	vector_free(&tally->chain_words);
 }
 
-/* Each word's product is independent of the others, so a deep stack hashes at a word a cycle. */
-static inline uint64_t hash_key(const struct raw_key *key, const unaligned_u64 *words, size_t count)
+struct pmukit_error *tally_check_memory(const struct tally *tally, size_t more)
 {
-	const uint64_t odd = HASH_MULTIPLIER;
-	uint64_t hash =
-		key->ip * odd +
-		((uint64_t)key->task.pid << 32 | (uint32_t)key->task.tid) * (odd >> 3 | 1) +
-		((uintptr_t)key->task.user + ((uint64_t)key->cpu << 44) + key->event) * (odd >> 1) +
-		(key->time + (uintptr_t)key->task.comm + ((uintptr_t)key->task.kernel << 16)) *
-			0x10001;
+	size_t bytes = word_table_bytes(&tally->counts) + word_table_bytes(&tally->chains) +
+	               tally->contexts.keys.count * sizeof(struct sample_context);
 
-	for (size_t i = 0; i < count; i++)
-		hash = (hash << 7 | hash >> 57) + words[i] * odd;
-	hash = (hash ^ hash >> 32) * odd;
-	return hash ^ hash >> 32;
+	/* Naming them and making rows takes as much again. */
+	return source_check_memory(tally->source, 2 * (bytes + more), STACKS_ALLOWANCE,
+	                           "its distinct stacks");
 }
 
-static struct pmukit_error *double_slots(struct tally *tally)
+static struct pmukit_error *name_thread(struct tally *tally, const struct task_view *task,
+                                        const char **comm)
 {
-	size_t count = MAX(tally->slot_count * 2, 1024);
-	struct raw_count **slots = calloc(count, sizeof(*slots));
+	char buffer[COMM_BUFFER_SIZE];
+	uint32_t id;
 
-	TRY_ALLOC(slots);
-	for (size_t old = 0; old < tally->slot_count; old++) {
-		struct raw_count *counted = tally->slots[old];
-		size_t i = counted ? counted->hash : 0;
-
-		while (counted && slots[i & (count - 1)])
-			i++;
-		if (counted)
-			slots[i & (count - 1)] = counted;
-	}
-	free(tally->slots);
-	tally->slots = slots;
-	tally->slot_count = count;
+	*comm = task_comm(task, buffer);
+	if (task->comm)
+		return NULL;
+	TRY(intern_add(&tally->unnamed_threads, buffer, strlen(buffer), &id));
+	*comm = tally->unnamed_threads.keys.items[id].bytes;
 	return NULL;
 }
 
-static inline bool is_same(const struct raw_count *counted, const struct waiting_sample *sample)
+/* Fills the rest of `recent`, which has the sample's thread, event, CPU and cgroup. */
+static struct pmukit_error *find_context(struct tally *tally, struct recent_context *recent,
+                                         uint64_t time, uint64_t recorded_time)
 {
-	const unaligned_u64 *left = (const void *)&counted->key,
-			    *right = (const void *)&sample->key;
-	uint64_t difference = 0;
+	const struct profile_options *options = tally->options;
+	const struct tasks *tasks = tally->source->analysis->tasks;
+	const struct cached_view *found =
+		tasks_view_span(tasks, &tally->tasks, recent->pid, recent->tid, time);
+	struct sample_context context = {
+		.cgroup = tally->reads_cgroup ? tasks_cgroup(tasks, recent->cgroup) : NULL,
+		.pid = options->merges_threads ? NO_ID : recent->pid,
+		.tid = options->merges_threads ? NO_ID : recent->tid,
+		.cpu = options->by_cpu ? recent->cpu : NO_ID,
+		.event = recent->event,
+	};
 
-	if (counted->hash != sample->hash || counted->word_count != sample->word_count)
-		return false;
-	for (size_t i = 0; i < sizeof(struct raw_key) / sizeof(*left); i++)
-		difference |= left[i] ^ right[i];
-	for (size_t i = 0; i < sample->word_count; i++)
-		difference |= counted->words[i] ^ sample->words[i];
-	return !difference;
+	recent->from = found->from;
+	recent->until = found->until;
+	if (options->time_step) {
+		context.time = recorded_time - recorded_time % options->time_step;
+		/* With no time of its own, the next sample may be in any slice. */
+		recent->from = tally->source->is_timed ? MAX(recent->from, context.time) : time;
+		recent->until = tally->source->is_timed
+		                        ? context.time + MIN(recent->until - context.time,
+		                                             options->time_step - 1)
+		                        : time;
+	}
+	code_spaces_set(&recent->spaces, &found->view);
+	TRY(name_thread(tally, &found->view, &context.comm));
+	context.is_kept =
+		filter_keeps_thread(tally->filter, context.comm, recent->pid, recent->tid);
+	recent->is_kept = context.is_kept;
+	return intern_add(&tally->contexts, &context, sizeof(context), &recent->context);
 }
 
-static inline struct pmukit_error *count_sample(struct tally *tally,
-                                                const struct waiting_sample *sample)
+static inline struct pmukit_error *context_of(struct tally *tally, const struct held_window *held,
+                                              const struct sample_place *place, int32_t cpu,
+                                              uint64_t cgroup, const struct recent_context **found)
 {
-	size_t size = sample->word_count * sizeof(*sample->words);
-	struct raw_count **slot;
+	uint64_t time = source_time(tally->source, held, place->position, place->time);
+	struct recent_context *recent =
+		&tally->recent[((uint32_t)place->tid + place->event * 17U + (uint32_t)cpu * 5) %
+	                       ARRAY_SIZE(tally->recent)];
 
-	for (size_t i = sample->hash; *(slot = &tally->slots[i & (tally->slot_count - 1)]); i++) {
-		if (is_same(*slot, sample)) {
-			(*slot)->samples++;
-			return __builtin_add_overflow((*slot)->period, sample->period,
-			                              &(*slot)->period)
-			               ? error_period_overflow()
-			               : NULL;
-		}
+	*found = recent;
+	if (recent->window == tally->windows && recent->tid == place->tid &&
+	    recent->pid == place->pid && recent->event == place->event && recent->cpu == cpu &&
+	    recent->cgroup == cgroup && time >= recent->from && time <= recent->until)
+		return NULL;
+	recent->window = tally->windows;
+	recent->pid = place->pid;
+	recent->tid = place->tid;
+	recent->event = place->event;
+	recent->cpu = cpu;
+	recent->cgroup = cgroup;
+	return find_context(tally, recent, time, place->time);
+}
+
+static struct pmukit_error *intern_waiting_chains(struct tally *tally)
+{
+	const struct waiting_chain *end = tally->waiting_chains + tally->waiting_chain_count;
+	struct word_table *chains = &tally->chains;
+
+	TRY(word_table_reserve(chains, tally->waiting_chain_count,
+	                       tally->chain_words.count +
+	                               tally->waiting_chain_count * CHAIN_VALUE_WORDS));
+	for (const struct waiting_chain *chain = tally->waiting_chains; chain < end; chain++)
+		word_table_fetch_slot(chains, chain->hash);
+	for (const struct waiting_chain *chain = tally->waiting_chains; chain < end; chain++)
+		word_table_fetch_key(chains, chain->hash);
+	for (const struct waiting_chain *chain = tally->waiting_chains; chain < end; chain++) {
+		const uint64_t *words = tally->chain_words.items + chain->start;
+
+		*chain->position =
+			1 + word_table_add(chains, words, words[0], CHAIN_VALUE_WORDS, chain->hash);
 	}
-	TRY_ALLOC(*slot = arena_alloc(&tally->arena, 1, sizeof(**slot) + size));
-	**slot = (struct raw_count){ 1, sample->period, sample->hash, sample->word_count,
-		                     sample->key };
-	if (size)
-		memcpy((*slot)->words, sample->words, size);
-	tally->used++;
-	tally->bytes += sizeof(**slot) + size;
+	tally->waiting_chain_count = tally->chain_words.count = 0;
 	return NULL;
+}
+
+/* Inlined with a constant size of key, its loops unroll. */
+static inline __attribute__((always_inline)) struct pmukit_error *count_keys(struct tally *tally,
+                                                                             size_t key_words)
+{
+	struct waiting_sample *end = tally->waiting + tally->waiting_count;
+	bool has_overflowed = false;
+
+	tally->waiting_count = 0;
+	TRY(word_table_reserve(&tally->counts, WAITING_SAMPLES,
+	                       WAITING_SAMPLES * (key_words + WEIGHT_WORDS)));
+
+	/* A copy, which the stores to the pool cannot change. */
+	struct word_table counts = tally->counts;
+	/* Below this many slots, the table is in the core's cache anyway. */
+	bool is_large = counts.slot_count > 8192;
+
+	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
+		sample->hash = hash_words(sample->count.words, key_words);
+		word_table_fetch_slot(&counts, sample->hash);
+	}
+	for (struct waiting_sample *sample = tally->waiting; is_large && sample < end; sample++)
+		word_table_fetch_key(&counts, sample->hash);
+	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
+		uint64_t *weight = counts.pool.items + key_words +
+		                   word_table_add(&counts, sample->count.words, key_words,
+		                                  WEIGHT_WORDS, sample->hash);
+
+		weight[0]++;
+		has_overflowed |= __builtin_add_overflow(weight[1], sample->period, &weight[1]);
+	}
+	tally->counts = counts;
+	return has_overflowed ? error_period_overflow() : NULL;
 }
 
 static struct pmukit_error *count_waiting(struct tally *tally)
 {
-	struct waiting_sample *end = tally->waiting + tally->waiting_count;
+	if (tally->key_words == FLAT_KEY_WORDS)
+		return count_keys(tally, FLAT_KEY_WORDS);
+	TRY(intern_waiting_chains(tally));
+	return count_keys(tally, STACK_KEY_WORDS);
+}
 
-	tally->waiting_count = 0;
-	if (tally->used + WAITING_SAMPLES >= tally->slot_count / 3)
-		TRY(double_slots(tally));
-	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
-		sample->hash = hash_key(&sample->key, sample->words, sample->word_count);
-		__builtin_prefetch(&tally->slots[sample->hash & (tally->slot_count - 1)]);
-	}
-	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
-		uintptr_t counted = (uintptr_t)tally->slots[sample->hash & (tally->slot_count - 1)];
+static inline struct pmukit_error *locate(struct tally *tally, const struct recent_context *recent,
+                                          uint8_t cpumode, uint64_t address, uint64_t time,
+                                          struct code_address *code)
+{
+	return code_map_find(&tally->code, &recent->spaces, cpumode, address, time ?: UNKNOWN_TIME,
+	                     code);
+}
 
-		__builtin_prefetch((void *)counted);
-		__builtin_prefetch((void *)(counted + CACHE_LINE));
-		if (sample->word_count)
-			__builtin_prefetch((void *)(counted + 2 * CACHE_LINE));
-	}
-	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++)
-		TRY(count_sample(tally, sample));
+/* Makes the next waiting sample, with no callers. There must be room. */
+static inline struct pmukit_error *add_place(struct tally *tally,
+                                             const struct recent_context *recent,
+                                             const struct sample_place *place)
+{
+	struct waiting_sample *waiting = &tally->waiting[tally->waiting_count++];
+	struct code_address code = { 0 };
+
+	if (recent->is_kept && tally->options->detail != PROFILE_TOTALS)
+		TRY(locate(tally, recent, place->cpumode, place->ip, place->time, &code));
+	waiting->count.key = (struct count_key){ .context = recent->context,
+		                                 .region = code.region,
+		                                 .address = code.address };
+	waiting->period = place->period;
 	return NULL;
 }
 
-static inline struct pmukit_error *add(struct tally *tally, const struct raw_key *key,
-                                       const unaligned_u64 *words, size_t count, uint64_t period)
+/* Writes a chain at the end of `chain_words`, which has room. */
+struct chain_writer {
+	uint64_t *start, *run, *next;
+};
+
+static inline struct chain_writer begin_chain(struct tally *tally)
 {
-	tally->waiting[tally->waiting_count++] =
-		(struct waiting_sample){ *key, words, count, period, 0 };
-	/* The next sample would overwrite an unwound stack. */
-	if (tally->waiting_count == WAITING_SAMPLES || (count && words == tally->scratch.items))
-		return count_waiting(tally);
-	return NULL;
+	uint64_t *start = tally->chain_words.items + tally->chain_words.count;
+
+	return (struct chain_writer){ start, NULL, start + 1 };
 }
 
-static struct pmukit_error *add_branches(struct tally *tally, struct raw_key *key,
-                                         const struct sample *sample)
+static inline void add_frame(struct chain_writer *chain, struct code_address code)
 {
-	for (size_t i = 0; i < sample->branch_count; i++) {
-		const unaligned_u64 *branch = &sample->branches[i * WORDS_PER_BRANCH];
-
-		key->ip = branch[0];
-		key->flag = branch[2] & 1;
-		TRY(add(tally, key, &branch[1], 1, 1));
+	if (!chain->run || *chain->run >> 32 != code.region) {
+		chain->run = chain->next++;
+		*chain->run = (uint64_t)code.region << 32;
 	}
-	return NULL;
+	++*chain->run;
+	*chain->next++ = code.address;
 }
 
-static struct pmukit_error *add_sample(struct tally *tally, const struct sample *sample,
-                                       uint64_t time)
+/* Gives it to the latest waiting sample, and begins another. */
+static inline void end_chain(struct tally *tally, struct chain_writer *chain, enum chain_part part)
 {
-	const struct analysis *analysis = tally->feed->analysis;
-	const struct profile_options *options = tally->options;
-	struct raw_stack stack = { 0 };
-	struct raw_key key = {
-		.task = *tasks_view(analysis->tasks, &tally->tasks, sample->pid, sample->tid, time),
-		.ip = sample->ip,
-		.time = options->time_step ? sample->time - sample->time % options->time_step : 0,
-		.cpu = options->by_cpu ? sample->cpu : NO_ID,
-		.event = sample->event->index,
-		.cpumode = sample->cpumode,
+	size_t length = chain->next - chain->start;
+
+	if (!chain->run)
+		return;
+	*chain->start = length;
+	tally->waiting_chains[tally->waiting_chain_count++] = (struct waiting_chain){
+		tally->chain_words.count, hash_words(chain->start, length),
+		&tally->waiting[tally->waiting_count - 1].count.key.chains[part]
 	};
+	tally->chain_words.count += length;
+	*chain = begin_chain(tally);
+}
 
-	if (options->detail == PROFILE_BRANCHES)
-		return add_branches(tally, &key, sample);
-	if (options->detail == PROFILE_TOTALS)
-		key.ip = key.cpumode = 0;
-	if (options->detail == PROFILE_STACKS)
-		TRY(sample_stack(analysis, &key.task, sample, &tally->scratch, &stack));
-	key.flag = stack.is_cut;
-	if (!sample->read_count)
-		return add(tally, &key, stack.words, stack.count, sample->period);
-	for (uint32_t i = 0; i < sample->read_count; i++) {
-		const struct recorded_event *event;
-		uint64_t period;
+static inline struct pmukit_error *make_room_for_frames(struct tally *tally, size_t frames)
+{
+	return vector_reserve(&tally->chain_words,
+	                      tally->chain_words.count + 2 * frames + CHAIN_PARTS + 1);
+}
 
-		if (!sample_read_value(analysis->recording, sample, i, &event, &period))
-			continue;
-		key.event = event->index;
-		TRY(add(tally, &key, stack.words, stack.count, period));
+static struct pmukit_error *add_callers(struct tally *tally, const struct recent_context *recent,
+                                        const struct sample *sample, struct raw_stack stack)
+{
+	TRY(make_room_for_frames(tally, stack.count));
+
+	struct stack_walk walk = { .stack = stack, .cpumode = sample->cpumode };
+	struct chain_writer chain = begin_chain(tally);
+	enum chain_part part = CHAIN_KERNEL;
+	struct code_address code;
+	size_t user_frames = 0;
+	bool has_caller = false, has_frame = stack_walk_next(&walk);
+
+	/* User code that a precise sample caught may have entered the kernel before the interrupt.
+	 */
+	if (sample->cpumode == PERF_RECORD_MISC_USER && walk.address != sample->ip)
+		while (has_frame && walk.cpumode == PERF_RECORD_MISC_KERNEL)
+			has_frame = stack_walk_next(&walk);
+	if (has_frame && walk.cpumode == sample->cpumode) {
+		if (walk.address != sample->ip) {
+			TRY(locate(tally, recent, walk.cpumode, walk.address, sample->time, &code));
+			add_frame(&chain, code);
+			end_chain(tally, &chain, CHAIN_INTERRUPTED);
+		}
+		user_frames = walk.cpumode == PERF_RECORD_MISC_USER;
+		has_frame = stack_walk_next(&walk);
+	}
+	for (; has_frame; has_frame = stack_walk_next(&walk)) {
+		bool in_user = walk.cpumode == PERF_RECORD_MISC_USER;
+
+		if (in_user && part == CHAIN_KERNEL) {
+			end_chain(tally, &chain, part);
+			part = CHAIN_USER;
+		}
+		TRY(locate(tally, recent, walk.cpumode,
+		           walk.address - (walk.is_return && walk.address), sample->time, &code));
+		add_frame(&chain, code);
+		if (in_user && ++user_frames == 2)
+			has_caller = tally->code.regions.items[code.region].mapping.binary;
+	}
+	end_chain(tally, &chain, part);
+	if (user_frames || stack.is_cut) {
+		tally->user_stacks++;
+		tally->broken_stacks += !has_caller || stack.is_cut;
 	}
 	return NULL;
 }
 
-static struct pmukit_error *add_samples(struct tally *tally, const struct tally_input *input)
+/* A branch record does not say whose addresses it holds. */
+static uint8_t mode_of_branch_end(const struct recent_context *recent, uint64_t address)
 {
-	const struct recording *recording = tally->feed->analysis->recording;
-	const struct window *window = input->window;
+	bool in_kernel = !task_find(&recent->spaces.task, PERF_RECORD_MISC_USER, address) &&
+	                 task_find(&recent->spaces.task, PERF_RECORD_MISC_KERNEL, address);
+
+	return in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+}
+
+static struct pmukit_error *add_branch(struct tally *tally, const struct recent_context *recent,
+                                       uint64_t time, const unaligned_u64 *branch)
+{
+	struct code_address target;
+
+	if (tally->waiting_count == WAITING_SAMPLES)
+		TRY(count_waiting(tally));
+	TRY(add_place(tally, recent,
+	              &(struct sample_place){ .ip = branch[0],
+	                                      .time = time,
+	                                      .period = 1,
+	                                      .cpumode = mode_of_branch_end(recent, branch[0]) }));
+	if (!recent->is_kept)
+		return NULL;
+	if (branch[2] & 1) {
+		struct sample_context context = *tally_context(tally, recent->context);
+
+		context.mispredicted = true;
+		TRY(intern_add(&tally->contexts, &context, sizeof(context),
+		               &tally->waiting[tally->waiting_count - 1].count.key.context));
+	}
+	TRY(make_room_for_frames(tally, 1));
+	TRY(locate(tally, recent, mode_of_branch_end(recent, branch[1]), branch[1], time, &target));
+
+	struct chain_writer chain = begin_chain(tally);
+
+	add_frame(&chain, target);
+	end_chain(tally, &chain, CHAIN_USER);
+	return NULL;
+}
+
+static struct pmukit_error *add_sample(struct tally *tally, const struct held_window *held,
+                                       size_t position, const struct sample *sample)
+{
+	const struct analysis *analysis = tally->source->analysis;
+	enum profile_detail detail = tally->options->detail;
+	struct sample_place place = { sample->ip,           sample->time,   sample->period,
+		                      sample->pid,          sample->tid,    position,
+		                      sample->event->index, sample->cpumode };
+	const struct recent_context *recent;
+	struct raw_stack stack = { 0 };
+
+	TRY(context_of(tally, held, &place, tally->reads_cpu ? sample->cpu : 0, sample->cgroup,
+	               &recent));
+	if (detail == PROFILE_BRANCHES) {
+		for (size_t i = 0; i < sample->branch_count; i++)
+			TRY(add_branch(tally, recent, sample->time,
+			               &sample->branches[i * WORDS_PER_BRANCH]));
+		return NULL;
+	}
+	if (detail == PROFILE_STACKS && recent->is_kept)
+		TRY(sample_stack(analysis, &recent->spaces.task, sample, &tally->scratch, &stack));
+	for (uint32_t i = 0; i < MAX(sample->read_count, 1); i++) {
+		const struct recorded_event *event;
+
+		if (sample->read_count) {
+			if (!sample_read_value(analysis->recording, sample, i, &event,
+			                       &place.period))
+				continue;
+			place.event = event->index;
+			TRY(context_of(tally, held, &place, recent->cpu, sample->cgroup, &recent));
+		}
+		if (tally->waiting_count == WAITING_SAMPLES)
+			TRY(count_waiting(tally));
+		TRY(add_place(tally, recent, &place));
+		if (stack.count || stack.is_cut)
+			TRY(add_callers(tally, recent, sample, stack));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *add_samples(struct tally *tally, const struct held_window *held)
+{
+	const struct recording *recording = tally->source->analysis->recording;
+	const struct window *window = &held->window;
 	struct perf_event_header header;
 	struct sample sample;
 
@@ -184,42 +403,40 @@ static struct pmukit_error *add_samples(struct tally *tally, const struct tally_
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
 		TRY(sample_decode(recording, window, window->bytes + at, &sample));
-		if (sample.time >= input->time_from && sample.time <= input->time_until)
-			TRY(add_sample(tally, &sample,
-			               feed_time(tally->feed, input->held, at, sample.time)));
+		if (filter_keeps_time(tally->filter, sample.time) &&
+		    (!tally->reads_cpu || filter_keeps_cpu(tally->filter, sample.cpu)))
+			TRY(add_sample(tally, held, at, &sample));
 	}
 	return count_waiting(tally);
 }
 
-static struct pmukit_error *add_window(struct tally *tally, const struct held_window *held,
-                                       const struct window *window)
+/* The commonest report needs only a few fields of each sample, which are decoded in runs. */
+static struct pmukit_error *add_places(struct tally *tally, const struct held_window *held)
 {
-	struct tally_input input = {
-		.feed = tally->feed,
-		.held = held,
-		.window = window,
-		.tasks = &tally->tasks,
-		.time_from = tally->options->time_from,
-		.time_until = tally->options->time_until ?: UINT64_MAX,
-	};
+	struct sample_place places[WAITING_SAMPLES];
 
-	if (!tally->is_flat)
-		return add_samples(tally, &input);
-	TRY(flat_tally_add(&tally->flat, &input));
-	tally->bytes = flat_tally_bytes(&tally->flat);
+	for (size_t at = 0; at < held->window.size;) {
+		size_t count = ARRAY_SIZE(places);
+
+		TRY(decode_sample_places(tally->source->analysis->recording, &held->window, &at,
+		                         places, &count));
+		for (const struct sample_place *place = places; place < places + count; place++) {
+			const struct recent_context *recent;
+
+			if (!filter_keeps_time(tally->filter, place->time))
+				continue;
+			TRY(context_of(tally, held, place, 0, 0, &recent));
+			TRY(add_place(tally, recent, place));
+		}
+		TRY(count_waiting(tally));
+	}
 	return NULL;
 }
 
 struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held)
 {
-	struct window window;
-
+	tally->windows++;
 	if (!held->window.sample_count)
 		return NULL;
-
-	struct pmukit_error *error =
-		feed_load(tally->feed, held, &window) ?: add_window(tally, held, &window);
-
-	feed_unload(held, &window);
-	return error;
+	return tally->needs_only_places ? add_places(tally, held) : add_samples(tally, held);
 }

@@ -111,10 +111,18 @@ static void add_header(struct text *out, const struct analysis *analysis)
 	text_add(out, "\n# ========\n#\n");
 }
 
+static struct pmukit_error *write_when_idle(void *script)
+{
+	return write_out(script);
+}
+
 /* The samples before a fault in the file are still printed. */
 static struct pmukit_error *print_samples(struct script *script)
 {
-	struct pmukit_error *error = analysis_replay(script->analysis, print_sample, script);
+	struct pmukit_error *error = analysis_replay_all(
+		script->analysis, &(struct replay_visitor){ .sample = print_sample,
+	                                                    .idle = write_when_idle,
+	                                                    .context = script });
 
 	if (!error)
 		return write_out(script);

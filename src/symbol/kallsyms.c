@@ -3,8 +3,10 @@
 #include "base/bisect.h"
 #include "base/file.h"
 #include "base/scan.h"
+#include "base/thread.h"
 #include <ctype.h>
 #include <errno.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -42,10 +44,28 @@ struct kallsyms {
 	VECTOR(struct symbol *) hits;
 	struct arena arena;
 	VECTOR(struct listed_symbol) of_modules;
+
+	bool has_reader;
+	atomic_bool is_wanted;
+	pthread_t reader;
 };
+
+/* Returns what the reader met. */
+static struct pmukit_error *stop_reader(struct kallsyms *kallsyms)
+{
+	void *error = NULL;
+
+	if (!kallsyms->has_reader)
+		return NULL;
+	kallsyms->is_wanted = true;
+	pthread_join(kallsyms->reader, &error);
+	kallsyms->has_reader = false;
+	return error;
+}
 
 void kallsyms_free(struct kallsyms *kallsyms)
 {
+	pmukit_error_free(stop_reader(kallsyms));
 	close_at(&kallsyms->fd);
 	vector_free(&kallsyms->entries);
 	text_free(&kallsyms->names);
@@ -119,7 +139,7 @@ static struct pmukit_error *add_line(struct kallsyms *kallsyms, char *line)
 		kallsyms->has_zero_addresses = true;
 		return NULL;
 	}
-	if (!kallsyms->reference_address && !symbol.module &&
+	if (!kallsyms->reference_address && *kallsyms->reference && !symbol.module &&
 	    strcmp(symbol.name, kallsyms->reference) == 0)
 		kallsyms->reference_address = symbol.address;
 	/* Code, weak symbols and data; "$x" and the like are Arm's marks, not names. */
@@ -182,9 +202,25 @@ static struct pmukit_error *read_block(struct kallsyms *kallsyms)
 	return error;
 }
 
+static void *read_until_wanted(void *argument)
+{
+	struct kallsyms *kallsyms = argument;
+
+	while (!kallsyms->has_ended && !kallsyms->is_wanted)
+		TRY(read_block(kallsyms));
+	return NULL;
+}
+
+void kallsyms_read_ahead(struct kallsyms *kallsyms)
+{
+	if (!kallsyms->has_reader && !kallsyms->has_ended)
+		kallsyms->has_reader = thread_start(&kallsyms->reader, read_until_wanted, kallsyms);
+}
+
 /* Modules come last, so UINT64_MAX reads them too. */
 static struct pmukit_error *read_past(struct kallsyms *kallsyms, uint64_t address)
 {
+	TRY(stop_reader(kallsyms));
 	while (!kallsyms->has_ended &&
 	       (!kallsyms->entries.count || vector_last(&kallsyms->entries)->address <= address))
 		TRY(read_block(kallsyms));

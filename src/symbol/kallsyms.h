@@ -18,6 +18,10 @@ DEFINE_AUTO_POINTER(kallsyms_free, struct kallsyms)
 
 /* 0 if it is not listed. */
 uint64_t kallsyms_reference_address(const struct kallsyms *kallsyms);
+/* The kernel takes 50 ms or more to print its list. This reads on a thread, until the first
+ * look-up. */
+void kallsyms_read_ahead(struct kallsyms *kallsyms);
+
 MUST_CHECK struct pmukit_error *kallsyms_find(struct kallsyms *kallsyms, uint64_t address,
                                               struct symbol **symbol);
 /*

@@ -195,3 +195,14 @@ struct pmukit_error *module_locate(struct symbol_store *store, const struct mapp
 	location->address = address - mapping->start;
 	return symbol_table_find(&contents->code, location->address, &location->symbol);
 }
+
+void symbol_store_expect(struct symbol_store *store, struct binary *binary)
+{
+	if (binary->kind != BINARY_KERNEL || store->has_tried_kallsyms || store->options.kallsyms ||
+	    store->options.vmlinux)
+		return;
+	store->kallsyms_failure = open_kallsyms(store);
+	store->has_tried_kallsyms = true;
+	if (store->kallsyms)
+		kallsyms_read_ahead(store->kallsyms);
+}

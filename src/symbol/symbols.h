@@ -86,6 +86,10 @@ MUST_CHECK struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 /* NULL if there is none with that id yet. */
 const struct binary *symbol_store_binary_at(const struct symbol_store *store, size_t id);
 
+/* Its code is going to be looked up. What is slow to read may be read meanwhile, on another thread.
+ */
+void symbol_store_expect(struct symbol_store *store, struct binary *binary);
+
 /* These fail only for want of memory: a binary that cannot be used adds a warning instead. */
 MUST_CHECK struct pmukit_error *locate_code_at(struct symbol_store *store,
                                                const struct mapping *mapping, uint64_t address,

@@ -99,8 +99,8 @@ def test_the_thread_count_never_changes_a_report(tmp_path, seed):
 
 
 @pytest.mark.parametrize("span", [[], ["--time", "0.001,0.002"]])
-def test_the_flat_table_counts_as_the_general_one(tmp_path, span):
-    """Keeping CPUs apart takes the general table."""
+def test_the_quick_decoder_counts_as_the_general_one(tmp_path, span):
+    """Keeping CPUs apart takes the general decoder."""
     machine = Machine(random.Random(1))
     for _ in range(3000):
         machine.step()
