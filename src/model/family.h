@@ -112,6 +112,10 @@ struct event_request {
 
 /* User, kernel, interrupt and enable. */
 #define X86_CONTROL_BITS (BITS(16, 17) | BIT(20) | BIT(22))
+/* Intel's pseudo-codes for the topdown metrics, and the event that must precede some mem-loads. */
+#define INTEL_TOPDOWN_MASK 0x80ff
+#define INTEL_TOPDOWN 0x8000
+#define INTEL_LOAD_HELPER 0x8203
 
 struct cpu_family {
 	const char *name; /* For people. */
@@ -124,6 +128,8 @@ struct cpu_family {
 	unsigned general_counters, general_counters_smt_off, fixed_counters;
 	unsigned cache_line_size;
 	enum sier_layout sier;
+	bool shares_most_precise_counter; /* Loads and stores cannot both have precise level 3. */
+	bool hides_hitm;                  /* Its samples never say that a line was modified. */
 
 	/* NULL where pmukit has no table. */
 	const struct generic_table *generic_events;

@@ -73,11 +73,12 @@ extern const struct cpu_family intel_bonnell, intel_silvermont, intel_knights_la
 	intel_goldmont, intel_goldmont_plus, intel_tremont, intel_gracemont, intel_crestmont,
 	intel_hybrid_gracemont, intel_hybrid_crestmont, intel_skymont;
 
-extern const struct driver_rules intel_nehalem_rules, intel_bridge_rules, intel_haswell_rules,
+extern const struct driver_rules intel_nehalem_rules, intel_westmere_rules,
+	intel_sandy_bridge_rules, intel_ivy_bridge_rules, intel_haswell_rules,
 	intel_broadwell_rules, intel_skylake_rules, intel_ice_lake_rules, intel_golden_cove_rules,
-	intel_lion_cove_rules, intel_early_atom_rules, intel_goldmont_plus_rules,
-	intel_tremont_rules, intel_gracemont_rules, intel_crestmont_rules, intel_skymont_rules,
-	intel_cache_box_rules;
+	intel_lion_cove_rules, intel_silvermont_rules, intel_goldmont_rules,
+	intel_goldmont_plus_rules, intel_tremont_rules, intel_gracemont_rules,
+	intel_crestmont_rules, intel_skymont_rules, intel_cache_box_rules;
 
 extern const struct family_unit intel_client_units[], intel_haswell_server_units[],
 	intel_broadwell_server_units[];

@@ -7,7 +7,7 @@ const struct cpu_family intel_bonnell = {
 	.parts = PARTS(&intel_select, &intel_any_thread),
 	.generic_events = &intel_generic,
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
-	.rules = &intel_early_atom_rules,
+	.rules = &intel_silvermont_rules,
 };
 
 #define SILVERMONT_PARTS &intel_select, &intel_any_thread, &intel_offcore
@@ -27,7 +27,7 @@ const struct cpu_family intel_silvermont = {
 	.generic_events = &intel_generic,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x768005ffff, 0x368005ffff)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
-	.rules = &intel_early_atom_rules,
+	.rules = &intel_silvermont_rules,
 };
 
 const struct cpu_family intel_knights_landing = {
@@ -37,7 +37,7 @@ const struct cpu_family intel_knights_landing = {
 	.generic_events = &intel_generic,
 	.extra_registers = EXTRA_REGISTERS(OFFCORE_PAIR(0x799ffbb6e7, 0x399ffbffe7)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
-	.rules = &intel_early_atom_rules,
+	.rules = &intel_silvermont_rules,
 };
 
 #define GOLDMONT(name_, width) \
@@ -83,7 +83,7 @@ static const struct cache_table tremont_offcore = {
 
 const struct cpu_family intel_goldmont = {
 	GOLDMONT("Goldmont", 3),
-	.rules = &intel_early_atom_rules,
+	.rules = &intel_goldmont_rules,
 };
 const struct cpu_family intel_goldmont_plus = {
 	GOLDMONT("Goldmont Plus", 4),
@@ -153,6 +153,7 @@ const struct cpu_family intel_gracemont = {
 	INTEL_CPU("Gracemont"),
 	COUNTERS(6, 6, 3),
 	MONT(gracemont_registers, &intel_select, &tremont_topdown),
+	.shares_most_precise_counter = true,
 	.rules = &intel_gracemont_rules,
 };
 
@@ -160,6 +161,7 @@ const struct cpu_family intel_hybrid_gracemont = {
 	INTEL_SMALL_CORE("Gracemont"),
 	COUNTERS(6, 6, 3),
 	MONT(gracemont_registers, &intel_select, &hybrid_topdown),
+	.shares_most_precise_counter = true,
 	.rules = &intel_gracemont_rules,
 };
 

@@ -36,7 +36,7 @@ const struct cpu_family intel_westmere = {
 	.extra_registers = EXTRA_REGISTERS(OFFCORE(0x1b7, 0xffff), OFFCORE(0x1bb, 0xffff),
 	                                   LOAD_LATENCY(0x100b)),
 	.precise_cycles = { 0, BY_INSTRUCTIONS, BY_INSTRUCTIONS },
-	.rules = &intel_nehalem_rules,
+	.rules = &intel_westmere_rules,
 };
 
 static const struct family_part slots = {
@@ -70,24 +70,24 @@ static const struct family_part load_and_store_sampling = {
 #define OFFCORE_AND_LATENCY(valid_bits) \
 	OFFCORE(0x1b7, valid_bits), OFFCORE(0x1bb, valid_bits), LOAD_LATENCY(0x1cd)
 #define SANDY_BRIDGE_PARTS NEHALEM_PARTS, &slots, &shared_slots, &own_slots
-#define BRIDGE(name_, backend_stalls, most_precise_cycles, offcore_bits) \
+#define BRIDGE(name_, rules_, backend_stalls, most_precise_cycles, offcore_bits) \
 	INTEL_CPU(name_), COUNTERS(4, 8, 3), \
-		.rules = &intel_bridge_rules, \
-		.parts = PARTS(SANDY_BRIDGE_PARTS, &load_and_store_sampling), \
+		.rules = &(rules_), .parts = PARTS(SANDY_BRIDGE_PARTS, &load_and_store_sampling), \
 		.generic_events = STALLS_GENERIC(0xc5, backend_stalls), \
 		.extra_registers = EXTRA_REGISTERS(OFFCORE_AND_LATENCY(offcore_bits)), \
 		.precise_cycles = { 0, BY_MICRO_OPERATIONS, BY_MICRO_OPERATIONS, \
 		                    most_precise_cycles }
 
-const struct cpu_family intel_sandy_bridge = { BRIDGE("Sandy Bridge", 0x18001b1, 0, 0x3f807f8fff) };
+const struct cpu_family intel_sandy_bridge = { BRIDGE("Sandy Bridge", intel_sandy_bridge_rules,
+	                                              0x18001b1, 0, 0x3f807f8fff) };
 const struct cpu_family intel_sandy_bridge_server = {
-	BRIDGE("Sandy Bridge", 0x18001b1, 0, 0x3fffff8fff),
+	BRIDGE("Sandy Bridge", intel_sandy_bridge_rules, 0x18001b1, 0, 0x3fffff8fff),
 };
 const struct cpu_family intel_ivy_bridge = {
-	BRIDGE("Ivy Bridge", 0, BY_PRECISE_INSTRUCTIONS, 0x3f807f8fff),
+	BRIDGE("Ivy Bridge", intel_ivy_bridge_rules, 0, BY_PRECISE_INSTRUCTIONS, 0x3f807f8fff),
 };
 const struct cpu_family intel_ivy_bridge_server = {
-	BRIDGE("Ivy Bridge", 0, BY_PRECISE_INSTRUCTIONS, 0x3fffff8fff),
+	BRIDGE("Ivy Bridge", intel_ivy_bridge_rules, 0, BY_PRECISE_INSTRUCTIONS, 0x3fffff8fff),
 };
 
 static const struct family_part transactions = {

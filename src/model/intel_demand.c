@@ -2,10 +2,10 @@
 #include "model/intel_rules.h"
 #include <stdio.h>
 
+#define INSTRUCTIONS 0xc0
 #define SLOTS 0x400
 #define FIRST_METRIC_UMASK 0x80
 #define LOADS_WITH_LATENCY 0x1cd
-#define LOAD_HELPER 0x8203
 
 static const struct resource offcore_registers = { .name = "offcore response registers",
 	                                           .capacity = 2 };
@@ -34,12 +34,17 @@ static const struct service slots_leader = { "the slots event, not sampling, as 
 	                                     true };
 static const struct service load_helper = { "mem-loads-aux before it in its group", false };
 
+/* The driver drops pin control before it chooses a counter. */
+static uint64_t scheduled_code(const struct rule_subject *subject)
+{
+	return subject->hardware->code & ~PIN_CONTROL;
+}
+
 /* The counters of the first matching row, or 0. */
 static uint64_t look_up(const struct constraint *table, const struct rule_subject *subject)
 {
 	for (EACH_WITH(row, table, counters)) {
-		if ((subject->hardware->code & row->when.mask) == row->when.value &&
-		    subject->attr->precise_ip >= row->precise_from)
+		if ((scheduled_code(subject) & row->when.mask) - row->when.value <= row->further)
 			return row->counters;
 	}
 	return 0;
@@ -65,37 +70,48 @@ static const struct listed_counters *find_listed(const struct pmu_rules *rules,
 	return counter_index_by_code(&intel->index, code);
 }
 
-static uint64_t listed_general(const struct pmu_rules *rules, const struct rule_subject *subject,
-                               const struct listed_counters *listed)
+static uint64_t counting_counters(const struct intel_rules *intel,
+                                  const struct rule_subject *subject)
 {
-	const struct intel_rules *intel = rules->prepared;
+	uint64_t fixed = look_up(intel->tables->fixed, subject);
 
-	if (!listed)
-		return ALL_GENERAL;
-	if (rules->options.smt)
-		return listed->general;
-	if (rules->options.set == RULES_VENDOR)
-		return listed->general_smt_off ?: listed->general;
-	if (intel->tables->kept_low && listed->general == BITS(0, 3))
-		return look_up(intel->tables->kept_low, subject) ?: ALL_GENERAL;
-	return listed->general;
+	if (fixed)
+		return is_pseudo_code(subject->hardware->code) ? fixed : fixed | ALL_GENERAL;
+	return look_up(intel->general, subject) ?: ALL_GENERAL;
 }
 
+static uint64_t precise_counters(const struct intel_rules *intel,
+                                 const struct rule_subject *subject)
+{
+	const struct intel_tables *tables = intel->tables;
+	uint64_t counters = look_up(tables->precise, subject);
+
+	if (!counters && tables->all_are_precise)
+		counters = counting_counters(intel, subject);
+	if (subject->attr->precise_ip < 3)
+		return counters;
+	if (tables->lacks_third_level)
+		return 0;
+	if ((scheduled_code(subject) & FIXED_EVENT_BITS) == INSTRUCTIONS)
+		return tables->third_level.instructions ?: counters;
+	if (tables->third_level.is_forced)
+		return tables->third_level.others;
+	return counters & (tables->third_level.others ?: UINT64_MAX);
+}
+
+/* `listed` is NULL unless the vendor's rules apply. */
 static uint64_t allowed_counters(const struct pmu_rules *rules, const struct rule_subject *subject,
                                  const struct listed_counters *listed)
 {
-	const struct intel_rules *intel = rules->prepared;
-	const struct intel_tables *tables = intel->tables;
-	uint64_t fixed = look_up(tables->fixed, subject);
-	uint64_t counters = fixed | listed_general(rules, subject, listed);
+	uint64_t counters = subject->attr->precise_ip ? precise_counters(rules->prepared, subject)
+	                                              : counting_counters(rules->prepared, subject);
 
-	if (is_pseudo_code(subject->hardware->code) && (fixed || (listed && listed->fixed)))
-		counters = fixed ?: listed->fixed << FIRST_FIXED;
-	if (subject->attr->precise_ip)
-		return counters & (look_up(tables->precise, subject)
-		                           ?: intel->general ? 0
-		                                             : UINT64_MAX);
-	return counters & (look_up(intel->general, subject) ?: UINT64_MAX);
+	if (!listed)
+		return counters;
+	if (is_pseudo_code(subject->hardware->code) && listed->fixed && !(counters & ALL_FIXED))
+		return subject->attr->precise_ip ? 0 : listed->fixed << FIRST_FIXED;
+	return counters & (ALL_FIXED | (rules->options.smt ? listed->general
+	                                                   : listed->general_smt_off ?: listed->general));
 }
 
 static void add_alternative(const struct pmu_rules *rules, const struct rule_subject *subject,
@@ -184,7 +200,7 @@ static void add_services(const struct intel_rules *intel, const struct rule_subj
 		demand->alternatives->gives = &slots_leader;
 	if (!intel->loads_need_helper)
 		return;
-	if (code == LOAD_HELPER)
+	if (code == INTEL_LOAD_HELPER)
 		demand->alternatives->gives = &load_helper;
 	/* A plan has no sample type yet, and data sources are what this event is sampled for. */
 	if (code == LOADS_WITH_LATENCY &&
@@ -247,7 +263,9 @@ void intel_demand(const struct pmu_rules *rules, const struct rule_subject *subj
 	} else if (!counters && subject->attr->precise_ip) {
 		demand_refuse(demand, "no counter can sample it at precise level %u%s",
 		              (unsigned)subject->attr->precise_ip,
-		              code & QUALIFIERS ? " with edge, pc, any, inv or cmask set" : "");
+		              scheduled_code(subject) & QUALIFIERS
+		                      ? " with edge, any, inv or cmask set"
+		                      : "");
 	} else if (!counters) {
 		demand_refuse(demand, "this core has none of the counters that it can use");
 	} else if (code & CHECKPOINTED && !(counters & BIT(2))) {

@@ -43,10 +43,7 @@ static void describe_origin(const struct pmu_rules *rules, const struct intel_ru
 	const struct counter_index *index = &intel->index;
 	const struct cpu_family *family = rules->source->family;
 
-	if (!intel->general)
-		text_add(text, "Intel's Counter fields, with the fixed counters and shared "
-		               "registers of Linux 6.12");
-	else if (intel->general == intel->tables->original)
+	if (intel->general && intel->general == intel->tables->original)
 		text_add(text, "the original constraint table of 2015");
 	else
 		text_add(text, "the constraint tables of Linux 6.12");
@@ -56,8 +53,7 @@ static void describe_origin(const struct pmu_rules *rules, const struct intel_ru
 		text_add(text, " (there are no vendor rules: the catalog has no Counter fields)");
 		return;
 	}
-	if (intel->general)
-		text_add(text, ", narrowed by Intel's Counter fields");
+	text_add(text, ", narrowed by Intel's Counter fields");
 	if (index->has_taken_alone || intel->tables->taken_alone)
 		text_add(text, ", and TakenAlone");
 	else
@@ -100,10 +96,8 @@ struct pmukit_error *intel_prepare(struct pmu_rules *rules)
 	intel->tables = tables;
 	intel->general = rules->options.set == RULES_ORIGINAL && tables->original ? tables->original
 	                                                                          : tables->general;
-	if (!tables->general || rules->options.set == RULES_VENDOR)
+	if (rules->options.set == RULES_VENDOR)
 		TRY(counter_index_build(rules, &intel->index));
-	if (!tables->general && !intel->index.name_count)
-		return NULL;
 	for (EACH_WITH(extra, family->extra_registers, name)) {
 		if (extra->kind == EXTRA_OFFCORE)
 			intel->offcore[intel->offcore[0] != NULL] = extra;

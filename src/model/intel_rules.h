@@ -12,17 +12,20 @@
 #define ALL_FIXED BITS(FIRST_FIXED, FIRST_METRIC - 1)
 #define FIXED(number) BIT(FIRST_FIXED + (number))
 
+#define PIN_CONTROL BIT(19)
 #define ANY_THREAD BIT(21)
 #define IN_TRANSACTION BIT(32)
 #define CHECKPOINTED BIT(33)
 /* Edge, pin control, any thread, invert, counter mask and the two transaction bits. */
 #define QUALIFIERS (BITS(18, 19) | ANY_THREAD | BITS(23, 33))
+/* Those that say whether a fixed counter will do: it can count for both threads. */
+#define FIXED_EVENT_BITS (0xffff | (QUALIFIERS & ~ANY_THREAD))
 
 /* In a list of these, the first match wins. */
 struct constraint {
 	uint64_t counters;
 	struct code_pattern when;
-	unsigned precise_from;
+	unsigned further; /* So many values after that one match too. */
 };
 
 struct intel_tables {
@@ -31,13 +34,17 @@ struct intel_tables {
 	uint16_t taken_alone;
 	/* Events with a fixed counter. Unless their code is a pseudo-code, general ones do too. */
 	const struct constraint *fixed;
-	/* The driver's whole table. Where it is NULL, the vendor's Counter field stands in. */
-	const struct constraint *general;
+	const struct constraint *general;  /* Events that not every general counter takes. */
 	const struct constraint *original; /* Replaces `general` in the original rules. */
-	/* Beside `general` it replaces that table. Otherwise it narrows the vendor's lists. */
+	/* Comes first for a precise event, which must have a row here unless all are precise. */
 	const struct constraint *precise;
-	/* Events that do not gain the further counters of a core with SMT off. */
-	const struct constraint *kept_low;
+	bool all_are_precise, lacks_third_level;
+	/* The counters that sample at precise level 3, where they differ from level 2's. */
+	struct {
+		uint64_t instructions, others;
+		bool is_forced; /* `others` replaces an event's counters, and does not narrow them.
+		                 */
+	} third_level;
 	/* Events that disturb the sibling thread's counters, for which the driver halves them. */
 	const struct constraint *leaking;
 	uint64_t fixed_counters; /* Only where their numbers have a gap. */
@@ -62,7 +69,6 @@ void intel_demand(const struct pmu_rules *rules, const struct rule_subject *subj
 void intel_program(const struct pmu_rules *rules, const struct placement *placements, size_t count,
                    struct register_values *registers);
 
-/* The register that takes this event's config1, or NULL. */
 /* Whether an offcore value is valid in both registers, so that its event can move. */
 bool intel_offcore_can_move(const struct intel_rules *intel, uint64_t value);
 bool intel_records_branches(const struct intel_rules *intel, const struct perf_event_attr *attr);

@@ -44,7 +44,7 @@ BRANCHES = "cpu/event=0xc4,branch_type=%s/"
         ("broadwell", "cycles-ct,r148", "", "both need counter 2"),
         ("broadwell", offcore(1, 2, 1), "", None),
         ("broadwell", offcore(1, 2, 4), "", "offcore response registers"),
-        ("nehalemep", offcore(1, 2), "", "counter 2"),
+        ("nehalemep", offcore(1, 2), "", "offcore response register"),
         ("broadwell", f"{LATENCY % 4},{LATENCY % 8}", "", "load latency register"),
         ("broadwell", f"{BRANCHES % 'any'},{BRANCHES % 'any'}", "", None),
         ("broadwell", f"{BRANCHES % 'any'},{BRANCHES % 'cond'}", "", "LBR filter"),
