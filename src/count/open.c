@@ -52,6 +52,9 @@ bool event_explain_obstacle(const struct event *event, struct machine *machine, 
 			"the kernel shows no PMU called %s; load its driver, or count outside a "
 			"virtual machine",
 			event->pmu_name);
+	} else if (event->source && event->source->pmu->is_offline) {
+		text_printf(reason, "all the CPUs of %s are offline; see chcpu --enable",
+		            event->pmu_name);
 	} else if (*event->unencoded_terms) {
 		text_printf(reason, "%s has no field for %s; use a newer kernel", event->pmu_name,
 		            event->unencoded_terms);
@@ -70,14 +73,56 @@ static bool is_unsupported_request(int result)
 	return result == -EINVAL || result == -EOPNOTSUPP;
 }
 
+/* From Linux 6.14 on, AMD's IBS leaves out user or kernel code if its driver is told to filter. */
+static void ask_for_software_filter(const struct event *event, struct perf_event_attr *attr)
+{
+	const struct pmu_format *filter =
+		event->source ? pmu_find_format(event->source->pmu, "swfilt") : NULL;
+
+	if (filter && filter->word == 2 &&
+	    (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv))
+		attr->config2 |= filter->mask;
+}
+
+/* Before Linux 6.6, Arm's drivers refuse every generic event that names its kind of core. */
+static bool refuses_extended_type(const struct event *event)
+{
+	struct perf_event_attr cycles = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = (event->attr.config & ~(uint64_t)PERF_HW_EVENT_MASK) |
+		          PERF_COUNT_HW_CPU_CYCLES,
+		.disabled = 1,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+	};
+	AUTO_CLOSE int fd = perf_open(&cycles, 0, 0, -1, -1, 0);
+
+	return fd == -ENOENT;
+}
+
+static int open_on_own_core(const struct event *event, struct perf_event_attr *attr,
+                            struct counter_place place, int group_fd)
+{
+	unsigned long flags = place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0;
+	int fd = perf_open(attr, event->config3, place.pid, place.cpu, group_fd, flags);
+
+	if (fd != -ENOENT || !is_generic(event) || !(attr->config >> PERF_PMU_TYPE_SHIFT) ||
+	    event->hardware.status != HARDWARE_MAPPED || !refuses_extended_type(event))
+		return fd;
+	/* With no type it would count on one kind of core only, so the PMU gets its own code. */
+	attr->type = attr->config >> PERF_PMU_TYPE_SHIFT;
+	attr->config = event->hardware.code;
+	return perf_open(attr, event->config3, place.pid, place.cpu, group_fd, flags);
+}
+
 static int open_most_precise(const struct event *event, struct perf_event_attr *attr,
                              struct counter_place place, int group_fd)
 {
+	ask_for_software_filter(event, attr);
 	if (event->flags.max_precise)
 		attr->precise_ip = HIGHEST_PRECISION;
 	for (;; attr->precise_ip--) {
-		int fd = perf_open(attr, event->config3, place.pid, place.cpu, group_fd,
-		                   place.is_cgroup ? PERF_FLAG_PID_CGROUP : 0);
+		int fd = open_on_own_core(event, attr, place, group_fd);
 
 		if (fd >= 0 || !event->flags.max_precise || !attr->precise_ip)
 			return fd;
@@ -173,6 +218,10 @@ static const char *describe_refusal(const struct event *event, struct counter_pl
 		return "another program has the PMU to itself; stop that program";
 	case ENOSPC:
 		return "every debug register is taken; watch fewer breakpoints";
+	case ENODATA:
+		return "this CPU gives a load's data source only in a group that mem-loads-aux "
+		       "leads; "
+		       "use {mem-loads-aux,mem-loads:pp}, or pmukit mem record";
 	case E2BIG:
 		return "the kernel is too old for one of the event's fields; drop that term";
 	case ENOSYS:

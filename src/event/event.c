@@ -35,6 +35,30 @@ static struct pmukit_error *name_by_core(struct resolver *resolver, struct event
 	return NULL;
 }
 
+static bool is_offline(const struct event *event)
+{
+	return event->source && event->source->pmu->is_offline;
+}
+
+/* If a selector has nothing else they stay, so that whoever opens them can say why they fail. */
+static void drop_offline_pmus(struct event_list *list, size_t first)
+{
+	struct event *events = list->events.items;
+	size_t kept = first;
+
+	for (size_t i = first; i < list->events.count; i++) {
+		if (is_offline(&events[i]))
+			continue;
+		if (kept < i) {
+			events[kept] = events[i];
+			events[kept].leader = kept;
+		}
+		kept++;
+	}
+	if (kept > first)
+		list->events.count = kept;
+}
+
 static struct pmukit_error *parse_selector(struct resolver *resolver)
 {
 	struct event_list *list = resolver->list;
@@ -54,6 +78,7 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 		if (on_several_cores && !event->has_own_name)
 			TRY(name_by_core(resolver, event));
 	}
+	drop_offline_pmus(list, first);
 	return NULL;
 }
 
@@ -183,4 +208,33 @@ struct pmukit_error *event_list_parse(struct event_list *list, struct platform *
 		list->selector_count = selector_count;
 	}
 	return error;
+}
+
+/* By the PMU's aliases, not its family, so that it holds for cores newer than pmukit too. */
+static bool has_code(const struct event *event, const char *alias, uint64_t mask, uint64_t code)
+{
+	return event_is_on_core(event) && (event->hardware.code & mask) == code &&
+	       pmu_find_alias(event->source->pmu, alias);
+}
+
+struct pmukit_error *event_group_sampler(const struct event_list *list, size_t leader,
+                                         size_t *sampler)
+{
+	const struct event *events = list->events.items;
+	bool passes_on = false;
+
+	*sampler = leader;
+	if (!event_is_on_core(&events[leader]))
+		return NULL;
+	TRY(pmu_load_aliases(events[leader].source->pmu));
+	for (size_t i = leader + 1; i < list->events.count && events[i].leader == leader; i++) {
+		bool is_topdown = has_code(&events[i], "slots", INTEL_TOPDOWN_MASK, INTEL_TOPDOWN);
+
+		passes_on |= is_topdown;
+		if (!is_topdown && *sampler == leader)
+			*sampler = i;
+	}
+	if (!passes_on && !has_code(&events[leader], "mem-loads-aux", 0xffff, INTEL_LOAD_HELPER))
+		*sampler = leader;
+	return NULL;
 }

@@ -97,3 +97,10 @@ void event_list_free(struct event_list *list);
  */
 MUST_CHECK struct pmukit_error *event_list_parse(struct event_list *list, struct platform *platform,
                                                  const char *text);
+
+/*
+ * The member whose overflows read a group (:S). That is its leader, unless the driver wants a
+ * leader that cannot sample: Intel's slots before topdown events, and mem-loads-aux.
+ */
+MUST_CHECK struct pmukit_error *event_group_sampler(const struct event_list *list, size_t leader,
+                                                    size_t *sampler);

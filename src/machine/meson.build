@@ -11,4 +11,5 @@ library_sources += files(
   'pmu_sysfs.c',
   'topology.c',
   'tracefs.c',
+  'tsc.c',
 )

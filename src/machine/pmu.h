@@ -37,6 +37,7 @@ struct pmu {
 	bool is_modelled; /* Made from a CPU family's descriptor; no sysfs shows it. */
 	/* From `cpus` or `cpumask`; empty means every CPU. */
 	struct cpu_list cpus;
+	bool is_offline;       /* The file is there but empty: none of its CPUs is online. */
 	bool system_wide_only; /* It has a `cpumask`: it counts hardware, not tasks. */
 
 	/* Filled by pmu_load(). */

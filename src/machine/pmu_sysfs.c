@@ -66,6 +66,7 @@ static struct pmukit_error *read_cpus_and_type(struct pmu *pmu)
 	if (!has_cpus)
 		TRY(read_cpus(pmu, "cpumask", &has_cpumask));
 	pmu->is_core |= has_cpus;
+	pmu->is_offline = (has_cpus || has_cpumask) && !pmu->cpus.count;
 	/* Arm's profiling extension follows tasks; its cpumask says which cores have it. */
 	pmu->system_wide_only = has_cpumask && !pmu->is_core && !skip_prefix(pmu->name, "arm_spe");
 	TRY(read_small_file(pmu->arena, &text, "%s/type", pmu->folder));

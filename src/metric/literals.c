@@ -1,9 +1,9 @@
 #include "metric/literals.h"
 
 #include "base/scan.h"
+#include "machine/tsc.h"
 #include "metric/earlier.h"
 #include <math.h>
-#include <string.h>
 
 #define MAX_PARAMETERS 1024
 
@@ -52,26 +52,6 @@ static struct pmukit_error *slots_value(struct platform *platform, const struct 
 	return NULL;
 }
 
-/* Intel's TSC runs at the rate that ends the CPU's name: "... CPU E5-2699 v4 @ 2.20GHz". */
-static struct pmukit_error *tsc_frequency_value(struct machine *machine, double *value)
-{
-	const struct cpu_identity *identity;
-	const char *unit;
-
-	TRY(machine_identity(machine, &identity));
-
-	const char *rate = strstr(identity->description, "@ ");
-
-	if (!rate)
-		return NULL;
-
-	double gigahertz = scan_double(rate + 2, &unit);
-
-	if (gigahertz > 0 && skip_prefix(unit, "GHz"))
-		*value = gigahertz * 1e9;
-	return NULL;
-}
-
 /* Firmware lists persistent memory in its NFIT table. Only the live machine shows its absence. */
 static struct pmukit_error *pmem_value(struct machine *machine, double *value)
 {
@@ -112,7 +92,7 @@ struct pmukit_error *literal_value(struct platform *platform, const struct metri
 	case LITERAL_HAS_PMEM:
 		return pmem_value(machine, value);
 	case LITERAL_TSC_FREQUENCY:
-		return tsc_frequency_value(machine, value);
+		return machine_tsc_frequency(machine, value);
 	default:
 		return topology_value(machine, literal, value);
 	}

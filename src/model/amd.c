@@ -57,7 +57,7 @@ static const struct cache_table zen_cache = {
 
 static const struct cpu_family zen1 = { ZEN("Zen 1", zen1_generic) };
 static const struct cpu_family zen2 = { ZEN("Zen 2", zen2_generic) };
-static const struct cpu_family zen3 = { ZEN("Zen 3", zen2_generic) };
+static const struct cpu_family zen3 = { ZEN("Zen 3", zen2_generic), .hides_hitm = true };
 static const struct cpu_family zen4 = { ZEN("Zen 4", zen4_generic) };
 static const struct cpu_family zen5 = { ZEN("Zen 5", zen4_generic) };
 static const struct cpu_family other_x86 = { AMD_CORE("this x86 CPU") };

@@ -99,14 +99,21 @@ static const struct level *name_old_levels(uint64_t bits, struct data_source *so
 	return farthest;
 }
 
-static const struct level *name_level(uint64_t value, struct data_source *source)
+/* IBS cannot tell where another node is, and its driver says "same socket" for all of them. */
+static bool is_any_remote_node(enum arch arch, uint64_t value)
+{
+	return arch == ARCH_X86 && FIELD_OF(value, SOURCE_HOPS) == HOPS_SAME_SOCKET;
+}
+
+static const struct level *name_level(enum arch arch, uint64_t value, struct data_source *source)
 {
 	uint64_t number = FIELD_OF(value, SOURCE_LEVEL_NUMBER);
 
 	if (!number || number == LEVEL_NOT_AVAILABLE)
 		return name_old_levels(FIELD_OF(value, SOURCE_LEVEL_BITS), source);
 	APPEND(source->level, " ", value & SOURCE_REMOTE ? "Remote" : "");
-	APPEND(source->level, " ", hop_names[FIELD_OF(value, SOURCE_HOPS)]);
+	APPEND(source->level, " ",
+	       is_any_remote_node(arch, value) ? "node" : hop_names[FIELD_OF(value, SOURCE_HOPS)]);
 	APPEND(source->level, " ", numbered_levels[number].name);
 	return &numbered_levels[number];
 }
@@ -130,7 +137,7 @@ static void decode_level(enum arch arch, uint64_t value, struct data_source *sou
 	if (level)
 		APPEND(source->level, "", level->name);
 	else
-		level = name_level(value, source);
+		level = name_level(arch, value, source);
 	if (!level) {
 		APPEND(source->level, "", UNKNOWN);
 		return;
@@ -139,7 +146,8 @@ static void decode_level(enum arch arch, uint64_t value, struct data_source *sou
 
 	unsigned hops = source->is_on_chip ? 0 : hops_to(level, value);
 
-	source->is_other_socket = hops == HOPS_SAME_BOARD || hops == HOPS_OTHER_BOARD;
+	source->is_other_socket = hops == HOPS_SAME_BOARD || hops == HOPS_OTHER_BOARD ||
+	                          is_any_remote_node(arch, value);
 }
 
 static void decode_operation(uint64_t value, struct data_source *source)

@@ -1,5 +1,6 @@
 #include "model/memory_events.h"
 
+#include "model/family.h"
 #include <string.h>
 
 /* One way to sample memory. A PMU takes the first for which it has an event. */
@@ -46,6 +47,17 @@ static struct pmukit_error *has_event(const struct search *search, const char *n
 	return NULL;
 }
 
+/* Two events that both need the one counter of level 3 would each sample half of the time. */
+static const char *precision_of(const struct search *search, const struct recipe *recipe,
+                                const char *name)
+{
+	const struct cpu_family *family = search->source->family;
+
+	if (!recipe->is_precise)
+		return "";
+	return name == recipe->stores && family && family->shares_most_precise_counter ? "pp" : "P";
+}
+
 static struct pmukit_error *offer(const struct search *search, const struct recipe *recipe,
                                   const char *name)
 {
@@ -64,9 +76,10 @@ static struct pmukit_error *offer(const struct search *search, const struct reci
 	                               .leader = has_leader ? recipe->load_leader : NULL,
 	                               .samples_loads = name != recipe->stores,
 	                               .samples_stores = !only_loads,
-	                               .is_precise = recipe->is_precise,
-	                               .has_latency = only_loads &&
+	                               .precision = precision_of(search, recipe, name),
+	                               .has_latency = name != recipe->stores &&
 	                                              pmu_find_format(search->source->pmu, "ldlat"),
+	                               .can_filter = pmu_find_format(search->source->pmu, "swfilt"),
 	                               .caveat = recipe->caveat });
 }
 
@@ -96,6 +109,8 @@ struct pmukit_error *memory_events_find(struct platform *platform,
 		struct search search = { platform, source, events };
 		size_t earlier = events->count;
 
+		if (source->pmu->is_offline)
+			continue;
 		array_for_each(recipe, recipes)
 			if (recipe->arch == identity->arch && events->count == earlier)
 				TRY(follow(&search, recipe));
@@ -110,4 +125,11 @@ const char *memory_events_absence(enum arch arch)
 	if (arch == ARCH_ARM64)
 		return "Arm samples data addresses only through SPE, which pmukit does not record";
 	return NULL;
+}
+
+bool memory_events_hide_hitm(enum arch arch, const char *cpu_id)
+{
+	const struct known_cpu *cpu = cpu_id ? known_cpu_by_id(arch, cpu_id, NULL) : NULL;
+
+	return cpu && cpu->cores[0]->hides_hitm;
 }

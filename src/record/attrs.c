@@ -191,16 +191,31 @@ static struct pmukit_error *set_sampling(struct builder *builder, struct event *
 	return set_stacks(builder, &choices, attr);
 }
 
-/* Its count comes in its leader's samples, which readers decode as if they were its own. */
-static void follow_leader(const struct perf_event_attr *leader, struct perf_event_attr *attr)
+/* Its count comes in another member's samples, which readers decode as if they were its own. */
+static struct pmukit_error *follow_sampler(const struct event_list *list, struct event *event)
 {
+	struct perf_event_attr *attr = &event->attr;
+	size_t index;
+
+	if (!list->events.items[event->leader].flags.sample_read)
+		return NULL;
+	TRY(event_group_sampler(list, event->leader, &index));
+
+	const struct perf_event_attr *sampler = &list->events.items[index].attr;
+
+	attr->sample_type = sampler->sample_type | PERF_SAMPLE_READ;
+	attr->read_format = list->events.items[event->leader].attr.read_format;
+	if (attr == sampler)
+		return NULL;
 	attr->freq = 0;
 	attr->sample_period = 0;
-	attr->read_format = leader->read_format;
-	attr->sample_type = leader->sample_type & ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
+	/* x86 refuses a precise event that does not sample. */
+	attr->precise_ip = event->flags.max_precise = false;
+	attr->sample_type &= ~(uint64_t)PERF_SAMPLE_BRANCH_STACK;
 	attr->branch_sample_type = 0;
-	attr->sample_regs_user = leader->sample_regs_user;
-	attr->sample_stack_user = leader->sample_stack_user;
+	attr->sample_regs_user = sampler->sample_regs_user;
+	attr->sample_stack_user = sampler->sample_stack_user;
+	return NULL;
 }
 
 static void set_common(const struct builder *builder, struct event *event)
@@ -254,13 +269,14 @@ struct pmukit_error *record_build_attrs(const struct record_settings *settings,
 		set_common(&builder, event);
 	for (struct event *event = list->events.items; event < list->events.items + count;
 	     event++) {
-		const struct event *leader = &list->events.items[event->leader];
 		struct pmukit_error *error = set_sampling(&builder, event);
 
 		if (error)
 			return error_wrap(error, "cannot record %s", event->name);
-		if (event != leader && leader->flags.sample_read)
-			follow_leader(&leader->attr, &event->attr);
+	}
+	for (struct event *event = list->events.items; event < list->events.items + count;
+	     event++) {
+		TRY(follow_sampler(list, event));
 		/* Newer kernels ask for privilege unless their frames are left out as well. */
 		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
 			event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;

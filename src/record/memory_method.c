@@ -5,11 +5,14 @@
 #include "record/memory_probe.h"
 #include "record/registers.h"
 
+#define HIDES_HITM "this CPU's samples never say that another core had modified a line (HITM)"
+
 struct chooser {
 	const struct memory_request *request;
 	struct platform *platform;
 	struct machine *machine;
 	enum arch arch;
+	bool hides_hitm; /* And the request is for sharing. */
 	struct record_settings *settings;
 	struct memory_choice *choice;
 
@@ -29,21 +32,36 @@ static void chooser_free(struct chooser *chooser)
 	text_free(&chooser->obstacle);
 }
 
-/* In perf's spelling, by which perf's own reports know them. */
-static void add_selector(const struct memory_event *event, int load_latency, struct text *list)
+/* The value of the event's ldlat term, or LATENCY_NOT_GIVEN. */
+static int latency_of(const struct memory_event *event, const struct memory_request *request)
+{
+	int wanted = request->load_latency;
+
+	if (!event->has_latency)
+		return LATENCY_NOT_GIVEN;
+	if (!event->samples_stores)
+		return wanted == LATENCY_NOT_GIVEN ? DEFAULT_LOAD_LATENCY : wanted;
+	return request->loads && wanted >= IBS_LOWEST_LATENCY ? MIN(wanted, IBS_HIGHEST_LATENCY)
+	                                                      : LATENCY_NOT_GIVEN;
+}
+
+/* The leader is not precise: at level 3 it would take the one counter that stores can use. */
+static void add_selector(const struct memory_event *event, int latency, struct text *list)
 {
 	const char *pmu = event->source->pmu->name;
+	const char *separator = *event->name ? "," : "";
 
 	text_separate(list, ",");
 	if (event->leader)
 		text_printf(list, "{%s/%s/,", pmu, event->leader);
 	text_printf(list, "%s/%s", pmu, event->name);
-	if (event->has_latency)
-		text_printf(list, ",ldlat=%d",
-		            load_latency == LATENCY_NOT_GIVEN ? DEFAULT_LOAD_LATENCY
-		                                              : load_latency);
-	text_add(list, event->leader ? "/}:" : "/");
-	text_add(list, event->is_precise ? "P" : "");
+	if (latency != LATENCY_NOT_GIVEN) {
+		text_printf(list, "%sldlat=%d", separator, latency);
+		separator = ",";
+	}
+	if (event->can_filter)
+		text_printf(list, "%sswfilt=1", separator);
+	text_printf(list, "/%s%s", event->precision, event->leader ? "}" : "");
 }
 
 static struct pmukit_error *find_wanted_events(struct chooser *chooser)
@@ -56,7 +74,7 @@ static struct pmukit_error *find_wanted_events(struct chooser *chooser)
 		if ((request->loads && event->samples_loads) ||
 		    (request->stores && event->samples_stores)) {
 			TRY(vector_push(&chooser->events, *event));
-			add_selector(event, request->load_latency, &chooser->choice->events);
+			add_selector(event, latency_of(event, request), &chooser->choice->events);
 		}
 	}
 	return text_check(&chooser->choice->events);
@@ -107,6 +125,10 @@ static struct pmukit_error *examine_hardware(struct chooser *chooser)
 	TRY(machine_lists_pmus(chooser->machine, &lists_pmus));
 	if (!chooser->events.count)
 		return explain_no_events(chooser, lists_pmus);
+	if (chooser->hides_hitm && chooser->request->method == METHOD_AUTO) {
+		text_add(&chooser->obstacle, HIDES_HITM);
+		return text_check(&chooser->obstacle);
+	}
 	if (!lists_pmus)
 		return NULL;
 	trial.sample_bits |= hardware_sample_bits(chooser);
@@ -124,7 +146,9 @@ static struct pmukit_error *use_hardware(struct chooser *chooser)
 	vector_for_each(event, &chooser->events)
 		if (event->caveat)
 			TRY(notices_add(&choice->notices, NOTICE_HINT, NULL, "%s", event->caveat));
-	return NULL;
+	if (!chooser->hides_hitm)
+		return NULL;
+	return notices_add(&choice->notices, NOTICE_FALLBACK, "use --method timer", HIDES_HITM);
 }
 
 static struct pmukit_error *use_software(struct chooser *chooser, const char *event,
@@ -179,12 +203,21 @@ static struct pmukit_error *mention_idle_options(const struct chooser *chooser)
 	bool has_latency = false, separates = false;
 
 	vector_for_each(event, &chooser->events) {
-		has_latency |= event->has_latency;
+		int latency = latency_of(event, request);
+
+		has_latency |= latency != LATENCY_NOT_GIVEN;
 		separates |= event->samples_loads != event->samples_stores;
+		if (latency != LATENCY_NOT_GIVEN && event->samples_stores)
+			TRY(notices_add(notices, NOTICE_HINT, NULL,
+			                "IBS keeps only loads of over %d cycles, and no stores",
+			                latency));
 	}
 	if (request->load_latency != LATENCY_NOT_GIVEN && !has_latency)
-		TRY(notices_add(notices, NOTICE_HINT, NULL,
-		                "--ldlat has no effect: it needs Intel's mem-loads"));
+		TRY(notices_add(
+			notices, NOTICE_HINT, NULL,
+			"--ldlat has no effect: it needs Intel's mem-loads, or %d cycles or more "
+			"on Zen 5 with Linux 6.15",
+			IBS_LOWEST_LATENCY));
 	if (request->loads != request->stores && !separates)
 		TRY(notices_add(notices, NOTICE_HINT, NULL,
 		                "--type has no effect: one event samples loads and stores"));
@@ -201,9 +234,16 @@ struct pmukit_error *memory_method_choose(const struct memory_request *request,
 	TRY(machine_identity(platform_machine(platform), &identity));
 
 	AUTO(chooser_free)
-	struct chooser chooser = { request,        platform, platform_machine(platform),
-		                   identity->arch, settings, .choice = choice };
+	struct chooser chooser = { request,
+		                   platform,
+		                   platform_machine(platform),
+		                   identity->arch,
+		                   .settings = settings,
+		                   .choice = choice };
 
+	if (request->for_sharing && identity->core_types.count)
+		chooser.hides_hitm =
+			memory_events_hide_hitm(identity->arch, identity->core_types.items->cpu_id);
 	settings->data_mappings = true;
 	settings->sample_bits |= PERF_SAMPLE_CPU;
 	choice->method = request->method;

@@ -67,6 +67,12 @@ def test_other_sockets_and_unassigned_numbers(value, label, other_socket):
     assert (found["level"], found["other_socket"]) == (label, other_socket)
 
 
+def test_ibs_says_one_hop_for_every_other_node():
+    far, near = (source("AuthenticAMD-25-11-1", level(11, hops) | REMOTE) for hops in (2, 1))
+    assert (far["level"], far["other_socket"]) == ("Remote node Any cache hit", True)
+    assert "Remote node, same socket" in far["perf_text"] and not near["other_socket"]
+
+
 @pytest.mark.parametrize(
     "value, text",
     [

@@ -6,10 +6,12 @@ import shutil
 
 import pytest
 from counting import FakeMachine
+from kernel_tree import needs_kernel_tree
 from support import FIXTURES, execute, program, run, shared, strict_json, tool, write_tree
 
 SPIN = ["sh", "-c", "i=0; while [ $i -lt 50000 ]; do i=$((i+1)); done"]
 MEMORY_FIELDS = {"IP", "TID", "TIME", "CPU", "ADDR", "DATA_SRC", "WEIGHT"}
+INTEL_MEMORY_CODES = {"0x1cd", "0x2cd", "0x82d0"}
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
 
@@ -53,7 +55,7 @@ def test_each_cpu_gets_its_events(cpu, expected):
     assert (plan["method"], codes(plan)) == ("hardware", expected)
     for event in samplers(plan):
         assert MEMORY_FIELDS <= set(event["sample_fields"])
-        assert bool(event["precise_ip"]) == (not cpu.startswith(("power", "amd")))
+        assert bool(event["precise_ip"]) == (event["config"] in INTEL_MEMORY_CODES)
         assert event["pmu"] == ("ibs_op" if cpu == "amdzen4" else "cpu")
     assert any(event["mmap_data"] for event in plan["events"])
 
@@ -77,6 +79,41 @@ def test_a_hybrid_cpu_samples_on_both_kinds_of_core():
         ("cpu_atom", "0x5d0"),
         ("cpu_atom", "0x6d0"),
     ]
+
+
+def test_small_cores_leave_the_most_precise_counter_to_loads():
+    needs_kernel_tree()
+    levels = [event["precise_ip"] for event in samplers(dry_run("--cpu", "alderlaken"))]
+    assert levels == [3, 2]
+
+
+def test_c2c_avoids_samples_that_hide_hitm():
+    needs_kernel_tree()
+    plan = dry_run("--cpu", "amdzen3", command="c2c")
+    assert plan["method"] == "timer" and "HITM" in plan["notes"][0]
+    forced = dry_run("--cpu", "amdzen3", "--method", "hardware", command="c2c")
+    assert forced["method"] == "hardware" and "HITM" in forced["notes"][1]
+    assert dry_run("--cpu", "amdzen3")["method"] == "hardware"
+    assert dry_run("--cpu", "amdzen4", command="c2c")["method"] == "hardware"
+
+
+@pytest.mark.parametrize(
+    "words, terms, note",
+    [
+        ("", "swfilt=1", ""),
+        ("--ldlat 300", "ldlat=300,swfilt=1", "and no stores"),
+        ("--ldlat 9000", "ldlat=2048,swfilt=1", "over 2048 cycles"),
+        ("--ldlat 30", "swfilt=1", "--ldlat has no effect"),
+    ],
+)
+def test_newer_kernels_filter_ibs(tmp_path, words, terms, note):
+    files = {"type": "11", "format/swfilt": "config2:0", "format/ldlat": "config1:0-11"}
+    files = {f"sys/bus/event_source/devices/ibs_op/{name}": text for name, text in files.items()}
+    cpuinfo = "processor: 0\nvendor_id: AuthenticAMD\ncpu family: 26\nmodel: 2\nstepping: 1\n"
+    copy = write_tree(tmp_path / "zen5", {**files, "proc/cpuinfo": cpuinfo})
+    plan = dry_run("--sysroot", copy, *words.split())
+    assert [event["event"] for event in samplers(plan)] == [f"ibs_op/{terms}/"]
+    assert note in plan["notes"][-1]
 
 
 @pytest.fixture
