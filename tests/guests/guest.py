@@ -7,21 +7,38 @@ import re
 import subprocess
 import tarfile
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from counting import json_rows
-from support import execute, strict_json, write_tree
+from support import ROOT, execute, strict_json, write_tree
 
 TIMEOUT = 600
-# Architecture, emulator and console. With -icount, Arm's counters are exact.
-POWER = ("ppc64el", "qemu-system-ppc64 -M pseries,x-vof=on", "hvc0")
+
+
+@dataclass(frozen=True)
+class Machine:
+    architecture: str  # Of its programs: a folder that scripts/test-guests builds.
+    emulator: str
+    console: str
+    kernel: str = ""  # A recipe in kernels/, or else Debian's kernel.
+    boot_options: str = ""
+
+
+def power(cpu):
+    return Machine("ppc64el", f"qemu-system-ppc64 -M pseries,x-vof=on -cpu {cpu}", "hvc0")
+
+
 MACHINES = {
-    "power8": POWER,
-    "power9": POWER,
-    "power10": POWER,
-    "neoverse-n1": ("arm64", "qemu-system-aarch64 -M virt -icount shift=0,sleep=off", "ttyAMA0"),
-    "max": ("s390x", "qemu-system-s390x -M s390-ccw-virtio", "ttysclp0"),
+    "power8": power("power8"),
+    "power9": power("power9"),
+    "power10": power("power10"),
+    # With -icount, Arm's counters are exact.
+    "neoverse-n1": Machine(
+        "arm64", "qemu-system-aarch64 -M virt -icount shift=0,sleep=off -cpu neoverse-n1", "ttyAMA0"
+    ),
+    "max": Machine("s390x", "qemu-system-s390x -M s390-ccw-virtio -cpu max", "ttysclp0"),
 }
 OPTIONS = "-accel tcg -m 1G -nodefaults -nic none -display none -no-reboot"
 
@@ -65,19 +82,34 @@ def read_results(console):
         return Results({Path(f.name).name: archive.extractfile(f).read().decode() for f in files})
 
 
-def boot(cpu, commands, files=None):
-    """`commands` maps names to shell text, which runs in a folder that holds `files`."""
-    architecture, emulator, console = MACHINES[cpu]
-    built = Path(os.environ["PMUKIT_GUESTS"]) / architecture
-    jobs = {f"{name}.sh": text for name, text in commands.items()}
-    log = built / f"{cpu}.console"
+def find_kernel(machine, built):
+    if not machine.kernel:
+        return built / "kernel"
+    script = ROOT / "scripts/guests/kernel"
+    if "PMUKIT_QUICK" not in os.environ:
+        return execute(script, machine.kernel, timeout=None).stdout.strip()
+    cached = execute(script, "--cached", machine.kernel, status=None).stdout.strip()
+    return cached or pytest.skip("needs a kernel that is not cached: run scripts/test-guests")
+
+
+def boot(name, commands, files=None, machine=None):
+    """`commands` maps names to shell text. They run in the order of their names, in a folder that
+    holds `files`. `machine` is for one that MACHINES lacks."""
+    machine = machine or MACHINES[name]
+    if machine.architecture not in os.environ["PMUKIT_ARCHITECTURES"].split():
+        pytest.skip("needs a guest of another architecture")
+    built = Path(os.environ["PMUKIT_GUESTS"]) / machine.architecture
+    kernel = find_kernel(machine, built)
+    jobs = {f"{job}.sh": text for job, text in commands.items()}
+    log = built / f"{name}.console"
     log.write_text("")
     with tempfile.TemporaryDirectory() as folder:
         ram_disk = Path(folder) / "initrd"
         write_ram_disk(ram_disk, built / "initrd", {**jobs, **(files or {})})
-        words = [*emulator.split(), *OPTIONS.split(), "-cpu", cpu, "-serial", f"file:{log}"]
-        words += ["-kernel", built / "kernel", "-initrd", ram_disk]
-        words += ["-append", f"console={console} quiet panic=-1 cryptomgr.notests"]
+        options = f"console={machine.console} quiet panic=-1 cryptomgr.notests"
+        words = [*machine.emulator.split(), *OPTIONS.split(), "-serial", f"file:{log}"]
+        words += ["-kernel", kernel, "-initrd", ram_disk]
+        words += ["-append", f"{options} {machine.boot_options}"]
         try:
             execute(*words, stdin=subprocess.DEVNULL, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:

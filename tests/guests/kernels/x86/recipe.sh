@@ -3,8 +3,10 @@ make_options=(ARCH=x86_64)
 image=arch/x86/boot/bzImage
 
 change_tree() {
+	add_file soft_pmu.h arch/x86/events
 	add_file soft_pmu.c arch/x86/events
-	edit_file arch/x86/events/Makefile "\$a obj-y += soft_pmu.o"
+	add_file soft_step.c arch/x86/events
+	edit_file arch/x86/events/Makefile "\$a obj-y += soft_pmu.o soft_step.o"
 	# The hooks for CPUID and MSRs are otherwise built only for Xen.
 	edit_file arch/x86/Kconfig '/^config PARAVIRT_XXL$/{n;s/bool/def_bool y/}'
 }

@@ -1,0 +1,18 @@
+/* main and hot take turns, for about 200 instructions each, so that an interrupt often skids. */
+#define WORK() __asm__ volatile(".rept 200\n nop\n .endr")
+
+static __attribute__((noinline)) void hot(void)
+{
+	/* Even a leaf then keeps a frame. */
+	__asm__ volatile("" : : "r"(__builtin_frame_address(0)));
+	WORK();
+}
+
+int main(void)
+{
+	for (int i = 0; i < 150; i++) {
+		WORK();
+		hot();
+	}
+	return 0;
+}

@@ -1,0 +1,28 @@
+"""Intel's and AMD's drivers on the software PMU in kernels/x86, and the values that it gives."""
+
+from guest import Machine, boot
+from x86_models import MODELS
+
+STEPPING = "/sys/module/soft_step/parameters"
+
+
+def boot_x86(name, commands, files=None):
+    model = MODELS[name]
+    cpu = "Icelake-Server,level=0x20" if model.fixed else "EPYC-Milan,xlevel=0x80000022"
+    emulator = f"qemu-system-x86_64 -cpu {cpu},model={model.number},-hypervisor"
+    emulator += f" -smp 2,threads={1 + model.smt}"
+    numbers = f"{model.version},{model.general},{model.fixed},{model.capabilities:x}"
+    options = f"tsc=reliable nmi_watchdog=0 mitigations=off soft_pmu={numbers},{model.hybrid:d}"
+    return boot(name, commands, files, Machine("x86", emulator, "ttyS0", "x86", options))
+
+
+def rate(code):
+    """Of most events, in a cycle. Instructions have 2, or 0.5 on a small core, and slots 6."""
+    return (1 + ((code & 0xFF) + (code >> 8)) % 64) / 256
+
+
+def stepping(command, **settings):
+    """Runs a command while the PMU follows real instructions: see kernels/x86/soft_step.c."""
+    usual = {"skid": 0, "late_records": 0, "wrong_code": 0, "on": 1}
+    writes = [f"echo {value} >{STEPPING}/{name}" for name, value in {**usual, **settings}.items()]
+    return "\n".join([f"trap 'echo 0 >{STEPPING}/on' EXIT", *writes, command])
