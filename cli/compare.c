@@ -1,11 +1,93 @@
 #include "base/scan.h"
 #include "compare/print.h"
 #include "compare/store.h"
-#include "output/flush.h"
-#include <errno.h>
-#include <libgen.h>
+#include "options.h"
 #include <string.h>
 #include <sys/stat.h>
+
+struct compare_request {
+	struct compare_options options;
+	struct operands operands;
+	struct output_options format;
+	const char *save_path;
+	struct output output, saved;
+};
+
+static void request_free(struct compare_request *request)
+{
+	vector_free(&request->options.events);
+	vector_free(&request->options.metrics);
+	vector_free(&request->options.higher_is_better);
+	vector_free(&request->options.lower_is_better);
+	output_free(&request->output);
+	output_free(&request->saved);
+}
+
+/* A NULL word leaves `*value` as it is. The word may end in `unit`. */
+static struct pmukit_error *parse_amount(const char *option, const char *word, const char *unit,
+                                         double lowest, double highest, double *value)
+{
+	const char *end;
+
+	if (!word)
+		return NULL;
+	*value = scan_double(word, &end);
+	if (end != word && (!*end || !strcmp(end, unit)) && *value >= lowest && *value <= highest)
+		return NULL;
+	return error_new(PMUKIT_INVALID, "--%s takes a number from %g to %g%s, not '%s'", option,
+	                 lowest, highest, unit, word);
+}
+
+static struct pmukit_error *parse_request(struct compare_request *request, int argc, char **argv)
+{
+	static const char *const marks[] = { "auto", "point", "comma", NULL };
+	const char *threshold = NULL, *confidence = NULL, *budget = NULL, *decimal = NULL;
+	struct compare_options *options = &request->options;
+	int mark = SAVED_DECIMAL_AUTO;
+	// clang-format off
+	const struct option_spec specs[] = {
+		OPTION_LIST('e', "event", "LIST", &options->events, "compare these events (see pmukit list)"),
+		OPTION_LIST('M', "metrics", "LIST", &options->metrics, "compare these metrics or groups"),
+		OPTION_STRING(0, "fail-above", "PERCENT", &threshold, "exit 1 if what -e and -M name, or else wall time, is this much worse; 3 if unsure"),
+		OPTION_LIST(0, "higher-is-better", "NAME", &options->higher_is_better, "a fall in this event or metric is the regression"),
+		OPTION_LIST(0, "lower-is-better", "NAME", &options->lower_is_better, "a rise in this one is, whatever its definition says"),
+		OPTION_STRING(0, "confidence", "PERCENT", &confidence, "of the intervals and the gate (95)"),
+		OPTION_STRING(0, "time-budget", "SECONDS", &budget, "start no more runs after this time (10)"),
+		OPTION_NUMBER(0, "min-runs", "N", &options->min_runs, 1, MOST_RUNS, "run each command at least N times (10; 5 once time is up)"),
+		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "run each command at most N times"),
+		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1)"),
+		OPTION_FLAG(0, "show-output", &options->show_output, "do not discard what the commands print"),
+		OPTION_STRING(0, "save", "FILE", &request->save_path, "keep the runs, to give in place of a command later"),
+		OPTION_STRING(0, "decimal", "MARK", &decimal, "point or comma, if saved output of stat leaves it open"),
+		OPTION_STRING(0, "cpu", "NAME", &options->machine.cpu, "for -M: the CPU that saved output of stat comes from"),
+		OPTION_STRING(0, "sysroot", "DIR", &options->machine.sysroot, "for -M: a copy of that machine's /proc and /sys"),
+		OPTIONS_FORMAT(&request->format, "table, json, csv or markdown"),
+		OPTION_OUTPUT(&request->format),
+		{ 0 },
+	};
+	// clang-format on
+
+	*options = (struct compare_options){ .confidence_percent = 95,
+		                             .budget_seconds = 10,
+		                             .max_runs = MOST_RUNS,
+		                             .warmup = 1,
+		                             .notify = print_notice };
+	TRY(options_parse(&compare_command, specs, argc, argv, &request->operands));
+	TRY(format_choose(&request->format, TABLE_FORMATS | BIT(FORMAT_MARKDOWN),
+	                  &request->output.format));
+	TRY(parse_amount("fail-above", threshold, "%", 0, 100000, &options->threshold_percent));
+	TRY(parse_amount("confidence", confidence, "%", 50, 99.9999, &options->confidence_percent));
+	TRY(parse_amount("time-budget", budget, "s", 0, 604800, &options->budget_seconds));
+	TRY(option_choose("decimal", decimal, marks, &mark));
+	if (request->format.path && !strcmp(request->format.path, "-"))
+		request->format.path = NULL;
+	options->decimal = mark;
+	options->is_gate = threshold != NULL;
+	options->keeps_stdout = request->output.format != FORMAT_TABLE && !request->format.path;
+	return options->min_runs > options->max_runs
+	               ? error_new(PMUKIT_INVALID, "--min-runs is above --max-runs")
+	               : NULL;
+}
 
 /* Some file systems mark every file as executable, so the name counts too. */
 static bool is_saved_result(const char *word)
@@ -21,51 +103,27 @@ static bool is_saved_result(const char *word)
 	        has_suffix(word, ".csv") || has_suffix(word, ".txt"));
 }
 
-static struct pmukit_error *gather_sides(struct sides *sides,
-                                         const struct compare_settings *settings)
+static struct pmukit_error *gather_sides(struct sides *sides, const struct compare_request *request)
 {
 	bool has_command = false;
 
-	for (char **word = settings->operands.words; *word; word++) {
+	for (char **word = request->operands.words; *word; word++) {
 		if (!(*word)[strspn(*word, " \t\n")])
 			return error_new(PMUKIT_INVALID, "a command is empty");
 
 		bool is_saved = is_saved_result(*word);
 
 		has_command |= !is_saved;
-		TRY(is_saved ? store_load(sides, *word, settings)
+		TRY(is_saved ? store_load(sides, *word, &request->options)
 		             : sides_add(sides, (struct compare_side){ .label = *word }));
 	}
-	if (settings->save_path && !has_command)
+	if (request->save_path && !has_command)
 		return error_new(PMUKIT_INVALID, "--save needs a command to run");
-	if (sides->list.count < 2 && (!settings->save_path || settings->is_gate))
+	if (sides->list.count < 2 && (!request->save_path || request->options.is_gate))
 		return error_new(PMUKIT_INVALID,
 		                 "give two commands or saved results, each as one word: pmukit "
 		                 "compare './old input' './new input'");
 	return NULL;
-}
-
-/* Before the runs, which may take long, and without touching what the file holds. */
-static struct pmukit_error *check_writable(const char *path, bool is_replaced)
-{
-	struct stat file;
-
-	if (!path)
-		return NULL;
-
-	bool exists = stat(path, &file) == 0;
-
-	if (exists && S_ISDIR(file.st_mode))
-		return error_system(EISDIR, "cannot write %s", path);
-	if (exists ? access(path, W_OK) != 0 : errno != ENOENT)
-		return error_system(errno, "cannot write %s", path);
-	if (exists && !(is_replaced && S_ISREG(file.st_mode)))
-		return NULL;
-
-	AUTO_FREE char *copy = realpath(path, NULL) ?: strdup(path);
-
-	TRY_ALLOC(copy);
-	return access(dirname(copy), W_OK) ? error_system(errno, "cannot write %s", path) : NULL;
 }
 
 static bool is_same_file(const char *first, const char *second)
@@ -80,36 +138,38 @@ static bool is_same_file(const char *first, const char *second)
 }
 
 static struct pmukit_error *check_no_runs_lost(const struct sides *sides,
-                                               const struct compare_settings *settings)
+                                               const struct compare_request *request)
 {
-	bool is_lost = is_same_file(settings->output_path, settings->save_path);
+	bool is_lost = is_same_file(request->format.path, request->save_path);
 
 	vector_for_each(side, &sides->list)
-		is_lost |= is_same_file(settings->output_path, side->path);
+		is_lost |= is_same_file(request->format.path, side->path);
 	return is_lost ? error_new(PMUKIT_INVALID, "-o would overwrite the saved runs in %s",
-	                           settings->output_path)
+	                           request->format.path)
 	               : NULL;
 }
 
-static struct pmukit_error *print_comparison(const struct comparison *comparison)
+static struct pmukit_error *save_runs(const struct sides *sides, struct compare_request *request)
 {
-	const struct compare_settings *settings = comparison->settings;
-	FILE *out = settings->output_path ? fopen(settings->output_path, "we") : stdout;
-	const char *name = settings->output_path ?: "the comparison";
-	struct pmukit_error *error = NULL;
+	if (!request->save_path)
+		return NULL;
+	store_save(sides, request->saved.stream);
+	TRY(output_close(&request->saved));
+	if (sides->list.count == 1)
+		print_notice("saved %zu run%s in %s", sides->list.items->runs,
+		             sides->list.items->runs == 1 ? "" : "s", request->save_path);
+	return NULL;
+}
 
-	if (!out)
-		return error_system(errno, "cannot write %s", name);
-	if (settings->format == COMPARE_JSON)
-		comparison_print_json(comparison, out);
-	else if (settings->format == COMPARE_CSV)
-		comparison_print_csv(comparison, out);
-	else
-		error = comparison_print_text(comparison, out);
-	error = error ?: output_flush(out, name);
-	if (out != stdout)
-		fclose(out);
-	return error;
+static struct pmukit_error *show(struct comparison *comparison, struct output *output)
+{
+	if (comparison->sides.list.count == 1)
+		return NULL;
+	TRY(comparison_conclude(comparison));
+	TRY(comparison_print(comparison, output));
+	if (output->format == FORMAT_CSV)
+		notices_print(&comparison->notices, stderr);
+	return output_close(output);
 }
 
 static struct pmukit_error *run_compare(int argc, char **argv, int *status)
@@ -117,40 +177,29 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 	static const int statuses[] = { [CHANGE_RULED_OUT] = EXIT_DONE,
 		                        [CHANGE_UNDECIDED] = EXIT_INCONCLUSIVE,
 		                        [CHANGE_SHOWN] = EXIT_NEGATIVE };
-	AUTO(compare_settings_free) struct compare_settings settings = { 0 };
-	AUTO(comparison_free) struct comparison comparison = { .settings = &settings };
+	AUTO(request_free) struct compare_request request = { 0 };
+	AUTO(comparison_free) struct comparison comparison = { .options = &request.options };
 
-	TRY(compare_settings_parse(&settings, argc, argv));
-	TRY(gather_sides(&comparison.sides, &settings));
-	TRY(check_no_runs_lost(&comparison.sides, &settings));
-	TRY(check_writable(settings.output_path, false));
-	TRY(check_writable(settings.save_path, true));
-	TRY(rounds_run(&comparison.sides, &settings, &comparison.stop));
+	TRY(parse_request(&request, argc, argv));
+	TRY(gather_sides(&comparison.sides, &request));
+	TRY(check_no_runs_lost(&comparison.sides, &request));
+	/* Before the runs, which may take long. */
+	TRY(output_open(&request.output, request.format.path, OUTPUT_WHOLE));
+	if (request.save_path)
+		TRY(output_open(&request.saved, request.save_path, OUTPUT_WHOLE));
+	TRY(rounds_run(&comparison.sides, &request.options, &comparison.stop));
 
-	/* The runs are shown even if they cannot be saved, and saved even if they cannot be shown.
-	 */
+	/* The runs are shown even if they cannot be saved, and the other way round. */
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *unsaved =
-		settings.save_path ? store_save(&comparison.sides, settings.save_path) : NULL;
+	struct pmukit_error *unsaved = save_runs(&comparison.sides, &request);
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *unshown = show(&comparison, &request.output);
 
-	if (comparison.sides.list.count > 1) {
-		AUTO_POINTER(pmukit_error_free)
-		struct pmukit_error *unshown =
-			comparison_conclude(&comparison) ?: print_comparison(&comparison);
-
-		if (unshown && !unsaved)
-			return TAKE(unshown);
-	} else if (!unsaved) {
-		size_t runs = comparison.sides.list.items->runs;
-
-		print_notice("saved %zu run%s in %s", runs, runs == 1 ? "" : "s",
-		             settings.save_path);
-	}
-	if (settings.is_gate)
+	if (request.options.is_gate)
 		*status = statuses[comparison.judgement.verdict];
 	else if (comparison.stop == STOP_INTERRUPTED)
 		*status = EXIT_INCONCLUSIVE;
-	return TAKE(unsaved);
+	return unsaved ? TAKE(unsaved) : TAKE(unshown);
 }
 
 const struct command compare_command = {

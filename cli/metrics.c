@@ -1,5 +1,5 @@
 #include "base/scan.h"
-#include "metrics/ranks.h"
+#include "metrics/print.h"
 #include "options.h"
 #include <math.h>
 #include <string.h>
@@ -7,15 +7,20 @@
 struct request {
 	struct platform_options machine;
 	struct string_vector metrics, values;
-	const char *smt, *decimal, *separator;
+	const char *smt, *decimal;
 	enum saved_decimal decimal_mark;
-	bool totals_only, as_json;
+	bool totals_only;
+	struct output_options format;
+	struct output output;
+	struct notices notices;
 };
 
 static void request_free(struct request *request)
 {
 	vector_free(&request->metrics);
 	vector_free(&request->values);
+	output_free(&request->output);
+	notices_free(&request->notices);
 }
 
 static struct pmukit_error *set_value(const char *setting, struct earlier_counts *earlier,
@@ -68,48 +73,50 @@ static struct pmukit_error *make_plan(const struct request *request, struct eval
 }
 
 /* A name that means nothing here is the usual sign of a file from another kind of CPU. */
-static void warn_of_other_cpu(const struct evaluator *evaluator)
+static struct pmukit_error *note_other_cpu(const struct evaluator *evaluator,
+                                           struct notices *notices)
 {
 	vector_for_each(name, &evaluator->names.all) {
 		bool is_tracepoint = strchr(name->base, ':');
 
-		if ((!name->event_count || (name->cores && *name->cores)) && !is_tracepoint) {
-			print_notice(
-				"this machine has no event %s; if the file comes from another, "
-				"name its CPU with --cpu",
-				name->spelling);
-			return;
-		}
+		if ((!name->event_count || (name->cores && *name->cores)) && !is_tracepoint)
+			return notices_add(
+				notices, NOTICE_HINT,
+				"if the file comes from another, name its CPU with --cpu",
+				"this machine has no event %s", name->spelling);
 	}
+	return NULL;
 }
 
 /* Prints the file, or adds it to `ranks` if that is not NULL. */
-static struct pmukit_error *evaluator_file(const struct request *request,
-                                           const struct evaluator_plan *plan,
-                                           struct evaluator *evaluator, const char *path,
-                                           struct ranks *ranks)
+static struct pmukit_error *take_file(struct request *request, const struct evaluator_plan *plan,
+                                      struct evaluator *evaluator, const char *path,
+                                      struct ranks *ranks)
 {
 	AUTO(saved_file_free) struct saved_file file = { 0 };
-	const struct print_job job = { &file, evaluator, request->totals_only, request->separator };
+	const struct metrics_job job = { &file, evaluator, request->totals_only, &request->output,
+		                         &request->notices };
 
 	TRY(saved_read(path, request->decimal_mark, &file));
 	if (file.unread_line)
-		print_notice("%s:%zu: left out, since it is not a count as stat prints one", path,
-		             file.unread_line);
+		TRY(notices_add(&request->notices, NOTICE_SKIPPED_DATA, NULL,
+		                "%s:%zu: left out, since it is not a count as stat prints one",
+		                path, file.unread_line));
 	TRY(evaluator_prepare(evaluator, plan, &file));
 	if (!evaluator->names.all.count)
-		return error_new(PMUKIT_INVALID, "%s has an elapsed time, but no counts", path);
+		return error_new(PMUKIT_INVALID,
+		                 "%s has an elapsed time, but no counts: save them without "
+		                 "--metric-only or --null",
+		                 path);
 	if (!request->machine.cpu && !request->machine.sysroot && !(ranks && ranks->paths.count))
-		warn_of_other_cpu(evaluator);
+		TRY(note_other_cpu(evaluator, &request->notices));
 	if (ranks)
-		return ranks_add(ranks, path, &job);
-	return request->as_json     ? metrics_print_json(&job)
-	       : request->separator ? metrics_print_csv(&job)
-	                            : metrics_print_text(&job);
+		return ranks_add(ranks, path, &file, evaluator);
+	return request->output.format == FORMAT_TABLE ? metrics_print_text(&job)
+	                                              : metrics_print_data(&job);
 }
 
-static struct pmukit_error *evaluator_files(const struct request *request,
-                                            const struct operands *paths)
+static struct pmukit_error *take_files(struct request *request, const struct operands *paths)
 {
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 	AUTO(evaluator_free) struct evaluator evaluator = { 0 };
@@ -120,16 +127,28 @@ static struct pmukit_error *evaluator_files(const struct request *request,
 	struct evaluator_plan plan = { .platform = platform };
 
 	TRY(make_plan(request, &plan));
-	if (paths->count == 1)
-		return evaluator_file(request, &plan, &evaluator, paths->words[0], NULL);
+	TRY(output_open(&request->output, request->format.path, OUTPUT_WHOLE));
 	for (int i = 0; i < paths->count; i++)
-		TRY(evaluator_file(request, &plan, &evaluator, paths->words[i], &ranks));
-	if (request->as_json)
-		ranks_print_json(&ranks);
-	else if (request->separator)
-		ranks_print_csv(&ranks, request->separator);
-	else
-		TRY(ranks_print_text(&ranks));
+		TRY(take_file(request, &plan, &evaluator, paths->words[i],
+		              paths->count > 1 ? &ranks : NULL));
+	if (paths->count > 1)
+		TRY(ranks_print(&ranks, &request->output, &request->notices));
+	TRY(output_close(&request->output));
+	notices_print(&request->notices, stderr);
+	return NULL;
+}
+
+static struct pmukit_error *choose_format(const struct output_options *options,
+                                          struct output *output)
+{
+	TRY(format_choose(options, TABLE_FORMATS, &output->format));
+	if (!options->separator)
+		return NULL;
+	if (output->format == FORMAT_JSON || !*options->separator)
+		return error_new(PMUKIT_INVALID,
+		                 "-x needs a separator, and does not go with --json");
+	output->format = FORMAT_CSV;
+	output->separator = strcmp(options->separator, "\\t") ? options->separator : "\t";
 	return NULL;
 }
 
@@ -151,9 +170,10 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		              "the file's decimal mark, if its numbers do not show it"),
 		OPTION_FLAG(0, "total", &request.totals_only,
 		            "only each run's sum over intervals and CPUs"),
-		OPTION_STRING('x', "field-separator", "SEP", &request.separator,
+		OPTION_STRING('x', "field-separator", "SEP", &request.format.separator,
 		              "print CSV with this separator"),
-		OPTION_FLAG(0, "json", &request.as_json, "print JSON"),
+		OPTIONS_FORMAT(&request.format, "table, csv or json"),
+		OPTION_OUTPUT(&request.format),
 		{ 0 },
 	};
 
@@ -163,14 +183,10 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	if (!operands.count)
 		return error_new(PMUKIT_INVALID,
 		                 "name a file of saved stat output, or - for standard input");
-	if (request.separator && (request.as_json || !*request.separator))
-		return error_new(PMUKIT_INVALID,
-		                 "-x needs a separator, and does not go with --json");
-	if (request.separator && !strcmp(request.separator, "\\t"))
-		request.separator = "\t";
+	TRY(choose_format(&request.format, &request.output));
 	if (mark >= 0)
 		request.decimal_mark = mark ? SAVED_DECIMAL_COMMA : SAVED_DECIMAL_POINT;
-	return evaluator_files(&request, &operands);
+	return take_files(&request, &operands);
 }
 
 const struct command metrics_command = {

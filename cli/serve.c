@@ -1,8 +1,7 @@
 #include "count/trial.h"
+#include "export/collector.h"
+#include "export/server.h"
 #include "options.h"
-#include "serve/collector.h"
-#include "serve/server.h"
-#include "stat/run.h"
 #include <signal.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
@@ -10,24 +9,24 @@
 
 static void settings_free(struct collector_settings *settings)
 {
-	stat_settings_free(&settings->stat);
+	measure_options_free(&settings->measure);
 	vector_free(&settings->patterns);
 }
 
 static struct pmukit_error *parse_options(int argc, char **argv,
                                           struct collector_settings *settings, const char **address)
 {
-	struct stat_settings *stat = &settings->stat;
+	struct measure_options *measure = &settings->measure;
 	int window_ms = 10000;
 	bool per_cpu = false;
 	struct operands operands;
 	const struct option_spec specs[] = {
-		OPTION_LIST('e', "event", "EVENTS", &stat->events, "count these events"),
-		OPTION_LIST('M', "metrics", "METRICS", &stat->metrics,
+		OPTION_LIST('e', "event", "EVENTS", &measure->events, "count these events"),
+		OPTION_LIST('M', "metrics", "METRICS", &measure->metrics,
 		            "give these metrics or groups of metrics"),
 		OPTION_LIST('G', "cgroup", "PATTERN", &settings->patterns,
 		            "count in each cgroup that matches, now or later"),
-		OPTION_FLAG('a', "all-cpus", &stat->target.all_cpus,
+		OPTION_FLAG('a', "all-cpus", &measure->target.all_cpus,
 		            "count on every CPU (the default)"),
 		OPTION_FLAG('A', "no-aggr", &per_cpu, "give each CPU its own series"),
 		OPTION_STRING(0, "listen", "ADDR:PORT", address,
@@ -42,7 +41,7 @@ static struct pmukit_error *parse_options(int argc, char **argv,
 	};
 
 	*settings = (struct collector_settings){
-		.stat = { .target.all_cpus = true, .merge = true, .plan = true },
+		.measure.target.all_cpus = true,
 		.interval_ms = 1000,
 		.keep_seconds = 120,
 	};
@@ -52,7 +51,7 @@ static struct pmukit_error *parse_options(int argc, char **argv,
 		                 "serve runs no command, so '%s' has no place; quote a pattern "
 		                 "that follows -G",
 		                 operands.words[0]);
-	stat->aggregation = per_cpu ? AGGREGATE_CPU : AGGREGATE_ALL;
+	measure->aggregation = per_cpu ? AGGREGATE_CPU : AGGREGATE_ALL;
 	settings->window_length =
 		(size_t)((window_ms + settings->interval_ms - 1) / settings->interval_ms);
 	if (settings->window_length > MAX_WINDOW_LENGTH)
@@ -61,7 +60,9 @@ static struct pmukit_error *parse_options(int argc, char **argv,
 			"a window holds at most %d intervals; shorten --window or lengthen -I",
 			MAX_WINDOW_LENGTH);
 	/* A cgroup with no name: the plan serves for any, and metrics know that they see a part. */
-	return settings->patterns.count ? vector_push(&stat->cgroups, "") : NULL;
+	return settings->patterns.count
+	               ? vector_push(&measure->cgroups, (struct cgroup_option){ "", 0 })
+	               : NULL;
 }
 
 static void block_stop_signals(sigset_t *signals)
@@ -96,10 +97,10 @@ static bool wait_for_interval(const sigset_t *signals, uint64_t start, int inter
 
 static struct pmukit_error *publish(struct collector *collector, struct server *server)
 {
-	AUTO(page_free) struct page page = { 0 };
+	AUTO(scrape_free) struct scrape scrape = { 0 };
 
-	TRY(collector_collect(collector, &page));
-	server_publish(server, &page);
+	TRY(collector_collect(collector, &scrape));
+	server_publish(server, &scrape);
 	return NULL;
 }
 

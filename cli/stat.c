@@ -1,99 +1,53 @@
 #include "command.h"
-#include "count/trial.h"
-#include "stat/run.h"
+#include "stat/printer.h"
 
-static void context_free(struct stat_context *context)
-{
-	region_inbox_free(&context->regions);
-	printer_free(&context->printer);
-	control_free(&context->control);
-	supervisor_free(&context->supervisor);
-	selection_free(&context->selection);
-	target_free(&context->target);
-}
-
-static struct pmukit_error *keep_run(struct stat_context *context, struct results *total,
-                                     struct results *run)
-{
-	if (!run->elapsed.count)
-		return NULL;
-	if (context->settings->repeats == REPEAT_FOR_EVER)
-		return printer_print(&context->printer, &context->selection, run);
-	if (!total->elapsed.count) {
-		*total = *run;
-		*run = (struct results){ 0 };
-		return NULL;
-	}
-	/* A run that was cut short would drag the mean down. */
-	return context->supervisor.interruption ? NULL : results_add_run(total, run);
-}
-
-/* The status is that of the first run that failed. */
-static struct pmukit_error *repeat_runs(struct stat_context *context, struct results *total,
-                                        int *status)
-{
-	int left = context->settings->repeats;
-
-	do {
-		AUTO(results_free) struct results run = { 0 };
-		struct run_outcome outcome;
-
-		TRY(stat_run(context, &run, &outcome));
-		TRY(keep_run(context, total, &run));
-		if (!*status)
-			*status = outcome.status;
-		if (!stat_may_go_on(context, &outcome))
-			break;
-	} while (left == REPEAT_FOR_EVER || --left);
-	return NULL;
-}
-
-static struct pmukit_error *count_and_print(struct stat_context *context, int *status)
+static struct pmukit_error *count_and_print(struct count_job *job, struct printer *printer,
+                                            int *status)
 {
 	AUTO(results_free) struct results total = { 0 };
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = repeat_runs(context, &total, status);
+	struct pmukit_error *error =
+		count_job_repeat(job, printer->settings->repeats, &total, status);
 
 	/* The runs before a failure are still worth having. */
 	if (total.elapsed.count)
-		TRY(printer_print(&context->printer, &context->selection, &total));
+		TRY(printer_print(printer, &total));
 	if (error)
 		return TAKE(error);
-	TRY(regions_print(&context->printer, &context->regions));
-	return printer_close(&context->printer);
+	TRY(regions_print(printer, &job->regions));
+	return printer_close(printer);
 }
 
 static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 {
 	AUTO(stat_settings_free) struct stat_settings settings = { 0 };
-	AUTO_POINTER(platform_free) struct platform *platform = NULL;
-	AUTO(context_free) struct stat_context context = STAT_CONTEXT_INIT;
+	AUTO(count_job_free) struct count_job job = COUNT_JOB_INIT;
+	AUTO(printer_free)
+	struct printer printer = { .settings = &settings, .measurement = &job.measurement };
 
-	context.settings = &settings;
 	TRY(stat_settings_parse(&settings, argc, argv));
+	job.options = settings.job;
+	job.options.notify = print_notice;
+	job.options.is_verbose = settings.verbosity;
+	job.options.take_results = printer_print;
+	job.options.context = &printer;
+	/* News must not fall among rows that a program reads. */
+	job.options.hides_signals = settings.format == FORMAT_CSV || settings.format == FORMAT_JSON;
+	if (!job.options.hides_signals || settings.output.path)
+		job.supervisor.notify = print_notice;
 	/* Before anything else is opened, which could take the number that the user gave. */
 	if (settings.log_fd >= 0)
-		TRY(printer_open(&context.printer, &settings));
+		TRY(printer_open(&printer));
 	if (settings.control)
-		TRY(control_open(&context.control, settings.control));
-	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
-	context.platform = platform;
-	TRY(target_resolve(&context.target, &settings.target, platform_machine(platform)));
-	context.is_forbidden = trial_is_killed_by_seccomp();
-	/* Planning tries its groups on the kernel. */
-	if (context.is_forbidden)
-		settings.plan = settings.rerun = false;
-	TRY(selection_make(&context.selection, &settings, platform, &context.target));
+		TRY(control_open(&job.control, settings.control, print_notice));
+	TRY(count_job_plan(&job, &settings.measure));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	if (settings.log_fd < 0)
-		TRY(printer_open(&context.printer, &settings));
-	context.supervisor.notify = (settings.json || settings.separator) && !settings.output_path
-	                                    ? NULL
-	                                    : print_notice;
-	TRY(supervisor_start(&context.supervisor));
-	if (settings.command)
-		TRY(region_inbox_open(&context.regions, &settings));
-	return count_and_print(&context, status);
+		TRY(printer_open(&printer));
+	TRY(supervisor_start(&job.supervisor));
+	if (job.options.command)
+		TRY(region_inbox_open(&job.regions, &settings.measure));
+	return count_and_print(&job, &printer, status);
 }
 
 const struct command stat_command = {

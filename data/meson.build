@@ -48,8 +48,10 @@ custom_target(
 # The program looks for it beside itself.
 run_command('ln', '-sf', 'data/pmukit.catalog', meson.project_build_root(), check: true)
 
-# The portable metrics are part of the library, as a list of bytes.
-configure_file(
-  input: 'metrics/portable.txt', output: 'portable_metrics.inc', capture: true,
-  command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
-)
+# These are part of the library, as lists of bytes.
+foreach input, output : {'portable': 'portable_metrics', 'higher-is-better': 'higher_is_better'}
+  configure_file(
+    input: 'metrics' / input + '.txt', output: output + '.inc', capture: true,
+    command: ['sh', '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
+  )
+endforeach

@@ -1,45 +1,47 @@
 /* The two forms for programs, CSV and JSON. */
 #include "metrics/print.h"
 
-#include "output/escape.h"
-#include "output/number.h"
+#include "output/flush.h"
 #include <math.h>
 
-/* A count or a metric. */
-struct entry {
-	const char *kind, *name, *unit, *status, *reason;
-	double value, coverage, spread;
+#define IN_CSV(key, ...) \
+	{ \
+		.name = (key), .left_out = BIT(FORMAT_JSON), __VA_ARGS__ \
+	}
+#define IN_JSON(key, ...) \
+	{ \
+		.name = (key), .left_out = BIT(FORMAT_CSV), .is_optional = true, __VA_ARGS__ \
+	}
+
+static const struct table_column columns[] = {
+	IN_CSV("kind"),
+	{ .name = "run", .kind = COLUMN_INTEGER },
+	{ .name = "time", .kind = COLUMN_REAL, .is_optional = true },
+	{ .name = "cpu", .is_optional = true },
+	IN_JSON("thread"),
+	{ .name = "cgroup", .is_optional = true },
+	IN_CSV("name"),
+	IN_JSON("event"),
+	IN_JSON("name"),
+	{ .name = "value", .kind = COLUMN_REAL },
+	{ .name = "unit" },
+	{ .name = "status" },
+	{ .name = "coverage", .kind = COLUMN_PERCENT, .is_optional = true },
+	{ .name = "spread", .kind = COLUMN_PERCENT, .is_optional = true },
+	{ .name = "reason", .is_optional = true },
+	IN_JSON("modifiers"),
+	IN_JSON("over_threshold", .kind = COLUMN_FLAG),
 };
 
-static struct entry count_entry(const struct saved_count *count)
+struct data_writer {
+	const struct output *output;
+	struct json_writer json;
+	bool has_counts, has_header;
+};
+
+static const char *unless_empty(const char *text)
 {
-	static const char *const reasons[] = {
-		[SAVED_NOT_COUNTED] = "it was not counted, or not throughout",
-		[SAVED_NOT_SUPPORTED] = "the file says <not supported>",
-	};
-
-	return (struct entry){ .kind = "count",
-		               .name = count->event,
-		               .unit = count->unit,
-		               .status = saved_status_name(count),
-		               .reason = reasons[count->status],
-		               .value = count->value,
-		               .coverage = count->status ? NAN : count->coverage,
-		               .spread = count->spread };
-}
-
-static struct entry metric_entry(const struct metric_line *line, const char *name)
-{
-	bool has_value = line->result.status == METRIC_OK;
-
-	return (struct entry){ .kind = "metric",
-		               .name = name,
-		               .unit = line->metric->unit,
-		               .status = metric_line_status(line),
-		               .reason = has_value ? NULL : line->result.reason,
-		               .value = line->result.value,
-		               .coverage = has_value ? line->coverage : NAN,
-		               .spread = NAN };
+	return *text ? text : NULL;
 }
 
 /* Without the noise of having been divided by 100. */
@@ -48,135 +50,78 @@ static double to_percent(double share)
 	return round(share * 1e8) / 1e6;
 }
 
-/* A count keeps all its digits. */
-static bool is_whole(double value)
+/* `metric` is NULL for a count. */
+static void add_row(struct table *table, const struct saved_view *view, struct pmukit_value value,
+                    const struct evaluator_metric *metric, double spread)
 {
-	return value >= 0 && value < 0x1p64 && value == floor(value);
-}
+	static const char *const kinds[2][2] = { { "count", "metric" },
+		                                 { "total-count", "total-metric" } };
+	const struct data_writer *writer = table->context;
+	bool is_thread =
+		view->run->split == SAVED_BY_THREAD && writer->output->format == FORMAT_JSON;
 
-static void print_text_field(const char *text, const char *separator)
-{
-	fputs_unlocked(separator, stdout);
-	print_csv_text(stdout, text, separator);
-}
-
-static void print_number_field(double value, const char *separator)
-{
-	fputs_unlocked(separator, stdout);
-	if (is_whole(value))
-		print_whole(stdout, (uint64_t)value);
-	else if (isfinite(value))
-		print_real(stdout, value);
-}
-
-static void print_row(const struct view *view, struct entry entry, const char *separator)
-{
-	fputs_unlocked(view->is_total ? "total-" : "", stdout);
-	fputs_unlocked(entry.kind, stdout);
-	print_number_field((double)view->run_number, separator);
-	print_number_field(view->part->time, separator);
-	print_text_field(view->part->place, separator);
-	print_text_field(view->part->cgroup, separator);
-	print_text_field(entry.name, separator);
-	print_number_field(entry.value, separator);
-	print_text_field(entry.unit, separator);
-	print_text_field(entry.status, separator);
-	print_number_field(to_percent(entry.coverage), separator);
-	print_number_field(to_percent(entry.spread), separator);
-	print_text_field(entry.reason ?: "", separator);
-	putchar('\n');
-}
-
-static struct pmukit_error *print_rows(void *context, const struct view *view,
-                                       const struct evaluator_lines *lines)
-{
-	const char *separator = *(const char **)context;
-
-	vector_for_each(count, &view->part->counts)
-		print_row(view, count_entry(count), separator);
-	vector_for_each(line, lines)
-		print_row(view, metric_entry(&line->line, line->line.metric->label), separator);
-	return NULL;
-}
-
-struct pmukit_error *metrics_print_csv(const struct print_job *job)
-{
-	static const char *const titles[] = { "run",      "time",   "cpu",   "cgroup",
-		                              "name",     "value",  "unit",  "status",
-		                              "coverage", "spread", "reason" };
-	const char *separator = job->separator;
-
-	fputs_unlocked("kind", stdout);
-	array_for_each(title, titles)
-		print_text_field(*title, separator);
-	putchar('\n');
-	return for_each_view(job, VIEW_BOTH, true, print_rows, (void *)&separator);
-}
-
-static void put_entry(struct json_writer *json, const char *name_key, const struct view *view,
-                      struct entry entry)
-{
-	json_put_string(json, name_key, entry.name);
-	if (is_whole(entry.value))
-		json_put_uint(json, "value", (uint64_t)entry.value);
+	table_add_static(table, kinds[view->is_total][metric != NULL]);
+	table_add_uint(table, view->run_number);
+	table_add_real(table, view->part->time);
+	table_add_static(table, is_thread ? NULL : unless_empty(view->part->place));
+	table_add_static(table, is_thread ? unless_empty(view->part->place) : NULL);
+	table_add_static(table, unless_empty(view->part->cgroup));
+	table_add_static(table, value.name);
+	table_add_static(table, metric ? NULL : value.name);
+	table_add_static(table, metric ? metric->name : NULL);
+	/* A count keeps all its digits. */
+	if (value.value >= 0 && value.value < 0x1p64 && value.value == floor(value.value))
+		table_add_uint(table, (uint64_t)value.value);
 	else
-		json_put_double(json, "value", entry.value);
-	json_put_string(json, "unit", entry.unit);
-	json_put_string(json, "status", entry.status);
-	if (entry.reason)
-		json_put_string(json, "reason", entry.reason);
+		table_add_real(table, value.value);
+	table_add_static(table, value.unit);
+	table_add_static(table, pmukit_status_name(value.status));
+	table_add_real(table, value.reason ? NAN : to_percent(value.coverage));
+	table_add_real(table, to_percent(spread));
+	table_add_static(table, value.reason);
+	table_add_static(table, metric ? unless_empty(metric->modifiers) : NULL);
+	if (value.threshold)
+		table_add_uint(table, value.threshold == PMUKIT_THRESHOLD_OVER);
 	else
-		json_put_double(json, "coverage", to_percent(entry.coverage));
-	if (!isnan(entry.spread))
-		json_put_double(json, "spread", to_percent(entry.spread));
-	json_put_uint(json, "run", view->run_number);
-	if (!isnan(view->part->time))
-		json_put_double(json, "time", view->part->time);
-	if (*view->part->place)
-		json_put_string(json, view->run->split == SAVED_BY_THREAD ? "thread" : "cpu",
-		                view->part->place);
-	if (*view->part->cgroup)
-		json_put_string(json, "cgroup", view->part->cgroup);
+		table_add_missing(table);
 }
 
-static struct pmukit_error *put_counts(void *json, const struct view *view,
-                                       const struct evaluator_lines *lines)
+static struct pmukit_error *write_view(void *context, const struct saved_view *view)
 {
-	(void)lines;
-	vector_for_each(count, &view->part->counts) {
-		json_begin_object(json, NULL);
-		put_entry(json, "event", view, count_entry(count));
-		json_end_object(json);
+	struct data_writer *writer = context;
+	AUTO_TABLE struct table table = TABLE(columns);
+	FILE *out = writer->output->stream;
+
+	table.context = writer;
+	table.no_header = writer->has_header;
+	writer->has_header = true;
+	if (writer->has_counts)
+		vector_for_each(count, &view->part->counts)
+			add_row(&table, view, saved_count_value(count), NULL, count->spread);
+	vector_for_each(line, &view->metrics)
+		add_row(&table, view, line->value, line->source, NAN);
+	if (writer->output->format == FORMAT_CSV)
+		TRY(table_write(&table, writer->output));
+	for (size_t i = 0; writer->json.out && i < table.cells.count / table.column_count; i++) {
+		json_begin_object(&writer->json, NULL);
+		TRY(table_put_row(&table, i, &writer->json));
+		json_end_object(&writer->json);
 	}
-	return NULL;
+	return table.failed  ? error_no_memory()
+	       : ferror(out) ? output_flush(out, "the output")
+	                     : NULL;
 }
 
-static struct pmukit_error *put_metrics(void *json, const struct view *view,
-                                        const struct evaluator_lines *lines)
-{
-	vector_for_each(line, lines) {
-		enum metric_verdict verdict = line->line.result.verdict;
-
-		json_begin_object(json, NULL);
-		put_entry(json, "name", view, metric_entry(&line->line, line->source->name));
-		if (*line->source->modifiers)
-			json_put_string(json, "modifiers", line->source->modifiers);
-		if (verdict != THRESHOLD_UNKNOWN)
-			json_put_bool(json, "over_threshold", verdict == THRESHOLD_OVER);
-		json_end_object(json);
-	}
-	return NULL;
-}
-
-static struct pmukit_error *put_views(struct json_writer *json, const struct print_job *job,
+static struct pmukit_error *put_views(struct data_writer *writer, const struct metrics_job *job,
                                       enum view_set set)
 {
-	json_begin_array(json, "counts");
-	TRY(for_each_view(job, set, false, put_counts, json));
-	json_end_array(json);
-	json_begin_array(json, "metrics");
-	TRY(for_each_view(job, set, true, put_metrics, json));
-	json_end_array(json);
+	for (int metrics = 0; metrics <= 1; metrics++) {
+		writer->has_counts = !metrics;
+		json_begin_array(&writer->json, metrics ? "metrics" : "counts");
+		TRY(saved_for_each_view(job->file, metrics ? job->evaluator : NULL, set, write_view,
+		                        writer));
+		json_end_array(&writer->json);
+	}
 	return NULL;
 }
 
@@ -192,20 +137,27 @@ static void put_run(struct json_writer *json, const struct saved_run *run)
 	json_end_object(json);
 }
 
-struct pmukit_error *metrics_print_json(const struct print_job *job)
+struct pmukit_error *metrics_print_data(const struct metrics_job *job)
 {
-	struct json_writer json = { .out = stdout };
+	struct data_writer writer = { job->output, .has_counts = true };
+	struct json_writer *json = &writer.json;
 
-	json_begin_object(&json, NULL);
-	json_put_string(&json, "model", platform_name(job->evaluator->plan.platform));
-	json_begin_array(&json, "runs");
+	if (job->output->format == FORMAT_CSV)
+		return saved_for_each_view(job->file, job->evaluator,
+		                           job->totals_only ? VIEW_TOTALS : VIEW_BOTH, write_view,
+		                           &writer);
+	json->out = job->output->stream;
+	json_begin_object(json, NULL);
+	json_put_string(json, "model", platform_name(job->evaluator->plan.platform));
+	json_begin_array(json, "runs");
 	vector_for_each(run, &job->file->runs)
-		put_run(&json, run);
-	json_end_array(&json);
-	TRY(put_views(&json, job, VIEW_PARTS));
-	json_begin_object(&json, "totals");
-	TRY(put_views(&json, job, VIEW_TOTALS));
-	json_end_object(&json);
-	json_end_object(&json);
+		put_run(json, run);
+	json_end_array(json);
+	TRY(put_views(&writer, job, job->totals_only ? VIEW_TOTALS : VIEW_PARTS));
+	json_begin_object(json, "totals");
+	TRY(put_views(&writer, job, VIEW_TOTALS));
+	json_end_object(json);
+	notices_put(job->notices, json);
+	json_end_object(json);
 	return NULL;
 }

@@ -1,38 +1,19 @@
-/* A saved file's counts and metrics, on standard output. */
+/* A saved file's counts and metrics, and those of a job's ranks. */
 #pragma once
 
-#include "metrics/evaluator.h"
+#include "output/table.h"
+#include "saved/ranks.h"
 
-struct print_job {
+struct metrics_job {
 	const struct saved_file *file;
 	struct evaluator *evaluator;
 	bool totals_only;
-	const char *separator; /* For CSV. */
+	const struct output *output;
+	const struct notices *notices;
 };
 
-MUST_CHECK struct pmukit_error *metrics_print_text(const struct print_job *job);
-MUST_CHECK struct pmukit_error *metrics_print_csv(const struct print_job *job);
-MUST_CHECK struct pmukit_error *metrics_print_json(const struct print_job *job);
-
-/* One set of counts to show. */
-struct view {
-	const struct saved_run *run;
-	size_t run_number; /* From 1. */
-	const struct saved_part *part;
-	bool is_total;
-};
-
-enum view_set {
-	VIEW_PARTS,  /* The file's own rows, but for a summary that repeats them. */
-	VIEW_TOTALS, /* Those of every run. */
-	VIEW_BOTH,   /* Totals only where they say more than the parts. */
-};
-
-typedef struct pmukit_error *view_printer(void *context, const struct view *view,
-                                          const struct evaluator_lines *lines);
-
-/* `lines` is empty unless `with_metrics` is set. */
-MUST_CHECK struct pmukit_error *for_each_view(const struct print_job *job, enum view_set set,
-                                              bool with_metrics, view_printer *print,
-                                              void *context);
-const char *saved_status_name(const struct saved_count *count);
+MUST_CHECK struct pmukit_error *metrics_print_text(const struct metrics_job *job);
+/* CSV or JSON. */
+MUST_CHECK struct pmukit_error *metrics_print_data(const struct metrics_job *job);
+MUST_CHECK struct pmukit_error *ranks_print(const struct ranks *ranks, const struct output *output,
+                                            const struct notices *notices);

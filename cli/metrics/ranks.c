@@ -1,105 +1,120 @@
-#include "metrics/ranks.h"
+#include "metrics/print.h"
 
+#include "stats/imbalance.h"
 #include <math.h>
 #include <string.h>
 
-struct rank {
-	struct ranks *ranks;
-	const char *path;
+enum {
+	NAME_COLUMN = 1
 };
 
-void ranks_free(struct ranks *ranks)
+static const struct table_column columns[] = {
+	{ .name = "kind", .left_out = BIT(FORMAT_JSON) },
+	[NAME_COLUMN] = { .name = "name", .title = "", .width_limit = 48 },
+	{ .name = "unit", .title = "" },
+	{ .name = "status" },
+	{ .name = "max_file" },
+	{ .name = "file_count", .kind = COLUMN_INTEGER },
+	{ .name = "value", .title = "Total", .kind = COLUMN_REAL },
+	{ .name = "min", .title = "Min", .kind = COLUMN_REAL },
+	{ .name = "mean", .title = "Mean", .kind = COLUMN_REAL },
+	{ .name = "max", .title = "Max", .kind = COLUMN_REAL },
+	{ .name = "imbalance", .title = "Imbalance", .kind = COLUMN_REAL },
+	{ .name = "reason", .left_out = BIT(FORMAT_CSV) },
+	{ .title = "Max in", .width_limit = 40 },
+	{ .title = "" },
+};
+
+static void add_figure(struct table *table, double number)
 {
-	vector_free(&ranks->paths);
-	vector_free(&ranks->values);
-	intern_table_free(&ranks->keys);
-	arena_free(&ranks->arena);
+	table_add_real(table, number);
+	if (isfinite(number))
+		table_show(table, number == floor(number) || fabs(number) >= 1e4 ? "%.0f" : "%.4g",
+		           number);
 }
 
-/* By unit as well, so that milliseconds are never added to nanoseconds. */
-static struct pmukit_error *find_value(struct ranks *ranks, struct rank_value named,
-                                       struct rank_value **value)
+static void add_row(struct table *table, const struct ranks *ranks, const struct rank_value *value)
 {
-	AUTO_TEXT struct text key = { 0 };
-	uint32_t id;
+	bool is_whole = value->file_count == ranks->paths.count;
+	double mean = value->file_count ? value->sum / (double)value->file_count : NAN;
+	double imbalance =
+		value->file_count ? imbalance_of(value->minimum, mean, value->maximum) : NAN;
 
-	text_printf(&key, "%d%s%c%s", named.is_metric, named.name, 0, named.unit);
-	TRY(text_check(&key));
-	TRY(intern_add(&ranks->keys, key.data, key.length, &id));
-	named.name = ranks->keys.keys.items[id].bytes + 1;
-	named.unit = named.name + strlen(named.name) + 1;
-	while (id >= ranks->values.count)
-		TRY(vector_push(&ranks->values, named));
-	*value = &ranks->values.items[id];
+	table_add_static(table, value->is_metric ? "metric" : "count");
+	table_add_static(table, value->name);
+	table_add_static(table, value->unit);
+	table_add_static(table, !value->file_count ? "unavailable"
+	                        : !is_whole        ? "partial"
+	                        : value->is_scaled ? "scaled"
+	                                           : "measured");
+	table_add_static(table, value->file_of_maximum);
+	table_add_uint(table, value->file_count);
+	/* A count's sum or a metric's mean exists only if every file has its part of it. */
+	add_figure(table, !is_whole ? NAN : value->is_metric ? mean : value->sum);
+	if (value->is_metric)
+		table_show(table, "-");
+	add_figure(table, value->file_count ? value->minimum : NAN);
+	add_figure(table, mean);
+	add_figure(table, value->file_count ? value->maximum : NAN);
+	table_add_real(table, imbalance);
+	if (isfinite(imbalance))
+		table_show(table, "%.1f%%", 100 * imbalance);
+	table_add_static(table, value->reason);
+	table_add_static(table, value->file_of_maximum);
+	if (is_whole)
+		table_add_static(table, value->is_scaled ? "scaled" : "");
+	else
+		table_printf(table, "in %zu of the files%s%s", value->file_count,
+		             value->reason ? "; " : "", value->reason ?: "");
+}
+
+static void add_rows(struct table *table, const struct ranks *ranks, bool of_metrics)
+{
+	vector_for_each(value, &ranks->values)
+		if (value->is_metric == of_metrics)
+			add_row(table, ranks, value);
+}
+
+static struct pmukit_error *put_rows(struct json_writer *json, const struct ranks *ranks,
+                                     bool of_metrics)
+{
+	struct table_column renamed[ARRAY_SIZE(columns)];
+	AUTO_TABLE struct table table = TABLE(renamed);
+
+	memcpy(renamed, columns, sizeof(columns));
+	renamed[NAME_COLUMN].name = of_metrics ? "name" : "event";
+	add_rows(&table, ranks, of_metrics);
+	return table_put_rows(&table, json, of_metrics ? "metrics" : "counts");
+}
+
+static struct pmukit_error *print_json(const struct ranks *ranks, FILE *out,
+                                       const struct notices *notices)
+{
+	struct json_writer json = { .out = out };
+
+	json_begin_object(&json, NULL);
+	json_begin_array(&json, "files");
+	vector_for_each(path, &ranks->paths)
+		json_put_string(&json, NULL, *path);
+	json_end_array(&json);
+	TRY(put_rows(&json, ranks, false) ?: put_rows(&json, ranks, true));
+	notices_put(notices, &json);
+	json_end_object(&json);
 	return NULL;
 }
 
-/* `number` is NaN if there is a `reason`. */
-static struct pmukit_error *add_value(const struct rank *rank, struct rank_value named,
-                                      double number, const char *reason)
+struct pmukit_error *ranks_print(const struct ranks *ranks, const struct output *output,
+                                 const struct notices *notices)
 {
-	struct ranks *ranks = rank->ranks;
-	struct rank_value *value;
+	AUTO_TABLE struct table table = TABLE(columns);
 
-	TRY(find_value(ranks, named, &value));
-	if (value->last_file == ranks->paths.count)
-		return NULL;
-	value->last_file = ranks->paths.count;
-	if (isnan(number)) {
-		if (!value->reason)
-			TRY_ALLOC(value->reason = arena_printf(&ranks->arena, "%s: %s", rank->path,
-			                                       reason));
-		return NULL;
-	}
-	if (!value->file_count || number > value->maximum) {
-		value->maximum = number;
-		value->file_of_maximum = rank->path;
-	}
-	value->minimum = value->file_count++ ? MIN(value->minimum, number) : number;
-	value->sum += number;
-	value->is_scaled |= named.is_scaled;
-	return NULL;
-}
-
-static struct pmukit_error *add_view(void *context, const struct view *view,
-                                     const struct evaluator_lines *lines)
-{
-	const struct rank *rank = context;
-	AUTO_VECTOR struct saved_count_vector counts = { 0 };
-
-	TRY(saved_best_counts(view->part, &counts));
-	vector_for_each(best, &counts) {
-		const struct saved_count *count = *best;
-
-		TRY(add_value(
-			rank,
-			(struct rank_value){ .name = count->event,
-		                             .unit = count->unit,
-		                             .is_scaled = !count->status && count->coverage < 1 },
-			count->value, saved_status_name(count)));
-	}
-	if (!isnan(view->run->elapsed))
-		TRY(add_value(
-			rank,
-			(struct rank_value){ .name = "elapsed", .unit = "s", .is_metric = true },
-			view->run->elapsed, NULL));
-	vector_for_each(line, lines)
-		TRY(add_value(rank,
-		              (struct rank_value){ .name = line->line.metric->label,
-		                                   .unit = line->line.metric->unit,
-		                                   .is_metric = true,
-		                                   .is_scaled = line->line.is_scaled },
-		              line->line.result.value, line->line.result.reason));
-	return NULL;
-}
-
-struct pmukit_error *ranks_add(struct ranks *ranks, const char *path, const struct print_job *job)
-{
-	if (job->file->runs.count > 1 || job->file->runs.items->totals.count > 1)
-		return error_new(
-			PMUKIT_INVALID,
-			"%s holds several runs or cgroups, and files that are merged hold one each",
-			path);
-	TRY(vector_push(&ranks->paths, path));
-	return for_each_view(job, VIEW_TOTALS, true, add_view, &(struct rank){ ranks, path });
+	if (output->format == FORMAT_JSON)
+		return print_json(ranks, output->stream, notices);
+	if (output->format == FORMAT_TABLE)
+		fprintf(output->stream,
+		        "# %zu files. The imbalance is how far the maximum lies above the mean.\n",
+		        ranks->paths.count);
+	add_rows(&table, ranks, false);
+	add_rows(&table, ranks, true);
+	return table_write(&table, output);
 }

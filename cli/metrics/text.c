@@ -1,146 +1,104 @@
 #include "metrics/print.h"
 
 #include "output/escape.h"
-#include <inttypes.h>
+#include "output/flush.h"
+#include "stat/printer.h"
 #include <math.h>
-#include <string.h>
 
-#define UNIT_WIDTH 4
-#define NAME_WIDTH 32
-
-struct page {
-	const struct saved_file *file;
+struct text_page {
+	const struct metrics_job *job;
+	FILE *out;
 	size_t run_number;
-	struct intern_table reasons; /* Each is given once, at the end. */
+	struct notices *reasons; /* Each is given once, at the end. */
 };
 
-static void page_free(struct page *page)
-{
-	intern_table_free(&page->reasons);
-}
-
-static void print_run_heading(const struct page *page, const struct view *view)
+static void add_run_heading(const struct text_page *page, const struct saved_view *view,
+                            struct text *heading)
 {
 	const struct saved_run *run = view->run;
 
-	fputs("\nRun", stdout);
-	if (page->file->runs.count > 1)
-		printf(" %zu", view->run_number);
-	if (*run->title) {
-		fputs(" of '", stdout);
-		print_visible(stdout, run->title);
-		putchar('\'');
-	}
-	if (*run->source) {
-		fputs(" from ", stdout);
-		print_visible(stdout, run->source);
-	}
+	text_add(heading, "Run");
+	if (page->job->file->runs.count > 1)
+		text_printf(heading, " %zu", view->run_number);
+	if (*run->title)
+		text_printf(heading, " of '%s'", run->title);
+	if (*run->source)
+		text_printf(heading, " from %s", run->source);
 	if (run->repeats > 1)
-		printf(", mean of %u", run->repeats);
+		text_printf(heading, ", mean of %u", run->repeats);
 	if (isnan(run->elapsed))
-		puts(", with no elapsed time");
+		text_add(heading, ", with no elapsed time");
 	else
-		printf(", %.6g s\n", run->elapsed);
+		text_printf(heading, ", %.6g s", run->elapsed);
 }
 
-static struct pmukit_error *print_part_heading(const struct view *view)
+static void add_part_heading(const struct saved_view *view, struct text *heading)
 {
 	const struct saved_part *part = view->part;
-	AUTO_TEXT struct text heading = { 0 };
 
 	if (view->is_total && view->run->parts.count > view->run->totals.count)
-		text_add(&heading, "Total");
+		text_add(heading, "Total");
 	if (!isnan(part->time))
-		text_printf(&heading, "Until %.9g s", part->time);
-	if (*part->place) {
-		text_separate(&heading, ", ");
-		text_add(&heading, part->place);
-	}
-	if (*part->cgroup) {
-		text_separate(&heading, ", ");
-		text_printf(&heading, "cgroup %s", part->cgroup);
-	}
-	putchar('\n');
-	if (heading.length) {
-		putchar(' ');
-		print_visible(stdout, heading.data);
-		puts(":");
-	}
-	return text_check(&heading);
+		text_printf(heading, "Until %.9g s", part->time);
+	if (*part->place)
+		text_printf(heading, "%s%s", heading->length ? ", " : "", part->place);
+	if (*part->cgroup)
+		text_printf(heading, "%scgroup %s", heading->length ? ", " : "", part->cgroup);
 }
 
-static void print_count(const struct saved_count *count)
+static void print_line(FILE *out, const char *before, const char *text, const char *after)
 {
-	bool is_scaled = !count->status && count->coverage < 1;
-
-	if (count->status)
-		printf("%18s ",
-		       count->status == SAVED_NOT_COUNTED ? "<not counted>" : "<not supported>");
-	else if (count->value == floor(count->value) && count->value < 0x1p64)
-		printf("%18" PRIu64 " ", (uint64_t)count->value);
-	else
-		printf("%18.12g ", count->value);
-
-	int used = (int)print_visible(stdout, count->unit);
-
-	printf("%*s", MAX(UNIT_WIDTH - used, 0) + 1, "");
-	used = (int)print_visible(stdout, count->event);
-	if (is_scaled || !isnan(count->spread))
-		printf("%*s", MAX(NAME_WIDTH - used, 0), "");
-	if (!isnan(count->spread))
-		printf(" (+- %.2f%%)", 100 * count->spread);
-	if (is_scaled)
-		printf(" (scaled, coverage %.2f%%)", 100 * count->coverage);
-	putchar('\n');
+	fputs(before, out);
+	print_visible(out, text);
+	fputs(after, out);
 }
 
-static struct pmukit_error *note_reason(struct page *page, const struct metric_line *line)
+static struct pmukit_error *print_view(void *context, const struct saved_view *view)
 {
-	AUTO_TEXT struct text note = { 0 };
-	uint32_t id;
+	AUTO_TEXT struct text run = { 0 }, part = { 0 };
+	struct text_page *page = context;
+	FILE *out = page->out;
 
-	text_printf(&note, "%s: %s", line->metric->label, line->result.reason);
-	return text_check(&note) ?: intern_add(&page->reasons, note.data, note.length, &id);
-}
-
-static struct pmukit_error *print_view(void *context, const struct view *view,
-                                       const struct evaluator_lines *lines)
-{
-	struct page *page = context;
-
+	add_run_heading(page, view, &run);
+	add_part_heading(view, &part);
+	TRY(text_check(&run) ?: text_check(&part));
 	if (page->run_number != view->run_number)
-		print_run_heading(page, view);
+		print_line(out, "\n", run.data, "\n");
 	page->run_number = view->run_number;
-	TRY(print_part_heading(view));
-	vector_for_each(count, &view->part->counts)
-		print_count(count);
-	if (lines->count)
-		putchar('\n');
-	vector_for_each(line, lines) {
-		metric_line_print_text(stdout, &line->line);
-		putchar('\n');
-		if (line->line.result.status != METRIC_OK)
-			TRY(note_reason(page, &line->line));
+	print_line(out, part.length ? "\n " : "\n", text_string(&part), part.length ? ":\n" : "");
+	vector_for_each(count, &view->part->counts) {
+		struct pmukit_value value = saved_count_value(count);
+
+		text_print_value(out, &value, false);
+		if (!isnan(count->spread))
+			fprintf(out, " (+- %.2f%%)", 100 * count->spread);
+		putc('\n', out);
 	}
-	return NULL;
+	if (view->metrics.count)
+		putc('\n', out);
+	vector_for_each(line, &view->metrics) {
+		text_print_value(out, &line->value, true);
+		putc('\n', out);
+		if (line->value.reason)
+			TRY(notices_add(page->reasons, NOTICE_NOT_COUNTED, NULL, "%s: %s",
+			                line->value.name, line->value.reason));
+	}
+	return ferror(out) ? output_flush(out, "the output") : NULL;
 }
 
-struct pmukit_error *metrics_print_text(const struct print_job *job)
+struct pmukit_error *metrics_print_text(const struct metrics_job *job)
 {
-	AUTO(page_free) struct page page = { .file = job->file };
+	AUTO_NOTICES struct notices reasons = { 0 };
+	FILE *out = job->output->stream;
 
-	fputs("Metrics for ", stdout);
-	print_visible(stdout, platform_name(job->evaluator->plan.platform));
-	putchar('\n');
-	TRY(for_each_view(job, VIEW_BOTH, true, print_view, &page));
-	if (page.reasons.keys.count)
-		putchar('\n');
-	vector_for_each(reason, &page.reasons.keys) {
-		putchar(' ');
-		print_visible(stdout, reason->bytes);
-		putchar('\n');
-	}
+	print_line(out, "Metrics for ", platform_name(job->evaluator->plan.platform), "\n");
+	TRY(saved_for_each_view(job->file, job->evaluator,
+	                        job->totals_only ? VIEW_TOTALS : VIEW_BOTH, print_view,
+	                        &(struct text_page){ job, out, 0, &reasons }));
+	vector_for_each(reason, &reasons)
+		print_line(out, reason == reasons.items ? "\n " : " ", reason->line, "\n");
 	if (!job->evaluator->metrics.count)
-		puts("\n No metric has all its events in the file; -M NAME says what one lacks.");
+		fputs("\n No metric has all its events in the file; -M NAME says what one lacks.\n",
+		      out);
 	return NULL;
 }

@@ -3,34 +3,32 @@
 #include "command.h"
 #include "output/escape.h"
 #include "output/flush.h"
-#include "stat/output_file.h"
-#include <errno.h>
+#include "output/page.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
-/* A remark names this many events, and counts the rest. */
-#define MAX_NAMES_IN_REMARK 8
-
-void row_format_value(const struct count_row *row, int decimals, char value[VALUE_SIZE])
+const char *missing_value_words(const struct pmukit_value *value, bool is_metric)
 {
-	if (decimals < 0)
-		decimals = floor(row->scale) == row->scale ? 0 : 2;
-	if (!count_has_value(&row->count))
-		snprintf(value, VALUE_SIZE, "<not %s>",
-		         row->count.status == COUNT_UNAVAILABLE ? "supported" : "counted");
-	/* A double would lose the low bits. The total of several runs is not their mean, though. */
-	else if (row->scale == 1 && row->values.mean == (double)count_total(&row->count))
-		snprintf(value, VALUE_SIZE, "%" PRIu64 "%s%.*d", count_total(&row->count),
-		         decimals ? "." : "", decimals, 0);
-	else
-		snprintf(value, VALUE_SIZE, "%.*f", decimals, row->values.mean * row->scale);
+	return is_metric                             ? "<no value>"
+	       : value->status == PMUKIT_UNAVAILABLE ? "<not supported>"
+	                                             : "<not counted>";
 }
 
-uint64_t row_running_time(const struct count_row *row, const struct results *results)
+void row_format_value(const struct count_row *row, int decimals, char text[VALUE_SIZE])
 {
-	return row->count.running / results->elapsed.count;
+	const struct pmukit_value *value = &row->value;
+
+	if (decimals < 0)
+		decimals = floor(value->scale) == value->scale ? 0 : 2;
+	if (!value_exists(value))
+		snprintf(text, VALUE_SIZE, "%s", missing_value_words(value, false));
+	/* A double would lose the low bits. The total of several runs is not their mean, though. */
+	else if (value->value == (double)value->count)
+		snprintf(text, VALUE_SIZE, "%" PRIu64 "%s%.*d", value->count, decimals ? "." : "",
+		         decimals, 0);
+	else
+		snprintf(text, VALUE_SIZE, "%.*f", decimals, value->value);
 }
 
 bool row_shows_cpu_count(const struct count_row *row)
@@ -45,15 +43,49 @@ const char *aggregation_name(enum aggregation aggregation)
 	return names[aggregation];
 }
 
-struct pmukit_error *printer_open(struct printer *printer, const struct stat_settings *settings)
+struct pmukit_error *printer_open(struct printer *printer)
 {
-	printer->settings = settings;
-	printer->shows_cgroups = settings->cgroups.count;
+	const struct stat_settings *settings = printer->settings;
+
 	printer->start_time = time(NULL);
-	if (settings->output_path)
-		return output_file_open(settings->output_path, settings->append, &printer->out);
-	return output_file_share(settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO,
-	                         &printer->out);
+	printer->output.format = settings->format;
+	printer->output.separator = settings->output.separator;
+	TRY(settings->output.path
+	            ? output_open(&printer->output, settings->output.path,
+	                          settings->append ? OUTPUT_APPEND : OUTPUT_LIVE)
+	            : output_share(&printer->output,
+	                           settings->log_fd >= 0 ? settings->log_fd : STDERR_FILENO));
+	printer->out = printer->output.stream;
+	return NULL;
+}
+
+/* A page's data is a heading, and then the rows of -j. */
+static struct pmukit_error *start_page(struct printer *printer)
+{
+	const struct stat_settings *settings = printer->settings;
+	const struct target_options *target = &settings->measure.target;
+	const char *list = target->pids ?: target->tids ?: target->cpus;
+	AUTO_TEXT struct text subject = { 0 };
+
+	if (list)
+		text_printf(&subject, "%s %s",
+		            target->pids   ? "process"
+		            : target->tids ? "thread"
+		                           : "CPU",
+		            list);
+	else
+		text_add(&subject,
+		         target->all_cpus ? "all CPUs" : basename(settings->job.command[0]));
+	TRY(text_check(&subject));
+	TRY(page_open(printer->output.stream, &web_stat_script, &printer->out));
+
+	struct json_writer json = { .out = printer->out, .one_line = true };
+
+	json_begin_object(&json, NULL);
+	json_put_string(&json, "subject", text_string(&subject));
+	json_put_int(&json, "interval_ms", settings->job.interval_ms);
+	json_end_object(&json);
+	return NULL;
 }
 
 struct pmukit_error *printer_begin(struct printer *printer)
@@ -64,149 +96,79 @@ struct pmukit_error *printer_begin(struct printer *printer)
 	if (printer->has_begun)
 		return NULL;
 	printer->has_begun = true;
-	if (settings->html)
-		return html_start(printer);
-	if (settings->output_path && !settings->json)
+	if (settings->format == FORMAT_HTML)
+		return start_page(printer);
+	if (settings->output.path && settings->format != FORMAT_JSON)
 		fprintf(printer->out, "# started on %s\n", ctime_r(&printer->start_time, date));
 	return NULL;
 }
 
-static const char *output_name(const struct printer *printer)
-{
-	return printer->settings->output_path ?: "the counts";
-}
-
 struct pmukit_error *printer_flush(const struct printer *printer)
 {
-	return output_flush(printer->out, output_name(printer));
+	const char *name = printer->settings->output.path ?: "the counts";
+
+	return output_flush(printer->out, name) ?: output_flush(printer->output.stream, name);
+}
+
+static void end_page(struct printer *printer)
+{
+	if (printer->out != printer->output.stream)
+		page_close(&printer->out);
+	printer->out = NULL;
 }
 
 struct pmukit_error *printer_close(struct printer *printer)
 {
-	/* A page gets its end here, and a network file system may only now report a failure. */
-	if (fclose(TAKE(printer->out)) != 0)
-		return error_system(errno, "cannot write %s", output_name(printer));
-	return NULL;
+	end_page(printer);
+	return output_close(&printer->output);
 }
 
 void printer_free(struct printer *printer)
 {
-	if (printer->out)
-		fclose(printer->out);
-	intern_table_free(&printer->remarks_made);
+	end_page(printer);
+	output_free(&printer->output);
+	intern_table_free(&printer->remarks);
+	notices_free(&printer->notices);
 }
 
-static const char *row_remark(const struct count_row *row, const struct stat_settings *settings)
+static struct pmukit_error *print_new_notices(struct printer *printer,
+                                              const struct results *results, FILE *out,
+                                              const char *prefix, const char *ending)
 {
-	/* An idle thread or interval is no news. */
-	if (!row->metric && row->count.status == COUNT_NEVER_RAN && !row->count.enabled &&
-	    (settings->interval_ms || settings->aggregation))
-		return NULL;
-	return row->reason ? row->reason : row->note;
-}
+	size_t known = printer->notices.count;
 
-static struct pmukit_error *name_events_with(const struct printer *printer,
-                                             const struct results *results, const char *remark,
-                                             struct text *names)
-{
-	AUTO(intern_table_free) struct intern_table seen = { 0 };
-	uint32_t id;
-
-	vector_for_each(row, &results->rows) {
-		const char *own = row_remark(row, printer->settings);
-		size_t known = seen.keys.count;
-
-		if (!own || strcmp(own, remark) != 0)
-			continue;
-		TRY(intern_add(&seen, row->name, strlen(row->name), &id));
-		if (id == known && known < MAX_NAMES_IN_REMARK) {
-			text_separate(names, ", ");
-			text_add(names, row->name);
-		}
-	}
-	if (seen.keys.count > MAX_NAMES_IN_REMARK)
-		text_printf(names, " and %zu more", seen.keys.count - MAX_NAMES_IN_REMARK);
-	return NULL;
-}
-
-static struct pmukit_error *is_new_remark(struct printer *printer, const char *remark, bool *is_new)
-{
-	size_t known = printer->remarks_made.keys.count;
-	uint32_t id;
-
-	TRY(intern_add(&printer->remarks_made, remark, strlen(remark), &id));
-	*is_new = id == known;
-	return NULL;
-}
-
-static struct pmukit_error *remark_on_passes(struct printer *printer, const struct results *results,
-                                             FILE *out, const char *prefix)
-{
-	bool is_new = false;
-
-	if (results->pass_count > 1)
-		TRY(is_new_remark(printer, "--rerun", &is_new));
-	if (is_new)
-		fprintf(out,
-		        "%sthe counts come from %zu different runs of the command, and the times "
-		        "from the first\n",
-		        prefix, results->pass_count);
-	return NULL;
-}
-
-/* One line for each distinct reason or note, naming the events that share it. */
-static struct pmukit_error *print_remarks(struct printer *printer, const struct results *results,
-                                          FILE *out, const char *prefix)
-{
-	TRY(remark_on_passes(printer, results, out, prefix));
-	vector_for_each(row, &results->rows) {
-		const char *remark = row_remark(row, printer->settings);
-		AUTO_TEXT struct text line = { 0 };
-		bool is_new = false;
-
-		if (remark)
-			TRY(is_new_remark(printer, remark, &is_new));
-		if (!is_new)
-			continue;
-		TRY(name_events_with(printer, results, remark, &line));
-		text_printf(&line, ": %s", remark);
-		TRY(text_check(&line));
+	TRY(results_add_notices(results, &printer->remarks, &printer->notices));
+	for (size_t i = known; i < printer->notices.count; i++) {
 		fputs(prefix, out);
-		print_visible(out, line.data);
-		putc('\n', out);
+		print_visible(out, printer->notices.items[i].line);
+		fputs(i + 1 < printer->notices.count ? "\n" : ending, out);
 	}
 	return NULL;
 }
 
 static struct pmukit_error *print_text(struct printer *printer, const struct results *results)
 {
-	size_t remarks = printer->remarks_made.keys.count;
-
 	text_print_heading(printer, results);
 	vector_for_each(row, &results->rows)
 		text_print_row(printer, results, row);
-	if (printer->settings->interval_ms)
-		return print_remarks(printer, results, printer->out, "# ");
+	if (printer->settings->job.interval_ms)
+		return print_new_notices(printer, results, printer->out, "# ", "\n");
 	text_print_times(printer, results);
-	TRY(print_remarks(printer, results, printer->out, " "));
-	if (printer->remarks_made.keys.count > remarks)
-		putc('\n', printer->out);
-	return NULL;
+	return print_new_notices(printer, results, printer->out, " ", "\n\n");
 }
 
 static struct pmukit_error *print_csv(struct printer *printer, const struct results *results)
 {
 	const struct stat_settings *settings = printer->settings;
-	bool on_stderr = !settings->output_path &&
+	bool on_stderr = !settings->output.path &&
 	                 (settings->log_fd < 0 || settings->log_fd == STDERR_FILENO);
 
 	vector_for_each(row, &results->rows)
 		TRY(csv_print_row(printer, results, row));
-	/* CSV has no field for a reason, and a stray line among the rows would break its readers.
-	 */
+	/* CSV has no field for a reason, and a stray line would break the rows' readers. */
 	if (on_stderr && !settings->verbosity)
 		return NULL;
-	return print_remarks(printer, results, stderr, "pmukit: ");
+	return print_new_notices(printer, results, stderr, "pmukit: ", "\n");
 }
 
 static int compare_by_event(const void *first, const void *second)
@@ -218,47 +180,26 @@ static int compare_by_event(const void *first, const void *second)
 		return a->metric ? 1 : -1;
 	if (a->metric && a->unit_index != b->unit_index)
 		return COMPARE(a->unit_index, b->unit_index);
-	return a->event_index != b->event_index ? COMPARE(a->event_index, b->event_index)
-	                                        : COMPARE(a->unit_index, b->unit_index);
+	return COMPARE(a->event_index, b->event_index) ?: COMPARE(a->unit_index, b->unit_index);
 }
 
-struct pmukit_error *printer_print(struct printer *printer, const struct selection *selection,
-                                   struct results *results)
+struct pmukit_error *printer_print(void *context, struct results *results)
 {
+	struct printer *printer = context;
 	const struct stat_settings *settings = printer->settings;
+	enum aggregation aggregation = settings->measure.aggregation;
 
 	TRY(printer_begin(printer));
-	results_derive(results);
-	TRY(results_evaluate(results, selection, settings));
-	if (settings->aggregation == AGGREGATE_CPU || settings->aggregation == AGGREGATE_THREAD)
+	TRY(results_finish(results, printer->measurement));
+	if (aggregation == AGGREGATE_CPU || aggregation == AGGREGATE_THREAD)
 		vector_sort(&results->rows, compare_by_event);
-	if (settings->json || settings->html) {
+	if (settings->format == FORMAT_TABLE)
+		TRY(print_text(printer, results));
+	else if (settings->format == FORMAT_CSV)
+		TRY(print_csv(printer, results));
+	else
 		vector_for_each(row, &results->rows)
 			TRY(json_print_row(printer, results, row));
-	} else {
-		TRY(settings->separator ? print_csv(printer, results)
-		                        : print_text(printer, results));
-	}
 	printer->print_count++;
 	return printer_flush(printer);
-}
-
-void print_counter_details(const struct counter_set *set)
-{
-	vector_for_each(counter, &set->counters) {
-		const struct perf_event_attr *attr = &counter->attr;
-
-		vector_for_each(slot, &counter->slots)
-			if (slot->fd >= 0)
-				print_notice("%s: type %u, config %#" PRIx64 ", config1 %#" PRIx64
-				             ", pid %d, cpu %d%s: value %" PRIu64
-				             ", enabled %" PRIu64 ", running %" PRIu64,
-				             counter->event->name, attr->type,
-				             (uint64_t)attr->config, (uint64_t)attr->config1,
-				             slot->place.is_cgroup ? -1 : slot->place.pid,
-				             slot->place.cpu,
-				             counter->follows ? ", in a group" : "",
-				             slot->latest.value, slot->latest.enabled,
-				             slot->latest.running);
-	}
 }

@@ -1,42 +1,42 @@
-/* Results out, as text, CSV or JSON lines. */
+/* Results out, in perf's layouts: text, -x and -j. */
 #pragma once
 
-#include "base/intern.h"
-#include "stat/results.h"
-#include <stdio.h>
+#include "output/table.h"
+#include "stat/settings.h"
+#include <time.h>
 
 /* Zero-initialise it. */
 struct printer {
-	FILE *out;
+	struct output output;
+	FILE *out; /* The output's stream, or the data of a page on it. */
 	const struct stat_settings *settings;
-	bool shows_cgroups;
+	const struct measurement *measurement;
 	time_t start_time;
 	bool has_begun;
 	size_t print_count;
-	struct intern_table remarks_made; /* Each is made once, however many intervals follow. */
+	struct intern_table remarks; /* Each is made once, however many intervals follow. */
+	struct notices notices;
 };
 
 /* Writes nothing yet, so a run that gives no results leaves an earlier file as it was. */
-MUST_CHECK struct pmukit_error *printer_open(struct printer *printer,
-                                             const struct stat_settings *settings);
+MUST_CHECK struct pmukit_error *printer_open(struct printer *printer);
 /* Writes what goes before the first results, unless that has been done. */
 MUST_CHECK struct pmukit_error *printer_begin(struct printer *printer);
+/* Finishes the results, may reorder their rows, prints and flushes. */
+MUST_CHECK struct pmukit_error *printer_print(void *printer, struct results *results);
+/* Reads the inbox, and prints nothing if it is empty. */
+MUST_CHECK struct pmukit_error *regions_print(struct printer *printer, struct region_inbox *inbox);
 MUST_CHECK struct pmukit_error *printer_flush(const struct printer *printer);
 MUST_CHECK struct pmukit_error *printer_close(struct printer *printer);
 void printer_free(struct printer *printer);
-/* Adds derived values and metrics, may reorder the rows, prints and flushes. */
-MUST_CHECK struct pmukit_error *
-printer_print(struct printer *printer, const struct selection *selection, struct results *results);
-/* For -v: each attr as opened, and its raw readings. */
-void print_counter_details(const struct counter_set *set);
 
-/* The formats, and what they share. */
-/* Turns `out` into the data of a page, which takes the rows of JSON. */
-MUST_CHECK struct pmukit_error *html_start(struct printer *printer);
+/* The layouts, and what they share. */
 void text_print_heading(const struct printer *printer, const struct results *results);
 void text_print_row(const struct printer *printer, const struct results *results,
                     const struct count_row *row);
 void text_print_times(const struct printer *printer, const struct results *results);
+/* Number, unit, name (indented by its level in a tree) and marks, with no line end. */
+void text_print_value(FILE *out, const struct pmukit_value *value, bool is_metric);
 MUST_CHECK struct pmukit_error *csv_print_row(const struct printer *printer,
                                               const struct results *results,
                                               const struct count_row *row);
@@ -46,10 +46,10 @@ MUST_CHECK struct pmukit_error *json_print_row(const struct printer *printer,
 
 #define VALUE_SIZE 64
 
-/* The value in its unit, or perf's words for a missing one. -1 decimals means the usual number. */
-void row_format_value(const struct count_row *row, int decimals, char value[VALUE_SIZE]);
-/* Nanoseconds for which it ran, in the mean run. */
-uint64_t row_running_time(const struct count_row *row, const struct results *results);
+/* perf's words for a missing value. */
+const char *missing_value_words(const struct pmukit_value *value, bool is_metric);
+/* The value in its unit, or those words. -1 decimals means the usual number. */
+void row_format_value(const struct count_row *row, int decimals, char text[VALUE_SIZE]);
 bool row_shows_cpu_count(const struct count_row *row);
 /* "cpu", "core" and so on. */
 const char *aggregation_name(enum aggregation aggregation);

@@ -1,203 +1,156 @@
-/* Receiving regions. Any program can write here, so nothing in it is trusted. */
-#include "stat/regions.h"
+/* Regions out. No row starts with a value, so readers of perf's formats take none for a count. */
+#include "stat/printer.h"
 
-#include "base/scan.h"
-#include <errno.h>
-#include <limits.h>
+#include "command.h"
+#include "output/escape.h"
+#include <inttypes.h>
 #include <math.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
-#define MAX_REPORT_BYTES ((size_t)64 << 20)
+#define NAME_WIDTH 32
+#define ONLY_CSV BIT(FORMAT_JSON)
+#define ONLY_JSON BIT(FORMAT_CSV)
 
-struct fields {
-	const char *next, *end;
+static const struct table_column columns[] = {
+	{ .name = "row", .left_out = ONLY_CSV },
+	{ .name = "region", .left_out = ONLY_JSON },
+	{ .name = "pid", .kind = COLUMN_INTEGER },
+	{ .name = "region", .left_out = ONLY_CSV },
+	{ .name = "calls", .kind = COLUMN_INTEGER },
+	{ .name = "kind", .left_out = ONLY_CSV },
+	{ .name = "name", .left_out = ONLY_CSV },
+	{ .name = "event", .left_out = ONLY_JSON, .is_optional = true },
+	{ .name = "metric", .left_out = ONLY_JSON, .is_optional = true },
+	{ .name = "value", .kind = COLUMN_REAL },
+	{ .name = "unit" },
+	{ .name = "pcnt-running", .kind = COLUMN_PERCENT, .csv_decimals = 2 },
+	{ .name = "status" },
+	{ .name = "reason", .left_out = ONLY_JSON, .is_optional = true },
 };
 
-static struct pmukit_error *export_list(const char *variable, const struct string_vector *lists)
+/* Such a value is printed from the integer, since a double would lose the low bits. */
+static bool is_plain_count(const struct region_row *row)
 {
-	AUTO_TEXT struct text joined = { 0 };
+	return !row->is_metric && !row->value.reason &&
+	       row->value.value == (double)row->value.count;
+}
 
-	vector_for_each(list, lists) {
-		text_separate(&joined, ",");
-		text_add(&joined, *list);
+static void fill_row(struct table *table, size_t index)
+{
+	const struct region_row *row = (const struct region_row *)table->context + index;
+	const struct pmukit_value *value = &row->value;
+
+	table_add_static(table, "region");
+	table_add_static(table, row->path);
+	table_add_int(table, row->pid);
+	table_add_static(table, row->path);
+	table_add_uint(table, row->calls);
+	table_add_static(table, row->is_metric ? "metric" : "event");
+	table_add_static(table, value->name);
+	table_add_static(table, row->is_metric ? NULL : value->name);
+	table_add_static(table, row->is_metric ? value->name : NULL);
+	if (is_plain_count(row))
+		table_add_uint(table, value->count);
+	else
+		table_add_real(table, value->reason ? NAN : value->value);
+	table_add_static(table, value->unit);
+	table_add_real(table, round(10000 * value->coverage) / 100);
+	table_add_static(table, pmukit_status_name(value->status));
+	table_add_static(table, value->reason);
+}
+
+static void print_text_row(FILE *out, const struct region_row *row)
+{
+	const struct pmukit_value *value = &row->value;
+
+	if (row->opens_region) {
+		fputs("\n   region ", out);
+		print_visible(out, row->path);
+		fprintf(out, ", %" PRIu64 " call%s\n", row->calls, row->calls == 1 ? "" : "s");
 	}
-	TRY(text_check(&joined));
-	if (joined.length ? setenv(variable, joined.data, 1) : unsetenv(variable))
-		return error_no_memory();
+	fputs("     ", out);
+
+	int used = (int)print_visible(out, value->name);
+
+	fprintf(out, "%*s ", MAX(NAME_WIDTH - used, 0), "");
+	if (is_plain_count(row))
+		fprintf(out, "%18" PRIu64, value->count);
+	else if (value->reason)
+		fprintf(out, "%18s", missing_value_words(value, row->is_metric));
+	else
+		fprintf(out, "%18.6g", value->value);
+	fputs(*value->unit ? " " : "", out);
+	print_visible(out, value->unit);
+	if (!value->reason && value->coverage < 1)
+		fprintf(out, "  (%s, coverage %.2f%%)", pmukit_status_name(value->status),
+		        100 * value->coverage);
+	putc('\n', out);
+}
+
+static struct pmukit_error *print_text(FILE *out, const struct stat_settings *settings,
+                                       const struct region_inbox *inbox)
+{
+	AUTO_NOTICES struct notices reasons = { 0 };
+
+	vector_for_each(row, &inbox->rows) {
+		if (row->opens_report)
+			fprintf(out, " Regions of process %d%s:\n", row->pid,
+			        settings->repeats != 1 || settings->measure.rerun
+			                ? ", in the last run"
+			                : "");
+		print_text_row(out, row);
+		if (row == vector_last(&inbox->rows) || row[1].opens_report)
+			putc('\n', out);
+		if (row->value.reason)
+			TRY(notices_add(&reasons, NOTICE_NOT_COUNTED, NULL, " %s in regions: %s",
+			                row->value.name, row->value.reason));
+	}
+	vector_for_each(reason, &reasons) {
+		print_visible(out, reason->line);
+		fputs(reason == vector_last(&reasons) ? "\n\n" : "\n", out);
+	}
 	return NULL;
 }
 
-struct pmukit_error *region_inbox_open(struct region_inbox *inbox,
-                                       const struct stat_settings *settings)
+static struct pmukit_error *print_json(FILE *out, struct table *table,
+                                       const struct notices *notices)
 {
-	char path[64];
+	struct json_writer json = { .out = out, .one_line = true };
 
-	inbox->fd = memfd_create(REGION_REPORT_NAME, MFD_CLOEXEC);
-	/* Before Linux 3.17, where no program can count regions. */
-	if (inbox->fd < 0 && errno == ENOSYS)
-		return NULL;
-	if (inbox->fd < 0)
-		return error_system(errno, "cannot make a file for the command's regions");
-	snprintf(path, sizeof(path), "/proc/%d/fd/%d", getpid(), inbox->fd);
-	if (setenv(REGION_REPORT_VARIABLE, path, 1))
-		return error_no_memory();
-	TRY(export_list(REGION_EVENTS_VARIABLE, &settings->events));
-	return export_list(REGION_METRICS_VARIABLE, &settings->metrics);
-}
-
-static void forget(struct region_inbox *inbox)
-{
-	free(inbox->contents);
-	vector_free(&inbox->rows);
-	vector_free(&inbox->started);
-	vector_free(&inbox->finished);
-	*inbox = (struct region_inbox){ .fd = inbox->fd };
-}
-
-void region_inbox_free(struct region_inbox *inbox)
-{
-	forget(inbox);
-	close_at(&inbox->fd);
-}
-
-struct pmukit_error *region_inbox_clear(struct region_inbox *inbox)
-{
-	if (inbox->fd >= 0 && ftruncate(inbox->fd, 0) < 0)
-		return error_system(errno, "cannot clear the last run's regions");
+	for (size_t i = 0; i < table->row_count; i++) {
+		json_begin_object(&json, NULL);
+		TRY(table_put_row(table, i, &json));
+		json_end_object(&json);
+	}
+	vector_for_each(notice, notices) {
+		json_begin_object(&json, NULL);
+		json_put_null(&json, "region");
+		json_put_string(&json, "reason", notice->line);
+		json_end_object(&json);
+	}
 	return NULL;
 }
 
-static bool take_string(struct fields *fields, const char **string)
+struct pmukit_error *regions_print(struct printer *printer, struct region_inbox *inbox)
 {
-	const char *end = memchr(fields->next, 0, (size_t)(fields->end - fields->next));
+	enum output_format format = printer->settings->format;
+	AUTO_TABLE struct table table = TABLE(columns);
 
-	if (!end)
-		return false;
-	*string = fields->next;
-	fields->next = end + 1;
-	return true;
-}
-
-static bool take_word(struct fields *fields, const char *word)
-{
-	struct fields rest = *fields;
-	const char *string;
-
-	if (!take_string(&rest, &string) || strcmp(string, word) != 0)
-		return false;
-	*fields = rest;
-	return true;
-}
-
-static bool take_number(struct fields *fields, uint64_t *number)
-{
-	const char *string;
-
-	return take_string(fields, &string) && parse_u64(string, number);
-}
-
-static bool take_double(struct fields *fields, double *number)
-{
-	uint64_t bits;
-
-	if (!take_number(fields, &bits))
-		return false;
-	memcpy(number, &bits, sizeof(bits));
-	return true;
-}
-
-static bool take_value(struct fields *fields, struct pmukit_region_value *value)
-{
-	uint64_t status;
-
-	if (!take_string(fields, &value->name) || !take_string(fields, &value->unit) ||
-	    !take_number(fields, &status) || !take_number(fields, &value->count) ||
-	    !take_double(fields, &value->value) || !take_double(fields, &value->coverage) ||
-	    !take_string(fields, &value->reason) || status < PMUKIT_REGION_MEASURED ||
-	    status > PMUKIT_REGION_ZERO_DENOMINATOR)
-		return false;
-	value->status = (enum pmukit_region_status)status;
-	if (status <= PMUKIT_REGION_SCALED)
-		value->reason = NULL;
-	return value->coverage >= 0 && value->coverage <= 1 &&
-	       (value->reason || isfinite(value->value));
-}
-
-static struct pmukit_error *take_totals(struct region_inbox *inbox, struct fields *fields, int pid,
-                                        bool *is_whole)
-{
-	struct region_row row = { .pid = pid, .opens_report = true };
-
-	while (take_word(fields, "region")) {
-		if (!take_string(fields, &row.path) || strlen(row.path) > MAX_REGION_PATH ||
-		    !take_number(fields, &row.calls))
-			return NULL;
-		row.opens_region = true;
-		while ((row.is_metric = take_word(fields, "metric")) ||
-		       take_word(fields, "event")) {
-			if (!take_value(fields, &row.value))
-				return NULL;
-			TRY(vector_push(&inbox->rows, row));
-			row.opens_report = row.opens_region = false;
-		}
-	}
-	*is_whole = take_word(fields, "end");
-	return *is_whole ? vector_push(&inbox->finished, pid) : NULL;
-}
-
-static struct pmukit_error *take_message(struct region_inbox *inbox, struct fields *fields,
-                                         bool *is_whole)
-{
-	uint64_t pid;
-
-	*is_whole = false;
-	if (!take_word(fields, REGION_REPORT_FORMAT))
+	TRY(region_inbox_read(inbox));
+	if (!inbox->contents)
 		return NULL;
-
-	bool is_start = take_word(fields, "started");
-
-	if ((!is_start && !take_word(fields, "totals")) || !take_number(fields, &pid) ||
-	    pid > INT_MAX)
-		return NULL;
-	if (!is_start)
-		return take_totals(inbox, fields, (int)pid, is_whole);
-	*is_whole = true;
-	return vector_push(&inbox->started, (int)pid);
-}
-
-struct pmukit_error *region_inbox_read(struct region_inbox *inbox)
-{
-	struct stat file;
-
-	forget(inbox);
-	if (inbox->fd < 0 || fstat(inbox->fd, &file) < 0 || !file.st_size)
-		return NULL;
-
-	size_t size = MIN((size_t)file.st_size, MAX_REPORT_BYTES);
-
-	TRY_ALLOC(inbox->contents = malloc(size));
-
-	ssize_t length = pread(inbox->fd, inbox->contents, size, 0);
-
-	if (length < 0)
-		return error_system(errno, "cannot read the command's regions");
-
-	struct fields fields = { inbox->contents, inbox->contents + length };
-	bool is_whole = true;
-
-	while (is_whole && fields.next < fields.end) {
-		size_t row_count = inbox->rows.count;
-
-		TRY(take_message(inbox, &fields, &is_whole));
-		if (!is_whole)
-			inbox->rows.count = row_count;
-	}
-	if (size < (size_t)file.st_size)
-		inbox->fault = "some regions are not shown: the reports pass the limit of 64 MiB";
-	else if (!is_whole)
-		inbox->fault = "some regions are not shown: a report is damaged, or comes from a "
-			       "newer libpmukit";
+	table.fill = fill_row;
+	table.context = inbox->rows.items;
+	table.row_count = inbox->rows.count;
+	table.no_header = true;
+	TRY(printer_begin(printer));
+	if (format == FORMAT_JSON)
+		return print_json(printer->out, &table, &inbox->notices) ?: printer_flush(printer);
+	if (format == FORMAT_CSV)
+		TRY(table_write(&table, &printer->output));
+	else /* Totals have no place on a chart over time. */
+		TRY(print_text(format == FORMAT_HTML ? stderr : printer->out, printer->settings,
+		               inbox));
+	TRY(printer_flush(printer));
+	notices_print(&inbox->notices, stderr);
 	return NULL;
 }

@@ -3,8 +3,10 @@
 
 #include "base/scan.h"
 #include "output/escape.h"
+#include <math.h>
 #include <string.h>
 
+#define UNIT_WIDTH 4
 #define NAME_WIDTH 32
 #define CGROUP_WIDTH 16
 #define DERIVED_WIDTH 35
@@ -35,9 +37,34 @@ static void print_column(struct line *line, const char *string, int width)
 	line->owed = MAX(width - used, 0) + 1;
 }
 
+void text_print_value(FILE *out, const struct pmukit_value *value, bool is_metric)
+{
+	int indent = value->level ? 2 * ((int)value->level - 1) : 0;
+	struct line line = { out, 0 };
+	double number = value->value;
+
+	if (!value_exists(value))
+		fprintf(out, "%18s ", missing_value_words(value, is_metric));
+	else if (!is_metric)
+		fprintf(out, number == floor(number) ? "%18.0f " : "%18.12g ", number);
+	else if (number != 0 && fabs(number) < 0.1 && strcmp(value->unit, "%") != 0)
+		fprintf(out, "%18.3g ", number);
+	else
+		fprintf(out, "%18.2f ", number);
+	print_column(&line, value->unit, UNIT_WIDTH);
+	line.owed += indent;
+	print_column(&line, value->name, NAME_WIDTH - indent);
+	if (value->threshold == PMUKIT_THRESHOLD_OVER) {
+		fputs("<== over threshold", continue_line(&line));
+		line.owed = 1;
+	}
+	if (value->status == PMUKIT_SCALED)
+		fprintf(continue_line(&line), "(scaled, coverage %.2f%%)", 100 * value->coverage);
+}
+
 static void print_subject(FILE *out, const struct stat_settings *settings)
 {
-	const struct target_options *target = &settings->target;
+	const struct target_options *target = &settings->measure.target;
 	const char *list = target->pids ? target->pids : target->tids ? target->tids : target->cpus;
 
 	if (list) {
@@ -49,8 +76,8 @@ static void print_subject(FILE *out, const struct stat_settings *settings)
 	} else if (target->all_cpus) {
 		fputs("'system wide", out);
 	} else {
-		for (char **word = settings->command; *word; word++) {
-			putc(word == settings->command ? '\'' : ' ', out);
+		for (char **word = settings->job.command; *word; word++) {
+			putc(word == settings->job.command ? '\'' : ' ', out);
 			print_visible(out, *word);
 		}
 	}
@@ -59,10 +86,10 @@ static void print_subject(FILE *out, const struct stat_settings *settings)
 
 void text_print_heading(const struct printer *printer, const struct results *results)
 {
-	enum aggregation aggregation = printer->settings->aggregation;
+	enum aggregation aggregation = printer->settings->measure.aggregation;
 	FILE *out = printer->out;
 
-	if (!printer->settings->interval_ms) {
+	if (!printer->settings->job.interval_ms) {
 		fputs("\n Performance counter stats for ", out);
 		print_subject(out, printer->settings);
 		if (results->elapsed.count > 1)
@@ -81,15 +108,15 @@ void text_print_heading(const struct printer *printer, const struct results *res
 
 static void print_derived(struct line *line, const struct count_row *row)
 {
-	const char *unit = row->derived_unit;
+	const char *unit = row->ratio.unit;
 	int used = 0;
 
 	if (unit && skip_prefix(unit, "of all"))
-		used = fprintf(continue_line(line), "# %7.2f%% %s", row->derived, unit);
+		used = fprintf(continue_line(line), "# %7.2f%% %s", row->ratio.value, unit);
 	else if (unit && !strcmp(unit, "insn per cycle"))
-		used = fprintf(continue_line(line), "# %7.2f  %s", row->derived, unit);
+		used = fprintf(continue_line(line), "# %7.2f  %s", row->ratio.value, unit);
 	else if (unit)
-		used = fprintf(continue_line(line), "# %8.3f %s", row->derived, unit);
+		used = fprintf(continue_line(line), "# %8.3f %s", row->ratio.value, unit);
 	line->owed += MAX(DERIVED_WIDTH - used, 0);
 }
 
@@ -100,9 +127,9 @@ void text_print_row(const struct printer *printer, const struct results *results
 	char value[VALUE_SIZE];
 
 	if (row->metric && row > results->rows.items && !row[-1].metric &&
-	    !printer->settings->interval_ms && !row->aggregation)
+	    !printer->settings->job.interval_ms && !row->aggregation)
 		putc('\n', line.out);
-	if (printer->settings->interval_ms)
+	if (printer->settings->job.interval_ms)
 		fprintf(line.out, "%16.9f ", (double)results->timestamp / 1e9);
 	if (row->aggregation == AGGREGATE_CPU)
 		fprintf(line.out, "CPU%-5s ", row->unit_label);
@@ -111,15 +138,15 @@ void text_print_row(const struct printer *printer, const struct results *results
 	if (row_shows_cpu_count(row))
 		fprintf(continue_line(&line), "%4zu ", row->cpu_count);
 	if (row->metric) {
-		metric_line_print_text(continue_line(&line), row->metric);
+		text_print_value(continue_line(&line), &row->value, true);
 		putc('\n', line.out);
 		return;
 	}
 	row_format_value(row, -1, value);
 	fprintf(continue_line(&line), "%18s ", value);
-	print_column(&line, row->scale_unit, 4);
-	print_column(&line, row->name, NAME_WIDTH);
-	if (printer->shows_cgroups)
+	print_column(&line, row->value.unit, UNIT_WIDTH);
+	print_column(&line, row->value.name, NAME_WIDTH);
+	if (printer->settings->cgroups.count)
 		print_column(&line, row->cgroup ? row->cgroup : "", CGROUP_WIDTH);
 	print_derived(&line, row);
 	if (row->values.count > 1 && count_has_value(&row->count))
@@ -145,8 +172,8 @@ void text_print_times(const struct printer *printer, const struct results *resul
 		        series_error(elapsed) / 1e9, series_error_percent(elapsed));
 	else
 		fputs(" seconds time elapsed\n\n", out);
-	if (results->has_usage && !printer->settings->target.all_cpus &&
-	    !printer->settings->target.cpus)
+	if (results->has_usage && !printer->settings->measure.target.all_cpus &&
+	    !printer->settings->measure.target.cpus)
 		fprintf(out, "%18.9f seconds user\n%18.9f seconds sys\n%18.0f KiB peak memory\n\n",
 		        results->user_time.mean / 1e9, results->system_time.mean / 1e9,
 		        results->peak_kibibytes.mean);

@@ -9,5 +9,6 @@
 #include <pmukit/machine.h>
 #include <pmukit/plan.h>
 #include <pmukit/regions.h>
+#include <pmukit/value.h>
 
 #endif

@@ -24,6 +24,12 @@ struct pmukit_regions_totals;
 
 enum pmukit_regions_flag {
 	PMUKIT_REGIONS_FORCE_READ = 1, /* Use read() even where the counter instruction works. */
+	/*
+	 * A region counts the whole process, with the threads and processes that it starts later,
+	 * and not only the calling thread. It is for one thread that hands work to others: regions
+	 * that two threads have open at once would each count the work of both.
+	 */
+	PMUKIT_REGIONS_ALL_THREADS = 4,
 };
 
 /*

@@ -1,8 +1,8 @@
 #include <pmukit/regions.h>
 
 #include "api/handles.h"
-#include "count/region_report.h"
-#include "count/region_totals.h"
+#include "regions/report.h"
+#include "regions/totals.h"
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -85,7 +85,7 @@ static struct pmukit_error *make_plan(struct region_plan *plan,
 	const char *events = unless_empty(options->events),
 		   *metrics = unless_empty(options->metrics);
 
-	if (options->flags & ~(uint64_t)PMUKIT_REGIONS_FORCE_READ)
+	if (options->flags & ~(uint64_t)(PMUKIT_REGIONS_FORCE_READ | PMUKIT_REGIONS_ALL_THREADS))
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "the options use a flag that libpmukit " PMUKIT_VERSION
 		                 " does not have");
@@ -94,7 +94,7 @@ static struct pmukit_error *make_plan(struct region_plan *plan,
 		metrics = unless_empty(secure_getenv(REGION_METRICS_VARIABLE));
 	}
 	return region_plan_make(plan, events || metrics ? events : DEFAULT_EVENTS, metrics,
-	                        options->flags & PMUKIT_REGIONS_FORCE_READ);
+	                        options->flags);
 }
 
 struct pmukit_error *pmukit_regions_open(const struct pmukit_regions_options *options,

@@ -1,17 +1,21 @@
-#include "count/counters.h"
+#include "count/counters_internal.h"
 
 #include "count/open.h"
 #include <errno.h>
+#include <sys/mman.h>
 
 struct opener {
 	struct counter_set *set;
 	const struct target *target;
 	struct counter_options options;
+	bool is_group; /* Of several events. */
 };
 
 static void close_slots(struct counter *counter)
 {
 	vector_for_each(slot, &counter->slots) {
+		if (slot->page)
+			munmap(TAKE(slot->page), (size_t)getpagesize());
 		close_at(&slot->fd);
 		slot->fd = -1;
 	}
@@ -22,6 +26,9 @@ void counter_set_close(struct counter_set *set)
 	/* Members first: closing a leader makes the kernel regroup them. */
 	for (size_t i = set->counters.count; i-- > 0;)
 		close_slots(&set->counters.items[i]);
+	vector_for_each(clock, &set->clocks)
+		close_slots(clock);
+	vector_free(&set->groups);
 }
 
 void counter_set_free(struct counter_set *set)
@@ -29,7 +36,11 @@ void counter_set_free(struct counter_set *set)
 	counter_set_close(set);
 	vector_for_each(counter, &set->counters)
 		vector_free(&counter->slots);
+	vector_for_each(clock, &set->clocks)
+		vector_free(&clock->slots);
 	vector_free(&set->counters);
+	vector_free(&set->clocks);
+	vector_free(&set->core_types);
 	arena_free(&set->arena);
 }
 
@@ -41,13 +52,14 @@ static struct pmukit_error *set_obstacle(struct counter_set *set, struct counter
 	return NULL;
 }
 
-static struct pmukit_error *count_core_types(struct counter_set *set, struct platform *platform)
+static struct pmukit_error *list_core_types(struct counter_set *set, struct platform *platform)
 {
 	const struct source_vector *sources;
 
 	TRY(platform_sources(platform, &sources));
 	vector_for_each(source, sources)
-		set->core_type_count += source->pmu->is_core && !source->pmu->is_modelled;
+		if (source->pmu->is_core && !source->pmu->is_modelled)
+			TRY(vector_push(&set->core_types, (struct core_kind){ .source = source }));
 	return NULL;
 }
 
@@ -64,9 +76,10 @@ static struct pmukit_error *add_counter(struct counter_set *set, const struct ta
 	struct counter *counter = vector_last(&set->counters);
 
 	if (event->source && event->source->pmu->is_core) {
-		if (!set->core_type_count)
-			TRY(count_core_types(set, platform));
-		counter->on_one_core_type = set->core_type_count > 1;
+		if (!set->core_types.count)
+			TRY(list_core_types(set, platform));
+		counter->on_one_core_type =
+			set->core_types.count > 1 && !event->source->pmu->is_modelled;
 	}
 	TRY(target_places(target, event, &places));
 	vector_for_each(place, &places)
@@ -82,32 +95,43 @@ static struct pmukit_error *add_counter(struct counter_set *set, const struct ta
 	return set_obstacle(set, counter, &reason);
 }
 
+/* Arm's driver grants user access only to events that set its rdpmc field. */
+static uint64_t user_access_bits(const struct event *event)
+{
+	const struct pmu_format *format =
+		event_is_on_core(event) ? pmu_find_format(event->source->pmu, "rdpmc") : NULL;
+
+	return format && format->word == 1 ? format->mask : 0;
+}
+
 static struct perf_event_attr counting_attr(const struct opener *opener,
                                             const struct counter *counter)
 {
 	struct perf_event_attr attr = counter->event->attr;
-	bool on_task = counter->slots.items[0].place.cpu < 0;
+	bool on_task = counter_follows_tasks(counter);
 
 	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	if (opener->is_group && opener->options.reads_groups)
+		attr.read_format |= PERF_FORMAT_GROUP;
+	if (opener->options.maps_pages)
+		attr.config1 |= user_access_bits(counter->event);
 	attr.sample_period = 0;
 	attr.freq = 0;
 	attr.inherit = on_task && opener->options.inherit;
-	attr.disabled = !counter->follows;
-	attr.enable_on_exec = !counter->follows && on_task && opener->options.enable_on_exec &&
+	attr.disabled = !counter->leader;
+	attr.enable_on_exec = !counter->leader && on_task && opener->options.enable_on_exec &&
 	                      opener->target->kind == TARGET_WORKLOAD;
-	if (counter->follows)
+	if (counter->leader)
 		attr.pinned = attr.exclusive = 0;
 	return attr;
 }
 
 /* Returns 0 or an errno. A sum that lacks one CPU would be wrong, so one refusal closes all. */
-static int open_slots(const struct opener *opener, struct counter *counter,
-                      const struct counter *leader, struct counter_place *refused)
+static int open_attr(struct counter *counter, struct counter_place *refused)
 {
+	const struct counter *leader = counter->leader;
 	int result = ESRCH;
 
-	counter->follows = leader != NULL;
-	counter->attr = counting_attr(opener, counter);
 	for (size_t i = 0; i < counter->slots.count; i++) {
 		struct counter_slot *slot = &counter->slots.items[i];
 		int group_fd = leader ? leader->slots.items[i].fd : -1;
@@ -125,6 +149,14 @@ static int open_slots(const struct opener *opener, struct counter *counter,
 		}
 	}
 	return result;
+}
+
+static int open_slots(const struct opener *opener, struct counter *counter,
+                      const struct counter *leader, struct counter_place *refused)
+{
+	counter->leader = leader;
+	counter->attr = counting_attr(opener, counter);
+	return open_attr(counter, refused);
 }
 
 static struct pmukit_error *open_counter(const struct opener *opener, struct counter *counter,
@@ -166,18 +198,22 @@ static bool same_places(const struct counter *a, const struct counter *b)
 	return true;
 }
 
-static bool is_openable(const struct counter *counter)
-{
-	return counter->slots.count && !counter->obstacle;
-}
-
+/* An event that opens only behind its leader, as Intel's topdown events do, stays there. */
 static struct pmukit_error *open_apart(const struct opener *opener, struct counter *first,
                                        const struct counter *end)
 {
-	for (struct counter *counter = first; counter < end; counter++) {
+	struct counter_place place;
+
+	for (struct counter *counter = first; counter < end; counter++)
 		close_slots(counter);
-		if (is_openable(counter))
-			TRY(open_counter(opener, counter, NULL));
+	for (struct counter *counter = first; counter < end; counter++) {
+		if (!counter_is_openable(counter) || !open_slots(opener, counter, NULL, &place))
+			continue;
+
+		bool may_follow = counter > first && counter_is_openable(first) &&
+		                  same_places(counter, first);
+
+		TRY(open_counter(opener, counter, may_follow ? first : NULL));
 	}
 	return NULL;
 }
@@ -198,7 +234,7 @@ static struct pmukit_error *open_group(const struct opener *opener, struct count
 		bool joins = counter->on_one_core_type == hybrid &&
 		             (!leader || same_places(counter, leader));
 
-		if (!is_openable(counter))
+		if (!counter_is_openable(counter))
 			continue;
 		TRY(open_counter(opener, counter, joins ? leader : NULL));
 		if (counter->misfit && weak)
@@ -220,26 +256,67 @@ struct pmukit_error *counter_set_prepare(struct counter_set *set, const struct e
 	return NULL;
 }
 
-void counter_set_deny(struct counter_set *set, const char *reason)
-{
-	vector_for_each(counter, &set->counters) {
-		if (is_openable(counter)) {
-			counter->obstacle = reason;
-			counter->refusal = EPERM;
-		}
-	}
-}
-
 struct pmukit_error *counter_set_open(struct counter_set *set, const struct target *target,
                                       struct counter_options options)
 {
-	const struct opener opener = { set, target, options };
+	struct opener opener = { set, target, options, false };
+	struct counter_place place;
 
+	vector_for_each(type, &set->core_types)
+		if (options.maps_pages)
+			TRY(pmu_load(type->source->pmu));
 	for (size_t first = 0, end; first < set->counters.count; first = end) {
 		for (end = first + 1; end < set->counters.count; end++)
 			if (set->counters.items[end].event->leader != first)
 				break;
+		opener.is_group = end > first + 1;
 		TRY(open_group(&opener, set->counters.items + first, set->counters.items + end));
 	}
-	return NULL;
+	opener.is_group = false;
+	if (options.has_clocks)
+		TRY(counter_set_add_clocks(set));
+	vector_for_each(clock, &set->clocks)
+		if (!clock->slots.count || open_slots(&opener, clock, NULL, &place))
+			clock->obstacle = "";
+	return counter_set_list_groups(set, options.maps_pages);
+}
+
+static void open_copy(struct counter *counter)
+{
+	struct counter_place place;
+	int number = open_attr(counter, &place);
+
+	if (!number)
+		return;
+	counter->refusal = number;
+	if (counter->leader && counter->leader->obstacle)
+		counter->obstacle = counter->leader->obstacle;
+	else if (number == EMFILE || number == ENFILE)
+		counter->obstacle = "a thread ran out of file descriptors; count fewer events, or "
+		                    "raise ulimit -n";
+	else
+		counter->obstacle = "the kernel refused it for a thread, after accepting it for "
+				    "another; see pmukit doctor";
+}
+
+struct pmukit_error *counter_set_open_like(struct counter_set *set, const struct counter_set *model,
+                                           const struct place_vector *places, bool maps_pages)
+{
+	TRY(vector_reserve(&set->counters, model->counters.count));
+	vector_for_each(original, &model->counters) {
+		TRY(vector_push(&set->counters,
+		                (struct counter){ original->event, .attr = original->attr }));
+
+		struct counter *counter = vector_last(&set->counters);
+
+		if (original->leader)
+			counter->leader = counter - (original - original->leader);
+		if (!counter_is_openable(original))
+			continue;
+		vector_for_each(place, places)
+			TRY(vector_push(&counter->slots,
+			                (struct counter_slot){ *place, .fd = -1 }));
+		open_copy(counter);
+	}
+	return counter_set_list_groups(set, maps_pages);
 }

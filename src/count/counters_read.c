@@ -1,169 +1,189 @@
-#include "count/counters.h"
+#include "count/counters_internal.h"
 
+#include "count/counter_page.h"
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+
+/* Before Linux 6.2, software and hardware events keep their times apart, and those drift. */
+#define CLOCK_TOLERANCE 200
 
 static const char lost_its_pin[] =
 	"it is pinned, and no counter was free for it; drop :D, or pin fewer events";
 
-static struct pmukit_error *switch_counter(const struct counter *counter, bool enabled)
+static bool has_group_format(const struct counter *counter)
 {
-	unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
+	return counter->attr.read_format & PERF_FORMAT_GROUP;
+}
 
-	if (counter->follows)
+/* Past the limit on locked memory there is no page, and read() serves. */
+static bool map_page(const struct counter *counter, struct counter_slot *slot)
+{
+	if (!counter_instruction_is_known || !event_is_on_core(counter->event))
+		return false;
+
+	void *page = mmap(NULL, (size_t)getpagesize(), PROT_READ, MAP_SHARED, slot->fd, 0);
+
+	slot->page = page == MAP_FAILED ? NULL : page;
+	return slot->page;
+}
+
+static struct pmukit_error *list_reads(struct counter_set *set, struct counter *leader,
+                                       bool maps_pages)
+{
+	const struct counter *end = leader + 1;
+
+	if (leader->leader && has_group_format(leader))
 		return NULL;
-	vector_for_each(slot, &counter->slots)
-		if (slot->fd >= 0 && ioctl(slot->fd, request, 0) < 0)
-			return error_system(errno, "cannot %s %s", enabled ? "start" : "stop",
-			                    counter->event->name);
+	while (has_group_format(leader) && end < set->counters.items + set->counters.count &&
+	       end->event->leader == leader->event->leader)
+		end++;
+	for (size_t i = 0; i < leader->slots.count; i++) {
+		struct counter_group group = { .leader = leader, .is_mapped = maps_pages };
+
+		if (leader->slots.items[i].fd < 0)
+			continue;
+		TRY_ALLOC(group.slots = ARENA_NEW(&set->arena, struct counter_slot *,
+		                                  (size_t)(end - leader)));
+		for (struct counter *member = leader; member < end; member++) {
+			if (member != leader &&
+			    (member->leader != leader || member->slots.items[i].fd < 0))
+				continue;
+			group.slots[group.count++] = &member->slots.items[i];
+			group.is_mapped =
+				group.is_mapped && map_page(member, &member->slots.items[i]);
+		}
+		TRY(vector_push(&set->groups, group));
+	}
 	return NULL;
 }
 
-struct pmukit_error *counter_set_start(const struct counter_set *set)
+struct pmukit_error *counter_set_list_groups(struct counter_set *set, bool maps_pages)
 {
-	vector_for_each(counter, &set->counters)
-		if (!counter->attr.enable_on_exec)
-			TRY(switch_counter(counter, true));
+	TRY_ALLOC(set->buffer =
+	                  ARENA_NEW(&set->arena, uint64_t, GROUP_VALUES + set->counters.count));
+	vector_for_each(clock, &set->clocks)
+		TRY(list_reads(set, clock, false));
+	set->clock_groups = set->groups.count;
+	for (int on_core = 0; on_core <= 1; on_core++)
+		vector_for_each(counter, &set->counters)
+			if (event_is_on_core(counter->event) == on_core)
+				TRY(list_reads(set, counter, maps_pages));
 	return NULL;
 }
 
-/* Enabling clears the kernel's error, and the times do not show the stretch that was missed. */
-static void check_pin(struct counter *counter)
+/* The members' times stopped with the leader's, so a part would pass for the whole. */
+static void lose_pin(struct counter_set *set, const struct counter *leader)
 {
-	struct reading unused;
-
-	vector_for_each(slot, &counter->slots)
-		if (slot->fd >= 0 && read(slot->fd, &unused, sizeof(unused)) == 0)
+	vector_for_each(counter, &set->counters) {
+		if (counter == leader || (counter->leader == leader && !counter->obstacle)) {
 			counter->obstacle = lost_its_pin;
-}
-
-struct pmukit_error *counter_set_enable(struct counter_set *set, bool enabled)
-{
-	vector_for_each(counter, &set->counters) {
-		if (enabled && counter->attr.pinned)
-			check_pin(counter);
-		TRY(switch_counter(counter, enabled));
-	}
-	return NULL;
-}
-
-static struct pmukit_error *read_slot(struct counter *counter, struct counter_slot *slot)
-{
-	struct reading now, before = slot->latest;
-
-	slot->count =
-		(struct count){ .status = counter->obstacle ? COUNT_UNAVAILABLE : COUNT_NEVER_RAN };
-	if (slot->fd < 0 || counter->obstacle)
-		return NULL;
-
-	ssize_t length = read(slot->fd, &now, sizeof(now));
-
-	if (length && length != sizeof(now))
-		return error_system(length < 0 ? errno : EIO, "cannot read %s",
-		                    counter->event->name);
-	/* End of file is how the kernel reports a pinned event that it could not schedule. */
-	if (!length) {
-		counter->obstacle = lost_its_pin;
-		slot->count.status = COUNT_UNAVAILABLE;
-		return NULL;
-	}
-	slot->latest = now;
-	if (!counter->event->snapshot) {
-		slot->count = count_from_reading(reading_since(now, before));
-		return NULL;
-	}
-	/* A level is neither a difference nor something to extrapolate. */
-	now = reading_since(now, reading_after_reset(before));
-	if (now.running)
-		slot->count =
-			(struct count){ COUNT_MEASURED, now.value, now.enabled, now.running, 0 };
-	return NULL;
-}
-
-static const struct counter *find_twin(const struct counter_set *set, const struct counter *own,
-                                       const struct event_source *source)
-{
-	if (own->event->source == source)
-		return own;
-	vector_for_each(counter, &set->counters)
-		if (counter->event->selector == own->event->selector &&
-		    counter->event->source == source && !counter->obstacle)
-			return counter;
-	return NULL;
-}
-
-/*
- * The time for which the selector ran in one slot; 0 unless every kind of core has a counter for
- * it. An event that is in several groups has several, and only one of each kind may be added.
- */
-static uint64_t running_on_all_core_types(const struct counter_set *set, const struct counter *own,
-                                          size_t slot)
-{
-	uint64_t running = 0;
-	size_t found = 0;
-
-	vector_for_each(counter, &set->counters) {
-		if (counter->event->selector == own->event->selector && counter->on_one_core_type &&
-		    counter == find_twin(set, own, counter->event->source)) {
-			running += counter->slots.items[slot].count.running;
-			found++;
+			counter->lost_pin = true;
 		}
 	}
-	return found == set->core_type_count ? running : 0;
 }
 
-static void rescale_hybrid(const struct counter_set *set, struct counter *counter, size_t slot,
-                           uint64_t raw_value)
+struct pmukit_error *counter_group_fetch(struct counter_set *set, const struct counter_group *group,
+                                         bool uses_pages, bool *directly)
 {
-	struct count *count = &counter->slots.items[slot].count;
+	struct counter_slot *const *slots = group->slots;
+	size_t done = 0;
 
-	/* This thread was elsewhere, which says nothing about the other threads' counts. */
-	count->unobserved = 0;
-	if (count->status != COUNT_SCALED)
-		return;
+	if (uses_pages && group->is_mapped) {
+		while (done < group->count &&
+		       counter_page_read(slots[done]->page, &slots[done]->latest))
+			done++;
+		if (done == group->count)
+			return NULL;
+	}
+	*directly = false;
 
-	uint64_t running = running_on_all_core_types(set, counter, slot);
+	bool is_group = has_group_format(group->leader);
+	uint64_t *words = set->buffer;
+	size_t size =
+		is_group ? (GROUP_VALUES + group->count) * sizeof(*words) : sizeof(struct reading);
+	ssize_t length = read(slots[0]->fd, is_group ? (void *)words : &slots[0]->latest, size);
 
-	counter->left_unscaled |= !running;
-	if (running && running < count->enabled) {
-		count->value = scale_by_ratio(raw_value, count->enabled, running);
-	} else {
-		count->value = raw_value;
-		count->status = COUNT_MEASURED;
+	if (length == (ssize_t)size) {
+		for (size_t i = 0; is_group && i < group->count; i++)
+			slots[i]->latest =
+				(struct reading){ words[GROUP_VALUES + i], words[GROUP_ENABLED],
+				                  words[GROUP_RUNNING] };
+		return NULL;
+	}
+	if (length)
+		return error_system(length < 0 ? errno : EIO, "cannot read %s",
+		                    group->leader->event->name);
+	/* End of file is how the kernel reports a pinned event that it could not schedule. */
+	lose_pin(set, group->leader);
+	return NULL;
+}
+
+/* A pinned event's times stop when it loses its counter, as if counting had been off. */
+static void restore_lost_time(struct counter *counter)
+{
+	for (size_t i = 0; i < counter->slots.count; i++) {
+		uint64_t *enabled = &counter->slots.items[i].latest.enabled;
+		uint64_t due = counter->clock->slots.items[i].latest.enabled;
+
+		counter->lost_pin |= due - due / CLOCK_TOLERANCE > *enabled;
+		if (counter->lost_pin)
+			*enabled = MAX(*enabled, due);
 	}
 }
 
-static bool follows_hybrid_task(const struct counter *counter, const struct counter_slot *slot)
+struct pmukit_error *counter_set_fetch(struct counter_set *set, bool uses_pages)
 {
-	return counter->on_one_core_type && slot->place.cpu < 0;
+	bool directly;
+
+	vector_for_each(group, &set->groups)
+		TRY(counter_group_fetch(set, group, uses_pages, &directly));
+	if (set->clocks.count)
+		vector_for_each(counter, &set->counters)
+			if (counter->clock)
+				restore_lost_time(counter);
+	return NULL;
 }
 
 struct pmukit_error *counter_set_read(struct counter_set *set)
 {
-	AUTO_VECTOR VECTOR(uint64_t) hybrid_values = { 0 };
-	size_t next = 0, stopped_group = SIZE_MAX;
-
-	vector_for_each(counter, &set->counters) {
-		/* Their times stopped with the leader's, so a part would pass for the whole. */
-		if (counter->follows && !counter->obstacle &&
-		    counter->event->leader == stopped_group)
-			counter->obstacle = lost_its_pin;
-		vector_for_each(slot, &counter->slots) {
-			uint64_t before = slot->latest.value;
-
-			TRY(read_slot(counter, slot));
-			if (follows_hybrid_task(counter, slot))
-				TRY(vector_push(&hybrid_values, slot->latest.value - before));
-		}
-		if (counter->obstacle == lost_its_pin)
-			stopped_group = counter->event->leader;
-	}
-	vector_for_each(counter, &set->counters)
-		vector_for_each(slot, &counter->slots)
-			if (next < hybrid_values.count && follows_hybrid_task(counter, slot))
-				rescale_hybrid(set, counter, slot - counter->slots.items,
-				               hybrid_values.items[next++]);
+	TRY(counter_set_fetch(set, false));
+	counter_set_scale(set);
+	counter_set_reset(set);
 	return NULL;
+}
+
+/* Clocks start last and stop first, so that they never seem to have run longer. */
+static struct pmukit_error *switch_groups(struct counter_set *set, bool enabled, bool awaits_exec)
+{
+	for (size_t i = 0; i < set->groups.count; i++) {
+		const struct counter_group *group =
+			&set->groups.items[(i + (enabled ? set->clock_groups : 0)) %
+		                           set->groups.count];
+		const struct counter *leader = group->leader;
+		bool directly;
+
+		if (leader->leader || (awaits_exec && leader->attr.enable_on_exec))
+			continue;
+		/* Enabling clears the kernel's error, and the times do not show what was missed. */
+		if (enabled && !awaits_exec && leader->attr.pinned)
+			TRY(counter_group_fetch(set, group, false, &directly));
+		if (ioctl(group->slots[0]->fd,
+		          enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+			return error_system(errno, "cannot %s %s", enabled ? "start" : "stop",
+			                    leader->event->name);
+	}
+	return NULL;
+}
+
+struct pmukit_error *counter_set_start(struct counter_set *set)
+{
+	return switch_groups(set, true, true);
+}
+
+struct pmukit_error *counter_set_enable(struct counter_set *set, bool enabled)
+{
+	return switch_groups(set, enabled, false);
 }
 
 const char *counter_explain(const struct counter *counter, const struct count *count)
@@ -172,10 +192,8 @@ const char *counter_explain(const struct counter *counter, const struct count *c
 		return NULL;
 	if (counter->obstacle)
 		return counter->obstacle;
-	/* When a task ends, the kernel forgets that the event was in error. */
-	if (counter->attr.pinned && !count->enabled)
-		return "never ran: the target was not on a CPU, or no counter was free to pin it "
-		       "to";
+	if (counter->lost_pin)
+		return lost_its_pin;
 	if (!count->enabled)
 		return "never ran: the target was not on a CPU while counting was on";
 	if (counter->on_one_core_type)

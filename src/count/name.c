@@ -4,12 +4,23 @@
 #include "count/open.h"
 #include <string.h>
 
-/* As perf spells it: cycles:u, cycles:pu, cpu/event=1/u, syscalls:sys_enter_read:u. */
-static const char *user_only_suffix(const struct event *event)
+static void add_name(const struct counter *counter, const char *base, struct text *name)
 {
-	if (event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT)
-		return ":u";
-	return strpbrk(event->name, ":/") ? "u" : ":u";
+	const struct event *event = counter->event;
+	bool needs_colon = event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT ||
+	                   !strpbrk(base, ":/");
+
+	text_add(name, base);
+	/* As perf spells it: cycles:u, cycles:pu, cpu/event=1/u, syscalls:sys_enter_read:u. */
+	if (fell_back_to_user(event, &counter->attr))
+		text_add(name, needs_colon ? ":u" : "u");
+}
+
+void counter_add_typed_name(const struct counter *counter, struct text *name)
+{
+	const struct event *event = counter->event;
+
+	add_name(counter, event->has_own_name ? event->name : event->typed, name);
 }
 
 void counter_add_name(const struct counter *counter, bool merge, struct text *name)
@@ -19,16 +30,14 @@ void counter_add_name(const struct counter *counter, bool merge, struct text *na
 	bool kept_apart = counter->on_one_core_type ||
 	                  (!merge && event->source && !event->source->pmu->is_core);
 
-	text_add(name, event->name);
-	if (fell_back_to_user(event, &counter->attr))
-		text_add(name, user_only_suffix(event));
+	add_name(counter, event->name, name);
 	if (kept_apart && !(after_pmu && *after_pmu == '/'))
 		text_printf(name, " [%s]", event->pmu_name);
 }
 
-bool event_is_clock(const struct event *event)
+const char *reason_without_name(const char *reason, const struct event *event)
 {
-	return event->kind != EVENT_TOOL && event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_TASK_CLOCK ||
-	        event->attr.config == PERF_COUNT_SW_CPU_CLOCK);
+	const char *rest = skip_prefix(reason, event->name);
+
+	return rest ? skip_prefix(rest, ": ") ?: reason : reason;
 }

@@ -5,5 +5,7 @@
 
 /* Marks a fallback to user code and a kind of core; and an uncore instance, unless `merge`. */
 void counter_add_name(const struct counter *counter, bool merge, struct text *name);
-/* task-clock or cpu-clock, which count nanoseconds. */
-bool event_is_clock(const struct event *event);
+/* For the sum of all the events that one name stands for. */
+void counter_add_typed_name(const struct counter *counter, struct text *name);
+/* For a reason that will follow the event's name anyway. */
+const char *reason_without_name(const char *reason, const struct event *event);

@@ -22,23 +22,61 @@ struct count {
 	uint64_t unobserved; /* The part of `enabled` from counters that never ran. */
 };
 
-struct reading reading_since(struct reading now, struct reading before);
-/* What to measure from after a reset, which clears the count but not the times. */
-struct reading reading_after_reset(struct reading before);
 /* The count from a mapped counter page's offset and a hardware register `width` bits wide. */
 uint64_t counter_page_value(int64_t offset, uint64_t hardware_register, unsigned width);
 
 /* value * numerator / denominator, rounded. It saturates instead of overflowing. */
-uint64_t scale_by_ratio(uint64_t value, uint64_t numerator, uint64_t denominator);
+uint64_t scale_by_ratio(uint64_t value, long double numerator, long double denominator);
 
-struct count count_from_reading(struct reading reading);
-/* Adds another CPU, thread or PMU instance. A sum with an unavailable part is unavailable. */
-void count_add(struct count *sum, const struct count *part);
-/* The sum's value, extrapolated over the parts that never ran. */
-uint64_t count_total(const struct count *count);
 /* The share of the time for which it ran, from 0 to 1. */
 double count_coverage(const struct count *count);
-const char *count_status_name(enum count_status status);
+
+/* The rest is inline because a program's own reads go through it. */
+static inline struct reading reading_since(struct reading now, struct reading before)
+{
+	/* A time from the page and one from read() are rounded apart, so time can seem to go back.
+	 */
+	return (struct reading){ now.value - before.value,
+		                 MAX(now.enabled, before.enabled) - before.enabled,
+		                 MAX(now.running, before.running) - before.running };
+}
+
+static inline struct count count_from_reading(struct reading reading)
+{
+	struct count count = { COUNT_MEASURED, reading.value, reading.enabled, reading.running, 0 };
+
+	/* The kernel's clock for a cgroup can stand still while the event counts. */
+	if (!reading.running && (reading.enabled || !reading.value)) {
+		count.status = COUNT_NEVER_RAN;
+		count.value = 0;
+		count.unobserved = reading.enabled;
+	} else if (reading.running < reading.enabled) {
+		count.status = COUNT_SCALED;
+		count.value = scale_by_ratio(reading.value, reading.enabled, reading.running);
+	}
+	return count;
+}
+
+/* Adds another CPU, thread or PMU instance. A sum with an unavailable part is unavailable. */
+static inline void count_add(struct count *sum, const struct count *part)
+{
+	if (__builtin_add_overflow(sum->value, part->value, &sum->value))
+		sum->value = UINT64_MAX;
+	sum->enabled += part->enabled;
+	sum->running += part->running;
+	sum->unobserved += part->unobserved;
+	sum->status = MAX(sum->status, part->status);
+	if (sum->status == COUNT_MEASURED && sum->unobserved)
+		sum->status = COUNT_SCALED;
+}
+
+/* The sum's value, extrapolated over the parts that never ran. */
+static inline uint64_t count_total(const struct count *count)
+{
+	if (!count->unobserved || count->unobserved >= count->enabled)
+		return count->value;
+	return scale_by_ratio(count->value, count->enabled, count->enabled - count->unobserved);
+}
 
 static inline bool count_has_value(const struct count *count)
 {

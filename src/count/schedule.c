@@ -184,14 +184,14 @@ static struct pmukit_error *group_by_plan(struct scheduler *scheduler, const str
 	return NULL;
 }
 
-/* Appends copies of the group's first `count` events. */
-static struct pmukit_error *copy_group(const struct scheduler *scheduler, const struct group *group,
-                                       size_t count, struct event_list *to)
+/* Appends copies of a group's events. */
+static struct pmukit_error *copy_group(const struct scheduler *scheduler,
+                                       const struct index_vector *group, struct event_list *to)
 {
 	size_t leader = to->events.count;
 
-	for (size_t i = 0; i < count; i++) {
-		struct event event = scheduler->list->events.items[group->events.items[i]];
+	vector_for_each(index, group) {
+		struct event event = scheduler->list->events.items[*index];
 
 		event.leader = leader;
 		/* The kernel can refuse on the target what it took in the probe. */
@@ -206,12 +206,12 @@ static struct pmukit_error *copy_group(const struct scheduler *scheduler, const 
 	return NULL;
 }
 
-static struct pmukit_error *probe(const struct scheduler *scheduler, const struct group *group,
-                                  size_t count, enum group_probe *outcome)
+static struct pmukit_error *probe(const struct scheduler *scheduler,
+                                  const struct index_vector *group, enum group_probe *outcome)
 {
 	AUTO(event_list_free) struct event_list events = { 0 };
 
-	TRY(copy_group(scheduler, group, count, &events));
+	TRY(copy_group(scheduler, group, &events));
 	return group_probe_run(&events, scheduler->platform, outcome);
 }
 
@@ -220,32 +220,66 @@ static bool has_failed(enum group_probe outcome)
 	return outcome == GROUP_PROBE_REFUSED || outcome == GROUP_PROBE_NEVER_RAN;
 }
 
-/* Keeps the longest front part that works; the rest becomes a new group, to be tried in turn. */
+/*
+ * Keeps the events that work with the leader, and those that open only behind it, as Intel's
+ * topdown events do. The rest become a new group, to be tried in turn.
+ */
 static struct pmukit_error *split_group(struct scheduler *scheduler, size_t index,
                                         enum group_probe failure)
 {
-	enum group_probe outcome;
-	size_t kept = 1;
+	struct index_vector *kept = &scheduler->groups.items[index].events;
+	AUTO_VECTOR struct index_vector moved = { 0 };
+	size_t count = kept->count;
 
-	TRY(start_group(scheduler));
+	kept->count = 1;
+	for (size_t i = 1; i < count; i++) {
+		size_t event = kept->items[kept->count++] = kept->items[i];
+		enum group_probe together, alone = GROUP_PROBE_NOTHING_OPENED;
 
-	struct group *group = &scheduler->groups.items[index];
-
-	for (; kept + 1 < group->events.count; kept++) {
-		TRY(probe(scheduler, group, kept + 1, &outcome));
-		if (has_failed(outcome))
-			break;
+		TRY(probe(scheduler, kept, &together));
+		if (has_failed(together))
+			TRY(probe(scheduler, &(struct index_vector){ &event, 1, 1 }, &alone));
+		if (alone != GROUP_PROBE_NOTHING_OPENED) {
+			kept->count--;
+			TRY(vector_push(&moved, event));
+		}
 	}
-	vector_for_each(event, &group->events)
-		scheduler->schedule->events.items[*event].note =
-			failure == GROUP_PROBE_REFUSED
-				? "the group was split: the kernel refused it"
-				: "the group was split: it opened but did not "
-				  "run, so something else "
-				  "holds a counter";
-	for (size_t i = kept; i < group->events.count; i++)
-		TRY(join_last_group(scheduler, group->events.items[i]));
-	group->events.count = kept;
+	if (!moved.count)
+		return NULL;
+	for (size_t i = 0; i < count; i++)
+		scheduler->schedule->events
+			.items[i < kept->count ? kept->items[i] : moved.items[i - kept->count]]
+			.note = failure == GROUP_PROBE_REFUSED
+		                        ? "the group was split: the kernel refused it"
+		                        : "the group was split: it opened but did not run, so "
+		                          "something else holds a counter";
+	TRY(start_group(scheduler));
+	vector_for_each(event, &moved)
+		TRY(join_last_group(scheduler, *event));
+	return NULL;
+}
+
+static bool is_software(const struct event *event)
+{
+	return event->kind == EVENT_TRACEPOINT || event->kind == EVENT_SOFTWARE;
+}
+
+/* They then cost one read, never take turns, and leave the rest to the counter instruction. */
+static struct pmukit_error *gather_software(struct scheduler *scheduler)
+{
+	TRY(start_group(scheduler));
+	for (size_t i = 0; i + 1 < scheduler->groups.count; i++) {
+		struct index_vector *events = &scheduler->groups.items[i].events;
+		size_t kept = 0;
+
+		vector_for_each(event, events) {
+			if (is_software(&scheduler->list->events.items[*event]))
+				TRY(join_last_group(scheduler, *event));
+			else
+				events->items[kept++] = *event;
+		}
+		events->count = kept;
+	}
 	return NULL;
 }
 
@@ -269,7 +303,7 @@ static struct pmukit_error *settle_group(struct scheduler *scheduler, size_t ind
 
 	if (!source_of(scheduler, group) || (!may_split && !scheduler->options.rerun))
 		return NULL;
-	TRY(probe(scheduler, group, group->events.count, &outcome));
+	TRY(probe(scheduler, &group->events, &outcome));
 	if (may_split && has_failed(outcome))
 		TRY(split_group(scheduler, index, outcome));
 	if (scheduler->options.rerun && outcome != GROUP_PROBE_NOTHING_OPENED)
@@ -291,7 +325,7 @@ static struct pmukit_error *place_pass(struct scheduler *scheduler)
 
 		if (group->pass != pass && group->pass != EVERY_PASS)
 			continue;
-		TRY(copy_group(scheduler, group, group->events.count, events));
+		TRY(copy_group(scheduler, &group->events, events));
 		vector_for_each(event, &group->events) {
 			TRY(vector_push(&schedule->events.items[*event].instances,
 			                schedule->instances.count));
@@ -321,6 +355,8 @@ struct pmukit_error *schedule_make(struct schedule *schedule, struct event_list 
 	}
 	TRY(options.plan && has_counters ? group_by_plan(&scheduler, sets, set_count)
 	                                 : group_as_typed(&scheduler, &all));
+	if (options.gathers_software)
+		TRY(gather_software(&scheduler));
 	for (size_t i = 0; i < scheduler.groups.count; i++) {
 		TRY(settle_group(&scheduler, i));
 		if (scheduler.groups.items[i].pass != EVERY_PASS)
@@ -329,6 +365,24 @@ struct pmukit_error *schedule_make(struct schedule *schedule, struct event_list 
 	while (schedule->passes.count <= last_pass)
 		TRY(place_pass(&scheduler));
 	return NULL;
+}
+
+bool schedule_takes_turns(const struct schedule *schedule, const struct event_source *source)
+{
+	const struct event_instance *first = NULL;
+
+	vector_for_each(instance, &schedule->instances) {
+		const struct event *event =
+			&schedule->passes.items[instance->pass].events.items[instance->position];
+
+		if (event->source != source || !takes_live_counter(event) ||
+		    schedule->events.items[instance->event].left_out)
+			continue;
+		first = first ?: instance;
+		if (instance->group != first->group)
+			return true;
+	}
+	return false;
 }
 
 /* A companion in the same group outweighs any number in the same pass. */

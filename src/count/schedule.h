@@ -6,8 +6,8 @@
 
 struct schedule_options {
 	bool plan;  /* Else the groups are those that were typed. */
-	bool rerun; /* Give each group that needs counters a run in which it has its PMU to itself.
-	             */
+	bool rerun; /* Each group that needs counters gets a run with its PMU to itself. */
+	bool gathers_software; /* Into one group, wherever they were typed. */
 };
 
 /* One opening of an event. An event of several sets, or of every pass, has several. */
@@ -43,5 +43,7 @@ MUST_CHECK struct pmukit_error *schedule_make(struct schedule *schedule, struct 
                                               struct platform *platform, struct target *target,
                                               struct schedule_options options);
 
+/* Whether the PMU has more than one group. */
+bool schedule_takes_turns(const struct schedule *schedule, const struct event_source *source);
 /* Which instance of one of the set's events is closest to the others: in their group, or pass. */
 size_t schedule_find(const struct schedule *schedule, const struct event_set *set, size_t event);

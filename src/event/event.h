@@ -34,7 +34,8 @@ struct event_flags {
  * means several PMUs (uncore instances, hybrid cores) or tracepoints. Strings are never NULL.
  */
 struct event {
-	const char *name; /* For output: the name= term, else as typed; a tracepoint's own name. */
+	const char *name;  /* For output: the name= term, else as typed; a tracepoint's own name. */
+	const char *typed; /* Its selector. */
 	const char *pmu_name;
 	/* Events that share it are one count spread over PMUs. Each is below selector_count. */
 	size_t selector;
@@ -69,6 +70,19 @@ struct event {
 static inline bool event_is_on_core(const struct event *event)
 {
 	return event->source && event->source->pmu->is_core;
+}
+
+/* task-clock or cpu-clock, which count nanoseconds. */
+static inline bool event_is_clock(const struct event *event)
+{
+	return event->kind != EVENT_TOOL && event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_TASK_CLOCK ||
+	        event->attr.config == PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static inline bool event_is_duration(const struct event *event)
+{
+	return event->kind == EVENT_TOOL && event->attr.config == TOOL_DURATION_TIME;
 }
 
 /* The CPU lacks it, or its driver would refuse it; hardware.reason says why. */

@@ -18,6 +18,7 @@ struct pmukit_error *resolver_add(struct resolver *resolver, enum event_kind kin
 		return error_new(PMUKIT_LIMIT, "more than %d events", MAX_EVENTS);
 	**event = (struct event){
 		.name = resolver->selector.text,
+		.typed = resolver->selector.text,
 		.pmu_name = pmu_name,
 		.selector = list->selector_count,
 		.leader = list->events.count,

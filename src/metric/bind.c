@@ -216,6 +216,8 @@ static struct pmukit_error *bind_text(struct bound_metric *owner, const char *te
 
 	if (!error)
 		return bind_node(owner, parsed, bound);
+	if (pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
+		return TAKE(error);
 
 	struct formula *node = ARENA_NEW(&binder->arena, struct formula, 1);
 

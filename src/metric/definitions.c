@@ -26,6 +26,7 @@ static struct pmukit_error *add(struct loader *loader, struct metric_definition 
 {
 	definition.selector = definition.entry.name;
 	definition.core = loader->core_count > 1 ? core : NULL;
+	definition.core_number = definition.core ? core - loader->sources->items + 1 : 0;
 	definition.order = loader->definitions->all.count;
 	return vector_push(&loader->definitions->all, definition);
 }
@@ -118,6 +119,7 @@ static struct pmukit_error *add_text_metrics(struct loader *loader, const char *
 	vector_for_each(metric, &metrics) {
 		struct metric_definition definition = { .entry = metric->entry,
 			                                .origin = origin,
+			                                .better = metric->better,
 			                                .unavailable = metric->unavailable };
 
 		if (origin == ORIGIN_USER)
@@ -163,7 +165,7 @@ static int compare_definitions(const void *first, const void *second)
 	const struct metric_definition *a = first, *b = second;
 
 	return name_compare(a->entry.name, b->entry.name)
-	               ?: COMPARE((uintptr_t)a->core, (uintptr_t)b->core)
+	               ?: COMPARE(a->core_number, b->core_number)
 	               ?: COMPARE(b->order, a->order);
 }
 

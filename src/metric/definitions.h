@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "metric/direction.h"
 #include "model/platform.h"
 
 #define VENDOR_PREFIX "vendor:"
@@ -25,6 +26,8 @@ struct metric_definition {
 		unavailable; /* Why this CPU has no such metric, or NULL. It has no formula then. */
 	/* On a machine with several kinds of core, the one whose events it means. Else NULL. */
 	const struct event_source *core;
+	size_t core_number; /* From 1 in the platform's order; 0 with no `core`. */
+	enum direction better;
 	size_t order; /* Among those loaded. */
 };
 

@@ -7,7 +7,6 @@
 
 struct evaluation {
 	metric_reader *read;
-	operand_reader *read_whole; /* Instead of `read`. */
 	void *context;
 	uint64_t walk;
 };
@@ -25,29 +24,9 @@ static struct value number(double number)
 	                        : unavailable(NULL, "the formula gives no finite number");
 }
 
-static struct metric_count sum_events(const struct evaluation *evaluation,
-                                      const struct operand *operand)
-{
-	struct metric_count sum = { 0 };
-
-	if (!operand->is_listed || !evaluation->read)
-		return (struct metric_count){ .status = METRIC_UNAVAILABLE };
-	for (size_t i = 0; i < operand->event_count; i++) {
-		struct metric_count count =
-			evaluation->read(evaluation->context, operand->indexes[i]);
-
-		if (count.status != METRIC_OK)
-			return count;
-		sum.value += count.value;
-	}
-	return sum;
-}
-
 static struct value read_operand(const struct evaluation *evaluation, const struct operand *operand)
 {
-	struct metric_count count = evaluation->read_whole
-	                                    ? evaluation->read_whole(evaluation->context, operand)
-	                                    : sum_events(evaluation, operand);
+	struct metric_count count = evaluation->read(evaluation->context, operand);
 	struct value sum = { count.status, count.value, .operand = operand->name };
 
 	if (count.status != METRIC_OK) {
@@ -203,13 +182,11 @@ static void explain(const struct value *value, char *reason, size_t size)
 		snprintf(reason, size, "%s", value->reason);
 }
 
-static void find_result(const struct metric *metric, struct evaluation evaluation,
-                        struct metric_result *result)
+void metric_evaluate(const struct metric *metric, metric_reader *read, void *context,
+                     struct metric_result *result)
 {
 	struct bound_metric *bound = metric->bound;
-
-	evaluation.walk = ++bound->binder->walk;
-
+	const struct evaluation evaluation = { read, context, ++bound->binder->walk };
 	struct value value = metric->unavailable ? unavailable(NULL, metric->unavailable)
 	                                         : evaluate_metric(&evaluation, bound);
 
@@ -219,22 +196,13 @@ static void find_result(const struct metric *metric, struct evaluation evaluatio
 	*result = (struct metric_result){ .status = value.status, .value = value.number };
 	if (value.status != METRIC_OK) {
 		result->value = NAN;
+		if (value.status == METRIC_UNAVAILABLE && value.operand)
+			result->cause = value.reason;
 		explain(&value, result->reason, sizeof(result->reason));
 	} else if (bound->threshold) {
 		value = evaluate(&evaluation, bound->threshold);
 		if (value.status == METRIC_OK)
-			result->verdict = value.number != 0 ? THRESHOLD_OVER : THRESHOLD_UNDER;
+			result->verdict =
+				value.number != 0 ? PMUKIT_THRESHOLD_OVER : PMUKIT_THRESHOLD_UNDER;
 	}
-}
-
-void metric_evaluate(const struct metric *metric, metric_reader *read, void *context,
-                     struct metric_result *result)
-{
-	find_result(metric, (struct evaluation){ .read = read, .context = context }, result);
-}
-
-void metric_evaluate_operands(const struct metric *metric, operand_reader *read, void *context,
-                              struct metric_result *result)
-{
-	find_result(metric, (struct evaluation){ .read_whole = read, .context = context }, result);
 }

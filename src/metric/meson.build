@@ -1,6 +1,7 @@
 library_sources += files(
   'bind.c',
   'definitions.c',
+  'direction.c',
   'evaluate.c',
   'formula.c',
   'literals.c',

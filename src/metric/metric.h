@@ -6,6 +6,10 @@
 
 #include "base/text.h"
 #include "event/event.h"
+#include "metric/direction.h"
+#include <pmukit/value.h>
+
+struct operand;
 
 struct metric_options {
 	bool smt;
@@ -13,6 +17,7 @@ struct metric_options {
 	/* Only the events are wanted, so what a CPU's name does not say, such as its rate, is no
 	 * loss. */
 	bool events_only;
+	uint64_t skipped_cores; /* Bit n: the topdown tree leaves out the platform's source n. */
 	/* Set if the counts were made earlier, maybe elsewhere; see metric/earlier.h. */
 	const struct earlier_counts *earlier;
 };
@@ -33,10 +38,19 @@ struct metric {
 	/* Indexes in the event list, ascending. Tool events such as duration_time are included. */
 	const size_t *events;
 	size_t event_count;
+	const struct operand **operands; /* In the formula's order, and with its repeats. */
+	size_t operand_count;
+	enum direction better;
 	/* In a topdown selection, the level from 1; children follow their parent. Otherwise 0. */
 	unsigned depth;
 	struct bound_metric *bound;
 };
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is a name.
+#define metric_for_each_operand(item, metric) \
+	for (const struct operand **item = (metric)->operands; \
+	     item < (metric)->operands + (metric)->operand_count; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /*
  * Zero-initialise it. Every selection into one list takes the same platform, options and event
@@ -80,23 +94,15 @@ struct metric_count {
 	const char *reason; /* For METRIC_UNAVAILABLE; may be NULL. */
 };
 
-/*
- * Gives the count of the event at an index in the list. An operand that is spread over several
- * PMUs is the sum of its events. Thresholds also ask for events outside the metric's own.
- */
-typedef struct metric_count metric_reader(void *context, size_t event);
-
-enum metric_verdict {
-	THRESHOLD_UNKNOWN, /* It has none, or it depends on something that was not counted. */
-	THRESHOLD_UNDER,
-	THRESHOLD_OVER, /* The vendor's condition holds: this metric deserves attention. */
-};
+/* Gives the sum over the operand's PMUs. Thresholds also ask for others than the metric's own. */
+typedef struct metric_count metric_reader(void *context, const struct operand *operand);
 
 struct metric_result {
 	enum metric_status status;
 	double value; /* In the metric's unit; NaN unless METRIC_OK. */
-	enum metric_verdict verdict;
-	char reason[256]; /* Unless METRIC_OK. It names the operand: "cycles never ran". */
+	enum pmukit_threshold verdict;
+	const char *cause; /* The reason of the operand that was unavailable, or NULL. */
+	char reason[256];  /* Unless METRIC_OK. It names the operand: "cycles never ran". */
 };
 
 /* It keeps working values in the metric's list, so a list belongs to one thread at a time. */

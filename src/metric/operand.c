@@ -13,6 +13,12 @@ void operand_table_free(struct operand_table *table)
 	arena_free(&table->arena);
 }
 
+bool operand_is_time(const struct operand *operand)
+{
+	return operand->event_count &&
+	       (operand->events->kind == EVENT_TOOL || event_is_clock(operand->events));
+}
+
 /* perf's R modifier asks for the mean latency of sampled instructions, not for a count. */
 static bool asks_for_latency(const char *name)
 {
@@ -108,6 +114,7 @@ struct pmukit_error *operand_resolve(struct operand_table *table, const char *na
 	}
 	TRY_ALLOC(*operand = ARENA_NEW(&table->arena, struct operand, 1));
 	TRY_ALLOC((*operand)->name = arena_string(&table->arena, name));
+	(*operand)->number = table->operands.count;
 	TRY(find_events(table, *operand, core));
 	TRY(vector_reserve(&table->operands, table->operands.count + 1));
 	TRY(intern_add(&table->keys, key.data, key.length, &id));

@@ -6,6 +6,7 @@
 
 struct operand {
 	const char *name;
+	size_t number; /* From 0, in its table. */
 	/* Why it cannot be counted, or NULL. */
 	const char *missing;
 	bool is_fault; /* It is no event at all. */
@@ -16,6 +17,9 @@ struct operand {
 	size_t *indexes;
 	bool is_listed; /* `indexes` holds their places in the list. */
 };
+
+/* Clocks and times run at every level, whatever their modifiers say. */
+bool operand_is_time(const struct operand *operand);
 
 /* Set the first two, and zero the rest. */
 struct operand_table {

@@ -34,17 +34,6 @@ static struct pmukit_error *collect(const struct formula *node, struct needs *ne
 	return NULL;
 }
 
-struct pmukit_error *metric_operands(const struct metric *metric, struct operand_vector *operands)
-{
-	AUTO(needs_free) struct needs needs = { .walk = ++metric->bound->binder->walk };
-
-	TRY(collect(metric->bound->formula, &needs));
-	operands->count = 0;
-	vector_for_each(operand, &needs.operands)
-		TRY(vector_push(operands, *operand));
-	return NULL;
-}
-
 bool metric_is_vendors(const struct metric *metric)
 {
 	return metric->bound->definition->origin == ORIGIN_VENDOR;
@@ -147,10 +136,16 @@ static struct pmukit_error *add_instance(struct metric_list *list,
 		.unit = definition->entry.unit,
 		.description = definition->entry.description,
 		.unavailable = needs.missing ? needs.missing->name : NULL,
+		.operand_count = needs.operands.count,
+		.better = definition->better,
 		.depth = request->depth,
 		.bound = bound,
 	};
 
+	if (!metric.better && definition->origin != ORIGIN_USER)
+		metric.better = direction_listed(definition->entry.name) ?: BETTER_LOWER;
+	TRY_ALLOC(metric.operands = arena_copy(&binder->arena, needs.operands.items,
+	                                       metric.operand_count * sizeof(struct operand *)));
 	TRY(set_label(&metric, core));
 	if (!metric.unavailable) {
 		if (!binder->options.earlier)

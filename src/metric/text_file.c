@@ -17,11 +17,12 @@ enum key {
 	KEY_DESCRIPTION,
 	KEY_CPUS,
 	KEY_UNAVAILABLE,
+	KEY_BETTER,
 	KEY_COUNT,
 };
 
 static const char *const key_names[KEY_COUNT] = {
-	"formula", "threshold", "unit", "groups", "description", "cpus", "unavailable",
+	"formula", "threshold", "unit", "groups", "description", "cpus", "unavailable", "better",
 };
 
 struct reader {
@@ -69,6 +70,7 @@ static struct pmukit_error *end_section(struct reader *reader)
 		           .long_description = "",
 		           .aggregation = "" },
 		.unavailable = values[KEY_UNAVAILABLE],
+		.better = direction_named(values[KEY_BETTER] ?: ""),
 		.line = reader->first_line,
 	};
 
@@ -124,6 +126,9 @@ static struct pmukit_error *set_value(struct reader *reader, enum key key, char 
 	if (!*value)
 		return NULL;
 	reader->values[key] = value;
+	if (key == KEY_BETTER && !direction_named(value))
+		return error_new(PMUKIT_INVALID, "'better' takes higher or lower, not '%.60s'",
+		                 value);
 	if (key != KEY_FORMULA && key != KEY_THRESHOLD)
 		return NULL;
 

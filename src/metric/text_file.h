@@ -3,12 +3,14 @@
 
 #include "base/arena.h"
 #include "catalog/catalog.h"
+#include "metric/direction.h"
 
 struct text_metric {
 	struct catalog_metric entry;
 	const char *unavailable; /* Or NULL. */
 	const char **cpus;       /* Globs. With none, it is for every CPU. */
 	size_t cpu_count;
+	enum direction better;
 	size_t line;
 };
 

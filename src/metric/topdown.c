@@ -70,7 +70,8 @@ struct pmukit_error *metric_select_topdown(struct metric_list *list, struct plat
 	TRY(platform_sources(platform, &sources));
 	TRY(add_tree(list, NULL, level));
 	vector_for_each(source, sources)
-		if (source->pmu->is_core)
+		if (source->pmu->is_core &&
+		    !(options->skipped_cores & BIT(source - sources->items)))
 			TRY(add_tree(list, source, level));
 	if (list->metrics.count == count_before)
 		return error_new(PMUKIT_UNSUPPORTED,

@@ -294,6 +294,48 @@ def test_a_colon_alone_does_not_turn_the_direction(name, is_gain):
 
 def test_runs_in_different_units_are_not_mixed(tmp_path):
     path = tmp_path / "runs.csv"
-    path.write_text("1.50,msec,task-clock,1,100.00\n1500000,ns,task-clock,1,100.00\n")
-    found = measures(run_json("compare", path, path))["task-clock"]
+    path.write_text("1.50,Joules,power/energy-pkg/,1,100.00\n15,,power/energy-pkg/,1,100.00\n")
+    found = measures(run_json("compare", path, path))["power/energy-pkg/"]
     assert "different units" in found["unavailable"]
+
+
+@pytest.mark.parametrize("clock", ["task-clock", "cpu-clock:u"])
+@pytest.mark.parametrize(
+    "after", ["2,200,000,000", "2200000000 ns", "2200.000001", "2,200.00 msec"]
+)
+def test_a_clock_is_compared_in_whatever_unit_perf_printed_it(tmp_path, clock, after):
+    for name, count in (("before", "2,000.00 msec"), ("after", after)):
+        (tmp_path / f"{name}.txt").write_text(
+            f" Performance counter stats for './app':\n\n  {count} {clock}  #  1.000 CPUs utilized\n"
+            "\n       2.000000000 seconds time elapsed\n"
+        )
+    files = (tmp_path / "before.txt", tmp_path / "after.txt")
+    found = measures(run_json("compare", *files))[clock]
+    assert (round(found["change_percent"], 3), found["unit"]) == (10, "msec")
+
+
+def test_a_metrics_direction_is_data_and_is_saved(tmp_path):
+    (tmp_path / "pmukit").mkdir()
+    (tmp_path / "pmukit/metrics.txt").write_text(
+        "[ipc_loss]\nformula = page\\-faults\nbetter = Lower\n"
+        "[yield]\nformula = page\\-faults\nbetter = higher\n"
+        "[throughput]\nformula = page\\-faults\n"
+    )
+    saved, env = tmp_path / "runs.json", {"XDG_CONFIG_HOME": str(tmp_path)}
+    words = ["-Mipc_loss,yield,throughput", "--max-runs=2", "--save", saved, "true", "true"]
+    live = run_json("compare", "--fail-above=1000", *words, env=env, status=None)
+    for result in (live, run_json("compare", saved)):
+        gains = {name for name, found in measures(result).items() if found["higher_is_better"]}
+        assert gains == {"yield", "throughput"}
+    assumed = [line.split(":")[0] for line in live["warnings"] if "was assumed" in line]
+    assert assumed == ["throughput"]
+
+
+@pytest.mark.parametrize(
+    "name, is_gain",
+    [("tma_info_bad_spec_ipmispredict", True), ("tma_info_core_flopc", True), ("cpi", False)],
+)
+def test_a_vendors_direction_is_known_for_runs_that_were_saved_without_it(name, is_gain):
+    text = RUNS.read_text().replace('"ipc"', f'"{name}"')
+    found = measures(run_json("compare", "/dev/stdin", input=text))[name]
+    assert found["higher_is_better"] == is_gain

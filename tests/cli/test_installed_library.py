@@ -62,7 +62,9 @@ def test_exactly_the_declared_functions_are_exported(installed):
     headers = "".join(path.read_text() for path in (ROOT / "include" / "pmukit").iterdir())
     declared = set(re.findall(r"PMUKIT_API[^;(]*?(pmukit_\w+)\(", headers))
     symbols = execute(tool("nm"), "-D", "--defined-only", only(installed, "libpmukit.so")).stdout
-    assert set(re.findall(r" [^A] (\S+)", symbols)) == {f"{name}@@PMUKIT_0.1" for name in declared}
+    nodes = dict(re.findall(r" [^A] (\w+)@@(\S+)", symbols))
+    assert set(re.findall(r" [^A] ([^@\s]+)", symbols)) == set(nodes) == declared
+    assert list(nodes.values()).count("PMUKIT_0.1") == 38, "a released node never changes"
 
 
 def test_the_library_and_the_quick_command_need_little(installed):

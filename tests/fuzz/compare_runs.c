@@ -23,18 +23,22 @@ static void check_findings(const struct comparison *comparison)
 	}
 }
 
-static void check_printing(const struct comparison *comparison)
+static void print(const struct comparison *comparison, enum output_format format,
+                  struct capture *capture)
+{
+	REQUIRE(succeeded(comparison_print(
+		comparison, &(struct output){ format, .stream = capture_start(capture) })));
+}
+
+static void check_printing(const struct comparison *comparison, bool as_markdown)
 {
 	AUTO(capture_free) struct capture text = { 0 }, json = { 0 }, csv = { 0 };
-	struct comparison quiet = *comparison;
 
-	REQUIRE(succeeded(comparison_print_text(comparison, capture_start(&text))));
+	print(comparison, as_markdown ? FORMAT_MARKDOWN : FORMAT_TABLE, &text);
 	captured_text(&text);
-	comparison_print_json(comparison, capture_start(&json));
+	print(comparison, FORMAT_JSON, &json);
 	json_object_put(captured_json(&json));
-	/* CSV's warnings go to stderr. */
-	quiet.warnings = (struct intern_table){ 0 };
-	comparison_print_csv(&quiet, capture_start(&csv));
+	print(comparison, FORMAT_CSV, &csv);
 	require_csv(&csv, ',', CSV_COLUMNS);
 }
 
@@ -43,15 +47,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	AUTO_CLOSE int fd = memfd_create("runs", MFD_CLOEXEC);
 	const char *metric = "ipc";
 	char path[32], other_path[32];
-	const struct compare_settings settings = {
+	const struct compare_options settings = {
 		.metrics = { &metric, size % 5 == 0, 1 },
 		.machine.cpu = "zec12",
 		.is_gate = size % 3 == 0,
 		.threshold_percent = 5,
 		.confidence_percent = 95,
-		.format = size % 2 ? COMPARE_MARKDOWN : COMPARE_TABLE,
 	};
-	AUTO(comparison_free) struct comparison comparison = { .settings = &settings };
+	AUTO(comparison_free) struct comparison comparison = { .options = &settings };
 
 	REQUIRE(succeeded(file_write_all(fd, data, size, "the input")));
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
@@ -68,6 +71,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	REQUIRE(!is_alone || comparison.judgement.verdict != CHANGE_SHOWN);
 	check_findings(&comparison);
-	check_printing(&comparison);
+	check_printing(&comparison, size % 2);
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include "event/describe.h"
 #include "fuzz.h"
 #include "metric/metric.h"
+#include "metric/operand.h"
 #include "plan/plan.h"
 #include <limits.h>
 #include <math.h>
@@ -41,12 +42,13 @@ static inline void use_plan(struct planner *planner, struct event_list *list)
 		REQUIRE(pmu->lower_bound <= pmu->group_count);
 }
 
-static inline struct metric_count made_up_count(void *context, size_t event)
+static inline struct metric_count made_up_count(void *context, const struct operand *operand)
 {
 	static const double values[] = { 1000, 0, 3, 1e308, 0.5 };
 	const struct event_list *list = context;
+	size_t event = operand->is_listed && operand->event_count ? operand->indexes[0] : 0;
 
-	REQUIRE(event < list->events.count);
+	REQUIRE(!operand->is_listed || event < list->events.count);
 	return (struct metric_count){ .status = event % 7 == 6 ? METRIC_NEVER_RAN : METRIC_OK,
 		                      .value = values[event % ARRAY_SIZE(values)] };
 }

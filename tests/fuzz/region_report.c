@@ -1,7 +1,7 @@
 /* What a workload sends to stat about its regions, printed in each format. */
 #include "base/file.h"
 #include "fuzz.h"
-#include "stat/regions.h"
+#include "stat/printer.h"
 #include <json.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,17 +10,18 @@ static char *print(struct region_inbox *inbox, const struct stat_settings *setti
 {
 	char *output = NULL;
 	size_t size;
-	struct printer printer = { .out = open_memstream(&output, &size), .settings = settings };
+	FILE *out = open_memstream(&output, &size);
+	struct printer printer = { { settings->format, .stream = out }, out, .settings = settings };
 
-	REQUIRE(printer.out && succeeded(regions_print(&printer, inbox)));
-	printer_free(&printer);
+	REQUIRE(out && succeeded(regions_print(&printer, inbox)));
+	fclose(out);
 	REQUIRE(strlen(output) == size);
 	return output;
 }
 
 static void check_json(struct region_inbox *inbox)
 {
-	AUTO_FREE char *output = print(inbox, &(struct stat_settings){ .json = true });
+	AUTO_FREE char *output = print(inbox, &(struct stat_settings){ .format = FORMAT_JSON });
 	struct json_tokener *parser = json_tokener_new();
 	size_t rows = 0;
 
@@ -39,9 +40,9 @@ static void check_json(struct region_inbox *inbox)
 	REQUIRE(rows == inbox->rows.count);
 }
 
-static void check_for_terminal(struct region_inbox *inbox, const char *separator)
+static void check_for_terminal(struct region_inbox *inbox, enum output_format format)
 {
-	AUTO_FREE char *output = print(inbox, &(struct stat_settings){ .separator = separator });
+	AUTO_FREE char *output = print(inbox, &(struct stat_settings){ .format = format });
 
 	REQUIRE(!strchr(output, '\033'));
 }
@@ -53,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	REQUIRE(succeeded(file_write_all(inbox.fd, data, size, "the report")));
 	check_json(&inbox);
-	check_for_terminal(&inbox, NULL);
-	check_for_terminal(&inbox, ",");
+	check_for_terminal(&inbox, FORMAT_TABLE);
+	check_for_terminal(&inbox, FORMAT_CSV);
 	return 0;
 }

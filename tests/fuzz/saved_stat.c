@@ -1,5 +1,5 @@
 /* Saved output of stat, through to the printed metrics. The input's size picks the options. */
-#include "metrics/ranks.h"
+#include "metrics/print.h"
 #include "printed.h"
 #include <math.h>
 
@@ -44,32 +44,24 @@ static void check_file(const struct saved_file *file)
 	}
 }
 
-static void print_file(const struct print_job *job, size_t form)
+static void print_file(const struct saved_file *file, struct evaluator *evaluator, size_t form)
 {
 	AUTO(capture_free) struct capture capture = { 0 };
 	AUTO(ranks_free) struct ranks ranks = { 0 };
-	FILE *usual = stdout;
-	bool as_ranks = form >= 3 && succeeded(ranks_add(&ranks, "first", job)) &&
-	                succeeded(ranks_add(&ranks, "second", job));
+	const struct output output = { form % 3, .stream = capture_start(&capture) };
+	const struct metrics_job job = { file, evaluator, false, &output, &(struct notices){ 0 } };
+	bool as_ranks = form >= 3 && succeeded(ranks_add(&ranks, "first", file, evaluator)) &&
+	                succeeded(ranks_add(&ranks, "second", file, evaluator));
 
-	stdout = capture_start(&capture);
-	if (form % 3 == 0) {
-		REQUIRE(succeeded(as_ranks ? ranks_print_text(&ranks) : metrics_print_text(job)));
+	REQUIRE(succeeded(as_ranks ? ranks_print(&ranks, &output, job.notices)
+	                  : output.format == FORMAT_TABLE ? metrics_print_text(&job)
+	                                                  : metrics_print_data(&job)));
+	if (output.format == FORMAT_TABLE)
 		captured_text(&capture);
-	} else if (form % 3 == 1) {
-		if (as_ranks)
-			ranks_print_csv(&ranks, ",");
-		else
-			REQUIRE(succeeded(metrics_print_csv(job)));
+	else if (output.format == FORMAT_CSV)
 		require_csv(&capture, ',', as_ranks ? RANK_COLUMNS : CSV_COLUMNS);
-	} else {
-		if (as_ranks)
-			ranks_print_json(&ranks);
-		else
-			REQUIRE(succeeded(metrics_print_json(job)));
+	else
 		json_object_put(captured_json(&capture));
-	}
-	stdout = usual;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -91,6 +83,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size % 17 > 5 || !succeeded(evaluator_prepare(&evaluator, &plan, &file)))
 		return 0;
 	REQUIRE(saved_names_are_those_of(&evaluator.names, &file));
-	print_file(&(struct print_job){ &file, &evaluator, false, "," }, size % 6);
+	print_file(&file, &evaluator, size % 6);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "metric/metric.h"
+#include "metric/operand.h"
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -49,17 +50,10 @@ static struct pmukit_error *choose(struct fixture *fixture, const char *names)
 	                     &fixture->events);
 }
 
-struct counts {
-	const struct event_list *events;
-	const struct sample *samples;
-};
-
-static struct metric_count read_sample(void *context, size_t event)
+static struct metric_count read_sample(void *samples, const struct operand *operand)
 {
-	const struct counts *counts = context;
-
-	for (const struct sample *sample = counts->samples; sample->event; sample++)
-		if (name_equal(sample->event, counts->events->events.items[event].name))
+	for (const struct sample *sample = samples; sample->event && operand->is_listed; sample++)
+		if (name_equal(sample->event, operand->events->name))
 			return (struct metric_count){ sample->count < 0 ? METRIC_NEVER_RAN
 				                                        : METRIC_OK,
 				                      sample->count, NULL };
@@ -72,8 +66,7 @@ static struct metric_result evaluate(struct fixture *fixture, size_t index,
 	struct metric_result result;
 
 	assert_true(index < fixture->list.metrics.count);
-	metric_evaluate(&fixture->list.metrics.items[index], read_sample,
-	                &(struct counts){ &fixture->events, samples }, &result);
+	metric_evaluate(&fixture->list.metrics.items[index], read_sample, (void *)samples, &result);
 	return result;
 }
 
@@ -187,16 +180,16 @@ TEST(thresholds_use_only_what_is_counted)
 
 	assert_ok(choose(&fixture, "m"));
 	assert_int_equal(fixture.events.events.count, 1);
-	assert_int_equal(EVALUATE(&fixture, 0, { "branches", 1 }).verdict, THRESHOLD_UNDER);
+	assert_int_equal(EVALUATE(&fixture, 0, { "branches", 1 }).verdict, PMUKIT_THRESHOLD_UNDER);
 	assert_int_equal(
 		EVALUATE(&fixture, 0, { "branches", 9 }, { "cycles", 2 }, { "instructions", 1 })
 			.verdict,
-		THRESHOLD_UNKNOWN);
+		PMUKIT_THRESHOLD_UNKNOWN);
 	assert_ok(choose(&fixture, "cpi"));
 	assert_int_equal(
 		EVALUATE(&fixture, 0, { "branches", 9 }, { "cycles", 2 }, { "instructions", 1 })
 			.verdict,
-		THRESHOLD_OVER);
+		PMUKIT_THRESHOLD_OVER);
 }
 
 TEST(power_adds_misses_to_the_loads_that_its_l3_served)
@@ -266,7 +259,7 @@ TEST(vendor_metrics_follow_smt_and_scale)
 	                                       { "CPU_CLK_UNHALTED.THREAD", 100 });
 
 	assert_value(result, 75);
-	assert_int_equal(result.verdict, THRESHOLD_OVER);
+	assert_int_equal(result.verdict, PMUKIT_THRESHOLD_OVER);
 	assert_ok(choose(&shared, "tma_retiring,tma_dram_bound"));
 	assert_int_equal(shared.list.metrics.items[0].event_count, 4);
 }

@@ -20,9 +20,9 @@ TEST(scaling_does_not_overflow)
 	assert_int_equal(scale_by_ratio(UINT64_MAX, 3, 2), UINT64_MAX);
 }
 
-TEST(a_reset_clears_the_count_and_not_the_times)
+TEST(a_count_is_scaled_by_the_times_of_its_own_stretch)
 {
-	struct reading base = reading_after_reset((struct reading){ 777, 1000, 1000 });
+	struct reading base = { 0, 1000, 1000 };
 	struct count count =
 		count_from_reading(reading_since((struct reading){ 500, 2000, 1500 }, base));
 
@@ -68,7 +68,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_multiplexed_count_is_scaled),
 		cmocka_unit_test(scaling_does_not_overflow),
-		cmocka_unit_test(a_reset_clears_the_count_and_not_the_times),
+		cmocka_unit_test(a_count_is_scaled_by_the_times_of_its_own_stretch),
 		cmocka_unit_test(the_counter_page_register_is_sign_extended),
 		cmocka_unit_test(a_count_with_no_times_is_kept),
 		cmocka_unit_test(a_sum_says_what_its_parts_were),

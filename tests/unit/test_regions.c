@@ -1,7 +1,7 @@
 #include "check.h"
 
-#include "count/region_report.h"
-#include "count/region_totals.h"
+#include "regions/report.h"
+#include "regions/totals.h"
 #include <dirent.h>
 #include <math.h>
 #include <pthread.h>
@@ -363,38 +363,76 @@ TEST(totals_are_whole_while_threads_count_read_and_fork)
 	pmukit_regions_free(regions);
 }
 
-TEST(time_on_another_kind_of_core_is_not_extrapolated)
+static void *touch_when_told(void *barrier)
 {
-	struct event_source sources[2] = { 0 };
-	struct event events[] = { { .source = &sources[0] }, { .source = &sources[1] } };
-	struct counter counters[] = { { &events[0], .on_one_core_type = true },
-		                      { &events[1], .on_one_core_type = true } };
-	struct counter_set set = { .counters = { counters, 2, 2 }, .core_type_count = 2 };
-	struct reading sums[] = { { 1000, 400, 100 }, { 50, 400, 300 } };
+	struct pmukit_regions *own = open_regions("duration_time");
 
-	assert_int_equal(region_count(&set, sums, 0).value, 1000);
-	sums[1].running = 100;
-	assert_int_equal(region_count(&set, sums, 0).value, 2000);
-	counters[0].on_one_core_type = false;
-	assert_int_equal(region_count(&set, sums, 0).value, 4000);
+	pthread_barrier_wait(barrier);
+
+	void *error = touch_in_region(own);
+
+	pmukit_regions_free(own);
+	return error;
+}
+
+/* Half of the workers are there before the region, as in a pool. */
+static struct pmukit_region_value count_workers(const char *events, uint64_t flags)
+{
+	struct pmukit_regions_options options = { sizeof(options), events, NULL, flags };
+	struct pmukit_regions *regions;
+	pthread_t threads[THREADS];
+	pthread_barrier_t barrier;
+	void *error;
+
+	pthread_barrier_init(&barrier, NULL, THREADS);
+	assert_ok(pmukit_regions_open(&options, &regions));
+	for (size_t i = 0; i < THREADS; i++) {
+		if (i == THREADS / 2)
+			assert_ok(pmukit_region_begin(regions, "workers"));
+		assert_int_equal(pthread_create(&threads[i], NULL, touch_when_told, &barrier), 0);
+	}
+	array_for_each(thread, threads) {
+		pthread_join(*thread, &error);
+		assert_null(error);
+	}
+	assert_ok(pmukit_region_end(regions, "workers"));
+
+	struct pmukit_regions_totals *totals = read_totals(regions);
+	struct pmukit_region_value value = *pmukit_region_event(pmukit_regions_total(totals, 0), 0);
+
+	pmukit_regions_totals_free(totals);
+	pmukit_regions_free(regions);
+	return value;
+}
+
+TEST(worker_threads_are_counted_on_request)
+{
+	struct pmukit_region_value all =
+		count_workers("page-faults,task-clock", PMUKIT_REGIONS_ALL_THREADS);
+
+	assert_int_equal(all.status, PMUKIT_REGION_MEASURED);
+	assert_true(all.count >= THREADS * PAGES);
+	assert_true(count_workers("page-faults", 0).count < all.count - (THREADS - 1) * PAGES);
+	assert_int_equal(count_workers("page-faults/inherit/", 0).status,
+	                 PMUKIT_REGION_UNAVAILABLE);
 }
 
 /* A pipe stands in for a group that was fully counted before the region, and half of it. */
 TEST(scaling_uses_the_times_of_the_region)
 {
-	static const uint64_t reads[] = { 1, 1000, 1000, 70, 1, 2000, 1500, 570 };
+	static const uint64_t reads[] = { 70, 1000, 1000, 570, 2000, 1500 };
 	AUTO(region_plan_free) struct region_plan plan = { 0 };
 	AUTO(region_thread_free) struct region_thread thread = { 0 };
 	AUTO(region_totals_free) struct pmukit_regions_totals totals = { 0 };
 	int ends[2];
 
-	assert_null(region_plan_make(&plan, "page-faults", NULL, false));
+	assert_null(region_plan_make(&plan, "page-faults", NULL, 0));
 	assert_null(region_thread_open(&thread, &plan));
 	assert_int_equal(pipe(ends), 0);
 	assert_int_equal(write(ends[1], reads, sizeof(reads)), sizeof(reads));
 	close(ends[1]);
-	close(thread.counters[0].fd);
-	thread.counters[0].fd = ends[0];
+	assert_true(dup2(ends[0], thread.counters.groups.items->slots[0]->fd) >= 0);
+	close(ends[0]);
 	assert_null(region_thread_begin(&thread, "half"));
 	assert_null(region_thread_end(&thread, "half"));
 	assert_null(region_totals_add(&totals, &thread));
@@ -418,7 +456,7 @@ int main(void)
 		cmocka_unit_test(threads_count_apart_and_leave_totals_but_no_descriptors),
 		cmocka_unit_test(a_forked_child_starts_afresh),
 		cmocka_unit_test(totals_are_whole_while_threads_count_read_and_fork),
-		cmocka_unit_test(time_on_another_kind_of_core_is_not_extrapolated),
+		cmocka_unit_test(worker_threads_are_counted_on_request),
 		cmocka_unit_test(scaling_uses_the_times_of_the_region),
 	};
 

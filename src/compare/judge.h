@@ -1,0 +1,36 @@
+/* Each side against the baseline, measure by measure. */
+#pragma once
+
+#include "compare/options.h"
+#include "compare/sides.h"
+
+struct measured_change {
+	const struct compare_side *side;
+	const char *name, *unit;
+	const struct measure *baseline, *candidate; /* Either may be NULL, if there is a reason. */
+	const char *reason;                         /* NULL, or why there is no change to show. */
+	bool is_focus;                              /* It decides when to stop, and the gate. */
+	bool higher_is_better, assumes_direction;
+	struct change change;
+	enum change_verdict verdict;
+};
+
+/* Zero-initialise it. It is valid until the sides change. */
+struct judgement {
+	VECTOR(struct measured_change) findings; /* By side. */
+	enum change_verdict verdict;             /* The worst of those in focus. */
+	bool is_clear;                           /* More runs would add little. */
+	struct arena arena;
+};
+
+void judgement_free(struct judgement *judgement);
+
+/* A gate on something that has no value is an error. */
+MUST_CHECK struct pmukit_error *judge(const struct sides *sides,
+                                      const struct compare_options *options,
+                                      struct judgement *judgement);
+
+static inline bool sides_are_paired(const struct compare_side *a, const struct compare_side *b)
+{
+	return a->path == b->path;
+}

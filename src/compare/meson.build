@@ -1,0 +1,10 @@
+analysis_sources += files(
+  'comparison.c',
+  'judge.c',
+  'orphans.c',
+  'rounds.c',
+  'runner.c',
+  'sides.c',
+  'store.c',
+  'store_stat.c',
+)

@@ -1,0 +1,42 @@
+/* Runs one command once, under stat's counters. */
+#pragma once
+
+#include "compare/options.h"
+#include "compare/orphans.h"
+#include "compare/sides.h"
+#include "run/count_job.h"
+
+struct runner {
+	struct measure_options measure;
+	struct count_job job;
+	int null_fd;
+	bool names_events;
+	bool names_time, names_memory;
+	struct arena arena;
+	bool uses_shell;
+	struct orphans orphans;
+	double memory_floor; /* In KiB. See runner_find_memory_floor(). */
+};
+
+#define RUNNER_INIT \
+	{ \
+		.job = COUNT_JOB_INIT, .null_fd = -1 \
+	}
+
+MUST_CHECK struct pmukit_error *runner_start(struct runner *runner, const struct sides *sides,
+                                             const struct compare_options *options);
+void runner_free(struct runner *runner);
+
+/* The kernel starts a child's peak memory at what it shared with its parent before the exec. */
+MUST_CHECK struct pmukit_error *runner_find_memory_floor(struct runner *runner);
+/* A command that fails is an error, unless the run was interrupted. */
+MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side,
+                                           struct results *results);
+MUST_CHECK struct pmukit_error *runner_record(const struct runner *runner,
+                                              const struct results *results,
+                                              struct compare_side *side, struct arena *arena);
+
+static inline bool runner_is_interrupted(const struct runner *runner)
+{
+	return runner->job.supervisor.interruption;
+}

@@ -1,0 +1,23 @@
+/*
+ * Where the readings (value, enabled, running) of planned events come from. Scaling, rows and
+ * metrics are the same above every backend. A saved run holds counts that are scaled already, so
+ * it joins one step later, as a count_source of measure/value.h.
+ */
+#pragma once
+
+#include "count/counters.h"
+
+struct backend {
+	bool has_pmu; /* Groups are planned, and tried on the kernel. */
+	/* Gives an obstacle to each counter of a prepared set that it cannot count. */
+	struct pmukit_error *(*open)(struct counter_set *set, const struct target *target,
+	                             struct counter_options options);
+	/* These three are as counter_set_start() and so on. */
+	struct pmukit_error *(*start)(struct counter_set *set);
+	struct pmukit_error *(*enable)(struct counter_set *set, bool enabled);
+	struct pmukit_error *(*fetch)(struct counter_set *set, bool uses_pages);
+};
+
+extern const struct backend kernel_backend;
+/* For when perf_event_open() itself would be fatal: denies every counter. */
+extern const struct backend forbidden_backend;

@@ -1,0 +1,6 @@
+library_sources += files(
+  'plan.c',
+  'report.c',
+  'thread.c',
+  'totals.c',
+)

@@ -1,0 +1,55 @@
+/* Counting while a workload runs, or until a time, a signal or a command ends it. */
+#pragma once
+
+#include "measure/results.h"
+#include "run/control.h"
+#include "run/region_inbox.h"
+
+#define REPEAT_FOR_EVER 0
+#define START_DISABLED (-1)
+
+struct count_job_options {
+	char **command; /* NULL if there is no workload. */
+	int interval_ms, interval_count, delay_ms, timeout_ms;
+	notifier *notify;
+	bool is_verbose;    /* Tell each attr as opened, and its raw readings. */
+	bool hides_signals; /* Do not say which one killed the workload. */
+	/* Gets the results of each interval, and of each run that is repeated for ever. */
+	struct pmukit_error *(*take_results)(void *context, struct results *results);
+	void *context;
+};
+
+/* What lasts from one run to the next. */
+struct count_job {
+	struct count_job_options options;
+	struct measurement measurement;
+	struct supervisor supervisor;
+	struct control control;
+	struct region_inbox regions;
+	bool has_run;
+};
+
+/* Zero would stand for standard input in each of these parts' descriptors. */
+#define COUNT_JOB_INIT \
+	{ \
+		.supervisor = SUPERVISOR_INIT, .control = CONTROL_INIT, \
+		.regions = REGION_INBOX_INIT \
+	}
+
+struct run_outcome {
+	int status;   /* That of the first pass that failed, or 0. */
+	bool started; /* False if the workload could not be executed, or a signal came first. */
+	bool stopped; /* By the control channel. */
+};
+
+/* Picks the backend, unless the options have one. Start the supervisor before any run. */
+MUST_CHECK struct pmukit_error *count_job_plan(struct count_job *job,
+                                               struct measure_options *options);
+void count_job_free(struct count_job *job);
+
+/* Runs each pass once. With intervals, or if the workload never starts, `results` stays empty. */
+MUST_CHECK struct pmukit_error *count_job_run(struct count_job *job, struct results *results,
+                                              struct run_outcome *outcome);
+/* `total` keeps the runs before a failure. `*status` is that of the first run that failed. */
+MUST_CHECK struct pmukit_error *count_job_repeat(struct count_job *job, int repeats,
+                                                 struct results *total, int *status);
