@@ -22,6 +22,7 @@ struct command {
 	struct pmukit_error *(*run)(int argc, char **argv, int *status);
 };
 
+extern const struct command cache_command;
 extern const struct command catalog_command;
 extern const struct command doctor_command;
 extern const struct command encode_command;

@@ -2,6 +2,7 @@ cli_sources = files(
   'analysis_options.c',
   'c2c.c',
   'c2c/report.c',
+  'cache.c',
   'catalog.c',
   'catalog/layers.c',
   'catalog/trees.c',

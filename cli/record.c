@@ -5,7 +5,7 @@
 static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 {
 	struct record_settings *settings = &job->settings;
-	bool addresses = false, weight = false, cpu = false;
+	bool addresses = false, weight = false, cpu = false, all_cgroups = false;
 	// clang-format off
 	const struct option_spec specs[] = {
 		OPTION_LIST('e', "event", "EVENTS", &settings->event_lists, "what to sample (cycles, or else cpu-clock)"),
@@ -15,6 +15,8 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 		OPTION_OPTIONAL_STRING(0, "user-regs", "NAMES", &settings->user_registers, ALL_REGISTERS, "record the user's registers, or only these"),
 		OPTION_STRING('C', "cpu", "CPUS", &settings->target.cpus, "sample everything on these CPUs"),
 		OPTION_STRING('t', "tid", "TIDS", &settings->target.tids, "sample running threads"),
+		OPTION_LIST('G', "cgroup", "NAMES", &settings->cgroups, "sample only in a cgroup: one for all events, or one each"),
+		OPTION_FLAG(0, "all-cgroups", &all_cgroups, "record each sample's cgroup"),
 		{ 0 },
 	};
 	// clang-format on
@@ -22,7 +24,11 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	TRY(record_job_parse(job, &record_command, specs, argc, argv));
 	settings->data_mappings = addresses;
 	settings->sample_bits = (addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
-	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0);
+	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0) |
+	                        (all_cgroups ? PERF_SAMPLE_CGROUP : 0);
+	if (settings->cgroups.count && (settings->target.pids || settings->target.tids))
+		return error_new(PMUKIT_INVALID, "choose cgroups (-G) or tasks (-p, -t), not both");
+	settings->target.all_cpus |= settings->cgroups.count && !settings->target.cpus;
 	return record_job_check_target(job);
 }
 

@@ -154,6 +154,8 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 		OPTION_STRING('m', "mmap-pages", "SIZE", &typed.buffer_size, "each CPU's buffer, in pages or as 8M"),
 		OPTION_OPTIONAL_NUMBER('z', "compression-level", "N", &settings->compression_level, 0, MAX_COMPRESSION_LEVEL, "1", "compress with zstd, at level 1 or N"),
 		OPTION_STRING('k', "clockid", "CLOCK", &typed.clock, "take times from this clock, such as monotonic"),
+		OPTION_FLAG('N', "no-buildid-cache", &settings->no_cache, "keep no binaries for later reports"),
+		OPTION_STRING(0, "buildid-dir", "DIR", &settings->cache_folder, "keep them here (~/.debug)"),
 		OPTION_FLAG('q', "quiet", &job->quiet, "print only errors"),
 		{ 0 },
 	};

@@ -4,6 +4,7 @@
 #include "event/branches.h"
 #include "record/registers.h"
 #include <string.h>
+#include <time.h>
 
 #define DEFAULT_STACK_BYTES 8192
 #define USUAL_HIGHEST_FREQUENCY 100000
@@ -236,8 +237,9 @@ static void set_common(const struct builder *builder, struct event *event)
 	attr->disabled = leads;
 	attr->enable_on_exec = leads && record_follows_workload(settings) &&
 	                       (!settings->delay_ms || event_is_dummy(event));
-	attr->use_clockid = settings->has_clock;
-	attr->clockid = settings->clock;
+	/* Jitdumps are timed by the monotonic clock. */
+	attr->use_clockid = 1;
+	attr->clockid = settings->has_clock ? settings->clock : CLOCK_MONOTONIC;
 }
 
 /* The first event would miss what happens while it is off, or on CPUs where it is not open. */
@@ -249,7 +251,8 @@ static bool needs_dummy(const struct record_settings *settings, const struct eve
 
 static void set_tracking(const struct builder *builder, struct perf_event_attr *attr)
 {
-	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->cgroup = !!(builder->settings->sample_bits & PERF_SAMPLE_CGROUP);
 	attr->mmap_data = builder->needs_data_mappings;
 }
 

@@ -1,50 +1,73 @@
 #include "record/intake.h"
 
+#include "base/clock.h"
 #include "base/scan.h"
 #include "symbol/build_id.h"
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define FIELDS_AFTER_TIME \
+	(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
 struct mapping_record {
 	struct perf_event_header header;
-	uint32_t pid, tid;
+	int32_t pid, tid;
 	uint64_t address, size, offset;
-	/* A PERF_RECORD_MMAP has its path here. */
-	uint32_t major, minor;
-	uint64_t inode, generation;
+	union {
+		char old_path[1]; /* Of a PERF_RECORD_MMAP. */
+		struct inode_id inode;
+		struct {
+			uint8_t size, reserved[3], bytes[MAX_BUILD_ID];
+		} build_id;
+	};
 	uint32_t protection, flags;
 	char path[];
 };
 
-/* Some overlay file systems show another inode, so a file that has not changed passes too. */
-static bool is_mapped_file(const struct intake *intake, const char *path, uint64_t inode)
-{
-	struct stat status;
+struct fork_record {
+	struct perf_event_header header;
+	int32_t pid, parent_pid, tid, parent_tid;
+};
 
-	return stat(path, &status) == 0 &&
-	       (status.st_ino == inode || status.st_ctime < intake->start_time);
+void intake_start(struct intake *intake, struct writer *writer, const struct written_events *events,
+                  struct file_cache *cache, struct notices *notices)
+{
+	intake->writer = intake->held.writer = writer;
+	intake->held.cache = cache;
+	intake->held.notices = notices;
+	intake->jit =
+		(struct jit_watch){ &intake->held, &intake->sampled, .start_time = time(NULL) };
+	intake->tracker = &events->items[0].attr;
+	vector_for_each(event, events)
+		if (event->attr.mmap)
+			intake->tracker = &event->attr;
+	sampled_set_start(&intake->sampled, events);
 }
 
-static void identify_user_file(const struct intake *intake, const struct mapping_record *record,
-                               struct recorded_file *file)
+void intake_free(struct intake *intake)
 {
-	uint64_t inode = record->header.type == PERF_RECORD_MMAP2 ? record->inode : 0;
-	char inside[PATH_MAX + 32];
+	jit_watch_free(&intake->jit);
+	held_files_free(&intake->held);
+	sampled_set_free(&intake->sampled);
+}
 
-	/* The kernel's id stands for the vDSO. With its own, perf would seek it only in ~/.debug.
-	 */
-	if (file->path[0] != '/' || file->path[1] == '/')
-		return;
-	/* The process may be in a container. One that has ended leaves only the plain path. */
-	snprintf(inside, sizeof(inside), "/proc/%u/root%s", record->pid, file->path);
-	if (is_mapped_file(intake, inside, inode))
-		pmukit_error_free(elf_read_build_id(inside, &file->build_id));
-	if (!file->build_id.size && is_mapped_file(intake, file->path, inode))
-		pmukit_error_free(elf_read_build_id(file->path, &file->build_id));
+/* As a time of day. It is now if the record has none, or one that cannot be converted. */
+static uint64_t time_of_record(const struct intake *intake, const struct perf_event_header *header)
+{
+	const struct perf_event_attr *attr = intake->tracker;
+	const uint64_t *end = (const uint64_t *)header + header->size / sizeof(*end);
+	uint64_t then = end[-1 - __builtin_popcountll(attr->sample_type & FIELDS_AFTER_TIME)];
+	uint64_t today = clock_time(CLOCK_REALTIME);
+
+	if (!then || !attr->use_clockid || !(attr->sample_type & PERF_SAMPLE_TIME))
+		return today;
+
+	uint64_t now = clock_time(attr->clockid);
+
+	return clock_time(CLOCK_REALTIME) - (now - MIN(now, then));
 }
 
 static void identify_kernel_file(struct recorded_file *file)
@@ -60,36 +83,58 @@ static void identify_kernel_file(struct recorded_file *file)
 	running_module_build_id(module, &file->build_id);
 }
 
-/* At first sight, not at the end: by then a build may have replaced or deleted the file. */
-static struct pmukit_error *identify_file(struct intake *intake,
-                                          const struct perf_event_header *header)
+static struct pmukit_error *see_mapping(struct intake *intake, struct mapping_record *record)
 {
-	const struct mapping_record *record = (const void *)header;
-	struct recorded_file file = {
-		.path = header->type == PERF_RECORD_MMAP2
-		                ? record->path
-		                : (const char *)header + offsetof(struct mapping_record, major),
-		.cpumode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
+	uint16_t misc = record->header.misc;
+	bool is_old = record->header.type == PERF_RECORD_MMAP, is_elf;
+	struct task_record mapping = {
+		.name = is_old ? (const char *)record + offsetof(struct mapping_record, old_path)
+		               : record->path,
+		.time = time_of_record(intake, &record->header),
+		.pid = record->pid,
+		.tid = record->tid,
+		.start = record->address,
+		.length = record->size,
+		.protection = misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC,
 	};
-	size_t known = intake->seen_files.keys.count;
-	uint32_t id;
 
-	if (header->misc & PERF_RECORD_MISC_MMAP_DATA)
-		return NULL;
-	TRY(intern_add(&intake->seen_files, file.path, strlen(file.path), &id));
-	if (id < known)
-		return NULL;
-	if (file.cpumode == PERF_RECORD_MISC_KERNEL)
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL) {
+		struct recorded_file file = { mapping.name, .cpumode = PERF_RECORD_MISC_KERNEL };
+
 		identify_kernel_file(&file);
-	else
-		identify_user_file(intake, record, &file);
-	return file.build_id.size ? writer_add_build_id(intake->writer, &file) : NULL;
+		return file.build_id.size ? writer_add_build_id(intake->writer, &file) : NULL;
+	}
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID && !is_old) {
+		mapping.build_id.size = MIN(record->build_id.size, MAX_BUILD_ID);
+		memcpy(mapping.build_id.bytes, record->build_id.bytes, mapping.build_id.size);
+	} else if (!is_old) {
+		mapping.inode = record->inode;
+	}
+	TRY(held_files_see_mapping(&intake->held, &mapping, &is_elf));
+	if (mapping.inode.number)
+		record->inode = mapping.inode;
+	if (!mapping.protection)
+		return NULL;
+	intake->totals.task_changes++;
+	return jit_watch_see_mapping(&intake->jit, &mapping, is_elf);
 }
 
-struct pmukit_error *intake_add(struct intake *intake, const char *records, size_t size)
+static void see_task(struct intake *intake, const struct fork_record *record)
+{
+	if (record->pid != record->tid)
+		return;
+	if (record->header.type == PERF_RECORD_EXIT) {
+		jit_watch_see_exit(&intake->jit, record->pid);
+		return;
+	}
+	intake->totals.task_changes++;
+	held_files_see_fork(&intake->held, record->pid, record->parent_pid);
+}
+
+struct pmukit_error *intake_add(struct intake *intake, char *records, size_t size)
 {
 	for (size_t position = 0; position < size;) {
-		const struct perf_event_header *header = (const void *)(records + position);
+		struct perf_event_header *header = (void *)(records + position);
 		const uint64_t *words = (const void *)(header + 1);
 
 		if (header->size < sizeof(*header) || header->size > size - position)
@@ -97,10 +142,13 @@ struct pmukit_error *intake_add(struct intake *intake, const char *records, size
 			                 header->size);
 		position += header->size;
 		intake->totals.largest_record = MAX(intake->totals.largest_record, header->size);
+		intake->totals.samples += header->type == PERF_RECORD_SAMPLE;
 		if (header->type == PERF_RECORD_SAMPLE)
-			intake->totals.samples++;
+			TRY(sampled_set_add(&intake->sampled, header));
+		else if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT)
+			see_task(intake, (const void *)header);
 		else if (header->type == PERF_RECORD_MMAP || header->type == PERF_RECORD_MMAP2)
-			TRY(identify_file(intake, header));
+			TRY(see_mapping(intake, (void *)header));
 		else if (header->type == PERF_RECORD_LOST)
 			intake->totals.lost += words[1];
 		else if (header->type == PERF_RECORD_LOST_SAMPLES)

@@ -3,14 +3,17 @@
 #include "base/clock.h"
 #include "count/task.h"
 #include "record/attrs.h"
+#include "record/cgroups.h"
 #include "record/choose.h"
 #include "record/describe.h"
 #include "record/existing.h"
 #include <errno.h>
 #include <inttypes.h>
 
-/* A reader may show a record only after the round that follows its own. */
-#define STREAM_STEP_MS 40
+/* A process must be seen before it ends. When one has started, more tend to follow. */
+#define QUIET_STEP_MS 25
+#define BUSY_STEP_MS 5
+#define BUSY_TIME (200 * MILLISECOND)
 #define DROP_CHECK_INTERVAL (100 * MILLISECOND)
 
 void recorder_free(struct recorder *recorder)
@@ -19,7 +22,9 @@ void recorder_free(struct recorder *recorder)
 	writer_free(&recorder->writer);
 	notices_free(&recorder->notices);
 	event_list_free(&recorder->events);
-	intern_table_free(&recorder->intake.seen_files);
+	intake_free(&recorder->intake);
+	left_out_children_free(&recorder->children);
+	cache_free(&recorder->cache);
 	text_free(&recorder->scratch);
 	vector_free(&recorder->watched);
 }
@@ -42,7 +47,9 @@ struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *p
 	struct samplers *samplers = &recorder->samplers;
 
 	TRY(record_choose_events(settings, platform, &recorder->events, &recorder->notices));
+	TRY(record_assign_cgroups(&settings->cgroups, &recorder->events, recorder->target));
 	TRY(record_build_attrs(settings, platform, &recorder->events));
+	samplers->needs_clock = settings->has_clock;
 	TRY(samplers_open(samplers, &recorder->events, recorder->target, &recorder->notices));
 	TRY(samplers_map(samplers, settings->buffer_pages, &recorder->notices));
 	return mention_inheritance(recorder);
@@ -51,15 +58,15 @@ struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *p
 static struct pmukit_error *flush(struct recorder *recorder, struct synthesis *synthesis)
 {
 	TRY(text_check(&synthesis->records));
-	TRY(intake_add(&recorder->intake, text_string(&synthesis->records),
-	               synthesis->records.length));
+	TRY(intake_add(&recorder->intake, synthesis->records.data, synthesis->records.length));
 	text_truncate(&synthesis->records, 0);
 	return NULL;
 }
 
 static struct pmukit_error *describe_kernel(struct recorder *recorder, struct synthesis *synthesis)
 {
-	if (synthesize_kernel(synthesis))
+	recorder->intake.held.shows_kernel = synthesize_kernel(synthesis);
+	if (recorder->intake.held.shows_kernel)
 		return NULL;
 	vector_for_each(event, &recorder->samplers.events)
 		if (!event->attr.exclude_kernel)
@@ -115,6 +122,8 @@ static struct pmukit_error *describe_existing(struct recorder *recorder)
 	vector_for_each(event, &recorder->samplers.events)
 		synthesis.data_mappings |= event->attr.mmap_data;
 	TRY(describe_kernel(recorder, &synthesis));
+	if (recorder->settings->sample_bits & PERF_SAMPLE_CGROUP)
+		TRY(synthesize_cgroups(&synthesis, &recorder->notices));
 	if (target->kind == TARGET_CPUS)
 		TRY(describe_every_process(recorder, &synthesis));
 	else if (target->kind == TARGET_TASKS)
@@ -125,23 +134,44 @@ static struct pmukit_error *describe_existing(struct recorder *recorder)
 	return flush(recorder, &synthesis);
 }
 
+static struct pmukit_error *open_cache(struct recorder *recorder)
+{
+	const struct record_settings *settings = recorder->settings;
+
+	if (settings->no_cache)
+		return NULL;
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = cache_open(&recorder->cache, settings->cache_folder);
+
+	if (!error || pmukit_error_cause(error) != PMUKIT_NOT_FOUND)
+		return TAKE(error);
+	return notices_add(&recorder->notices, NOTICE_FALLBACK, "give --buildid-dir, or add -N",
+	                   "no binaries are kept for later reports: %s",
+	                   pmukit_error_message(error));
+}
+
 struct pmukit_error *recorder_start(struct recorder *recorder)
 {
 	struct machine *machine = recorder->target->machine;
 	struct writer *writer = &recorder->writer;
 
-	recorder->intake = (struct intake){ .writer = writer, .start_time = time(NULL) };
+	TRY(open_cache(recorder));
+	intake_start(&recorder->intake, writer, &recorder->samplers.events,
+	             recorder->cache.folder.length ? &recorder->cache : NULL, &recorder->notices);
 	TRY(describe_host(writer, machine, recorder->settings));
 	TRY(describe_topology(writer, machine));
 	TRY(describe_tracepoints(writer, machine, &recorder->events));
 	TRY(writer_start(writer, &recorder->samplers.events));
 	/* First, so that no mapping falls between the description and the kernel's records. */
 	TRY(samplers_enable(&recorder->samplers, SAMPLERS_TRACKING));
+	TRY(left_out_children_list(&recorder->children, recorder->target));
 	return describe_existing(recorder);
 }
 
 struct pmukit_error *recorder_enable(struct recorder *recorder)
 {
+	recorder->busy_until = monotonic_time() + BUSY_TIME;
 	return samplers_enable(&recorder->samplers, SAMPLERS_ALL);
 }
 
@@ -175,6 +205,7 @@ static void check_drops(const struct recorder *recorder, struct cpu_buffer *buff
 static struct pmukit_error *empty_buffers(struct recorder *recorder)
 {
 	uint64_t size_before = recorder->writer.size;
+	uint64_t changes_before = recorder->intake.totals.task_changes;
 	bool had_records = recorder->has_new_records;
 
 	vector_for_each(buffer, &recorder->samplers.buffers) {
@@ -182,12 +213,16 @@ static struct pmukit_error *empty_buffers(struct recorder *recorder)
 		uint64_t lost_before = recorder->intake.totals.lost;
 
 		TRY(ring_take(&buffer->ring, records));
-		TRY(intake_add(&recorder->intake, text_string(records), records->length));
+		TRY(intake_add(&recorder->intake, records->data, records->length));
 		buffer->reported_loss += recorder->intake.totals.lost - lost_before;
 		if (records->length >= buffer->ring.size / 4)
 			check_drops(recorder, buffer);
 	}
+	if (recorder->intake.totals.task_changes != changes_before)
+		recorder->busy_until = monotonic_time() + BUSY_TIME;
+	TRY(jit_watch_collect(&recorder->intake.jit, false));
 	recorder->has_new_records = recorder->writer.size != size_before;
+	/* A reader may show a record only after the round that follows its own. */
 	if (recorder->has_new_records || (had_records && recorder->writer.is_stream))
 		return writer_end_round(&recorder->writer);
 	return NULL;
@@ -197,8 +232,8 @@ struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeou
 {
 	struct samplers *samplers = &recorder->samplers;
 
-	if (recorder->writer.is_stream)
-		timeout_ms = MIN(timeout_ms, STREAM_STEP_MS);
+	timeout_ms = MIN(timeout_ms,
+	                 monotonic_time() < recorder->busy_until ? BUSY_STEP_MS : QUIET_STEP_MS);
 	/* Any of a buffer's samplers signals for it, but one whose tasks have ended never waits. */
 	recorder->watched.count = 0;
 	vector_for_each(buffer, &samplers->buffers) {
@@ -294,7 +329,11 @@ struct pmukit_error *recorder_finish(struct recorder *recorder)
 	samplers_disable(&recorder->samplers);
 	TRY(empty_buffers(recorder));
 	TRY(add_unreported_loss(recorder));
+	TRY(jit_watch_collect(&recorder->intake.jit, true));
 	TRY(writer_finish(&recorder->writer));
+	TRY(sampled_set_finish(&recorder->intake.sampled));
+	TRY(held_files_finish(&recorder->intake.held, &recorder->intake.sampled));
 	TRY(mention_losses(&recorder->intake.totals, &recorder->notices));
+	TRY(left_out_children_mention(&recorder->children, &recorder->notices));
 	return mention_cpu_changes(recorder);
 }

@@ -1,6 +1,7 @@
 /* From ring buffers to perf.data. Call these in order; the caller runs the workload. */
 #pragma once
 
+#include "record/children.h"
 #include "record/intake.h"
 #include "record/samplers.h"
 #include <poll.h>
@@ -8,14 +9,17 @@
 /* Set the first two members and those that the writer asks for, and zero the rest. */
 struct recorder {
 	const struct record_settings *settings;
-	const struct target *target;
+	struct target *target;
 	struct writer writer;
 
 	struct notices notices; /* For the caller to show and clear. */
 	struct event_list events;
 	struct samplers samplers;
 	struct intake intake;
+	struct left_out_children children;
+	struct file_cache cache;
 	struct text scratch;
+	uint64_t busy_until;
 	bool has_new_records; /* From the latest round. */
 	VECTOR(struct pollfd) watched;
 };
@@ -27,7 +31,8 @@ MUST_CHECK struct pmukit_error *recorder_open(struct recorder *recorder, struct 
 /* Writes the header and describes what is already running. Samples need recorder_enable(). */
 MUST_CHECK struct pmukit_error *recorder_start(struct recorder *recorder);
 MUST_CHECK struct pmukit_error *recorder_enable(struct recorder *recorder);
-/* Waits until a buffer is half full, `fd` is readable or the time is up, then empties them all. */
+/* Waits until a buffer is half full, `fd` is readable or a short time is up, then empties them all.
+ */
 MUST_CHECK struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms);
 /* Adds notices of what was lost. */
 MUST_CHECK struct pmukit_error *recorder_finish(struct recorder *recorder);

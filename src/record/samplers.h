@@ -28,6 +28,8 @@ struct samplers {
 	VECTOR(struct sampler) all; /* In the order of their events. */
 	VECTOR(struct cpu_buffer) buffers;
 	struct written_events events; /* As they were opened, without those that have no CPU. */
+	bool needs_clock; /* Set it if the events' clock is the user's choice, and must not be
+	                     dropped. */
 	struct arena arena;
 };
 

@@ -46,10 +46,14 @@ static struct pmukit_error *find_places(const struct opener *opener, const struc
 }
 
 /* Gives up what the recorder asks for on its own account, newest first. */
-static bool drop_newest_feature(struct perf_event_attr *attr)
+static bool drop_newest_feature(const struct opener *opener, struct perf_event_attr *attr)
 {
 	if (attr->read_format & PERF_FORMAT_LOST) /* Linux 6.0 */
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	else if (attr->build_id) /* Linux 5.12 */
+		attr->build_id = 0;
+	else if (attr->use_clockid && !opener->samplers->needs_clock) /* Linux 4.1 */
+		attr->clockid = attr->use_clockid = 0;
 	else if (attr->mmap2) /* Linux 3.16 */
 		attr->mmap2 = attr->comm_exec = 0;
 	else
@@ -57,14 +61,14 @@ static bool drop_newest_feature(struct perf_event_attr *attr)
 	return true;
 }
 
-static int open_compatibly(const struct event *event, struct perf_event_attr *attr,
-                           struct counter_place place, int group_fd)
+static int open_compatibly(const struct opener *opener, const struct event *event,
+                           struct perf_event_attr *attr, struct counter_place place, int group_fd)
 {
 	int fd;
 
 	do
 		fd = event_open(event, attr, place, group_fd);
-	while (fd == -EINVAL && drop_newest_feature(attr));
+	while (fd == -EINVAL && drop_newest_feature(opener, attr));
 	return fd;
 }
 
@@ -89,26 +93,32 @@ static const char *explain_sampling_refusal(const struct event *event, int numbe
 	return NULL;
 }
 
-static bool opens_with(const struct event *event, struct perf_event_attr attr,
-                       struct counter_place place)
+static bool opens_with(const struct opener *opener, const struct event *event,
+                       struct perf_event_attr attr, struct counter_place place)
 {
-	AUTO_CLOSE int fd = open_compatibly(event, &attr, place, -1);
+	AUTO_CLOSE int fd = open_compatibly(opener, event, &attr, place, -1);
 
 	return fd >= 0;
 }
 
 /* EINVAL names no field. These change what is recorded, so they are found, and not dropped. */
-static const char *find_refused_option(const struct event *event, struct counter_place place)
+static const char *find_refused_option(const struct opener *opener, const struct event *event,
+                                       struct counter_place place)
 {
 	struct perf_event_attr attr = event->attr;
 
 	attr.use_clockid = 0;
 	attr.clockid = 0;
-	if (event->attr.use_clockid && opens_with(event, attr, place))
+	if (event->attr.use_clockid && opens_with(opener, event, attr, place))
 		return "-k needs Linux 4.1, and most events take only monotonic and monotonic_raw";
 	attr.sample_max_stack = 0;
-	if (event->attr.sample_max_stack && opens_with(event, attr, place))
+	if (event->attr.sample_max_stack && opens_with(opener, event, attr, place))
 		return "a limit on a stack's frames needs Linux 4.8";
+	attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CGROUP;
+	attr.cgroup = 0;
+	if ((event->attr.cgroup || event->attr.sample_type & PERF_SAMPLE_CGROUP) &&
+	    opens_with(opener, event, attr, place))
+		return "--all-cgroups needs Linux 5.7, built with CONFIG_CGROUP_PERF";
 	return NULL;
 }
 
@@ -116,8 +126,9 @@ static struct pmukit_error *refusal(const struct opener *opener, const struct ev
                                     struct counter_place place, int number)
 {
 	AUTO_TEXT struct text reason = { 0 };
-	const char *option =
-		number == EINVAL || number == E2BIG ? find_refused_option(event, place) : NULL;
+	const char *option = number == EINVAL || number == E2BIG
+	                             ? find_refused_option(opener, event, place)
+	                             : NULL;
 	const char *particular = option ?: explain_sampling_refusal(event, number);
 
 	if (particular)
@@ -143,7 +154,7 @@ static struct pmukit_error *open_in_place(struct opener *opener, const struct ev
 
 	settled.flags.max_precise &= !written->ids.count;
 
-	int fd = open_compatibly(&settled, &written->attr, place, group_fd);
+	int fd = open_compatibly(opener, &settled, &written->attr, place, group_fd);
 
 	if (fd == -ESRCH && opener->target->kind == TARGET_TASKS)
 		return NULL;

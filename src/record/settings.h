@@ -20,6 +20,7 @@ struct call_graph {
 struct record_settings {
 	struct string_vector event_lists;
 	struct target_options target;
+	struct string_vector cgroups; /* Lists, with a name for each event or one for all. */
 	uint64_t frequency, period;
 	struct call_graph call_graph;
 	uint64_t branch_filter;
@@ -33,6 +34,8 @@ struct record_settings {
 	int delay_ms;
 	size_t buffer_pages; /* For each CPU; a power of two. */
 	int compression_level;
+	bool no_cache;
+	const char *cache_folder;          /* NULL means ~/.debug. */
 	const char *output;                /* "-" is standard output. */
 	struct string_vector command_line; /* The recorder's own, for the file's header. */
 };

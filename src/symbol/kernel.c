@@ -1,6 +1,7 @@
 #include "symbol/kernel.h"
 
 #include "symbol/build_id.h"
+#include "symbol/cache.h"
 #include "symbol/image.h"
 #include "symbol/kallsyms.h"
 #include "symbol/search.h"
@@ -26,7 +27,7 @@ static struct pmukit_error *open_kallsyms_at(struct symbol_store *store, const c
 	return NULL;
 }
 
-/* perf keeps a copy from the time of its first recording on each kernel. */
+/* Each recorder keeps a copy from the time of its first recording on each kernel. */
 static struct pmukit_error *try_cached_kallsyms(struct symbol_store *store)
 {
 	char id[BUILD_ID_TEXT_SIZE];
@@ -35,13 +36,19 @@ static struct pmukit_error *try_cached_kallsyms(struct symbol_store *store)
 		return NULL;
 	build_id_format(&store->kernel->build_id, id);
 	vector_for_each(cache, &store->caches) {
-		AUTO_POINTER(pmukit_error_free)
-		struct pmukit_error *error = open_kallsyms_at(
-			store, arena_printf(&store->arena, "%s/[kernel.kallsyms]/%s/kallsyms",
-		                            *cache, id));
+		const char *paths[] = {
+			cache_path(&store->arena, *cache, &store->kernel->build_id,
+			           CACHED_KALLSYMS),
+			arena_printf(&store->arena, "%s/[kernel.kallsyms]/%s/kallsyms", *cache, id),
+		};
 
-		if (!error || is_fatal(error))
-			return TAKE(error);
+		array_for_each(path, paths) {
+			AUTO_POINTER(pmukit_error_free)
+			struct pmukit_error *error = open_kallsyms_at(store, *path);
+
+			if (!error || is_fatal(error))
+				return TAKE(error);
+		}
 	}
 	return NULL;
 }

@@ -1,5 +1,7 @@
 analysis_sources += files(
   'build_id.c',
+  'cache.c',
+  'cache_prune.c',
   'demangle.c',
   'dwarf.c',
   'dwarf_files.c',
@@ -8,6 +10,7 @@ analysis_sources += files(
   'dwarf_walk.c',
   'elf_file.c',
   'elf_symbols.c',
+  'identity.c',
   'image.c',
   'jit.c',
   'jit_dump.c',
@@ -15,6 +18,7 @@ analysis_sources += files(
   'jit_map.c',
   'kallsyms.c',
   'kernel.c',
+  'live_process.c',
   'locate.c',
   'named_file.c',
   'plt.c',

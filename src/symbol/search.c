@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "symbol/build_id.h"
+#include "symbol/cache.h"
+#include "symbol/live_process.h"
 #include <elfutils/libdwelf.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,6 +21,7 @@ struct search {
 	/* The name and the checksum of the debug file, from .gnu_debuglink. */
 	const char *link;
 	uint32_t link_checksum;
+	bool has_recorded_inode; /* The file with the code is known to have it. */
 	struct arena arena;
 };
 
@@ -53,11 +56,30 @@ static struct pmukit_error *check_build_id(Elf *elf, const char *path,
 	                 build_id_format(wanted, wanted_text));
 }
 
+static struct pmukit_error *check_fingerprint(const struct elf_file *file, const char *path,
+                                              const struct build_id *wanted)
+{
+	struct build_id id;
+
+	if (!wanted->size)
+		return NULL;
+	elf_file_identify(file, &id);
+	return build_id_equal(&id, wanted)
+	               ? NULL
+	               : error_new(PMUKIT_INVALID, "%s is another build (its %s)", path,
+	                           is_fingerprint_of_contents(wanted) ? "contents differ"
+	                                                              : "Go build id differs");
+}
+
 struct pmukit_error *open_found_file(struct symbol_store *store, const struct binary *binary,
                                      const char *path, struct elf_file *file)
 {
+	const struct found_files *found = &binary->contents->found;
+
 	TRY(open_path(store, path, file));
-	return check_build_id(file->elf, path, &binary->contents->found.build_id);
+	if (path == found->loaded)
+		TRY(check_fingerprint(file, path, &found->fingerprint));
+	return check_build_id(file->elf, path, &found->build_id);
 }
 
 bool recorded_kernel_is_running(const struct symbol_store *store)
@@ -101,10 +123,16 @@ static struct pmukit_error *check_file(const struct search *search, const struct
 	if (search->found->build_id.size)
 		return check_build_id(file->elf, path, &search->found->build_id);
 	if (!search->found->loaded)
-		return check_arch(search, file->elf, path);
+		return check_fingerprint(file, path, &search->found->fingerprint)
+		               ?: check_arch(search, file->elf, path);
 	if (search->link && file_checksum(file->fd) == search->link_checksum)
 		return NULL;
 	return error_new(PMUKIT_INVALID, "%s is another build", path);
+}
+
+static bool is_identified(const struct binary *binary)
+{
+	return binary->build_id.size || binary->contents->evidence.fingerprint.size;
 }
 
 static bool is_later(struct timespec a, struct timespec b)
@@ -117,7 +145,7 @@ static struct pmukit_error *warn_if_younger(struct symbol_store *store, const st
 {
 	struct stat recording, file;
 
-	if (binary->build_id.size || binary->kind != BINARY_FILE ||
+	if (is_identified(binary) || binary->kind != BINARY_FILE ||
 	    !binary->contents->found.loaded || *store->options.symfs ||
 	    stat(store->header->path, &recording) < 0 || !S_ISREG(recording.st_mode) ||
 	    stat(binary->contents->found.loaded, &file) < 0 ||
@@ -178,6 +206,82 @@ static struct pmukit_error *try_file(struct search *search, const char *format, 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = take_file(search, path.data);
 
 	return error && pmukit_error_cause(error) == PMUKIT_NO_MEMORY ? TAKE(error) : NULL;
+}
+
+static struct pmukit_error *try_cached(struct search *search, const struct build_id *id,
+                                       enum cache_part part)
+{
+	vector_for_each(cache, &search->store->caches) {
+		const char *path = cache_path(&search->arena, *cache, id, part);
+
+		TRY_ALLOC(path);
+		TRY(try_file(search, "%s", path));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *try_own_cache(struct search *search)
+{
+	const struct binary *kernel = search->store->kernel;
+	struct build_id id = search->found->build_id;
+
+	if (search->binary->kind == BINARY_VDSO && kernel && kernel->build_id.size)
+		return try_cached(search, &kernel->build_id, CACHED_VDSO);
+	if (id.size)
+		return try_cached(search, &id, CACHED_ELF) ?: try_cached(search, &id, CACHED_DEBUG);
+	id = search->found->fingerprint;
+	return id.size && !search->found->loaded ? try_cached(search, &id, CACHED_ELF) : NULL;
+}
+
+/* An overlay may put the layer's number in the high bits. */
+static bool has_inode(const char *path, const struct binary *binary)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 &&
+	       (uint32_t)status.st_ino == (uint32_t)binary->inode.number;
+}
+
+static struct pmukit_error *try_pinned(struct search *search, int pinned, bool by_inode)
+{
+	struct found_files before = *search->found;
+
+	if (pinned < 0)
+		return NULL;
+	if (by_inode && !has_inode(descriptor_path(pinned).text, search->binary)) {
+		close(pinned);
+		return NULL;
+	}
+
+	const char *path = store_keep_pinned(search->store, pinned);
+
+	if (!path)
+		return NULL;
+	if (by_inode)
+		search->found->build_id.size = 0;
+	TRY(try_file(search, "%s", path));
+	search->has_recorded_inode = by_inode && search->found->loaded;
+	if (!search->found->loaded) {
+		*search->found = before;
+		close(search->store->pinned.items[--search->store->pinned.count]);
+	}
+	return NULL;
+}
+
+/* While its process runs, a file can be had even if it was deleted or lies in a container. */
+static struct pmukit_error *try_process(struct search *search, const char *path, bool by_inode)
+{
+	const struct file_evidence *seen = &search->binary->contents->evidence;
+	const struct found_files *found = search->found;
+
+	if (search->binary->kind != BINARY_FILE || seen->pid <= 0)
+		return NULL;
+	if (!found->loaded)
+		TRY(try_pinned(search, process_pin_mapping(seen->pid, seen->start, seen->length),
+		               by_inode));
+	if (!found->loaded)
+		TRY(try_pinned(search, process_pin_path(seen->pid, path), by_inode));
+	return found->loaded ? NULL : try_pinned(search, process_pin_program(seen->pid), by_inode);
 }
 
 static struct pmukit_error *try_by_build_id(struct search *search)
@@ -255,8 +359,13 @@ static struct pmukit_error *take_named_file(struct search *search, const char *p
 	}
 	if (path[0] == '[')
 		return error_new(PMUKIT_INVALID, "the recording names no file for it");
-	if (has_suffix(binary->path, DELETED) && !binary->build_id.size)
+	if (has_suffix(binary->path, DELETED) && !is_identified(binary))
 		return error_new(PMUKIT_INVALID, "%s was deleted, and has no recorded build id",
+		                 path);
+	if (binary->contents->evidence.is_noted && !is_identified(binary) && !*options->symfs)
+		return error_new(PMUKIT_INVALID,
+		                 "%s has no build id, and was replaced or out of reach before the "
+		                 "recorder could identify it",
 		                 path);
 
 	struct pmukit_error *error =
@@ -267,6 +376,36 @@ static struct pmukit_error *take_named_file(struct search *search, const char *p
 	                                                  : error;
 }
 
+/* Only a path and an inode stand for it, or a build id that may be of another file at that path. */
+static bool is_known_only_by_inode(const struct search *search)
+{
+	const struct binary *binary = search->binary;
+	const struct file_evidence *evidence = &binary->contents->evidence;
+
+	return binary->kind == BINARY_FILE && binary->inode.number && !evidence->is_noted &&
+	       !*search->store->options.symfs &&
+	       (!binary->build_id.size ||
+	        search->store->path_uses.items[evidence->path_id].has_several_inodes);
+}
+
+/* The user may well give the same program unstripped, which a fingerprint does not recognise. */
+static struct pmukit_error *take_on_trust(struct search *search, const char *path)
+{
+	const char *symfs = search->store->options.symfs;
+
+	if (search->found->loaded || !*symfs ||
+	    !is_fingerprint_of_contents(&search->found->fingerprint))
+		return NULL;
+	search->found->fingerprint.size = 0;
+	TRY(try_file(search, "%s%s", symfs, path));
+	if (!search->found->loaded)
+		return NULL;
+	return notices_add(&search->store->notices, NOTICE_DOUBTFUL_NAMES, NULL,
+	                   "symbols may be wrong: %s differs from the recorded file, which has no "
+	                   "build id",
+	                   search->found->loaded);
+}
+
 static struct pmukit_error *search_places(struct search *search)
 {
 	const struct binary *binary = search->binary;
@@ -275,12 +414,23 @@ static struct pmukit_error *search_places(struct search *search)
 	const char *path = arena_substring(&search->arena, recorded, length);
 
 	TRY_ALLOC(path);
+	if (is_known_only_by_inode(search)) {
+		search->has_recorded_inode =
+			!has_suffix(recorded, DELETED) && has_inode(path, binary);
+		if (!search->has_recorded_inode)
+			TRY(try_process(search, path, true));
+	}
 
-	AUTO_POINTER(pmukit_error_free) struct pmukit_error *cause = take_named_file(search, path);
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *cause = search->found->loaded ? NULL : take_named_file(search, path);
 
 	if (binary->kind == BINARY_KERNEL && search->store->options.vmlinux)
 		return TAKE(cause);
+	TRY(try_own_cache(search));
 	TRY(try_by_build_id(search));
+	if (is_identified(binary))
+		TRY(try_process(search, path, false));
+	TRY(take_on_trust(search, path));
 	if (binary->kind == BINARY_KERNEL)
 		TRY(try_kernel_places(search));
 	if (path[0] == '/')
@@ -288,23 +438,46 @@ static struct pmukit_error *search_places(struct search *search)
 	return search->found->loaded ? NULL : TAKE(cause);
 }
 
+bool recording_is_from_another_host(const struct symbol_store *store)
+{
+	struct utsname host;
+
+	return *store->header->hostname && uname(&host) == 0 &&
+	       strcmp(host.nodename, store->header->hostname) != 0;
+}
+
+static struct pmukit_error *warn_if_other_inode(const struct search *search)
+{
+	const struct binary *binary = search->binary;
+
+	if (!is_known_only_by_inode(search) || search->has_recorded_inode ||
+	    (!binary->build_id.size && recording_is_from_another_host(search->store)))
+		return NULL;
+	return notices_add(
+		&search->store->notices, NOTICE_DOUBTFUL_NAMES,
+		"give the recorded files with --symfs, or record with pmukit",
+		binary->build_id.size
+			? "symbols may be wrong: %s was several files, as in containers, "
+			  "and the recording has one build id for them"
+			: "symbols may be wrong: %s has another inode than the recorded "
+			  "file, and no build id to check",
+		binary->path);
+}
+
 /* On the machine that recorded it, or under --symfs, a file is most likely the right one. */
 static struct pmukit_error *warn_if_unchecked(struct symbol_store *store,
                                               const struct binary *binary)
 {
-	const char *recorded_host = store->header->hostname;
-	struct utsname host;
-
-	if (binary->build_id.size || binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO ||
-	    store->has_warned_unchecked || *store->options.symfs || !*recorded_host ||
-	    uname(&host) < 0 || strcmp(host.nodename, recorded_host) == 0)
+	if (is_identified(binary) || binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO ||
+	    store->has_warned_unchecked || *store->options.symfs ||
+	    !recording_is_from_another_host(store))
 		return NULL;
 	store->has_warned_unchecked = true;
 	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
 	                   "give that machine's files with --symfs",
 	                   "symbols may be wrong: the recording is from %s and has no build id to "
 	                   "check this machine's %s against",
-	                   recorded_host, binary->path);
+	                   store->header->hostname, binary->path);
 }
 
 struct pmukit_error *search_files(struct symbol_store *store, struct binary *binary)
@@ -313,12 +486,14 @@ struct pmukit_error *search_files(struct symbol_store *store, struct binary *bin
 
 	TRY(store_complete_build_id(store, binary));
 	search.found->build_id = binary->build_id;
+	search.found->fingerprint = binary->contents->evidence.fingerprint;
 
 	struct pmukit_error *error = search_places(&search);
 
 	arena_free(&search.arena);
 	if (error)
 		return error;
+	TRY(warn_if_other_inode(&search));
 	TRY(warn_if_younger(store, binary));
 	return warn_if_unchecked(store, binary);
 }

@@ -14,3 +14,4 @@ MUST_CHECK struct pmukit_error *open_found_file(struct symbol_store *store,
 
 /* By its build id, or by its release and architecture where the recording has none. */
 bool recorded_kernel_is_running(const struct symbol_store *store);
+bool recording_is_from_another_host(const struct symbol_store *store);

@@ -6,6 +6,7 @@
 #include "symbol/demangle.h"
 #include "symbol/jit.h"
 #include "symbol/kallsyms.h"
+#include "symbol/live_process.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -87,6 +88,11 @@ void symbol_store_free(struct symbol_store *store)
 	vector_free(&store->caches);
 	vector_free(&store->binaries);
 	vector_free(&store->files);
+	vector_for_each(fd, &store->pinned)
+		close(*fd);
+	vector_free(&store->pinned);
+	vector_free(&store->path_uses);
+	intern_table_free(&store->paths);
 	notices_free(&store->notices);
 	intern_table_free(&store->binary_keys);
 	intern_table_free(&store->file_keys);
@@ -137,7 +143,7 @@ static const char *file_key(struct arena *arena, const struct recorded_file *fil
 	                                                                  : file->path;
 }
 
-static struct pmukit_error *index_new_files(struct symbol_store *store)
+struct pmukit_error *store_index_files(struct symbol_store *store)
 {
 	for (; store->files_seen < store->header->files.count; store->files_seen++) {
 		const struct recorded_file *file = &store->header->files.items[store->files_seen];
@@ -148,6 +154,7 @@ static struct pmukit_error *index_new_files(struct symbol_store *store)
 		    file->cpumode == PERF_RECORD_MISC_GUEST_USER)
 			continue;
 		TRY_ALLOC(key);
+		store->has_notes |= file->cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 		TRY(vector_reserve(&store->files, store->files.count + 1));
 		TRY(intern_add(&store->file_keys, key, strlen(key), &id));
 		if (id == store->files.count)
@@ -170,13 +177,38 @@ static const struct recorded_file *listed_file(const struct symbol_store *store,
 
 struct pmukit_error *store_complete_build_id(struct symbol_store *store, struct binary *binary)
 {
-	TRY(index_new_files(store));
+	TRY(store_index_files(store));
 
 	const struct recorded_file *file = listed_file(store, binary);
 
-	if (file && !binary->build_id.size)
+	if (file && !binary->build_id.size && !binary->contents->evidence.is_noted)
 		binary->build_id = file->build_id;
 	return NULL;
+}
+
+const struct build_id *store_find_note(const struct symbol_store *store, struct note_key key)
+{
+	uint32_t id;
+
+	return intern_find(&store->file_keys, key.text, strlen(key.text), &id)
+	               ? &store->files.items[id].build_id
+	               : NULL;
+}
+
+const char *store_keep_pinned(struct symbol_store *store, int fd)
+{
+	const char *path = arena_string(&store->arena, descriptor_path(fd).text);
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = vector_reserve(&store->pinned, store->pinned.count + 1);
+
+	if (fd < 0)
+		return NULL;
+	if (error || !path || !descriptor_is_spare(fd)) {
+		close(fd);
+		return NULL;
+	}
+	store->pinned.items[store->pinned.count++] = fd;
+	return path;
 }
 
 static bool is_anonymous(const struct task_record *record)
@@ -269,6 +301,23 @@ static struct pmukit_error *name_binary(struct symbol_store *store,
 	return NULL;
 }
 
+/* perf lists build ids by path, which cannot be right for each of a path's files. */
+static struct pmukit_error *count_path_use(struct symbol_store *store, struct binary *binary)
+{
+	uint32_t *id = &binary->contents->evidence.path_id;
+
+	TRY(vector_reserve(&store->path_uses, store->path_uses.count + 1));
+	TRY(intern_add(&store->paths, binary->path, strlen(binary->path), id));
+	if (*id == store->path_uses.count)
+		TRY(vector_push(&store->path_uses,
+		                (struct path_use){ binary->inode.number, false }));
+
+	struct path_use *use = &store->path_uses.items[*id];
+
+	use->has_several_inodes |= use->first_inode != binary->inode.number;
+	return NULL;
+}
+
 static struct pmukit_error *add_binary(struct symbol_store *store, const struct task_record *record,
                                        const struct binary *identity)
 {
@@ -276,25 +325,53 @@ static struct pmukit_error *add_binary(struct symbol_store *store, const struct 
 
 	TRY_ALLOC(binary);
 	binary->id = store->binaries.count;
-	TRY_ALLOC(binary->contents = ARENA_NEW(&store->arena, struct binary_contents, 1));
+	TRY_ALLOC(binary->contents =
+	                  arena_copy(&store->arena, identity->contents, sizeof(*binary->contents)));
 	TRY(name_binary(store, record, binary));
 	TRY(store_complete_build_id(store, binary));
+	if (binary->kind == BINARY_FILE && binary->inode.number &&
+	    !binary->contents->evidence.is_noted)
+		TRY(count_path_use(store, binary));
 	return vector_push(&store->binaries, binary);
+}
+
+/* A file that the recorder has identified needs its inode no more. */
+static struct pmukit_error *identify(struct symbol_store *store, struct binary *binary)
+{
+	struct file_evidence *evidence = &binary->contents->evidence;
+
+	TRY(store_index_files(store));
+
+	const struct build_id *noted =
+		store->has_notes && binary->inode.number && binary->kind == BINARY_FILE
+			? store_find_note(store, note_of_inode(&binary->inode))
+			: NULL;
+
+	if (!noted)
+		return store_complete_build_id(store, binary);
+	evidence->is_noted = true;
+	*(is_fingerprint(noted) ? &evidence->fingerprint : &binary->build_id) = *noted;
+	if (noted->size && !binary->is_shared_data)
+		binary->inode = (struct inode_id){ 0 };
+	return NULL;
 }
 
 struct pmukit_error *symbol_store_binary(struct symbol_store *store,
                                          const struct task_record *record, struct binary **binary)
 {
+	struct binary_contents contents = { 0 };
 	struct binary identity = { .kind = kind_of(record),
 		                   .path = record->name,
 		                   .name = record->name,
 		                   .build_id = record->build_id,
 		                   .inode = record->inode,
-		                   .is_shared_data = is_shared_data(record) };
+		                   .is_shared_data = is_shared_data(record),
+		                   .contents = &contents };
+	const struct build_id *fingerprint = &contents.evidence.fingerprint;
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
-	TRY(store_complete_build_id(store, &identity));
+	TRY(identify(store, &identity));
 	text_add_char(&key, (char)identity.kind);
 	text_add_char(&key, (char)identity.is_shared_data);
 	if (identity.kind == BINARY_JIT) {
@@ -302,6 +379,8 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 	} else {
 		text_add_bytes(&key, record->name, strlen(record->name) + 1);
 		text_add_bytes(&key, identity.build_id.bytes, identity.build_id.size);
+		text_add_bytes(&key, fingerprint->bytes, fingerprint->size);
+		text_add_char(&key, (char)(contents.evidence.is_noted && identity.inode.number));
 		/* The generation is left out: only the kernel's own records have it. */
 		text_add_bytes(&key, &identity.inode, offsetof(struct inode_id, generation));
 	}
@@ -310,6 +389,12 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 	if (id >= store->binaries.count)
 		TRY(add_binary(store, record, &identity));
 	*binary = store->binaries.items[id];
+
+	struct file_evidence *evidence = &(*binary)->contents->evidence;
+
+	evidence->pid = record->pid;
+	evidence->start = record->start;
+	evidence->length = record->length;
 	return jit_see_mapping(store, record, binary);
 }
 

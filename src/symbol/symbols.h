@@ -32,7 +32,7 @@ struct binary {
 	const char *path; /* As perf script shows it: "/usr/lib/libc.so.6", "[kernel.kallsyms]". */
 	const char *name; /* As perf report does: "libc.so.6", "[ext4]", "[JIT] tid 7". */
 	struct build_id build_id;
-	struct inode_id inode;            /* Of its mappings that came without a build id. */
+	struct inode_id inode;            /* Zero if the file is known by a build id or the like. */
 	bool is_shared_data;              /* Mapped so that other processes can share it. */
 	struct binary_contents *contents; /* The store's own. */
 	_Atomic bool has_history;         /* See binary_changes_over_time(). */
