@@ -58,12 +58,12 @@ analysis_deps = library_deps + [
   dependency('libprotobuf-c'), dependency('zlib'), cc.find_library('civetweb'),
 ]
 analysis = static_library(
-  'analysis', analysis_sources, include_directories: includes, dependencies: analysis_deps,
+  'analysis', analysis_sources, proto_sources, include_directories: includes, dependencies: analysis_deps,
 )
 analysis_dep = declare_dependency(link_with: analysis, dependencies: [internal_dep, analysis_deps])
 
 commands = static_library(
-  'commands', cli_sources, proto_sources,
+  'commands', cli_sources,
   include_directories: 'cli',
   dependencies: analysis_dep.partial_dependency(includes: true, compile_args: true),
 )

@@ -1,7 +1,6 @@
 #include "analysis_options.h"
 
 #include "base/scan.h"
-#include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -42,8 +41,8 @@ static void show_progress(void *progress, uint64_t bytes_read, uint64_t total)
 	progress_update(progress, bytes_read, total);
 }
 
-struct pmukit_error *reading_open(struct reading *reading, const struct analysis_options *options,
-                                  const struct operands *operands)
+struct pmukit_error *viewer_open(struct viewer *viewer, const struct analysis_options *options,
+                                 const struct operands *operands)
 {
 	static const char *const colors[] = { "auto", "always", "never", NULL };
 	int color = COLOR_AUTO;
@@ -52,17 +51,17 @@ struct pmukit_error *reading_open(struct reading *reading, const struct analysis
 		return error_new(PMUKIT_INVALID, "unexpected '%s': give one recording",
 		                 operands->words[!options->input]);
 	TRY(option_choose("color", options->color, colors, &color));
-	TRY(filter_parse(&reading->filter, &options->filter));
+	TRY(filter_parse(&viewer->filter, &options->filter));
 	mallopt(M_ARENA_MAX, MOST_MALLOC_ARENAS);
-	reading->color = color;
-	reading->no_pager = options->no_pager;
-	TRY(analysis_open(&reading->analysis,
+	viewer->color = color;
+	viewer->no_pager = options->no_pager;
+	TRY(analysis_open(&viewer->analysis,
 	                  options->input ?: operands->words[0] ?: default_input(),
 	                  &options->symbols));
-	progress_start(&reading->progress, "Reading");
-	reading->analysis.progress = show_progress;
-	reading->analysis.progress_context = &reading->progress;
-	return filter_check(&reading->filter, reading->analysis.header);
+	progress_start(&viewer->progress, "Reading");
+	viewer->analysis.progress = show_progress;
+	viewer->analysis.progress_context = &viewer->progress;
+	return filter_check(&viewer->filter, viewer->analysis.header);
 }
 
 static bool is_same_file(const char *path, const struct stat *other)
@@ -78,9 +77,9 @@ static bool names_a_file(const char *path)
 	return path && strcmp(path, "-") != 0;
 }
 
-struct pmukit_error *reading_check_output(const struct reading *reading, const char *path)
+struct pmukit_error *viewer_check_output(const struct viewer *viewer, const char *path)
 {
-	const struct recording_header *header = reading->analysis.header;
+	const struct recording_header *header = viewer->analysis.header;
 	struct stat output;
 
 	if (!names_a_file(path) || stat(path, &output))
@@ -94,20 +93,17 @@ struct pmukit_error *reading_check_output(const struct reading *reading, const c
 	                : NULL;
 }
 
-struct pmukit_error *reading_redirect_output(const struct reading *reading, const char *path)
+struct pmukit_error *viewer_open_output(struct viewer *viewer, const char *path)
 {
-	if (reading->analysis.header)
-		TRY(reading_check_output(reading, path));
-	return !names_a_file(path) || freopen(path, "w", stdout)
-	               ? NULL
-	               : error_system(errno, "cannot write %s", path);
+	if (viewer->analysis.header)
+		TRY(viewer_check_output(viewer, path));
+	return output_open(&viewer->output, path, OUTPUT_WHOLE);
 }
 
-struct pmukit_error *reading_open_output(struct reading *reading, const char *path)
+struct pmukit_error *viewer_explain_emptiness(struct viewer *viewer)
 {
-	if (reading->analysis.header)
-		TRY(reading_check_output(reading, path));
-	return output_open(&reading->output, path, OUTPUT_WHOLE);
+	return filter_explain_emptiness(&viewer->filter, viewer->analysis.recording, "sample",
+	                                &viewer->notices);
 }
 
 /* Unlike a missing file, the report itself gives no sign of a wrong one, so those come first. */
@@ -119,34 +115,50 @@ static int compare_notices(const void *a, const void *b)
 	               ?: strcmp(first->line, second->line);
 }
 
-struct pmukit_error *reading_gather_notices(struct reading *reading)
+struct pmukit_error *viewer_gather_notices(struct viewer *viewer)
 {
 	AUTO_VECTOR struct notices sorted = { 0 };
 
-	if (!reading->analysis.header)
+	if (!viewer->analysis.header)
 		return NULL;
-	TRY(notices_add_all(&reading->notices,
-	                    &recording_totals(reading->analysis.recording)->notices));
-	if (reading->ignores_symbols)
+	TRY(notices_add_all(&viewer->notices,
+	                    &recording_totals(viewer->analysis.recording)->notices));
+	if (viewer->ignores_symbols)
 		return NULL;
 	/* Threads vary the order in which binaries are met. */
-	vector_for_each(notice, symbol_store_notices(reading->analysis.symbols))
+	vector_for_each(notice, symbol_store_notices(viewer->analysis.symbols))
 		TRY(vector_push(&sorted, *notice));
 	vector_sort(&sorted, compare_notices);
-	return notices_add_all(&reading->notices, &sorted);
+	return notices_add_all(&viewer->notices, &sorted);
 }
 
-struct pmukit_error *reading_start_output(struct reading *reading)
+struct pmukit_error *viewer_pass_notices(struct viewer *viewer, struct notices *all)
 {
-	struct output *output = &reading->output;
+	TRY(viewer_gather_notices(viewer));
+	vector_for_each(notice, &viewer->notices) {
+		/* The others name their recording, or a binary that many may share. */
+		bool needs_path = notice->kind == NOTICE_CUT_FILE ||
+		                  notice->kind == NOTICE_LOST_DATA ||
+		                  notice->kind == NOTICE_SKIPPED_DATA;
 
-	TRY(reading_gather_notices(reading));
+		TRY(needs_path ? notices_add(all, notice->kind, notice->fix, "in %s: %s",
+		                             viewer->analysis.header->path, notice->cause)
+		               : notices_add(all, notice->kind, notice->fix, "%s", notice->cause));
+	}
+	return NULL;
+}
+
+struct pmukit_error *viewer_start_output(struct viewer *viewer)
+{
+	struct output *output = &viewer->output;
+
+	TRY(viewer_gather_notices(viewer));
 	output->stream = output->stream ?: stdout;
-	reading->terminal = output->terminal = terminal_of(output->stream, reading->color);
+	output->terminal = terminal_of(output->stream, viewer->color);
 	/* The reader of a pipe may well write to the terminal too. */
 	if (output->terminal.width || lseek(fileno(output->stream), 0, SEEK_CUR) < 0)
-		progress_finish(&reading->progress);
-	return reading->no_pager || output->stream != stdout ? NULL : pager_start(&reading->pager);
+		progress_finish(&viewer->progress);
+	return viewer->no_pager || output->stream != stdout ? NULL : pager_start(&viewer->pager);
 }
 
 static void print_notices(const struct notices *notices)
@@ -167,31 +179,23 @@ static void print_notices(const struct notices *notices)
 		             missing - shown);
 }
 
-struct pmukit_error *reading_close(struct reading *reading)
+struct pmukit_error *viewer_close(struct viewer *viewer)
 {
-	progress_finish(&reading->progress);
-	pager_finish(&reading->pager);
-	TRY(reading_gather_notices(reading));
-	if (reading->output.stream)
-		TRY(output_close(&reading->output));
-	print_notices(&reading->notices);
+	progress_finish(&viewer->progress);
+	pager_finish(&viewer->pager);
+	TRY(viewer_gather_notices(viewer));
+	if (viewer->output.stream)
+		TRY(output_close(&viewer->output));
+	print_notices(&viewer->notices);
 	return NULL;
 }
 
-void reading_finish(struct reading *reading)
+void viewer_free(struct viewer *viewer)
 {
-	reading->output.stream = NULL;
-	pager_finish(&reading->pager);
-	fflush(stdout);
-	pmukit_error_free(reading_close(reading));
-}
-
-void reading_free(struct reading *reading)
-{
-	progress_finish(&reading->progress);
-	pager_finish(&reading->pager);
-	output_free(&reading->output);
-	notices_free(&reading->notices);
-	filter_free(&reading->filter);
-	analysis_free(&reading->analysis);
+	progress_finish(&viewer->progress);
+	pager_finish(&viewer->pager);
+	output_free(&viewer->output);
+	notices_free(&viewer->notices);
+	filter_free(&viewer->filter);
+	analysis_free(&viewer->analysis);
 }

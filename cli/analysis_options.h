@@ -1,15 +1,15 @@
 /*
  * What the commands that read a recording share: options, opening it, the pager and the warnings.
  *
- *	AUTO(reading_free) struct reading reading = { 0 };
+ *	AUTO(viewer_free) struct viewer viewer = { 0 };
  *
- *	TRY(format_choose(&output_options, offered, &reading.output.format));
- *	TRY(reading_open(&reading, &options, &operands));
- *	TRY(reading_open_output(&reading, output_options.path));
- *	... count, and add to reading.notices ...
- *	TRY(reading_start_output(&reading));
- *	... print to reading.output ...
- *	return reading_close(&reading);
+ *	TRY(format_choose(&output_options, offered, &viewer.output.format));
+ *	TRY(viewer_open(&viewer, &options, &operands));
+ *	TRY(viewer_open_output(&viewer, output_options.path));
+ *	... count, and add to viewer.notices ...
+ *	TRY(viewer_start_output(&viewer));
+ *	... print to viewer.output ...
+ *	return viewer_close(&viewer);
  */
 #pragma once
 
@@ -40,6 +40,8 @@ struct analysis_options {
 	OPTION_STRING('c', "comms", "LIST", &(analysis)->filter.comms, "only these commands"), \
 	OPTION_STRING(0, "pid", "LIST", &(analysis)->filter.pids, "only these processes"), \
 	OPTION_STRING(0, "tid", "LIST", &(analysis)->filter.tids, "only these threads"), \
+	OPTION_STRING(0, "cgroups", "LIST", &(analysis)->filter.cgroups, \
+	              "only these cgroups and those below them"), \
 	OPTION_STRING('C', "cpu", "LIST", &(analysis)->filter.cpus, "only these CPUs, as in 0,2-3"), \
 	OPTION_STRING('d', "dsos", "LIST", &(analysis)->filter.dsos, "only these binaries"), \
 	OPTION_STRING('S', "symbols", "LIST", &(analysis)->filter.symbols, "only these symbols"), \
@@ -59,7 +61,23 @@ struct analysis_options {
 	OPTION_FLAG(0, "no-pager", &(analysis)->no_pager, "do not page on a terminal"), \
 	OPTION_FLAG('f', "force", &(analysis)->force, \
 	            "accepted as in perf; anyone's file is read without it")
+/* Takes a pointer to a struct core_merging. */
+#define OPTIONS_CORE_MERGING(merging) \
+	OPTION_FLAG(0, "hybrid-merge", &(merging)->always, \
+	            "add up a hybrid CPU's kinds of core in CSV and JSON too"), \
+	OPTION_FLAG(0, "no-merge", &(merging)->never, "keep their events apart in every format")
 // clang-format on
+
+struct core_merging {
+	bool always, never;
+};
+
+/* Programs get the events as they were recorded. */
+static inline bool merges_cores(const struct core_merging *merging, enum output_format format)
+{
+	return !merging->never &&
+	       (merging->always || (format != FORMAT_CSV && format != FORMAT_JSON));
+}
 
 /* From 0 to 100, with or without the sign. */
 bool parse_percent(const char *word, double *percent);
@@ -67,12 +85,11 @@ bool parse_percent(const char *word, double *percent);
 MUST_CHECK struct pmukit_error *parse_percent_limit(const char *word, double *percent);
 
 /* Zero it. It must not move once it is open. */
-struct reading {
+struct viewer {
 	struct analysis analysis;
 	struct filter filter;
 	struct output output;
 	struct notices notices;
-	struct terminal terminal; /* Set by reading_start_output(). */
 	bool ignores_symbols; /* Set it if none is shown, to leave out the warnings about them. */
 
 	struct progress progress;
@@ -82,24 +99,23 @@ struct reading {
 };
 
 /* One operand may name the recording in place of -i. */
-MUST_CHECK struct pmukit_error *reading_open(struct reading *reading,
-                                             const struct analysis_options *options,
-                                             const struct operands *operands);
+MUST_CHECK struct pmukit_error *viewer_open(struct viewer *viewer,
+                                            const struct analysis_options *options,
+                                            const struct operands *operands);
 /* Refuses an -o that names one of the recording's own files. */
-MUST_CHECK struct pmukit_error *reading_check_output(const struct reading *reading,
-                                                     const char *path);
-/* Checks that if the reading is open, and sends stdout to the file, unless it is NULL or "-". */
-MUST_CHECK struct pmukit_error *reading_redirect_output(const struct reading *reading,
-                                                        const char *path);
-/* Checks that if the reading is open, and opens the file of -o. Without it, the output is stdout.
+MUST_CHECK struct pmukit_error *viewer_check_output(const struct viewer *viewer, const char *path);
+/* Makes that check if a recording is open, and opens the file of -o. NULL is stdout.
  */
-MUST_CHECK struct pmukit_error *reading_open_output(struct reading *reading, const char *path);
+MUST_CHECK struct pmukit_error *viewer_open_output(struct viewer *viewer, const char *path);
+/* Call it if no sample was kept: it adds the notice that says why. */
+MUST_CHECK struct pmukit_error *viewer_explain_emptiness(struct viewer *viewer);
 /* Adds what the recording and its symbols have given notice of so far. */
-MUST_CHECK struct pmukit_error *reading_gather_notices(struct reading *reading);
+MUST_CHECK struct pmukit_error *viewer_gather_notices(struct viewer *viewer);
+/* For one of several recordings: gathers them into `all`, with its path where they need it. */
+MUST_CHECK struct pmukit_error *viewer_pass_notices(struct viewer *viewer, struct notices *all);
 /* Call it before printing. It gathers the notices, ends the progress bar and starts the pager. */
-MUST_CHECK struct pmukit_error *reading_start_output(struct reading *reading);
+MUST_CHECK struct pmukit_error *viewer_start_output(struct viewer *viewer);
 /* Waits for the pager, which would hide them, closes the output and prints the notices on stderr.
  */
-MUST_CHECK struct pmukit_error *reading_close(struct reading *reading);
-void reading_finish(struct reading *reading);
-void reading_free(struct reading *reading);
+MUST_CHECK struct pmukit_error *viewer_close(struct viewer *viewer);
+void viewer_free(struct viewer *viewer);

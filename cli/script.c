@@ -37,21 +37,21 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		OPTIONS_ANALYSIS(&options),
 		{ 0 },
 	};
-	AUTO(reading_free) struct reading reading = { 0 };
+	AUTO(viewer_free) struct viewer viewer = { 0 };
 	struct operands operands;
 
 	(void)status;
 	TRY(options_parse(&script_command, specs, argc, argv, &operands));
 	vector_for_each(list, &field_lists)
 		TRY(parse_fields(&settings.fields, *list));
-	TRY(reading_open(&reading, &options, &operands));
-	TRY(field_choice_check(&settings.fields, reading.analysis.header));
-	reading.ignores_symbols = !script_needs_symbols(&settings, reading.analysis.header) &&
-	                          !filter_has_places(&reading.filter);
-	TRY(reading_start_output(&reading));
-	TRY(script_print(&reading.analysis, &reading.filter, &settings, STDOUT_FILENO));
-	reading_finish(&reading);
-	return NULL;
+	TRY(viewer_open(&viewer, &options, &operands));
+	TRY(field_choice_check(&settings.fields, viewer.analysis.header));
+	viewer.ignores_symbols = !script_needs_symbols(&settings, viewer.analysis.header) &&
+	                         !filter_has_places(&viewer.filter);
+	TRY(viewer_start_output(&viewer));
+	TRY(script_print(&viewer.analysis, &viewer.filter, &settings, STDOUT_FILENO,
+	                 &viewer.notices));
+	return viewer_close(&viewer);
 }
 
 const struct command script_command = {

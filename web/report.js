@@ -17,10 +17,9 @@ startEventPage("report", data, (event) => [
     ["Samples", count(event.samples)],
     ["Period", count(event.period)],
     event.period !== event.base && ["Kept by the filters", percent(share(event.period, event.base))],
+    ...Object.entries(event.cores).map(([core, period]) =>
+      [`On ${core}`, percent(share(period, event.base))]),
   ),
-  data.broken_stacks > data.user_stacks / 2 && warning(
-    `${percent(share(data.broken_stacks, data.user_stacks))} of the user stacks look broken, `,
-    "so callers are missing."),
   event.callers && section("graph", "Flame graph", new FlameGraph(event).elements()),
   section("rows", "Where the samples fell", profileTable(event.table, event.base)),
   event.lines && section("lines", "Source lines", profileTable(event.lines, event.base)),

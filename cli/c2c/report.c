@@ -9,9 +9,9 @@ extern const struct command c2c_report_command;
 
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
-	AUTO(reading_free) struct reading reading = { 0 };
+	AUTO(viewer_free) struct viewer viewer = { 0 };
 	AUTO(sharing_free) struct sharing sharing = { 0 };
-	enum output_format *format = &reading.output.format;
+	enum output_format *format = &viewer.output.format;
 	struct analysis_options analysis = { 0 };
 	struct output_options output = { 0 };
 	struct operands operands;
@@ -40,12 +40,12 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		        : *format == FORMAT_HTML ? LINES_IN_PAGE
 		                                 : 0;
 	sharing.line_size = line_size;
-	TRY(reading_open(&reading, &analysis, &operands));
-	TRY(reading_open_output(&reading, output.path));
-	TRY(sharing_read(&sharing, &reading.analysis, &reading.filter, limit, &reading.notices));
-	TRY(reading_start_output(&reading));
-	TRY(sharing_write(&sharing, &reading.notices, &reading.output));
-	TRY(reading_close(&reading));
+	TRY(viewer_open(&viewer, &analysis, &operands));
+	TRY(viewer_open_output(&viewer, output.path));
+	TRY(sharing_read(&sharing, &viewer.analysis, &viewer.filter, limit, &viewer.notices));
+	TRY(viewer_start_output(&viewer));
+	TRY(sharing_write(&sharing, &viewer.notices, &viewer.output));
+	TRY(viewer_close(&viewer));
 	if (*format != FORMAT_TABLE && sharing.note)
 		print_notice("%s", sharing.note);
 	return NULL;

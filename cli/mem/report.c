@@ -50,20 +50,20 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	struct mem_arguments arguments = { 0 };
-	AUTO(reading_free) struct reading reading = { 0 };
+	AUTO(viewer_free) struct viewer viewer = { 0 };
 	AUTO(mem_report_free) struct mem_report report = { 0 };
 
 	(void)status;
 	TRY(parse(argc, argv, &arguments, &report));
-	reading.output.format = report.format;
-	TRY(reading_open(&reading, &arguments.analysis, &arguments.operands));
-	TRY(reading_open_output(&reading, arguments.output.path));
-	TRY(mem_report_read(&report, &reading.analysis, &reading.filter, &reading.notices));
-	reading.ignores_symbols =
+	viewer.output.format = report.format;
+	TRY(viewer_open(&viewer, &arguments.analysis, &arguments.operands));
+	TRY(viewer_open_output(&viewer, arguments.output.path));
+	TRY(mem_report_read(&report, &viewer.analysis, &viewer.filter, &viewer.notices));
+	viewer.ignores_symbols =
 		!mem_report_uses_symbols(&report) && !arguments.analysis.filter.symbols;
-	TRY(reading_start_output(&reading));
-	TRY(mem_report_write(&report, &reading.notices, &reading.output));
-	return reading_close(&reading);
+	TRY(viewer_start_output(&viewer));
+	TRY(mem_report_write(&report, &viewer.notices, &viewer.output));
+	return viewer_close(&viewer);
 }
 
 const struct command mem_report_command = {

@@ -1,5 +1,5 @@
 /* perf's defaults depend on what was recorded. Those of JSON and CSV do not, for scripts' sake. */
-#include "report.h"
+#include "report/settings.h"
 
 #include "base/scan.h"
 #include "profile/stacks.h"
@@ -100,27 +100,6 @@ static bool is_all_branches(const struct recording_header *header)
 	return recording_samples(header, PERF_SAMPLE_BRANCH_STACK);
 }
 
-static struct pmukit_error *settle_format(const struct report_options *options,
-                                          struct report_settings *settings)
-{
-	static const char *const bases[] = { "absolute", "relative", NULL };
-	enum output_format format;
-	int is_relative = false;
-
-	TRY(format_choose(
-		&(struct output_options){ .format = options->format, .json = options->json },
-		~BIT(FORMAT_MARKDOWN) & (BIT(FORMAT_COUNT) - 1), &format));
-	TRY(option_choose("percentage", options->percentage, bases, &is_relative));
-	if (format == FORMAT_CSV && (options->header || options->header_only))
-		return error_new(PMUKIT_INVALID, "CSV has no place for the header; use --json");
-	if (options->separator && !*options->separator)
-		return error_new(PMUKIT_INVALID, "--field-separator is empty");
-	TRY(parse_percent_limit(options->percent_limit, &settings->percent_limit));
-	settings->format = format;
-	settings->is_relative = is_relative;
-	return NULL;
-}
-
 static bool is_export(const struct report_settings *settings)
 {
 	return settings->format == FORMAT_FOLDED || settings->format == FORMAT_PPROF ||
@@ -136,10 +115,10 @@ static bool is_like_perf(const struct report_options *options,
 
 static const char *summary_option(const struct report_options *options)
 {
-	return options->stats         ? "--stats"
-	       : options->header_only ? "--header-only"
-	       : options->header      ? "--header"
-	                              : NULL;
+	return options->settings.stats         ? "--stats"
+	       : options->settings.header_only ? "--header-only"
+	       : options->settings.header      ? "--header"
+	                                       : NULL;
 }
 
 static const char *row_option(const struct report_options *options)
@@ -161,13 +140,13 @@ static struct pmukit_error *check_combination(const struct report_options *optio
 		                                       ? TREE_GRAPH
 		                                       : TREE_NONE };
 
-	if (options->event && settings->format != FORMAT_FOLDED)
+	if (options->settings.event && settings->format != FORMAT_FOLDED)
 		return error_new(
 			PMUKIT_INVALID,
 			"--event is for --format folded; the other formats hold every event");
 	if (is_export(settings) && unfit)
-		return error_new(PMUKIT_INVALID, "--format %s cannot take %s", options->format,
-		                 unfit);
+		return error_new(PMUKIT_INVALID, "--format %s cannot take %s",
+		                 format_name(settings->format), unfit);
 	if (options->inputs.count < 2)
 		return NULL;
 	if (summary)
@@ -177,12 +156,35 @@ static struct pmukit_error *check_combination(const struct report_options *optio
 		return error_new(PMUKIT_INVALID,
 		                 "--format %s takes one recording; table, csv, json and folded "
 		                 "merge several",
-		                 options->format);
+		                 format_name(settings->format));
 	TRY(parse_call_graph(options->call_graph ?: "", &tree));
 	if (settings->format == FORMAT_TABLE && tree.style != TREE_NONE)
 		return error_new(PMUKIT_INVALID, "call trees are not merged across recordings; use "
 		                                 "--children or --format folded");
 	return NULL;
+}
+
+struct pmukit_error *report_check_options(struct report_options *options)
+{
+	static const char *const bases[] = { "absolute", "relative", NULL };
+	struct report_settings *settings = &options->settings;
+	const char *separator = options->output.separator;
+	int is_relative = false;
+
+	TRY(format_choose(&options->output,
+	                  TABLE_FORMATS | BIT(FORMAT_HTML) | BIT(FORMAT_FOLDED) | BIT(FORMAT_PPROF),
+	                  &settings->format));
+	TRY(option_choose("percentage", options->percentage, bases, &is_relative));
+	if (settings->format == FORMAT_CSV && (settings->header || settings->header_only))
+		return error_new(PMUKIT_INVALID, "CSV has no place for the header; use --json");
+	if (separator && !*separator)
+		return error_new(PMUKIT_INVALID, "--field-separator is empty");
+	TRY(parse_percent_limit(options->percent_limit, &settings->percent_limit));
+	settings->is_relative = is_relative;
+	settings->merges_cores =
+		merges_cores(&options->merging, settings->format) && !settings->stats;
+	settings->stacks.counting.threads = options->threads;
+	return check_combination(options, settings);
 }
 
 static struct pmukit_error *settle_order(const struct report_options *options,
@@ -212,6 +214,8 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	if (sort_order_has(order, KEY_TIME) && !recording_samples(header, PERF_SAMPLE_TIME))
 		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
 		                 header->path);
+	if (sort_order_has(order, KEY_CGROUP))
+		TRY(recording_check_cgroups(header));
 	counting->detail = of_branches ? PROFILE_BRANCHES : PROFILE_FLAT;
 	counting->merges_threads = settings->format != FORMAT_PPROF &&
 	                           !sort_order_has(order, KEY_PID) &&
@@ -225,8 +229,9 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 
 static struct pmukit_error *settle_stacks(const struct report_options *options,
                                           const struct recording_header *header,
-                                          struct report_settings *settings)
+                                          struct report *report)
 {
+	struct report_settings *settings = &report->settings;
 	struct stack_options *stacks = &settings->stacks;
 	struct tree_settings *tree = &settings->tree;
 	bool can_walk = stacks->counting.detail != PROFILE_BRANCHES && has_stacks(header);
@@ -240,7 +245,8 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	TRY(parse_call_graph(options->call_graph ?: "", tree));
 	if (!has_stacks(header) &&
 	    (settings->children || (options->call_graph && tree->style != TREE_NONE)))
-		print_notice("warning: %s has no call stacks; record with -g", header->path);
+		TRY(notices_add(report->notices, NOTICE_FALLBACK, "record with -g",
+		                "%s has no call stacks", header->path));
 	if (!can_walk || !is_table)
 		tree->style = TREE_NONE;
 	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings)))
@@ -253,19 +259,17 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 }
 
 struct pmukit_error *report_settle(const struct report_options *options,
-                                   const struct recording_header *header,
-                                   struct report_settings *settings)
+                                   const struct recording_header *header, struct report *report)
 {
-	settings->stacks.counting.threads = options->threads;
-	settings->stacks.naming.full_source_paths = options->full_source_path;
-	TRY(settle_format(options, settings));
-	TRY(check_combination(options, settings));
-	if (options->stats) {
+	struct report_settings *settings = &report->settings;
+
+	*settings = options->settings;
+	if (options->settings.stats) {
 		settings->stacks.counting.detail = PROFILE_TOTALS;
 		return NULL;
 	}
 	TRY(settle_order(options, header, settings));
-	TRY(settle_stacks(options, header, settings));
+	TRY(settle_stacks(options, header, report));
 	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;
 	if (settings->format == FORMAT_PPROF)
 		settings->stacks.naming =

@@ -130,16 +130,6 @@ static struct pmukit_error *take_sampled_operand(struct access_state *state,
 	return NULL;
 }
 
-static bool keeps_sample(const struct filter *filter, const struct sample *sample,
-                         const struct task_view *task)
-{
-	char buffer[COMM_BUFFER_SIZE];
-	const char *comm = filter->comms.keys.count ? task_comm(task, buffer) : "";
-
-	return filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
-	       filter_keeps_thread(filter, comm, sample->pid, sample->tid);
-}
-
 static struct pmukit_error *leave_out(struct access_state *state, struct memory_access *access)
 {
 	access->is_filtered_out = state->has_information = true;
@@ -158,7 +148,7 @@ static struct pmukit_error *take_sample(void *context, const struct sample *samp
 	if (!use.is_used)
 		return NULL;
 	stream->samples++;
-	if (!keeps_sample(state->filter, sample, task))
+	if (!filter_keeps_sample(state->filter, state->analysis->tasks, sample, task))
 		return leave_out(state, &access);
 	TRY(source_of(state, is_hardware && sample->data_source ? sample->data_source : NO_SOURCE,
 	              &access.source));
@@ -237,8 +227,9 @@ struct pmukit_error *access_stream_notices(const struct access_stream *stream, u
 		return notices_add(notices, NOTICE_NO_SAMPLES, NULL, "%s has no memory samples",
 		                   path);
 	if (!kept)
-		return notices_add(notices, NOTICE_FILTER, NULL,
-		                   "no memory sample in %s passes the filters", path);
+		return filter_explain_emptiness(stream->state->filter,
+		                                stream->state->analysis->recording, "memory sample",
+		                                notices);
 	TRY(notices_add_all(notices, object_store_notices(stream->objects)));
 	if (stream->in_unnamed_heap * 2 <= stream->in_objects ||
 	    object_store_expects_heap_log(stream->objects))

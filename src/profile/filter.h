@@ -3,17 +3,18 @@
 
 #include "base/intern.h"
 #include "machine/cpu_list.h"
+#include "profile/tasks.h"
 #include "symbol/symbols.h"
 
 /* As typed: lists with commas. NULL keeps everything. */
 struct filter_options {
-	const char *comms, *pids, *tids, *cpus, *dsos, *symbols;
+	const char *comms, *pids, *tids, *cpus, *dsos, *symbols, *cgroups;
 	const char *time; /* "FROM,UNTIL" in seconds; either may be empty. */
 };
 
 /* Zero it. An empty set keeps everything. */
 struct filter {
-	struct intern_table comms, pids, tids, dsos, symbols;
+	struct intern_table comms, pids, tids, dsos, symbols, cgroups;
 	struct cpu_list cpus;
 	uint64_t time_from, time_until; /* In nanoseconds, both included. An end of 0 means none. */
 	struct arena arena;
@@ -34,6 +35,11 @@ static inline bool filter_keeps_time(const struct filter *filter, uint64_t time)
 
 bool filter_keeps_cpu(const struct filter *filter, int32_t cpu);
 bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid);
+/* A cgroup brings those below it. NULL stands for one that the recording does not name. */
+bool filter_keeps_cgroup(const struct filter *filter, const char *path);
+/* By everything but its symbol, so that no symbols are read for what is left out. */
+bool filter_keeps_sample(const struct filter *filter, const struct tasks *tasks,
+                         const struct sample *sample, const struct task_view *task);
 
 static inline bool filter_has_places(const struct filter *filter)
 {
@@ -45,6 +51,15 @@ bool filter_keeps_binary(const struct filter *filter, const struct binary *binar
 /* Either may be NULL. A binary matches by name or path, and a symbol mangled or not. */
 bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
                         const struct binary *binary, struct symbol *symbol);
+
+/* Fails unless the samples say their cgroup. */
+MUST_CHECK struct pmukit_error *recording_check_cgroups(const struct recording_header *header);
+
+/* Says why nothing is left: the recording has no samples, or no `thing` passes the filters. */
+MUST_CHECK struct pmukit_error *filter_explain_emptiness(const struct filter *filter,
+                                                         struct recording *recording,
+                                                         const char *thing,
+                                                         struct notices *notices);
 
 /* Whether any event has all of these PERF_SAMPLE_* fields. */
 bool recording_samples(const struct recording_header *header, uint64_t fields);

@@ -9,6 +9,7 @@ analysis_sources += files(
   'feed.c',
   'filter.c',
   'frames.c',
+  'hybrid.c',
   'merge.c',
   'places.c',
   'profile.c',

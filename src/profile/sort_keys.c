@@ -1,6 +1,9 @@
 #include "profile/sort_keys.h"
 
+#include "base/clock.h"
 #include "base/scan.h"
+#include <inttypes.h>
+#include <stdio.h>
 
 const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_COMM] = { "comm", "Command", VALUE_NAME, SCOPE_STACK },
@@ -17,6 +20,8 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_SYMBOL_FROM] = { "symbol_from", "Source Symbol", VALUE_PLACE, SCOPE_BRANCH },
 	[KEY_SYMBOL_TO] = { "symbol_to", "Target Symbol", VALUE_PLACE, SCOPE_BRANCH },
 	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", VALUE_FLAG, SCOPE_BRANCH },
+	[KEY_CORE] = { "core", "Core Type", VALUE_NAME, SCOPE_STACK },
+	[KEY_CGROUP] = { "cgroup", "Cgroup", VALUE_NAME, SCOPE_STACK },
 };
 
 /* As in perf, the start of a name will do: sym is symbol. */
@@ -100,6 +105,10 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 		return stack->tid;
 	case KEY_CPU:
 		return stack->cpu;
+	case KEY_CORE:
+		return stack->core;
+	case KEY_CGROUP:
+		return stack->cgroup;
 	case KEY_TIME:
 		return stack->time;
 	case KEY_MISPREDICT:
@@ -124,4 +133,38 @@ int key_value_compare(enum sort_key key, const struct place_table *places, uint6
 	default:
 		return COMPARE(a, b);
 	}
+}
+
+static const char *address_text(uint64_t address, char buffer[KEY_TEXT_SIZE])
+{
+	char *at = stpcpy(buffer, "0x");
+
+	for (int shift = 60; shift >= 0; shift -= 4)
+		*at++ = "0123456789abcdef"[address >> shift & 15];
+	*at = '\0';
+	return buffer;
+}
+
+const char *key_value_text(enum sort_key key, const struct place_table *places, uint64_t value,
+                           char buffer[KEY_TEXT_SIZE])
+{
+	switch (sort_key_facts[key].kind) {
+	case VALUE_NAME:
+		return name_of_id(places, value);
+	case VALUE_FLAG:
+		return value ? "Y" : "N";
+	case VALUE_PLACE:
+		return place_name(&places->places.items[value])
+		               ?: address_text(places->places.items[value].address, buffer);
+	case VALUE_NUMBER:
+		if ((int64_t)value == NO_ID)
+			return "N/A";
+		snprintf(buffer, KEY_TEXT_SIZE, "%" PRId64, (int64_t)value);
+		break;
+	case VALUE_TIME:
+		snprintf(buffer, KEY_TEXT_SIZE, "%" PRIu64 ".%0*" PRIu64, value / SECOND,
+		         value % 1000 ? 9 : 6, value % SECOND / (value % 1000 ? 1 : 1000));
+		break;
+	}
+	return buffer;
 }

@@ -18,6 +18,8 @@ enum sort_key {
 	KEY_SYMBOL_FROM,
 	KEY_SYMBOL_TO,
 	KEY_MISPREDICT,
+	KEY_CORE,
+	KEY_CGROUP,
 	KEY_COUNT,
 };
 
@@ -60,3 +62,9 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
                             const struct named_stack *stack);
 /* By what the values name, never by their ids. */
 int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b);
+
+#define KEY_TEXT_SIZE 32
+
+/* The result may be in the buffer. */
+const char *key_value_text(enum sort_key key, const struct place_table *places, uint64_t value,
+                           char buffer[KEY_TEXT_SIZE]);

@@ -102,7 +102,8 @@ static struct pmukit_error *find_context(struct tally *tally, struct recent_cont
 	code_spaces_set(&recent->spaces, &found->view);
 	TRY(name_thread(tally, &found->view, &context.comm));
 	context.is_kept =
-		filter_keeps_thread(tally->filter, context.comm, recent->pid, recent->tid);
+		filter_keeps_thread(tally->filter, context.comm, recent->pid, recent->tid) &&
+		filter_keeps_cgroup(tally->filter, context.cgroup);
 	recent->is_kept = context.is_kept;
 	return intern_add(&tally->contexts, &context, sizeof(context), &recent->context);
 }

@@ -15,7 +15,7 @@ struct script {
 	struct sample_printer printer;
 	struct frame_table filtered_frames;
 	struct text out;
-	bool reader_left;
+	bool has_kept, reader_left;
 };
 
 static void script_free(struct script *script)
@@ -41,12 +41,9 @@ static struct pmukit_error *filter_sample(struct script *script, const struct sa
 {
 	const struct filter *filter = script->filter;
 	struct symbol_store *symbols = script->analysis->symbols;
-	char buffer[COMM_BUFFER_SIZE];
 	uint32_t id;
 
-	*is_kept = filter_keeps_time(filter, sample->time) &&
-	           filter_keeps_cpu(filter, sample->cpu) &&
-	           filter_keeps_thread(filter, task_comm(task, buffer), sample->pid, sample->tid);
+	*is_kept = filter_keeps_sample(filter, script->analysis->tasks, sample, task);
 	if (!*is_kept || !filter_has_places(filter))
 		return NULL;
 	TRY(frame_of(&script->filtered_frames, symbols, task, sample->cpumode, sample->ip, &id));
@@ -65,6 +62,7 @@ static struct pmukit_error *print_sample(void *context, const struct sample *sam
 	bool is_kept;
 
 	TRY(filter_sample(script, sample, task, &is_kept));
+	script->has_kept |= is_kept;
 
 	struct pmukit_error *error =
 		is_kept ? script_add_sample(&script->out, &script->printer, sample, task) : NULL;
@@ -144,7 +142,8 @@ bool script_needs_symbols(const struct script_settings *settings,
 }
 
 struct pmukit_error *script_print(struct analysis *analysis, const struct filter *filter,
-                                  const struct script_settings *settings, int fd)
+                                  const struct script_settings *settings, int fd,
+                                  struct notices *notices)
 {
 	AUTO(script_free)
 	struct script script = { .analysis = analysis, .filter = filter, .fd = fd };
@@ -155,5 +154,7 @@ struct pmukit_error *script_print(struct analysis *analysis, const struct filter
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = print_samples(&script);
 
+	if (!error && !script.has_kept)
+		return filter_explain_emptiness(filter, analysis->recording, "sample", notices);
 	return script.reader_left ? NULL : TAKE(error);
 }

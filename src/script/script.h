@@ -19,4 +19,5 @@ bool script_needs_symbols(const struct script_settings *settings,
 
 /* A reader that leaves early, as head does, is no error. */
 MUST_CHECK struct pmukit_error *script_print(struct analysis *analysis, const struct filter *filter,
-                                             const struct script_settings *settings, int fd);
+                                             const struct script_settings *settings, int fd,
+                                             struct notices *notices);

@@ -71,4 +71,4 @@ def test_two_builds_pair_up_under_different_names(tmp_path):
 
 
 def test_two_formats_contradict():
-    assert "contradicts" in run("diff", "--json", "--format", "csv", status=2).stderr
+    assert "disagree" in run("diff", "--json", "--format", "csv", status=2).stderr

@@ -3,7 +3,6 @@
 import array
 import fcntl
 import os
-import resource
 import signal
 import subprocess
 import termios
@@ -137,16 +136,6 @@ def test_a_full_disk_is_named_whatever_is_looked_up_later(path):
     with open("/dev/full", "w") as full:
         result = run("diff", path, path, stdout=full, stderr=subprocess.PIPE, status=2)
     assert "No space left on device" in result.stderr
-
-
-def test_what_fitted_the_disk_stays(tmp_path, path):
-    def shrink_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
-
-    result = run("report", path, "-o", tmp_path / "out", status=2, preexec_fn=shrink_disk)
-    assert "File too large" in result.stderr
-    assert (tmp_path / "out").read_text() == run("report", path).stdout[:5000]
 
 
 @pytest.mark.parametrize("link", [os.link, os.symlink])

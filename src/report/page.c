@@ -1,13 +1,12 @@
-#include "html/pages.h"
+/* The data of the page of `report`, which web/report.js draws. */
+#include "report/parts.h"
 
-#include "html/flame.h"
 #include "output/page.h"
-#include "report/report.h"
-#include <string.h>
+#include "report/flame.h"
 
 static void put_row(struct json_writer *json, const struct row_table *table, const struct row *row)
 {
-	char buffer[CELL_BUFFER_SIZE];
+	char buffer[KEY_TEXT_SIZE];
 
 	json_begin_object(json, NULL);
 	json_put_uint(json, "samples", row->self.samples);
@@ -15,12 +14,10 @@ static void put_row(struct json_writer *json, const struct row_table *table, con
 	if (table->has_children)
 		json_put_uint(json, "children", row->children_period);
 	json_begin_array(json, "keys");
-	for (size_t i = 0; i < table->order.count; i++) {
-		bool is_missing = sort_key_facts[table->order.keys[i]].kind == VALUE_NUMBER &&
-		                  (int64_t)row_value(table, row, i) == NO_ID;
-
-		json_put_string(json, NULL, is_missing ? "N/A" : cell_text(table, row, i, buffer));
-	}
+	for (size_t i = 0; i < table->order.count; i++)
+		json_put_string(json, NULL,
+		                key_value_text(table->order.keys[i], &table->named->places,
+		                               row_value(table, row, i), buffer));
 	json_end_array(json);
 	json_end_object(json);
 }
@@ -28,8 +25,7 @@ static void put_row(struct json_writer *json, const struct row_table *table, con
 static void put_table(struct json_writer *json, const char *key, const struct report *report,
                       const struct row_table *table, uint32_t event)
 {
-	double least = (double)report_base(report, event) * report->settings.percent_limit / 100;
-	struct row_span rows = row_table_span(table, event, least);
+	struct row_span rows = report_rows(report, table, event);
 	size_t count = rows.end - rows.first;
 
 	json_begin_object(json, key);
@@ -55,7 +51,12 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	json_put_string(json, "name", event->name);
 	json_put_uint(json, "samples", event->kept.samples);
 	json_put_uint(json, "period", event->kept.period);
-	json_put_uint(json, "base", report_base(report, index));
+	json_put_uint(json, "base", report_base(report, index).period);
+	json_begin_object(json, "cores");
+	vector_for_each(part, &report->hybrid.parts)
+		if (report_has_part(report, index, part))
+			json_put_uint(json, part->core, part->recorded.kept.period);
+	json_end_object(json);
 	put_table(json, "table", report, &report->table, index);
 	if (lines->rows.count)
 		put_table(json, "lines", report, lines, index);
@@ -65,11 +66,10 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	return NULL;
 }
 
-struct pmukit_error *report_print_html(const struct report *report)
+struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 {
 	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
 	const struct stack_options *stacks = &report->settings.stacks;
-	const struct analysis *analysis = &report->reading.analysis;
 	AUTO(row_table_free) struct row_table lines = { 0 };
 	AUTO_POINTER(flame_free) struct flame *flame = NULL;
 	AUTO(page_close) FILE *data = NULL;
@@ -78,15 +78,13 @@ struct pmukit_error *report_print_html(const struct report *report)
 		TRY(row_table_build(&lines, &report->named, &by_line, false));
 	if (stacks->counting.detail != PROFILE_BRANCHES)
 		TRY(flame_create(&report->named, &flame));
-	TRY(page_open(stdout, &web_report_script, &data));
+	TRY(page_open(out, &web_report_script, &data));
 
 	struct json_writer json = { .out = data, .one_line = true };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "recording", basename(analysis->header->path));
-	json_put_uint(&json, "lost_samples", recording_totals(analysis->recording)->lost_samples);
-	json_put_uint(&json, "user_stacks", report->named.user_stacks);
-	json_put_uint(&json, "broken_stacks", report->named.broken_stacks);
+	json_put_string(&json, "recording", basename(report->analysis->header->path));
+	notices_put(report->notices, &json);
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)

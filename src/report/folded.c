@@ -1,9 +1,8 @@
 /* Stacks as FlameGraph takes them: "comm;outer;inner period". */
-#include "report.h"
+#include "report/parts.h"
 
 #include "output/escape.h"
 #include <ctype.h>
-#include <inttypes.h>
 
 #define UNNAMED "[unknown]"
 
@@ -46,19 +45,43 @@ static void add_place(struct text *line, const struct place *place)
 	text_add(line, needs_brackets ? "]" : "");
 }
 
-static struct pmukit_error *add_stack(struct folded *folded, const struct named_stacks *named,
-                                      const struct named_stack *stack, struct text *line)
+/* A name is made fit for a line once, however many stacks it is in. */
+struct folding {
+	const struct named_stacks *named;
+	struct text line, pieces;
+	struct piece {
+		size_t start, length;
+	} * place_pieces;
+};
+
+static void folding_free(struct folding *folding)
 {
+	text_free(&folding->line);
+	text_free(&folding->pieces);
+	free(folding->place_pieces);
+}
+
+static struct pmukit_error *add_stack(struct folded *folded, struct folding *folding,
+                                      const struct named_stack *stack)
+{
+	const struct named_stacks *named = folding->named;
 	const struct place_table *places = &named->places;
+	struct text *line = &folding->line, *pieces = &folding->pieces;
 	uint32_t id;
 
 	text_truncate(line, 0);
 	add_name(line, name_of_id(places, stack->comm));
 	for (uint32_t i = stack->depth; i--;) {
-		const struct site *site =
-			&places->sites.items[named->sites.items[stack->first + i]];
+		uint32_t place = places->sites.items[named->sites.items[stack->first + i]].place;
+		struct piece *piece = &folding->place_pieces[place];
 
-		add_place(line, &places->places.items[site->place]);
+		if (!piece->length) {
+			piece->start = pieces->length;
+			add_place(pieces, &places->places.items[place]);
+			TRY(text_check(pieces));
+			piece->length = pieces->length - piece->start;
+		}
+		text_add_bytes(line, pieces->data + piece->start, piece->length);
 	}
 	TRY(text_check(line));
 	TRY(intern_add(&folded->stacks, line->data, line->length, &id));
@@ -80,12 +103,11 @@ static const struct event_total *find_event(const struct named_stacks *named, co
 	return NULL;
 }
 
-struct pmukit_error *folded_add(struct folded *folded, const struct report *report)
+struct pmukit_error *folded_add(struct folded *folded, const struct named_stacks *named,
+                                const char *wanted)
 {
-	const struct named_stacks *named = &report->named;
-	const struct event_total *chosen =
-		find_event(named, report->options->event ?: folded->event);
-	AUTO_TEXT struct text line = { 0 };
+	const struct event_total *chosen = find_event(named, wanted ?: folded->event);
+	AUTO(folding_free) struct folding folding = { .named = named };
 	uint32_t id;
 
 	vector_for_each(event, &named->events)
@@ -100,14 +122,18 @@ struct pmukit_error *folded_add(struct folded *folded, const struct report *repo
 
 	struct stack_span stacks = stacks_of_event(named, chosen);
 
+	TRY_ALLOC(folding.place_pieces =
+	                  calloc(named->places.places.count + 1, sizeof(struct piece)));
 	vector_for_each(stack, &stacks)
-		TRY(add_stack(folded, named, stack, &line));
+		TRY(add_stack(folded, &folding, stack));
 	return NULL;
 }
 
-struct pmukit_error *folded_check_event(const struct folded *folded, const char *wanted)
+struct pmukit_error *folded_check_event(const struct folded *folded, const char *wanted,
+                                        struct notices *notices)
 {
 	AUTO_TEXT struct text others = { 0 };
+	AUTO_TEXT struct text fix = { 0 };
 
 	vector_for_each(name, &folded->other_events.keys) {
 		text_separate(&others, ", ");
@@ -118,12 +144,15 @@ struct pmukit_error *folded_check_event(const struct folded *folded, const char 
 		return error_new(PMUKIT_INVALID,
 		                 "--event %s was not recorded; the events with samples are: %s",
 		                 wanted, others.length ? others.data : "none");
-	if (!wanted && folded->event && others.length)
-		print_notice("these stacks are of %s alone; --event chooses another: %s",
-		             folded->event, others.data);
 	if (wanted && !folded->lines.count)
-		print_notice("there is no sample of %s to show", folded->event);
-	return NULL;
+		return notices_add(notices, NOTICE_NO_SAMPLES, NULL,
+		                   "there is no sample of %s to show", folded->event);
+	if (wanted || !folded->event || !others.length)
+		return NULL;
+	text_printf(&fix, "--event chooses another: %s", others.data);
+	TRY(text_check(&fix));
+	return notices_add(notices, NOTICE_HINT, fix.data, "these stacks are of %s alone",
+	                   folded->event);
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -132,9 +161,13 @@ static int compare_lines(const void *a, const void *b)
 	              ((const struct folded_line *)b)->stack);
 }
 
-void folded_print(struct folded *folded)
+void folded_print(struct folded *folded, FILE *out)
 {
 	vector_sort(&folded->lines, compare_lines);
-	vector_for_each(line, &folded->lines)
-		printf("%s %" PRIu64 "\n", line->stack, line->period);
+	vector_for_each(line, &folded->lines) {
+		fputs_unlocked(line->stack, out);
+		putc_unlocked(' ', out);
+		print_whole(out, line->period);
+		putc_unlocked('\n', out);
+	}
 }

@@ -1,4 +1,4 @@
-#include "html/flame.h"
+#include "report/flame.h"
 
 #include "base/text.h"
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A row's call tree, in each of perf's styles. */
-#include "report.h"
+#include "report/parts.h"
 
 #include "output/escape.h"
 #include <inttypes.h>
@@ -11,6 +11,8 @@
 
 struct tree_printer {
 	const struct report *report;
+	const struct output *output;
+	FILE *out;
 	const struct call_tree *tree;
 	struct text margin;
 };
@@ -21,15 +23,15 @@ static void print_name(const struct tree_printer *printer, const struct call_nod
 {
 	const struct place *place = &printer->report->named.places.places.items[node->place];
 	const char *suffix = place->is_inlined ? " (inlined)" : "";
-	size_t width = printer->report->reading.terminal.width;
+	size_t width = printer->output->terminal.width;
 
 	used += strlen(suffix);
 	if (!place->raw_name)
-		printf("%#" PRIx64, place->address);
+		fprintf(printer->out, "%#" PRIx64, place->address);
 	else
-		print_within(stdout, place_name(place),
+		print_within(printer->out, place_name(place),
 		             width ? MAX(width, used + NARROWEST_NAME) - used : SIZE_MAX);
-	fputs(suffix, stdout);
+	fputs_unlocked(suffix, printer->out);
 }
 
 /* Returns the columns written. */
@@ -37,11 +39,16 @@ static size_t print_value(const struct tree_printer *printer, struct weight weig
 {
 	enum tree_value value = printer->report->settings.tree.value;
 	double percent = percent_of(weight.period, base);
+	const char *color = terminal_heat(&printer->output->terminal, percent);
+	char buffer[NUMBER_SIZE];
 
 	if (value != TREE_PERCENT)
-		return printf("%" PRIu64, value == TREE_COUNT ? weight.samples : weight.period);
-	print_percent(&printer->report->reading.terminal, 0, percent);
-	return snprintf(NULL, 0, "%.2f%%", percent);
+		return fprintf(printer->out, "%" PRIu64,
+		               value == TREE_COUNT ? weight.samples : weight.period);
+	fputs_unlocked(color ?: "", printer->out);
+	fputs_unlocked(format_real(buffer, percent, 2), printer->out);
+	fputs_unlocked(color ? "%" COLOR_RESET : "%", printer->out);
+	return strlen(buffer) + 1;
 }
 
 /* Prints the calls that always follow `node`, one below another, and returns the last of them. */
@@ -49,9 +56,9 @@ static const struct call_node *print_sequels(const struct tree_printer *printer,
                                              const struct call_node *node)
 {
 	for (const struct call_node *next; (next = call_node_sequel(printer->tree, node));) {
-		fputs(text_string(&printer->margin), stdout);
+		fputs_unlocked(text_string(&printer->margin), printer->out);
 		print_name(printer, node = next, printer->margin.length);
-		putchar('\n');
+		putc_unlocked('\n', printer->out);
 	}
 	return node;
 }
@@ -59,10 +66,13 @@ static const struct call_node *print_sequels(const struct tree_printer *printer,
 static size_t print_fork(const struct tree_printer *printer, bool is_last, struct weight weight,
                          uint64_t base)
 {
-	size_t used = printf("%s%c--", text_string(&printer->margin), is_last ? ' ' : '|');
+	fputs_unlocked(text_string(&printer->margin), printer->out);
+	fputs_unlocked(is_last ? " --" : "|--", printer->out);
 
-	used += print_value(printer, weight, base);
-	return used + printf("--");
+	size_t used = printer->margin.length + print_value(printer, weight, base);
+
+	fputs_unlocked("--", printer->out);
+	return used + strlen("|----");
 }
 
 /* What the threshold hides of a node's children. */
@@ -91,9 +101,10 @@ static void print_children(struct tree_printer *printer, const struct call_node 
 		const struct call_node *child = &printer->tree->nodes.items[node->first_child + i];
 		bool is_last = i + 1 == node->child_count && !shows_rest;
 
-		printf("%s|\n", text_string(&printer->margin));
+		fputs_unlocked(text_string(&printer->margin), printer->out);
+		fputs_unlocked("|\n", printer->out);
 		print_name(printer, child, print_fork(printer, is_last, child->total, base));
-		putchar('\n');
+		putc_unlocked('\n', printer->out);
 		text_add(&printer->margin, is_last ? " " LEVEL : "|" LEVEL);
 		child = print_sequels(printer, child);
 		print_children(printer, child,
@@ -102,7 +113,7 @@ static void print_children(struct tree_printer *printer, const struct call_node 
 	}
 	if (shows_rest) {
 		print_fork(printer, true, rest, base);
-		puts("[...]");
+		fputs_unlocked("[...]\n", printer->out);
 	}
 }
 
@@ -118,32 +129,35 @@ static void print_graph(struct tree_printer *printer, const struct call_node *ro
 	text_add(&printer->margin, MARGIN);
 	node = node ?: root;
 	if (first) {
-		fputs(MARGIN "|\n" MARGIN "---", stdout);
+		fputs_unlocked(MARGIN "|\n" MARGIN "---", printer->out);
 		text_add(&printer->margin, "   ");
 		print_name(printer, first, printer->margin.length);
-		putchar('\n');
+		putc_unlocked('\n', printer->out);
 		node = print_sequels(printer, first);
 	}
 	print_children(printer, node,
 	               settings->tree.style == TREE_FRACTAL ? root->total.period : base);
 	if (first || node->child_count)
-		putchar('\n');
+		putc_unlocked('\n', printer->out);
 }
 
 static void print_chain(const struct tree_printer *printer, const struct call_node **path,
                         size_t depth, uint64_t base)
 {
 	bool is_folded = printer->report->settings.tree.style == TREE_FOLDED;
-	const char *separator = printer->report->options->separator ?: ";";
+	const char *separator = printer->output->separator ?: ";";
 
 	if (!is_folded)
-		fputs(" " LEVEL, stdout);
+		fputs_unlocked(" " LEVEL, printer->out);
 	print_value(printer, path[0]->ending, base);
 	for (size_t i = depth; i--;) {
-		fputs(!is_folded ? "\n" CHAIN_MARGIN : i + 1 == depth ? " " : separator, stdout);
+		fputs_unlocked(!is_folded       ? "\n" CHAIN_MARGIN
+		               : i + 1 == depth ? " "
+		                                : separator,
+		               printer->out);
 		print_name(printer, path[i], is_folded ? 0 : strlen(CHAIN_MARGIN));
 	}
-	fputs(is_folded ? "\n" : "\n\n", stdout);
+	fputs_unlocked(is_folded ? "\n" : "\n\n", printer->out);
 }
 
 /* Nodes are numbered by weight and name, so their order settles ties. */
@@ -179,10 +193,10 @@ static struct pmukit_error *print_chains(const struct tree_printer *printer, uin
 	return NULL;
 }
 
-struct pmukit_error *report_print_tree(const struct report *report, const struct call_tree *tree,
-                                       uint64_t base)
+struct pmukit_error *report_print_tree(const struct report *report, const struct output *output,
+                                       const struct call_tree *tree, uint64_t base)
 {
-	struct tree_printer printer = { .report = report, .tree = tree };
+	struct tree_printer printer = { report, output, output->stream, .tree = tree };
 	enum tree_style style = report->settings.tree.style;
 
 	if (!tree->nodes.items->child_count)

@@ -2,11 +2,11 @@
  * pprof's format. Protobuf messages that follow each other read as one, so each item goes out as a
  * Profile of its own, and the whole is never held in memory.
  */
-#include "report.h"
+#include "report/parts.h"
 
 #include "output/escape.h"
-#include "proto/pprof.pb-c.h"
 #include <errno.h>
+#include <proto/pprof.pb-c.h>
 #include <zlib.h>
 
 #define LABEL_COUNT 3
@@ -19,7 +19,8 @@ struct writer {
 	struct intern_table strings, mappings, functions;
 	uint64_t *site_locations; /* By a frame's first site; 0 until it is written. */
 	uint64_t location_count;
-	size_t *event_columns;
+	/* By event: its own column, and that of its sum over the kinds of core, if there is one. */
+	size_t (*event_columns)[2];
 	VECTOR(int64_t) values;
 	VECTOR(uint64_t) location_ids;
 	struct text scratch;
@@ -184,7 +185,8 @@ static struct pmukit_error *put_sample(struct writer *writer, const struct named
 	const int32_t numbers[LABEL_COUNT] = { 0, stack->pid, stack->tid };
 	Pprof__Label labels[LABEL_COUNT], *pointers[LABEL_COUNT];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
-	int64_t *value = &writer->values.items[writer->event_columns[stack->event]];
+	const size_t *columns = writer->event_columns[stack->event];
+	int64_t *values = writer->values.items;
 
 	for (size_t i = 0; i < LABEL_COUNT; i++) {
 		pprof__label__init(&labels[i]);
@@ -202,9 +204,9 @@ static struct pmukit_error *put_sample(struct writer *writer, const struct named
 	sample.n_location_ids = writer->location_ids.count;
 	sample.values = writer->values.items;
 	sample.n_values = writer->values.count;
-	*value = (int64_t)stack->period;
+	values[columns[0]] = values[columns[1]] = (int64_t)stack->period;
 	PUT(writer, samples, &sample);
-	*value = 0;
+	values[columns[0]] = values[columns[1]] = 0;
 	return NULL;
 }
 
@@ -216,33 +218,68 @@ static const char *unit_of(const struct perf_event_attr *attr)
 	               : "count";
 }
 
-/* Events with no samples are left out, unless that leaves none. */
-static struct pmukit_error *put_sample_types(struct writer *writer,
-                                             const struct recording_header *header)
+static struct pmukit_error *put_sample_type(struct writer *writer, const char *name,
+                                            const char *unit, uint64_t period, int64_t *name_index)
 {
+	Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+
+	if (writer->values.count == MOST_COLUMNS)
+		return error_new(PMUKIT_LIMIT,
+		                 "the recording is past pprof's limit of %d events; use --json",
+		                 MOST_COLUMNS);
+	if (period > INT64_MAX)
+		return error_new(PMUKIT_LIMIT, "the period of %s is too large for pprof", name);
+	TRY(put_string(writer, name, &type.type));
+	TRY(put_string(writer, unit, &type.unit));
+	PUT(writer, sample_types, &type);
+	*name_index = type.type;
+	return vector_push(&writer->values, 0);
+}
+
+static bool has_column(const struct writer *writer, const struct event_total *event)
+{
+	return event->kept.samples || !writer->named->stacks.count;
+}
+
+/* Adds the column of a merged event, unless it is there already. */
+static struct pmukit_error *put_sum_type(struct writer *writer, const struct report *report,
+                                         size_t index, int64_t *name_index)
+{
+	const struct hybrid_part *parts = report->hybrid.parts.items;
+	size_t *columns = writer->event_columns[index];
+	uint64_t period = 0;
+
+	if (columns[0] != columns[1] ||
+	    !report_has_part(report, parts[index].merged, &parts[index]))
+		return NULL;
+	for (size_t i = index; i < report->hybrid.parts.count; i++) {
+		if (parts[i].merged != parts[index].merged)
+			continue;
+		writer->event_columns[i][1] = writer->values.count;
+		period = MIN(period, BIT(63)) + parts[i].recorded.kept.period;
+	}
+	return put_sample_type(writer, parts[index].name, "count", period, name_index);
+}
+
+/* Events with no samples are left out, unless that leaves none. The first is the default. */
+static struct pmukit_error *put_sample_types(struct writer *writer, const struct report *report)
+{
+	const struct event_total *events = writer->named->events.items;
 	Pprof__Profile profile = PPROF__PROFILE__INIT;
+	int64_t *first = &profile.default_sample_type, name;
 
 	for (size_t i = 0; i < writer->named->events.count; i++) {
-		const struct event_total *event = &writer->named->events.items[i];
-		Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-
-		if (!event->kept.samples && writer->named->stacks.count)
+		if (!has_column(writer, &events[i]))
 			continue;
-		if (writer->values.count == MOST_COLUMNS)
-			return error_new(
-				PMUKIT_LIMIT,
-				"the recording is past pprof's limit of %d events; use --json",
-				MOST_COLUMNS);
-		if (event->kept.period > INT64_MAX)
-			return error_new(PMUKIT_LIMIT, "the period of %s is too large for pprof",
-			                 event->name);
-		TRY(put_string(writer, event->name, &type.type));
-		TRY(put_string(writer, unit_of(&header->events.items[i]->attr), &type.unit));
-		PUT(writer, sample_types, &type);
-		profile.default_sample_type = profile.default_sample_type ?: type.type;
-		writer->event_columns[i] = writer->values.count;
-		TRY(vector_push(&writer->values, 0));
+		writer->event_columns[i][0] = writer->event_columns[i][1] = writer->values.count;
+		TRY(put_sample_type(writer, events[i].name,
+		                    unit_of(&report->analysis->header->events.items[i]->attr),
+		                    events[i].kept.period, writer->values.count ? &name : first));
 	}
+	for (size_t i = 0; i < writer->named->events.count; i++)
+		if (has_column(writer, &events[i]))
+			TRY(put_sum_type(writer, report, i,
+			                 writer->event_columns[i][0] ? &name : first));
 	pprof__profile__pack_to_buffer(&profile, &writer->output);
 	return NULL;
 }
@@ -297,22 +334,23 @@ static struct pmukit_error *put_program(struct writer *writer)
 	return program ? put_mapping(writer, program, &id) : NULL;
 }
 
-struct pmukit_error *report_print_pprof(struct report *report)
+struct pmukit_error *report_write_pprof(struct report *report, FILE *out)
 {
 	struct named_stacks *named = &report->named;
 	AUTO(writer_free) struct writer writer = { .output = { append }, .named = named };
 	int64_t empty;
 
 	TRY_ALLOC(writer.site_locations = calloc(named->places.sites.count + 1, sizeof(uint64_t)));
-	TRY_ALLOC(writer.event_columns = calloc(named->events.count + 1, sizeof(size_t)));
-	writer.file = gzdopen(dup(fileno(stdout)), "wb");
+	TRY_ALLOC(writer.event_columns =
+	                  calloc(named->events.count + 1, sizeof(*writer.event_columns)));
+	writer.file = gzdopen(dup(fileno(out)), "wb");
 	if (!writer.file)
 		return error_system(errno, "cannot write the profile");
 	if (named->stacks.count)
 		qsort_r(named->stacks.items, named->stacks.count, sizeof(struct named_stack),
 		        compare_stacks, named);
 	TRY(put_string(&writer, "", &empty));
-	TRY(put_sample_types(&writer, report->reading.analysis.header));
+	TRY(put_sample_types(&writer, report));
 	TRY(put_program(&writer));
 	vector_for_each(stack, &named->stacks)
 		TRY(put_sample(&writer, stack));

@@ -1,0 +1,28 @@
+/* The options of `pmukit report`, and what they mean for one recording. */
+#pragma once
+
+#include "analysis_options.h"
+#include "report/report.h"
+
+/* As typed. */
+struct report_options {
+	struct report_settings settings; /* Those that an option gives outright, and the format. */
+	struct analysis_options analysis;
+	struct output_options output;
+	struct core_merging merging;
+	struct string_vector inputs;
+	const char *sort, *call_graph;
+	const char *percent_limit, *percentage, *time_quantum;
+	int max_stack, threads;
+	bool children, no_children;
+	bool branches, no_branches;
+	bool inlined, no_inlined;
+	bool stdio, inverted;
+};
+
+/* What does not depend on the recording. */
+MUST_CHECK struct pmukit_error *report_check_options(struct report_options *options);
+/* Fills the report's settings. */
+MUST_CHECK struct pmukit_error *report_settle(const struct report_options *options,
+                                              const struct recording_header *header,
+                                              struct report *report);

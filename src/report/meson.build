@@ -1,0 +1,11 @@
+analysis_sources += files(
+  'diff.c',
+  'flame.c',
+  'folded.c',
+  'page.c',
+  'pprof.c',
+  'report.c',
+  'summary.c',
+  'tables.c',
+  'tree.c',
+)

@@ -1,0 +1,60 @@
+/* What a report's formats share. */
+#pragma once
+
+#include "output/number.h"
+#include "profile/call_tree.h"
+#include "report/report.h"
+
+/* What an event's percentages are of. */
+static inline struct weight report_base(const struct report *report, uint32_t event)
+{
+	const struct event_total *total = &report->named.events.items[event];
+
+	return report->settings.is_relative ? total->kept : total->whole;
+}
+
+/* Those that --percent-limit leaves. */
+static inline struct row_span report_rows(const struct report *report,
+                                          const struct row_table *table, uint32_t event)
+{
+	return row_table_span(table, event,
+	                      (double)report_base(report, event).period *
+	                              report->settings.percent_limit / 100);
+}
+
+static inline bool report_has_part(const struct report *report, uint32_t event,
+                                   const struct hybrid_part *part)
+{
+	return report->settings.merges_cores && part->has_partners && part->merged == event;
+}
+
+/* tables.c */
+MUST_CHECK struct pmukit_error *report_write_tables(const struct report *report,
+                                                    const struct output *output);
+
+/* tree.c */
+MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,
+                                                  const struct output *output,
+                                                  const struct call_tree *tree, uint64_t base);
+
+/* summary.c */
+void report_print_header(const struct report *report, FILE *out);
+void report_put_header(const struct report *report, struct json_writer *json);
+/* For --header-only and --stats. */
+MUST_CHECK struct pmukit_error *report_write_summary(const struct report *report,
+                                                     const struct output *output);
+
+/* folded.c */
+MUST_CHECK struct pmukit_error *folded_add(struct folded *folded, const struct named_stacks *named,
+                                           const char *wanted);
+/* Fails if no recording had the wanted event. If none was wanted, it names those left out. */
+MUST_CHECK struct pmukit_error *folded_check_event(const struct folded *folded, const char *wanted,
+                                                   struct notices *notices);
+void folded_print(struct folded *folded, FILE *out);
+void folded_free(struct folded *folded);
+
+/* pprof.c. It sorts the report's stacks. */
+MUST_CHECK struct pmukit_error *report_write_pprof(struct report *report, FILE *out);
+
+/* page.c. It lists source lines if the stacks were named with them. */
+MUST_CHECK struct pmukit_error *report_write_page(const struct report *report, FILE *out);

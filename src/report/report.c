@@ -1,0 +1,157 @@
+#include "report/parts.h"
+
+#include "profile/stacks.h"
+
+void report_free(struct report *report)
+{
+	folded_free(&report->folded);
+	vector_free(&report->files);
+	merge_free(&report->merge);
+	row_table_free(&report->table);
+	hybrid_free(&report->hybrid);
+	named_stacks_free(&report->named);
+}
+
+bool report_uses_symbols(const struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	for (size_t i = 0; i < settings->order.count; i++)
+		if (sort_key_facts[settings->order.keys[i]].kind == VALUE_PLACE)
+			return true;
+	return settings->stacks.counting.detail == PROFILE_STACKS ||
+	       settings->stacks.naming.source_lines;
+}
+
+static struct pmukit_error *merge_cores(struct report *report)
+{
+	const struct recording_header *header = report->analysis->header;
+	struct report_settings *settings = &report->settings;
+
+	TRY(hybrid_find(&report->hybrid, &report->named, header));
+	if (sort_order_has(&settings->order, KEY_CORE) && !report->hybrid.has_cores)
+		return error_new(
+			PMUKIT_INVALID,
+			"the events in %s do not name a kind of core, as the hardware events "
+			"of a hybrid CPU do; try --sort cpu",
+			header->path);
+	vector_for_each(part, &report->hybrid.parts)
+		if (settings->event && part->has_partners &&
+		    event_names_match(part->recorded.name, settings->event))
+			settings->merges_cores = false;
+	/* pprof's format has room for the events and for their sum. */
+	if (!settings->merges_cores || settings->format == FORMAT_PPROF)
+		return NULL;
+	return hybrid_merge(&report->hybrid, &report->named);
+}
+
+struct pmukit_error *report_read(struct report *report, struct analysis *analysis,
+                                 const struct filter *filter)
+{
+	const struct report_settings *settings = &report->settings;
+	bool of_branches = settings->stacks.counting.detail == PROFILE_BRANCHES;
+
+	report->analysis = analysis;
+	if (settings->header_only)
+		return NULL;
+	TRY(named_stacks_read(&report->named, analysis, filter, &settings->stacks));
+	report->lost_samples = recording_totals(analysis->recording)->lost_samples;
+	report->is_unwound = recording_needs_unwinding(analysis->header);
+	if (!report->named.stacks.count)
+		TRY(filter_explain_emptiness(filter, analysis->recording,
+		                             of_branches ? "branch record" : "sample",
+		                             report->notices));
+	return merge_cores(report);
+}
+
+static struct pmukit_error *build_rows(struct report *report)
+{
+	return row_table_build(&report->table, &report->named, &report->settings.order,
+	                       report->settings.children);
+}
+
+struct pmukit_error *report_add(struct report *report, struct report *part, const char *path)
+{
+	struct folded *folded = &report->folded;
+	size_t count = folded->recordings;
+
+	TRY(vector_push(&report->files, path));
+	report->settings = part->settings;
+	report->lost_samples += part->lost_samples;
+	report->named.user_stacks += part->named.user_stacks;
+	report->named.broken_stacks += part->named.broken_stacks;
+	report->is_unwound |= part->is_unwound;
+	if (part->settings.format != FORMAT_FOLDED) {
+		TRY(build_rows(part));
+		return merge_add(&report->merge, &report->named, &report->table, &part->table);
+	}
+	TRY(folded_add(folded, &part->named, part->settings.event));
+	if (count < folded->recordings || !folded->event || !part->named.stacks.count)
+		return NULL;
+	return notices_add(report->notices, NOTICE_NOT_COUNTED, NULL, "%s did not record %s", path,
+	                   folded->event);
+}
+
+static struct pmukit_error *note_missing_events(const struct report *report)
+{
+	for (size_t i = 0; i < report->merge.event_recordings.count; i++) {
+		const struct event_total *event = &report->named.events.items[i];
+		uint32_t recordings = report->merge.event_recordings.items[i];
+
+		if (event->kept.samples && recordings < report->merge.recordings)
+			TRY(notices_add(report->notices, NOTICE_NOT_COUNTED, NULL,
+			                "only %u of the %u files recorded %s; the rest count as 0",
+			                recordings, report->merge.recordings, event->name));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *note_broken_stacks(const struct report *report)
+{
+	const struct named_stacks *named = &report->named;
+
+	if (named->broken_stacks <= named->user_stacks / 2)
+		return NULL;
+	return notices_add(
+		report->notices, NOTICE_BROKEN_STACKS,
+		report->is_unwound
+			? "give the recorded binaries with --symfs, or copy more of each stack "
+			  "with --call-graph dwarf,65528"
+			: "build with -fno-omit-frame-pointer, or record with --call-graph dwarf",
+		"%.0f%% of the user stacks look broken, so callers are missing",
+		percent_of(named->broken_stacks, named->user_stacks));
+}
+
+struct pmukit_error *report_finish(struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	if (settings->header_only || settings->stats)
+		return NULL;
+	TRY(note_missing_events(report));
+	TRY(note_broken_stacks(report));
+	if (settings->format == FORMAT_PPROF)
+		return NULL;
+	if (settings->format != FORMAT_FOLDED)
+		return report->analysis ? build_rows(report) : row_table_sort(&report->table);
+	if (report->analysis)
+		TRY(folded_add(&report->folded, &report->named, settings->event));
+	return folded_check_event(&report->folded, settings->event, report->notices);
+}
+
+struct pmukit_error *report_write(struct report *report, const struct output *output)
+{
+	if (report->settings.header_only || report->settings.stats)
+		return report_write_summary(report, output);
+	switch (output->format) {
+	case FORMAT_FOLDED:
+		folded_print(&report->folded, output->stream);
+		return NULL;
+	case FORMAT_PPROF:
+		return report_write_pprof(report, output->stream);
+	case FORMAT_HTML:
+		return report_write_page(report, output->stream);
+	default:
+		return report_write_tables(report, output);
+	}
+}

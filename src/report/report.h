@@ -1,0 +1,82 @@
+/* A profile of one recording or of several, in each of its formats. */
+#pragma once
+
+#include "output/table.h"
+#include "profile/hybrid.h"
+#include "profile/merge.h"
+
+enum tree_style {
+	TREE_GRAPH,
+	TREE_FRACTAL,
+	TREE_FLAT,
+	TREE_FOLDED,
+	TREE_NONE
+};
+enum tree_value {
+	TREE_PERCENT,
+	TREE_PERIOD,
+	TREE_COUNT
+};
+
+struct tree_settings {
+	enum tree_style style;
+	enum tree_value value;
+	double threshold; /* In percent. */
+	bool from_callers;
+};
+
+struct report_settings {
+	enum output_format format;
+	struct sort_order order;
+	struct stack_options stacks;
+	struct tree_settings tree;
+	const char *event; /* The one to fold. NULL means the first that has samples. */
+	double percent_limit;
+	bool children;
+	bool is_relative;  /* Percentages are of what the filters keep. */
+	bool merges_cores; /* On a hybrid CPU. */
+	bool show_samples, show_period, quiet;
+	bool header, header_only, stats;
+};
+
+struct folded_line {
+	const char *stack;
+	uint64_t period;
+};
+
+/* One event's stacks, from any number of recordings. */
+struct folded {
+	char *event;
+	size_t recordings; /* Those that have the event. */
+	VECTOR(struct folded_line) lines;
+	struct intern_table stacks, other_events;
+};
+
+/* Zero it, and set the notices. It must not move. */
+struct report {
+	struct report_settings settings;
+	struct notices *notices;
+	const struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
+	struct named_stacks named;
+	struct hybrid hybrid;
+	struct row_table table;
+	struct merge merge;
+	struct string_vector files; /* Empty in a report on one. */
+	struct folded folded;
+	uint64_t lost_samples;
+	bool is_unwound;
+};
+
+/* Counts a recording as the settings say. The report points into the analysis. */
+MUST_CHECK struct pmukit_error *report_read(struct report *report, struct analysis *analysis,
+                                            const struct filter *filter);
+/* Adds a report that has been read to one on several. Of the part, only `path` must last. */
+MUST_CHECK struct pmukit_error *report_add(struct report *report, struct report *part,
+                                           const char *path);
+/* After either of those: makes the rows, and adds the last notices. */
+MUST_CHECK struct pmukit_error *report_finish(struct report *report);
+MUST_CHECK struct pmukit_error *report_write(struct report *report, const struct output *output);
+void report_free(struct report *report);
+
+/* Whether anything that it shows comes from symbols. */
+bool report_uses_symbols(const struct report *report);

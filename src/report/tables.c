@@ -1,0 +1,382 @@
+/* The rows as a table for each event. The text is laid out as perf's --stdio. */
+#include "report/parts.h"
+
+#include "output/escape.h"
+#include <inttypes.h>
+
+#define PERCENT_WIDTH 8
+#define COUNT_WIDTH 12
+
+enum row_field {
+	FIELD_EVENT,
+	FIELD_OVERHEAD,
+	FIELD_SELF,
+	FIELD_SAMPLES,
+	FIELD_PERIOD,
+	FIELD_CHILDREN,
+	FIELD_CHILDREN_PERIOD,
+	FIELD_LEAST,
+	FIELD_MEAN,
+	FIELD_MOST,
+	FIELD_IMBALANCE,
+	FIELD_MOST_FILE,
+	FIELD_INLINED,
+	FIELD_KEY,
+};
+
+#define SHARE_COLUMN(heading, key) \
+	{ \
+		heading, .name = (key), .kind = COLUMN_PERCENT, .least_width = PERCENT_WIDTH, \
+			 .csv_decimals = 2, .is_heat = true, .left_out = BIT(FORMAT_JSON) \
+	}
+
+static const struct table_column field_columns[] = {
+	[FIELD_EVENT] = { .name = "event", .left_out = BIT(FORMAT_JSON) },
+	[FIELD_OVERHEAD] = SHARE_COLUMN("Overhead", "percent"),
+	[FIELD_SELF] = SHARE_COLUMN("Self", "percent"),
+	[FIELD_SAMPLES] = { "Samples", .name = "samples", .kind = COLUMN_INTEGER,
+	                    .least_width = COUNT_WIDTH },
+	[FIELD_PERIOD] = { "Period", .name = "period", .kind = COLUMN_INTEGER,
+	                   .least_width = COUNT_WIDTH },
+	[FIELD_CHILDREN] = SHARE_COLUMN("Children", "children_percent"),
+	[FIELD_CHILDREN_PERIOD] = { .name = "children_period", .kind = COLUMN_INTEGER },
+	[FIELD_LEAST] = { "Min", .name = "min", .kind = COLUMN_INTEGER },
+	[FIELD_MEAN] = { "Mean", .name = "mean", .kind = COLUMN_REAL, .decimals = 1,
+	                 .csv_decimals = 2 },
+	[FIELD_MOST] = { "Max", .name = "max", .kind = COLUMN_INTEGER },
+	[FIELD_IMBALANCE] = { "Imbalance", .name = "imbalance", .kind = COLUMN_REAL,
+	                      .csv_decimals = 4 },
+	[FIELD_MOST_FILE] = { "Max File", .name = "max_file" },
+	[FIELD_INLINED] = { .name = "inlined", .kind = COLUMN_FLAG, .is_optional = true },
+};
+
+#define MOST_ROW_COLUMNS (FIELD_KEY + 2 * KEY_COUNT)
+
+struct row_view {
+	const struct report *report;
+	const struct output *output;
+	struct table table;
+	struct table_column columns[MOST_ROW_COLUMNS];
+	struct {
+		enum row_field field;
+		size_t key; /* Its place in the order. */
+		struct text text;
+	} sources[MOST_ROW_COLUMNS];
+	const struct row *rows; /* Of the event that is being written. */
+	uint64_t base;
+	struct call_tree tree;
+};
+
+static void row_view_free(struct row_view *view)
+{
+	array_for_each(source, view->sources)
+		text_free(&source->text);
+	call_tree_free(&view->tree);
+	table_free(&view->table);
+}
+
+static void add_column(struct row_view *view, enum row_field field, size_t key,
+                       struct table_column column)
+{
+	size_t index = view->table.column_count++;
+
+	view->columns[index] = column;
+	view->sources[index].field = field;
+	view->sources[index].key = key;
+}
+
+static void add_fields(struct row_view *view, bool is_wanted, enum row_field first,
+                       enum row_field last)
+{
+	for (enum row_field field = first; is_wanted && field <= last; field++)
+		add_column(view, field, 0, field_columns[field]);
+}
+
+static void add_keys(struct row_view *view)
+{
+	static const enum column_kind kinds[] = { [VALUE_NUMBER] = COLUMN_INTEGER,
+		                                  [VALUE_TIME] = COLUMN_REAL,
+		                                  [VALUE_FLAG] = COLUMN_FLAG };
+	const struct sort_order *order = &view->report->settings.order;
+
+	for (size_t i = 0; i < order->count; i++) {
+		const struct sort_key_facts *key = &sort_key_facts[order->keys[i]];
+
+		add_column(view, FIELD_KEY, i,
+		           (struct table_column){ key->title, .name = key->name,
+		                                  .kind = kinds[key->kind] });
+		if (key->kind == VALUE_PLACE && view->output->format == FORMAT_JSON)
+			add_column(view, FIELD_INLINED, i, field_columns[FIELD_INLINED]);
+	}
+}
+
+static void choose_columns(struct row_view *view)
+{
+	const struct report_settings *settings = &view->report->settings;
+	bool is_of_many = view->report->merge.recordings;
+	enum row_field own = settings->children ? FIELD_SELF : FIELD_OVERHEAD;
+
+	if (view->output->format != FORMAT_TABLE) {
+		add_fields(view, true, FIELD_EVENT, FIELD_OVERHEAD);
+		add_fields(view, true, FIELD_SAMPLES, FIELD_PERIOD);
+		add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN_PERIOD);
+		add_keys(view);
+		add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
+		return;
+	}
+	add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN);
+	add_fields(view, true, own, own);
+	add_fields(view, settings->show_samples, FIELD_SAMPLES, FIELD_SAMPLES);
+	add_fields(view, settings->show_period || is_of_many, FIELD_PERIOD, FIELD_PERIOD);
+	add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
+	add_keys(view);
+}
+
+static void add_key(struct row_view *view, const struct row *row, size_t index, struct text *text)
+{
+	const struct row_table *rows = &view->report->table;
+	const struct place_table *places = &rows->named->places;
+	enum sort_key key = rows->order.keys[index];
+	enum value_kind kind = sort_key_facts[key].kind;
+	enum output_format format = view->output->format;
+	uint64_t value = row_value(rows, row, index);
+	struct table *table = &view->table;
+
+	if (kind == VALUE_NAME) {
+		table_add_static(table, name_of_id(places, value));
+	} else if (kind == VALUE_NUMBER && (int64_t)value == NO_ID && format != FORMAT_TABLE) {
+		table_add_missing(table);
+	} else if (kind == VALUE_NUMBER || kind == VALUE_FLAG) {
+		table_add_int(table, (int64_t)value);
+	} else if (kind == VALUE_TIME && format == FORMAT_JSON) {
+		table_add_real(table, (double)value / 1e9);
+	} else {
+		const struct place *place = kind == VALUE_PLACE && format == FORMAT_TABLE
+		                                    ? &places->places.items[value]
+		                                    : NULL;
+		char buffer[KEY_TEXT_SIZE];
+
+		text_truncate(text, 0);
+		if (place)
+			text_add_bytes(text, (char[]){ '[', place->mode, ']', ' ' }, 4);
+		text_add(text, key_value_text(key, places, value, buffer));
+		if (place && place->is_inlined)
+			text_add(text, " (inlined)");
+		table->failed |= text->failed;
+		table_add_static(table, text_string(text));
+	}
+}
+
+static void add_balance(struct row_view *view, const struct row *row, enum row_field field)
+{
+	struct row_balance balance = merge_balance(&view->report->merge, row);
+	struct table *table = &view->table;
+
+	if (field == FIELD_MOST_FILE)
+		table_add_static(table, view->report->files.items[balance.most_recording]);
+	else if (field == FIELD_MEAN || field == FIELD_IMBALANCE)
+		table_add_real(table, field == FIELD_MEAN ? balance.mean : balance.imbalance);
+	else
+		table_add_uint(table, field == FIELD_LEAST ? balance.least : balance.most);
+	if (field == FIELD_IMBALANCE)
+		table_show(table, "%.1f%%", 100 * balance.imbalance);
+}
+
+static void fill_row(struct table *table, size_t index)
+{
+	struct row_view *view = table->context;
+	const struct named_stacks *named = &view->report->named;
+	const struct row *row = &view->rows[index];
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		size_t key = view->sources[i].key;
+
+		switch (view->sources[i].field) {
+		case FIELD_EVENT:
+			table_add_static(table, named->events.items[row->event].name);
+			break;
+		case FIELD_OVERHEAD:
+		case FIELD_SELF:
+			table_add_real(table, percent_of(row->self.period, view->base));
+			break;
+		case FIELD_SAMPLES:
+			table_add_uint(table, row->self.samples);
+			break;
+		case FIELD_PERIOD:
+			table_add_uint(table, row->self.period);
+			break;
+		case FIELD_CHILDREN:
+			table_add_real(table, percent_of(row->children_period, view->base));
+			break;
+		case FIELD_CHILDREN_PERIOD:
+			table_add_uint(table, row->children_period);
+			break;
+		case FIELD_INLINED:
+			if (named->places.places.items[row_value(&view->report->table, row, key)]
+			            .is_inlined)
+				table_add_uint(table, true);
+			else
+				table_add_missing(table);
+			break;
+		case FIELD_KEY:
+			add_key(view, row, key, &view->sources[i].text);
+			break;
+		default:
+			add_balance(view, row, view->sources[i].field);
+		}
+	}
+}
+
+static struct row_span turn_to_event(struct row_view *view, uint32_t event)
+{
+	struct row_span rows = report_rows(view->report, &view->report->table, event);
+
+	view->rows = rows.first;
+	view->table.row_count = rows.end - rows.first;
+	view->base = report_base(view->report, event).period;
+	return rows;
+}
+
+static struct pmukit_error *print_tree(const struct table *table, size_t row, FILE *out)
+{
+	struct row_view *view = table->context;
+
+	(void)out;
+	TRY(call_tree_grow(&view->tree, &view->rows[row]));
+	return report_print_tree(view->report, view->output, &view->tree, view->base);
+}
+
+static void print_cores(const struct report *report, uint32_t event, FILE *out)
+{
+	bool has_printed = false;
+
+	vector_for_each(part, &report->hybrid.parts) {
+		if (!report_has_part(report, event, part))
+			continue;
+		fprintf(out, "%s%.2f%% on ", has_printed ? ", " : "# Kinds of core, added up: ",
+		        percent_of(part->recorded.kept.period, report_base(report, event).period));
+		print_visible(out, part->core);
+		has_printed = true;
+	}
+	if (has_printed)
+		fputs(sort_order_has(&report->settings.order, KEY_CORE) ? "\n"
+		                                                        : "; see --sort core\n",
+		      out);
+}
+
+static void print_event_title(const struct report *report, uint32_t index, FILE *out)
+{
+	const struct event_total *event = &report->named.events.items[index];
+	bool of_branches = report->settings.stacks.counting.detail == PROFILE_BRANCHES;
+	struct weight base = report_base(report, index);
+
+	fprintf(out, "# %s: %" PRIu64 "  of event '", of_branches ? "Branches" : "Samples",
+	        base.samples);
+	print_visible(out, event->name);
+	fprintf(out, "'\n# Event count (approx.): %" PRIu64 "\n", base.period);
+	print_cores(report, index, out);
+	if (event->kept.samples != event->whole.samples)
+		fprintf(out, "# The filters keep %" PRIu64 " of %" PRIu64 "\n", event->kept.samples,
+		        event->whole.samples);
+	if (report->merge.recordings)
+		fprintf(out, "# Min, Mean and Max are of the period%s in each of %u files\n",
+		        report->settings.children ? " with children" : "",
+		        report->merge.recordings);
+	fputs("#\n", out);
+}
+
+static struct pmukit_error *print_event(struct row_view *view, uint32_t event)
+{
+	const struct report *report = view->report;
+	const struct tree_settings *trees = &report->settings.tree;
+	struct call_tree_options pruning = { .from_callers = trees->from_callers };
+	struct row_span rows = turn_to_event(view, event);
+
+	if (trees->style == TREE_FRACTAL)
+		pruning.least_share = trees->threshold / 100;
+	else
+		pruning.least_period = (double)view->base * trees->threshold / 100;
+	if (trees->style != TREE_NONE) {
+		TRY(call_tree_prepare(&view->tree, &report->table, rows, &pruning));
+		view->table.print_under = print_tree;
+	}
+	if (!report->settings.quiet)
+		print_event_title(report, event, view->output->stream);
+	TRY(table_write(&view->table, view->output));
+	putc('\n', view->output->stream);
+	return NULL;
+}
+
+static struct pmukit_error *write_text(struct row_view *view)
+{
+	const struct report *report = view->report;
+	FILE *out = view->output->stream;
+
+	view->table.no_header = report->settings.quiet;
+	if (report->settings.header)
+		report_print_header(report, out);
+	if (!report->settings.quiet)
+		fprintf(out, "# Total Lost Samples: %" PRIu64 "\n#\n", report->lost_samples);
+	for (uint32_t event = 0; event < report->named.events.count; event++)
+		if (report->named.events.items[event].kept.samples)
+			TRY(print_event(view, event));
+	return NULL;
+}
+
+static struct pmukit_error *write_csv(struct row_view *view)
+{
+	TRY(table_write(&view->table, view->output));
+	view->table.no_header = true;
+	for (uint32_t event = 0; event < view->report->named.events.count; event++) {
+		turn_to_event(view, event);
+		TRY(table_write(&view->table, view->output));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *write_json(struct row_view *view)
+{
+	const struct report *report = view->report;
+	struct json_writer json = { .out = view->output->stream };
+
+	json_begin_object(&json, NULL);
+	if (report->settings.header)
+		report_put_header(report, &json);
+	json_put_uint(&json, "lost_samples", report->lost_samples);
+	if (report->files.count) {
+		json_begin_array(&json, "files");
+		vector_for_each(path, &report->files)
+			json_put_string(&json, NULL, *path);
+		json_end_array(&json);
+	}
+	json_begin_array(&json, "events");
+	vector_for_each(event, &report->named.events) {
+		json_begin_object(&json, NULL);
+		json_put_string(&json, "name", event->name);
+		json_put_uint(&json, "samples", event->kept.samples);
+		json_put_uint(&json, "period", event->kept.period);
+		turn_to_event(view, event - report->named.events.items);
+		TRY(table_put_rows(&view->table, &json, "rows"));
+		json_end_object(&json);
+	}
+	json_end_array(&json);
+	notices_put(report->notices, &json);
+	json_end_object(&json);
+	return NULL;
+}
+
+struct pmukit_error *report_write_tables(const struct report *report, const struct output *output)
+{
+	AUTO(row_view_free) struct row_view view = { .report = report, .output = output };
+
+	view.table = (struct table){ .columns = view.columns,
+		                     .indent = 2,
+		                     .is_like_perf = true,
+		                     .fits_terminal = true,
+		                     .fill = fill_row,
+		                     .context = &view };
+	choose_columns(&view);
+	if (output->format == FORMAT_TABLE)
+		return write_text(&view);
+	return output->format == FORMAT_CSV ? write_csv(&view) : write_json(&view);
+}
