@@ -70,14 +70,15 @@ struct pmukit_error *code_map_search(struct code_map *map, const struct code_spa
 	return NULL;
 }
 
-struct pmukit_error *code_map_frame(struct code_map *map, struct code_address code, uint32_t *frame)
+struct pmukit_error *code_map_frame(struct code_map *map, struct code_address code, bool remembers,
+                                    uint32_t *frame)
 {
 	const struct code_region *region = &map->regions.items[code.region];
 
 	*frame = code.address;
 	if (region->holds_frames)
 		return NULL;
-	return frame_in_mapping(map->frames, map->symbols,
-	                        region->mapping.binary ? &region->mapping : NULL, region->cpumode,
-	                        code.address, UNKNOWN_TIME, frame);
+	return (remembers ? frame_in_mapping : frame_look_up)(
+		map->frames, map->symbols, region->mapping.binary ? &region->mapping : NULL,
+		region->cpumode, code.address, UNKNOWN_TIME, frame);
 }

@@ -74,6 +74,6 @@ code_map_find(struct code_map *map, const struct code_spaces *spaces, uint8_t cp
 	return NULL;
 }
 
-/* Looks the symbol up. */
+/* Looks the symbol up. `remembers` is for an address that is likely to come again. */
 MUST_CHECK struct pmukit_error *code_map_frame(struct code_map *map, struct code_address code,
-                                               uint32_t *frame);
+                                               bool remembers, uint32_t *frame);

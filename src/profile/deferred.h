@@ -38,12 +38,15 @@ void deferred_chains_retire(struct deferred_chains *chains, uint64_t time);
 /* How many words of the sample's chain come before its deferred part: all, if it has none. */
 static inline size_t immediate_frames(const struct sample *sample)
 {
-	size_t size = sample->callchain_size;
+	size_t size = sample->callchain_size, mark = size - MIN(size, 2);
 
-	for (size_t back = MIN(size, 2); back; back--)
-		if (sample->callchain[size - back] == CONTEXT_USER_DEFERRED)
-			return size - back;
-	return size;
+	while (mark < size && sample->callchain[mark] != CONTEXT_USER_DEFERRED)
+		mark++;
+	/* Among user frames, it is what a walk found where there was no frame pointer. */
+	for (size_t i = 0; mark < size && i + 1 < mark; i++)
+		if (sample->callchain[i] == (uint64_t)PERF_CONTEXT_USER)
+			return size;
+	return mark;
 }
 
 /* For a sample that has a deferred part. NULL if that has not come. */

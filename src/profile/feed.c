@@ -20,6 +20,7 @@ void feed_free(struct feed *feed)
 	for (size_t i = feed->first_held; i < feed->held.count; i++)
 		source_recycle(&feed->source, feed->held.items[i]);
 	vector_free(&feed->held);
+	feed->first_held = 0;
 	vector_for_each(pending, &feed->pending)
 		free((char *)pending->record.name);
 	vector_free(&feed->pending);
@@ -75,8 +76,20 @@ static struct pmukit_error *reload_bytes(struct feed *feed, struct held_window *
 
 	if (window->bytes || !window->size)
 		return NULL;
-	TRY_ALLOC(window->bytes = malloc(window->size));
-	window->capacity = window->size;
+
+	struct held_window *spare = source_spare(&feed->source);
+
+	TRY_ALLOC(spare);
+	if (spare->window.capacity >= window->size) {
+		window->bytes = TAKE(spare->window.bytes);
+		window->capacity = spare->window.capacity;
+	}
+	window_free(&spare->window);
+	free(spare);
+	if (!window->bytes) {
+		TRY_ALLOC(window->bytes = malloc(window->size));
+		window->capacity = window->size;
+	}
 	feed->held_bytes += window->size;
 	return recording_reload(feed->source.analysis->recording, window, window->bytes);
 }

@@ -1,13 +1,12 @@
 #include "profile/frames.h"
 
-/* What the second word of a key is. */
-#define KEY_IS_SYMBOL BIT(63)
-#define KEY_IS_LOCATION BIT(62)
+#define KEY_HAS_SYMBOL BIT(63)
 
 void frame_table_free(struct frame_table *table)
 {
 	vector_free(&table->frames);
 	word_table_free(&table->ids);
+	word_table_free(&table->addresses);
 }
 
 static struct frame_span span_of(const struct mapping *mapping, uint64_t address, uint64_t own)
@@ -34,43 +33,58 @@ static struct pmukit_error *intern_frame(struct frame_table *table, uint64_t kin
 	return NULL;
 }
 
+static uint64_t kind_of(const struct mapping *mapping, uint8_t cpumode)
+{
+	return (mapping ? mapping->binary->id + UINT64_C(1) : 0) << 8 | cpumode;
+}
+
+struct pmukit_error *frame_look_up(struct frame_table *table, struct symbol_store *symbols,
+                                   const struct mapping *mapping, uint8_t cpumode, uint64_t address,
+                                   uint64_t time, uint32_t *id)
+{
+	struct frame frame = { .location = { address, NULL }, .cpumode = cpumode };
+	uint64_t kind = kind_of(mapping, cpumode);
+
+	if (mapping) {
+		frame.binary = mapping->binary;
+		TRY(locate_code_at(symbols, mapping, address, time, &frame.location));
+		frame.span = span_of(mapping, address, frame.location.address);
+	}
+	if (!frame.location.symbol)
+		return intern_frame(table, kind, frame.location.address, &frame, id);
+	return intern_frame(table, kind | KEY_HAS_SYMBOL,
+	                    table->by_function ? (uintptr_t)frame.location.symbol
+	                                       : frame.location.address,
+	                    &frame, id);
+}
+
 struct pmukit_error *frame_in_mapping(struct frame_table *table, struct symbol_store *symbols,
                                       const struct mapping *mapping, uint8_t cpumode,
                                       uint64_t address, uint64_t time, uint32_t *id)
 {
-	struct binary *binary = mapping ? mapping->binary : NULL;
+	if (!mapping || binary_changes_over_time(mapping->binary))
+		return frame_look_up(table, symbols, mapping, cpumode, address, time, id);
+
 	/* A file's code is the same wherever it is mapped. Anything else is known by its address.
 	 */
-	bool is_file = binary && (binary->kind == BINARY_FILE || binary->kind == BINARY_VDSO);
-	bool changes = binary && binary_changes_over_time(binary);
-	uint64_t key[] = { (binary ? binary->id + UINT64_C(1) : 0) << 8 | cpumode,
+	bool is_file = mapping->binary->kind == BINARY_FILE || mapping->binary->kind == BINARY_VDSO;
+	uint64_t key[] = { kind_of(mapping, cpumode),
 		           is_file ? address - mapping->start + mapping->file_offset : address };
 	uint64_t *id_plus_one;
 
-	TRY(word_table_value(&table->ids, key, 2, 1, &id_plus_one));
+	TRY(word_table_value(&table->addresses, key, 2, 1, &id_plus_one));
+	if (!*id_plus_one) {
+		TRY(frame_look_up(table, symbols, mapping, cpumode, address, time, id));
+		*id_plus_one = *id + 1;
+	}
 	*id = *id_plus_one - 1;
-	if (*id_plus_one && !changes)
-		return NULL;
-
-	size_t position = id_plus_one - table->ids.pool.items;
-	struct frame frame = { .binary = binary,
-		               .location = { address, NULL },
-		               .cpumode = cpumode };
-
-	if (mapping) {
-		TRY(locate_code_at(symbols, mapping, address, time, &frame.location));
-		frame.span = span_of(mapping, address, frame.location.address);
-	}
-	if (table->by_function && frame.location.symbol) {
-		TRY(intern_frame(table, key[0] | KEY_IS_SYMBOL, (uintptr_t)frame.location.symbol,
-		                 &frame, id));
-	} else if (changes) {
-		TRY(intern_frame(table, key[0] | KEY_IS_LOCATION, frame.location.address, &frame,
-		                 id));
-	} else {
-		*id = table->frames.count;
-		TRY(vector_push(&table->frames, frame));
-	}
-	table->ids.pool.items[position] = *id + 1;
 	return NULL;
+}
+
+void frame_fetch_unmapped(const struct frame_table *table, uint8_t cpumode, uint64_t address)
+{
+	if (table->ids.slots)
+		word_table_fetch_slot(
+			&table->ids,
+			hash_words((uint64_t[]){ kind_of(NULL, cpumode), address }, 2));
 }

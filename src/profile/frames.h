@@ -24,7 +24,7 @@ struct frame_table {
 	 * them. */
 	bool by_function;
 
-	struct word_table ids; /* Plus one, by address and by symbol. */
+	struct word_table ids, addresses; /* Ids plus one: by location or symbol, and by address. */
 };
 
 void frame_table_free(struct frame_table *table);
@@ -34,6 +34,15 @@ MUST_CHECK struct pmukit_error *frame_in_mapping(struct frame_table *table,
                                                  struct symbol_store *symbols,
                                                  const struct mapping *mapping, uint8_t cpumode,
                                                  uint64_t address, uint64_t time, uint32_t *id);
+
+/* The same, without remembering the address: for one that is not likely to come again. */
+MUST_CHECK struct pmukit_error *frame_look_up(struct frame_table *table,
+                                              struct symbol_store *symbols,
+                                              const struct mapping *mapping, uint8_t cpumode,
+                                              uint64_t address, uint64_t time, uint32_t *id);
+
+/* Brings into the cache what frame_look_up() will need for an address with no mapping. */
+void frame_fetch_unmapped(const struct frame_table *table, uint8_t cpumode, uint64_t address);
 
 static inline MUST_CHECK struct pmukit_error *
 frame_of(struct frame_table *table, struct symbol_store *symbols, const struct task_view *task,

@@ -5,7 +5,7 @@
 void place_table_free(struct place_table *table)
 {
 	intern_table_free(&table->names);
-	intern_table_free(&table->place_keys);
+	word_table_free(&table->place_keys);
 	vector_free(&table->places);
 	vector_free(&table->sites);
 	vector_free(&table->frames);
@@ -46,9 +46,15 @@ static struct pmukit_error *set_place(struct place_table *table, struct place pl
 
 	uint64_t key[] = { (uint64_t)site->dso << 32 | name, place.address,
 		           place.mode * 2 + place.is_inlined };
+	uint64_t *id_plus_one;
 
-	TRY(intern_add(&table->place_keys, key, sizeof(key), &site->place));
-	return site->place == table->places.count ? vector_push(&table->places, place) : NULL;
+	TRY(word_table_value(&table->place_keys, key, ARRAY_SIZE(key), 1, &id_plus_one));
+	if (!*id_plus_one) {
+		TRY(vector_push(&table->places, place));
+		*id_plus_one = table->places.count;
+	}
+	site->place = *id_plus_one - 1;
+	return NULL;
 }
 
 static struct pmukit_error *copy_name(struct place_table *table, const char **name)
@@ -158,6 +164,21 @@ struct pmukit_error *place_table_add_frame(struct place_table *table,
 		TRY(vector_push(&table->sites, site));
 	}
 	return NULL;
+}
+
+struct pmukit_error *place_table_add_stray(struct place_table *table, uint64_t address,
+                                           struct frame_sites *sites)
+{
+	struct site site = { .place = table->places.count, .dso = table->unknown_plus_one - 1 };
+
+	if (!table->unknown_plus_one)
+		TRY(place_table_add_name(table, "[unknown]", &site.dso));
+	table->unknown_plus_one = site.dso + 1;
+	*sites = (struct frame_sites){ table->sites.count, table->sites.count, 1 };
+	TRY(vector_push(&table->sites, site));
+	return vector_push(&table->places, (struct place){ .dso = name_of_id(table, site.dso),
+	                                                   .address = address,
+	                                                   .mode = '.' });
 }
 
 const char *place_name(const struct place *place)

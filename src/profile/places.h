@@ -38,7 +38,8 @@ struct place_table {
 	VECTOR(struct place) places;
 	VECTOR(struct site) sites;
 	VECTOR(struct frame) frames;
-	struct intern_table place_keys;
+	struct word_table place_keys;
+	uint32_t unknown_plus_one; /* The id of the name of no binary. */
 	struct source_frame_vector source;
 };
 
@@ -57,6 +58,13 @@ MUST_CHECK struct pmukit_error *place_table_add_frame(struct place_table *table,
                                                       const struct analysis *analysis,
                                                       const struct naming_options *options,
                                                       const struct frame *frame,
+                                                      struct frame_sites *sites);
+/*
+ * The same, quickly, for user code with no binary, no source lines and no frames kept. The table
+ * must not have its address yet. Where code has no frame pointers, most frames are such stray
+ * words.
+ */
+MUST_CHECK struct pmukit_error *place_table_add_stray(struct place_table *table, uint64_t address,
                                                       struct frame_sites *sites);
 /* From another table. The copy outlives that table's analysis. */
 MUST_CHECK struct pmukit_error *place_table_copy_place(struct place_table *table,

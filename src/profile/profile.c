@@ -66,7 +66,7 @@ bool profile_is_complete(const struct profile *profile)
 
 struct pmukit_error *profile_snapshot(struct profile *profile, struct named_stacks *named)
 {
-	return snapshot_take(&profile->tally, &profile->options, named);
+	return snapshot_take(&profile->tally, &profile->options, false, named);
 }
 
 void profile_reset(struct profile *profile)
@@ -83,5 +83,7 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 	TRY(profile_create(analysis, filter, options, &profile));
 	while (!profile_is_complete(profile))
 		TRY(profile_step(profile, -1));
-	return profile_snapshot(profile, named);
+	/* Its windows' memory serves the names. */
+	feed_free(&profile->feed);
+	return snapshot_take(&profile->tally, &profile->options, true, named);
 }

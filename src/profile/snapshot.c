@@ -4,7 +4,10 @@
  */
 #include "profile/snapshot.h"
 
+#include "base/radix_sort.h"
 #include "profile/skid.h"
+
+#define FETCHED_AHEAD ((size_t)8)
 
 struct named_frame {
 	struct frame_sites sites; /* Its count is 0 until it is named. */
@@ -35,6 +38,7 @@ struct snapshot {
 
 	struct word_table frame_chains; /* A length in words, then frames' ids. */
 	struct word_table merged;
+	struct count_batch waiting;
 	bool has_skid;
 	VECTOR(struct named_frame) named_frames;
 	struct address_vector words;
@@ -65,33 +69,54 @@ static struct pmukit_error *cover_frames(struct snapshot *snapshot)
 	return NULL;
 }
 
-/* Turns a chain of the tally's into one of frames. */
-static struct pmukit_error *look_up_chain(struct snapshot *snapshot, uint32_t *position)
+/* Gives a chain of the tally's, as its value, the position plus one of its chain of frames. */
+static struct pmukit_error *look_up_chain(struct snapshot *snapshot, uint64_t *chain)
 {
-	uint64_t *chain = snapshot->tally->chains.pool.items + *position - 1,
-		 *known = chain + chain[0];
-	struct address_vector *words = &snapshot->words;
-	uint64_t *end;
+	struct word_table *frame_chains = &snapshot->frame_chains;
+	size_t known_frames = snapshot->frames->frames.count;
+	uint64_t *value = chain + chain[0], *words;
+	size_t count = 1;
 
-	if (*known) {
-		*position = *known;
-		return NULL;
-	}
-	TRY(vector_reserve(words, chain[0]));
-	words->count = 1;
-	for (const uint64_t *at = chain + 1; at < known;) {
+	TRY(vector_reserve(&snapshot->words, chain[0]));
+	words = snapshot->words.items;
+	for (const uint64_t *at = chain + 1; at < value;) {
 		uint64_t run = *at++;
 
 		for (uint32_t i = 0, frame; i < (uint32_t)run; i++) {
 			TRY(code_map_frame(&snapshot->tally->code,
-			                   (struct code_address){ *at++, run >> 32 }, &frame));
-			words->items[words->count++] = frame;
+			                   (struct code_address){ *at++, run >> 32 }, true,
+			                   &frame));
+			words[count++] = frame;
 		}
 	}
-	words->items[0] = words->count;
-	TRY(word_table_value(&snapshot->frame_chains, words->items, words->count, 0, &end));
-	*position = *known = end - words->count - snapshot->frame_chains.pool.items + 1;
+	words[0] = count;
+	TRY(word_table_reserve(frame_chains, 1, count));
+	/* With a frame that is new, it has no equal. Should one follow, two stacks stay unmerged.
+	 */
+	*value = 1 + (snapshot->frames->frames.count > known_frames
+	                      ? word_table_append(frame_chains, words, count, 0)
+	                      : word_table_add(frame_chains, words, count, 0,
+	                                       hash_words(words, count)));
 	return NULL;
+}
+
+static inline struct pmukit_error *frames_of_chain(struct snapshot *snapshot, uint32_t *position)
+{
+	uint64_t *chain = snapshot->tally->chains.pool.items + *position - 1;
+
+	if (!chain[chain[0]])
+		TRY(look_up_chain(snapshot, chain));
+	*position = chain[chain[0]];
+	return NULL;
+}
+
+/* A chain that ends in a stray word is likely to miss the cache as that word becomes a frame. */
+static inline void fetch_chain_end(const struct snapshot *snapshot, uint32_t position)
+{
+	const uint64_t *chain = snapshot->tally->chains.pool.items + position - 1;
+
+	if (!chain[chain[0]])
+		frame_fetch_unmapped(snapshot->frames, PERF_RECORD_MISC_USER, chain[chain[0] - 1]);
 }
 
 static uint32_t first_frame(const struct snapshot *snapshot, uint32_t chain)
@@ -116,84 +141,158 @@ static struct pmukit_error *filter_frame(struct snapshot *snapshot, uint32_t id,
 	return NULL;
 }
 
-/* What the filters remove is not looked up, and so causes no notice. */
-static struct pmukit_error *look_up_key(struct snapshot *snapshot, struct count_key *key,
-                                        bool *is_kept)
+static inline struct waiting_count read_count(const struct tally *tally, size_t index)
 {
-	struct tally *tally = snapshot->tally;
-	enum profile_detail detail = tally->options->detail;
-	bool filters = filter_has_places(tally->filter);
-	uint32_t frame = 0;
+	const uint64_t *record =
+		tally->counts.pool.items + index * (tally->key_words + WEIGHT_WORDS);
+	struct waiting_count count = { .words = { record[0], record[1] },
+		                       .weight = { record[tally->key_words],
+		                                   record[tally->key_words + 1] } };
 
-	*is_kept = !filters;
-	/* Its keys have address 0, which is the id of this, its only frame. */
-	if (detail == PROFILE_TOTALS)
-		return frame_in_mapping(tally->code.frames, tally->code.symbols, NULL, 0, 0,
-		                        UNKNOWN_TIME, &frame);
-	if (filters && detail != PROFILE_BRANCHES &&
-	    !filter_keeps_binary(tally->filter,
-	                         tally->code.regions.items[key->region].mapping.binary))
-		return NULL;
-	TRY(code_map_frame(&tally->code, (struct code_address){ key->address, key->region },
-	                   &frame));
-	key->address = frame;
-	key->region = 0;
-	if (filters)
-		TRY(filter_frame(snapshot, frame, is_kept));
-	for (size_t part = 0; part < CHAIN_PARTS; part++)
-		if (key->chains[part] && (*is_kept || detail == PROFILE_BRANCHES))
-			TRY(look_up_chain(snapshot, &key->chains[part]));
-	if (filters && detail == PROFILE_BRANCHES)
-		TRY(filter_frame(snapshot, first_frame(snapshot, key->chains[CHAIN_USER]),
-		                 is_kept));
+	if (tally->key_words == STACK_KEY_WORDS)
+		memcpy(count.words, record, sizeof(count.words));
+	return count;
+}
 
+/* What the filters remove is not looked up, and so causes no notice. */
+static bool may_be_kept(const struct tally *tally, const struct count_key *key)
+{
+	return tally_context(tally, key->context)->is_kept &&
+	       (!filter_has_places(tally->filter) || tally->options->detail == PROFILE_BRANCHES ||
+	        filter_keeps_binary(tally->filter,
+	                            tally->code.regions.items[key->region].mapping.binary));
+}
+
+/* A count's index, after a number by which neighbours in the code sort together. */
+struct sorted_count {
+	uint64_t order;
+	uint32_t index;
+} __attribute__((packed, aligned(4)));
+
+/*
+ * Finds the frame where each count's samples were taken. In the order of their addresses, a
+ * binary's symbols are searched while they are in the cache. The kernel's come last: they may still
+ * be loading.
+ */
+static struct pmukit_error *look_up_places(struct tally *tally, uint32_t *frames)
+{
+	AUTO_VECTOR VECTOR(struct sorted_count) sorted = { 0 };
+	struct {
+		struct code_address code;
+		uint32_t frame_plus_one;
+	} recent[256] = { 0 };
+
+	TRY(vector_reserve(&sorted, tally->counts.count));
+	for (size_t i = 0; i < tally->counts.count; i++) {
+		struct count_key key = read_count(tally, i).key;
+
+		if (!may_be_kept(tally, &key))
+			continue;
+
+		bool in_kernel =
+			tally->code.regions.items[key.region].cpumode == PERF_RECORD_MISC_KERNEL;
+		uint64_t block = key.address / ARRAY_SIZE(recent) + key.region * UINT64_C(0x9e377);
+
+		sorted.items[sorted.count++] =
+			(struct sorted_count){ (uint64_t)in_kernel << 21 | (block & BITS(0, 20)),
+			                       i };
+	}
+	TRY(vector_radix_sort(&sorted));
+	for (size_t i = 0; i < sorted.count; i++) {
+		size_t soon = sorted.items[MIN(i + FETCHED_AHEAD, sorted.count - 1)].index;
+		struct count_key key = read_count(tally, sorted.items[i].index).key;
+		__auto_type known = &recent[key.address % ARRAY_SIZE(recent)];
+
+		__builtin_prefetch(tally->counts.pool.items +
+		                   soon * (tally->key_words + WEIGHT_WORDS));
+		if (!known->frame_plus_one || known->code.address != key.address ||
+		    known->code.region != key.region) {
+			known->code = (struct code_address){ key.address, key.region };
+			TRY(code_map_frame(&tally->code, known->code, false,
+			                   &known->frame_plus_one));
+			known->frame_plus_one++;
+		}
+		frames[sorted.items[i].index] = known->frame_plus_one - 1;
+	}
+	return NULL;
+}
+
+/* For a key that has its frame. */
+static struct pmukit_error *look_up_callers(struct snapshot *snapshot, struct count_key *key,
+                                            bool *is_kept)
+{
+	bool of_branches = snapshot->tally->options->detail == PROFILE_BRANCHES;
 	uint32_t *interrupted = &key->chains[CHAIN_INTERRUPTED];
 
+	*is_kept = !filter_has_places(snapshot->tally->filter);
+	if (!*is_kept)
+		TRY(filter_frame(snapshot, key->address, is_kept));
+	for (size_t part = 0; part < CHAIN_PARTS; part++)
+		if (key->chains[part] && (*is_kept || of_branches))
+			TRY(frames_of_chain(snapshot, &key->chains[part]));
+	if (!*is_kept && of_branches)
+		TRY(filter_frame(snapshot, first_frame(snapshot, key->chains[CHAIN_USER]),
+		                 is_kept));
 	if (*is_kept && *interrupted &&
-	    frames_share_function(snapshot->frames, frame, first_frame(snapshot, *interrupted)))
+	    frames_share_function(snapshot->frames, key->address,
+	                          first_frame(snapshot, *interrupted)))
 		*interrupted = 0;
 	snapshot->has_skid |= *is_kept && *interrupted;
 	return NULL;
 }
 
-static struct pmukit_error *merge_count(struct snapshot *snapshot, const uint64_t *record)
+static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waiting_count count,
+                                        uint32_t frame)
 {
 	const struct tally *tally = snapshot->tally;
-	const uint64_t *counted = record + tally->key_words;
-	union count_words count = { .words = { record[0], record[1] } };
-	const struct sample_context *context = tally_context(tally, count.key.context);
-	struct event_total *event = &snapshot->named->events.items[context->event];
-	bool is_kept = false;
-	uint64_t *sum;
+	struct event_total *event =
+		&snapshot->named->events.items[tally_context(tally, count.key.context)->event];
+	bool is_kept = may_be_kept(tally, &count.key);
 
-	for (size_t i = FLAT_KEY_WORDS; i < tally->key_words; i++)
-		count.words[i] = record[i];
-	if (counted[1] > UINT64_MAX - event->whole.period)
+	if (count.weight.period > UINT64_MAX - event->whole.period)
 		return error_period_overflow();
-	weight_add(&event->whole, counted[0], counted[1]);
-	if (context->is_kept)
-		TRY(look_up_key(snapshot, &count.key, &is_kept));
+	weight_add(&event->whole, count.weight.samples, count.weight.period);
+	count.key.region = 0;
+	count.key.address = frame;
+	if (is_kept)
+		TRY(look_up_callers(snapshot, &count.key, &is_kept));
 	if (!is_kept)
 		return NULL;
-	weight_add(&event->kept, counted[0], counted[1]);
-	TRY(word_table_value(&snapshot->merged, count.words, STACK_KEY_WORDS, WEIGHT_WORDS, &sum));
-	event->stack_count += !sum[0];
-	sum[0] += counted[0];
-	sum[1] += counted[1];
-	return NULL;
+	weight_add(&event->kept, count.weight.samples, count.weight.period);
+	snapshot->waiting.items[snapshot->waiting.count++] = count;
+	if (snapshot->waiting.count < COUNTS_IN_A_BATCH)
+		return NULL;
+	return counts_add(&snapshot->merged, &snapshot->waiting, STACK_KEY_WORDS);
 }
 
 static struct pmukit_error *merge_counts(struct snapshot *snapshot)
 {
-	const struct tally *tally = snapshot->tally;
+	struct tally *tally = snapshot->tally;
 	uint64_t *chains = tally->chains.pool.items;
+	AUTO_FREE uint32_t *frames = calloc(tally->counts.count + 1, sizeof(*frames));
 
+	TRY_ALLOC(frames);
+	/* Totals have one frame, which is the first. */
+	if (tally->options->detail == PROFILE_TOTALS)
+		TRY(frame_look_up(tally->code.frames, tally->code.symbols, NULL, 0, 0, UNKNOWN_TIME,
+		                  frames));
+	else
+		TRY(look_up_places(tally, frames));
 	/* Those of an earlier snapshot. */
 	for (size_t at = 0; at < tally->chains.pool.count; at += chains[at] + CHAIN_VALUE_WORDS)
 		chains[at + chains[at]] = 0;
-	for (size_t at = 0; at < tally->counts.pool.count; at += tally->key_words + WEIGHT_WORDS)
-		TRY(merge_count(snapshot, tally->counts.pool.items + at));
-	return NULL;
+	for (size_t i = 0; i < tally->counts.count; i++) {
+		size_t last = tally->counts.count - 1;
+		struct count_key later = read_count(tally, MIN(i + 2 * FETCHED_AHEAD, last)).key;
+		struct count_key soon = read_count(tally, MIN(i + FETCHED_AHEAD, last)).key;
+
+		for (size_t part = 0; chains && part < CHAIN_PARTS; part++)
+			__builtin_prefetch(chains + later.chains[part]);
+		if (soon.chains[CHAIN_USER])
+			fetch_chain_end(snapshot, soon.chains[CHAIN_USER]);
+		TRY(merge_count(snapshot, read_count(tally, i), frames[i]));
+	}
+	return counts_add(&snapshot->merged, &snapshot->waiting, STACK_KEY_WORDS);
 }
 
 /* Fills `callers`, from the innermost. */
@@ -244,14 +343,25 @@ static struct pmukit_error *undo_skid(struct snapshot *snapshot, struct merged_c
 	return NULL;
 }
 
+static struct pmukit_error *name_frame(struct snapshot *snapshot, const struct frame *frame,
+                                       struct frame_sites *sites)
+{
+	const struct naming_options *options = &snapshot->options->naming;
+	struct place_table *places = &snapshot->named->places;
+
+	if (!frame->binary && frame->cpumode == PERF_RECORD_MISC_USER && !options->source_lines &&
+	    !options->keeps_frames)
+		return place_table_add_stray(places, frame->location.address, sites);
+	return place_table_add_frame(places, snapshot->tally->source->analysis, options, frame,
+	                             sites);
+}
+
 static inline struct pmukit_error *add_sites(struct snapshot *snapshot, uint32_t frame)
 {
 	struct frame_sites *sites = &snapshot->named_frames.items[frame].sites;
 
 	if (!sites->count)
-		TRY(place_table_add_frame(
-			&snapshot->named->places, snapshot->tally->source->analysis,
-			&snapshot->options->naming, &snapshot->frames->frames.items[frame], sites));
+		TRY(name_frame(snapshot, &snapshot->frames->frames.items[frame], sites));
 	for (uint32_t call = 0; call < sites->count; call++)
 		TRY(vector_push(&snapshot->named->sites, sites->first + call));
 	return NULL;
@@ -318,19 +428,30 @@ static struct pmukit_error *add_stacks(struct snapshot *snapshot, struct merged_
 	TRY_ALLOC(names);
 	TRY(cover_frames(snapshot));
 	TRY(vector_reserve(&named->stacks, counts.count));
+	vector_for_each(count, &counts)
+		named->events.items[tally_context(snapshot->tally, count->key.context)->event]
+			.stack_count++;
 	vector_for_each(event, &named->events) {
 		event->first_stack = first;
 		first += event->stack_count;
 		event->stack_count = 0;
 	}
-	vector_for_each(count, &counts)
-		TRY(add_stack(snapshot, count, &names[count->key.context]));
+	for (size_t i = 0; i < counts.count; i++) {
+		const struct count_key *soon =
+			&counts.items[MIN(i + FETCHED_AHEAD, counts.count - 1)].key;
+
+		for (size_t part = 0; part < CHAIN_PARTS; part++)
+			if (soon->chains[part])
+				__builtin_prefetch(snapshot->frame_chains.pool.items +
+				                   soon->chains[part]);
+		TRY(add_stack(snapshot, &counts.items[i], &names[counts.items[i].key.context]));
+	}
 	named->stacks.count = counts.count;
 	return NULL;
 }
 
 struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_options *options,
-                                   struct named_stacks *named)
+                                   bool is_last, struct named_stacks *named)
 {
 	const struct analysis *analysis = tally->source->analysis;
 	AUTO(snapshot_free)
@@ -347,6 +468,15 @@ struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_optio
 
 	struct merged_counts counts = { (void *)snapshot.merged.pool.items, snapshot.merged.count };
 
+	/* Nothing more is looked up in these, so the names can have this memory. */
+	free(TAKE(snapshot.merged.slots));
+	free(TAKE(snapshot.frame_chains.slots));
+	if (is_last) {
+		word_table_free(&tally->counts);
+		word_table_free(&tally->chains);
+		word_table_free(&tally->code.frames->ids);
+		word_table_free(&tally->code.frames->addresses);
+	}
 	if (snapshot.has_skid)
 		TRY(undo_skid(&snapshot, counts));
 	return add_stacks(&snapshot, counts);

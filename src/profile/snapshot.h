@@ -3,5 +3,7 @@
 
 #include "profile/tally.h"
 
-MUST_CHECK struct pmukit_error *
-snapshot_take(struct tally *tally, const struct stack_options *options, struct named_stacks *named);
+/* After the last, the tally is good only for freeing. */
+MUST_CHECK struct pmukit_error *snapshot_take(struct tally *tally,
+                                              const struct stack_options *options, bool is_last,
+                                              struct named_stacks *named);

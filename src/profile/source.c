@@ -27,17 +27,23 @@ void source_recycle(struct source *source, struct held_window *held)
 		free_window(held);
 }
 
-static struct pmukit_error *read_window(struct source *source, struct held_window **result)
+struct held_window *source_spare(struct source *source)
 {
-	struct recording *recording = source->analysis->recording;
-	const struct recording_totals *totals = recording_totals(recording);
-
 	pthread_mutex_lock(&source->lock);
 
 	struct held_window *held = source->spare.count ? source->spare.items[--source->spare.count]
 	                                               : calloc(1, sizeof(*held));
 
 	pthread_mutex_unlock(&source->lock);
+	return held;
+}
+
+static struct pmukit_error *read_window(struct source *source, struct held_window **result)
+{
+	struct recording *recording = source->analysis->recording;
+	const struct recording_totals *totals = recording_totals(recording);
+	struct held_window *held = source_spare(source);
+
 	TRY_ALLOC(held);
 	pthread_mutex_lock(&source->recording_lock);
 

@@ -46,6 +46,8 @@ bool source_wait(struct source *source, int timeout_ms);
 /* The caller owns the window, until it recycles it. The last is empty, and sets `at_end`. */
 MUST_CHECK struct pmukit_error *source_next(struct source *source, struct held_window **held);
 void source_recycle(struct source *source, struct held_window *held);
+/* One that was recycled, for its memory, or an empty one. NULL if memory ran out. */
+struct held_window *source_spare(struct source *source);
 
 /* Refuses `bytes` for `what` if, beyond `allowance`, they are out of all proportion to the input.
  */

@@ -6,13 +6,6 @@
 
 _Static_assert(MAX_RECORDED_EVENTS <= UINT16_MAX, "contexts hold an event in 16 bits");
 
-struct pmukit_error *error_period_overflow(void)
-{
-	return error_new(
-		PMUKIT_LIMIT,
-		"an event's periods add up past the limit of 64 bits; the recording is damaged");
-}
-
 void tally_start(struct tally *tally, const struct source *source, const struct filter *filter,
                  const struct profile_options *options, struct frame_table *frames)
 {
@@ -153,46 +146,12 @@ static struct pmukit_error *intern_waiting_chains(struct tally *tally)
 	return NULL;
 }
 
-/* Inlined with a constant size of key, its loops unroll. */
-static inline __attribute__((always_inline)) struct pmukit_error *count_keys(struct tally *tally,
-                                                                             size_t key_words)
-{
-	struct waiting_sample *end = tally->waiting + tally->waiting_count;
-	bool has_overflowed = false;
-
-	tally->waiting_count = 0;
-	TRY(word_table_reserve(&tally->counts, WAITING_SAMPLES,
-	                       WAITING_SAMPLES * (key_words + WEIGHT_WORDS)));
-
-	/* A copy, which the stores to the pool cannot change. */
-	struct word_table counts = tally->counts;
-	/* Below this many slots, the table is in the core's cache anyway. */
-	bool is_large = counts.slot_count > 8192;
-
-	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
-		sample->hash = hash_words(sample->count.words, key_words);
-		word_table_fetch_slot(&counts, sample->hash);
-	}
-	for (struct waiting_sample *sample = tally->waiting; is_large && sample < end; sample++)
-		word_table_fetch_key(&counts, sample->hash);
-	for (struct waiting_sample *sample = tally->waiting; sample < end; sample++) {
-		uint64_t *weight = counts.pool.items + key_words +
-		                   word_table_add(&counts, sample->count.words, key_words,
-		                                  WEIGHT_WORDS, sample->hash);
-
-		weight[0]++;
-		has_overflowed |= __builtin_add_overflow(weight[1], sample->period, &weight[1]);
-	}
-	tally->counts = counts;
-	return has_overflowed ? error_period_overflow() : NULL;
-}
-
 static struct pmukit_error *count_waiting(struct tally *tally)
 {
 	if (tally->key_words == FLAT_KEY_WORDS)
-		return count_keys(tally, FLAT_KEY_WORDS);
+		return counts_add(&tally->counts, &tally->waiting, FLAT_KEY_WORDS);
 	TRY(intern_waiting_chains(tally));
-	return count_keys(tally, STACK_KEY_WORDS);
+	return counts_add(&tally->counts, &tally->waiting, STACK_KEY_WORDS);
 }
 
 static inline struct pmukit_error *locate(struct tally *tally, const struct recent_context *recent,
@@ -208,15 +167,15 @@ static inline struct pmukit_error *add_place(struct tally *tally,
                                              const struct recent_context *recent,
                                              const struct sample_place *place)
 {
-	struct waiting_sample *waiting = &tally->waiting[tally->waiting_count++];
+	struct waiting_count *waiting = &tally->waiting.items[tally->waiting.count++];
 	struct code_address code = { 0 };
 
 	if (recent->is_kept && tally->options->detail != PROFILE_TOTALS)
 		TRY(locate(tally, recent, place->cpumode, place->ip, place->time, &code));
-	waiting->count.key = (struct count_key){ .context = recent->context,
-		                                 .region = code.region,
-		                                 .address = code.address };
-	waiting->period = place->period;
+	waiting->key = (struct count_key){ .context = recent->context,
+		                           .region = code.region,
+		                           .address = code.address };
+	waiting->weight = (struct weight){ 1, place->period };
 	return NULL;
 }
 
@@ -252,7 +211,7 @@ static inline void end_chain(struct tally *tally, struct chain_writer *chain, en
 	*chain->start = length;
 	tally->waiting_chains[tally->waiting_chain_count++] = (struct waiting_chain){
 		tally->chain_words.count, hash_words(chain->start, length),
-		&tally->waiting[tally->waiting_count - 1].count.key.chains[part]
+		&tally->waiting.items[tally->waiting.count - 1].key.chains[part]
 	};
 	tally->chain_words.count += length;
 	*chain = begin_chain(tally);
@@ -325,7 +284,7 @@ static struct pmukit_error *add_branch(struct tally *tally, const struct recent_
 {
 	struct code_address target;
 
-	if (tally->waiting_count == WAITING_SAMPLES)
+	if (tally->waiting.count == COUNTS_IN_A_BATCH)
 		TRY(count_waiting(tally));
 	TRY(add_place(tally, recent,
 	              &(struct sample_place){ .ip = branch[0],
@@ -339,7 +298,7 @@ static struct pmukit_error *add_branch(struct tally *tally, const struct recent_
 
 		context.mispredicted = true;
 		TRY(intern_add(&tally->contexts, &context, sizeof(context),
-		               &tally->waiting[tally->waiting_count - 1].count.key.context));
+		               &tally->waiting.items[tally->waiting.count - 1].key.context));
 	}
 	TRY(make_room_for_frames(tally, 1));
 	TRY(locate(tally, recent, mode_of_branch_end(recent, branch[1]), branch[1], time, &target));
@@ -382,7 +341,7 @@ static struct pmukit_error *add_sample(struct tally *tally, const struct held_wi
 			place.event = event->index;
 			TRY(context_of(tally, held, &place, recent->cpu, sample->cgroup, &recent));
 		}
-		if (tally->waiting_count == WAITING_SAMPLES)
+		if (tally->waiting.count == COUNTS_IN_A_BATCH)
 			TRY(count_waiting(tally));
 		TRY(add_place(tally, recent, &place));
 		if (stack.count || stack.is_cut)
@@ -414,7 +373,7 @@ static struct pmukit_error *add_samples(struct tally *tally, const struct held_w
 /* The commonest report needs only a few fields of each sample, which are decoded in runs. */
 static struct pmukit_error *add_places(struct tally *tally, const struct held_window *held)
 {
-	struct sample_place places[WAITING_SAMPLES];
+	struct sample_place places[COUNTS_IN_A_BATCH];
 
 	for (size_t at = 0; at < held->window.size;) {
 		size_t count = ARRAY_SIZE(places);

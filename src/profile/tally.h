@@ -5,7 +5,7 @@
 #pragma once
 
 #include "profile/code_map.h"
-#include "profile/named_stacks.h"
+#include "profile/counts.h"
 #include "profile/source.h"
 
 /* All that a count is keyed by, apart from code. It has no padding. */
@@ -25,44 +25,10 @@ struct sample_context {
  */
 #define CHAIN_VALUE_WORDS 1
 
-enum chain_part {
-	/* Where the interrupt came, if that is not where the sample was taken: see skid.h. */
-	CHAIN_INTERRUPTED,
-	CHAIN_KERNEL,
-	CHAIN_USER, /* For a branch, its target. */
-	CHAIN_PARTS,
-};
-
-/* A key of `counts`. A flat profile's ends before `chains`. Its value is a struct weight. */
-struct count_key {
-	uint32_t context, region;
-	uint64_t address;
-	uint32_t chains[CHAIN_PARTS]; /* Positions plus one; 0 for none. */
-	uint32_t skipped;             /* For a snapshot: how many of the first callers are none. */
-};
-
-union count_words {
-	struct count_key key;
-	uint64_t words[sizeof(struct count_key) / sizeof(uint64_t)];
-};
-
-#define FLAT_KEY_WORDS (offsetof(struct count_key, chains) / sizeof(uint64_t))
-#define STACK_KEY_WORDS (sizeof(struct count_key) / sizeof(uint64_t))
-#define WEIGHT_WORDS 2
-
-/* A sample waits here with a few others, so that their cache misses in the tables overlap. */
-struct waiting_sample {
-	union count_words count;
-	uint64_t period;
-	uint32_t hash;
-};
-
 struct waiting_chain {
 	uint32_t start, hash; /* In `chain_words`. */
 	uint32_t *position;   /* Where its sample wants it. */
 };
-
-#define WAITING_SAMPLES 32
 
 /* What is known of a thread's samples of one event on one CPU, for a span of time. */
 struct recent_context {
@@ -91,9 +57,9 @@ struct tally {
 	struct task_cache tasks;
 	struct recent_context recent[128];
 	struct address_vector scratch, chain_words;
-	size_t waiting_count, waiting_chain_count;
-	struct waiting_sample waiting[WAITING_SAMPLES];
-	struct waiting_chain waiting_chains[WAITING_SAMPLES * CHAIN_PARTS];
+	struct count_batch waiting;
+	size_t waiting_chain_count;
+	struct waiting_chain waiting_chains[COUNTS_IN_A_BATCH * CHAIN_PARTS];
 };
 
 /* For a zeroed tally. */
@@ -110,6 +76,3 @@ static inline const struct sample_context *tally_context(const struct tally *tal
 {
 	return (const void *)tally->contexts.keys.items[id].bytes;
 }
-
-/* For a sum of periods that wraps, which only damage can cause. */
-ERROR_RESULT struct pmukit_error *error_period_overflow(void);

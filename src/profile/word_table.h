@@ -69,6 +69,21 @@ static inline bool words_equal(const uint64_t *a, const uint64_t *b, size_t coun
 	return !difference;
 }
 
+/* Only stores a key, which look-ups will not find. There must be room. */
+static inline uint32_t word_table_append(struct word_table *table, const uint64_t *key,
+                                         size_t length, size_t value_length)
+{
+	size_t position = table->pool.count;
+	uint64_t *words = table->pool.items + position;
+
+	for (size_t i = 0; i < length; i++)
+		words[i] = key[i];
+	for (size_t i = 0; i < value_length; i++)
+		words[length + i] = 0;
+	table->pool.count += length + value_length;
+	return position;
+}
+
 /* Returns the key's position in the pool. A new key's value is zeros. There must be room. */
 static inline uint32_t word_table_add(struct word_table *table, const uint64_t *key, size_t length,
                                       size_t value_length, uint32_t hash)
@@ -80,14 +95,9 @@ static inline uint32_t word_table_add(struct word_table *table, const uint64_t *
 		if (slot->hash == hash && words_equal(pool + slot->id_plus_one - 1, key, length))
 			return slot->id_plus_one - 1;
 
-	size_t position = table->pool.count;
+	uint32_t position = word_table_append(table, key, length, value_length);
 
-	for (size_t i = 0; i < length; i++)
-		pool[position + i] = key[i];
-	for (size_t i = 0; i < value_length; i++)
-		pool[position + length + i] = 0;
 	*slot = (struct hash_slot){ hash, position + 1 };
-	table->pool.count += length + value_length;
 	table->count++;
 	return position;
 }

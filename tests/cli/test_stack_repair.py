@@ -134,3 +134,11 @@ def test_a_deferred_chain_that_never_comes_is_said_to_be_missing(tmp_path):
     assert program.folded() == {"entry;do_read": 1}
     assert "user callers of 1 sample are missing" in program.result.stderr
     assert "user callers of 1 sample" in run("script", *program.arguments()).stderr
+
+
+def test_a_stray_word_in_a_user_chain_is_no_deferral(tmp_path):
+    program = Program(tmp_path)
+    chain = [CONTEXT_USER, *program.user("hot main"), CONTEXT_USER_DEFERRED]
+    program.recording.sample(chain[1], callchain=chain)
+    assert program.folded() == {"main;hot": 1}
+    assert "deferred" not in program.result.stderr
