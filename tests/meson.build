@@ -12,6 +12,7 @@ foreach name : [
   'test_event_round_trip',
   'test_heap',
   'test_latency',
+  'test_live_profile',
   'test_machine',
   'test_metric',
   'test_model',

@@ -10,6 +10,7 @@ analysis_sources += files(
   'held_files.c',
   'intake.c',
   'jit_watch.c',
+  'live.c',
   'memory_method.c',
   'memory_probe.c',
   'recorder.c',
