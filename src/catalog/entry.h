@@ -55,13 +55,13 @@ enum entry_key {
 	KEY_METRIC_GROUP,
 	KEY_AGGREGATION,
 	KEY_COUNTER_TOTAL,
-	KEY_COUNT,
+	ENTRY_KEY_COUNT,
 };
 
 struct entry {
 	struct origin origin;
-	const char *values[KEY_COUNT]; /* NULL if absent. */
-	bool unusable;                 /* A finding says why. */
+	const char *values[ENTRY_KEY_COUNT]; /* NULL if absent. */
+	bool unusable;                       /* A finding says why. */
 };
 
 /* What a file's entries share. */

@@ -159,7 +159,7 @@ static struct pmukit_error *check_members(struct tree *tree, struct json_object 
 		else if (strcmp(name, key_names[key]) != 0)
 			TRY(tree_report(tree, FINDING_UNKNOWN_KEY, SEVERITY_WARNING, entry->origin,
 			                "unknown key \"%s\"; read as %s", name, key_names[key]));
-		if (key < KEY_COUNT && entry->values[key] && !is_plain_value(value))
+		if (key < ENTRY_KEY_COUNT && entry->values[key] && !is_plain_value(value))
 			TRY(entry_malformed(tree, entry, key, "a string of text"));
 	}
 	return NULL;
@@ -189,7 +189,7 @@ struct pmukit_error *entry_read(struct tree *tree, struct json_object *object, s
 	{
 		size_t key;
 
-		if (find_key(name, &key) && key < KEY_COUNT)
+		if (find_key(name, &key) && key < ENTRY_KEY_COUNT)
 			TRY(read_value(tree, value, &entry->values[key]));
 	}
 	TRY(take_name(tree, entry, KEY_STANDARD_EVENT));

@@ -69,7 +69,7 @@ static struct pmukit_error *add_from_standard(const struct arch_reader *reader,
 
 	const struct entry *standard = &reader->standard_entries.items[id];
 
-	for (size_t key = 0; key < KEY_COUNT; key++) {
+	for (size_t key = 0; key < ENTRY_KEY_COUNT; key++) {
 		if (key >= CODE_KEY_COUNT && entry->values[key])
 			continue;
 		entry->values[key] = standard->values[key];

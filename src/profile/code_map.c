@@ -66,7 +66,7 @@ struct pmukit_error *code_map_search(struct code_map *map, const struct code_spa
 
 	code->address = address + shift;
 	*code_map_slot(map, space, address) =
-		(struct code_range){ space, start, end - start, shift, code->region };
+		(struct recent_range){ space, start, end - start, shift, code->region };
 	return NULL;
 }
 

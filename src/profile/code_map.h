@@ -19,13 +19,13 @@ struct code_address {
 	uint32_t region;
 };
 
-struct code_range {
+struct recent_range {
 	uint64_t space; /* Its id. */
 	uint64_t start, size, shift;
 	uint32_t region;
 };
 
-#define CODE_RANGE_BITS 11
+#define RECENT_RANGE_BITS 11
 #define CODE_GRANULE_BITS 18
 
 /* Set the first two members and zero the rest. */
@@ -36,7 +36,7 @@ struct code_map {
 	VECTOR(struct code_region) regions;
 	struct intern_table region_keys;
 	uint32_t unmapped_plus_one[PERF_RECORD_MISC_CPUMODE_MASK + 1]; /* Regions, by mode. */
-	struct code_range recent[1 << CODE_RANGE_BITS];
+	struct recent_range recent[1 << RECENT_RANGE_BITS];
 };
 
 void code_map_free(struct code_map *map);
@@ -49,8 +49,8 @@ struct code_spaces {
 
 void code_spaces_set(struct code_spaces *spaces, const struct task_view *task);
 
-static inline struct code_range *code_map_slot(struct code_map *map, uint64_t space,
-                                               uint64_t address)
+static inline struct recent_range *code_map_slot(struct code_map *map, uint64_t space,
+                                                 uint64_t address)
 {
 	return &map->recent[((address >> CODE_GRANULE_BITS) + space * 0x9e3779b1) &
 	                    (ARRAY_SIZE(map->recent) - 1)];
@@ -66,7 +66,7 @@ code_map_find(struct code_map *map, const struct code_spaces *spaces, uint8_t cp
               uint64_t address, uint64_t time, struct code_address *code)
 {
 	uint64_t space = spaces->ids[cpumode];
-	const struct code_range *range = code_map_slot(map, space, address);
+	const struct recent_range *range = code_map_slot(map, space, address);
 
 	if (__builtin_expect(range->space != space || address - range->start >= range->size, false))
 		return code_map_search(map, spaces, cpumode, address, time, code);
