@@ -48,7 +48,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		              "put this between columns, and no padding"),
 		OPTION_FLAG('q', "quiet", &settings->quiet, "leave out the # lines"),
 		OPTION_NUMBER(0, "threads", "N", &options->threads, 1, MOST_THREADS,
-		              "count with this many threads"),
+		              "1 reads the file without a second thread"),
 		OPTION_LIST('i', "input", "FILE", &options->inputs,
 		            "a recording (perf.data), or - for standard input; several are merged"),
 		OPTIONS_READING(&options->analysis),
