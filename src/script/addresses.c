@@ -46,7 +46,7 @@ static void add_symbol(struct text *out, const struct place *place, const char *
 	text_add_name(out, name ?: "[unknown]", 0);
 	if (place->symbol && place->style.fields & SCRIPT_SYMBOL_OFFSET) {
 		text_add(out, "+0x");
-		text_add_hex(out, place->symbol_offset, 0);
+		text_add_hex(out, place->symbol_offset, 0, ' ');
 	}
 }
 
@@ -71,7 +71,7 @@ static void add_source_line(struct text *out, const struct place *place,
 	} else {
 		text_add_name(out, place->binary->name, 0);
 		text_add_char(out, '[');
-		text_add_hex(out, place->binary_address, 0);
+		text_add_hex(out, place->binary_address, 0, ' ');
 		text_add_char(out, ']');
 	}
 }
@@ -81,7 +81,7 @@ static void add_function(struct text *out, const struct place *place, const char
 {
 	if (place->style.form == ADDRESS_OF_FRAME) {
 		text_add_char(out, '\t');
-		text_add_hex(out, place->shown_address, ADDRESS_WIDTH);
+		text_add_hex(out, place->shown_address, ADDRESS_WIDTH, ' ');
 	}
 	add_symbol(out, place, name);
 	if (!is_inlined)

@@ -37,7 +37,7 @@ void script_add_registers(struct text *out, enum arch arch, const struct sample 
 				text_add_bytes(out, name, length);
 			}
 			text_add(out, length ? ":0x" : "unknown:0x");
-			text_add_hex(out, *value++, 0);
+			text_add_hex(out, *value++, 0, ' ');
 			text_add_char(out, ' ');
 		}
 		name += length ? length + 1 : 0;
@@ -78,7 +78,7 @@ static struct pmukit_error *add_branch_end(struct text *out, struct address_text
 
 	if (fields & SCRIPT_BRANCHES) {
 		text_add(out, "0x");
-		text_add_hex(out, address, 0);
+		text_add_hex(out, address, 0, ' ');
 	} else {
 		style.fields |= SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET;
 	}

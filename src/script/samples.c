@@ -110,7 +110,7 @@ static struct pmukit_error *add_data_address(struct text *out, struct address_te
                                              const struct sample *sample,
                                              const struct task_view *task, uint32_t fields)
 {
-	text_add_hex(out, sample->address, NUMBER_WIDTH);
+	text_add_hex(out, sample->address, NUMBER_WIDTH, ' ');
 	if (!is_page_fault(&sample->event->attr))
 		return NULL;
 	return script_add_address(
@@ -123,7 +123,7 @@ static void add_data_source(struct text *out, struct sample_printer *printer, ui
 {
 	size_t start = out->length;
 
-	text_add_hex(out, value, NUMBER_WIDTH);
+	text_add_hex(out, value, NUMBER_WIDTH, ' ');
 	text_add_char(out, ' ');
 	data_source_perf_text(value, out);
 	printer->data_source_width = MAX(printer->data_source_width, out->length - start);
@@ -166,7 +166,7 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
 	if (format->shows_stack)
 		return add_stack(out, printer, sample, task, format->fields);
 	text_add_char(out, ' ');
-	text_add_hex(out, sample->ip, NUMBER_WIDTH);
+	text_add_hex(out, sample->ip, NUMBER_WIDTH, ' ');
 	return script_add_address(
 		out, &printer->texts, task, sample->ip,
 		(struct address_style){ .fields = format->fields, .cpumode = sample->cpumode });
@@ -195,7 +195,9 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	if (fields & SCRIPT_TRACE && sample->raw_size) {
 		if (!printer->tracepoints)
 			TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
+		size_t start = out->length;
 		TRY(tracepoints_print(out, printer->tracepoints, sample, task));
+		text_make_visible(out, start);
 	}
 	if (fields & SCRIPT_ADDRESS)
 		TRY(add_data_address(out, &printer->texts, sample, task, fields));
@@ -212,7 +214,7 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	if (fields & (SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
 		TRY(script_add_branches(out, &printer->texts, sample, task, fields));
 	if (fields & SCRIPT_PHYSICAL_ADDRESS)
-		text_add_hex(out, sample->physical_address, NUMBER_WIDTH);
+		text_add_hex(out, sample->physical_address, NUMBER_WIDTH, ' ');
 	text_add_char(out, '\n');
 	return text_check(out);
 }

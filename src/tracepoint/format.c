@@ -74,6 +74,7 @@ static struct trace_field parse_field(char *line, uint8_t long_size)
 	while (end > line && end[-1] != ' ' && end[-1] != '*')
 		end--;
 	field.name = end;
+	field.is_common = skip_prefix(field.name, "common_");
 	field.is_array |= field.is_dynamic || !is_number_size(field.size);
 
 	uint64_t size = count && !field.is_dynamic ? field.size / count : 0;
@@ -91,6 +92,7 @@ struct pmukit_error *trace_format_parse(struct trace_format *format, char *text,
 {
 	AUTO_VECTOR VECTOR(struct trace_field) fields = { 0 };
 	char *print = strstr(text, PRINT_LABEL);
+	const struct trace_node *list = NULL;
 
 	if (print)
 		*print = '\0';
@@ -107,6 +109,11 @@ struct pmukit_error *trace_format_parse(struct trace_format *format, char *text,
 	TRY_ALLOC(format->fields =
 	                  arena_copy(arena, fields.items, fields.count * sizeof(*fields.items)));
 	format->field_count = fields.count;
-	return print ? trace_parse_print(format, print + strlen(PRINT_LABEL), long_size, arena)
-	             : NULL;
+	vector_for_each(field, &fields) {
+		format->least_size = MAX(format->least_size, (uint64_t)field->offset + field->size);
+		format->has_dynamic_fields |= field->is_dynamic;
+	}
+	if (print)
+		TRY(trace_parse_print(format, print + strlen(PRINT_LABEL), long_size, arena, &list));
+	return list ? trace_compile(format, list, long_size, arena) : NULL;
 }

@@ -5,7 +5,12 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/cursor.h"
 #include "base/vector.h"
+
+/* The kernel's own lines end at two pages. */
+#define LONGEST_TRACE_LINE 65536
+#define WIDEST_TRACE_COLUMN 1024
 
 struct trace_type {
 	uint8_t size; /* 0 if it is not known. */
@@ -16,6 +21,7 @@ struct trace_field {
 	const char *name;
 	uint32_t offset, size;
 	struct trace_type type; /* Of an array's items. */
+	bool is_common; /* Every tracepoint has it. */
 	bool is_array, is_text;
 	bool is_dynamic, is_relative; /* The field holds the array's length and place. */
 };
@@ -75,11 +81,30 @@ struct trace_node {
 	unsigned height;
 };
 
+struct trace_count {
+	int fixed;
+	const struct trace_node *argument; /* Gives the count instead, unless it is NULL. */
+};
+
+/* Part of a format string: plain text, and then a conversion unless `letter` is 0. */
+struct trace_step {
+	const char *text;
+	size_t text_length;
+	char letter, padding;
+	bool is_left_aligned, has_prefix, skips_printf;
+	struct trace_type type;
+	struct trace_count width, precision; /* The precision is negative if there is none. */
+	const struct trace_node *argument;
+	char form[16]; /* The letters after "%p", or a number's format for printf(). */
+};
+
 struct trace_format {
 	struct trace_field *fields;
 	size_t field_count;
-	/* The format string, then its arguments. NULL if they are not understood. */
-	const struct trace_node *print;
+	uint64_t least_size; /* Of a record that holds every field. */
+	bool has_dynamic_fields;
+	struct trace_step *steps; /* NULL if the format string or its arguments are not understood. */
+	size_t step_count;
 };
 
 /* The data of one sample, within which every field of the format lies. */
@@ -96,12 +121,36 @@ MUST_CHECK struct pmukit_error *trace_format_parse(struct trace_format *format, 
 /* By C's names and the kernel's. */
 struct trace_type trace_type_named(const char *words, size_t length, uint8_t long_size);
 
-/* parse.c. Sets the format's `print` from its fields and `text`. */
-MUST_CHECK struct pmukit_error *trace_parse_print(struct trace_format *format, const char *text,
-                                                  uint8_t long_size, struct arena *arena);
+/* parse.c. `*print` is the format string, then its arguments; NULL if they are not understood. */
+MUST_CHECK struct pmukit_error *trace_parse_print(const struct trace_format *format, const char *text,
+                                                  uint8_t long_size, struct arena *arena, const struct trace_node **print);
+
+/* compile.c. Sets the format's steps, if it can be printed. */
+MUST_CHECK struct pmukit_error *trace_compile(struct trace_format *format, const struct trace_node *print,
+                                   uint8_t long_size, struct arena *arena);
+
+/* Cut to the type, extended from it, and promoted as in C. */
+static inline struct trace_value trace_number(uint64_t bits, struct trace_type type)
+{
+	unsigned unused = 64 - 8U * type.size;
+
+	bits <<= unused;
+	return (struct trace_value){ TRACE_NUMBER, type.size < 4 ? (struct trace_type){ 4, true } : type,
+		                     type.is_signed ? (uint64_t)((int64_t)bits >> unused) : bits >> unused, NULL };
+}
+
+static inline struct trace_value trace_load(const uint8_t *bytes, struct trace_type type, bool swap)
+{
+	struct cursor item = cursor_over(bytes, type.size, swap);
+
+	return trace_number(type.size == 8   ? cursor_u64(&item)
+	                    : type.size == 4 ? cursor_u32(&item)
+	                    : type.size == 2 ? cursor_u16(&item)
+	                                : *bytes,
+	                    type);
+}
 
 /* value.c */
-struct trace_value trace_number(uint64_t bits, struct trace_type type);
 /* Unknown if it is not within the record. */
 struct trace_value trace_field_value(const struct trace_field *field,
                                      const struct trace_record *record);

@@ -1,5 +1,7 @@
 analysis_sources += files(
+  'compile.c',
   'format.c',
+  'json.c',
   'parse.c',
   'pointers.c',
   'print.c',

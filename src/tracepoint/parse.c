@@ -143,6 +143,11 @@ static struct trace_node *parse_number(struct parser *parser)
 				     !is_unsigned && value <= (is_wide ? INT64_MAX : INT32_MAX) }));
 }
 
+static struct trace_node *field_node(struct parser *parser, const struct trace_field *field)
+{
+	return field ? keep(parser, &(struct trace_node){ .operation = TRACE_FIELD, .field = field }, sizeof(struct trace_node)) : NULL;
+}
+
 static struct trace_node *parse_field(struct parser *parser)
 {
 	const struct trace_format *format = parser->format;
@@ -150,11 +155,22 @@ static struct trace_node *parse_field(struct parser *parser)
 	for (const struct trace_field *field = format->fields;
 	     field < format->fields + format->field_count; field++)
 		if (*field->name && take(parser, field->name))
-			return keep(
-				parser,
-				&(struct trace_node){ .operation = TRACE_FIELD, .field = field },
-				sizeof(struct trace_node));
+			return field_node(parser, field);
 	return NULL;
+}
+
+/* A known item of a fixed array, such as a system call's argument, becomes a field of its own. */
+static struct trace_node *index_into(struct parser *parser, struct trace_node *array, struct trace_node *index)
+{
+	const struct trace_field *whole = array->field;
+
+	if (!whole || !whole->is_array || whole->is_dynamic || !index || index->value.kind != TRACE_NUMBER ||
+	    index->value.number >= whole->size / whole->type.size || whole->size > UINT32_MAX - whole->offset)
+		return apply(parser, TRACE_INDEX, link_before(array, index));
+
+	struct trace_field item = { .name = whole->name, .offset = whole->offset + (uint32_t)index->value.number * whole->type.size, .size = whole->type.size, .type = whole->type };
+
+	return field_node(parser, keep(parser, &item, sizeof(item)));
 }
 
 /* From after "(", up to and with the ")". False if what is there cannot be a type. */
@@ -317,7 +333,7 @@ static struct trace_node *parse_unary(struct parser *parser)
 	struct trace_node *node = parse_primary(parser);
 
 	while (node && take(parser, "["))
-		node = apply(parser, TRACE_INDEX, link_before(node, parse_enclosed(parser, "]")));
+		node = index_into(parser, node, parse_enclosed(parser, "]"));
 	return node;
 }
 
@@ -375,15 +391,14 @@ static struct trace_node *parse_choice(struct parser *parser)
 }
 // NOLINTEND(misc-no-recursion)
 
-struct pmukit_error *trace_parse_print(struct trace_format *format, const char *text,
-                                       uint8_t long_size, struct arena *arena)
+struct pmukit_error *trace_parse_print(const struct trace_format *format, const char *text,
+                                       uint8_t long_size, struct arena *arena, const struct trace_node **print)
 {
 	struct parser parser = {
 		.at = text, .format = format, .arena = arena, .long_size = long_size
 	};
 	const struct trace_node *list = parse_list(&parser, "");
 
-	if (list && list->value.kind == TRACE_BYTES && !*next_token(&parser))
-		format->print = list;
+	*print = list && list->value.kind == TRACE_BYTES && !*next_token(&parser) ? list : NULL;
 	return parser.lacks_memory ? error_no_memory() : NULL;
 }

@@ -1,16 +1,24 @@
 /* The kernel's %p and its extensions. */
 #include "base/scan.h"
+#include "output/padded.h"
 #include "tracepoint/print.h"
 #include <arpa/inet.h>
-#include <inttypes.h>
 
 #define MAC_SIZE 6
 #define UUID_SIZE 16
 
 void trace_add_hex(struct text *line, const uint8_t *bytes, size_t count, const char *separator)
 {
-	for (size_t i = 0; i < count; i++)
-		text_printf(line, "%s%02x", i ? separator : "", bytes[i]);
+	for (size_t i = 0; i < count; i++) {
+		text_add(line, i ? separator : "");
+		text_add_hex(line, bytes[i], 2, '0');
+	}
+}
+
+void trace_add_prefixed_hex(struct text *line, uint64_t value)
+{
+	text_add(line, "0x");
+	text_add_hex(line, value, 0, ' ');
 }
 
 static void add_function(struct trace_printer *printer, uint64_t address, bool with_offset)
@@ -21,32 +29,42 @@ static void add_function(struct trace_printer *printer, uint64_t address, bool w
 	struct pmukit_error *error =
 		mapping ? locate_code(printer->symbols, mapping, address, &location) : NULL;
 
-	printer->line.failed |= error != NULL;
+	printer->line->failed |= error != NULL;
 	if (!location.symbol) {
-		text_printf(&printer->line, "0x%" PRIx64, address);
+		trace_add_prefixed_hex(printer->line, address);
 		return;
 	}
-	text_add(&printer->line, symbol_name(printer->symbols, location.symbol));
-	if (with_offset)
-		text_printf(&printer->line, "+0x%" PRIx64,
-		            location.address - location.symbol->start);
+	text_add(printer->line, symbol_name(printer->symbols, location.symbol));
+	if (!with_offset)
+		return;
+	text_add_char(printer->line, '+');
+	trace_add_prefixed_hex(printer->line, location.address - location.symbol->start);
 }
 
 static void add_ip_address(struct text *line, int family, const uint8_t *bytes, bool is_short)
 {
 	char text[INET6_ADDRSTRLEN];
 
-	if (family == AF_INET || is_short)
+	if (family == AF_INET6 && is_short) {
 		text_add(line, inet_ntop(family, bytes, text, sizeof(text)) ?: "");
-	else
-		for (size_t i = 0; i < sizeof(struct in6_addr); i += 2)
-			text_printf(line, "%s%02x%02x", i ? ":" : "", bytes[i], bytes[i + 1]);
+	} else if (family == AF_INET6) {
+		for (size_t i = 0; i < sizeof(struct in6_addr); i += 2) {
+			text_add(line, i ? ":" : "");
+			trace_add_hex(line, bytes + i, 2, "");
+		}
+	} else {
+		/* inet_ntop() would call sprintf(). */
+		for (size_t i = 0; i < sizeof(struct in_addr); i++) {
+			text_add(line, i ? "." : "");
+			text_add_decimal(line, bytes[i], 0, ' ');
+		}
+	}
 }
 
 static bool add_socket_address(struct trace_printer *printer, struct trace_value value,
                                bool with_port, bool is_short)
 {
-	struct text *line = &printer->line;
+	struct text *line = printer->line;
 
 	value.type = (struct trace_type){ sizeof(sa_family_t), false };
 
@@ -64,8 +82,10 @@ static bool add_socket_address(struct trace_printer *printer, struct trace_value
 		text_add_char(line, '?');
 		return true;
 	}
-	if (with_port)
-		text_printf(line, ":%u", value.bytes[2] << 8 | value.bytes[3]);
+	if (with_port) {
+		text_add_char(line, ':');
+		text_add_decimal(line, value.bytes[2] << 8 | value.bytes[3], 0, ' ');
+	}
 	return true;
 }
 
@@ -83,7 +103,7 @@ static void add_uuid(struct text *line, const uint8_t *bytes, char form)
 static bool add_pointed_bytes(struct trace_printer *printer, const char *form,
                               struct trace_value value)
 {
-	struct text *line = &printer->line;
+	struct text *line = printer->line;
 
 	if (skip_prefix(form, "IS"))
 		return add_socket_address(printer, value, strchr(form, 'p'), strchr(form, 'c'));
@@ -100,27 +120,22 @@ static bool add_pointed_bytes(struct trace_printer *printer, const char *form,
 	return true;
 }
 
-bool trace_add_pointer(struct trace_printer *printer, const char **at, struct trace_value value)
+bool trace_add_pointer(struct trace_printer *printer, const char *form, struct trace_value value)
 {
-	char form[8] = "";
-
-	for (size_t length = 0; ascii_is_letter(**at) || ascii_is_digit(**at); ++*at)
-		if (length < sizeof(form) - 1)
-			form[length++] = **at;
 	if (value.kind == TRACE_BYTES)
 		return add_pointed_bytes(printer, form, value);
 
 	uint64_t address = value.number & BITS(0, 8 * printer->record.long_size - 1);
 
 	if (value.kind == TRACE_UNKNOWN)
-		text_add_char(&printer->line, '?');
+		text_add_char(printer->line, '?');
 	else if (*form && strchr("sSfF", *form))
 		add_function(printer, address, *form == 'S' || *form == 'F');
 	else if (*form && !strchr("xK", *form))
 		return false;
 	else if (address)
-		text_printf(&printer->line, "0x%" PRIx64, address);
+		trace_add_prefixed_hex(printer->line, address);
 	else
-		text_add(&printer->line, "(nil)");
+		text_add(printer->line, "(nil)");
 	return true;
 }

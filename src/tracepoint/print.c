@@ -1,23 +1,10 @@
 #include "tracepoint/print.h"
-#include "base/scan.h"
 #include "output/padded.h"
 #include <inttypes.h>
-#include <stdio.h>
-
-/* The kernel's own lines end at two pages. */
-#define LONGEST_LINE 65536
-#define WIDEST_COLUMN 1024
-
-/* What lies between a percent sign and its letter. */
-struct conversion {
-	char flags[6];
-	int width, precision; /* The precision is negative if there is none. */
-	uint8_t size;
-};
 
 static bool is_full(const struct trace_printer *printer)
 {
-	return printer->line.length > LONGEST_LINE;
+	return printer->line->length - printer->line_start > LONGEST_TRACE_LINE;
 }
 
 static void add_text(struct text *line, struct trace_value value)
@@ -34,7 +21,7 @@ static void add_table_names(struct trace_printer *printer, const struct trace_no
 		of_flags ? trace_evaluate(call->operands->next, record) : value;
 	uint64_t rest = value.number;
 
-	for (const struct trace_node *entry = call->operands; entry && !is_full(printer);
+	for (const struct trace_node *entry = call->operands; entry && (rest || !of_flags) && !is_full(printer);
 	     entry = entry->next) {
 		if (entry->operation != TRACE_ENTRY || !entry->operands->next)
 			continue;
@@ -47,17 +34,17 @@ static void add_table_names(struct trace_printer *printer, const struct trace_no
 		    (of_flags ? !bits || (rest & bits) != bits : rest != bits))
 			continue;
 		if (has_name && separator.kind == TRACE_BYTES)
-			add_text(&printer->line, separator);
-		add_text(&printer->line, name);
+			add_text(printer->line, separator);
+		add_text(printer->line, name);
 		if (!of_flags)
 			return;
 		has_name = true;
 		rest &= ~bits;
 	}
 	if (has_name && rest && separator.kind == TRACE_BYTES)
-		add_text(&printer->line, separator);
+		add_text(printer->line, separator);
 	if (rest || !of_flags)
-		text_printf(&printer->line, "0x%" PRIx64, rest & BITS(0, 8 * value.type.size - 1));
+		trace_add_prefixed_hex(printer->line, rest & BITS(0, 8 * value.type.size - 1));
 }
 
 /* Words of 32 bits, from the highest. */
@@ -68,7 +55,7 @@ static void add_bitmask(struct trace_printer *printer, struct trace_value mask)
 
 	mask.type = (struct trace_type){ printer->record.long_size, false };
 	for (size_t i = count; i--;)
-		text_printf(&printer->line, "%08" PRIx32 "%s",
+		text_printf(printer->line, "%08" PRIx32 "%s",
 		            (uint32_t)(trace_item(mask, i / halves, &printer->record).number >>
 		                       i % halves * 32),
 		            i ? "," : "");
@@ -88,10 +75,10 @@ static bool add_items(struct trace_printer *printer, const struct trace_node *ca
 	count.number = MIN(count.number, array.number / size);
 	array.type = (struct trace_type){ size, false };
 	if (call->operation != TRACE_ARRAY)
-		trace_add_hex(&printer->line, array.bytes, count.number,
+		trace_add_hex(printer->line, array.bytes, count.number,
 		              call->operation == TRACE_HEX ? " " : "");
 	for (size_t i = 0; call->operation == TRACE_ARRAY && i < count.number; i++)
-		text_printf(&printer->line, "%s%" PRIu64, i ? " " : "",
+		text_printf(printer->line, "%s%" PRIu64, i ? " " : "",
 		            trace_item(array, i, &printer->record).number);
 	return true;
 }
@@ -124,134 +111,114 @@ static bool add_string(struct trace_printer *printer, const struct trace_node *a
 	uint32_t id;
 
 	if (value.kind == TRACE_UNKNOWN)
-		text_add_char(&printer->line, '?');
+		text_add_char(printer->line, '?');
 	else if (value.kind == TRACE_BYTES)
-		add_text(&printer->line, value);
+		add_text(printer->line, value);
 	else if (intern_find(&printer->strings->addresses, &value.number, sizeof(value.number),
 	                     &id))
-		text_add(&printer->line, printer->strings->strings.items[id]);
+		text_add(printer->line, printer->strings->strings.items[id]);
 	else
-		text_printf(&printer->line, "%" PRIx64, value.number);
+		text_add_hex(printer->line, value.number, 0, ' ');
 	return true;
 }
 
-/* Of what was added from `start` on. */
-static void fit_column(struct text *line, size_t start, const struct conversion *conversion)
+static int count_of(const struct trace_printer *printer, struct trace_count count, int most)
 {
-	if (conversion->precision >= 0 && line->length - start > (size_t)conversion->precision)
-		text_truncate(line, start + conversion->precision);
+	if (!count.argument)
+		return count.fixed;
+
+	int32_t given = (int32_t)trace_evaluate(count.argument, &printer->record).number;
+
+	return MAX(MIN(given, most), -most);
+}
+
+/* Of what was added from `start` on. */
+static void fit_column(struct trace_printer *printer, size_t start, const struct trace_step *step)
+{
+	int width = count_of(printer, step->width, WIDEST_TRACE_COLUMN);
+	int precision = count_of(printer, step->precision, LONGEST_TRACE_LINE);
+	struct text *line = printer->line;
+
+	if (precision >= 0)
+		text_truncate(line, start + precision);
 
 	size_t length = line->length - start;
 
-	text_add_spaces(line, length, abs(conversion->width));
+	text_add_spaces(line, length, abs(width));
 
 	size_t padding = line->length - start - length;
 
-	if (padding && conversion->width > 0 && !strchr(conversion->flags, '-')) {
+	if (padding && width > 0 && !step->is_left_aligned) {
 		memmove(line->data + start + padding, line->data + start, length);
 		memset(line->data + start, ' ', padding);
 	}
 }
 
-static void add_number(struct text *line, const struct conversion *conversion, char letter,
-                       uint64_t bits)
+static void add_number(struct trace_printer *printer, const struct trace_step *step, uint64_t bits)
 {
-	struct trace_type type = { conversion->size, letter == 'd' || letter == 'i' };
-	char format[sizeof(conversion->flags) + sizeof("%*.*lld")];
+	uint64_t number = trace_number(bits, step->type).number;
+	bool is_negative = step->type.is_signed && (int64_t)number < 0;
+	struct text *line = printer->line;
 
-	snprintf(format, sizeof(format), "%%%s*.*ll%c", conversion->flags, letter);
-	text_printf(line, format, conversion->width, MIN(conversion->precision, WIDEST_COLUMN),
-	            (long long)trace_number(bits, type).number);
+	if (!step->skips_printf || (is_negative && step->padding == '0')) {
+		text_printf(line, step->form, count_of(printer, step->width, WIDEST_TRACE_COLUMN),
+		            MIN(count_of(printer, step->precision, LONGEST_TRACE_LINE), WIDEST_TRACE_COLUMN), (long long)number);
+	} else if (step->letter == 'x') {
+		if (step->has_prefix && number)
+			text_add(line, "0x");
+		text_add_hex(line, number, step->width.fixed, step->padding);
+	} else if (is_negative) {
+		text_add_signed(line, (int64_t)number, step->width.fixed);
+	} else {
+		text_add_decimal(line, number, step->width.fixed, step->padding);
+	}
 }
 
-/* Digits, or a star for the next argument. */
-static int take_count(struct trace_printer *printer, const char **at,
-                      const struct trace_node **argument, int most)
+static inline struct trace_value evaluate(const struct trace_node *node, const struct trace_record *record)
 {
-	int64_t count = 0;
+	const struct trace_field *field = node->field;
 
-	if (**at == '*' && *argument) {
-		count = (int32_t)trace_evaluate(*argument, &printer->record).number;
-		*argument = (*argument)->next;
-		++*at;
-	}
-	for (; ascii_is_digit(**at); ++*at)
-		count = MAX(MIN(count, most), 0) * 10 + (**at - '0');
-	return (int)MAX(MIN(count, most), -most);
+	/* Most arguments are plain numbers. */
+	if (field && !field->is_array && (uint64_t)field->offset + field->size <= record->size)
+		return trace_load(record->bytes + field->offset, field->type, record->swap);
+	return trace_evaluate(node, record);
 }
 
-static struct conversion take_conversion(struct trace_printer *printer, const char **at,
-                                         const struct trace_node **argument)
+static bool add_conversion(struct trace_printer *printer, const struct trace_step *step)
 {
-	struct conversion conversion = { .precision = -1, .size = 4 };
+	struct text *line = printer->line;
 
-	for (size_t count = 0; **at && strchr("-+ #0", **at); ++*at)
-		if (!strchr(conversion.flags, **at))
-			conversion.flags[count++] = **at;
-	conversion.width = take_count(printer, at, argument, WIDEST_COLUMN);
-	if (**at == '.') {
-		++*at;
-		conversion.precision = take_count(printer, at, argument, LONGEST_LINE);
-	}
-	for (; **at && strchr("hlLzZt", **at); ++*at) {
-		bool is_repeated = (*at)[-1] == **at;
+	if (step->letter == 's') {
+		size_t start = line->length;
+		bool is_printed = add_string(printer, step->argument);
 
-		conversion.size = **at == 'h'                  ? 2 - is_repeated
-		                  : **at == 'L' || is_repeated ? 8
-		                                               : printer->record.long_size;
-	}
-	return conversion;
-}
-
-static bool add_conversion(struct trace_printer *printer, const char **at,
-                           const struct trace_node **arguments)
-{
-	struct conversion conversion = take_conversion(printer, at, arguments);
-	const struct trace_node *argument = *arguments;
-	struct text *line = &printer->line;
-	size_t start = line->length;
-	char letter = *(*at)++;
-
-	if (!letter || !argument)
-		return false;
-	*arguments = argument->next;
-	if (letter == 's') {
-		bool is_printed = add_string(printer, argument);
-
-		fit_column(line, start, &conversion);
+		fit_column(printer, start, step);
 		return is_printed;
 	}
 
-	struct trace_value value = trace_evaluate(argument, &printer->record);
+	struct trace_value value = evaluate(step->argument, &printer->record);
 
-	if (letter == 'p')
-		return trace_add_pointer(printer, at, value);
-	if (value.kind == TRACE_BYTES || !strchr("diouxXc", letter))
+	if (step->letter == 'p')
+		return trace_add_pointer(printer, step->form, value);
+	if (value.kind == TRACE_BYTES)
 		return false;
 	if (value.kind == TRACE_UNKNOWN)
 		text_add_char(line, '?');
-	else if (letter != 'c')
-		add_number(line, &conversion, letter, value.number);
+	else if (step->letter != 'c')
+		add_number(printer, step, value.number);
 	else if ((char)value.number)
 		text_add_char(line, (char)value.number);
 	return true;
 }
 
-static bool add_formatted(struct trace_printer *printer, const struct trace_node *print)
+static bool add_formatted(struct trace_printer *printer, const struct trace_format *format)
 {
-	const struct trace_node *arguments = print->next;
+	for (size_t i = 0; i < format->step_count && !is_full(printer); i++) {
+		const struct trace_step *step = &format->steps[i];
 
-	for (const char *at = (const char *)print->value.bytes; *at && !is_full(printer);) {
-		size_t plain = strcspn(at, "%");
-
-		if (plain) {
-			text_add_bytes(&printer->line, at, plain);
-			at += plain;
-		} else if (*++at == '%') {
-			text_add_char(&printer->line, *at++);
-		} else if (!add_conversion(printer, &at, &arguments)) {
+		text_add_bytes(printer->line, step->text, step->text_length);
+		if (step->letter && !add_conversion(printer, step))
 			return false;
-		}
 	}
 	return true;
 }
@@ -259,16 +226,17 @@ static bool add_formatted(struct trace_printer *printer, const struct trace_node
 static void add_field(struct trace_printer *printer, const struct trace_field *field)
 {
 	struct trace_value value = trace_field_value(field, &printer->record);
-	struct text *line = &printer->line;
+	struct text *line = printer->line;
 
-	text_separate(line, " ");
-	text_printf(line, "%s=", field->name);
-	if (value.kind != TRACE_BYTES)
-		text_printf(line,
-		            field->type.is_signed ? "%" PRId64
-		            : field->size == 8    ? "%#" PRIx64
-		                                  : "%" PRIu64,
-		            value.number);
+	text_add(line, line->length > printer->line_start ? " " : "");
+	text_add(line, field->name);
+	text_add_char(line, '=');
+	if (value.kind != TRACE_BYTES && field->type.is_signed)
+		text_add_signed(line, (int64_t)value.number, 0);
+	else if (value.kind != TRACE_BYTES && field->size == 8 && value.number)
+		trace_add_prefixed_hex(line, value.number);
+	else if (value.kind != TRACE_BYTES)
+		text_add_decimal(line, value.number, 0, ' ');
 	else if (field->is_text)
 		add_text(line, value);
 	else
@@ -277,15 +245,15 @@ static void add_field(struct trace_printer *printer, const struct trace_field *f
 
 void trace_print(struct trace_printer *printer, const struct trace_format *format)
 {
-	text_truncate(&printer->line, 0);
-	if (!format->print || !add_formatted(printer, format->print)) {
-		text_truncate(&printer->line, 0);
+	printer->line_start = printer->line->length;
+	if (!format->steps || !add_formatted(printer, format)) {
+		text_truncate(printer->line, printer->line_start);
 		for (size_t i = 0; i < format->field_count && !is_full(printer); i++)
-			if (!skip_prefix(format->fields[i].name, "common_"))
+			if (!format->fields[i].is_common)
 				add_field(printer, &format->fields[i]);
 	}
 	if (is_full(printer)) {
-		text_truncate(&printer->line, LONGEST_LINE);
-		text_add(&printer->line, "[...]");
+		text_truncate(printer->line, printer->line_start + LONGEST_TRACE_LINE);
+		text_add(printer->line, "[...]");
 	}
 }

@@ -1,7 +1,6 @@
 #include "tracepoint/tracepoints.h"
 #include "base/cursor.h"
 #include "base/scan.h"
-#include "output/padded.h"
 #include "tracepoint/print.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
@@ -138,7 +137,6 @@ void tracepoints_free(struct tracepoints *tracepoints)
 	vector_free(&tracepoints->known);
 	intern_table_free(&tracepoints->strings.addresses);
 	vector_free(&tracepoints->strings.strings);
-	text_free(&tracepoints->printer.line);
 	arena_free(&tracepoints->arena);
 	free(tracepoints);
 }
@@ -155,26 +153,26 @@ static struct pmukit_error *parse(struct tracepoints *tracepoints, struct tracep
 /* The first field is the tracepoint's id. */
 static bool fits(const struct trace_format *format, const struct trace_record *record, uint64_t id)
 {
-	for (size_t i = 0; i < format->field_count; i++) {
-		struct trace_value value = trace_field_value(&format->fields[i], record);
-
-		if (value.kind == TRACE_UNKNOWN || (!i && value.number != id))
+	if (!format->field_count || record->size < format->least_size ||
+	    trace_field_value(format->fields, record).number != id)
+		return false;
+	for (size_t i = 0; format->has_dynamic_fields && i < format->field_count; i++)
+		if (format->fields[i].is_dynamic &&
+		    trace_field_value(&format->fields[i], record).kind == TRACE_UNKNOWN)
 			return false;
-	}
-	return format->field_count;
+	return true;
 }
 
-struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
-                                       const struct sample *sample, const struct task_view *task)
+/* `*format` is NULL if the recording has none. */
+static struct pmukit_error *take_sample(struct tracepoints *tracepoints, const struct sample *sample,
+                                        const struct trace_format **format)
 {
-	struct trace_printer *printer = &tracepoints->printer;
 	uint64_t id = sample->event->attr.config;
 	uint32_t index;
 
-	if (!intern_find(&tracepoints->ids, &id, sizeof(id), &index)) {
-		text_add(out, "[no format]");
+	*format = NULL;
+	if (!intern_find(&tracepoints->ids, &id, sizeof(id), &index))
 		return NULL;
-	}
 
 	struct tracepoint *tracepoint = &tracepoints->known.items[index];
 	struct pmukit_error *error = tracepoint->text ? parse(tracepoints, tracepoint) : NULL;
@@ -182,14 +180,39 @@ struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tra
 	if (error)
 		return error_wrap(error, "%s: cannot print a trace (-F -trace leaves it out)",
 		                  tracepoints->path);
+	tracepoints->printer.record.bytes = sample->raw;
+	tracepoints->printer.record.size = sample->raw_size;
+	*format = &tracepoint->format;
+	return NULL;
+}
+
+struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
+                                       const struct sample *sample, const struct task_view *task)
+{
+	struct trace_printer *printer = &tracepoints->printer;
+	const struct trace_format *format;
+
+	TRY(take_sample(tracepoints, sample, &format));
+	printer->line = out;
 	printer->task = task;
-	printer->record.bytes = sample->raw;
-	printer->record.size = sample->raw_size;
-	if (!fits(&tracepoint->format, &printer->record, id)) {
+	if (!format)
+		text_add(out, "[no format]");
+	else if (!fits(format, &printer->record, sample->event->attr.config))
 		text_add(out, "[data does not fit the format]");
-		return NULL;
-	}
-	trace_print(printer, &tracepoint->format);
-	text_add_name(out, text_string(&printer->line), 0);
-	return text_check(&printer->line);
+	else
+		trace_print(printer, format);
+	return NULL;
+}
+
+struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key, struct tracepoints *tracepoints,
+                                     const struct sample *sample)
+{
+	const struct trace_record *record = &tracepoints->printer.record;
+	const struct trace_format *format;
+
+	TRY(take_sample(tracepoints, sample, &format));
+	if (format && fits(format, record, sample->event->attr.config))
+		return trace_put_fields(json, key, format, record);
+	json_put_null(json, key);
+	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "output/json.h"
 #include "profile/analysis.h"
 
 struct tracepoints;
@@ -10,6 +11,10 @@ MUST_CHECK struct pmukit_error *tracepoints_create(struct analysis *analysis,
                                                    struct tracepoints **tracepoints);
 void tracepoints_free(struct tracepoints *tracepoints);
 
+/* An object with each field's value, or null if the sample has no format that fits. */
+MUST_CHECK struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key, struct tracepoints *tracepoints,
+                                     const struct sample *sample);
+/* The text may hold control characters. */
 MUST_CHECK struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
                                                   const struct sample *sample,
                                                   const struct task_view *task);

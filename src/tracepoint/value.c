@@ -1,18 +1,8 @@
 /* C's arithmetic, on the fields of one sample. */
-#include "base/cursor.h"
 #include "tracepoint/format.h"
 
 static const struct trace_value unknown = { .kind = TRACE_UNKNOWN };
 static const struct trace_type int_type = { 4, true };
-
-struct trace_value trace_number(uint64_t bits, struct trace_type type)
-{
-	uint64_t mask = BITS(0, 8 * type.size - 1);
-	bool is_negative = type.is_signed && bits & BIT(8 * type.size - 1);
-
-	return (struct trace_value){ TRACE_NUMBER, type.size < int_type.size ? int_type : type,
-		                     is_negative ? bits | ~mask : bits & mask, NULL };
-}
 
 struct trace_value trace_item(struct trace_value array, uint64_t index,
                               const struct trace_record *record)
@@ -21,14 +11,7 @@ struct trace_value trace_item(struct trace_value array, uint64_t index,
 
 	if (array.kind != TRACE_BYTES || !size || index >= array.number / size)
 		return unknown;
-
-	struct cursor item = cursor_over(array.bytes + index * size, size, record->swap);
-
-	return trace_number(size == 8   ? cursor_u64(&item)
-	                    : size == 4 ? cursor_u32(&item)
-	                    : size == 2 ? cursor_u16(&item)
-	                                : *item.at,
-	                    array.type);
+	return trace_load(array.bytes + index * size, array.type, record->swap);
 }
 
 static struct trace_value bytes_at(const struct trace_record *record, uint64_t start, uint64_t size,
@@ -44,8 +27,10 @@ struct trace_value trace_field_value(const struct trace_field *field,
 {
 	struct trace_value whole = bytes_at(record, field->offset, field->size, field->type);
 
-	if (!field->is_array || whole.kind == TRACE_UNKNOWN)
-		return trace_item(whole, 0, record);
+	if (whole.kind == TRACE_UNKNOWN)
+		return unknown;
+	if (!field->is_array)
+		return trace_load(whole.bytes, field->type, record->swap);
 	/* An array with no size is the rest of the record. */
 	if (!field->is_dynamic)
 		return field->size ? whole
