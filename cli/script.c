@@ -1,5 +1,6 @@
 #include "script/script.h"
 #include "analysis_options.h"
+#include "base/scan.h"
 #include <limits.h>
 
 /* "[TYPE:]LIST" */
@@ -20,6 +21,7 @@ static struct pmukit_error *parse_fields(struct field_choice *choice, const char
 static struct pmukit_error *run_script(int argc, char **argv, int *status)
 {
 	struct analysis_options options = { 0 };
+	struct output_options output = { 0 };
 	struct script_settings settings = { .most_frames = INT_MAX };
 	AUTO_VECTOR struct string_vector field_lists = { 0 };
 	const struct option_spec specs[] = {
@@ -34,24 +36,36 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		OPTION_FLAG(0, "inline", &settings.all_inlined,
 		            "show inlined calls in every stack, not only in DWARF ones"),
 		OPTION_FLAG(0, "no-inline", &settings.no_inlined, "show no inlined calls"),
+		OPTION_FLAG(0, "show-task-events", &settings.with_tasks,
+		            "also each fork, exit and change of name"),
+		OPTION_FLAG(0, "show-mmap-events", &settings.with_mappings,
+		            "also each mapping of memory"),
+		OPTION_FLAG(0, "show-switch-events", &settings.with_switches,
+		            "also each recorded context switch"),
+		OPTIONS_FORMAT(&output, "text (perf's), csv or json (an object a line)"),
+		OPTION_OUTPUT(&output),
 		OPTIONS_ANALYSIS(&options),
 		{ 0 },
 	};
-	AUTO(viewer_free) struct viewer viewer = { 0 };
+	AUTO(reading_free) struct reading reading = { 0 };
 	struct operands operands;
 
 	(void)status;
 	TRY(options_parse(&script_command, specs, argc, argv, &operands));
 	vector_for_each(list, &field_lists)
 		TRY(parse_fields(&settings.fields, *list));
-	TRY(viewer_open(&viewer, &options, &operands));
-	TRY(field_choice_check(&settings.fields, viewer.analysis.header));
-	viewer.ignores_symbols = !script_needs_symbols(&settings, viewer.analysis.header) &&
-	                         !filter_has_places(&viewer.filter);
-	TRY(viewer_start_output(&viewer));
-	TRY(script_print(&viewer.analysis, &viewer.filter, &settings, STDOUT_FILENO,
-	                 &viewer.notices));
-	return viewer_close(&viewer);
+	if (output.format && name_equal(output.format, "text"))
+		output.format = format_name(FORMAT_TABLE);
+	TRY(format_choose(&output, TABLE_FORMATS, &reading.output.format));
+	TRY(reading_open(&reading, &options, &operands));
+	TRY(reading_open_output(&reading, output.path));
+	TRY(field_choice_check(&settings.fields, reading.analysis.header));
+	reading.ignores_symbols = !script_needs_symbols(&settings, reading.analysis.header) &&
+	                          !filter_has_places(&reading.filter);
+	TRY(reading_start_output(&reading));
+	TRY(script_print(&reading.analysis, &reading.filter, &settings, &reading.output,
+	                 &reading.notices));
+	return reading_close(&reading);
 }
 
 const struct command script_command = {
@@ -64,6 +78,8 @@ const struct command script_command = {
 		"  pmukit script -G -F comm,pid,tid,cpu,time,period,event,ip,sym,symoff,dso\n"
 		"  pmukit script -F +srcline,+addr,+weight,+uregs\n"
 		"  pmukit script -F sw:ip,sym -F trace:time,event,trace\n"
-		"  pmukit script -F brstack               # or brstacksym\n",
+		"  pmukit script -F brstack               # or brstacksym\n"
+		"  pmukit script --show-task-events --show-mmap-events\n"
+		"  pmukit script --json | jq .fields.prev_comm\n",
 	.run = run_script,
 };

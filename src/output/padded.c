@@ -21,7 +21,9 @@ static inline char *add_column(struct text *out, size_t length, size_t width, ch
 
 static inline size_t count_digits(uint64_t value)
 {
-	static const uint64_t powers[] = { 0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
+	static const uint64_t powers[] = { 0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+		                           1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+		                           1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
 	/* 1233 / 4096 is about the logarithm of 2. */
 	size_t guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
 

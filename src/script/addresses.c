@@ -2,33 +2,26 @@
 #include "output/padded.h"
 #include "script/fields.h"
 
-#define RECENT_BITS 14
 #define ADDRESS_WIDTH 16
+#define FEWEST_SLOT_BITS 12
+/* Past this the texts are forgotten, so that a recording without end needs no more memory. */
+#define LARGEST_POOL ((size_t)64 << 20)
 
-_Static_assert(sizeof(struct address_style) == sizeof(uint64_t), "a style is one word of a key");
+#define STYLE_BITS 8
+_Static_assert(SCRIPT_NAME_FIELDS / SCRIPT_SYMBOL == 0xf, "they are half of a style's bits");
 
-/* Saves the walk through the address space for an address that was met lately. */
-struct recent_place {
-	const struct address_space *space;
-	uint64_t address, style;
-	struct interned text;
-};
-
-struct place {
-	struct address_style style;
-	struct binary *binary;
-	uint64_t shown_address;
-	struct symbol *symbol;
-	uint64_t symbol_offset;
-	uint64_t binary_address;
+struct text_slot {
+	uint64_t address;
+	uint32_t tag; /* The binary and the style; 0 in an empty slot. */
+	uint32_t position;
 };
 
 void address_texts_free(struct address_texts *texts)
 {
-	free(TAKE(texts->recent));
-	intern_table_free(&texts->keys);
-	vector_free(&texts->texts);
-	arena_free(&texts->arena);
+	vector_free(&texts->functions);
+	free(texts->slots);
+	text_free(&texts->pool);
+	*texts = (struct address_texts){ .analysis = texts->analysis };
 }
 
 uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
@@ -37,157 +30,246 @@ uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
 	                                                       : PERF_RECORD_MISC_KERNEL;
 }
 
-static void add_symbol(struct text *out, const struct place *place, const char *name)
+static uint64_t bias_of(const struct mapping *mapping)
 {
-	if (!(place->style.fields & SCRIPT_SYMBOL))
-		return;
-	if (place->style.form != ADDRESS_OF_BRANCH)
-		text_add_char(out, ' ');
-	text_add_name(out, name ?: "[unknown]", 0);
-	if (place->symbol && place->style.fields & SCRIPT_SYMBOL_OFFSET) {
-		text_add(out, "+0x");
-		text_add_hex(out, place->symbol_offset, 0, ' ');
+	bool is_file = mapping->binary->kind == BINARY_FILE || mapping->binary->kind == BINARY_VDSO;
+
+	return is_file ? mapping->file_offset - mapping->start : 0;
+}
+
+static struct pmukit_error *locate(struct symbol_store *store, const struct mapping *mapping,
+                                   uint64_t address, uint64_t time, bool is_return,
+                                   struct named_address *named, const char **name)
+{
+	bool steps_back = is_return && address > mapping->start;
+	struct location location;
+
+	TRY(locate_code_at(store, mapping, address - steps_back, time, &location));
+	/* No call comes before a signal's trampoline, or the start of a new thread. */
+	if (steps_back && !location.symbol) {
+		steps_back = false;
+		TRY(locate_code_at(store, mapping, address, time, &location));
 	}
+	named->shown += bias_of(mapping);
+	named->binary = mapping->binary;
+	named->binary_address = location.address;
+	named->has_symbol = location.symbol && !location.symbol->is_unnamed;
+	if (named->has_symbol) {
+		named->symbol_offset = location.address + steps_back - location.symbol->start;
+		*name = symbol_name(store, location.symbol);
+	}
+	return NULL;
 }
 
-static void add_binary(struct text *out, const struct place *place)
+struct pmukit_error *script_name_address(struct address_texts *texts, const struct task_view *task,
+                                         uint64_t address, struct address_style style,
+                                         struct named_address *named)
 {
-	if (!(place->style.fields & SCRIPT_BINARY))
-		return;
-	text_add(out, place->style.form == ADDRESS_OF_BRANCH ? "(" : " (");
-	text_add_name(out, place->binary ? place->binary->path : "[unknown]", 0);
-	text_add_char(out, ')');
+	const struct mapping *mapping = task_find(task, style.cpumode, address);
+	struct source_frame_vector *functions = &texts->functions;
+	const char *name = NULL;
+
+	*named = (struct named_address){ .shown = address };
+	functions->count = 0;
+	if (mapping)
+		TRY(locate(texts->analysis->symbols, mapping, address, task->time, style.is_return,
+		           named, &name));
+
+	bool with_inlined = style.with_inlined && named->has_symbol;
+
+	if (mapping && (with_inlined || style.fields & SCRIPT_SOURCE_LINE))
+		TRY(debug_source_frames(texts->analysis->debug, mapping->binary,
+		                        named->binary_address, functions));
+	if (!functions->count)
+		TRY(vector_push(functions, (struct source_frame){ 0 }));
+	named->functions = functions->items;
+	named->function_count = with_inlined ? functions->count : 1;
+	functions->items[named->function_count - 1].function = name;
+	return NULL;
 }
 
-static void add_source_line(struct text *out, const struct place *place,
+static void add_source_line(struct text *out, const struct named_address *named,
                             const struct source_frame *source)
 {
-	if (!(place->style.fields & SCRIPT_SOURCE_LINE) || !place->binary)
-		return;
 	text_add(out, "\n  ");
-	if (source && source->file) {
+	if (source->file) {
 		text_add_name(out, basename(source->file), 0);
-		text_printf(out, ":%u", source->line);
+		text_add_char(out, ':');
+		text_add_decimal(out, source->line, 0, ' ');
 	} else {
-		text_add_name(out, place->binary->name, 0);
+		text_add_name(out, named->binary->name, 0);
 		text_add_char(out, '[');
-		text_add_hex(out, place->binary_address, 0, ' ');
+		text_add_hex(out, named->binary_address, 0, ' ');
 		text_add_char(out, ']');
 	}
 }
 
-static void add_function(struct text *out, const struct place *place, const char *name,
-                         const struct source_frame *source, bool is_inlined)
+static void add_name_or_unknown(struct text *out, const char *name)
 {
-	if (place->style.form == ADDRESS_OF_FRAME) {
+	if (name)
+		text_add_name(out, name, 0);
+	else
+		text_add(out, "[unknown]");
+}
+
+static void add_function(struct text *out, const struct named_address *named,
+                         const struct source_frame *source, struct address_style style)
+{
+	bool is_inlined = source < named->functions + named->function_count - 1;
+	bool is_spaced = style.form != ADDRESS_OF_BRANCH;
+
+	if (style.form == ADDRESS_OF_FRAME) {
 		text_add_char(out, '\t');
-		text_add_hex(out, place->shown_address, ADDRESS_WIDTH, ' ');
+		text_add_hex(out, named->shown, ADDRESS_WIDTH, ' ');
 	}
-	add_symbol(out, place, name);
-	if (!is_inlined)
-		add_binary(out, place);
-	add_source_line(out, place, source);
+	if (style.fields & SCRIPT_SYMBOL) {
+		if (is_spaced)
+			text_add_char(out, ' ');
+		add_name_or_unknown(out, source->function);
+		if (named->has_symbol && style.fields & SCRIPT_SYMBOL_OFFSET) {
+			text_add(out, "+0x");
+			text_add_hex(out, named->symbol_offset, 0, ' ');
+		}
+	}
+	if (style.fields & SCRIPT_BINARY && !is_inlined) {
+		if (is_spaced)
+			text_add_char(out, ' ');
+		text_add_char(out, '(');
+		add_name_or_unknown(out, named->binary ? named->binary->path : NULL);
+		text_add_char(out, ')');
+	}
+	if (style.fields & SCRIPT_SOURCE_LINE && named->binary)
+		add_source_line(out, named, source);
 	if (is_inlined)
 		text_add(out, " (inlined)");
-	if (place->style.form == ADDRESS_OF_FRAME)
+	if (style.form == ADDRESS_OF_FRAME)
 		text_add_char(out, '\n');
 }
 
-static struct pmukit_error *format_place(struct text *out, struct analysis *analysis,
-                                         const struct place *place)
+static struct pmukit_error *add_new_text(struct text *out, struct address_texts *texts,
+                                         const struct task_view *task, uint64_t address,
+                                         struct address_style style)
 {
-	bool with_inlined = place->style.with_inlined && place->symbol;
-	AUTO_VECTOR struct source_frame_vector sources = { 0 };
-	size_t next = 0;
+	struct named_address named;
 
-	if (place->binary && (with_inlined || place->style.fields & SCRIPT_SOURCE_LINE))
-		TRY(debug_source_frames(analysis->debug, place->binary, place->binary_address,
-		                        &sources));
-	for (; with_inlined && next + 1 < sources.count; next++)
-		add_function(out, place, sources.items[next].function, &sources.items[next], true);
-	add_function(out, place,
-	             place->symbol ? symbol_name(analysis->symbols, place->symbol) : NULL,
-	             sources.count ? &sources.items[next] : NULL, false);
+	TRY(script_name_address(texts, task, address, style, &named));
+	for (size_t i = 0; i < named.function_count; i++)
+		add_function(out, &named, &named.functions[i], style);
 	return text_check(out);
 }
 
-static struct pmukit_error *locate_place(struct symbol_store *store, const struct mapping *mapping,
-                                         uint64_t address, struct place *place)
+/* The key's slot, or the empty one where it belongs. */
+static struct text_slot *probe(const struct address_texts *texts, uint64_t address, uint32_t tag)
 {
-	bool steps_back = place->style.is_return && address > mapping->start;
-	struct location location;
+	uint64_t hash = (address ^ (uint64_t)tag << 32) * HASH_MULTIPLIER;
 
-	TRY(locate_code(store, mapping, address - steps_back, &location));
-	/* No call comes before a signal's trampoline, or the start of a new thread. */
-	if (steps_back && !location.symbol) {
-		steps_back = false;
-		TRY(locate_code(store, mapping, address, &location));
+	for (size_t i = hash >> (64 - texts->slot_bits);; i++) {
+		struct text_slot *slot = &texts->slots[i & (BIT(texts->slot_bits) - 1)];
+
+		if ((slot->address == address && slot->tag == tag) || !slot->tag)
+			return slot;
 	}
-	place->binary = mapping->binary;
-	place->symbol = location.symbol;
-	place->binary_address = location.address;
-	if (location.symbol)
-		place->symbol_offset = location.address + steps_back - location.symbol->start;
+}
+
+static struct pmukit_error *make_room(struct address_texts *texts)
+{
+	if (texts->pool.length > LARGEST_POOL)
+		address_texts_free(texts);
+	if (texts->count < BIT(texts->slot_bits) / 2)
+		return NULL;
+
+	struct address_texts grown = { .slot_bits = MAX(texts->slot_bits + 1, FEWEST_SLOT_BITS) };
+
+	TRY_ALLOC(grown.slots = malloc(sizeof(*grown.slots) << grown.slot_bits));
+	/* With calloc() each page would fault twice: when it is probed, and when it is written. */
+	explicit_bzero(grown.slots, sizeof(*grown.slots) << grown.slot_bits);
+	for (size_t i = 0; texts->slots && i < BIT(texts->slot_bits); i++)
+		if (texts->slots[i].tag)
+			*probe(&grown, texts->slots[i].address, texts->slots[i].tag) =
+				texts->slots[i];
+	free(texts->slots);
+	texts->slots = grown.slots;
+	texts->slot_bits = grown.slot_bits;
 	return NULL;
 }
 
-static uint64_t style_word(struct address_style style)
+static struct pmukit_error *keep_text(struct address_texts *texts, struct text_slot key,
+                                      const char *text, size_t length)
 {
-	uint64_t word;
+	uint32_t kept_length = (uint32_t)length;
 
-	memcpy(&word, &style, sizeof(word));
-	return word;
+	if (length > LARGEST_POOL)
+		return NULL;
+	TRY(make_room(texts));
+	key.position = (uint32_t)texts->pool.length;
+	text_add_bytes(&texts->pool, &kept_length, sizeof(kept_length));
+	text_add_bytes(&texts->pool, text, length);
+	TRY(text_check(&texts->pool));
+	*probe(texts, key.address, key.tag) = key;
+	texts->count++;
+	return NULL;
 }
 
-static struct pmukit_error *find_text(struct address_texts *texts, const struct mapping *mapping,
-                                      uint64_t address, struct address_style style,
-                                      struct interned *text)
+/* NULL if nothing is mapped there. Neighbouring frames mostly lie in one mapping. */
+static const struct mapped_span *find_span(struct address_texts *texts,
+                                           const struct task_view *task, uint8_t cpumode,
+                                           uint64_t address)
 {
-	bool is_file = mapping && (mapping->binary->kind == BINARY_FILE ||
-	                           mapping->binary->kind == BINARY_VDSO);
-	struct place place = {
-		.style = style,
-		.shown_address = is_file ? address - mapping->start + mapping->file_offset : address
-	};
-	uint64_t key[] = { mapping ? mapping->binary->id + UINT64_C(1) : 0, place.shown_address,
-		           style_word(style) };
-	uint32_t id;
+	const struct address_space *space = task_space(task, cpumode);
+	struct mapped_span *span = &texts->last_spans[cpumode == PERF_RECORD_MISC_KERNEL];
+	uint64_t id = address_space_id(space), start, end;
 
-	TRY(intern_add(&texts->keys, key, sizeof(key), &id));
-	if (id == texts->texts.count) {
-		AUTO_TEXT struct text made = { 0 };
-		const char *kept;
+	if (span->space_id == id && address - span->start < span->size)
+		return span;
 
-		if (mapping)
-			TRY(locate_place(texts->analysis->symbols, mapping, address, &place));
-		TRY(format_place(&made, texts->analysis, &place));
-		TRY_ALLOC(kept = arena_string(&texts->arena, text_string(&made)));
-		TRY(vector_push(&texts->texts, (struct interned){ kept, made.length }));
-	}
-	*text = texts->texts.items[id];
-	return NULL;
+	const struct mapping *mapping = address_space_find_range(space, address, &start, &end);
+
+	if (!mapping)
+		return NULL;
+	*span = (struct mapped_span){ id, start, end - start, bias_of(mapping), mapping->binary };
+	return span;
+}
+
+static uint32_t tag_of(const struct binary *binary, struct address_style style)
+{
+	return (binary->id + 1) << STYLE_BITS |
+	       (style.fields & SCRIPT_NAME_FIELDS) / SCRIPT_SYMBOL << 4 | style.form << 2 |
+	       style.is_return << 1 | style.with_inlined;
 }
 
 struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
                                         const struct task_view *task, uint64_t address,
                                         struct address_style style)
 {
-	if (!texts->recent)
-		TRY_ALLOC(texts->recent = calloc(BIT(RECENT_BITS), sizeof(*texts->recent)));
+	const struct mapped_span *span = find_span(texts, task, style.cpumode, address);
 
-	const struct address_space *space =
-		style.cpumode == PERF_RECORD_MISC_KERNEL ? task->kernel : task->user;
-	uint64_t word = style_word(style);
-	uint64_t hash = (address + (uintptr_t)space + word) * HASH_MULTIPLIER;
-	struct recent_place *recent = &texts->recent[hash >> (64 - RECENT_BITS)];
+	/* Without frame pointers, stacks are full of unmapped numbers that never come again. */
+	if (!span) {
+		struct source_frame unknown = { 0 };
 
-	if (recent->address != address || recent->space != space || recent->style != word ||
-	    !recent->text.bytes) {
-		*recent =
-			(struct recent_place){ .space = space, .address = address, .style = word };
-		TRY(find_text(texts, task_find(task, style.cpumode, address), address, style,
-		              &recent->text));
+		add_function(out,
+		             &(struct named_address){
+				     .shown = address, .functions = &unknown, .function_count = 1 },
+		             &unknown, style);
+		return NULL;
 	}
-	text_add_bytes(out, recent->text.bytes, recent->text.length);
-	return NULL;
+	if (binary_changes_over_time(span->binary) || span->binary->id >= UINT32_MAX >> STYLE_BITS)
+		return add_new_text(out, texts, task, address, style);
+
+	struct text_slot key = { address + span->bias, tag_of(span->binary, style), 0 };
+	const struct text_slot *slot = texts->slots ? probe(texts, key.address, key.tag) : NULL;
+
+	if (slot && slot->tag) {
+		const char *kept = texts->pool.data + slot->position;
+		uint32_t length;
+
+		memcpy(&length, kept, sizeof(length));
+		text_add_bytes(out, kept + sizeof(length), length);
+		return NULL;
+	}
+
+	size_t start = out->length;
+
+	TRY(add_new_text(out, texts, task, address, style));
+	return keep_text(texts, key, text_string(out) + start, out->length - start);
 }

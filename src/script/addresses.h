@@ -1,7 +1,6 @@
-/* The text of an address. Each is formatted once, however many samples and processes reach it. */
+/* What is at an address, and its text, which is made once however many samples reach it. */
 #pragma once
 
-#include "base/intern.h"
 #include "base/text.h"
 #include "profile/analysis.h"
 
@@ -17,17 +16,43 @@ struct address_style {
 	bool with_inlined;
 };
 
+struct named_address {
+	uint64_t shown; /* In a file, the offset. */
+	const struct binary *binary;
+	uint64_t binary_address;
+	bool has_symbol;
+	uint64_t symbol_offset;
+	/* Any inlined calls, from the innermost, and last the symbol. Names and files may be NULL.
+	 */
+	const struct source_frame *functions;
+	size_t function_count;
+};
+
+/* Part of an address space with one mapping. */
+struct mapped_span {
+	uint64_t space_id, start, size;
+	uint64_t bias; /* From an address to the one that is shown. */
+	const struct binary *binary;
+};
+
 /* Set `analysis`, and zero the rest. */
 struct address_texts {
 	struct analysis *analysis;
-	struct recent_place *recent;
-	struct intern_table keys;
-	VECTOR(struct interned) texts; /* By key. */
-	struct arena arena;
+	struct source_frame_vector functions;
+	struct mapped_span last_spans[2]; /* The user's and the kernel's. */
+	struct text_slot *slots;
+	unsigned slot_bits;
+	size_t count;
+	struct text pool; /* Each text follows its length. */
 };
 
 void address_texts_free(struct address_texts *texts);
 
+/* The result is valid until `texts` is next used. */
+MUST_CHECK struct pmukit_error *script_name_address(struct address_texts *texts,
+                                                    const struct task_view *task, uint64_t address,
+                                                    struct address_style style,
+                                                    struct named_address *named);
 MUST_CHECK struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
                                                    const struct task_view *task, uint64_t address,
                                                    struct address_style style);

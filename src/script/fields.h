@@ -27,6 +27,11 @@ enum script_field {
 	SCRIPT_DATA_SOURCE = 1 << 20,
 };
 
+#define SCRIPT_TASK_FIELDS (SCRIPT_COMM | SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU | SCRIPT_TIME)
+/* Those that say what is at an address. */
+#define SCRIPT_NAME_FIELDS \
+	(SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET | SCRIPT_BINARY | SCRIPT_SOURCE_LINE)
+
 /* Zero it. */
 struct field_choice {
 	/* By the attr's type. The last stands for every PMU with a type of its own. */

@@ -2,6 +2,8 @@ analysis_sources += files(
   'addresses.c',
   'fields.c',
   'hardware.c',
+  'rows.c',
   'samples.c',
   'script.c',
+  'task_events.c',
 )

@@ -6,7 +6,8 @@
 #include "tracepoint/tracepoints.h"
 
 #define COMM_WIDTH 16
-#define ID_WIDTH 5
+#define NARROW_ID_WIDTH 5 /* As in perf 6.1. */
+#define WIDE_ID_WIDTH 7   /* As in perf 6.12. */
 #define PERIOD_WIDTH 10
 #define NUMBER_WIDTH 16
 
@@ -44,6 +45,7 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
+	printer->id_width = script_shows_task_events(settings) ? WIDE_ID_WIDTH : NARROW_ID_WIDTH;
 	vector_for_each(event, &header->events)
 		TRY(vector_push(&printer->events, script_event_format(settings, &(*event)->attr)));
 	return NULL;
@@ -59,35 +61,6 @@ void sample_printer_free(struct sample_printer *printer)
 	vector_free(&printer->scratch);
 }
 
-static void add_task(struct text *out, const struct event_format *format,
-                     const struct sample *sample, const struct task_view *task)
-{
-	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
-	char buffer[COMM_BUFFER_SIZE];
-
-	if (format->fields & SCRIPT_COMM) {
-		text_add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
-		text_add_char(out, ' ');
-	}
-	if (ids)
-		text_add_signed(out, ids & SCRIPT_PID ? sample->pid : sample->tid, ID_WIDTH);
-	if (ids == (SCRIPT_PID | SCRIPT_TID)) {
-		text_add_char(out, '/');
-
-		size_t start = out->length;
-
-		text_add_signed(out, sample->tid, 0);
-		text_add_spaces(out, out->length - start, ID_WIDTH);
-	}
-	if (ids)
-		text_add_char(out, ' ');
-	if (format->fields & SCRIPT_CPU) {
-		text_add(out, sample->cpu < 0 ? "[-" : "[");
-		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
-		text_add(out, "] ");
-	}
-}
-
 static void add_time(struct text *out, uint64_t time, bool nanoseconds)
 {
 	text_add_decimal(out, time / SECOND, 5, ' ');
@@ -97,6 +70,39 @@ static void add_time(struct text *out, uint64_t time, bool nanoseconds)
 	else
 		text_add_decimal(out, time % SECOND / 1000, 6, '0');
 	text_add(out, ": ");
+}
+
+static void add_task(struct text *out, const struct sample_printer *printer,
+                     const struct event_format *format, const struct sample *sample,
+                     const struct task_view *task)
+{
+	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
+	char buffer[COMM_BUFFER_SIZE];
+
+	if (format->fields & SCRIPT_COMM) {
+		text_add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
+		text_add_char(out, ' ');
+	}
+	if (ids)
+		text_add_signed(out, ids & SCRIPT_PID ? sample->pid : sample->tid,
+		                printer->id_width);
+	if (ids == (SCRIPT_PID | SCRIPT_TID)) {
+		text_add_char(out, '/');
+
+		size_t start = out->length;
+
+		text_add_signed(out, sample->tid, 0);
+		text_add_spaces(out, out->length - start, printer->id_width);
+	}
+	if (ids)
+		text_add_char(out, ' ');
+	if (format->fields & SCRIPT_CPU) {
+		text_add(out, sample->cpu < 0 ? "[-" : "[");
+		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
+		text_add(out, "] ");
+	}
+	if (format->fields & SCRIPT_TIME)
+		add_time(out, sample->time, printer->settings->nanoseconds);
 }
 
 static bool is_page_fault(const struct perf_event_attr *attr)
@@ -130,33 +136,39 @@ static void add_data_source(struct text *out, struct sample_printer *printer, ui
 	text_printf(out, "%*s", (int)(printer->data_source_width - (out->length - start)), "");
 }
 
-static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
-                                      const struct sample *sample, const struct task_view *task,
-                                      uint32_t fields)
+struct pmukit_error *shown_frames_start(struct shown_frames *frames, struct sample_printer *printer,
+                                        const struct sample *sample, const struct task_view *task)
 {
-	const struct script_settings *settings = printer->settings;
-	struct stack_walk walk = { .cpumode = sample->cpumode };
-
-	TRY(sample_stack(printer->analysis, task, sample, &printer->scratch, &walk.stack));
-	text_add_char(out, '\n');
-	for (int depth = 0; depth < settings->most_frames && stack_walk_next(&walk); depth++) {
-		bool is_unwound = sample->stack_size && walk.stack.words != sample->callchain &&
-		                  walk.cpumode == PERF_RECORD_MISC_USER;
-		struct address_style style = {
-			.fields = fields,
-			.cpumode = walk.cpumode,
-			.form = ADDRESS_OF_FRAME,
-			.is_return = walk.is_return && !is_unwound,
-			.with_inlined =
-				!settings->no_inlined && (is_unwound || settings->all_inlined),
-		};
-
-		/* perf shows the last byte of the call when it unwinds, and otherwise the return.
-		 */
-		TRY(script_add_address(out, &printer->texts, task,
-		                       walk.address - (walk.is_return && is_unwound), style));
-	}
+	*frames = (struct shown_frames){ .style.fields =
+		                                 printer->events.items[sample->event->index].fields,
+		                         .settings = printer->settings,
+		                         .walk.cpumode = sample->cpumode,
+		                         .left = printer->settings->most_frames };
+	TRY(sample_stack(printer->analysis, task, sample, &printer->scratch, &frames->walk.stack));
+	frames->is_unwound = sample->stack_size && frames->walk.stack.words != sample->callchain;
 	return NULL;
+}
+
+static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
+                                      const struct sample *sample, const struct task_view *task)
+{
+	struct shown_frames frames;
+
+	TRY(shown_frames_start(&frames, printer, sample, task));
+	text_add_char(out, '\n');
+	while (shown_frames_next(&frames))
+		TRY(script_add_address(out, &printer->texts, task, frames.address, frames.style));
+	return NULL;
+}
+
+struct pmukit_error *script_add_trace(struct text *out, struct sample_printer *printer,
+                                      const struct sample *sample, const struct task_view *task)
+{
+	if (!sample->raw_size)
+		return NULL;
+	if (!printer->tracepoints)
+		TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
+	return tracepoints_print(out, printer->tracepoints, sample, task);
 }
 
 static struct pmukit_error *add_code(struct text *out, struct sample_printer *printer,
@@ -164,7 +176,7 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
                                      const struct task_view *task)
 {
 	if (format->shows_stack)
-		return add_stack(out, printer, sample, task, format->fields);
+		return add_stack(out, printer, sample, task);
 	text_add_char(out, ' ');
 	text_add_hex(out, sample->ip, NUMBER_WIDTH, ' ');
 	return script_add_address(
@@ -183,20 +195,17 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	/* A pipe may name its events after the header. */
 	if (format->name != printer->analysis->event_names[sample->event->index])
 		TRY(make_labels(printer));
-	add_task(out, format, sample, task);
-	if (fields & SCRIPT_TIME)
-		add_time(out, sample->time, printer->settings->nanoseconds);
+	add_task(out, printer, format, sample, task);
 	if (fields & SCRIPT_PERIOD) {
 		text_add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
 		text_add_char(out, ' ');
 	}
 	if (fields & SCRIPT_EVENT)
 		text_add_bytes(out, format->label.data, format->label.length);
-	if (fields & SCRIPT_TRACE && sample->raw_size) {
-		if (!printer->tracepoints)
-			TRY(tracepoints_create(printer->analysis, &printer->tracepoints));
+	if (fields & SCRIPT_TRACE) {
 		size_t start = out->length;
-		TRY(tracepoints_print(out, printer->tracepoints, sample, task));
+
+		TRY(script_add_trace(out, printer, sample, task));
 		text_make_visible(out, start);
 	}
 	if (fields & SCRIPT_ADDRESS)
@@ -215,6 +224,21 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 		TRY(script_add_branches(out, &printer->texts, sample, task, fields));
 	if (fields & SCRIPT_PHYSICAL_ADDRESS)
 		text_add_hex(out, sample->physical_address, NUMBER_WIDTH, ' ');
+	text_add_char(out, '\n');
+	return text_check(out);
+}
+
+struct pmukit_error *script_add_task_event(struct text *out, const struct sample_printer *printer,
+                                           const struct task_event *event)
+{
+	add_task(out, printer, &printer->events.items[event->origin.event->index], &event->origin,
+	         event->task);
+
+	size_t start = out->length;
+
+	text_add(out, event->name);
+	task_event_add_details(out, event->record);
+	text_make_visible(out, start);
 	text_add_char(out, '\n');
 	return text_check(out);
 }

@@ -3,7 +3,7 @@
 
 #include "profile/stacks.h"
 #include "script/addresses.h"
-#include "script/script.h"
+#include "script/task_events.h"
 
 struct event_format {
 	uint32_t fields; /* With none, its samples are left out. */
@@ -23,6 +23,7 @@ struct sample_printer {
 	struct address_texts texts;
 	struct tracepoints *tracepoints; /* NULL until one is met. */
 	struct address_vector scratch;
+	size_t id_width;
 	size_t data_source_width; /* The widest so far, to which perf pads the rest. */
 };
 
@@ -34,3 +35,45 @@ void sample_printer_free(struct sample_printer *printer);
 MUST_CHECK struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,
                                                   const struct sample *sample,
                                                   const struct task_view *task);
+MUST_CHECK struct pmukit_error *script_add_task_event(struct text *out,
+                                                      const struct sample_printer *printer,
+                                                      const struct task_event *event);
+/* It may hold control characters. */
+MUST_CHECK struct pmukit_error *script_add_trace(struct text *out, struct sample_printer *printer,
+                                                 const struct sample *sample,
+                                                 const struct task_view *task);
+
+/* The frames of a sample's stack that are shown, from the innermost. */
+struct shown_frames {
+	uint64_t address;
+	struct address_style style;
+
+	const struct script_settings *settings;
+	struct stack_walk walk;
+	bool is_unwound; /* Its user frames are. */
+	int left;
+};
+
+MUST_CHECK struct pmukit_error *shown_frames_start(struct shown_frames *frames,
+                                                   struct sample_printer *printer,
+                                                   const struct sample *sample,
+                                                   const struct task_view *task);
+
+static inline bool shown_frames_next(struct shown_frames *frames)
+{
+	const struct stack_walk *walk = &frames->walk;
+
+	if (!frames->left-- || !stack_walk_next(&frames->walk))
+		return false;
+
+	bool is_unwound = frames->is_unwound && walk->cpumode == PERF_RECORD_MISC_USER;
+
+	/* perf shows the last byte of the call when it unwinds, and otherwise the return. */
+	frames->address = walk->address - (walk->is_return && is_unwound);
+	frames->style =
+		(struct address_style){ frames->style.fields, walk->cpumode, ADDRESS_OF_FRAME,
+		                        walk->is_return && !is_unwound,
+		                        !frames->settings->no_inlined &&
+		                                (is_unwound || frames->settings->all_inlined) };
+	return true;
+}

@@ -1,39 +1,71 @@
 #include "script/script.h"
 #include "base/file.h"
+#include "output/flush.h"
 #include "output/padded.h"
 #include "profile/frames.h"
 #include "profile/replay.h"
-#include "script/samples.h"
+#include "script/rows.h"
 #include <errno.h>
+#include <stdio_ext.h>
 
 #define WRITE_SIZE ((size_t)64 * 1024) /* What a pipe holds. */
 
 struct script {
 	struct analysis *analysis;
 	const struct filter *filter;
-	int fd;
+	const struct output *output;
 	struct sample_printer printer;
+	struct text out;         /* For perf's text. */
+	struct sample_rows rows; /* For the other formats. */
 	struct frame_table filtered_frames;
-	struct text out;
+	struct task_cache changed_tasks;
 	bool has_kept, reader_left;
 };
 
 static void script_free(struct script *script)
 {
 	text_free(&script->out);
+	sample_rows_free(&script->rows);
 	frame_table_free(&script->filtered_frames);
 	sample_printer_free(&script->printer);
 }
 
-static struct pmukit_error *write_out(struct script *script)
+static bool is_text(const struct script *script)
 {
-	struct pmukit_error *error = text_check(&script->out)
-	                                     ?: file_write_all(script->fd, script->out.data,
-	                                                       script->out.length, "the output");
+	return script->output->format == FORMAT_TABLE;
+}
+
+static struct pmukit_error *write_out(void *context)
+{
+	struct script *script = context;
+	const char *name = script->output->path ?: "the output";
+	FILE *stream = script->output->stream;
+	struct pmukit_error *error =
+		is_text(script) ? text_check(&script->out)
+	                                  ?: file_write_all(fileno(stream), script->out.data,
+	                                                    script->out.length, name)
+				: output_flush(stream, name);
 
 	script->reader_left |= error && pmukit_error_errno(error) == EPIPE;
 	text_truncate(&script->out, 0);
 	return error;
+}
+
+static struct pmukit_error *write_if_due(struct script *script)
+{
+	bool is_due = is_text(script) ? script->out.length >= WRITE_SIZE
+	                              : ferror_unlocked(script->output->stream);
+
+	return is_due ? write_out(script) : NULL;
+}
+
+static bool keeps_origin(const struct filter *filter, const struct sample *sample,
+                         const struct task_view *task)
+{
+	char buffer[COMM_BUFFER_SIZE];
+
+	return filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
+	       filter_keeps_thread(filter, task_comm(task, buffer), task->pid, task->tid);
 }
 
 static struct pmukit_error *filter_sample(struct script *script, const struct sample *sample,
@@ -43,7 +75,7 @@ static struct pmukit_error *filter_sample(struct script *script, const struct sa
 	struct symbol_store *symbols = script->analysis->symbols;
 	uint32_t id;
 
-	*is_kept = filter_keeps_sample(filter, script->analysis->tasks, sample, task);
+	*is_kept = keeps_origin(filter, sample, task);
 	if (!*is_kept || !filter_has_places(filter))
 		return NULL;
 	TRY(frame_of(&script->filtered_frames, symbols, task, sample->cpumode, sample->ip, &id));
@@ -62,16 +94,47 @@ static struct pmukit_error *print_sample(void *context, const struct sample *sam
 	bool is_kept;
 
 	TRY(filter_sample(script, sample, task, &is_kept));
-	script->has_kept |= is_kept;
+	if (!is_kept)
+		return NULL;
+	script->has_kept = true;
 
 	struct pmukit_error *error =
-		is_kept ? script_add_sample(&script->out, &script->printer, sample, task) : NULL;
+		is_text(script) ? script_add_sample(&script->out, &script->printer, sample, task)
+				: sample_rows_write(&script->rows, sample, task);
 
-	if (error) {
+	if (error)
 		text_truncate(&script->out, whole);
-		return error;
-	}
-	return script->out.length >= WRITE_SIZE ? write_out(script) : NULL;
+	return error ?: write_if_due(script);
+}
+
+static struct pmukit_error *print_record(void *context, const struct replayed_record *record,
+                                         const struct task_view *task)
+{
+	struct script *script = context;
+	const struct sample_id *origin = &record->origin;
+	struct task_event event = { .name = task_event_name(script->printer.settings,
+		                                            record->header.type),
+		                    .record = record,
+		                    .task = task };
+
+	if (!event.name)
+		return NULL;
+	if (record->change.kind != TASK_OTHER)
+		event.task = tasks_view(script->analysis->tasks, &script->changed_tasks,
+		                        record->change.pid, record->change.tid, task->time);
+	event.origin =
+		(struct sample){ .event =
+		                         origin->event ?: script->analysis->header->events.items[0],
+		                 .time = origin->time,
+		                 .cpu = origin->cpu,
+		                 .pid = origin->tid == NO_ID ? event.task->pid : origin->pid,
+		                 .tid = origin->tid == NO_ID ? event.task->tid : origin->tid };
+	if (!keeps_origin(script->filter, &event.origin, event.task))
+		return NULL;
+	script->has_kept = true;
+	TRY(is_text(script) ? script_add_task_event(&script->out, &script->printer, &event)
+	                    : sample_rows_write_event(&script->rows, &event));
+	return write_if_due(script);
 }
 
 static void add_header_line(struct text *out, const char *label, const char *value)
@@ -109,18 +172,17 @@ static void add_header(struct text *out, const struct analysis *analysis)
 	text_add(out, "\n# ========\n#\n");
 }
 
-static struct pmukit_error *write_when_idle(void *script)
-{
-	return write_out(script);
-}
-
 /* The samples before a fault in the file are still printed. */
 static struct pmukit_error *print_samples(struct script *script)
 {
-	struct pmukit_error *error = analysis_replay_all(
-		script->analysis, &(struct replay_visitor){ .sample = print_sample,
-	                                                    .idle = write_when_idle,
-	                                                    .context = script });
+	struct replay_visitor visitor = {
+		.sample = print_sample,
+		.record = script_shows_task_events(script->printer.settings) ? print_record : NULL,
+		.idle = write_out,
+		.context = script,
+		.retires_tasks = true,
+	};
+	struct pmukit_error *error = analysis_replay_all(script->analysis, &visitor);
 
 	if (!error)
 		return write_out(script);
@@ -141,20 +203,40 @@ bool script_needs_symbols(const struct script_settings *settings,
 	return false;
 }
 
+static struct pmukit_error *explain_absences(const struct script *script, struct notices *notices)
+{
+	const uint64_t *records = recording_totals(script->analysis->recording)->records;
+
+	if (script->printer.settings->with_switches && !records[PERF_RECORD_SWITCH] &&
+	    !records[PERF_RECORD_SWITCH_CPU_WIDE])
+		TRY(notices_add(notices, NOTICE_HINT, "record with --switch-events",
+		                "%s has no context switches", script->analysis->header->path));
+	return NULL;
+}
+
 struct pmukit_error *script_print(struct analysis *analysis, const struct filter *filter,
-                                  const struct script_settings *settings, int fd,
-                                  struct notices *notices)
+                                  const struct script_settings *settings,
+                                  const struct output *output, struct notices *notices)
 {
 	AUTO(script_free)
-	struct script script = { .analysis = analysis, .filter = filter, .fd = fd };
+	struct script script = { .analysis = analysis, .filter = filter, .output = output };
 
+	if (settings->with_header && !is_text(&script))
+		return error_new(PMUKIT_INVALID, "--header is for text, not for %s",
+		                 format_name(output->format));
 	TRY(sample_printer_start(&script.printer, analysis, settings));
+	if (!is_text(&script))
+		TRY(sample_rows_start(&script.rows, &script.printer, output));
 	if (settings->with_header)
 		add_header(&script.out, analysis);
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = print_samples(&script);
 
-	if (!error && !script.has_kept)
-		return filter_explain_emptiness(filter, analysis->recording, "sample", notices);
-	return script.reader_left ? NULL : TAKE(error);
+	if (script.reader_left) {
+		/* What is still buffered would fail again when the stream is closed. */
+		__fpurge(output->stream);
+		clearerr(output->stream);
+		return NULL;
+	}
+	return error ? TAKE(error) : explain_absences(&script, notices);
 }

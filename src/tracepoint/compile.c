@@ -104,7 +104,8 @@ struct pmukit_error *trace_compile(struct trace_format *format, const struct tra
 		}
 		TRY(vector_push(&steps, step));
 	}
-	TRY_ALLOC(format->steps = arena_copy(arena, steps.items, steps.count * sizeof(*steps.items)));
+	TRY_ALLOC(format->steps =
+	                  arena_copy(arena, steps.items, steps.count * sizeof(*steps.items)));
 	format->step_count = steps.count;
 	return NULL;
 }

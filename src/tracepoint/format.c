@@ -114,6 +114,7 @@ struct pmukit_error *trace_format_parse(struct trace_format *format, char *text,
 		format->has_dynamic_fields |= field->is_dynamic;
 	}
 	if (print)
-		TRY(trace_parse_print(format, print + strlen(PRINT_LABEL), long_size, arena, &list));
+		TRY(trace_parse_print(format, print + strlen(PRINT_LABEL), long_size, arena,
+		                      &list));
 	return list ? trace_compile(format, list, long_size, arena) : NULL;
 }

@@ -21,7 +21,7 @@ struct trace_field {
 	const char *name;
 	uint32_t offset, size;
 	struct trace_type type; /* Of an array's items. */
-	bool is_common; /* Every tracepoint has it. */
+	bool is_common;         /* Every tracepoint has it. */
 	bool is_array, is_text;
 	bool is_dynamic, is_relative; /* The field holds the array's length and place. */
 };
@@ -103,7 +103,8 @@ struct trace_format {
 	size_t field_count;
 	uint64_t least_size; /* Of a record that holds every field. */
 	bool has_dynamic_fields;
-	struct trace_step *steps; /* NULL if the format string or its arguments are not understood. */
+	struct trace_step
+		*steps; /* NULL if the format string or its arguments are not understood. */
 	size_t step_count;
 };
 
@@ -122,12 +123,15 @@ MUST_CHECK struct pmukit_error *trace_format_parse(struct trace_format *format, 
 struct trace_type trace_type_named(const char *words, size_t length, uint8_t long_size);
 
 /* parse.c. `*print` is the format string, then its arguments; NULL if they are not understood. */
-MUST_CHECK struct pmukit_error *trace_parse_print(const struct trace_format *format, const char *text,
-                                                  uint8_t long_size, struct arena *arena, const struct trace_node **print);
+MUST_CHECK struct pmukit_error *trace_parse_print(const struct trace_format *format,
+                                                  const char *text, uint8_t long_size,
+                                                  struct arena *arena,
+                                                  const struct trace_node **print);
 
 /* compile.c. Sets the format's steps, if it can be printed. */
-MUST_CHECK struct pmukit_error *trace_compile(struct trace_format *format, const struct trace_node *print,
-                                   uint8_t long_size, struct arena *arena);
+MUST_CHECK struct pmukit_error *trace_compile(struct trace_format *format,
+                                              const struct trace_node *print, uint8_t long_size,
+                                              struct arena *arena);
 
 /* Cut to the type, extended from it, and promoted as in C. */
 static inline struct trace_value trace_number(uint64_t bits, struct trace_type type)
@@ -135,8 +139,10 @@ static inline struct trace_value trace_number(uint64_t bits, struct trace_type t
 	unsigned unused = 64 - 8U * type.size;
 
 	bits <<= unused;
-	return (struct trace_value){ TRACE_NUMBER, type.size < 4 ? (struct trace_type){ 4, true } : type,
-		                     type.is_signed ? (uint64_t)((int64_t)bits >> unused) : bits >> unused, NULL };
+	return (struct trace_value){
+		TRACE_NUMBER, type.size < 4 ? (struct trace_type){ 4, true } : type,
+		type.is_signed ? (uint64_t)((int64_t)bits >> unused) : bits >> unused, NULL
+	};
 }
 
 static inline struct trace_value trace_load(const uint8_t *bytes, struct trace_type type, bool swap)
@@ -146,7 +152,7 @@ static inline struct trace_value trace_load(const uint8_t *bytes, struct trace_t
 	return trace_number(type.size == 8   ? cursor_u64(&item)
 	                    : type.size == 4 ? cursor_u32(&item)
 	                    : type.size == 2 ? cursor_u16(&item)
-	                                : *bytes,
+	                                     : *bytes,
 	                    type);
 }
 

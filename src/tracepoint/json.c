@@ -8,13 +8,15 @@ static void put_number(struct json_writer *json, const char *key, struct trace_v
 {
 	int64_t number = (int64_t)value.number;
 
-	if (number <= LARGEST_EXACT_NUMBER && number >= (value.type.is_signed ? -LARGEST_EXACT_NUMBER : 0))
+	if (number <= LARGEST_EXACT_NUMBER &&
+	    number >= (value.type.is_signed ? -LARGEST_EXACT_NUMBER : 0))
 		json_put_int(json, key, number);
 	else
 		json_put_hex(json, key, value.number);
 }
 
-static struct pmukit_error *put_field(struct json_writer *json, const struct trace_field *field, const struct trace_record *record)
+static struct pmukit_error *put_field(struct json_writer *json, const struct trace_field *field,
+                                      const struct trace_record *record)
 {
 	struct trace_value value = trace_field_value(field, record);
 
@@ -34,7 +36,9 @@ static struct pmukit_error *put_field(struct json_writer *json, const struct tra
 	return NULL;
 }
 
-struct pmukit_error *trace_put_fields(struct json_writer *json, const char *key, const struct trace_format *format, const struct trace_record *record)
+struct pmukit_error *trace_put_fields(struct json_writer *json, const char *key,
+                                      const struct trace_format *format,
+                                      const struct trace_record *record)
 {
 	json_begin_object(json, key);
 	for (size_t i = 0; i < format->field_count; i++)

@@ -145,7 +145,10 @@ static struct trace_node *parse_number(struct parser *parser)
 
 static struct trace_node *field_node(struct parser *parser, const struct trace_field *field)
 {
-	return field ? keep(parser, &(struct trace_node){ .operation = TRACE_FIELD, .field = field }, sizeof(struct trace_node)) : NULL;
+	return field ? keep(parser,
+	                    &(struct trace_node){ .operation = TRACE_FIELD, .field = field },
+	                    sizeof(struct trace_node))
+	             : NULL;
 }
 
 static struct trace_node *parse_field(struct parser *parser)
@@ -160,15 +163,22 @@ static struct trace_node *parse_field(struct parser *parser)
 }
 
 /* A known item of a fixed array, such as a system call's argument, becomes a field of its own. */
-static struct trace_node *index_into(struct parser *parser, struct trace_node *array, struct trace_node *index)
+static struct trace_node *index_into(struct parser *parser, struct trace_node *array,
+                                     struct trace_node *index)
 {
 	const struct trace_field *whole = array->field;
 
-	if (!whole || !whole->is_array || whole->is_dynamic || !index || index->value.kind != TRACE_NUMBER ||
-	    index->value.number >= whole->size / whole->type.size || whole->size > UINT32_MAX - whole->offset)
+	if (!whole || !whole->is_array || whole->is_dynamic || !index ||
+	    index->value.kind != TRACE_NUMBER ||
+	    index->value.number >= whole->size / whole->type.size ||
+	    whole->size > UINT32_MAX - whole->offset)
 		return apply(parser, TRACE_INDEX, link_before(array, index));
 
-	struct trace_field item = { .name = whole->name, .offset = whole->offset + (uint32_t)index->value.number * whole->type.size, .size = whole->type.size, .type = whole->type };
+	struct trace_field item = { .name = whole->name,
+		                    .offset = whole->offset +
+		                              (uint32_t)index->value.number * whole->type.size,
+		                    .size = whole->type.size,
+		                    .type = whole->type };
 
 	return field_node(parser, keep(parser, &item, sizeof(item)));
 }
@@ -392,7 +402,8 @@ static struct trace_node *parse_choice(struct parser *parser)
 // NOLINTEND(misc-no-recursion)
 
 struct pmukit_error *trace_parse_print(const struct trace_format *format, const char *text,
-                                       uint8_t long_size, struct arena *arena, const struct trace_node **print)
+                                       uint8_t long_size, struct arena *arena,
+                                       const struct trace_node **print)
 {
 	struct parser parser = {
 		.at = text, .format = format, .arena = arena, .long_size = long_size

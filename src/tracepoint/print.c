@@ -21,8 +21,8 @@ static void add_table_names(struct trace_printer *printer, const struct trace_no
 		of_flags ? trace_evaluate(call->operands->next, record) : value;
 	uint64_t rest = value.number;
 
-	for (const struct trace_node *entry = call->operands; entry && (rest || !of_flags) && !is_full(printer);
-	     entry = entry->next) {
+	for (const struct trace_node *entry = call->operands;
+	     entry && (rest || !of_flags) && !is_full(printer); entry = entry->next) {
 		if (entry->operation != TRACE_ENTRY || !entry->operands->next)
 			continue;
 
@@ -162,7 +162,9 @@ static void add_number(struct trace_printer *printer, const struct trace_step *s
 
 	if (!step->skips_printf || (is_negative && step->padding == '0')) {
 		text_printf(line, step->form, count_of(printer, step->width, WIDEST_TRACE_COLUMN),
-		            MIN(count_of(printer, step->precision, LONGEST_TRACE_LINE), WIDEST_TRACE_COLUMN), (long long)number);
+		            MIN(count_of(printer, step->precision, LONGEST_TRACE_LINE),
+		                WIDEST_TRACE_COLUMN),
+		            (long long)number);
 	} else if (step->letter == 'x') {
 		if (step->has_prefix && number)
 			text_add(line, "0x");
@@ -174,7 +176,8 @@ static void add_number(struct trace_printer *printer, const struct trace_step *s
 	}
 }
 
-static inline struct trace_value evaluate(const struct trace_node *node, const struct trace_record *record)
+static inline struct trace_value evaluate(const struct trace_node *node,
+                                          const struct trace_record *record)
 {
 	const struct trace_field *field = node->field;
 

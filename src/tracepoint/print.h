@@ -26,7 +26,9 @@ struct trace_printer {
 void trace_print(struct trace_printer *printer, const struct trace_format *format);
 
 /* json.c */
-MUST_CHECK struct pmukit_error *trace_put_fields(struct json_writer *json, const char *key, const struct trace_format *format, const struct trace_record *record);
+MUST_CHECK struct pmukit_error *trace_put_fields(struct json_writer *json, const char *key,
+                                                 const struct trace_format *format,
+                                                 const struct trace_record *record);
 
 /* pointers.c. `form` is the letters after "%p", which say what it points to. */
 bool trace_add_pointer(struct trace_printer *printer, const char *form, struct trace_value value);

@@ -164,7 +164,8 @@ static bool fits(const struct trace_format *format, const struct trace_record *r
 }
 
 /* `*format` is NULL if the recording has none. */
-static struct pmukit_error *take_sample(struct tracepoints *tracepoints, const struct sample *sample,
+static struct pmukit_error *take_sample(struct tracepoints *tracepoints,
+                                        const struct sample *sample,
                                         const struct trace_format **format)
 {
 	uint64_t id = sample->event->attr.config;
@@ -204,8 +205,8 @@ struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tra
 	return NULL;
 }
 
-struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key, struct tracepoints *tracepoints,
-                                     const struct sample *sample)
+struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key,
+                                     struct tracepoints *tracepoints, const struct sample *sample)
 {
 	const struct trace_record *record = &tracepoints->printer.record;
 	const struct trace_format *format;

@@ -12,8 +12,9 @@ MUST_CHECK struct pmukit_error *tracepoints_create(struct analysis *analysis,
 void tracepoints_free(struct tracepoints *tracepoints);
 
 /* An object with each field's value, or null if the sample has no format that fits. */
-MUST_CHECK struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key, struct tracepoints *tracepoints,
-                                     const struct sample *sample);
+MUST_CHECK struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key,
+                                                struct tracepoints *tracepoints,
+                                                const struct sample *sample);
 /* The text may hold control characters. */
 MUST_CHECK struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
                                                   const struct sample *sample,
