@@ -2,6 +2,7 @@
 #include "output/escape.h"
 #include <endian.h>
 
+#define EIGHT_DIGITS 100000000
 #define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 /* Adds padding for a number of `length` bytes, and returns where it will end, or NULL. */
@@ -19,29 +20,45 @@ static inline char *add_column(struct text *out, size_t length, size_t width, ch
 	return start + MAX(length, width);
 }
 
-static inline size_t count_digits(uint64_t value)
+/* All eight digits of a number below 100,000,000 at once, the first in the lowest byte. */
+static inline uint64_t decimal_digits(uint32_t value)
 {
-	static const uint64_t powers[] = { 0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-		                           1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
-		                           1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
-	/* 1233 / 4096 is about the logarithm of 2. */
-	size_t guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	/* Each product and shift divides by 100, and then by 10, in every lane. */
+	uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x0000007f0000007f);
+	uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
+	uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
 
-	return guess + (value >= powers[guess]);
+	return tens | (twos - tens * 10) << 8;
+}
+
+static inline void store_digits(char *at, uint64_t digits)
+{
+	digits = htole64(digits + EACH_BYTE('0'));
+	memcpy(at, &digits, sizeof(digits));
 }
 
 static inline void add_decimal(struct text *out, uint64_t value, bool is_negative, size_t width,
                                char padding)
 {
-	size_t digits = count_digits(value);
-	char *at = add_column(out, digits + is_negative, width, padding);
+	uint32_t lower[2];
+	size_t count = 0;
 
-	if (!at)
+	for (; value >= EIGHT_DIGITS; value /= EIGHT_DIGITS)
+		lower[count++] = value % EIGHT_DIGITS;
+
+	uint64_t first = decimal_digits((uint32_t)value);
+	size_t zeros = __builtin_ctzll(first | BIT(56)) / 8, digits = 8 * count + 8 - zeros;
+	char *end = add_column(out, digits + is_negative, width, padding);
+
+	if (!end)
 		return;
-	for (*at = '\0'; digits; digits--, value /= 10)
-		*--at = (char)('0' + value % 10);
 	if (is_negative)
-		at[-1] = '-';
+		*(end - digits - 1) = '-';
+	store_digits(end - digits, first >> 8 * zeros);
+	for (; count; count--)
+		store_digits(end - 8 * count, decimal_digits(lower[count - 1]));
+	*end = '\0';
 }
 
 void text_add_decimal(struct text *out, uint64_t value, size_t width, char padding)

@@ -11,17 +11,23 @@
 _Static_assert(SCRIPT_NAME_FIELDS / SCRIPT_SYMBOL == 0xf, "they are half of a style's bits");
 
 struct text_slot {
-	uint64_t address;
+	uint64_t shown;
 	uint32_t tag; /* The binary and the style; 0 in an empty slot. */
 	uint32_t position;
 };
 
+static void forget_texts(struct address_texts *texts)
+{
+	free(TAKE(texts->slots));
+	texts->count = texts->slot_bits = 0;
+	text_free(&texts->pool);
+}
+
 void address_texts_free(struct address_texts *texts)
 {
 	vector_free(&texts->functions);
-	free(texts->slots);
-	text_free(&texts->pool);
-	*texts = (struct address_texts){ .analysis = texts->analysis };
+	vector_free(&texts->awaited);
+	forget_texts(texts);
 }
 
 uint8_t cpumode_of_address(const struct task_view *task, uint64_t address)
@@ -61,19 +67,18 @@ static struct pmukit_error *locate(struct symbol_store *store, const struct mapp
 	return NULL;
 }
 
-struct pmukit_error *script_name_address(struct address_texts *texts, const struct task_view *task,
-                                         uint64_t address, struct address_style style,
-                                         struct named_address *named)
+static struct pmukit_error *name_address(struct address_texts *texts, const struct mapping *mapping,
+                                         uint64_t address, uint64_t time,
+                                         struct address_style style, struct named_address *named)
 {
-	const struct mapping *mapping = task_find(task, style.cpumode, address);
 	struct source_frame_vector *functions = &texts->functions;
 	const char *name = NULL;
 
 	*named = (struct named_address){ .shown = address };
 	functions->count = 0;
 	if (mapping)
-		TRY(locate(texts->analysis->symbols, mapping, address, task->time, style.is_return,
-		           named, &name));
+		TRY(locate(texts->analysis->symbols, mapping, address, time, style.is_return, named,
+		           &name));
 
 	bool with_inlined = style.with_inlined && named->has_symbol;
 
@@ -86,6 +91,14 @@ struct pmukit_error *script_name_address(struct address_texts *texts, const stru
 	named->function_count = with_inlined ? functions->count : 1;
 	functions->items[named->function_count - 1].function = name;
 	return NULL;
+}
+
+struct pmukit_error *script_name_address(struct address_texts *texts, const struct task_view *task,
+                                         uint64_t address, struct address_style style,
+                                         struct named_address *named)
+{
+	return name_address(texts, task_find(task, style.cpumode, address), address, task->time,
+	                    style, named);
 }
 
 static void add_source_line(struct text *out, const struct named_address *named,
@@ -146,38 +159,46 @@ static void add_function(struct text *out, const struct named_address *named,
 		text_add_char(out, '\n');
 }
 
+static void add_unmapped(struct text *out, uint64_t address, struct address_style style)
+{
+	static const struct source_frame unknown = { 0 };
+
+	add_function(out,
+	             &(struct named_address){
+			     .shown = address, .functions = &unknown, .function_count = 1 },
+	             &unknown, style);
+}
+
 static struct pmukit_error *add_new_text(struct text *out, struct address_texts *texts,
-                                         const struct task_view *task, uint64_t address,
-                                         struct address_style style)
+                                         const struct mapping *mapping, uint64_t address,
+                                         uint64_t time, struct address_style style)
 {
 	struct named_address named;
 
-	TRY(script_name_address(texts, task, address, style, &named));
+	TRY(name_address(texts, mapping, address, time, style, &named));
 	for (size_t i = 0; i < named.function_count; i++)
 		add_function(out, &named, &named.functions[i], style);
 	return text_check(out);
 }
 
-/* The key's slot, or the empty one where it belongs. */
-static struct text_slot *probe(const struct address_texts *texts, uint64_t address, uint32_t tag)
+static size_t first_slot(const struct address_texts *texts, uint64_t shown, uint32_t tag)
 {
-	uint64_t hash = (address ^ (uint64_t)tag << 32) * HASH_MULTIPLIER;
+	return (shown ^ (uint64_t)tag << 32) * HASH_MULTIPLIER >> (64 - texts->slot_bits);
+}
 
-	for (size_t i = hash >> (64 - texts->slot_bits);; i++) {
+/* The key's slot, or the empty one where it belongs. */
+static struct text_slot *probe(const struct address_texts *texts, uint64_t shown, uint32_t tag)
+{
+	for (size_t i = first_slot(texts, shown, tag);; i++) {
 		struct text_slot *slot = &texts->slots[i & (BIT(texts->slot_bits) - 1)];
 
-		if ((slot->address == address && slot->tag == tag) || !slot->tag)
+		if ((slot->shown == shown && slot->tag == tag) || !slot->tag)
 			return slot;
 	}
 }
 
-static struct pmukit_error *make_room(struct address_texts *texts)
+static struct pmukit_error *double_slots(struct address_texts *texts)
 {
-	if (texts->pool.length > LARGEST_POOL)
-		address_texts_free(texts);
-	if (texts->count < BIT(texts->slot_bits) / 2)
-		return NULL;
-
 	struct address_texts grown = { .slot_bits = MAX(texts->slot_bits + 1, FEWEST_SLOT_BITS) };
 
 	TRY_ALLOC(grown.slots = malloc(sizeof(*grown.slots) << grown.slot_bits));
@@ -185,7 +206,7 @@ static struct pmukit_error *make_room(struct address_texts *texts)
 	explicit_bzero(grown.slots, sizeof(*grown.slots) << grown.slot_bits);
 	for (size_t i = 0; texts->slots && i < BIT(texts->slot_bits); i++)
 		if (texts->slots[i].tag)
-			*probe(&grown, texts->slots[i].address, texts->slots[i].tag) =
+			*probe(&grown, texts->slots[i].shown, texts->slots[i].tag) =
 				texts->slots[i];
 	free(texts->slots);
 	texts->slots = grown.slots;
@@ -193,21 +214,88 @@ static struct pmukit_error *make_room(struct address_texts *texts)
 	return NULL;
 }
 
-static struct pmukit_error *keep_text(struct address_texts *texts, struct text_slot key,
-                                      const char *text, size_t length)
+static struct pmukit_error *make_text(struct address_texts *texts,
+                                      const struct awaited_text *wanted, struct text_slot *slot)
 {
-	uint32_t kept_length = (uint32_t)length;
+	struct text *pool = &texts->pool;
+	size_t position = pool->length;
+	uint32_t length = 0;
 
-	if (length > LARGEST_POOL)
-		return NULL;
-	TRY(make_room(texts));
-	key.position = (uint32_t)texts->pool.length;
-	text_add_bytes(&texts->pool, &kept_length, sizeof(kept_length));
-	text_add_bytes(&texts->pool, text, length);
-	TRY(text_check(&texts->pool));
-	*probe(texts, key.address, key.tag) = key;
+	text_add_bytes(pool, &length, sizeof(length));
+	TRY(add_new_text(pool, texts, &wanted->mapping, wanted->address, UNKNOWN_TIME,
+	                 wanted->style));
+	TRY_ALLOC(pool->length <= UINT32_MAX);
+	length = (uint32_t)(pool->length - position - sizeof(length));
+	memcpy(pool->data + position, &length, sizeof(length));
+	*slot = (struct text_slot){ wanted->shown, wanted->tag, (uint32_t)position };
 	texts->count++;
 	return NULL;
+}
+
+static struct pmukit_error *find_texts(struct address_texts *texts)
+{
+	if (texts->pool.length > LARGEST_POOL)
+		forget_texts(texts);
+	while (texts->count + texts->awaited.count >= BIT(texts->slot_bits) / 8 * 5)
+		TRY(double_slots(texts));
+	vector_for_each(wanted, &texts->awaited) {
+		struct text_slot *slot = probe(texts, wanted->shown, wanted->tag);
+
+		if (!slot->tag)
+			TRY(make_text(texts, wanted, slot));
+		wanted->position = slot->position;
+		__builtin_prefetch(texts->pool.data + slot->position);
+		__builtin_prefetch(
+			(void *)((uintptr_t)texts->pool.data + slot->position + CACHE_LINE));
+	}
+	return NULL;
+}
+
+static size_t length_of(const struct address_texts *texts, const struct awaited_text *wanted)
+{
+	uint32_t length;
+
+	memcpy(&length, texts->pool.data + wanted->position, sizeof(length));
+	return length;
+}
+
+struct pmukit_error *address_texts_insert(struct address_texts *texts, struct text *out)
+{
+	size_t added = 0, end = out->length;
+
+	if (!texts->awaited.count)
+		return NULL;
+	TRY(find_texts(texts));
+	vector_for_each(wanted, &texts->awaited)
+		added += length_of(texts, wanted);
+	TRY_ALLOC(text_reserve(out, added));
+	out->length += added;
+	out->data[out->length] = '\0';
+
+	char *data = out->data;
+
+	/* From the end, so that each byte moves once. */
+	for (size_t i = texts->awaited.count; i--;) {
+		const struct awaited_text *wanted = &texts->awaited.items[i];
+		size_t length = length_of(texts, wanted);
+
+		if (end > wanted->place)
+			memmove(data + wanted->place + added, data + wanted->place,
+			        end - wanted->place);
+		end = wanted->place;
+		added -= length;
+		memcpy(data + end + added, texts->pool.data + wanted->position + sizeof(uint32_t),
+		       length);
+	}
+	texts->awaited.count = 0;
+	return NULL;
+}
+
+void address_texts_truncate(struct address_texts *texts, struct text *out, size_t length)
+{
+	while (texts->awaited.count && vector_last(&texts->awaited)->place >= length)
+		texts->awaited.count--;
+	text_truncate(out, length);
 }
 
 /* NULL if nothing is mapped there. Neighbouring frames mostly lie in one mapping. */
@@ -226,7 +314,7 @@ static const struct mapped_span *find_span(struct address_texts *texts,
 
 	if (!mapping)
 		return NULL;
-	*span = (struct mapped_span){ id, start, end - start, bias_of(mapping), mapping->binary };
+	*span = (struct mapped_span){ id, start, end - start, bias_of(mapping), *mapping };
 	return span;
 }
 
@@ -245,31 +333,22 @@ struct pmukit_error *script_add_address(struct text *out, struct address_texts *
 
 	/* Without frame pointers, stacks are full of unmapped numbers that never come again. */
 	if (!span) {
-		struct source_frame unknown = { 0 };
-
-		add_function(out,
-		             &(struct named_address){
-				     .shown = address, .functions = &unknown, .function_count = 1 },
-		             &unknown, style);
-		return NULL;
-	}
-	if (binary_changes_over_time(span->binary) || span->binary->id >= UINT32_MAX >> STYLE_BITS)
-		return add_new_text(out, texts, task, address, style);
-
-	struct text_slot key = { address + span->bias, tag_of(span->binary, style), 0 };
-	const struct text_slot *slot = texts->slots ? probe(texts, key.address, key.tag) : NULL;
-
-	if (slot && slot->tag) {
-		const char *kept = texts->pool.data + slot->position;
-		uint32_t length;
-
-		memcpy(&length, kept, sizeof(length));
-		text_add_bytes(out, kept + sizeof(length), length);
+		add_unmapped(out, address, style);
 		return NULL;
 	}
 
-	size_t start = out->length;
+	const struct binary *binary = span->mapping.binary;
 
-	TRY(add_new_text(out, texts, task, address, style));
-	return keep_text(texts, key, text_string(out) + start, out->length - start);
+	if (binary_changes_over_time(binary) || binary->id >= UINT32_MAX >> STYLE_BITS)
+		return add_new_text(out, texts, &span->mapping, address, task->time, style);
+
+	uint64_t shown = address + span->bias;
+	uint32_t tag = tag_of(binary, style);
+
+	if (texts->slots)
+		__builtin_prefetch(&texts->slots[first_slot(texts, shown, tag)]);
+	TRY(vector_reserve(&texts->awaited, texts->awaited.count + 1));
+	texts->awaited.items[texts->awaited.count++] =
+		(struct awaited_text){ address, shown, style, span->mapping, out->length, tag, 0 };
+	return NULL;
 }

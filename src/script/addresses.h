@@ -32,7 +32,16 @@ struct named_address {
 struct mapped_span {
 	uint64_t space_id, start, size;
 	uint64_t bias; /* From an address to the one that is shown. */
-	const struct binary *binary;
+	struct mapping mapping;
+};
+
+/* An address whose text has yet to be put in its place. */
+struct awaited_text {
+	uint64_t address, shown;
+	struct address_style style;
+	struct mapping mapping;
+	size_t place;
+	uint32_t tag, position;
 };
 
 /* Set `analysis`, and zero the rest. */
@@ -40,6 +49,7 @@ struct address_texts {
 	struct analysis *analysis;
 	struct source_frame_vector functions;
 	struct mapped_span last_spans[2]; /* The user's and the kernel's. */
+	VECTOR(struct awaited_text) awaited;
 	struct text_slot *slots;
 	unsigned slot_bits;
 	size_t count;
@@ -53,9 +63,17 @@ MUST_CHECK struct pmukit_error *script_name_address(struct address_texts *texts,
                                                     const struct task_view *task, uint64_t address,
                                                     struct address_style style,
                                                     struct named_address *named);
+/*
+ * The text may be left out until address_texts_insert(). Looking up a batch of addresses lets their
+ * cache misses overlap, which take most of the time when a large program was sampled.
+ */
 MUST_CHECK struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
                                                    const struct task_view *task, uint64_t address,
                                                    struct address_style style);
+
+MUST_CHECK struct pmukit_error *address_texts_insert(struct address_texts *texts, struct text *out);
+/* Cuts the text, and with it what was to be inserted after `length`. */
+void address_texts_truncate(struct address_texts *texts, struct text *out, size_t length);
 
 /* For an address that a sample's own mode says nothing of, such as a branch's end. */
 uint8_t cpumode_of_address(const struct task_view *task, uint64_t address);

@@ -125,6 +125,7 @@ static struct pmukit_error *add_printed_cell(struct sample_rows *rows, const str
 	else
 		TRY(script_add_branches(&rows->text, &printer->texts, row->sample, row->task,
 		                        field | (row->fields & SCRIPT_BINARY)));
+	TRY(address_texts_insert(&printer->texts, &rows->text));
 	add_text_cell(rows);
 	return NULL;
 }

@@ -72,9 +72,9 @@ static void add_time(struct text *out, uint64_t time, bool nanoseconds)
 	text_add(out, ": ");
 }
 
-static void add_task(struct text *out, const struct sample_printer *printer,
-                     const struct event_format *format, const struct sample *sample,
-                     const struct task_view *task)
+static void add_thread(struct text *out, const struct sample_printer *printer,
+                       const struct event_format *format, const struct sample *sample,
+                       const struct task_view *task)
 {
 	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
 	char buffer[COMM_BUFFER_SIZE];
@@ -101,8 +101,29 @@ static void add_task(struct text *out, const struct sample_printer *printer,
 		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
 		text_add(out, "] ");
 	}
-	if (format->fields & SCRIPT_TIME)
-		add_time(out, sample->time, printer->settings->nanoseconds);
+}
+
+static void add_usual_thread(struct text *out, struct sample_printer *printer,
+                             const struct sample *sample, const struct task_view *task)
+{
+	const struct event_format *format = &printer->events.items[sample->event->index];
+	uint32_t hash =
+		(uint32_t)sample->tid * 31 + (uint32_t)sample->cpu * 17 + sample->event->index;
+	struct line_start *kept = &printer->line_starts[hash % ARRAY_SIZE(printer->line_starts)];
+	size_t start = out->length;
+
+	if (kept->format == format && kept->comm == task->comm && kept->pid == sample->pid &&
+	    kept->tid == sample->tid && kept->cpu == sample->cpu) {
+		text_add_bytes(out, kept->text, kept->length);
+		return;
+	}
+	add_thread(out, printer, format, sample, task);
+	if (out->length - start > sizeof(kept->text))
+		return;
+	*kept = (struct line_start){ format,      task->comm,  sample->pid,
+		                     sample->tid, sample->cpu, (uint32_t)(out->length - start),
+		                     "" };
+	memcpy(kept->text, text_string(out) + start, kept->length);
 }
 
 static bool is_page_fault(const struct perf_event_attr *attr)
@@ -195,7 +216,9 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	/* A pipe may name its events after the header. */
 	if (format->name != printer->analysis->event_names[sample->event->index])
 		TRY(make_labels(printer));
-	add_task(out, printer, format, sample, task);
+	add_usual_thread(out, printer, sample, task);
+	if (fields & SCRIPT_TIME)
+		add_time(out, sample->time, printer->settings->nanoseconds);
 	if (fields & SCRIPT_PERIOD) {
 		text_add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
 		text_add_char(out, ' ');
@@ -231,8 +254,11 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 struct pmukit_error *script_add_task_event(struct text *out, const struct sample_printer *printer,
                                            const struct task_event *event)
 {
-	add_task(out, printer, &printer->events.items[event->origin.event->index], &event->origin,
-	         event->task);
+	const struct event_format *format = &printer->events.items[event->origin.event->index];
+
+	add_thread(out, printer, format, &event->origin, event->task);
+	if (format->fields & SCRIPT_TIME)
+		add_time(out, event->origin.time, printer->settings->nanoseconds);
 
 	size_t start = out->length;
 

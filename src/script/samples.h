@@ -15,6 +15,15 @@ struct event_format {
 struct event_format script_event_format(const struct script_settings *settings,
                                         const struct perf_event_attr *attr);
 
+/* The start of a thread's lines, up to the time. */
+struct line_start {
+	const struct event_format *format;
+	const char *comm;
+	int32_t pid, tid, cpu;
+	uint32_t length;
+	char text[64];
+};
+
 /* Zero it. */
 struct sample_printer {
 	struct analysis *analysis;
@@ -23,6 +32,7 @@ struct sample_printer {
 	struct address_texts texts;
 	struct tracepoints *tracepoints; /* NULL until one is met. */
 	struct address_vector scratch;
+	struct line_start line_starts[256];
 	size_t id_width;
 	size_t data_source_width; /* The widest so far, to which perf pads the rest. */
 };

@@ -9,6 +9,7 @@
 #include <stdio_ext.h>
 
 #define WRITE_SIZE ((size_t)64 * 1024) /* What a pipe holds. */
+#define ADDRESS_BATCH 128
 
 struct script {
 	struct analysis *analysis;
@@ -40,6 +41,9 @@ static struct pmukit_error *write_out(void *context)
 	struct script *script = context;
 	const char *name = script->output->path ?: "the output";
 	FILE *stream = script->output->stream;
+
+	TRY(address_texts_insert(&script->printer.texts, &script->out));
+
 	struct pmukit_error *error =
 		is_text(script) ? text_check(&script->out)
 	                                  ?: file_write_all(fileno(stream), script->out.data,
@@ -53,6 +57,9 @@ static struct pmukit_error *write_out(void *context)
 
 static struct pmukit_error *write_if_due(struct script *script)
 {
+	if (script->printer.texts.awaited.count >= ADDRESS_BATCH)
+		TRY(address_texts_insert(&script->printer.texts, &script->out));
+
 	bool is_due = is_text(script) ? script->out.length >= WRITE_SIZE
 	                              : ferror_unlocked(script->output->stream);
 
@@ -103,7 +110,7 @@ static struct pmukit_error *print_sample(void *context, const struct sample *sam
 				: sample_rows_write(&script->rows, sample, task);
 
 	if (error)
-		text_truncate(&script->out, whole);
+		address_texts_truncate(&script->printer.texts, &script->out, whole);
 	return error ?: write_if_due(script);
 }
 

@@ -36,6 +36,7 @@ void debug_info_free(struct debug_info *debug)
 	vector_free(&debug->binaries);
 	intern_table_free(&debug->paths);
 	intern_table_free(&debug->rule_keys);
+	intern_table_free(&debug->distinct_rules);
 	vector_free(&debug->rules);
 	arena_free(&debug->arena);
 	free(debug);

@@ -49,7 +49,8 @@ struct debug_info {
 	enum arch arch; /* The header's, or if that has none, the recorded code's. */
 	VECTOR(struct binary_debug *) binaries; /* By id; NULL until it is used. */
 	struct intern_table paths;
-	struct intern_table rule_keys;
+	struct intern_table rule_keys, distinct_rules;
+	struct recent_rules *recent_rules;
 	VECTOR(const struct frame_rules *) rules; /* By key; NULL where there are none. */
 	struct arena arena;
 };

@@ -1,6 +1,5 @@
 #include "symbol/table.h"
 
-#include "base/bisect.h"
 #include "base/radix_sort.h"
 #include "base/scan.h"
 #include "symbol/demangle.h"
@@ -10,10 +9,12 @@
 #define SMALLEST_PAGE UINT64_C(4096)
 /* How many symbols may lie inside a function before an address that is still the function's. */
 #define MOST_NESTED 8
+#define BLOCK_ENTRIES 4
 
 void symbol_table_free(struct symbol_table *table)
 {
 	vector_free(&table->entries);
+	vector_free(&table->block_starts);
 	arena_free(&table->arena);
 	*table = (struct symbol_table){ 0 };
 }
@@ -27,7 +28,30 @@ struct pmukit_error *symbol_table_add(struct symbol_table *table, struct table_e
 
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 {
-	return vector_partition(entry, &table->entries, entry->start <= address);
+	const uint64_t *starts = table->block_starts.items;
+	size_t block = 0;
+
+	for (size_t left = table->block_starts.count; left > 1; left -= left / 2)
+		block += starts[block + left / 2] <= address ? left / 2 : 0;
+
+	size_t first = block * BLOCK_ENTRIES, count = first;
+
+	for (size_t i = first; i < MIN(first + BLOCK_ENTRIES, table->entries.count); i++)
+		count += table->entries.items[i].start <= address;
+	return count;
+}
+
+static struct pmukit_error *index_entries(struct symbol_table *table)
+{
+	if (table->is_unsorted) {
+		TRY(vector_radix_sort(&table->entries));
+		table->block_starts.count = 0;
+	}
+	table->is_unsorted = false;
+	for (size_t next;
+	     (next = table->block_starts.count * BLOCK_ENTRIES) < table->entries.count;)
+		TRY(vector_push(&table->block_starts, table->entries.items[next].start));
+	return NULL;
 }
 
 static int binding_rank(uint8_t binding)
@@ -86,9 +110,7 @@ static struct pmukit_error *choose(struct symbol_table *table, size_t end, struc
 struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t address,
                                        struct symbol **symbol)
 {
-	if (table->is_unsorted)
-		TRY(vector_radix_sort(&table->entries));
-	table->is_unsorted = false;
+	TRY(index_entries(table));
 	*symbol = NULL;
 
 	size_t end = count_up_to(table, address);

@@ -32,12 +32,12 @@ static enum step step_by_rules(struct unwind_state *state, const struct frame_ru
 	uint64_t values[REGISTER_LIMIT], fetched = 0, address;
 
 	if (rules->return_address.count
-	            ? !expression_fetch(state, rules->return_address, frame_address, &address)
+	            ? !expression_fetch(state, &rules->return_address, frame_address, &address)
 	            : rules->return_register == abi->program_counter ||
 	                      !unwind_register(state, rules->return_register, &address))
 		return STEP_LOST;
 	for (size_t i = 0; i < rules->saved_count; i++)
-		if (expression_fetch(state, rules->saved[i].place, frame_address, &values[i]))
+		if (expression_fetch(state, &rules->saved[i].place, frame_address, &values[i]))
 			fetched |= BIT(i);
 
 	set_register(state, abi->stack_pointer, frame_address - abi->frame_address_bias);
@@ -99,7 +99,7 @@ static enum step step_outwards(struct unwind_state *state, const struct frame_ru
 
 	if (rules && rules->is_outermost)
 		return STEP_OUTERMOST;
-	if (rules && expression_compute(state, rules->frame_address, 0, &frame_address))
+	if (rules && expression_compute(state, &rules->frame_address, 0, &frame_address))
 		return step_by_rules(state, rules, frame_address);
 	/* Code with rules need keep no chain, unless a chain led here and lost the stack pointer.
 	 */
@@ -172,8 +172,8 @@ struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample 
 		if (depth && step == STEP_TO_INTERRUPTED)
 			TRY(vector_push(addresses, (uint64_t)PERF_CONTEXT_USER));
 		TRY(vector_push(addresses, address));
-		if (mapping && mapping_binary_address(debug->store, mapping, inside, &inside))
-			TRY(frame_rules_at(debug, state.abi, mapping->binary, inside, &rules));
+		if (mapping)
+			TRY(frame_rules_at(debug, state.abi, mapping, inside, &rules));
 		step = step_outwards(&state, rules);
 	}
 	*whole = step == STEP_OUTERMOST;

@@ -1,11 +1,18 @@
 #include "symbol/unwind_rules.h"
 #include "symbol/dwarf_state.h"
-#include <dwarf.h>
+#include <stdalign.h>
 
 #define SHORT_RULE_SIZE 3 /* What dwarf_frame_register() wants room for. */
 
 /* Each address has its own copy of its expressions. */
 #define LONGEST_EXPRESSION 256
+#define RECENT_RULES_BITS 15
+
+/* Saves the translation of an address that was met lately, and the search for it. */
+struct recent_rules {
+	uint64_t file_offset, binary_key;
+	const struct frame_rules *rules;
+};
 
 /* Leaves `*frame` as it is if there is none. */
 static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *binary,
@@ -26,23 +33,46 @@ static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *
 	return NULL;
 }
 
-static struct pmukit_error *copy_expression(struct arena *arena, const Dwarf_Op *operations,
-                                            size_t count, struct expression *copy)
+/* As libdw spells a CFA's usual rule, and that of a register that was saved in the frame. */
+static bool simplify(const struct unwind_abi *abi, const Dwarf_Op *operations,
+                     struct expression *sum)
+{
+	uint64_t offset;
+
+	if (sum->count == 1 && operations[0].atom == DW_OP_bregx)
+		offset = operations[0].number2;
+	else if (sum->count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+	         operations[1].atom == DW_OP_plus_uconst)
+		offset = operations[1].number;
+	else
+		return false;
+	if (offset != (uint64_t)(int32_t)offset)
+		return false;
+	sum->offset = (int32_t)offset;
+	sum->form = sum->count == 1 ? EXPRESSION_FROM_REGISTER : EXPRESSION_FROM_FRAME;
+	sum->base = sum->count == 1 ? unwind_abi_register(abi, operations[0].number) : 0;
+	return true;
+}
+
+static struct pmukit_error *copy_expression(struct arena *arena, const struct unwind_abi *abi,
+                                            const Dwarf_Op *operations, size_t count,
+                                            struct expression *copy)
 {
 	static const Dwarf_Op never_computed = { .atom = DW_OP_drop };
 
 	if (count > LONGEST_EXPRESSION) {
-		*copy = (struct expression){ &never_computed, 1 };
+		*copy = (struct expression){ .operations = &never_computed, .count = 1 };
 		return NULL;
 	}
-	*copy = (struct expression){ NULL, count };
-	if (count)
+	*copy = (struct expression){ .count = (uint16_t)count };
+	if (count && !simplify(abi, operations, copy))
 		TRY_ALLOC(copy->operations =
 		                  arena_copy(arena, operations, count * sizeof(*operations)));
 	return NULL;
 }
 
-static struct pmukit_error *copy_rule(struct arena *arena, Dwarf_Frame *frame, int dwarf_number,
+static struct pmukit_error *copy_rule(struct arena *arena, const struct unwind_abi *abi,
+                                      Dwarf_Frame *frame, int dwarf_number,
                                       struct expression *place, bool *is_undefined)
 {
 	Dwarf_Op room[SHORT_RULE_SIZE], *operations = NULL;
@@ -51,7 +81,7 @@ static struct pmukit_error *copy_rule(struct arena *arena, Dwarf_Frame *frame, i
 	if (dwarf_frame_register(frame, dwarf_number, room, &operations, &count) != 0)
 		count = 0;
 	*is_undefined = !count && operations;
-	return copy_expression(arena, operations, count, place);
+	return copy_expression(arena, abi, operations, count, place);
 }
 
 /*
@@ -70,42 +100,46 @@ static struct pmukit_error *copy_saved_registers(struct arena *arena, Dwarf_Fram
 			rule->number = run->perf + i;
 			if (rule->number == abi->program_counter)
 				continue;
-			TRY(copy_rule(arena, frame, run->dwarf + i, &rule->place, &is_undefined));
+			TRY(copy_rule(arena, abi, frame, run->dwarf + i, &rule->place,
+			              &is_undefined));
 			*count += rule->place.count > 0;
 		}
 	}
 	return NULL;
 }
 
-static struct pmukit_error *copy_rules(struct arena *arena, Dwarf_Frame *frame,
+/* Most addresses have the same rules as others. With one copy of each they stay in the cache. */
+static struct pmukit_error *copy_rules(struct debug_info *debug, Dwarf_Frame *frame,
                                        const struct unwind_abi *abi,
                                        const struct frame_rules **result)
 {
-	struct register_rule saved[REGISTER_LIMIT];
-	struct frame_rules head = { 0 }, *rules;
-	int return_column = dwarf_frame_info(frame, NULL, NULL, &head.is_signal_frame);
+	alignas(struct frame_rules) char
+		room[sizeof(struct frame_rules) + REGISTER_LIMIT * sizeof(struct register_rule)] = {
+			0
+		};
+	struct frame_rules *rules = (struct frame_rules *)room;
+	int return_column = dwarf_frame_info(frame, NULL, NULL, &rules->is_signal_frame);
+	struct arena *arena = &debug->arena;
 	Dwarf_Op *operations;
 	size_t count;
+	uint32_t id;
 
 	if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0)
 		return NULL;
-	head.return_register = unwind_abi_register(abi, (uint64_t)return_column);
-	TRY(copy_expression(arena, operations, count, &head.frame_address));
-	TRY(copy_rule(arena, frame, return_column, &head.return_address, &head.is_outermost));
-	TRY(copy_saved_registers(arena, frame, abi, saved, &head.saved_count));
-
-	size_t saved_size = head.saved_count * sizeof(*saved);
-
-	TRY_ALLOC(rules = arena_alloc(arena, 1, sizeof(head) + saved_size));
-	*rules = head;
-	memcpy(rules->saved, saved, saved_size);
-	*result = rules;
+	rules->return_register = unwind_abi_register(abi, (uint64_t)return_column);
+	TRY(copy_expression(arena, abi, operations, count, &rules->frame_address));
+	TRY(copy_rule(arena, abi, frame, return_column, &rules->return_address,
+	              &rules->is_outermost));
+	TRY(copy_saved_registers(arena, frame, abi, rules->saved, &rules->saved_count));
+	TRY(intern_add(&debug->distinct_rules, rules,
+	               sizeof(*rules) + rules->saved_count * sizeof(*rules->saved), &id));
+	*result = (const struct frame_rules *)debug->distinct_rules.keys.items[id].bytes;
 	return NULL;
 }
 
-struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwind_abi *abi,
-                                    struct binary *binary, uint64_t address,
-                                    const struct frame_rules **rules)
+static struct pmukit_error *find_rules(struct debug_info *debug, const struct unwind_abi *abi,
+                                       struct binary *binary, uint64_t address,
+                                       const struct frame_rules **rules)
 {
 	uint64_t key[] = { (uint64_t)binary->id << 8 | abi->word_size, address };
 	uint32_t id;
@@ -119,8 +153,32 @@ struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwin
 		TRY(find_frame(debug, binary, address, &frame));
 
 		if (frame)
-			TRY(copy_rules(&debug->arena, frame, abi, &debug->rules.items[id]));
+			TRY(copy_rules(debug, frame, abi, &debug->rules.items[id]));
 	}
 	*rules = debug->rules.items[id];
+	return NULL;
+}
+
+struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwind_abi *abi,
+                                    const struct mapping *mapping, uint64_t address,
+                                    const struct frame_rules **rules)
+{
+	if (!debug->recent_rules)
+		TRY_ALLOC(debug->recent_rules = ARENA_NEW(&debug->arena, struct recent_rules,
+		                                          BIT(RECENT_RULES_BITS)));
+
+	struct recent_rules wanted = { address - mapping->start + mapping->file_offset,
+		                       (uint64_t)mapping->binary->id << 8 | abi->word_size, NULL };
+	uint64_t hash = (wanted.file_offset ^ wanted.binary_key << 32) * HASH_MULTIPLIER;
+	struct recent_rules *recent = &debug->recent_rules[hash >> (64 - RECENT_RULES_BITS)];
+
+	if (recent->file_offset != wanted.file_offset || recent->binary_key != wanted.binary_key) {
+		*rules = NULL;
+		if (!mapping_binary_address(debug->store, mapping, address, &address))
+			return NULL;
+		TRY(find_rules(debug, abi, mapping->binary, address, &wanted.rules));
+		*recent = wanted;
+	}
+	*rules = recent->rules;
 	return NULL;
 }

@@ -19,7 +19,8 @@ struct frame_rules {
 	struct register_rule saved[]; /* Other registers keep their values. */
 };
 
-/* `*rules` is NULL if neither .eh_frame nor .debug_frame covers the binary's address. */
+/* `*rules` is NULL if neither .eh_frame nor .debug_frame covers the address. */
 MUST_CHECK struct pmukit_error *frame_rules_at(struct debug_info *debug,
-                                               const struct unwind_abi *abi, struct binary *binary,
-                                               uint64_t address, const struct frame_rules **rules);
+                                               const struct unwind_abi *abi,
+                                               const struct mapping *mapping, uint64_t address,
+                                               const struct frame_rules **rules);

@@ -1,27 +1,7 @@
 #include "symbol/unwind_state.h"
-#include <dwarf.h>
-#include <endian.h>
-#include <string.h>
 
 #define MOST_STEPS 1000 /* A branch may loop. */
 #define BRANCH_SIZE 3
-
-bool unwind_read_word(const struct unwind_state *state, uint64_t address, uint64_t *value)
-{
-	uint64_t offset = address - state->stack_address;
-	uint32_t narrow;
-
-	if (offset >= state->stack_size || state->stack_size - offset < state->abi->word_size)
-		return false;
-	if (state->abi->word_size == sizeof(narrow)) {
-		memcpy(&narrow, state->stack + offset, sizeof(narrow));
-		*value = state->big_endian ? be32toh(narrow) : le32toh(narrow);
-	} else {
-		memcpy(value, state->stack + offset, sizeof(*value));
-		*value = state->big_endian ? be64toh(*value) : le64toh(*value);
-	}
-	return true;
-}
 
 struct evaluation {
 	const struct unwind_state *state;
@@ -163,8 +143,8 @@ static size_t branch_target(struct expression expression, const Dwarf_Op *branch
 	return index;
 }
 
-bool expression_compute(const struct unwind_state *state, struct expression expression,
-                        uint64_t frame_address, uint64_t *result)
+bool expression_run(const struct unwind_state *state, struct expression expression,
+                    uint64_t frame_address, uint64_t *result)
 {
 	struct evaluation run;
 
@@ -186,16 +166,4 @@ bool expression_compute(const struct unwind_state *state, struct expression expr
 			next = branch_target(expression, operation);
 	}
 	return pop(&run, result);
-}
-
-bool expression_fetch(const struct unwind_state *state, struct expression expression,
-                      uint64_t frame_address, uint64_t *value)
-{
-	if (!expression_compute(state, expression, frame_address, value))
-		return false;
-
-	uint8_t last = expression.operations[expression.count - 1].atom;
-
-	return last == DW_OP_stack_value || last == DW_OP_regx ||
-	       unwind_read_word(state, *value, value);
 }
