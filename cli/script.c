@@ -47,7 +47,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		OPTIONS_ANALYSIS(&options),
 		{ 0 },
 	};
-	AUTO(reading_free) struct reading reading = { 0 };
+	AUTO(viewer_free) struct viewer viewer = { 0 };
 	struct operands operands;
 
 	(void)status;
@@ -56,16 +56,16 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		TRY(parse_fields(&settings.fields, *list));
 	if (output.format && name_equal(output.format, "text"))
 		output.format = format_name(FORMAT_TABLE);
-	TRY(format_choose(&output, TABLE_FORMATS, &reading.output.format));
-	TRY(reading_open(&reading, &options, &operands));
-	TRY(reading_open_output(&reading, output.path));
-	TRY(field_choice_check(&settings.fields, reading.analysis.header));
-	reading.ignores_symbols = !script_needs_symbols(&settings, reading.analysis.header) &&
-	                          !filter_has_places(&reading.filter);
-	TRY(reading_start_output(&reading));
-	TRY(script_print(&reading.analysis, &reading.filter, &settings, &reading.output,
-	                 &reading.notices));
-	return reading_close(&reading);
+	TRY(format_choose(&output, TABLE_FORMATS, &viewer.output.format));
+	TRY(viewer_open(&viewer, &options, &operands));
+	TRY(viewer_open_output(&viewer, output.path));
+	TRY(field_choice_check(&settings.fields, viewer.analysis.header));
+	viewer.ignores_symbols = !script_needs_symbols(&settings, viewer.analysis.header) &&
+	                         !filter_has_places(&viewer.filter);
+	TRY(viewer_start_output(&viewer));
+	TRY(script_print(&viewer.analysis, &viewer.filter, &settings, &viewer.output,
+	                 &viewer.notices));
+	return viewer_close(&viewer);
 }
 
 const struct command script_command = {

@@ -310,6 +310,8 @@ struct pmukit_error *sample_rows_write_event(struct sample_rows *rows,
 
 	TRY(add_cells(rows, &row));
 	task_event_add_details(&rows->text, event->record);
+	if (*text_string(&rows->text) == ':')
+		rows->text.data[0] = ' ';
 	add_text_cell(rows);
 	return finish_row(rows, &row, false);
 }

@@ -66,15 +66,6 @@ static struct pmukit_error *write_if_due(struct script *script)
 	return is_due ? write_out(script) : NULL;
 }
 
-static bool keeps_origin(const struct filter *filter, const struct sample *sample,
-                         const struct task_view *task)
-{
-	char buffer[COMM_BUFFER_SIZE];
-
-	return filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
-	       filter_keeps_thread(filter, task_comm(task, buffer), task->pid, task->tid);
-}
-
 static struct pmukit_error *filter_sample(struct script *script, const struct sample *sample,
                                           const struct task_view *task, bool *is_kept)
 {
@@ -82,7 +73,7 @@ static struct pmukit_error *filter_sample(struct script *script, const struct sa
 	struct symbol_store *symbols = script->analysis->symbols;
 	uint32_t id;
 
-	*is_kept = keeps_origin(filter, sample, task);
+	*is_kept = filter_keeps_sample(filter, script->analysis->tasks, sample, task);
 	if (!*is_kept || !filter_has_places(filter))
 		return NULL;
 	TRY(frame_of(&script->filtered_frames, symbols, task, sample->cpumode, sample->ip, &id));
@@ -112,6 +103,16 @@ static struct pmukit_error *print_sample(void *context, const struct sample *sam
 	if (error)
 		address_texts_truncate(&script->printer.texts, &script->out, whole);
 	return error ?: write_if_due(script);
+}
+
+/* Such a record has no address or cgroup to filter by. */
+static bool keeps_origin(const struct filter *filter, const struct sample *sample,
+                         const struct task_view *task)
+{
+	char buffer[COMM_BUFFER_SIZE];
+
+	return filter_keeps_time(filter, sample->time) && filter_keeps_cpu(filter, sample->cpu) &&
+	       filter_keeps_thread(filter, task_comm(task, buffer), task->pid, task->tid);
 }
 
 static struct pmukit_error *print_record(void *context, const struct replayed_record *record,
@@ -218,7 +219,10 @@ static struct pmukit_error *explain_absences(const struct script *script, struct
 	    !records[PERF_RECORD_SWITCH_CPU_WIDE])
 		TRY(notices_add(notices, NOTICE_HINT, "record with --switch-events",
 		                "%s has no context switches", script->analysis->header->path));
-	return NULL;
+	return script->has_kept
+	               ? NULL
+	               : filter_explain_emptiness(script->filter, script->analysis->recording,
+	                                          "sample", notices);
 }
 
 struct pmukit_error *script_print(struct analysis *analysis, const struct filter *filter,
