@@ -16,9 +16,11 @@ bool recording_needs_unwinding(const struct recording_header *header)
 	return false;
 }
 
-static const struct mapping *find_user_mapping(const void *task, uint64_t address)
+static const struct mapping *find_user_mapping(const void *task, uint64_t address, uint64_t *start,
+                                               uint64_t *end)
 {
-	return task_find(task, PERF_RECORD_MISC_USER, address);
+	return address_space_find_range(task_space(task, PERF_RECORD_MISC_USER), address, start,
+	                                end);
 }
 
 /* The call chain up to user code, and the first `user_frames` of that. */

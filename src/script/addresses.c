@@ -1,6 +1,5 @@
 #include "script/addresses.h"
 #include "output/padded.h"
-#include "script/fields.h"
 
 #define ADDRESS_WIDTH 16
 #define FEWEST_SLOT_BITS 12
@@ -8,7 +7,7 @@
 #define LARGEST_POOL ((size_t)64 << 20)
 
 #define STYLE_BITS 8
-_Static_assert(SCRIPT_NAME_FIELDS / SCRIPT_SYMBOL == 0xf, "they are half of a style's bits");
+_Static_assert(SCRIPT_NAME_FIELDS == 0xf000, "with an enum address_style they fill one byte");
 
 struct text_slot {
 	uint64_t shown;
@@ -68,8 +67,8 @@ static struct pmukit_error *locate(struct symbol_store *store, const struct mapp
 }
 
 static struct pmukit_error *name_address(struct address_texts *texts, const struct mapping *mapping,
-                                         uint64_t address, uint64_t time,
-                                         struct address_style style, struct named_address *named)
+                                         uint64_t address, uint64_t time, uint32_t style,
+                                         struct named_address *named)
 {
 	struct source_frame_vector *functions = &texts->functions;
 	const char *name = NULL;
@@ -77,12 +76,12 @@ static struct pmukit_error *name_address(struct address_texts *texts, const stru
 	*named = (struct named_address){ .shown = address };
 	functions->count = 0;
 	if (mapping)
-		TRY(locate(texts->analysis->symbols, mapping, address, time, style.is_return, named,
-		           &name));
+		TRY(locate(texts->analysis->symbols, mapping, address, time,
+		           style & ADDRESS_IS_RETURN, named, &name));
 
-	bool with_inlined = style.with_inlined && named->has_symbol;
+	bool with_inlined = style & ADDRESS_WITH_INLINED && named->has_symbol;
 
-	if (mapping && (with_inlined || style.fields & SCRIPT_SOURCE_LINE))
+	if (mapping && (with_inlined || style & SCRIPT_SOURCE_LINE))
 		TRY(debug_source_frames(texts->analysis->debug, mapping->binary,
 		                        named->binary_address, functions));
 	if (!functions->count)
@@ -94,11 +93,11 @@ static struct pmukit_error *name_address(struct address_texts *texts, const stru
 }
 
 struct pmukit_error *script_name_address(struct address_texts *texts, const struct task_view *task,
-                                         uint64_t address, struct address_style style,
+                                         uint8_t cpumode, uint64_t address, uint32_t style,
                                          struct named_address *named)
 {
-	return name_address(texts, task_find(task, style.cpumode, address), address, task->time,
-	                    style, named);
+	return name_address(texts, task_find(task, cpumode, address), address, task->time, style,
+	                    named);
 }
 
 static void add_source_line(struct text *out, const struct named_address *named,
@@ -126,40 +125,40 @@ static void add_name_or_unknown(struct text *out, const char *name)
 }
 
 static void add_function(struct text *out, const struct named_address *named,
-                         const struct source_frame *source, struct address_style style)
+                         const struct source_frame *source, uint32_t style)
 {
 	bool is_inlined = source < named->functions + named->function_count - 1;
-	bool is_spaced = style.form != ADDRESS_OF_BRANCH;
+	bool is_spaced = !(style & ADDRESS_OF_BRANCH);
 
-	if (style.form == ADDRESS_OF_FRAME) {
+	if (style & ADDRESS_OF_FRAME) {
 		text_add_char(out, '\t');
 		text_add_hex(out, named->shown, ADDRESS_WIDTH, ' ');
 	}
-	if (style.fields & SCRIPT_SYMBOL) {
+	if (style & SCRIPT_SYMBOL) {
 		if (is_spaced)
 			text_add_char(out, ' ');
 		add_name_or_unknown(out, source->function);
-		if (named->has_symbol && style.fields & SCRIPT_SYMBOL_OFFSET) {
+		if (named->has_symbol && style & SCRIPT_SYMBOL_OFFSET) {
 			text_add(out, "+0x");
 			text_add_hex(out, named->symbol_offset, 0, ' ');
 		}
 	}
-	if (style.fields & SCRIPT_BINARY && !is_inlined) {
+	if (style & SCRIPT_BINARY && !is_inlined) {
 		if (is_spaced)
 			text_add_char(out, ' ');
 		text_add_char(out, '(');
 		add_name_or_unknown(out, named->binary ? named->binary->path : NULL);
 		text_add_char(out, ')');
 	}
-	if (style.fields & SCRIPT_SOURCE_LINE && named->binary)
+	if (style & SCRIPT_SOURCE_LINE && named->binary)
 		add_source_line(out, named, source);
 	if (is_inlined)
 		text_add(out, " (inlined)");
-	if (style.form == ADDRESS_OF_FRAME)
+	if (style & ADDRESS_OF_FRAME)
 		text_add_char(out, '\n');
 }
 
-static void add_unmapped(struct text *out, uint64_t address, struct address_style style)
+static void add_unmapped(struct text *out, uint64_t address, uint32_t style)
 {
 	static const struct source_frame unknown = { 0 };
 
@@ -171,7 +170,7 @@ static void add_unmapped(struct text *out, uint64_t address, struct address_styl
 
 static struct pmukit_error *add_new_text(struct text *out, struct address_texts *texts,
                                          const struct mapping *mapping, uint64_t address,
-                                         uint64_t time, struct address_style style)
+                                         uint64_t time, uint32_t style)
 {
 	struct named_address named;
 
@@ -222,7 +221,7 @@ static struct pmukit_error *make_text(struct address_texts *texts,
 	uint32_t length = 0;
 
 	text_add_bytes(pool, &length, sizeof(length));
-	TRY(add_new_text(pool, texts, &wanted->mapping, wanted->address, UNKNOWN_TIME,
+	TRY(add_new_text(pool, texts, &wanted->mapping, wanted->address, wanted->time,
 	                 wanted->style));
 	TRY_ALLOC(pool->length <= UINT32_MAX);
 	length = (uint32_t)(pool->length - position - sizeof(length));
@@ -318,18 +317,11 @@ static const struct mapped_span *find_span(struct address_texts *texts,
 	return span;
 }
 
-static uint32_t tag_of(const struct binary *binary, struct address_style style)
-{
-	return (binary->id + 1) << STYLE_BITS |
-	       (style.fields & SCRIPT_NAME_FIELDS) / SCRIPT_SYMBOL << 4 | style.form << 2 |
-	       style.is_return << 1 | style.with_inlined;
-}
-
 struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
-                                        const struct task_view *task, uint64_t address,
-                                        struct address_style style)
+                                        const struct task_view *task, uint8_t cpumode,
+                                        uint64_t address, uint32_t style)
 {
-	const struct mapped_span *span = find_span(texts, task, style.cpumode, address);
+	const struct mapped_span *span = find_span(texts, task, cpumode, address);
 
 	/* Without frame pointers, stacks are full of unmapped numbers that never come again. */
 	if (!span) {
@@ -343,12 +335,20 @@ struct pmukit_error *script_add_address(struct text *out, struct address_texts *
 		return add_new_text(out, texts, &span->mapping, address, task->time, style);
 
 	uint64_t shown = address + span->bias;
-	uint32_t tag = tag_of(binary, style);
+	uint32_t tag = (binary->id + 1) << STYLE_BITS | style / ADDRESS_OF_FRAME;
 
 	if (texts->slots)
 		__builtin_prefetch(&texts->slots[first_slot(texts, shown, tag)]);
 	TRY(vector_reserve(&texts->awaited, texts->awaited.count + 1));
-	texts->awaited.items[texts->awaited.count++] =
-		(struct awaited_text){ address, shown, style, span->mapping, out->length, tag, 0 };
+
+	struct awaited_text *wanted = &texts->awaited.items[texts->awaited.count++];
+
+	wanted->address = address;
+	wanted->shown = shown;
+	wanted->time = task->time;
+	wanted->style = style;
+	wanted->mapping = span->mapping;
+	wanted->place = out->length;
+	wanted->tag = tag;
 	return NULL;
 }

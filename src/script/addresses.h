@@ -3,17 +3,17 @@
 
 #include "base/text.h"
 #include "profile/analysis.h"
+#include "script/fields.h"
 
-struct address_style {
-	uint32_t fields;
-	uint8_t cpumode;
-	enum __attribute__((packed)) {
-		ADDRESS_OF_SAMPLE, /* The rest of a sample's line, after the address itself. */
-		ADDRESS_OF_FRAME,  /* Whole lines of a stack. */
-		ADDRESS_OF_BRANCH, /* One end of a branch, after the address itself. */
-	} form;
-	bool is_return; /* It is named after the call before it. */
-	bool with_inlined;
+/*
+ * A style is some of these and of SCRIPT_NAME_FIELDS. With neither of the first two, the text is
+ * the rest of a sample's line, after the address itself.
+ */
+enum address_style {
+	ADDRESS_OF_FRAME = 1 << 8,   /* Whole lines of a stack. */
+	ADDRESS_OF_BRANCH = 1 << 9,  /* One end of a branch, after the address itself. */
+	ADDRESS_IS_RETURN = 1 << 10, /* It is named after the call before it. */
+	ADDRESS_WITH_INLINED = 1 << 11,
 };
 
 struct named_address {
@@ -37,11 +37,10 @@ struct mapped_span {
 
 /* An address whose text has yet to be put in its place. */
 struct awaited_text {
-	uint64_t address, shown;
-	struct address_style style;
+	uint64_t address, shown, time;
 	struct mapping mapping;
 	size_t place;
-	uint32_t tag, position;
+	uint32_t style, tag, position;
 };
 
 /* Set `analysis`, and zero the rest. */
@@ -60,16 +59,16 @@ void address_texts_free(struct address_texts *texts);
 
 /* The result is valid until `texts` is next used. */
 MUST_CHECK struct pmukit_error *script_name_address(struct address_texts *texts,
-                                                    const struct task_view *task, uint64_t address,
-                                                    struct address_style style,
+                                                    const struct task_view *task, uint8_t cpumode,
+                                                    uint64_t address, uint32_t style,
                                                     struct named_address *named);
 /*
  * The text may be left out until address_texts_insert(). Looking up a batch of addresses lets their
  * cache misses overlap, which take most of the time when a large program was sampled.
  */
 MUST_CHECK struct pmukit_error *script_add_address(struct text *out, struct address_texts *texts,
-                                                   const struct task_view *task, uint64_t address,
-                                                   struct address_style style);
+                                                   const struct task_view *task, uint8_t cpumode,
+                                                   uint64_t address, uint32_t style);
 
 MUST_CHECK struct pmukit_error *address_texts_insert(struct address_texts *texts, struct text *out);
 /* Cuts the text, and with it what was to be inserted after `length`. */

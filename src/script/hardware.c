@@ -73,19 +73,18 @@ static struct pmukit_error *add_branch_end(struct text *out, struct address_text
                                            const struct task_view *task, uint64_t address,
                                            uint32_t fields)
 {
-	struct address_style style = { .fields = fields & SCRIPT_BINARY,
-		                       .form = ADDRESS_OF_BRANCH };
+	uint32_t style = fields & SCRIPT_BINARY;
 
 	if (fields & SCRIPT_BRANCHES) {
 		text_add(out, "0x");
 		text_add_hex(out, address, 0, ' ');
 	} else {
-		style.fields |= SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET;
+		style |= SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET;
 	}
-	if (!style.fields)
+	if (!style)
 		return NULL;
-	style.cpumode = cpumode_of_address(task, address);
-	return script_add_address(out, texts, task, address, style);
+	return script_add_address(out, texts, task, cpumode_of_address(task, address), address,
+	                          style | ADDRESS_OF_BRANCH);
 }
 
 struct pmukit_error *script_add_branches(struct text *out, struct address_texts *texts,

@@ -229,8 +229,8 @@ static struct pmukit_error *write_stack(struct sample_rows *rows, const struct r
 
 	TRY(shown_frames_start(&frames, rows->printer, row->sample, row->task));
 	while (shown_frames_next(&frames)) {
-		TRY(script_name_address(&rows->printer->texts, row->task, frames.address,
-		                        frames.style, &named));
+		TRY(script_name_address(&rows->printer->texts, row->task, frames.walk.cpumode,
+		                        frames.address, frames.style, &named));
 		for (size_t i = 0; i < named.function_count; i++)
 			if (json)
 				put_frame(json, &rows->text, &named, i, row->fields);
@@ -289,10 +289,8 @@ struct pmukit_error *sample_rows_write(struct sample_rows *rows, const struct sa
 	if (!format->fields)
 		return NULL;
 	if (row.fields & SCRIPT_NAME_FIELDS)
-		TRY(script_name_address(
-			&printer->texts, task, sample->ip,
-			(struct address_style){ .fields = row.fields, .cpumode = sample->cpumode },
-			&row.code));
+		TRY(script_name_address(&printer->texts, task, sample->cpumode, sample->ip,
+		                        row.fields & SCRIPT_NAME_FIELDS, &row.code));
 	TRY(add_cells(rows, &row));
 	if (rows->has_details)
 		table_add_missing(&rows->table);

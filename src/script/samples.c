@@ -140,10 +140,9 @@ static struct pmukit_error *add_data_address(struct text *out, struct address_te
 	text_add_hex(out, sample->address, NUMBER_WIDTH, ' ');
 	if (!is_page_fault(&sample->event->attr))
 		return NULL;
-	return script_add_address(
-		out, texts, task, sample->address,
-		(struct address_style){ .fields = fields & ~SCRIPT_SOURCE_LINE,
-	                                .cpumode = cpumode_of_address(task, sample->address) });
+	return script_add_address(out, texts, task, cpumode_of_address(task, sample->address),
+	                          sample->address,
+	                          fields & SCRIPT_NAME_FIELDS & ~SCRIPT_SOURCE_LINE);
 }
 
 static void add_data_source(struct text *out, struct sample_printer *printer, uint64_t value)
@@ -157,19 +156,6 @@ static void add_data_source(struct text *out, struct sample_printer *printer, ui
 	text_printf(out, "%*s", (int)(printer->data_source_width - (out->length - start)), "");
 }
 
-struct pmukit_error *shown_frames_start(struct shown_frames *frames, struct sample_printer *printer,
-                                        const struct sample *sample, const struct task_view *task)
-{
-	*frames = (struct shown_frames){ .style.fields =
-		                                 printer->events.items[sample->event->index].fields,
-		                         .settings = printer->settings,
-		                         .walk.cpumode = sample->cpumode,
-		                         .left = printer->settings->most_frames };
-	TRY(sample_stack(printer->analysis, task, sample, &printer->scratch, &frames->walk.stack));
-	frames->is_unwound = sample->stack_size && frames->walk.stack.words != sample->callchain;
-	return NULL;
-}
-
 static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
                                       const struct sample *sample, const struct task_view *task)
 {
@@ -178,7 +164,8 @@ static struct pmukit_error *add_stack(struct text *out, struct sample_printer *p
 	TRY(shown_frames_start(&frames, printer, sample, task));
 	text_add_char(out, '\n');
 	while (shown_frames_next(&frames))
-		TRY(script_add_address(out, &printer->texts, task, frames.address, frames.style));
+		TRY(script_add_address(out, &printer->texts, task, frames.walk.cpumode,
+		                       frames.address, frames.style));
 	return NULL;
 }
 
@@ -200,9 +187,8 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
 		return add_stack(out, printer, sample, task);
 	text_add_char(out, ' ');
 	text_add_hex(out, sample->ip, NUMBER_WIDTH, ' ');
-	return script_add_address(
-		out, &printer->texts, task, sample->ip,
-		(struct address_style){ .fields = format->fields, .cpumode = sample->cpumode });
+	return script_add_address(out, &printer->texts, task, sample->cpumode, sample->ip,
+	                          format->fields & SCRIPT_NAME_FIELDS);
 }
 
 struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,

@@ -56,18 +56,36 @@ MUST_CHECK struct pmukit_error *script_add_trace(struct text *out, struct sample
 /* The frames of a sample's stack that are shown, from the innermost. */
 struct shown_frames {
 	uint64_t address;
-	struct address_style style;
+	uint32_t style;
 
-	const struct script_settings *settings;
+	uint32_t usual_style, unwound_style;
 	struct stack_walk walk;
 	bool is_unwound; /* Its user frames are. */
 	int left;
 };
 
-MUST_CHECK struct pmukit_error *shown_frames_start(struct shown_frames *frames,
-                                                   struct sample_printer *printer,
-                                                   const struct sample *sample,
-                                                   const struct task_view *task);
+static inline MUST_CHECK struct pmukit_error *shown_frames_start(struct shown_frames *frames,
+                                                                 struct sample_printer *printer,
+                                                                 const struct sample *sample,
+                                                                 const struct task_view *task)
+{
+	const struct script_settings *settings = printer->settings;
+	uint32_t style = (printer->events.items[sample->event->index].fields & SCRIPT_NAME_FIELDS) |
+	                 ADDRESS_OF_FRAME;
+	uint32_t inlined = settings->no_inlined ? 0 : ADDRESS_WITH_INLINED;
+	struct raw_stack stack;
+
+	TRY(sample_stack(printer->analysis, task, sample, &printer->scratch, &stack));
+	*frames = (struct shown_frames){
+		.usual_style = style | (settings->all_inlined ? inlined : 0),
+		.unwound_style = style | inlined,
+		.walk = { .stack = { stack.words, stack.count, false },
+		          .cpumode = sample->cpumode },
+		.is_unwound = sample->stack_size && stack.words != sample->callchain,
+		.left = settings->most_frames,
+	};
+	return NULL;
+}
 
 static inline bool shown_frames_next(struct shown_frames *frames)
 {
@@ -80,10 +98,8 @@ static inline bool shown_frames_next(struct shown_frames *frames)
 
 	/* perf shows the last byte of the call when it unwinds, and otherwise the return. */
 	frames->address = walk->address - (walk->is_return && is_unwound);
-	frames->style =
-		(struct address_style){ frames->style.fields, walk->cpumode, ADDRESS_OF_FRAME,
-		                        walk->is_return && !is_unwound,
-		                        !frames->settings->no_inlined &&
-		                                (is_unwound || frames->settings->all_inlined) };
+	frames->style = is_unwound
+	                        ? frames->unwound_style
+	                        : frames->usual_style | (walk->is_return ? ADDRESS_IS_RETURN : 0);
 	return true;
 }

@@ -43,8 +43,9 @@ MUST_CHECK struct pmukit_error *debug_source_frames(struct debug_info *debug, st
 
 struct address_vector VECTOR_OF(uint64_t);
 
-/* NULL if nothing is mapped there. */
-typedef const struct mapping *mapping_finder(const void *context, uint64_t address);
+/* NULL if nothing is mapped there. Otherwise it is also the answer from `*start` to `*end`. */
+typedef const struct mapping *mapping_finder(const void *context, uint64_t address, uint64_t *start,
+                                             uint64_t *end);
 
 /*
  * Appends the user's stack from a sample's registers and copied stack: the interrupted address,

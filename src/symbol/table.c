@@ -41,6 +41,16 @@ static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 	return count;
 }
 
+/* The first entry with the same start as the one before `end`. */
+static size_t first_alias(const struct symbol_table *table, size_t end)
+{
+	const struct table_entry *last = &table->entries.items[end - 1];
+
+	if (end == 1 || last[-1].start != last->start)
+		return end - 1;
+	return last->start ? count_up_to(table, last->start - 1) : 0;
+}
+
 static struct pmukit_error *index_entries(struct symbol_table *table)
 {
 	if (table->is_unsorted) {
@@ -91,7 +101,7 @@ static struct pmukit_error *choose(struct symbol_table *table, size_t end, struc
 	uint64_t room = end < table->entries.count ? entries[end].start - start
 	                                           : -start % SMALLEST_PAGE + SMALLEST_PAGE;
 
-	for (size_t i = start ? count_up_to(table, start - 1) : 0; i < end; i++) {
+	for (size_t i = first_alias(table, end); i < end; i++) {
 		struct table_entry entry = entries[i];
 
 		/* Only the last alias of each ELF table grows up to the next symbol. */
@@ -124,7 +134,7 @@ struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t addr
 			*symbol = last->chosen;
 			break;
 		}
-		end = last->start ? count_up_to(table, last->start - 1) : 0;
+		end = first_alias(table, end);
 	}
 	return NULL;
 }

@@ -4,6 +4,15 @@
 #include "symbol/unwind_rules.h"
 #include <sys/mman.h>
 
+#define STACK_FETCHED_AHEAD (16 * CACHE_LINE)
+#define RECENT_RULES_BITS 14
+
+/* Saves the translation of an address that was met lately, and the search for it. */
+struct recent_rules {
+	uint64_t file_offset, binary_key;
+	const struct frame_rules *rules;
+};
+
 enum step {
 	STEP_LOST,
 	STEP_OUTERMOST,
@@ -25,17 +34,45 @@ static enum step return_to(struct unwind_state *state, uint64_t address, bool is
 	return is_signal_frame ? STEP_TO_INTERRUPTED : STEP_TO_CALLER;
 }
 
-static enum step step_by_rules(struct unwind_state *state, const struct frame_rules *rules,
-                               uint64_t frame_address)
+/* The usual frame, in the usual recording, needs one check for all its slots. */
+static bool restore_from_frame(struct unwind_state *state, const struct frame_rules *rules,
+                               uint64_t frame_address, uint64_t *return_address)
+{
+	uint64_t frame = frame_address - state->stack_address, known = state->known;
+
+	if (!rules->is_all_in_frame || frame > UINT32_MAX ||
+	    frame + (uint64_t)rules->lowest_offset >= state->native_words_end ||
+	    frame + (uint64_t)rules->highest_offset >= state->native_words_end)
+		return false;
+
+	const uint8_t *stack = state->stack;
+
+	state->registers[state->abi->stack_pointer] =
+		frame_address - state->abi->frame_address_bias;
+	for (const struct register_rule *rule = rules->saved, *end = rule + rules->saved_count;
+	     rule < end; rule++) {
+		known |= BIT(rule->number);
+		memcpy(&state->registers[rule->number],
+		       stack + (frame + (uint64_t)rule->place.offset), sizeof(uint64_t));
+	}
+	state->known = known | BIT(state->abi->stack_pointer);
+	memcpy(return_address, stack + (frame + (uint64_t)rules->return_address.offset),
+	       sizeof(uint64_t));
+	return true;
+}
+
+static bool restore_by_expressions(struct unwind_state *state, const struct frame_rules *rules,
+                                   uint64_t frame_address, uint64_t *return_address)
 {
 	const struct unwind_abi *abi = state->abi;
-	uint64_t values[REGISTER_LIMIT], fetched = 0, address;
+	uint64_t values[REGISTER_LIMIT], fetched = 0;
 
 	if (rules->return_address.count
-	            ? !expression_fetch(state, &rules->return_address, frame_address, &address)
+	            ? !expression_fetch(state, &rules->return_address, frame_address,
+	                                return_address)
 	            : rules->return_register == abi->program_counter ||
-	                      !unwind_register(state, rules->return_register, &address))
-		return STEP_LOST;
+	                      !unwind_register(state, rules->return_register, return_address))
+		return false;
 	for (size_t i = 0; i < rules->saved_count; i++)
 		if (expression_fetch(state, &rules->saved[i].place, frame_address, &values[i]))
 			fetched |= BIT(i);
@@ -48,9 +85,20 @@ static enum step step_by_rules(struct unwind_state *state, const struct frame_ru
 	for (size_t i = 0; i < rules->saved_count; i++)
 		if (fetched & BIT(i))
 			set_register(state, rules->saved[i].number, values[i]);
+	return true;
+}
+
+static enum step step_by_rules(struct unwind_state *state, const struct frame_rules *rules,
+                               uint64_t frame_address)
+{
+	uint64_t address;
+
+	if (!restore_from_frame(state, rules, frame_address, &address) &&
+	    !restore_by_expressions(state, rules, frame_address, &address))
+		return STEP_LOST;
 	/* The call overwrote the caller's link register. */
-	if (abi->link != UNSAMPLED_REGISTER && !rules->is_signal_frame)
-		state->known &= ~BIT(abi->link);
+	if (state->abi->link != UNSAMPLED_REGISTER && !rules->is_signal_frame)
+		state->known &= ~BIT(state->abi->link);
 	return return_to(state, address, rules->is_signal_frame);
 }
 
@@ -118,7 +166,8 @@ static struct pmukit_error *learn_arch(struct debug_info *debug, const struct sa
 		sample->registers ? __builtin_popcountll(sample->event->attr.sample_regs_user) : 0;
 
 	for (size_t i = 0; i < count && debug->arch == ARCH_UNKNOWN; i++) {
-		const struct mapping *mapping = find(context, sample->registers[i]);
+		uint64_t start, end;
+		const struct mapping *mapping = find(context, sample->registers[i], &start, &end);
 		AUTO_ELF_FILE struct elf_file file = { 0 };
 
 		if (!mapping || !(mapping->protection & PROT_EXEC))
@@ -142,11 +191,43 @@ static bool start_from_sample(struct unwind_state *state, const struct debug_inf
 		                        .stack = sample->stack,
 		                        .stack_size = sample->stack_size,
 		                        .big_endian = debug->header->big_endian };
+	if (abi->word_size == sizeof(uint64_t) && sample->stack_size >= sizeof(uint64_t) &&
+	    state->big_endian == (BYTE_ORDER == BIG_ENDIAN))
+		state->native_words_end = sample->stack_size - sizeof(uint64_t) + 1;
 	for (size_t i = 0; sampled; i++, sampled &= sampled - 1)
 		set_register(state, (uint8_t)__builtin_ctzll(sampled),
 		             sample->registers[i] & BITS(0, 8 * abi->word_size - 1));
 	return state->known & BIT(abi->program_counter) &&
 	       unwind_register(state, abi->stack_pointer, &state->stack_address);
+}
+
+static struct pmukit_error *find_rules(struct debug_info *debug, const struct unwind_abi *abi,
+                                       const struct mapping *mapping, uint64_t address,
+                                       const struct frame_rules **rules)
+{
+	struct recent_rules wanted = { address - mapping->start + mapping->file_offset,
+		                       (uint64_t)mapping->binary->id << 8 | abi->word_size, NULL };
+	uint64_t hash = (wanted.file_offset ^ wanted.binary_key << 32) * HASH_MULTIPLIER;
+	struct recent_rules *recent = &debug->recent_rules[hash >> (64 - RECENT_RULES_BITS)];
+
+	if (recent->file_offset != wanted.file_offset || recent->binary_key != wanted.binary_key) {
+		if (!mapping_binary_address(debug->store, mapping, address, &address))
+			return NULL;
+		TRY(frame_rules_at(debug, abi, mapping->binary, address, &wanted.rules));
+		*recent = wanted;
+	}
+	*rules = recent->rules;
+	return NULL;
+}
+
+/* Each step waits for the one before it, and the copied stack is seldom in the cache. */
+static void prefetch_stack(const struct unwind_state *state, uint64_t *fetched)
+{
+	uint64_t used = state->registers[state->abi->stack_pointer] - state->stack_address;
+
+	for (; *fetched < MIN(used + STACK_FETCHED_AHEAD, state->stack_size);
+	     *fetched += CACHE_LINE)
+		__builtin_prefetch(state->stack + *fetched);
 }
 
 struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample *sample,
@@ -155,25 +236,32 @@ struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample 
 {
 	enum step step = STEP_TO_INTERRUPTED;
 	struct unwind_state state;
+	const struct mapping *mapping = NULL;
+	uint64_t fetched = 0, start = 0, end = 0;
 
 	*whole = false;
 	TRY(learn_arch(debug, sample, find, context));
 	if (!start_from_sample(&state, debug, sample))
 		return NULL;
+	if (!debug->recent_rules)
+		TRY_ALLOC(debug->recent_rules = ARENA_NEW(&debug->arena, struct recent_rules,
+		                                          BIT(RECENT_RULES_BITS)));
 	for (size_t depth = 0; depth < most_frames && step >= STEP_TO_CALLER; depth++) {
 		uint64_t address = state.registers[state.abi->program_counter];
 		/* A call may be its function's last instruction. */
 		uint64_t inside = address - (step == STEP_TO_CALLER);
-		const struct mapping *mapping = find(context, inside);
 		const struct frame_rules *rules = NULL;
 
+		prefetch_stack(&state, &fetched);
+		if (!mapping || inside < start || inside >= end)
+			mapping = find(context, inside, &start, &end);
 		if (depth && (!mapping || !(mapping->protection & PROT_EXEC)))
 			return NULL;
 		if (depth && step == STEP_TO_INTERRUPTED)
 			TRY(vector_push(addresses, (uint64_t)PERF_CONTEXT_USER));
 		TRY(vector_push(addresses, address));
 		if (mapping)
-			TRY(frame_rules_at(debug, state.abi, mapping, inside, &rules));
+			TRY(find_rules(debug, state.abi, mapping, inside, &rules));
 		step = step_outwards(&state, rules);
 	}
 	*whole = step == STEP_OUTERMOST;

@@ -6,13 +6,6 @@
 
 /* Each address has its own copy of its expressions. */
 #define LONGEST_EXPRESSION 256
-#define RECENT_RULES_BITS 15
-
-/* Saves the translation of an address that was met lately, and the search for it. */
-struct recent_rules {
-	uint64_t file_offset, binary_key;
-	const struct frame_rules *rules;
-};
 
 /* Leaves `*frame` as it is if there is none. */
 static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *binary,
@@ -84,6 +77,29 @@ static struct pmukit_error *copy_rule(struct arena *arena, const struct unwind_a
 	return copy_expression(arena, abi, operations, count, place);
 }
 
+/* libdw spells out what holds without a rule: the caller's stack pointer is the frame's address. */
+static bool is_usual_stack_pointer(const struct unwind_abi *abi, const struct register_rule *rule)
+{
+	const Dwarf_Op *operations = rule->place.operations;
+
+	return rule->number == abi->stack_pointer && !abi->frame_address_bias && operations &&
+	       rule->place.count == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+	       operations[1].atom == DW_OP_stack_value;
+}
+
+static void bound_slots(struct frame_rules *rules)
+{
+	rules->is_all_in_frame = rules->return_address.form == EXPRESSION_FROM_FRAME;
+	rules->lowest_offset = rules->highest_offset = rules->return_address.offset;
+	for (size_t i = 0; i < rules->saved_count; i++) {
+		const struct expression *place = &rules->saved[i].place;
+
+		rules->is_all_in_frame &= place->form == EXPRESSION_FROM_FRAME;
+		rules->lowest_offset = MIN(rules->lowest_offset, place->offset);
+		rules->highest_offset = MAX(rules->highest_offset, place->offset);
+	}
+}
+
 /*
  * libdw also calls a register undefined when nothing mentions it, even one that calls preserve,
  * such as x86-64's rbx. So only the return address is ever taken to be undefined.
@@ -102,7 +118,7 @@ static struct pmukit_error *copy_saved_registers(struct arena *arena, Dwarf_Fram
 				continue;
 			TRY(copy_rule(arena, abi, frame, run->dwarf + i, &rule->place,
 			              &is_undefined));
-			*count += rule->place.count > 0;
+			*count += rule->place.count > 0 && !is_usual_stack_pointer(abi, rule);
 		}
 	}
 	return NULL;
@@ -131,15 +147,16 @@ static struct pmukit_error *copy_rules(struct debug_info *debug, Dwarf_Frame *fr
 	TRY(copy_rule(arena, abi, frame, return_column, &rules->return_address,
 	              &rules->is_outermost));
 	TRY(copy_saved_registers(arena, frame, abi, rules->saved, &rules->saved_count));
+	bound_slots(rules);
 	TRY(intern_add(&debug->distinct_rules, rules,
 	               sizeof(*rules) + rules->saved_count * sizeof(*rules->saved), &id));
 	*result = (const struct frame_rules *)debug->distinct_rules.keys.items[id].bytes;
 	return NULL;
 }
 
-static struct pmukit_error *find_rules(struct debug_info *debug, const struct unwind_abi *abi,
-                                       struct binary *binary, uint64_t address,
-                                       const struct frame_rules **rules)
+struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwind_abi *abi,
+                                    struct binary *binary, uint64_t address,
+                                    const struct frame_rules **rules)
 {
 	uint64_t key[] = { (uint64_t)binary->id << 8 | abi->word_size, address };
 	uint32_t id;
@@ -156,29 +173,5 @@ static struct pmukit_error *find_rules(struct debug_info *debug, const struct un
 			TRY(copy_rules(debug, frame, abi, &debug->rules.items[id]));
 	}
 	*rules = debug->rules.items[id];
-	return NULL;
-}
-
-struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwind_abi *abi,
-                                    const struct mapping *mapping, uint64_t address,
-                                    const struct frame_rules **rules)
-{
-	if (!debug->recent_rules)
-		TRY_ALLOC(debug->recent_rules = ARENA_NEW(&debug->arena, struct recent_rules,
-		                                          BIT(RECENT_RULES_BITS)));
-
-	struct recent_rules wanted = { address - mapping->start + mapping->file_offset,
-		                       (uint64_t)mapping->binary->id << 8 | abi->word_size, NULL };
-	uint64_t hash = (wanted.file_offset ^ wanted.binary_key << 32) * HASH_MULTIPLIER;
-	struct recent_rules *recent = &debug->recent_rules[hash >> (64 - RECENT_RULES_BITS)];
-
-	if (recent->file_offset != wanted.file_offset || recent->binary_key != wanted.binary_key) {
-		*rules = NULL;
-		if (!mapping_binary_address(debug->store, mapping, address, &address))
-			return NULL;
-		TRY(find_rules(debug, abi, mapping->binary, address, &wanted.rules));
-		*recent = wanted;
-	}
-	*rules = recent->rules;
 	return NULL;
 }

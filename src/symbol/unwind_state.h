@@ -14,6 +14,8 @@ struct unwind_state {
 	uint64_t known; /* A bit for each register. */
 	const uint8_t *stack;
 	uint64_t stack_address, stack_size;
+	/* A word that starts below this offset is whole, and is as the host has it. May be 0. */
+	uint64_t native_words_end;
 	bool big_endian;
 };
 

@@ -1,5 +1,7 @@
 """A tracepoint's fields, printed by the format in the recording."""
 
+import json
+
 import pytest
 from script_text import script
 from support import run
@@ -42,6 +44,29 @@ def printed(folder, text, big_endian=False, **options):
 )  # fmt: skip
 def test_formats(tmp_path, text, expected, big_endian):
     assert printed(tmp_path, text, big_endian) == expected
+
+
+@pytest.mark.parametrize("form", ["u", "d", "x", "12d", "012d", "32u", "08x", "20x", "-6d", "+.3d"])
+def test_numbers_of_every_length(tmp_path, form):
+    numbers = [base**n + step for base in (10, 16) for n in range(20) for step in (-1, 0)]
+    numbers = [n for n in numbers if n < 2**63] + [1234567890123456789, 0xFEDCBA987654321]
+    numbers += [-n for n in numbers] + [-(2**63)] if form.endswith("d") else [2**64 - 1]
+    text = '"' + f"%{form[:-1]}ll{form[-1]}|" * len(numbers) + '"'
+    text += "".join(f", {n % 2**64}ULL" for n in numbers)
+    assert printed(tmp_path, text) == f"%{form}|" * len(numbers) % tuple(numbers)
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_json_has_each_field_as_a_value(tmp_path, big_endian):
+    recording = knock('"%s!", __get_str(who)', big_endian=big_endian)
+    path = recording.write(tmp_path / "perf.data", big_endian=big_endian)
+    assert json.loads(script(path, "--json", "-F", "trace")) == {
+        "trace": "m\ne!",
+        "fields": {
+            "count": -258, "who": "m\ne", "mask": 21, "where": 0xFFFF0010,
+            "bytes": list(range(1, 17)), "pair": [3, -4],
+        },
+    }  # fmt: skip
 
 
 def test_what_has_no_value_is_not_made_up(tmp_path):

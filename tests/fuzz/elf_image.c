@@ -25,10 +25,13 @@ static void subject_free(struct subject *subject)
 	symbol_store_free(subject->analysis.symbols);
 }
 
-static const struct mapping *find_mapping(const void *context, uint64_t address)
+static const struct mapping *find_mapping(const void *context, uint64_t address, uint64_t *start,
+                                          uint64_t *end)
 {
 	const struct mapping *mapping = context;
 
+	*start = mapping->start;
+	*end = mapping->end;
 	return address >= mapping->start && address < mapping->end ? mapping : NULL;
 }
 
