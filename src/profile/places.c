@@ -104,7 +104,7 @@ static struct pmukit_error *set_source(struct place_table *table, const struct a
 		file = basename(file);
 	if (file)
 		text_printf(&line, "%s:%u", file, source->line);
-	else if (location->symbol)
+	else if (location->symbol && !location->symbol->is_unnamed)
 		text_printf(&line, "%s+0x%" PRIx64,
 		            symbol_name(analysis->symbols, location->symbol),
 		            location->address - location->symbol->start);
@@ -137,6 +137,11 @@ struct pmukit_error *place_table_add_frame(struct place_table *table,
 		               .symbol = symbol,
 		               .store = analysis->symbols };
 
+	/* A stripped function is one place, at the address where it starts. */
+	if (symbol && symbol->is_unnamed)
+		place = (struct place){ .dso = place.dso,
+			                .address = symbol->start,
+			                .mode = place.mode };
 	source->count = 0;
 	if (frame->binary && (options->source_lines || options->inlined_calls))
 		TRY(debug_source_frames(analysis->debug, frame->binary, frame->location.address,

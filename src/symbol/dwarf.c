@@ -22,6 +22,7 @@ static void binary_debug_free(struct binary_debug *state)
 	vector_free(&state->unit_ranges);
 	dwarf_cfi_end(state->eh_frame);
 	elf_file_close(&state->loaded);
+	elf_file_close(&state->go_file);
 	dwarf_file_close(&state->own);
 	dwarf_file_close(&state->shared);
 }

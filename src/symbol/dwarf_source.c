@@ -6,6 +6,7 @@
 #include "symbol/dwarf_state.h"
 #include "symbol/dwarf_walk.h"
 #include "symbol/jit.h"
+#include "symbol/store.h"
 #include <dwarf.h>
 
 static struct pmukit_error *index_scopes(struct compile_unit *unit)
@@ -127,6 +128,31 @@ static struct pmukit_error *frames_in_unit(struct debug_info *debug, struct comp
 	return NULL;
 }
 
+/* A table that cannot be used has had its warning with the symbols, or there were others. */
+static struct pmukit_error *open_go_table(struct debug_info *debug, struct binary_debug *state)
+{
+	struct elf_file *file = &state->go_file;
+
+	if (state->has_tried_go)
+		return NULL;
+	state->has_tried_go = true;
+	TRY(binary_open(debug->store, state->binary, PART_LOADED, file));
+	pmukit_error_free(go_table_open(file->elf, &state->go));
+	if (!state->go.function_count) {
+		elf_file_close(file);
+		return NULL;
+	}
+
+	bool has_inlined = go_table_find_inline_trees(file->elf, &state->go);
+
+	elf_file_detach(file);
+	return has_inlined ? NULL
+	                   : notices_add(&debug->store->notices, NOTICE_MISSING_NAMES,
+	                                 "build it without -ldflags=-w",
+	                                 "the inlined calls of %s cannot be read from Go's table",
+	                                 state->binary->name);
+}
+
 struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary *binary,
                                          uint64_t address, struct source_frame_vector *frames)
 {
@@ -139,8 +165,10 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
 
 	uint32_t index = range_index_find(&state->unit_ranges, address);
 
-	if (index == NO_RANGE)
-		return NULL;
+	if (index == NO_RANGE) {
+		TRY(open_go_table(debug, state));
+		return go_table_frames(&state->go, address, frames);
+	}
 
 	struct compile_unit *unit = &state->units.items[index];
 

@@ -4,7 +4,7 @@
 #include "base/intern.h"
 #include "symbol/debug_info.h"
 #include "symbol/dwarf_ranges.h"
-#include "symbol/elf_file.h"
+#include "symbol/go_table.h"
 #include <elfutils/libdw.h>
 
 /* A function's own code, or one place where it was inlined. */
@@ -41,6 +41,9 @@ struct binary_debug {
 	Dwarf_CFI *eh_frame;
 	VECTOR(struct compile_unit) units;
 	struct range_index unit_ranges;
+	bool has_tried_go;
+	struct elf_file go_file; /* Detached. */
+	struct go_table go;
 };
 
 struct debug_info {

@@ -1,11 +1,13 @@
 #include "symbol/image.h"
 
+#include "symbol/go_table.h"
 #include "symbol/plt.h"
 #include "symbol/search.h"
 #include <sys/mman.h>
 
 /* Each look-up goes through them all. */
 #define MOST_SEGMENTS 1024
+#define LARGEST_PAGE (UINT64_C(64) << 10)
 
 static struct pmukit_error *warn_on(struct symbol_store *store, const struct binary *binary,
                                     struct pmukit_error *error)
@@ -13,41 +15,96 @@ static struct pmukit_error *warn_on(struct symbol_store *store, const struct bin
 	return error ? store_warn_unusable(store, binary, error) : NULL;
 }
 
-struct pmukit_error *image_read_symbols(struct symbol_store *store, const struct binary *binary,
+/* The file that says most about where the code lay. */
+static const char *layout_file(const struct binary *binary)
+{
+	return binary->contents->found.loaded ?: binary->contents->found.symbols;
+}
+
+static struct pmukit_error *read_stripped(Elf *elf, struct binary *binary,
+                                          struct symbol_table *table)
+{
+	struct go_table go;
+
+	binary->is_stripped = !elf_section_named(elf, ".gnu_debugdata", &(GElf_Shdr){ 0 }) &&
+	                      binary->kind == BINARY_FILE;
+	TRY(elf_read_symbols(elf, NULL, SYMBOLS_FOR_CODE, table));
+	TRY(go_table_open(elf, &go));
+	if (!go.function_count)
+		return NULL;
+	binary->is_stripped = false;
+	return go_table_add_symbols(&go, table);
+}
+
+struct pmukit_error *image_read_symbols(struct symbol_store *store, struct binary *binary,
                                         enum symbol_choice choice, struct symbol_table *table)
 {
 	const struct found_files *found = &binary->contents->found;
 	AUTO_ELF_FILE struct elf_file loaded = { 0 };
 	AUTO_ELF_FILE struct elf_file separate = { 0 };
 
-	TRY(open_found_file(store, binary, found->loaded, &loaded));
-	if (found->symbols == found->loaded)
+	TRY(open_found_file(store, binary, layout_file(binary), &loaded));
+	if (found->symbols == layout_file(binary))
 		return elf_read_symbols(loaded.elf, loaded.elf, choice, table);
+	if (!found->symbols && choice == SYMBOLS_FOR_CODE)
+		return read_stripped(loaded.elf, binary, table);
 	if (found->symbols)
 		TRY(open_found_file(store, binary, found->symbols, &separate));
 	return elf_read_symbols(loaded.elf, separate.elf, choice, table);
+}
+
+/*
+ * objcopy takes the offsets out of a debug file's program headers. Linkers put each segment at the
+ * first offset that agrees with its address, which gives them back.
+ */
+static void restore_place(GElf_Phdr *header, const struct segment_vector *earlier)
+{
+	uint64_t end =
+		earlier->count ? vector_last(earlier)->offset + vector_last(earlier)->size : 0;
+
+	header->p_offset = end + ((header->p_vaddr - end) & (MAX(header->p_align, 1) - 1));
+	header->p_filesz = header->p_memsz;
+}
+
+static bool has_lost_offsets(Elf *elf)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; gelf_getphdr(elf, i, &header); i++)
+		if (header.p_type == PT_LOAD && header.p_flags & PF_X &&
+		    header.p_filesz < header.p_memsz)
+			return !elf_has_code(elf);
+	return false;
 }
 
 static struct pmukit_error *read_layout(struct symbol_store *store, struct binary *binary)
 {
 	struct binary_contents *contents = binary->contents;
 	AUTO_ELF_FILE struct elf_file file = { 0 };
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *missing = search_files(store, binary);
+	const char *path = layout_file(binary);
 	GElf_Phdr header;
 
-	TRY(search_files(store, binary));
-	TRY(open_found_file(store, binary, contents->found.loaded, &file));
-	for (int i = 0; gelf_getphdr(file.elf, i, &header); i++)
-		if (header.p_type == PT_LOAD)
-			TRY(vector_push(&contents->segments,
-			                (struct segment){ header.p_offset, header.p_filesz,
-			                                  header.p_vaddr, header.p_memsz,
-			                                  header.p_flags }));
+	/* A debug file alone is enough, if its build id shows it to be the right one. */
+	if (missing && (!path || !contents->found.build_id.size ||
+	                pmukit_error_cause(missing) == PMUKIT_NO_MEMORY))
+		return TAKE(missing);
+	TRY(open_found_file(store, binary, path, &file));
+	contents->has_restored_offsets = has_lost_offsets(file.elf);
+	for (int i = 0; gelf_getphdr(file.elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD)
+			continue;
+		if (contents->has_restored_offsets)
+			restore_place(&header, &contents->segments);
+		TRY(vector_push(&contents->segments,
+		                (struct segment){ header.p_offset, header.p_filesz, header.p_vaddr,
+		                                  header.p_memsz, header.p_flags }));
+	}
 	if (contents->segments.count > MOST_SEGMENTS)
-		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d segments",
-		                 contents->found.loaded, MOST_SEGMENTS);
+		return error_new(PMUKIT_LIMIT, "%s has more than the limit of %d segments", path,
+		                 MOST_SEGMENTS);
 	if (!contents->segments.count)
-		return error_new(PMUKIT_INVALID, "%s has no segments to load",
-		                 contents->found.loaded);
+		return error_new(PMUKIT_INVALID, "%s has no segments to load", path);
 	return plt_read_sections(file.elf, &contents->stub_sections);
 }
 
@@ -77,6 +134,21 @@ static uint64_t mapped_offset(const struct mapping *mapping)
 	return mapping->binary->kind == BINARY_VDSO ? 0 : mapping->file_offset;
 }
 
+/* A tool that rewrote the binary may have put its code elsewhere, which its mapping then shows. */
+static bool fits_restored(const struct mapping *mapping, const struct segment *segment)
+{
+	uint64_t end = mapping->file_offset + (mapping->end - mapping->start);
+
+	if (!(mapping->protection & PROT_EXEC))
+		return true;
+	for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE; page *= 2)
+		if (segment->flags & PF_X && mapping->file_offset >= (segment->offset & -page) &&
+		    end <= ((segment->offset + segment->size + page - 1) & -page) &&
+		    (mapping->start | mapping->file_offset) % page == 0)
+			return true;
+	return false;
+}
+
 bool image_address(const struct symbol_store *store, const struct mapping *mapping,
                    uint64_t address, uint64_t *own_address)
 {
@@ -89,6 +161,9 @@ bool image_address(const struct symbol_store *store, const struct mapping *mappi
 		return false;
 	vector_for_each(segment, &mapping->binary->contents->segments) {
 		if (offset - segment->offset < segment->size) {
+			if (mapping->binary->contents->has_restored_offsets &&
+			    !fits_restored(mapping, segment))
+				return false;
 			*own_address = offset - segment->offset + segment->address;
 			return true;
 		}
@@ -100,7 +175,7 @@ static struct pmukit_error *read_stubs(struct symbol_store *store, const struct 
 {
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 
-	TRY(open_found_file(store, binary, binary->contents->found.loaded, &file));
+	TRY(open_found_file(store, binary, layout_file(binary), &file));
 	return plt_read_stubs(file.elf, &binary->contents->code, &binary->contents->stubs);
 }
 
@@ -111,6 +186,33 @@ static bool once(bool *done)
 
 	*done = true;
 	return is_first;
+}
+
+static struct pmukit_error *read_bounds(struct symbol_store *store, const struct binary *binary)
+{
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+
+	TRY(open_found_file(store, binary, layout_file(binary), &file));
+	return eh_frame_read_bounds(file.elf, &binary->contents->bounds);
+}
+
+static struct pmukit_error *find_function(struct symbol_store *store, const struct binary *binary,
+                                          struct location *location)
+{
+	struct binary_contents *contents = binary->contents;
+	struct symbol *named, *bounded;
+
+	TRY(symbol_table_find(&contents->code, location->address, &location->symbol));
+	named = location->symbol;
+	/* Where most names are gone, the next one may be many functions away. */
+	if (named && !(named->is_unsized && binary->is_stripped))
+		return NULL;
+	if (once(&contents->has_bounds))
+		TRY(warn_on(store, binary, read_bounds(store, binary)));
+	TRY(function_bounds_find(&contents->bounds, &store->arena, location->address, &bounded));
+	if (bounded && (!named || named->start < bounded->start))
+		location->symbol = bounded;
+	return NULL;
 }
 
 struct pmukit_error *image_locate_code(struct symbol_store *store, const struct mapping *mapping,
@@ -128,11 +230,15 @@ struct pmukit_error *image_locate_code(struct symbol_store *store, const struct 
 		            image_read_symbols(store, binary, SYMBOLS_FOR_CODE, &contents->code)));
 	TRY(symbol_table_find(&contents->stub_sections, location->address, &section));
 	if (!section)
-		return symbol_table_find(&contents->code, location->address, &location->symbol);
+		return find_function(store, binary, location);
 	if (once(&contents->has_stubs))
 		TRY(warn_on(store, binary, read_stubs(store, binary)));
 	TRY(symbol_table_find(&contents->stubs, location->address, &location->symbol));
-	if (!location->symbol)
+	if (location->symbol)
+		return NULL;
+	/* Some linkers name their stubs, which serves where they cannot be decoded. */
+	TRY(symbol_table_find(&contents->code, location->address, &location->symbol));
+	if (!location->symbol || location->symbol->start <= section->start)
 		location->symbol = section;
 	return NULL;
 }

@@ -6,8 +6,7 @@
 
 /* Reads from the found files. The error says why they cannot be used. */
 MUST_CHECK struct pmukit_error *image_read_symbols(struct symbol_store *store,
-                                                   const struct binary *binary,
-                                                   enum symbol_choice choice,
+                                                   struct binary *binary, enum symbol_choice choice,
                                                    struct symbol_table *table);
 
 /* Searches for a program or a library once, and warns if it cannot be used. */

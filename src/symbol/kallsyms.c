@@ -11,7 +11,6 @@
 #include <sys/stat.h>
 
 #define BLOCK_SIZE 65536
-#define SMALLEST_PAGE 4096
 #define LARGEST_LIST (256 << 20)
 
 struct listed_symbol {

@@ -64,7 +64,7 @@ static struct pmukit_error *prepare_files(struct symbol_store *store, struct bin
 		TRY(kernel_prepare(store, binary));
 	else
 		return NULL;
-	*has_files = binary->contents->found.loaded;
+	*has_files = binary->contents->found.loaded || binary->contents->segments.count;
 	return NULL;
 }
 

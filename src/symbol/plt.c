@@ -9,6 +9,7 @@
 
 /* Each stub has a copy of its name. */
 #define LONGEST_NAME 4096
+#define RETPOLINE_LOAD "\x4c\x8b\x1d" /* mov offset(%rip), %r11 */
 
 static const char *const section_names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
@@ -44,12 +45,21 @@ static uint32_t word_at(const struct code *code, size_t offset)
 	return word;
 }
 
+static void skip_word(struct code *code)
+{
+	size_t size = MIN(code->left, sizeof(uint32_t));
+
+	*code = (struct code){ code->bytes + size, code->left - size, code->address + size };
+}
+
 /* Each decoder gives the slot, or 0 if no stub starts here. */
 static uint64_t decode_x86_64(struct code code)
 {
 	SKIP(&code, "\xf3\x0f\x1e\xfa"); /* endbr64 */
-	SKIP(&code, "\xf2");             /* bnd */
-	if (!SKIP(&code, "\xff\x25"))    /* jmp *offset(%rip) */
+	if (SKIP(&code, "\x41\xbb"))     /* mov $index, %r11d: mold */
+		skip_word(&code);
+	SKIP(&code, "\xf2");                                          /* bnd */
+	if (!SKIP(&code, "\xff\x25") && !SKIP(&code, RETPOLINE_LOAD)) /* jmp *offset(%rip) */
 		return 0;
 	return code.address + 4 + (int32_t)le32toh(word_at(&code, 0));
 }
@@ -57,7 +67,9 @@ static uint64_t decode_x86_64(struct code code)
 static uint64_t decode_i386(struct code code, uint64_t offset_table)
 {
 	SKIP(&code, "\xf3\x0f\x1e\xfb"); /* endbr32 */
-	if (SKIP(&code, "\xff\x25"))     /* jmp *address */
+	if (SKIP(&code, "\xb9"))         /* mov $index, %ecx: mold */
+		skip_word(&code);
+	if (SKIP(&code, "\xff\x25")) /* jmp *address */
 		return le32toh(word_at(&code, 0));
 	if (SKIP(&code, "\xff\xa3")) /* jmp *offset(%ebx) */
 		return (uint32_t)(offset_table + le32toh(word_at(&code, 0)));
@@ -88,43 +100,110 @@ static uint64_t decode_arm64(struct code code, uint64_t *size)
 	return (code.address & ~BITS(0, 11)) + (pages << 12) + (load >> 10 & BITS(0, 11)) * 8;
 }
 
-static uint64_t offset_table_address(Elf *elf)
+static uint64_t decode_riscv(struct code code)
+{
+	uint32_t upper = le32toh(word_at(&code, 0)), load = le32toh(word_at(&code, 4));
+
+	/* auipc t3, upper; ld or lw t3, lower(t3) */
+	if ((upper & 0xfff) != 0xe17 || (load & 0xfefff) != 0xe2e03)
+		return 0;
+	return code.address + (int32_t)(upper & ~0xfffU) + ((int32_t)load >> 20);
+}
+
+static uint64_t decode_arm(struct code code, uint64_t *size)
+{
+	uint32_t slot = code.address + 8, word;
+	size_t at = 0;
+
+	/* add ip, pc, part; add ip, ip, part, once or twice; ldr pc, [ip, part]! */
+	for (; at < 12 &&
+	       ((word = le32toh(word_at(&code, at))) & ~0xfffU) == (at ? 0xe28cc000 : 0xe28fc000);
+	     at += 4) {
+		unsigned rotation = (word >> 8 & 15) * 2;
+
+		slot += (word & 0xff) >> rotation | (word & 0xff) << (-rotation & 31);
+	}
+	word = le32toh(word_at(&code, at));
+	if (!at || (word & ~0xfffU) != 0xe5bcf000)
+		return 0;
+	*size = at + 4;
+	return slot + (word & 0xfff);
+}
+
+/* Zeros if there is no such section. A debug file has the header without the contents. */
+static GElf_Shdr header_of(Elf *elf, const char *name)
 {
 	GElf_Shdr header;
 
-	return elf_section_named(elf, ".got.plt", &header) ||
-	                       elf_section_named(elf, ".got", &header)
-	               ? header.sh_addr
-	               : 0;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) &&
+		    strcmp(elf_section_name(elf, &header), name) == 0)
+			return header;
+	return (GElf_Shdr){ 0 };
+}
+
+/* There %ebx points to .got, and for other linkers to .got.plt. */
+static bool is_by_mold_i386(Elf *elf)
+{
+	const Elf_Data *data = elf_rawdata(elf_section_named(elf, ".plt", &(GElf_Shdr){ 0 }), NULL);
+	struct code code = { .bytes = data ? data->d_buf : NULL, .left = data ? data->d_size : 0 };
+
+	return SKIP(&code, "\xf3\x0f\x1e\xfb\x51"); /* endbr32; push %ecx */
+}
+
+/* With no stub there, the size is the step to the next place where one may start. */
+static struct stub decode_stub(GElf_Half machine, struct code code, uint64_t offset_table)
+{
+	struct stub stub = { .start = code.address, .size = 4 };
+
+	switch (machine) {
+	case EM_X86_64:
+		return (struct stub){ decode_x86_64(code), code.address, 8 };
+	case EM_386:
+		return (struct stub){ decode_i386(code, offset_table), code.address, 8 };
+	case EM_S390:
+		return (struct stub){ decode_s390(code), code.address, 16 };
+	case EM_RISCV:
+		return (struct stub){ decode_riscv(code), code.address, 16 };
+	case EM_AARCH64:
+		stub.slot = decode_arm64(code, &stub.size);
+		break;
+	case EM_ARM:
+		stub.slot = decode_arm(code, &stub.size);
+		break;
+	}
+	return stub;
+}
+
+/* Linkers differ in how long they make a stub, so each reaches to the next, up to this. */
+static uint64_t longest_stub(GElf_Half machine, struct code code)
+{
+	return machine == EM_S390 || (machine == EM_X86_64 && SKIP(&code, RETPOLINE_LOAD)) ? 32
+	                                                                                   : 16;
 }
 
 static struct pmukit_error *decode_section(Elf *elf, const char *name, struct stub_vector *stubs)
 {
 	GElf_Shdr header;
 	const Elf_Data *data = elf_rawdata(elf_section_named(elf, name, &header), NULL);
-	uint64_t offset_table = offset_table_address(elf);
+	GElf_Shdr tables[] = { header_of(elf, ".got.plt"), header_of(elf, ".got") };
+	uint64_t offset_table = tables[!tables[0].sh_addr || is_by_mold_i386(elf)].sh_addr;
 	GElf_Half machine = elf_machine(elf);
+	uint64_t latest_end = 0;
 
 	for (size_t at = 0; data && at < data->d_size;) {
 		struct code code = { (const uint8_t *)data->d_buf + at, data->d_size - at,
 			             header.sh_addr + at };
-		/* Stubs that need no lazy binding are half as long on x86. */
-		struct stub stub = { 0, code.address,
-			             header.sh_entsize == 8 || header.sh_addralign == 8 ? 8 : 16 };
+		struct stub stub = decode_stub(machine, code, offset_table);
 
-		if (machine == EM_X86_64) {
-			stub.slot = decode_x86_64(code);
-		} else if (machine == EM_386) {
-			stub.slot = decode_i386(code, offset_table);
-		} else if (machine == EM_S390) {
-			stub.size = 32;
-			stub.slot = decode_s390(code);
-		} else if (machine == EM_AARCH64) {
-			stub.size = 4;
-			stub.slot = decode_arm64(code, &stub.size);
-		}
-		if (stub.slot)
+		/* The middle of a stub may look like the start of another, but leads nowhere. */
+		if (stub.slot && (stub.slot - tables[0].sh_addr < tables[0].sh_size ||
+		                  stub.slot - tables[1].sh_addr < tables[1].sh_size)) {
 			TRY(vector_push(stubs, stub));
+			latest_end = at + longest_stub(machine, code);
+		} else if (at < latest_end) {
+			vector_last(stubs)->size += stub.size;
+		}
 		at += stub.size;
 	}
 	return NULL;
@@ -215,13 +294,14 @@ struct pmukit_error *plt_read_stubs(Elf *elf, struct symbol_table *functions,
 
 struct pmukit_error *plt_read_sections(Elf *elf, struct symbol_table *sections)
 {
-	GElf_Shdr header;
+	array_for_each(name, section_names) {
+		GElf_Shdr header = header_of(elf, *name);
 
-	array_for_each(name, section_names)
-		if (elf_section_named(elf, *name, &header) && header.sh_size)
+		if (header.sh_size)
 			TRY(symbol_table_add(sections,
 			                     (struct table_entry){ .start = header.sh_addr,
 			                                           .size = header.sh_size,
 			                                           .name = *name }));
+	}
 	return NULL;
 }

@@ -77,6 +77,7 @@ static void contents_free(struct binary_contents *contents)
 	symbol_table_free(&contents->stubs);
 	symbol_table_free(&contents->data);
 	jit_process_free(contents->jit);
+	vector_free(&contents->bounds);
 }
 
 void symbol_store_free(struct symbol_store *store)

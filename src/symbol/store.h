@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/intern.h"
+#include "symbol/eh_frame.h"
 #include "symbol/identity.h"
 #include "symbol/table.h"
 
@@ -36,6 +37,8 @@ struct binary_contents {
 	struct symbol_table code, stub_sections, stubs, data;
 	struct jit_process *jit;
 	bool has_checked_format, is_other_than_elf;
+	struct function_bounds_vector bounds;
+	bool has_bounds, has_restored_offsets;
 
 	/* The kernel's reference symbol, or the one symbol of a BPF program. */
 	const char *symbol_name;

@@ -34,6 +34,7 @@ struct binary {
 	struct build_id build_id;
 	struct inode_id inode;            /* Zero if the file is known by a build id or the like. */
 	bool is_shared_data;              /* Mapped so that other processes can share it. */
+	bool is_stripped;                 /* A look-up found it to have only its exported names. */
 	struct binary_contents *contents; /* The store's own. */
 	_Atomic bool has_history;         /* See binary_changes_over_time(). */
 };
@@ -59,6 +60,7 @@ struct symbol {
 	const char *raw_name;
 	const char *name; /* NULL until symbol_name() is asked. */
 	bool is_unnamed;  /* Only its bounds are known, so its name is its address. */
+	bool is_unsized;  /* It is taken to reach to the next one. */
 };
 
 struct location {

@@ -6,7 +6,6 @@
 #include <elf.h>
 #include <string.h>
 
-#define SMALLEST_PAGE UINT64_C(4096)
 /* How many symbols may lie inside a function before an address that is still the function's. */
 #define MOST_NESTED 8
 #define BLOCK_ENTRIES 4
@@ -97,6 +96,7 @@ static bool is_better(const struct table_entry *entry, const struct table_entry 
 static struct pmukit_error *choose(struct symbol_table *table, size_t end, struct symbol **chosen)
 {
 	struct table_entry *entries = table->entries.items, best = { 0 };
+	bool is_unsized = false;
 	uint64_t start = entries[end - 1].start;
 	uint64_t room = end < table->entries.count ? entries[end].start - start
 	                                           : -start % SMALLEST_PAGE + SMALLEST_PAGE;
@@ -107,11 +107,15 @@ static struct pmukit_error *choose(struct symbol_table *table, size_t end, struc
 		/* Only the last alias of each ELF table grows up to the next symbol. */
 		if (!entry.size && (i + 1 == end || entries[i + 1].is_dynamic != entry.is_dynamic))
 			entry.size = room;
-		if (!best.name || is_better(&entry, &best))
+		if (!best.name || is_better(&entry, &best)) {
 			best = entry;
+			is_unsized = !entries[i].size;
+		}
 	}
 
-	struct symbol symbol = { .start = start, .size = best.size, .raw_name = best.name };
+	struct symbol symbol = {
+		.start = start, .size = best.size, .raw_name = best.name, .is_unsized = is_unsized
+	};
 
 	TRY_ALLOC(*chosen = arena_copy(&table->arena, &symbol, sizeof(symbol)));
 	return NULL;

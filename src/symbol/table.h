@@ -7,6 +7,8 @@
 #include "base/arena.h"
 #include "symbol/symbols.h"
 
+#define SMALLEST_PAGE UINT64_C(4096)
+
 struct table_entry {
 	uint64_t start, size;
 	const char *name;

@@ -9,7 +9,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from binaries import PROGRAM, addresses, assemble, build, build_id, map_code, split_debug
+from binaries import PROGRAM, addresses, assemble, build, build_id, map_code, readelf, split_debug
 from perfdata_builder import Recording
 from support import execute, run, shared_cases, strict_json, tool
 
@@ -105,6 +105,35 @@ def test_a_stripped_library_keeps_its_exported_names(tmp_path, look_up):
     assert look_up(recording, [work, hidden]) == (["work", UNKNOWN], "")
 
 
+@pytest.mark.parametrize("flags", ["", "-static", "-m32 -shared -nostdlib", "-fuse-ld=mold"])
+def test_a_stripped_function_is_one_row(tmp_path, flags):
+    source = PROGRAM.replace("#include <stdio.h>", "int puts(const char *);")
+    source += 'asm(".text; .globl label; label: nop");'
+    path = build(tmp_path / "demo", source, "-fPIC", "-Wl,-E", *flags.split())
+    recording, (hidden,) = sample_of(path)
+    start = addresses(path)["hidden"]
+    execute(tool("strip"), path)
+    for offset in range(12):
+        recording.sample(hidden + offset)
+    rows = report_rows("-i", recording.write(tmp_path / "perf.data"))
+    assert [(int(row["symbol"], 16), row["samples"]) for row in rows] == [(start, 12)]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
+@pytest.mark.parametrize("splitter", ["objcopy", "llvm-objcopy"])
+def test_a_debug_file_alone_is_enough(tmp_path, look_up, linker, splitter):
+    tool(f"ld.{linker}")
+    path = build(tmp_path / "demo", PROGRAM, "-g", f"-fuse-ld={linker}")
+    recording, places = sample_of(path, name="/bin/gone", build_id=build_id(path))
+    digits = build_id(path).hex()
+    debug = tmp_path / f"usr/lib/debug/.build-id/{digits[:2]}/{digits[2:]}.debug"
+    debug.parent.mkdir(parents=True)
+    execute(tool(splitter), "--only-keep-debug", path, debug)
+    assert look_up(recording, places, "--symfs", tmp_path) == (["hidden"], "")
+    options = ("-i", tmp_path / "perf.data", "--symfs", tmp_path, "--sort", "srcline")
+    assert "<stdin>:3" in run("report", *options).stdout
+
+
 @pytest.mark.parametrize(
     "options, name", [((), "shop::Cart<int>::add"), (("--no-demangle",), "_ZN4shop4CartIiE3addEi")]
 )
@@ -142,6 +171,45 @@ def test_plt_stubs_agree_with_objdump(tmp_path, look_up, prefix, arch, flags):
     base = map_code(recording, path, build_id=build_id(path))
     places = [base + address + offset for offset in (0, 7) for address in stubs.values()]
     assert look_up(recording, places) == (list(stubs) * 2, "")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-fuse-ld=gold",
+        "-fuse-ld=lld",
+        "-fuse-ld=lld -fcf-protection -Wl,-z,force-ibt",
+        "-fuse-ld=lld -Wl,-z,retpolineplt",
+        "-fuse-ld=lld -Wl,-z,retpolineplt,-z,now",
+        "-fuse-ld=lld --target=i386-linux-gnu",
+        "-fuse-ld=lld --target=aarch64-linux-gnu",
+        "-fuse-ld=lld --target=armv7-linux-gnueabihf",
+        "-fuse-ld=lld --target=riscv64-linux-gnu -mno-relax",
+        "-fuse-ld=mold",
+        "-fuse-ld=mold -Wl,-z,now",
+        "-fuse-ld=mold --target=i386-linux-gnu",
+        "-fuse-ld=mold --target=aarch64-linux-gnu",
+        "-fuse-ld=mold --target=s390x-linux-gnu",
+    ],
+)
+def test_each_linkers_stubs_in_a_stripped_library(tmp_path, look_up, flags):
+    source = """
+    void first(void), second(void), taken(void);
+    void *work(void) { first(); second(); taken(); return taken; }
+    """
+    tool("ld." + re.search(r"ld=(\w+)", flags)[1])
+    target = re.search(r"target=([a-z0-9_]+)", flags)
+    flags = ("-shared", "-fPIC", "-nostdlib", "-s", *flags.split())
+    if not target and platform.machine() != "x86_64":
+        pytest.skip("needs an x86-64 machine")
+    path = build(tmp_path / "a.so", source, *flags, compiler="clang")
+    recording = Recording(arch=target[1] if target else "x86_64")
+    base = map_code(recording, path, build_id=build_id(path))
+    sections = re.findall(r"\] \.plt\S* +\w+ +(\w+) \w+ (\w+)", readelf("-S", path))
+    places = [base + int(at, 16) + i for at, size in sections for i in range(0, int(size, 16), 4)]
+    words = Counter(name for name in look_up(recording, places)[0] if not name.startswith("."))
+    assert sorted(words) == ["first@plt", "second@plt", "taken@plt"]
+    assert words["first@plt"] == words["second@plt"] >= 3 and words["taken@plt"] >= 2
 
 
 @pytest.mark.parametrize("length", [4096, 4097])

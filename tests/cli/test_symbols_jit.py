@@ -1,11 +1,14 @@
 """Names for code that was compiled as it ran. Recordings are synthetic unless they are of Node.js."""
 
+import os
 import random
+from collections import Counter
+from pathlib import Path
 
 import pytest
 from jitdump_builder import V8_MARK, JitDump
 from perfdata_builder import Event, Recording
-from support import run
+from support import run, run_json, tool
 
 CLOCK_MONOTONIC = 1
 MAP_SHARED, MAP_PRIVATE = 1, 2
@@ -147,6 +150,47 @@ def test_file_names_that_v8_freed_before_it_wrote_them(script):
     samples = [(0x1000 + 8 * row, 110 + row) for row in range(4)]
     lines, _ = script(samples, dump=dump, fields="ip,srcline")
     assert [line for line in lines if ".js" in line] == ["main.js:1", "main.js:4"]
+
+
+PHASES = """
+function phase(name) {
+  for (let k = 0; k < 4; k++) {
+    let f = eval(`(function ${name}${k}(n) {
+      let s = ${k}; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; })`);
+    for (let i = 0; i < 1000; i++) f(20000);
+    f = null; gc();
+  }
+}
+function hot(n) {
+  let s = 0;
+  for (let i = 0; i < n; i++) s = (s * 31 + i) % 1000003;
+  return s;
+}
+phase('early'); for (let i = 0; i < 4; i++) gc();
+console.log(Number(process.hrtime.bigint()) / 1e9, process.pid);
+phase('late');
+for (let i = 0; i < 500; i++) hot(20000);
+"""
+
+
+def test_node_by_time_and_by_line():
+    Path("phases.js").write_text(PHASES)
+    node = (tool("node"), "--expose-gc", "--perf-prof", "phases.js")
+    recorded = run("record", "-q", "-e", "cpu-clock:u", "-k", "monotonic", "-F", 2000, *node)
+    middle, pid = recorded.stdout.split()
+    assert not os.path.exists(f"/tmp/perf-{pid}.map")
+
+    def samples(key, *options):
+        found = Counter()
+        for row in run_json("report", "--sort", key, *options)["events"][0]["rows"]:
+            found[row[key].split()[0].split(":", key == "symbol")[-1].lstrip("*^~+")] += row["samples"]
+        return found
+
+    before, after = (samples("symbol", "--time", span) for span in (f",{middle}", f"{middle},"))
+    for k in range(4):
+        assert before[f"early{k}"] and not before[f"late{k}"]
+        assert after[f"late{k}"] and not after[f"early{k}"]
+    assert samples("srcline")["phases.js:12"] > after["hot"] / 2 > 0
 
 
 @pytest.fixture(autouse=True)
