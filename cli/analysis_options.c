@@ -41,10 +41,26 @@ static void show_progress(void *progress, uint64_t bytes_read, uint64_t total)
 	progress_update(progress, bytes_read, total);
 }
 
+static void show_download(void *context, const struct download *download)
+{
+	struct progress *progress = context;
+
+	if (download->is_over) {
+		progress_finish(progress);
+	} else if (download->url && !progress->label) {
+		print_notice("fetching the %s of %s from debuginfod", download->part,
+		             download->name);
+		progress_start(progress, "Fetching");
+	} else if (download->url) {
+		progress_update(progress, download->received, download->size);
+	}
+}
+
 struct pmukit_error *viewer_open(struct viewer *viewer, const struct analysis_options *options,
                                  const struct operands *operands)
 {
 	static const char *const colors[] = { "auto", "always", "never", NULL };
+	struct symbol_options symbols = options->symbols;
 	int color = COLOR_AUTO;
 
 	if (operands->count > !options->input)
@@ -55,9 +71,11 @@ struct pmukit_error *viewer_open(struct viewer *viewer, const struct analysis_op
 	mallopt(M_ARENA_MAX, MOST_MALLOC_ARENAS);
 	viewer->color = color;
 	viewer->no_pager = options->no_pager;
+	symbols.watch_download = show_download;
+	symbols.download_context = &viewer->download;
 	TRY(analysis_open(&viewer->analysis,
 	                  options->input ?: operands->words[0] ?: default_input(),
-	                  &options->symbols));
+	                  &symbols));
 	progress_start(&viewer->progress, "Reading");
 	viewer->analysis.progress = show_progress;
 	viewer->analysis.progress_context = &viewer->progress;

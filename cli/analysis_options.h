@@ -92,7 +92,7 @@ struct viewer {
 	struct notices notices;
 	bool ignores_symbols; /* Set it if none is shown, to leave out the warnings about them. */
 
-	struct progress progress;
+	struct progress progress, download;
 	struct pager pager;
 	enum color_choice color;
 	bool no_pager;

@@ -23,6 +23,7 @@ static void binary_debug_free(struct binary_debug *state)
 	dwarf_cfi_end(state->eh_frame);
 	elf_file_close(&state->loaded);
 	elf_file_close(&state->go_file);
+	elf_file_close(&state->package);
 	dwarf_file_close(&state->own);
 	dwarf_file_close(&state->shared);
 }

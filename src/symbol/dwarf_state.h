@@ -37,6 +37,9 @@ struct binary_debug {
 	bool has_tried_dwarf, has_tried_eh_frame, has_listed_units;
 	const char *real_path; /* Of the file with the DWARF, through any links. */
 	struct dwarf_file own, shared;
+	struct elf_file package; /* Of split DWARF. Detached. */
+	const char *package_path;
+	bool has_tried_packages, has_missed_split;
 	struct elf_file loaded; /* Detached. */
 	Dwarf_CFI *eh_frame;
 	VECTOR(struct compile_unit) units;
@@ -66,6 +69,10 @@ MUST_CHECK struct pmukit_error *binary_debug_list_units(struct debug_info *debug
 /* dwarf_files.c */
 MUST_CHECK struct pmukit_error *binary_debug_open_dwarf(struct debug_info *debug,
                                                         struct binary_debug *state);
+void dwarf_file_close(struct dwarf_file *file);
+/* Before version 0.189, libdw gives out a string that runs past the end of its section. */
+MUST_CHECK struct pmukit_error *dwarf_end_strings(struct arena *arena, Elf *elf);
+
+/* dwarf_split.c */
 MUST_CHECK struct pmukit_error *
 unit_find_contents(struct debug_info *debug, struct binary_debug *state, struct compile_unit *unit);
-void dwarf_file_close(struct dwarf_file *file);

@@ -9,11 +9,13 @@
 #include <endian.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <zstd.h>
 
 /* What is compressed may unpack to this many times the file's size, or else to this many bytes. */
 #define MOST_GROWTH 64
 #define SMALL_UNPACKED_SIZE (64 << 20)
 #define LARGEST_PACKED_MODULE (256 << 20)
+#define COMPRESSED_BY_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 
 void elf_file_close(struct elf_file *file)
 {
@@ -21,6 +23,9 @@ void elf_file_close(struct elf_file *file)
 		elf_end(file->elf);
 		close_at(&file->fd);
 		free(file->unpacked);
+		vector_for_each(section, &file->unpacked_sections)
+			free(*section);
+		vector_free(&file->unpacked_sections);
 	}
 	*file = (struct elf_file){ 0 };
 }
@@ -33,7 +38,7 @@ static bool adopt(Elf *elf, int fd, struct elf_file *file)
 		elf_end(elf);
 		return false;
 	}
-	*file = (struct elf_file){ elf, fd, NULL };
+	*file = (struct elf_file){ .elf = elf, .fd = fd };
 	return true;
 }
 
@@ -173,6 +178,72 @@ bool elf_file_open_embedded(Elf *outer, struct elf_file *file)
 	struct pmukit_error *error = open_packed(packed->d_buf, packed->d_size, "", file);
 
 	return !error;
+}
+
+/* libelf frees the buffers that it made, whatever its views of a section then point to. */
+void elf_replace_contents(Elf_Scn *section, void *bytes, size_t size)
+{
+	Elf_Data *views[] = { elf_rawdata(section, NULL), elf_getdata(section, NULL) };
+
+	array_for_each(view, views) {
+		if (!*view)
+			continue;
+		(*view)->d_buf = bytes;
+		(*view)->d_size = size;
+		(*view)->d_type = ELF_T_BYTE;
+	}
+}
+
+static struct pmukit_error *unpack_zstd_section(struct elf_file *file, Elf_Scn *section,
+                                                GElf_Shdr *header, uint64_t size, bool *is_unpacked)
+{
+	const Elf_Data *packed = elf_rawdata(section, NULL);
+	size_t start = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+
+	if (!packed || packed->d_size < start)
+		return NULL;
+	TRY(vector_push(&file->unpacked_sections, NULL));
+
+	void *bytes = *vector_last(&file->unpacked_sections) = malloc(size + 1);
+
+	TRY_ALLOC(bytes);
+	if (ZSTD_decompress(bytes, size, (char *)packed->d_buf + start, packed->d_size - start) !=
+	    size)
+		return NULL;
+	elf_replace_contents(section, bytes, size);
+	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	header->sh_size = size;
+	*is_unpacked = gelf_update_shdr(section, header);
+	return NULL;
+}
+
+struct pmukit_error *elf_file_unpack_dwarf(struct elf_file *file, const char *path)
+{
+	GElf_Shdr header;
+	GElf_Chdr packing;
+
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(file->elf, section)) && gelf_getshdr(section, &header);) {
+		const char *name = elf_section_name(file->elf, &header);
+		bool is_unpacked = false;
+
+		/* Such a section may also be stored plain. */
+		if (skip_prefix(name, ".zdebug_") && header.sh_type != SHT_NOBITS)
+			elf_compress_gnu(section, 0, 0);
+		if (!skip_prefix(name, ".debug_") || !(header.sh_flags & SHF_COMPRESSED) ||
+		    header.sh_type == SHT_NOBITS)
+			continue;
+		if (gelf_getchdr(section, &packing) && packing.ch_type == COMPRESSED_BY_ZSTD)
+			TRY(unpack_zstd_section(file, section, &header, packing.ch_size,
+			                        &is_unpacked));
+		else
+			is_unpacked = elf_compress(section, 0, 0) >= 0;
+		if (!is_unpacked)
+			return error_new(PMUKIT_INVALID,
+			                 "%s of %s is damaged, or compressed in an unknown way",
+			                 name, path);
+	}
+	return NULL;
 }
 
 void elf_file_detach(struct elf_file *file)

@@ -43,6 +43,8 @@ struct pmukit_error *image_read_symbols(struct symbol_store *store, struct binar
 	AUTO_ELF_FILE struct elf_file loaded = { 0 };
 	AUTO_ELF_FILE struct elf_file separate = { 0 };
 
+	if (!found->symbols && binary->kind != BINARY_VDSO)
+		TRY(search_servers(store, binary));
 	TRY(open_found_file(store, binary, layout_file(binary), &loaded));
 	if (found->symbols == layout_file(binary))
 		return elf_read_symbols(loaded.elf, loaded.elf, choice, table);
@@ -82,8 +84,12 @@ static struct pmukit_error *read_layout(struct symbol_store *store, struct binar
 	struct binary_contents *contents = binary->contents;
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *missing = search_files(store, binary);
-	const char *path = layout_file(binary);
 	GElf_Phdr header;
+
+	if (missing && !contents->found.symbols && binary->kind == BINARY_FILE)
+		TRY(search_servers(store, binary));
+
+	const char *path = layout_file(binary);
 
 	/* A debug file alone is enough, if its build id shows it to be the right one. */
 	if (missing && (!path || !contents->found.build_id.size ||

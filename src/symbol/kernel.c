@@ -85,8 +85,17 @@ static struct pmukit_error *prepare_kallsyms(struct symbol_store *store)
 static struct pmukit_error *read_vmlinux(struct symbol_store *store, struct binary *kernel)
 {
 	struct binary_contents *contents = kernel->contents;
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *missing = search_files(store, kernel);
 
-	TRY(search_files(store, kernel));
+	/* A vmlinux is hundreds of megabytes, so it is fetched only if nothing else has the names.
+	 */
+	if (missing && !store->options.vmlinux) {
+		TRY(prepare_kallsyms(store));
+		if (!store->kallsyms)
+			TRY(search_servers(store, kernel));
+	}
+	if (missing && !contents->found.loaded)
+		return TAKE(missing);
 	if (!contents->found.symbols)
 		return error_new(PMUKIT_INVALID, "%s is stripped", contents->found.loaded);
 	TRY(image_read_symbols(store, kernel, SYMBOLS_FOR_CODE, &contents->code));

@@ -2,6 +2,7 @@
 #include "symbol/image.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
+#include "symbol/search.h"
 
 static struct pmukit_error *locate_kernel_code(const struct mapping *mapping,
                                                struct location *location)
@@ -75,6 +76,8 @@ struct pmukit_error *binary_open(struct symbol_store *store, struct binary *bina
 	bool has_files;
 
 	TRY(prepare_files(store, binary, &has_files));
+	if (has_files && part == PART_DWARF && !found->dwarf && binary->kind != BINARY_VDSO)
+		TRY(search_servers(store, binary));
 
 	const char *path = part == PART_DWARF ? found->dwarf : found->loaded;
 

@@ -4,6 +4,7 @@
 #include "base/scan.h"
 #include "symbol/build_id.h"
 #include "symbol/cache.h"
+#include "symbol/debuginfod.h"
 #include "symbol/live_process.h"
 #include <elfutils/libdwelf.h>
 #include <string.h>
@@ -406,6 +407,29 @@ static struct pmukit_error *take_on_trust(struct search *search, const char *pat
 	                   search->found->loaded);
 }
 
+static struct pmukit_error *try_server(struct search *search, enum fetched_part part)
+{
+	struct fetch fetch = { part, &search->found->build_id, search->binary->name };
+	const char *path;
+
+	TRY(debuginfod_fetch(search->store, fetch, &path));
+	return path ? try_file(search, "%s", path) : NULL;
+}
+
+struct pmukit_error *search_servers(struct symbol_store *store, struct binary *binary)
+{
+	struct search search = { store, binary, .found = &binary->contents->found };
+
+	if (binary->contents->has_asked_for_debug_file)
+		return NULL;
+	binary->contents->has_asked_for_debug_file = true;
+
+	struct pmukit_error *error = try_server(&search, FETCH_DEBUG_FILE);
+
+	arena_free(&search.arena);
+	return error;
+}
+
 static struct pmukit_error *search_places(struct search *search)
 {
 	const struct binary *binary = search->binary;
@@ -435,6 +459,8 @@ static struct pmukit_error *search_places(struct search *search)
 		TRY(try_kernel_places(search));
 	if (path[0] == '/')
 		TRY(try_by_name(search, path));
+	if (!search->found->loaded && binary->kind == BINARY_FILE)
+		TRY(try_server(search, FETCH_BINARY));
 	return search->found->loaded ? NULL : TAKE(cause);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "symbol/debuginfod.h"
 #include "symbol/demangle.h"
 #include "symbol/jit.h"
 #include "symbol/kallsyms.h"
@@ -85,6 +86,7 @@ void symbol_store_free(struct symbol_store *store)
 	vector_for_each(binary, &store->binaries)
 		contents_free((*binary)->contents);
 	kallsyms_free_at(&store->kallsyms);
+	debuginfod_free(store->debuginfod);
 	pmukit_error_free_at(&store->kallsyms_failure);
 	vector_free(&store->caches);
 	vector_free(&store->binaries);

@@ -8,12 +8,22 @@
 
 struct symbol_store;
 
+/* A file on its way from a debuginfod server. */
+struct download {
+	const char *part, *name; /* "debug file", "libc.so.6" */
+	const char *url;         /* NULL until a server has said that it has the file. */
+	uint64_t received, size; /* The size is 0 if it is not known. */
+	bool is_over;
+};
+
 struct symbol_options {
 	const char *symfs;    /* Look for files under this folder instead of under /. */
 	const char *kallsyms; /* The recorded kernel's symbols. */
 	const char *vmlinux;
 	const char *build_id_dir; /* perf's cache; NULL means ~/.debug. */
 	bool no_demangle;
+	void (*watch_download)(void *context, const struct download *download); /* May be NULL. */
+	void *download_context;
 };
 
 enum binary_kind {

@@ -114,6 +114,40 @@ def reusing(**form):
     return dump
 
 
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_a_jitdump_names_code_by_time_and_follows_moves(script, big_endian):
+    expected = {
+        (0x1030, 99): UNKNOWN,
+        (0x1030, 100): "first",
+        (0x2030, 199): UNKNOWN,
+        (0x2030, 200): "first",
+        (0x1030, 300): "second",
+        (0x1030, 400): "third",
+        (0x1010, 401): "second",
+        (0x3000, 402): "only in the map",
+    }
+    text = "1000 40 second\n3000 8 only in the map\n"
+    shown = script(expected, dump=reusing(big_endian=big_endian), map=text)
+    assert shown == (list(expected.values()), "")
+    rows = run_json("report", "-i", "perf.data", "--symfs", ".", "--sort", "symbol")
+    counts = {row["symbol"]: row["samples"] for row in rows["events"][0]["rows"]}
+    assert (counts["first"], counts["second"], counts["third"]) == (2, 2, 1)
+
+
+def test_random_histories_agree_with_a_plain_search(script):
+    chance, dump, loads = random.Random(2), JitDump(), []
+    for time in range(10, 3000, 10):
+        loads.append((time, 0x1000 + chance.randrange(0x800), chance.choice([1, 16, 60, 700])))
+        dump.load(*loads[-1], f"f{time}")
+    samples = [(0x1000 + chance.randrange(0x900), time) for time in range(5, 3100)]
+
+    def name(address, now):
+        held = [time for time, at, size in loads if time <= now and at <= address < at + size]
+        return f"f{max(held)}" if held else UNKNOWN
+
+    assert script(samples, dump=dump)[0] == [name(*sample) for sample in samples]
+
+
 @pytest.mark.parametrize(
     "clock, flags, fix", [(None, 0, "-k monotonic"), (4, 0, "-k monotonic"), (1, 1, "TIMESTAMP")]
 )
@@ -128,6 +162,13 @@ def test_a_cut_jitdump_keeps_its_start_with_a_warning(script):
     dump.data = dump.data[:-5]
     names, warnings = script([(0x1000, 110)], dump=dump)
     assert names == ["first"] and "jit-7.dump is cut short" in warnings
+
+
+def test_the_jitdump_of_a_later_run_gives_no_names(script):
+    dump = JitDump()
+    dump.load(60 * 10**9, 0x1000, 16, "later")
+    names, warnings = script([(0x1000, 110)], dump=dump)
+    assert names == [UNKNOWN] and "a later run" in warnings
 
 
 @pytest.mark.parametrize("mark, added", [(0, 0), (0, 64), (V8_MARK, 64)])
@@ -183,7 +224,9 @@ def test_node_by_time_and_by_line():
     def samples(key, *options):
         found = Counter()
         for row in run_json("report", "--sort", key, *options)["events"][0]["rows"]:
-            found[row[key].split()[0].split(":", key == "symbol")[-1].lstrip("*^~+")] += row["samples"]
+            found[row[key].split()[0].split(":", key == "symbol")[-1].lstrip("*^~+")] += row[
+                "samples"
+            ]
         return found
 
     before, after = (samples("symbol", "--time", span) for span in (f",{middle}", f"{middle},"))
