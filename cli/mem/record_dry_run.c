@@ -82,18 +82,17 @@ static void put_fields(const struct table *table, size_t row, struct json_writer
 	json_end_array(json);
 }
 
-static struct pmukit_error *print_fields(const struct table *table, size_t row, FILE *out)
+static struct pmukit_error *add_fields(const struct table *table, size_t row, struct text *lines)
 {
 	const struct perf_event_attr *attr = &((const struct event *)table->context)[row].attr;
 
-	fputs("  samples", out);
+	text_add(lines, "  samples");
 	array_for_each(field, sample_fields)
 		if (attr->sample_type & field->bit)
-			fprintf(out, " %s", field->name);
-	fputs(attr->exclude_user     ? ", in the kernel only\n"
-	      : attr->exclude_kernel ? ", in user code only\n"
-	                             : "\n",
-	      out);
+			text_printf(lines, " %s", field->name);
+	text_add(lines, attr->exclude_user     ? ", in the kernel only\n"
+	                : attr->exclude_kernel ? ", in user code only\n"
+	                                       : "\n");
 	return NULL;
 }
 
@@ -110,7 +109,7 @@ struct pmukit_error *print_memory_attrs(const struct memory_choice *choice,
 	table.fill = fill_event;
 	table.row_count = list.events.count;
 	table.put_more = put_fields;
-	table.print_under = print_fields;
+	table.add_under = add_fields;
 	table.context = list.events.items;
 	if (format == FORMAT_TABLE)
 		printf("Method: %s\n\n", memory_method_names[choice->method]);

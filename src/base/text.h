@@ -46,6 +46,15 @@ static inline void text_add_char(struct text *text, char character)
 	text_add_bytes(text, &character, 1);
 }
 
+static inline void text_add_repeated(struct text *text, char character, size_t count)
+{
+	if ((text->failed || count >= text->capacity - text->length) && !text_reserve(text, count))
+		return;
+	memset(text->data + text->length, character, count);
+	text->length += count;
+	text->data[text->length] = '\0';
+}
+
 PRINTF_LIKE(2, 3) void text_printf(struct text *text, const char *format, ...);
 PRINTF_LIKE(2, 0) void text_vprintf(struct text *text, const char *format, va_list arguments);
 /* Adds `separator` unless the text is empty. */

@@ -56,6 +56,24 @@ static bool is_plain(unsigned char byte)
 	return byte >= ' ' && byte < 0x7f;
 }
 
+/* Eight bytes at a time. A byte's high bit ends up set if it is below ' ' or above '~'. */
+bool is_plain_text(const char *string, size_t length)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	uint64_t word = ones * ' ', odd = 0;
+
+	if (length < sizeof(word)) {
+		while (length && is_plain(string[length - 1]))
+			length--;
+		return !length;
+	}
+	for (size_t at = 0; at < length; at += sizeof(word)) {
+		memcpy(&word, string + MIN(at, length - sizeof(word)), sizeof(word));
+		odd |= word | (word + ones) | (word - ones * ' ');
+	}
+	return !(odd & ones << 7);
+}
+
 /* With no `out`, only measures. */
 static size_t write_visible(FILE *out, const char *string, const char *kept_controls)
 {
@@ -117,7 +135,9 @@ void text_add_visible(struct text *text, const char *string)
 
 size_t visible_width(const char *string)
 {
-	return write_visible(NULL, string, "");
+	size_t length = strlen(string);
+
+	return is_plain_text(string, length) ? length : write_visible(NULL, string, "");
 }
 
 /* Copies the character at `*at`, or one byte if there is none, and moves past it. */
@@ -131,18 +151,25 @@ static const char *next_character(const char **at, char character[5])
 	return character;
 }
 
-size_t print_within(FILE *out, const char *string, size_t width)
+size_t text_add_within(struct text *text, const char *string, size_t width)
 {
-	size_t written = 0;
+	size_t length = strlen(string), written = 0;
 	char character[5];
 
-	if (width == SIZE_MAX || visible_width(string) <= width)
-		return print_visible(out, string);
-	while (*string &&
-	       written + visible_width(next_character(&string, character)) + strlen(ELLIPSIS) <=
-	               width)
-		written += print_visible(out, character);
-	return written + fwrite_unlocked(ELLIPSIS, 1, MIN(width, strlen(ELLIPSIS)), out);
+	if (length <= width && is_plain_text(string, length)) {
+		text_add_bytes(text, string, length);
+		return length;
+	}
+	if (visible_width(string) <= width) {
+		text_add_visible(text, string);
+		return visible_width(string);
+	}
+	for (; written + visible_width(next_character(&string, character)) + strlen(ELLIPSIS) <=
+	       width;
+	     written += visible_width(character))
+		text_add_visible(text, character);
+	text_add_bytes(text, ELLIPSIS, MIN(width, strlen(ELLIPSIS)));
+	return written + MIN(width, strlen(ELLIPSIS));
 }
 
 void print_markdown_text(FILE *out, const char *string)
@@ -154,12 +181,6 @@ void print_markdown_text(FILE *out, const char *string)
 			putc_unlocked('\\', out);
 		print_visible(out, next_character(&string, character));
 	}
-}
-
-void print_repeated(FILE *out, char character, size_t count)
-{
-	while (count--)
-		putc_unlocked(character, out);
 }
 
 void print_json_string(FILE *out, const char *string)
@@ -199,6 +220,10 @@ static bool is_formula(const char *string)
 
 static void print_field(FILE *out, const char *string)
 {
+	if (is_plain_text(string, strlen(string)) && !strchr(string, '"')) {
+		fputs_unlocked(string, out);
+		return;
+	}
 	for (const unsigned char *at = (const unsigned char *)string; *at;) {
 		size_t length = character_length(at);
 

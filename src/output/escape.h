@@ -13,12 +13,13 @@ size_t print_visible(FILE *out, const char *string);
 /* The same, keeping line ends: for messages. */
 void print_visible_lines(FILE *out, const char *string);
 void text_add_visible(struct text *text, const char *string);
+/* Whether it is all printable ASCII, which needs no escape on a terminal. */
+bool is_plain_text(const char *string, size_t length);
 size_t visible_width(const char *string);
-/* As print_visible(), but ends with "..." if it had to be cut to `width`. */
-size_t print_within(FILE *out, const char *string, size_t width);
+/* As text_add_visible(), but cut to `width` and then ended with "...". Returns the columns. */
+size_t text_add_within(struct text *text, const char *string, size_t width);
 /* As print_visible(), with a backslash before whatever Markdown could take for markup. */
 void print_markdown_text(FILE *out, const char *string);
-void print_repeated(FILE *out, char character, size_t count);
 
 /* A quoted string. Bytes that are not UTF-8 become U+FFFD, since JSON cannot hold them. */
 void print_json_string(FILE *out, const char *string);

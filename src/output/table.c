@@ -15,22 +15,35 @@ void table_free(struct table *table)
 	arena_free(&table->arena);
 }
 
-static void add_cell(struct table *table, struct table_cell cell)
+static __attribute__((noinline)) bool grow_cells(struct table *table)
 {
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = vector_push(&table->cells, cell);
+	struct pmukit_error *error = vector_reserve(&table->cells, table->cells.count + 1);
 
 	table->failed |= error != NULL;
+	return !error;
+}
+
+static inline void add_cell(struct table *table, enum cell_type type, union cell_value value)
+{
+	if (table->cells.count == table->cells.capacity && !grow_cells(table))
+		return;
+
+	struct table_cell *cell = &table->cells.items[table->cells.count++];
+
+	cell->type = type;
+	cell->value = value;
+	cell->shown = NULL;
 }
 
 void table_add_missing(struct table *table)
 {
-	add_cell(table, (struct table_cell){ .type = CELL_MISSING });
+	add_cell(table, CELL_MISSING, (union cell_value){ 0 });
 }
 
 void table_add_static(struct table *table, const char *text)
 {
-	add_cell(table, (struct table_cell){ text ? CELL_TEXT : CELL_MISSING, .text = text });
+	add_cell(table, text ? CELL_TEXT : CELL_MISSING, (union cell_value){ .text = text });
 }
 
 void table_add(struct table *table, const char *text)
@@ -54,18 +67,18 @@ void table_printf(struct table *table, const char *format, ...)
 
 void table_add_uint(struct table *table, uint64_t value)
 {
-	add_cell(table, (struct table_cell){ CELL_UINT, .whole = value });
+	add_cell(table, CELL_UINT, (union cell_value){ .whole = value });
 }
 
 void table_add_int(struct table *table, int64_t value)
 {
-	add_cell(table, (struct table_cell){ CELL_INT, .integer = value });
+	add_cell(table, CELL_INT, (union cell_value){ .integer = value });
 }
 
 void table_add_real(struct table *table, double value)
 {
-	add_cell(table,
-	         (struct table_cell){ isfinite(value) ? CELL_REAL : CELL_MISSING, .real = value });
+	add_cell(table, isfinite(value) ? CELL_REAL : CELL_MISSING,
+	         (union cell_value){ .real = value });
 }
 
 void table_show(struct table *table, const char *format, ...)
@@ -96,8 +109,10 @@ const struct table_cell *table_row(struct table *table, size_t row)
 		table->cells.count = 0;
 		table->fill(table, row);
 	}
-	while (!table->failed && table->cells.count < first + table->column_count)
-		add_cell(table, (struct table_cell){ .type = CELL_MISSING, .shown = "" });
+	while (!table->failed && table->cells.count < first + table->column_count) {
+		table_add_missing(table);
+		table_show(table, "%s", "");
+	}
 	return table->failed ? NULL : table->cells.items + first;
 }
 
@@ -114,15 +129,15 @@ char *cell_format_number(const struct table_column *column, const struct table_c
                          int decimals, char buffer[NUMBER_SIZE])
 {
 	if (cell->type == CELL_REAL)
-		return format_real(buffer, cell->real, decimals);
+		return format_real(buffer, cell->value.real, decimals);
 	if (column->kind == COLUMN_HEX)
-		snprintf(buffer, NUMBER_SIZE, "0x%" PRIx64, cell->whole);
+		snprintf(buffer, NUMBER_SIZE, "0x%" PRIx64, cell->value.whole);
 	else if (column->kind == COLUMN_FLAG)
-		memcpy(buffer, cell->whole ? "Y" : "N", 2);
-	else if (cell->type == CELL_INT && cell->integer < 0)
-		snprintf(buffer, NUMBER_SIZE, "%" PRId64, cell->integer);
+		memcpy(buffer, cell->value.whole ? "Y" : "N", 2);
+	else if (cell->type == CELL_INT && cell->value.integer < 0)
+		snprintf(buffer, NUMBER_SIZE, "%" PRId64, cell->value.integer);
 	else
-		format_whole(buffer, cell->whole);
+		format_whole(buffer, cell->value.whole);
 	return buffer;
 }
 
@@ -141,7 +156,7 @@ static void write_csv_row(const struct table *table, const struct table_cell *ce
 		fputs_unlocked(before, output->stream);
 		before = separator;
 		if (!cells || cells[i].type == CELL_TEXT)
-			print_csv_text(output->stream, cells ? cells[i].text : column->name,
+			print_csv_text(output->stream, cells ? cells[i].value.text : column->name,
 			               separator);
 		else if (cells[i].type != CELL_MISSING)
 			fputs_unlocked(cell_format_number(column, &cells[i],
@@ -173,17 +188,17 @@ static void put_cell(struct json_writer *json, const struct table_column *column
 	if (cell->type == CELL_MISSING)
 		json_put_null(json, column->name);
 	else if (cell->type == CELL_TEXT)
-		json_put_string(json, column->name, cell->text);
+		json_put_string(json, column->name, cell->value.text);
 	else if (cell->type == CELL_REAL)
-		json_put_double(json, column->name, cell->real);
+		json_put_double(json, column->name, cell->value.real);
 	else if (column->kind == COLUMN_HEX)
-		json_put_hex(json, column->name, cell->whole);
+		json_put_hex(json, column->name, cell->value.whole);
 	else if (column->kind == COLUMN_FLAG)
-		json_put_bool(json, column->name, cell->whole);
+		json_put_bool(json, column->name, cell->value.whole);
 	else if (cell->type == CELL_INT)
-		json_put_int(json, column->name, cell->integer);
+		json_put_int(json, column->name, cell->value.integer);
 	else
-		json_put_uint(json, column->name, cell->whole);
+		json_put_uint(json, column->name, cell->value.whole);
 }
 
 /* Returns the index of the first column after the group. */

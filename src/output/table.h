@@ -16,6 +16,7 @@
 
 #include "base/arena.h"
 #include "base/notice.h"
+#include "base/text.h"
 #include "base/vector.h"
 #include "output/json.h"
 #include "output/output.h"
@@ -60,14 +61,16 @@ enum cell_type {
 	CELL_REAL,
 };
 
+union cell_value {
+	const char *text;
+	uint64_t whole;
+	int64_t integer;
+	double real;
+};
+
 struct table_cell {
 	enum cell_type type;
-	union {
-		const char *text;
-		uint64_t whole;
-		int64_t integer;
-		double real;
-	};
+	union cell_value value;
 	const char *shown; /* What people see in place of the value, or NULL. */
 };
 
@@ -89,9 +92,10 @@ struct table {
 	 */
 	void (*fill)(struct table *table, size_t row);
 	size_t row_count;
-	/* These two may be NULL. One prints lines under a row of text, one adds to a row's object.
+	/* These two may be NULL. One adds lines under a row of text, one adds to a row's object.
 	 */
-	struct pmukit_error *(*print_under)(const struct table *table, size_t row, FILE *out);
+	struct pmukit_error *(*add_under)(const struct table *table, size_t row,
+	                                  struct text *lines);
 	void (*put_more)(const struct table *table, size_t row, struct json_writer *json);
 	void *context;
 

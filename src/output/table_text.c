@@ -5,6 +5,7 @@
 
 #define COLUMN_GAP 2
 #define NARROWEST_NAME 8
+#define WRITE_SIZE (64 << 10)
 
 /* A column that people see. */
 struct shown_column {
@@ -19,12 +20,15 @@ struct text_layout {
 	VECTOR(struct shown_column) columns;
 	bool has_header;
 	bool cuts_names;
+	struct text lines; /* Not written yet. */
 	struct text cell;
+	char number[NUMBER_SIZE + 1];
 };
 
 static void layout_free(struct text_layout *layout)
 {
 	vector_free(&layout->columns);
+	text_free(&layout->lines);
 	text_free(&layout->cell);
 }
 
@@ -54,7 +58,6 @@ static const char *shown_text(struct text_layout *layout, const struct shown_col
 {
 	const struct table_column *column = shown->column;
 	bool is_percent = column->kind == COLUMN_PERCENT;
-	char buffer[NUMBER_SIZE];
 
 	if (!cells)
 		return column->title ?: "";
@@ -62,15 +65,23 @@ static const char *shown_text(struct text_layout *layout, const struct shown_col
 	const struct table_cell *cell = &cells[shown->index];
 
 	if (cell->shown || cell->type == CELL_MISSING || cell->type == CELL_TEXT)
-		return cell->shown ?: cell->type == CELL_TEXT ? cell->text : "-";
-	text_truncate(&layout->cell, 0);
-	text_add(&layout->cell,
-	         cell_format_number(column, cell, is_percent ? 2 : column->decimals, buffer));
+		return cell->shown ?: cell->type == CELL_TEXT ? cell->value.text : "-";
+	cell_format_number(column, cell, is_percent ? 2 : column->decimals, layout->number);
 	if (is_percent)
-		text_add_char(&layout->cell, '%');
-	if (column->unit)
-		text_printf(&layout->cell, " %s", column->unit);
+		memcpy(strchr(layout->number, '\0'), "%", 2);
+	if (!column->unit)
+		return layout->number;
+	text_truncate(&layout->cell, 0);
+	text_printf(&layout->cell, "%s %s", layout->number, column->unit);
 	return text_string(&layout->cell);
+}
+
+/* A quick test, so that most numbers are formatted only once. */
+static bool surely_fits(const struct shown_column *shown, const struct table_cell *cell)
+{
+	return shown->column->kind == COLUMN_PERCENT && shown->width >= strlen("100.00%") &&
+	       cell->type == CELL_REAL && !cell->shown && cell->value.real >= 0 &&
+	       cell->value.real <= 100;
 }
 
 static struct pmukit_error *measure_columns(struct text_layout *layout)
@@ -80,6 +91,9 @@ static struct pmukit_error *measure_columns(struct text_layout *layout)
 
 		TRY_ALLOC(cells);
 		vector_for_each(shown, &layout->columns) {
+			if (surely_fits(shown, &cells[shown->index]))
+				continue;
+
 			size_t limit = shown->column->width_limit ?: USUAL_WIDTH_LIMIT;
 			size_t width = visible_width(shown_text(layout, shown, cells));
 
@@ -120,14 +134,14 @@ static const char *color_of(const struct text_layout *layout, const struct shown
                             const struct table_cell *cells)
 {
 	return cells && shown->column->is_heat && cells[shown->index].type == CELL_REAL
-	               ? terminal_heat(&layout->output->terminal, cells[shown->index].real)
+	               ? terminal_heat(&layout->output->terminal, cells[shown->index].value.real)
 	               : NULL;
 }
 
-static void print_padded_row(struct text_layout *layout, const struct table_cell *cells,
-                             size_t padding)
+static void add_padded_row(struct text_layout *layout, const struct table_cell *cells,
+                           size_t padding)
 {
-	FILE *out = layout->output->stream;
+	struct text *lines = &layout->lines;
 
 	vector_for_each(shown, &layout->columns) {
 		const char *text = shown_text(layout, shown, cells);
@@ -136,59 +150,67 @@ static void print_padded_row(struct text_layout *layout, const struct table_cell
 		size_t used = shown->right_aligned ? shown->width : 0;
 
 		if (shown->right_aligned)
-			padding += shown->width - MIN(visible_width(text), shown->width);
+			padding += shown->width -
+			           MIN(text == layout->number ? strlen(text) : visible_width(text),
+			               shown->width);
 		if (*text) {
 			if (color)
-				fputs_unlocked(color, out);
-			print_repeated(out, ' ', padding);
+				text_add(lines, color);
+			text_add_repeated(lines, ' ', padding);
 			padding = 0;
-			used += print_within(out, text, is_cut ? shown->width : SIZE_MAX);
+			used += text_add_within(lines, text, is_cut ? shown->width : SIZE_MAX);
 			if (color)
-				fputs_unlocked(COLOR_RESET, out);
+				text_add(lines, COLOR_RESET);
 		}
 		padding += shown->width - MIN(used, shown->width) + COLUMN_GAP;
 	}
-	putc_unlocked('\n', out);
+	text_add_char(lines, '\n');
 }
 
 /* As in perf, a dot stands for the separator within a field. */
-static struct pmukit_error *print_separated_row(struct text_layout *layout,
-                                                const struct table_cell *cells)
+static void add_separated_row(struct text_layout *layout, const struct table_cell *cells)
 {
 	const char *separator = layout->output->separator;
-	FILE *out = layout->output->stream;
+	struct text *lines = &layout->lines;
 
 	vector_for_each(shown, &layout->columns) {
-		AUTO_FREE char *text = strdup(shown_text(layout, shown, cells));
+		size_t start = lines->length;
 
-		TRY_ALLOC(text);
-		for (char *at = text; cells && shown->column->kind != COLUMN_PERCENT &&
-		                      (at = strstr(at, separator));)
-			*at++ = '.';
-		print_visible(out, text);
-		fputs_unlocked(shown == vector_last(&layout->columns) ? "\n" : separator, out);
+		text_add_within(lines, shown_text(layout, shown, cells), SIZE_MAX);
+		if (cells && shown->column->kind != COLUMN_PERCENT && !lines->failed)
+			for (char *at = lines->data + start; (at = strstr(at, separator));)
+				*at++ = '.';
+		text_add(lines, shown == vector_last(&layout->columns) ? "\n" : separator);
 	}
-	return NULL;
 }
 
-static struct pmukit_error *print_row(struct text_layout *layout, const struct table_cell *cells)
+static void add_row(struct text_layout *layout, const struct table_cell *cells)
 {
 	bool is_comment = !cells && layout->table->is_like_perf;
-	FILE *out = layout->output->stream;
 
 	if (is_comment)
-		fputs("# ", out);
-	if (layout->output->separator)
-		return print_separated_row(layout, cells);
-	print_padded_row(layout, cells, is_comment ? 0 : layout->table->indent);
-	if (!is_comment)
-		return NULL;
-	vector_for_each(shown, &layout->columns) {
-		fputs(shown == layout->columns.items ? "# " : "  ", out);
-		print_repeated(out, '.', shown->width);
+		text_add(&layout->lines, "# ");
+	if (layout->output->separator) {
+		add_separated_row(layout, cells);
+		return;
 	}
-	fputs("\n#\n", out);
-	return NULL;
+	add_padded_row(layout, cells, is_comment ? 0 : layout->table->indent);
+	if (!is_comment)
+		return;
+	vector_for_each(shown, &layout->columns) {
+		text_add(&layout->lines, shown == layout->columns.items ? "# " : "  ");
+		text_add_repeated(&layout->lines, '.', shown->width);
+	}
+	text_add(&layout->lines, "\n#\n");
+}
+
+/* Returns whether anyone still reads. */
+static bool write_lines(struct text_layout *layout)
+{
+	fwrite_unlocked(text_string(&layout->lines), 1, layout->lines.length,
+	                layout->output->stream);
+	text_truncate(&layout->lines, 0);
+	return !ferror_unlocked(layout->output->stream);
 }
 
 struct pmukit_error *table_write_text(struct table *table, const struct output *output)
@@ -202,16 +224,19 @@ struct pmukit_error *table_write_text(struct table *table, const struct output *
 	if (layout.cuts_names)
 		fit_columns(&layout);
 	if (layout.has_header)
-		TRY(print_row(&layout, NULL));
-	for (size_t row = 0; row < table_row_count(table) && !ferror(output->stream); row++) {
+		add_row(&layout, NULL);
+	for (size_t row = 0, count = table_row_count(table); row < count; row++) {
 		const struct table_cell *cells = table_row(table, row);
 
 		TRY_ALLOC(cells);
-		TRY(print_row(&layout, cells));
-		if (table->print_under)
-			TRY(table->print_under(table, row, output->stream));
+		add_row(&layout, cells);
+		if (table->add_under)
+			TRY(table->add_under(table, row, &layout.lines));
+		if (layout.lines.length >= WRITE_SIZE && !write_lines(&layout))
+			break;
 	}
-	return text_check(&layout.cell);
+	write_lines(&layout);
+	return text_check(&layout.cell) ?: text_check(&layout.lines);
 }
 
 static void print_markdown_row(struct text_layout *layout, const struct table_cell *cells)

@@ -69,6 +69,7 @@ static void collect_context(const struct row_table *table, uint32_t context,
 		const struct named_stack *stack = &named->stacks.items[index];
 		const uint32_t *sites = &named->sites.items[stack->first];
 
+		row_table_prefetch(table, at);
 		collect(&collectors[table->site_groups[stack->own_site]], index);
 		for (uint32_t i = 0; table->has_children && i < stack->depth; i++)
 			collect(&collectors[table->site_groups[sites[i]]], index);
@@ -77,16 +78,17 @@ static void collect_context(const struct row_table *table, uint32_t context,
 
 static void collect_stacks(struct call_tree *tree, const struct row **rows, size_t count)
 {
+	const uint32_t *groups = tree->table->site_groups;
 	struct collector *collectors = tree->collectors;
 
 	qsort(rows, count, sizeof(*rows), compare_contexts);
 	for (size_t first = 0, end = 0; first < count;) {
 		for (; end < count && rows[end]->context == rows[first]->context; end++)
-			collectors[rows[end]->group].next =
+			collectors[groups[rows[end]->site]].next =
 				tree->row_stacks[rows[end] - tree->rows.first];
 		collect_context(tree->table, rows[first]->context, collectors);
 		for (; first < end; first++)
-			collectors[rows[first]->group].next = NULL;
+			collectors[groups[rows[first]->site]].next = NULL;
 	}
 }
 
@@ -117,7 +119,7 @@ struct pmukit_error *call_tree_prepare(struct call_tree *tree, const struct row_
 		TRY_ALLOC(tree->tallies = calloc(table->named->places.places.count,
 		                                 sizeof(*tree->tallies)));
 		TRY_ALLOC(tree->collectors =
-		                  calloc(table->groups.keys.count, sizeof(*tree->collectors)));
+		                  calloc(table->group_count + 1, sizeof(*tree->collectors)));
 	}
 	collect_stacks(tree, wanted.items, wanted.count);
 	return NULL;
@@ -138,8 +140,8 @@ static struct stack_cursor start_cursor(const struct call_tree *tree, const stru
 		.left = stack->depth,
 	};
 
-	if (groups[stack->own_site] != row->group)
-		for (; groups[sites[cursor.next]] != row->group; cursor.left--)
+	if (groups[stack->own_site] != groups[row->site])
+		for (; groups[sites[cursor.next]] != groups[row->site]; cursor.left--)
 			cursor.next += step_of(tree);
 	return cursor;
 }

@@ -65,7 +65,7 @@ static struct pmukit_error *copy_value(struct place_table *places, const struct 
 	return NULL;
 }
 
-/* Each merged row is a context and a group of its own, both numbered as the row is. */
+/* Each merged row is a context of its own, numbered as the row is. */
 static struct pmukit_error *add_row(struct merge *merge, struct place_table *places,
                                     struct row_table *table, const struct row_table *part,
                                     const struct row *row, uint32_t event)
@@ -79,9 +79,7 @@ static struct pmukit_error *add_row(struct merge *merge, struct place_table *pla
 	values[count] = event;
 	TRY(intern_add(&table->contexts, values, size, &id));
 	if (id == table->rows.count) {
-		TRY(intern_add(&table->groups, values, size, &id));
-		TRY(vector_push(&table->rows,
-		                (struct row){ .context = id, .group = id, .event = event }));
+		TRY(vector_push(&table->rows, (struct row){ .context = id, .event = event }));
 		TRY(vector_push(&merge->spreads,
 		                (struct spread){ period, period, merge->recordings, 0 }));
 	}
@@ -105,6 +103,7 @@ struct pmukit_error *merge_add(struct merge *merge, struct named_stacks *named,
 	AUTO_VECTOR struct turn_vector turns = { 0 };
 
 	table->named = named;
+	table->has_only_contexts = true;
 	table->order = part->order;
 	table->has_children = part->has_children;
 	vector_for_each(event, &part->named->events) {

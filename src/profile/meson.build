@@ -14,6 +14,7 @@ analysis_sources += files(
   'places.c',
   'profile.c',
   'replay.c',
+  'row_order.c',
   'rows.c',
   'skid.c',
   'snapshot.c',

@@ -9,7 +9,6 @@ void row_table_free(struct row_table *table)
 {
 	vector_free(&table->rows);
 	intern_table_free(&table->contexts);
-	intern_table_free(&table->groups);
 	arena_free(&table->arena);
 }
 
@@ -18,30 +17,42 @@ static bool is_of_frame(const struct row_table *table, size_t column)
 	return sort_key_facts[table->order.keys[column]].scope == SCOPE_FRAME;
 }
 
-uint64_t row_value(const struct row_table *table, const struct row *row, size_t column)
+/* The key whose value decides those of all the order's keys of a frame, or KEY_COUNT. */
+static enum sort_key deciding_key(const struct sort_order *order)
 {
-	const void *values = is_of_frame(table, column)
-	                             ? table->groups.keys.items[row->group].bytes
-	                             : table->contexts.keys.items[row->context].bytes;
-
-	return ((const uint64_t *)values)[column];
+	if (sort_order_has(order, KEY_SRCLINE) || sort_order_has(order, KEY_SRCFILE))
+		return KEY_COUNT;
+	return sort_order_has(order, KEY_SYMBOL) ? KEY_SYMBOL
+	       : sort_order_has(order, KEY_DSO)  ? KEY_DSO
+	                                         : KEY_COUNT;
 }
 
 static struct pmukit_error *group_sites(struct row_table *table)
 {
 	const struct place_table *places = &table->named->places;
 	const struct sort_order *order = &table->order;
-	uint64_t values[KEY_COUNT] = { 0 };
+	enum sort_key decider = deciding_key(order);
+	AUTO(intern_table_free) struct intern_table groups = { 0 };
+	uint32_t *group = ARENA_NEW(&table->arena, uint32_t, places->sites.count);
 
-	TRY_ALLOC(table->site_groups = ARENA_NEW(&table->arena, uint32_t, places->sites.count));
-	for (size_t site = 0; site < places->sites.count; site++) {
+	TRY_ALLOC(table->site_groups = group);
+	if (decider != KEY_COUNT) {
+		vector_for_each(site, &places->sites)
+			*group++ = key_value_of_site(decider, site);
+		table->group_count = key_value_count(decider, places);
+		return NULL;
+	}
+	vector_for_each(site, &places->sites) {
+		uint32_t values[KEY_COUNT];
+		size_t count = 0;
+
 		for (size_t i = 0; i < order->count; i++)
 			if (is_of_frame(table, i))
-				values[i] = key_value_of_site(order->keys[i],
-				                              &places->sites.items[site]);
-		TRY(intern_add(&table->groups, values, order->count * sizeof(*values),
-		               &table->site_groups[site]));
+				values[count++] = key_value_of_site(order->keys[i], site);
+		if (count)
+			TRY(intern_add(&groups, values, count * sizeof(*values), group++));
 	}
+	table->group_count = groups.keys.count;
 	return NULL;
 }
 
@@ -86,8 +97,7 @@ static inline struct pmukit_error *add_to_row(struct row_table *table, struct gr
 {
 	const struct named_stack *stack =
 		&table->named->stacks.items[table->stacks_by_context[position]];
-	uint32_t group = table->site_groups[site];
-	struct group_state *state = &states[group];
+	struct group_state *state = &states[table->site_groups[site]];
 
 	if (state->stack == position + 1)
 		return NULL;
@@ -95,7 +105,7 @@ static inline struct pmukit_error *add_to_row(struct row_table *table, struct gr
 		state->row = table->rows.count;
 		TRY(vector_push(
 			&table->rows,
-			(struct row){ .context = context, .group = group, .event = stack->event }));
+			(struct row){ .context = context, .site = site, .event = stack->event }));
 	}
 	state->stack = position + 1;
 	table->rows.items[state->row].children_period += stack->period;
@@ -113,6 +123,7 @@ static struct pmukit_error *add_context(struct row_table *table, struct group_st
 		const struct named_stack *stack =
 			&named->stacks.items[table->stacks_by_context[at]];
 
+		row_table_prefetch(table, at);
 		TRY(add_to_row(table, states, context, at, stack->own_site));
 		weight_add(&table->rows.items[states[table->site_groups[stack->own_site]].row].self,
 		           stack->samples, stack->period);
@@ -121,20 +132,6 @@ static struct pmukit_error *add_context(struct row_table *table, struct group_st
 			               named->sites.items[stack->first + i]));
 	}
 	return NULL;
-}
-
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct row_table *table = context;
-	const struct row *a = left, *b = right;
-	int order = COMPARE(a->event, b->event) ?: COMPARE(b->children_period, a->children_period);
-
-	/* Of two with the same children, the caller has less of its own, and comes first. */
-	order = order ?: COMPARE(a->self.period, b->self.period);
-	for (size_t i = 0; !order && i < table->order.count; i++)
-		order = key_value_compare(table->order.keys[i], &table->named->places,
-		                          row_value(table, a, i), row_value(table, b, i));
-	return order;
 }
 
 struct pmukit_error *row_table_build(struct row_table *table, const struct named_stacks *named,
@@ -146,20 +143,12 @@ struct pmukit_error *row_table_build(struct row_table *table, const struct named
 	TRY(group_sites(table));
 	TRY(order_stacks(table));
 
-	AUTO_FREE struct group_state *states =
-		calloc(table->groups.keys.count + 1, sizeof(*states));
+	AUTO_FREE struct group_state *states = calloc(table->group_count + 1, sizeof(*states));
 
 	TRY_ALLOC(states);
 	for (uint32_t context = 0; context < table->contexts.keys.count; context++)
 		TRY(add_context(table, states, context));
 	return row_table_sort(table);
-}
-
-struct pmukit_error *row_table_sort(struct row_table *table)
-{
-	TRY(vector_reserve(&table->rows, 1));
-	qsort_r(table->rows.items, table->rows.count, sizeof(struct row), compare_rows, table);
-	return NULL;
 }
 
 struct row_span row_table_span(const struct row_table *table, uint32_t event, double least_period)

@@ -10,7 +10,8 @@ struct row {
 	struct weight self;
 	uint64_t children_period; /* Of the stacks that it is anywhere in, each counted once. */
 	uint32_t stack_count;     /* The number of those. */
-	uint32_t context, group;
+	uint32_t context;
+	uint32_t site; /* One of its group's. */
 	uint32_t event;
 };
 
@@ -25,8 +26,10 @@ struct row_table {
 	bool has_children;       /* If not, a stack is only in the row of its own site. */
 	VECTOR(struct row) rows; /* By event; then the heaviest first; then by name. */
 
-	struct intern_table contexts, groups; /* Values, at their keys' places in the order. */
+	struct intern_table contexts; /* Values, at their keys' places in the order. */
+	bool has_only_contexts;       /* Then they hold the values of every key. */
 	uint32_t *site_groups;
+	size_t group_count;
 	uint32_t *stacks_by_context, *context_starts;
 	struct arena arena;
 };
@@ -40,5 +43,26 @@ void row_table_free(struct row_table *table);
 
 /* An event's rows whose children_period is at least `least_period`. */
 struct row_span row_table_span(const struct row_table *table, uint32_t event, double least_period);
+
 /* The value of the order's key number `column`. */
-uint64_t row_value(const struct row_table *table, const struct row *row, size_t column);
+static inline uint64_t row_value(const struct row_table *table, const struct row *row,
+                                 size_t column)
+{
+	enum sort_key key = table->order.keys[column];
+
+	if (sort_key_facts[key].scope == SCOPE_FRAME && !table->has_only_contexts)
+		return key_value_of_site(key, &table->named->places.sites.items[row->site]);
+	return ((const uint64_t *)table->contexts.keys.items[row->context].bytes)[column];
+}
+
+/* A context's stacks lie far apart. Call it at each position of `stacks_by_context` in turn. */
+static inline void row_table_prefetch(const struct row_table *table, size_t position)
+{
+	const struct named_stacks *named = table->named;
+	const uint32_t *soon = &table->stacks_by_context[position];
+
+	if (position + 16 >= named->stacks.count)
+		return;
+	__builtin_prefetch(&named->stacks.items[soon[16]].first);
+	__builtin_prefetch(&named->sites.items[named->stacks.items[soon[8]].first]);
+}

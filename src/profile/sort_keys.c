@@ -75,22 +75,6 @@ bool sort_order_has_branches(const struct sort_order *order)
 	return false;
 }
 
-uint64_t key_value_of_site(enum sort_key key, const struct site *site)
-{
-	switch (key) {
-	case KEY_DSO:
-	case KEY_DSO_FROM:
-	case KEY_DSO_TO:
-		return site->dso;
-	case KEY_SRCLINE:
-		return site->source_line;
-	case KEY_SRCFILE:
-		return site->source_file;
-	default:
-		return site->place;
-	}
-}
-
 uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
                             const struct named_stack *stack)
 {
@@ -119,6 +103,15 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 	default:
 		return key_value_of_site(key, &sites[stack->own_site]);
 	}
+}
+
+size_t key_value_count(enum sort_key key, const struct place_table *places)
+{
+	enum value_kind kind = sort_key_facts[key].kind;
+
+	return kind == VALUE_NAME    ? places->names.keys.count
+	       : kind == VALUE_PLACE ? places->places.count
+	                             : 0;
 }
 
 int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b)

@@ -56,10 +56,28 @@ MUST_CHECK struct pmukit_error *sort_order_parse(const char *list, struct sort_o
 bool sort_order_has(const struct sort_order *order, enum sort_key key);
 bool sort_order_has_branches(const struct sort_order *order);
 
-/* For a key of SCOPE_FRAME, and for any other. */
-uint64_t key_value_of_site(enum sort_key key, const struct site *site);
+/* For a key of SCOPE_FRAME. */
+static inline uint64_t key_value_of_site(enum sort_key key, const struct site *site)
+{
+	switch (key) {
+	case KEY_DSO:
+	case KEY_DSO_FROM:
+	case KEY_DSO_TO:
+		return site->dso;
+	case KEY_SRCLINE:
+		return site->source_line;
+	case KEY_SRCFILE:
+		return site->source_file;
+	default:
+		return site->place;
+	}
+}
+
+/* For any other. */
 uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
                             const struct named_stack *stack);
+/* How many ids there are for a key whose values are ids; 0 for any other. */
+size_t key_value_count(enum sort_key key, const struct place_table *places);
 /* By what the values name, never by their ids. */
 int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b);
 

@@ -35,7 +35,8 @@ MUST_CHECK struct pmukit_error *report_write_tables(const struct report *report,
 /* tree.c */
 MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,
                                                   const struct output *output,
-                                                  const struct call_tree *tree, uint64_t base);
+                                                  const struct call_tree *tree, uint64_t base,
+                                                  struct text *out);
 
 /* summary.c */
 void report_print_header(const struct report *report, FILE *out);

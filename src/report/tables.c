@@ -6,6 +6,8 @@
 
 #define PERCENT_WIDTH 8
 #define COUNT_WIDTH 12
+/* Sorted rows have their places far apart in memory, so each is fetched this many rows early. */
+#define LOOKAHEAD ((size_t)8)
 
 enum row_field {
 	FIELD_EVENT,
@@ -188,6 +190,15 @@ static void fill_row(struct table *table, size_t index)
 	const struct named_stacks *named = &view->report->named;
 	const struct row *row = &view->rows[index];
 
+	if (index + 2 * LOOKAHEAD < table->row_count && !view->report->table.has_only_contexts) {
+		const struct site *sites = named->places.sites.items;
+
+		__builtin_prefetch(&sites[row[2 * LOOKAHEAD].site]);
+		__builtin_prefetch(
+			&named->places.places.items[sites[row[LOOKAHEAD].site].place].raw_name);
+		__builtin_prefetch(
+			&named->places.places.items[sites[row[LOOKAHEAD].site].place].symbol);
+	}
 	for (size_t i = 0; i < table->column_count; i++) {
 		size_t key = view->sources[i].key;
 
@@ -237,13 +248,12 @@ static struct row_span turn_to_event(struct row_view *view, uint32_t event)
 	return rows;
 }
 
-static struct pmukit_error *print_tree(const struct table *table, size_t row, FILE *out)
+static struct pmukit_error *print_tree(const struct table *table, size_t row, struct text *lines)
 {
 	struct row_view *view = table->context;
 
-	(void)out;
 	TRY(call_tree_grow(&view->tree, &view->rows[row]));
-	return report_print_tree(view->report, view->output, &view->tree, view->base);
+	return report_print_tree(view->report, view->output, &view->tree, view->base, lines);
 }
 
 static void print_cores(const struct report *report, uint32_t event, FILE *out)
@@ -298,7 +308,7 @@ static struct pmukit_error *print_event(struct row_view *view, uint32_t event)
 		pruning.least_period = (double)view->base * trees->threshold / 100;
 	if (trees->style != TREE_NONE) {
 		TRY(call_tree_prepare(&view->tree, &report->table, rows, &pruning));
-		view->table.print_under = print_tree;
+		view->table.add_under = print_tree;
 	}
 	if (!report->settings.quiet)
 		print_event_title(report, event, view->output->stream);

@@ -8,11 +8,13 @@
 #define LEVEL "          "
 #define CHAIN_MARGIN "                "
 #define NARROWEST_NAME 12
+/* With no threshold, the text of one tree can be larger than all else. */
+#define MOST_UNWRITTEN (1 << 20)
 
 struct tree_printer {
 	const struct report *report;
 	const struct output *output;
-	FILE *out;
+	struct text *out;
 	const struct call_tree *tree;
 	struct text margin;
 };
@@ -27,11 +29,15 @@ static void print_name(const struct tree_printer *printer, const struct call_nod
 
 	used += strlen(suffix);
 	if (!place->raw_name)
-		fprintf(printer->out, "%#" PRIx64, place->address);
+		text_printf(printer->out, "%#" PRIx64, place->address);
 	else
-		print_within(printer->out, place_name(place),
-		             width ? MAX(width, used + NARROWEST_NAME) - used : SIZE_MAX);
-	fputs_unlocked(suffix, printer->out);
+		text_add_within(printer->out, place_name(place),
+		                width ? MAX(width, used + NARROWEST_NAME) - used : SIZE_MAX);
+	text_add(printer->out, suffix);
+	if (printer->out->length > MOST_UNWRITTEN) {
+		fwrite(printer->out->data, 1, printer->out->length, printer->output->stream);
+		text_truncate(printer->out, 0);
+	}
 }
 
 /* Returns the columns written. */
@@ -43,11 +49,13 @@ static size_t print_value(const struct tree_printer *printer, struct weight weig
 	char buffer[NUMBER_SIZE];
 
 	if (value != TREE_PERCENT)
-		return fprintf(printer->out, "%" PRIu64,
-		               value == TREE_COUNT ? weight.samples : weight.period);
-	fputs_unlocked(color ?: "", printer->out);
-	fputs_unlocked(format_real(buffer, percent, 2), printer->out);
-	fputs_unlocked(color ? "%" COLOR_RESET : "%", printer->out);
+		return text_add_within(
+			printer->out,
+			format_whole(buffer, value == TREE_COUNT ? weight.samples : weight.period),
+			SIZE_MAX);
+	text_add(printer->out, color ?: "");
+	text_add(printer->out, format_real(buffer, percent, 2));
+	text_add(printer->out, color ? "%" COLOR_RESET : "%");
 	return strlen(buffer) + 1;
 }
 
@@ -56,9 +64,9 @@ static const struct call_node *print_sequels(const struct tree_printer *printer,
                                              const struct call_node *node)
 {
 	for (const struct call_node *next; (next = call_node_sequel(printer->tree, node));) {
-		fputs_unlocked(text_string(&printer->margin), printer->out);
+		text_add(printer->out, text_string(&printer->margin));
 		print_name(printer, node = next, printer->margin.length);
-		putc_unlocked('\n', printer->out);
+		text_add_char(printer->out, '\n');
 	}
 	return node;
 }
@@ -66,12 +74,12 @@ static const struct call_node *print_sequels(const struct tree_printer *printer,
 static size_t print_fork(const struct tree_printer *printer, bool is_last, struct weight weight,
                          uint64_t base)
 {
-	fputs_unlocked(text_string(&printer->margin), printer->out);
-	fputs_unlocked(is_last ? " --" : "|--", printer->out);
+	text_add(printer->out, text_string(&printer->margin));
+	text_add(printer->out, is_last ? " --" : "|--");
 
 	size_t used = printer->margin.length + print_value(printer, weight, base);
 
-	fputs_unlocked("--", printer->out);
+	text_add(printer->out, "--");
 	return used + strlen("|----");
 }
 
@@ -101,10 +109,10 @@ static void print_children(struct tree_printer *printer, const struct call_node 
 		const struct call_node *child = &printer->tree->nodes.items[node->first_child + i];
 		bool is_last = i + 1 == node->child_count && !shows_rest;
 
-		fputs_unlocked(text_string(&printer->margin), printer->out);
-		fputs_unlocked("|\n", printer->out);
+		text_add(printer->out, text_string(&printer->margin));
+		text_add(printer->out, "|\n");
 		print_name(printer, child, print_fork(printer, is_last, child->total, base));
-		putc_unlocked('\n', printer->out);
+		text_add_char(printer->out, '\n');
 		text_add(&printer->margin, is_last ? " " LEVEL : "|" LEVEL);
 		child = print_sequels(printer, child);
 		print_children(printer, child,
@@ -113,7 +121,7 @@ static void print_children(struct tree_printer *printer, const struct call_node 
 	}
 	if (shows_rest) {
 		print_fork(printer, true, rest, base);
-		fputs_unlocked("[...]\n", printer->out);
+		text_add(printer->out, "[...]\n");
 	}
 }
 
@@ -129,16 +137,16 @@ static void print_graph(struct tree_printer *printer, const struct call_node *ro
 	text_add(&printer->margin, MARGIN);
 	node = node ?: root;
 	if (first) {
-		fputs_unlocked(MARGIN "|\n" MARGIN "---", printer->out);
+		text_add(printer->out, MARGIN "|\n" MARGIN "---");
 		text_add(&printer->margin, "   ");
 		print_name(printer, first, printer->margin.length);
-		putc_unlocked('\n', printer->out);
+		text_add_char(printer->out, '\n');
 		node = print_sequels(printer, first);
 	}
 	print_children(printer, node,
 	               settings->tree.style == TREE_FRACTAL ? root->total.period : base);
 	if (first || node->child_count)
-		putc_unlocked('\n', printer->out);
+		text_add_char(printer->out, '\n');
 }
 
 static void print_chain(const struct tree_printer *printer, const struct call_node **path,
@@ -148,16 +156,15 @@ static void print_chain(const struct tree_printer *printer, const struct call_no
 	const char *separator = printer->output->separator ?: ";";
 
 	if (!is_folded)
-		fputs_unlocked(" " LEVEL, printer->out);
+		text_add(printer->out, " " LEVEL);
 	print_value(printer, path[0]->ending, base);
 	for (size_t i = depth; i--;) {
-		fputs_unlocked(!is_folded       ? "\n" CHAIN_MARGIN
-		               : i + 1 == depth ? " "
-		                                : separator,
-		               printer->out);
+		text_add(printer->out, !is_folded       ? "\n" CHAIN_MARGIN
+		                       : i + 1 == depth ? " "
+		                                        : separator);
 		print_name(printer, path[i], is_folded ? 0 : strlen(CHAIN_MARGIN));
 	}
-	fputs_unlocked(is_folded ? "\n" : "\n\n", printer->out);
+	text_add(printer->out, is_folded ? "\n" : "\n\n");
 }
 
 /* Nodes are numbered by weight and name, so their order settles ties. */
@@ -194,9 +201,10 @@ static struct pmukit_error *print_chains(const struct tree_printer *printer, uin
 }
 
 struct pmukit_error *report_print_tree(const struct report *report, const struct output *output,
-                                       const struct call_tree *tree, uint64_t base)
+                                       const struct call_tree *tree, uint64_t base,
+                                       struct text *out)
 {
-	struct tree_printer printer = { report, output, output->stream, .tree = tree };
+	struct tree_printer printer = { report, output, out, .tree = tree };
 	enum tree_style style = report->settings.tree.style;
 
 	if (!tree->nodes.items->child_count)

@@ -1,0 +1,128 @@
+/*
+ * Sorting rows. A call graph of code without frame pointers has a row for each stray word, nearly
+ * all of equal weight. So names are ranked once, and the rows are sorted by integers alone.
+ */
+#include "profile/rows.h"
+
+#include "base/radix_sort.h"
+
+struct sort_item {
+	uint64_t key;
+	uint32_t index; /* Of a row, or a value's id. */
+};
+
+struct sort_items VECTOR_OF(struct sort_item);
+
+struct ranking {
+	enum sort_key key;
+	const struct place_table *places;
+};
+
+static int compare_values(const void *left, const void *right, void *context)
+{
+	const struct sort_item *a = left, *b = right;
+	const struct ranking *ranking = context;
+
+	return key_value_compare(ranking->key, ranking->places, a->index, b->index);
+}
+
+/* Numbers the ids that are marked in `ranks`, in the order of what they name. */
+static struct pmukit_error *rank_values(struct ranking *ranking, uint32_t *ranks, size_t count)
+{
+	bool of_places = sort_key_facts[ranking->key].kind == VALUE_PLACE;
+	AUTO_VECTOR struct sort_items values = { 0 };
+
+	TRY(vector_reserve(&values, count));
+	/* A place with a name has the address 0, and comes before those without. */
+	for (uint32_t id = 0; id < count; id++)
+		if (ranks[id])
+			values.items[values.count++] = (struct sort_item){
+				of_places ? ranking->places->places.items[id].address : 0, id
+			};
+	TRY(vector_radix_sort(&values));
+	for (size_t first = 0, end = 0; first < values.count; first = end) {
+		while (end < values.count && values.items[end].key == values.items[first].key)
+			end++;
+		if (end - first > 1)
+			qsort_r(&values.items[first], end - first, sizeof(*values.items),
+			        compare_values, ranking);
+	}
+	for (uint32_t rank = 0; rank < values.count; rank++)
+		ranks[values.items[rank].index] = rank;
+	return NULL;
+}
+
+/* Gives each row a number that sorts as its value in that column does. */
+static struct pmukit_error *rank_column(const struct row_table *table, size_t column,
+                                        uint64_t *keys)
+{
+	struct ranking ranking = { table->order.keys[column], &table->named->places };
+	size_t count = key_value_count(ranking.key, ranking.places);
+
+	for (size_t i = 0; i < table->rows.count; i++)
+		keys[i] = row_value(table, &table->rows.items[i], column);
+	if (!count)
+		return NULL;
+
+	AUTO_FREE uint32_t *ranks = calloc(count, sizeof(*ranks));
+
+	TRY_ALLOC(ranks);
+	for (size_t i = 0; i < table->rows.count; i++)
+		ranks[keys[i]] = 1;
+	TRY(rank_values(&ranking, ranks, count));
+	for (size_t i = 0; i < table->rows.count; i++)
+		keys[i] = ranks[keys[i]];
+	return NULL;
+}
+
+static struct pmukit_error *sort_by(struct sort_items *items, const uint64_t *keys)
+{
+	vector_for_each(item, items)
+		item->key = keys[item->index];
+	return vector_radix_sort(items);
+}
+
+/* From the least significant key on, since each sort keeps the order of equal items. */
+static struct pmukit_error *find_order(const struct row_table *table, struct sort_items *items)
+{
+	const struct row *rows = table->rows.items;
+	AUTO_FREE uint64_t *keys = calloc(items->count, sizeof(*keys));
+
+	TRY_ALLOC(keys);
+	for (size_t column = table->order.count; column--;) {
+		TRY(rank_column(table, column, keys));
+		TRY(sort_by(items, keys));
+	}
+	/* Of two with the same children, the caller has less of its own, and comes first. */
+	for (int pass = !table->has_children; pass < 3; pass++) {
+		for (size_t i = 0; i < items->count; i++)
+			keys[i] = pass == 0   ? rows[i].self.period
+			          : pass == 1 ? ~rows[i].children_period
+			                      : rows[i].event;
+		TRY(sort_by(items, keys));
+	}
+	return NULL;
+}
+
+struct pmukit_error *row_table_sort(struct row_table *table)
+{
+	AUTO_VECTOR struct sort_items items = { 0 };
+	size_t count = table->rows.count;
+
+	if (!count)
+		return vector_reserve(&table->rows, 1);
+	TRY(vector_reserve(&items, count));
+	for (; items.count < count; items.count++)
+		items.items[items.count].index = items.count;
+	TRY(find_order(table, &items));
+
+	struct row *sorted = malloc(count * sizeof(*sorted));
+
+	TRY_ALLOC(sorted);
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = table->rows.items[items.items[i].index];
+	free(table->rows.items);
+	table->rows.items = sorted;
+	table->rows.capacity = count;
+	return NULL;
+}
