@@ -47,14 +47,7 @@ struct analysis_options {
 	OPTION_STRING('S', "symbols", "LIST", &(analysis)->filter.symbols, "only these symbols"), \
 	OPTION_STRING(0, "time", "FROM,UNTIL", &(analysis)->filter.time, \
 	              "only this span, in seconds as script prints them"), \
-	OPTION_STRING(0, "symfs", "DIR", &(analysis)->symbols.symfs, \
-	              "look for binaries under this folder"), \
-	OPTION_STRING(0, "kallsyms", "FILE", &(analysis)->symbols.kallsyms, \
-	              "the recorded kernel's /proc/kallsyms"), \
-	OPTION_STRING('k', "vmlinux", "FILE", &(analysis)->symbols.vmlinux, \
-	              "the recorded kernel's image"), \
-	OPTION_STRING(0, "buildid-dir", "DIR", &(analysis)->symbols.build_id_dir, \
-	              "perf's cache of binaries (~/.debug)"), \
+	OPTIONS_SYMBOL_FILES(&(analysis)->symbols), \
 	OPTION_FLAG(0, "no-demangle", &(analysis)->symbols.no_demangle, \
 	            "show C++ and Rust names as the linker has them"), \
 	OPTION_STRING(0, "color", "WHEN", &(analysis)->color, "auto, always or never"), \
@@ -66,6 +59,16 @@ struct analysis_options {
 	OPTION_FLAG(0, "hybrid-merge", &(merging)->always, \
 	            "add up a hybrid CPU's kinds of core in CSV and JSON too"), \
 	OPTION_FLAG(0, "no-merge", &(merging)->never, "keep their events apart in every format")
+/* Takes a pointer to a struct symbol_options. */
+#define OPTIONS_SYMBOL_FILES(symbols) \
+	OPTION_STRING(0, "symfs", "DIR", &(symbols)->symfs, \
+	              "look for binaries under this folder"), \
+	OPTION_STRING(0, "kallsyms", "FILE", &(symbols)->kallsyms, \
+	              "the recorded kernel's /proc/kallsyms"), \
+	OPTION_STRING('k', "vmlinux", "FILE", &(symbols)->vmlinux, \
+	              "the recorded kernel's image"), \
+	OPTION_STRING(0, "buildid-dir", "DIR", &(symbols)->build_id_dir, \
+	              "perf's cache of binaries (~/.debug)")
 // clang-format on
 
 struct core_merging {

@@ -25,6 +25,7 @@ struct command {
 extern const struct command cache_command;
 extern const struct command catalog_command;
 extern const struct command doctor_command;
+extern const struct command embed_command;
 extern const struct command encode_command;
 extern const struct command list_command;
 extern const struct command plan_command;

@@ -4,7 +4,7 @@ const struct command *const commands[] = {
 	&stat_command,   &record_command,  &report_command, &script_command,  &mem_command,
 	&c2c_command,    &compare_command, &diff_command,   &metrics_command, &serve_command,
 	&plan_command,   &list_command,    &encode_command, &decode_command,  &catalog_command,
-	&doctor_command, &cache_command,
+	&doctor_command, &embed_command,   &cache_command,
 };
 const size_t command_count = ARRAY_SIZE(commands);
 

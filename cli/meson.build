@@ -14,6 +14,7 @@ cli_sources = files(
   'doctor.c',
   'doctor/json.c',
   'doctor/text.c',
+  'embed.c',
   'encode.c',
   'list.c',
   'list/collect.c',

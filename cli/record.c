@@ -17,6 +17,7 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 		OPTION_STRING('t', "tid", "TIDS", &settings->target.tids, "sample running threads"),
 		OPTION_LIST('G', "cgroup", "NAMES", &settings->cgroups, "sample only in a cgroup: one for all events, or one each"),
 		OPTION_FLAG(0, "all-cgroups", &all_cgroups, "record each sample's cgroup"),
+		OPTION_FLAG(0, "embed", &settings->embeds, "add names, stacks and lines, so that reports need no binary"),
 		{ 0 },
 	};
 	// clang-format on

@@ -1,4 +1,4 @@
-"""Writes the seeds of the perf_data and trace_format fuzz targets. Run it after changing them."""
+"""Writes the seeds of three fuzz targets. Run it after changing them."""
 
 import perfdata_builder as b
 from perfdata_builder import Event, Packer, Recording
@@ -98,8 +98,25 @@ def formats():
         yield name, seed + bytes(-len(seed) % 4)
 
 
+def embedded_names():
+    strings = b"\0id  /app\0jit 1\0_ZN4door5knockEv\0a.c\0".ljust(48, b"\0")
+    app, jit, name, file = 1, 10, 16, 33
+    tables = [
+        [(app, 1), (jit, 0)],
+        [(0, 8, name, 0), (8, 8, file, 3)],
+        [(1,), (2,)],
+        [(0, 1, 0, 1, 1), (0, 2, 0, 2, 0), (1, 3, 0, 8, 2), (1, 3, 9, 1, 1)],
+        [(0, 1, 0, name, file, 5), (0, 1, 1, 0, file, 9), (1, 8, 0, file, 0, 0)],
+        [(1, 0, 0, 2, 1)],
+        [(0, 0, 0, file, name, 0), (0, 2, 1, file, name, file)],
+    ]
+    words = [word for rows in tables for word in (len(rows), *sum(rows, ()))]
+    yield "every-table", Packer(False).words(len(strings)) + strings + Packer(False).words(*words)
+
+
 if __name__ == "__main__":
-    for target, seeds in ("perf_data", recordings()), ("trace_format", formats()):
+    targets = {"perf_data": recordings, "trace_format": formats, "embedded_names": embedded_names}
+    for target, seeds in targets.items():
         (FIXTURES / "fuzz" / target).mkdir(exist_ok=True)
-        for name, seed in seeds:
+        for name, seed in seeds():
             (FIXTURES / "fuzz" / target / name).write_bytes(seed)

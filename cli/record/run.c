@@ -4,6 +4,7 @@
 #include "destination.h"
 #include "heap/session.h"
 #include "job.h"
+#include "profile/embed.h"
 #include "record/recorder.h"
 #include "run/workload.h"
 #include <inttypes.h>
@@ -65,6 +66,10 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	TRY(target_resolve(&run->target, &settings->target, platform_machine(platform)));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	TRY(destination_open(&run->destination, settings->output));
+	if (settings->embeds && run->destination.is_stream)
+		return error_new(
+			PMUKIT_INVALID,
+			"--embed needs a file; pipe a stream to 'pmukit embed -i - -o FILE'");
 	run->supervisor.notify = run->job->quiet ? NULL : print_notice;
 	TRY(supervisor_start(&run->supervisor));
 	TRY(destination_create_draft(&run->destination, settings->output));
@@ -159,6 +164,23 @@ static struct pmukit_error *end_workload(struct run *run)
 	return workload_terminate(&run->workload, &run->supervisor);
 }
 
+static struct pmukit_error *embed(struct recorder *recorder)
+{
+	AUTO(embed_result_free) struct embed_result result = { 0 };
+	struct symbol_options options = { .build_id_dir = recorder->cache.folder.data };
+	struct pmukit_error *error = embed_in_place(recorder->settings->output, &options, &result);
+
+	if (error)
+		return error_append(error, "; the recording is whole, but has no names embedded");
+	recorder->writer.size += result.added_bytes;
+	/* The recorder has told of its losses already. */
+	vector_for_each(notice, &result.notices)
+		if (notice->kind != NOTICE_LOST_DATA)
+			TRY(notices_add(&recorder->notices, notice->kind, notice->fix, "%s",
+			                notice->cause));
+	return NULL;
+}
+
 static void summarise(const struct run *run)
 {
 	const struct recorder *recorder = &run->recorder;
@@ -199,6 +221,8 @@ struct pmukit_error *record_job_run(const struct record_job *job, struct platfor
 	TRY(end_workload(&run));
 	if (job->heap)
 		TRY(heap_session_finish(job->heap, &run.recorder.notices));
+	if (job->settings.embeds)
+		TRY(embed(&run.recorder));
 	show_notices(&run);
 	*status = is_cut_short ? EXIT_DONE : run.workload.status;
 	if (!job->quiet)

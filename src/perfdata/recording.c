@@ -172,6 +172,7 @@ struct pmukit_error *recording_open(const char *path, struct recording **result)
 	header->cpu_description = header->cpu_id = "";
 	TRY(find_files(recording, path));
 	TRY(input_open(&recording->input, header->path));
+	TRY(read_trailer(recording));
 	header->file_size += recording->input.size;
 	TRY(read_file_header(recording));
 	if (header->is_pipe_format)

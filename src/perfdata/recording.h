@@ -70,6 +70,8 @@ struct recording_header {
 	VECTOR(struct recorded_pmu) pmus;
 	const uint8_t *tracing_data;
 	size_t tracing_data_size;
+	const uint8_t *trailer; /* See trailer.h. NULL if there is none. */
+	size_t trailer_size;
 };
 
 /* A record that is not a sample. */

@@ -138,6 +138,9 @@ MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);
 MUST_CHECK struct pmukit_error *find_files(struct recording *recording, const char *path);
 MUST_CHECK struct pmukit_error *open_next_part(struct recording *recording);
 
+/* trailer.c. The input then ends before it. */
+MUST_CHECK struct pmukit_error *read_trailer(struct recording *recording);
+
 /* file_header.c */
 MUST_CHECK struct pmukit_error *read_file_header(struct recording *recording);
 

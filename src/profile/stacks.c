@@ -1,5 +1,7 @@
 #include "profile/stacks.h"
 
+#include "symbol/embedded.h"
+
 #define MOST_UNWOUND_FRAMES 1024
 
 static bool has_copied_stack(const struct perf_event_attr *attr)
@@ -14,6 +16,18 @@ bool recording_needs_unwinding(const struct recording_header *header)
 		if (has_copied_stack(&(*event)->attr))
 			return true;
 	return false;
+}
+
+static bool has_branch_stack(const struct sample *sample)
+{
+	return sample->branch_count &&
+	       sample->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK;
+}
+
+bool sample_is_unwound(const struct sample *sample)
+{
+	return sample->registers && sample->stack_size && has_copied_stack(&sample->event->attr) &&
+	       !has_branch_stack(sample);
 }
 
 static const struct mapping *find_user_mapping(const void *task, uint64_t address, uint64_t *start,
@@ -69,15 +83,16 @@ struct pmukit_error *sample_stack(const struct analysis *analysis, const struct 
                                   const struct sample *sample, struct address_vector *scratch,
                                   struct raw_stack *stack)
 {
-	const struct perf_event_attr *attr = &sample->event->attr;
-	bool whole = true;
+	bool whole = true, is_embedded;
 
-	if (sample->branch_count && attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) {
+	if (has_branch_stack(sample)) {
 		TRY(stack_from_branches(sample, scratch));
-	} else if (sample->registers && sample->stack_size && has_copied_stack(attr)) {
+	} else if (sample_is_unwound(sample)) {
 		TRY(copy_inner_frames(sample, 0, scratch));
-		TRY(debug_unwind(analysis->debug, sample, find_user_mapping, task,
-		                 MOST_UNWOUND_FRAMES, scratch, &whole));
+		TRY(embedded_unwind(analysis->symbols, sample, scratch, &whole, &is_embedded));
+		if (!is_embedded)
+			TRY(debug_unwind(analysis->debug, sample, find_user_mapping, task,
+			                 MOST_UNWOUND_FRAMES, scratch, &whole));
 	} else if (immediate_frames(sample) < sample->callchain_size) {
 		TRY(stitch_deferred(analysis->deferred, sample, scratch));
 	} else {

@@ -15,6 +15,7 @@ struct raw_stack {
 #define CONTEXT_CALL_SITES ((uint64_t)-4000)
 
 bool recording_needs_unwinding(const struct recording_header *header);
+bool sample_is_unwound(const struct sample *sample);
 
 /* The stack lives in the sample, or in `scratch` until that is used again. It may be empty. */
 MUST_CHECK struct pmukit_error *

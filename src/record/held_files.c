@@ -419,7 +419,7 @@ struct pmukit_error *held_files_finish(struct held_files *held, const struct sam
 		                      sampled_set_has_code(sampled, range->start, range->length)))
 			TRY(keep_file(held, file));
 	}
-	if (sampled->pids.keys.count)
+	if (sampled->pids.keys.count && !held->cache->is_temporary)
 		keep_kernel(held->cache,
 		            held->shows_kernel && sampled->kernel_samples >= LEAST_KERNEL_SAMPLES);
 	if (held->cache->has_grown)

@@ -139,13 +139,17 @@ static struct pmukit_error *open_cache(struct recorder *recorder)
 	const struct record_settings *settings = recorder->settings;
 
 	if (settings->no_cache)
-		return NULL;
+		return settings->embeds ? cache_make_temporary(&recorder->cache) : NULL;
 
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *error = cache_open(&recorder->cache, settings->cache_folder);
 
-	if (!error || pmukit_error_cause(error) != PMUKIT_NOT_FOUND)
+	if (error && pmukit_error_cause(error) != PMUKIT_NOT_FOUND)
 		return TAKE(error);
+	if (settings->embeds && !cache_is_writable(&recorder->cache))
+		return cache_make_temporary(&recorder->cache);
+	if (!error)
+		return NULL;
 	return notices_add(&recorder->notices, NOTICE_FALLBACK, "give --buildid-dir, or add -N",
 	                   "no binaries are kept for later reports: %s",
 	                   pmukit_error_message(error));

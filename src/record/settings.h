@@ -35,6 +35,7 @@ struct record_settings {
 	size_t buffer_pages; /* For each CPU; a power of two. */
 	int compression_level;
 	bool no_cache;
+	bool embeds; /* The files must last until the recorder is freed, even with no cache. */
 	const char *cache_folder;          /* NULL means ~/.debug. */
 	const char *output;                /* "-" is standard output. */
 	struct string_vector command_line; /* The recorder's own, for the file's header. */

@@ -8,6 +8,7 @@
 #include "symbol/live_process.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -47,8 +48,35 @@ struct pmukit_error *cache_open(struct file_cache *cache, const char *folder)
 	return text_check(&cache->folder);
 }
 
+bool cache_is_writable(const struct file_cache *cache)
+{
+	const char *folder = text_string(&cache->folder);
+
+	return mkdir(folder, 0755) == 0 || access(folder, W_OK | X_OK) == 0;
+}
+
+struct pmukit_error *cache_make_temporary(struct file_cache *cache)
+{
+	text_truncate(&cache->folder, 0);
+	text_printf(&cache->folder, "%s/pmukit-XXXXXX", secure_getenv("TMPDIR") ?: "/tmp");
+	TRY(text_check(&cache->folder));
+	if (!mkdtemp(cache->folder.data))
+		return error_system(errno, "cannot make %s", cache->folder.data);
+	cache->limit = UINT64_MAX;
+	cache->is_temporary = true;
+	return NULL;
+}
+
+static int remove_visited(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status, (void)kind, (void)place;
+	return remove(path);
+}
+
 void cache_free(struct file_cache *cache)
 {
+	if (cache->is_temporary)
+		nftw(cache->folder.data, remove_visited, 4, FTW_DEPTH | FTW_PHYS);
 	text_free(&cache->folder);
 }
 

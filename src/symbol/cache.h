@@ -20,11 +20,14 @@ struct file_cache {
 	struct text folder;
 	uint64_t limit;
 	uint64_t bytes_kept; /* By this run, which must not push its own files out. */
-	bool has_grown;
+	bool has_grown, is_temporary;
 };
 
 /* A NULL folder means ~/.debug. The limit comes from PMUKIT_CACHE_SIZE. It creates nothing. */
 MUST_CHECK struct pmukit_error *cache_open(struct file_cache *cache, const char *folder);
+bool cache_is_writable(const struct file_cache *cache);
+/* Uses a new folder with no limit instead, which cache_free() removes. */
+MUST_CHECK struct pmukit_error *cache_make_temporary(struct file_cache *cache);
 void cache_free(struct file_cache *cache);
 /* A number of bytes, or one with K, M, G or T. `what` names it in the error. */
 MUST_CHECK struct pmukit_error *cache_parse_size(const char *what, const char *typed,

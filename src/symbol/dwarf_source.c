@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "symbol/dwarf_state.h"
 #include "symbol/dwarf_walk.h"
+#include "symbol/embedded.h"
 #include "symbol/jit.h"
 #include "symbol/store.h"
 #include <dwarf.h>
@@ -157,7 +158,11 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
                                          uint64_t address, struct source_frame_vector *frames)
 {
 	struct binary_debug *state;
+	bool is_embedded;
 
+	TRY(embedded_source_frames(debug->store, binary, address, frames, &is_embedded));
+	if (is_embedded)
+		return NULL;
 	if (binary->kind == BINARY_JIT)
 		return jit_source_frames(debug->store, binary, address, frames);
 	TRY(binary_debug_of(debug, binary, &state));

@@ -2,6 +2,7 @@
 
 #include "symbol/build_id.h"
 #include "symbol/cache.h"
+#include "symbol/embedded.h"
 #include "symbol/image.h"
 #include "symbol/kallsyms.h"
 #include "symbol/search.h"
@@ -215,7 +216,7 @@ struct pmukit_error *module_locate(struct symbol_store *store, const struct mapp
 void symbol_store_expect(struct symbol_store *store, struct binary *binary)
 {
 	if (binary->kind != BINARY_KERNEL || store->has_tried_kallsyms || store->options.kallsyms ||
-	    store->options.vmlinux)
+	    store->options.vmlinux || embedded_has_kernel(store))
 		return;
 	store->kallsyms_failure = open_kallsyms(store);
 	store->has_tried_kallsyms = true;

@@ -1,4 +1,5 @@
 /* Hands each look-up to the code for that kind of binary. */
+#include "symbol/embedded.h"
 #include "symbol/image.h"
 #include "symbol/jit.h"
 #include "symbol/kernel.h"
@@ -19,6 +20,11 @@ static struct pmukit_error *locate_kernel_code(const struct mapping *mapping,
 struct pmukit_error *locate_code_at(struct symbol_store *store, const struct mapping *mapping,
                                     uint64_t address, uint64_t time, struct location *location)
 {
+	bool is_embedded;
+
+	TRY(embedded_locate(store, mapping, address, time, location, &is_embedded));
+	if (is_embedded)
+		return NULL;
 	*location = (struct location){ .address = address };
 	switch (mapping->binary->kind) {
 	case BINARY_FILE:

@@ -5,6 +5,7 @@
 #include "base/scan.h"
 #include "symbol/debuginfod.h"
 #include "symbol/demangle.h"
+#include "symbol/embedded.h"
 #include "symbol/jit.h"
 #include "symbol/kallsyms.h"
 #include "symbol/live_process.h"
@@ -66,6 +67,7 @@ struct pmukit_error *symbol_store_create(const struct recording_header *header,
 		store->options.symfs = "";
 	TRY(check_options(&store->options));
 	TRY(list_caches(store));
+	TRY(embedded_open(store));
 	*result = TAKE(store);
 	return NULL;
 }
@@ -85,6 +87,7 @@ void symbol_store_free(struct symbol_store *store)
 {
 	vector_for_each(binary, &store->binaries)
 		contents_free((*binary)->contents);
+	embedded_free(store->embedded);
 	kallsyms_free_at(&store->kallsyms);
 	debuginfod_free(store->debuginfod);
 	pmukit_error_free_at(&store->kallsyms_failure);

@@ -68,6 +68,7 @@ struct symbol_store {
 	VECTOR(struct path_use) path_uses; /* By the id in `paths`. */
 	VECTOR(int) pinned;                /* Files that only a running process could offer. */
 
+	struct embedded *embedded; /* NULL if the recording has no names of its own. */
 	struct binary *kernel;
 	struct kallsyms *kallsyms;
 	bool has_tried_kallsyms;

@@ -6,6 +6,7 @@ foreach name : [
   'catalog',
   'compare_runs',
   'elf_image',
+  'embedded_names',
   'escaping',
   'event_syntax',
   'event_tree',

@@ -1,0 +1,29 @@
+/* Answers from a recording's embedded names. What they lack is left to the binaries. */
+#pragma once
+
+#include "symbol/debug_info.h"
+
+struct embedded;
+
+/* Leaves the store without any if the recording has none. Damage is a notice. */
+MUST_CHECK struct pmukit_error *embedded_open(struct symbol_store *store);
+void embedded_free(struct embedded *embedded);
+
+/* `*is_known` says whether the answer was there. */
+MUST_CHECK struct pmukit_error *embedded_locate(struct symbol_store *store,
+                                                const struct mapping *mapping, uint64_t address,
+                                                uint64_t time, struct location *location,
+                                                bool *is_known);
+MUST_CHECK struct pmukit_error *embedded_source_frames(struct symbol_store *store,
+                                                       struct binary *binary, uint64_t address,
+                                                       struct source_frame_vector *frames,
+                                                       bool *is_known);
+/* As debug_unwind(). Any thread may ask. */
+MUST_CHECK struct pmukit_error *embedded_unwind(const struct symbol_store *store,
+                                                const struct sample *sample,
+                                                struct address_vector *addresses, bool *whole,
+                                                bool *is_known);
+
+bool embedded_has_kernel(const struct symbol_store *store);
+/* Whether the process's JIT has sampled code in that mapping. */
+bool embedded_has_jit_code(const struct symbol_store *store, const struct task_record *mapping);

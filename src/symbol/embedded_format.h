@@ -1,0 +1,83 @@
+/*
+ * Embedded names: what this folder answered for each sampled address, stored as a recording's
+ * trailer. Reports then get the same answers with no binary, whatever kind of file gave them.
+ *
+ * Numbers are 64-bit and little-endian. The version comes first, and then one zstd frame of:
+ *
+ *	the size of the strings, and the strings, each ended by a NUL, padded to 8 bytes
+ *	for each table in turn: its number of rows, and its rows
+ *
+ * A string is given by its offset, and 0 is none. A binary or a symbol is given by its row.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "symbol/symbols.h"
+
+#define EMBEDDED_VERSION 1
+#define LARGEST_EMBEDDED ((uint64_t)2 << 30)
+
+enum embedded_table {
+	EMBEDDED_BINARIES,
+	EMBEDDED_SYMBOLS,
+	EMBEDDED_WORDS, /* Of the stacks. */
+	/* From here on, rows are sorted by their first three numbers. */
+	EMBEDDED_PLACES,
+	EMBEDDED_LINES,
+	EMBEDDED_STACKS,
+	EMBEDDED_NOTICES,
+	EMBEDDED_TABLE_COUNT
+};
+
+struct embedded_binary {
+	uint64_t key; /* The string from embedded_binary_key(). */
+	uint64_t is_stripped;
+};
+
+#define SYMBOL_IS_FINAL BIT(0) /* Its name is not to be demangled. */
+#define SYMBOL_IS_UNNAMED BIT(1)
+
+struct embedded_symbol {
+	uint64_t start, size, name, flags;
+};
+
+struct embedded_place {
+	uint64_t binary, address; /* From embedded_address(). */
+	uint64_t since;           /* 0, unless a JIT put other code there at that time. */
+	uint64_t own_address, symbol_plus_one;
+};
+
+struct embedded_line {
+	uint64_t binary, own_address;
+	uint64_t depth; /* 0 for the innermost inlined function. */
+	uint64_t function, file, line;
+};
+
+/* What a sample's copied stack unwinds to. */
+struct embedded_stack {
+	uint64_t time, digest; /* From embedded_sample_digest(). */
+	uint64_t first_word, word_count, is_whole;
+};
+
+enum notice_occasion {
+	ON_NAME,
+	ON_LINE,
+	ON_ANY_BINARY, /* Its binary is 0. */
+};
+
+/* It is given again when the binary is first asked for that. */
+struct embedded_notice {
+	uint64_t binary, occasion, order;
+	uint64_t kind, cause, fix; /* The kind is a string too. */
+};
+
+/* In numbers. */
+size_t embedded_row_width(enum embedded_table table);
+int embedded_compare_rows(const void *a, const void *b);
+/* Whether a frame of that size may hold that much. */
+bool embedded_size_is_allowed(uint64_t packed, uint64_t plain);
+
+/* These three are part of the format: a change needs a new version. */
+void embedded_binary_key(const struct binary *binary, struct text *key);
+uint64_t embedded_address(const struct mapping *mapping, uint64_t address);
+uint64_t embedded_sample_digest(const struct sample *sample);
