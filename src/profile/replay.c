@@ -61,14 +61,18 @@ static struct pmukit_error *sort_queue(struct replay *replay)
 
 		for (size_t left = 0; left < from.count;) {
 			size_t middle = end_of_run(&from, left), end = end_of_run(&from, middle);
+			size_t right = middle;
 
-			for (size_t right = middle; left < middle || right < end;) {
-				bool take_left = right == end ||
-				                 (left < middle &&
-				                  from.items[left].time <= from.items[right].time);
+			/* Busy CPUs take turns at random, so a branch would be mispredicted. */
+			while (left < middle && right < end) {
+				size_t is_right = from.items[right].time < from.items[left].time;
 
-				*out++ = from.items[take_left ? left++ : right++];
+				*out++ = from.items[left ^ ((left ^ right) & -is_right)];
+				left += 1 - is_right;
+				right += is_right;
 			}
+			out = mempcpy(out, from.items + left, (middle - left) * sizeof(*out));
+			out = mempcpy(out, from.items + right, (end - right) * sizeof(*out));
 			left = end;
 		}
 		replay->queue = replay->merged;

@@ -1,7 +1,9 @@
 #include "script/addresses.h"
 #include "output/padded.h"
+#include <sys/mman.h>
 
 #define ADDRESS_WIDTH 16
+#define HUGE_PAGE ((size_t)2 << 20)
 #define FEWEST_SLOT_BITS 12
 /* Past this the texts are forgotten, so that a recording without end needs no more memory. */
 #define LARGEST_POOL ((size_t)64 << 20)
@@ -26,6 +28,7 @@ void address_texts_free(struct address_texts *texts)
 {
 	vector_free(&texts->functions);
 	vector_free(&texts->awaited);
+	text_free(&texts->unmapped);
 	forget_texts(texts);
 }
 
@@ -124,16 +127,20 @@ static void add_name_or_unknown(struct text *out, const char *name)
 		text_add(out, "[unknown]");
 }
 
+static void start_frame(struct text *out, uint64_t address)
+{
+	text_add_char(out, '\t');
+	text_add_hex(out, address, ADDRESS_WIDTH, ' ');
+}
+
 static void add_function(struct text *out, const struct named_address *named,
                          const struct source_frame *source, uint32_t style)
 {
 	bool is_inlined = source < named->functions + named->function_count - 1;
 	bool is_spaced = !(style & ADDRESS_OF_BRANCH);
 
-	if (style & ADDRESS_OF_FRAME) {
-		text_add_char(out, '\t');
-		text_add_hex(out, named->shown, ADDRESS_WIDTH, ' ');
-	}
+	if (style & ADDRESS_OF_FRAME)
+		start_frame(out, named->shown);
 	if (style & SCRIPT_SYMBOL) {
 		if (is_spaced)
 			text_add_char(out, ' ');
@@ -158,14 +165,26 @@ static void add_function(struct text *out, const struct named_address *named,
 		text_add_char(out, '\n');
 }
 
-static void add_unmapped(struct text *out, uint64_t address, uint32_t style)
+/* Without frame pointers, stacks are full of unmapped numbers that never come again. */
+static struct pmukit_error *add_unmapped(struct text *out, struct address_texts *texts,
+                                         uint64_t address, uint32_t style)
 {
 	static const struct source_frame unknown = { 0 };
+	static const struct named_address nothing = { .functions = &unknown, .function_count = 1 };
+	uint32_t rest_style = style & (SCRIPT_NAME_FIELDS | ADDRESS_OF_BRANCH);
+	struct text *rest = &texts->unmapped;
 
-	add_function(out,
-	             &(struct named_address){
-			     .shown = address, .functions = &unknown, .function_count = 1 },
-	             &unknown, style);
+	if (rest_style != texts->unmapped_style) {
+		texts->unmapped_style = rest_style;
+		text_truncate(rest, 0);
+		add_function(rest, &nothing, &unknown, rest_style);
+	}
+	if (style & ADDRESS_OF_FRAME)
+		start_frame(out, address);
+	text_add_bytes(out, rest->data, rest->length);
+	if (style & ADDRESS_OF_FRAME)
+		text_add_char(out, '\n');
+	return text_check(rest);
 }
 
 static struct pmukit_error *add_new_text(struct text *out, struct address_texts *texts,
@@ -199,10 +218,13 @@ static struct text_slot *probe(const struct address_texts *texts, uint64_t shown
 static struct pmukit_error *double_slots(struct address_texts *texts)
 {
 	struct address_texts grown = { .slot_bits = MAX(texts->slot_bits + 1, FEWEST_SLOT_BITS) };
+	size_t size = sizeof(*grown.slots) << grown.slot_bits;
 
-	TRY_ALLOC(grown.slots = malloc(sizeof(*grown.slots) << grown.slot_bits));
-	/* With calloc() each page would fault twice: when it is probed, and when it is written. */
-	explicit_bzero(grown.slots, sizeof(*grown.slots) << grown.slot_bits);
+	TRY_ALLOC(grown.slots = aligned_alloc(MIN(size, HUGE_PAGE), size));
+	/* Otherwise nearly every look-up misses the TLB, which a prefetch has to wait for. */
+	if (size >= HUGE_PAGE)
+		madvise(grown.slots, size, MADV_HUGEPAGE);
+	memset(grown.slots, 0, size);
 	for (size_t i = 0; texts->slots && i < BIT(texts->slot_bits); i++)
 		if (texts->slots[i].tag)
 			*probe(&grown, texts->slots[i].shown, texts->slots[i].tag) =
@@ -323,11 +345,8 @@ struct pmukit_error *script_add_address(struct text *out, struct address_texts *
 {
 	const struct mapped_span *span = find_span(texts, task, cpumode, address);
 
-	/* Without frame pointers, stacks are full of unmapped numbers that never come again. */
-	if (!span) {
-		add_unmapped(out, address, style);
-		return NULL;
-	}
+	if (!span)
+		return add_unmapped(out, texts, address, style);
 
 	const struct binary *binary = span->mapping.binary;
 

@@ -52,6 +52,8 @@ struct address_texts {
 	struct text_slot *slots;
 	unsigned slot_bits;
 	size_t count;
+	struct text unmapped; /* What follows such an address, in the latest style. */
+	uint32_t unmapped_style;
 	struct text pool; /* Each text follows its length. */
 };
 

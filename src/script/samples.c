@@ -8,6 +8,7 @@
 #define COMM_WIDTH 16
 #define NARROW_ID_WIDTH 5 /* As in perf 6.1. */
 #define WIDE_ID_WIDTH 7   /* As in perf 6.12. */
+#define SECONDS_WIDTH 5
 #define PERIOD_WIDTH 10
 #define NUMBER_WIDTH 16
 
@@ -53,28 +54,20 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 void sample_printer_free(struct sample_printer *printer)
 {
-	vector_for_each(format, &printer->events)
+	vector_for_each(format, &printer->events) {
 		text_free(&format->label);
+		text_free(&format->period_text);
+	}
 	vector_free(&printer->events);
 	address_texts_free(&printer->texts);
 	tracepoints_free(TAKE(printer->tracepoints));
 	vector_free(&printer->scratch);
 }
 
-static void add_time(struct text *out, uint64_t time, bool nanoseconds)
-{
-	text_add_decimal(out, time / SECOND, 5, ' ');
-	text_add_char(out, '.');
-	if (nanoseconds)
-		text_add_decimal(out, time % SECOND, 9, '0');
-	else
-		text_add_decimal(out, time % SECOND / 1000, 6, '0');
-	text_add(out, ": ");
-}
-
-static void add_thread(struct text *out, const struct sample_printer *printer,
-                       const struct event_format *format, const struct sample *sample,
-                       const struct task_view *task)
+/* Up to the time's decimal point. */
+static void add_line_start(struct text *out, const struct sample_printer *printer,
+                           const struct event_format *format, const struct sample *sample,
+                           const struct task_view *task)
 {
 	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
 	char buffer[COMM_BUFFER_SIZE];
@@ -101,29 +94,63 @@ static void add_thread(struct text *out, const struct sample_printer *printer,
 		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
 		text_add(out, "] ");
 	}
+	if (format->fields & SCRIPT_TIME) {
+		text_add_decimal(out, sample->time / SECOND, SECONDS_WIDTH, ' ');
+		text_add_char(out, '.');
+	}
 }
 
-static void add_usual_thread(struct text *out, struct sample_printer *printer,
-                             const struct sample *sample, const struct task_view *task)
+static void add_usual_line_start(struct text *out, struct sample_printer *printer,
+                                 const struct sample *sample, const struct task_view *task)
 {
 	const struct event_format *format = &printer->events.items[sample->event->index];
 	uint32_t hash =
 		(uint32_t)sample->tid * 31 + (uint32_t)sample->cpu * 17 + sample->event->index;
 	struct line_start *kept = &printer->line_starts[hash % ARRAY_SIZE(printer->line_starts)];
+	uint64_t seconds = sample->time / SECOND;
 	size_t start = out->length;
 
-	if (kept->format == format && kept->comm == task->comm && kept->pid == sample->pid &&
-	    kept->tid == sample->tid && kept->cpu == sample->cpu) {
+	if (kept->format == format && kept->comm == task->comm && kept->seconds == seconds &&
+	    kept->pid == sample->pid && kept->tid == sample->tid && kept->cpu == sample->cpu) {
 		text_add_bytes(out, kept->text, kept->length);
 		return;
 	}
-	add_thread(out, printer, format, sample, task);
+	add_line_start(out, printer, format, sample, task);
 	if (out->length - start > sizeof(kept->text))
 		return;
-	*kept = (struct line_start){ format,      task->comm,  sample->pid,
-		                     sample->tid, sample->cpu, (uint32_t)(out->length - start),
-		                     "" };
+	*kept = (struct line_start){
+		.format = format,
+		.comm = task->comm,
+		.seconds = seconds,
+		.pid = sample->pid,
+		.tid = sample->tid,
+		.cpu = sample->cpu,
+		.length = (uint32_t)(out->length - start),
+	};
 	memcpy(kept->text, text_string(out) + start, kept->length);
+}
+
+static void add_fraction(struct text *out, uint64_t time, bool nanoseconds)
+{
+	text_add_decimal(out, nanoseconds ? time % SECOND : time % SECOND / 1000,
+	                 nanoseconds ? 9 : 6, '0');
+	text_add(out, ": ");
+}
+
+/* A timer's period never changes. */
+static struct pmukit_error *add_period(struct text *out, struct event_format *format,
+                                       uint64_t period)
+{
+	struct text *kept = &format->period_text;
+
+	if (!kept->length || period != format->period) {
+		format->period = period;
+		text_truncate(kept, 0);
+		text_add_decimal(kept, period, PERIOD_WIDTH, ' ');
+		text_add_char(kept, ' ');
+	}
+	text_add_bytes(out, kept->data, kept->length);
+	return text_check(kept);
 }
 
 static bool is_page_fault(const struct perf_event_attr *attr)
@@ -194,7 +221,7 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
 struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,
                                        const struct sample *sample, const struct task_view *task)
 {
-	const struct event_format *format = &printer->events.items[sample->event->index];
+	struct event_format *format = &printer->events.items[sample->event->index];
 	uint32_t fields = format->fields;
 
 	if (!fields)
@@ -202,13 +229,11 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	/* A pipe may name its events after the header. */
 	if (format->name != printer->analysis->event_names[sample->event->index])
 		TRY(make_labels(printer));
-	add_usual_thread(out, printer, sample, task);
+	add_usual_line_start(out, printer, sample, task);
 	if (fields & SCRIPT_TIME)
-		add_time(out, sample->time, printer->settings->nanoseconds);
-	if (fields & SCRIPT_PERIOD) {
-		text_add_decimal(out, sample->period, PERIOD_WIDTH, ' ');
-		text_add_char(out, ' ');
-	}
+		add_fraction(out, sample->time, printer->settings->nanoseconds);
+	if (fields & SCRIPT_PERIOD)
+		TRY(add_period(out, format, sample->period));
 	if (fields & SCRIPT_EVENT)
 		text_add_bytes(out, format->label.data, format->label.length);
 	if (fields & SCRIPT_TRACE) {
@@ -242,9 +267,9 @@ struct pmukit_error *script_add_task_event(struct text *out, const struct sample
 {
 	const struct event_format *format = &printer->events.items[event->origin.event->index];
 
-	add_thread(out, printer, format, &event->origin, event->task);
+	add_line_start(out, printer, format, &event->origin, event->task);
 	if (format->fields & SCRIPT_TIME)
-		add_time(out, event->origin.time, printer->settings->nanoseconds);
+		add_fraction(out, event->origin.time, printer->settings->nanoseconds);
 
 	size_t start = out->length;
 

@@ -10,15 +10,18 @@ struct event_format {
 	bool shows_stack;
 	const char *name; /* That the label was made from. */
 	struct text label;
+	uint64_t period; /* The latest. */
+	struct text period_text;
 };
 
 struct event_format script_event_format(const struct script_settings *settings,
                                         const struct perf_event_attr *attr);
 
-/* The start of a thread's lines, up to the time. */
+/* The start of a thread's lines, within one second. */
 struct line_start {
 	const struct event_format *format;
 	const char *comm;
+	uint64_t seconds;
 	int32_t pid, tid, cpu;
 	uint32_t length;
 	char text[64];
