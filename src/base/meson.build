@@ -6,6 +6,7 @@ library_sources += files(
   'installed.c',
   'intern.c',
   'notice.c',
+  'radix_sort.c',
   'scan.c',
   'suggest.c',
   'text.c',

@@ -32,6 +32,7 @@ static const struct field_name {
 	{ "symoff", SCRIPT_SYMBOL_OFFSET, 0, NULL },
 	{ "dso", SCRIPT_BINARY, 0, NULL },
 	{ "srcline", SCRIPT_SOURCE_LINE, PERF_SAMPLE_IP, NULL },
+	{ "srccode", SCRIPT_SOURCE_TEXT, PERF_SAMPLE_IP, NULL },
 	{ "uregs", SCRIPT_REGISTERS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
 	{ "brstack", SCRIPT_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b" },
 	{ "brstacksym", SCRIPT_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b" },

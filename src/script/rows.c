@@ -25,6 +25,7 @@ static const struct field_column {
 	{ SCRIPT_SYMBOL_OFFSET, COLUMN_INTEGER, "symoff" },
 	{ SCRIPT_BINARY, COLUMN_TEXT, "dso" },
 	{ SCRIPT_SOURCE_LINE, COLUMN_TEXT, "srcline" },
+	{ SCRIPT_SOURCE_TEXT, COLUMN_TEXT, "srccode" },
 	{ SCRIPT_REGISTERS, COLUMN_TEXT, "uregs" },
 	{ SCRIPT_BRANCHES, COLUMN_TEXT, "brstack" },
 	{ SCRIPT_BRANCH_SYMBOLS, COLUMN_TEXT, "brstacksym" },
@@ -130,6 +131,16 @@ static struct pmukit_error *add_printed_cell(struct sample_rows *rows, const str
 	return NULL;
 }
 
+static struct pmukit_error *add_source_cell(struct sample_rows *rows, const struct row_source *row)
+{
+	const char *text;
+	unsigned number;
+
+	TRY(script_source_text(rows->printer, row->sample, row->task, &number, &text));
+	table_add_static(&rows->table, text);
+	return NULL;
+}
+
 static uint64_t number_of(const struct sample *sample, uint32_t field)
 {
 	switch (field) {
@@ -171,6 +182,8 @@ static struct pmukit_error *add_cell(struct sample_rows *rows, const struct row_
 		                                           : sample->cpu);
 	else if (field & SCRIPT_NAME_FIELDS)
 		add_code_cell(rows, &row->code, field);
+	else if (field == SCRIPT_SOURCE_TEXT)
+		return add_source_cell(rows, row);
 	else if (field &
 	         (SCRIPT_TRACE | SCRIPT_REGISTERS | SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
 		return add_printed_cell(rows, row, field);

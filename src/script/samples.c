@@ -61,6 +61,7 @@ void sample_printer_free(struct sample_printer *printer)
 	vector_free(&printer->events);
 	address_texts_free(&printer->texts);
 	tracepoints_free(TAKE(printer->tracepoints));
+	source_texts_free(&printer->sources);
 	vector_free(&printer->scratch);
 }
 
@@ -218,6 +219,37 @@ static struct pmukit_error *add_code(struct text *out, struct sample_printer *pr
 	                          format->fields & SCRIPT_NAME_FIELDS);
 }
 
+struct pmukit_error *script_source_text(struct sample_printer *printer, const struct sample *sample,
+                                        const struct task_view *task, unsigned *number,
+                                        const char **text)
+{
+	struct named_address code;
+
+	TRY(script_name_address(&printer->texts, task, sample->cpumode, sample->ip,
+	                        SCRIPT_SOURCE_LINE, &code));
+	*number = code.functions->line;
+	return source_texts_line(&printer->sources, printer->analysis->symbols, code.binary,
+	                         code.functions, text);
+}
+
+static struct pmukit_error *add_source_text(struct text *out, struct sample_printer *printer,
+                                            const struct sample *sample,
+                                            const struct task_view *task)
+{
+	const char *text;
+	unsigned number;
+
+	TRY(script_source_text(printer, sample, task, &number, &text));
+	if (!text)
+		return NULL;
+	text_printf(out, "|%-8u ", number);
+	for (; *text == '\t'; text++)
+		text_add_char(out, '\t');
+	text_add_name(out, text, 0);
+	text_add_char(out, '\n');
+	return NULL;
+}
+
 struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *printer,
                                        const struct sample *sample, const struct task_view *task)
 {
@@ -259,6 +291,8 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	if (fields & SCRIPT_PHYSICAL_ADDRESS)
 		text_add_hex(out, sample->physical_address, NUMBER_WIDTH, ' ');
 	text_add_char(out, '\n');
+	if (fields & SCRIPT_SOURCE_TEXT)
+		TRY(add_source_text(out, printer, sample, task));
 	return text_check(out);
 }
 

@@ -4,6 +4,7 @@
 #include "profile/stacks.h"
 #include "script/addresses.h"
 #include "script/task_events.h"
+#include "symbol/source_text.h"
 
 struct event_format {
 	uint32_t fields; /* With none, its samples are left out. */
@@ -34,6 +35,7 @@ struct sample_printer {
 	VECTOR(struct event_format) events;
 	struct address_texts texts;
 	struct tracepoints *tracepoints; /* NULL until one is met. */
+	struct source_texts sources;
 	struct address_vector scratch;
 	struct line_start line_starts[256];
 	size_t id_width;
@@ -55,6 +57,12 @@ MUST_CHECK struct pmukit_error *script_add_task_event(struct text *out,
 MUST_CHECK struct pmukit_error *script_add_trace(struct text *out, struct sample_printer *printer,
                                                  const struct sample *sample,
                                                  const struct task_view *task);
+
+/* The line of source at the sample's address. `*text` is NULL if it cannot be had. */
+MUST_CHECK struct pmukit_error *script_source_text(struct sample_printer *printer,
+                                                   const struct sample *sample,
+                                                   const struct task_view *task, unsigned *number,
+                                                   const char **text);
 
 /* The frames of a sample's stack that are shown, from the innermost. */
 struct shown_frames {

@@ -204,7 +204,8 @@ bool script_needs_symbols(const struct script_settings *settings,
 	vector_for_each(event, &header->events) {
 		struct event_format format = script_event_format(settings, &(*event)->attr);
 
-		if (format.fields & (SCRIPT_SYMBOL | SCRIPT_SOURCE_LINE | SCRIPT_BRANCH_SYMBOLS) ||
+		if (format.fields & (SCRIPT_SYMBOL | SCRIPT_SOURCE_LINE | SCRIPT_SOURCE_TEXT |
+		                     SCRIPT_BRANCH_SYMBOLS) ||
 		    (format.shows_stack && recording_needs_unwinding(header)))
 			return true;
 	}

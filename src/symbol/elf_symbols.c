@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum section_use {
 	SECTION_UNUSED,
@@ -96,40 +97,69 @@ static Elf_Data *find_wide_indexes(Elf *elf, Elf_Scn *symbols)
 	return section && header.sh_link == elf_ndxscn(symbols) ? elf_section_data(section) : NULL;
 }
 
-static struct pmukit_error *read_table(const struct reader *reader, Elf *elf, uint32_t type)
+/* They are megabytes in a C++ program, so where it can, this skips libelf's own copy. */
+static struct pmukit_error *copy_names(const struct elf_file *file, size_t index,
+                                       struct arena *arena, struct interned *names)
 {
+	Elf_Scn *section = elf_getscn(file->elf, index);
+	struct stat status;
+	GElf_Shdr header;
+	char *copy;
+
+	if (gelf_getshdr(section, &header) && header.sh_type == SHT_STRTAB &&
+	    !(header.sh_flags & SHF_COMPRESSED) && fstat(file->fd, &status) == 0 &&
+	    header.sh_size < MIN((uint64_t)status.st_size, INT32_MAX / 2)) {
+		TRY_ALLOC(copy = arena_alloc(arena, 1, header.sh_size + 1));
+		if (pread(file->fd, copy, header.sh_size, (off_t)header.sh_offset) ==
+		    (ssize_t)header.sh_size)
+			*names = (struct interned){ copy, header.sh_size };
+		return NULL;
+	}
+
+	const Elf_Data *data = elf_section_data(section);
+
+	if (data) {
+		TRY_ALLOC(names->bytes = arena_substring(arena, data->d_buf, data->d_size));
+		names->length = data->d_size;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *read_table(const struct reader *reader, const struct elf_file *file,
+                                       uint32_t type)
+{
+	Elf *elf = file->elf;
 	AUTO_VECTOR struct section_uses uses = { 0 };
 	GElf_Shdr header;
 	GElf_Sym symbol;
 	Elf_Scn *section = elf_section_of_type(elf, type, &header);
 	Elf_Data *symbols = elf_section_data(section);
-	const Elf_Data *strings =
-		symbols ? elf_section_data(elf_getscn(elf, header.sh_link)) : NULL;
+	struct interned names = { 0 };
 	Elf_Data *wide_indexes = find_wide_indexes(elf, section);
 	Elf32_Word index;
 
 	if (!section || !header.sh_size)
 		return NULL;
-	if (!strings)
+	if (symbols)
+		TRY(copy_names(file, header.sh_link, &reader->table->arena, &names));
+	if (!names.bytes)
 		return error_new(
 			PMUKIT_INVALID,
 			"its symbol table cannot be read: the file is damaged, or has changed");
-
-	const char *names = arena_substring(&reader->table->arena, strings->d_buf, strings->d_size);
-
-	TRY_ALLOC(names);
+	TRY(vector_reserve(&reader->table->entries,
+	                   reader->table->entries.count + symbols->d_size / sizeof(symbol)));
 	TRY(list_uses(reader, elf, &uses));
 	for (int i = 0; gelf_getsymshndx(symbols, wide_indexes, i, &symbol, &index); i++) {
 		if (symbol.st_shndx != SHN_XINDEX)
 			index = symbol.st_shndx < SHN_LORESERVE ? symbol.st_shndx : SHN_UNDEF;
-		if (index >= uses.count || !symbol.st_name || symbol.st_name >= strings->d_size)
+		if (index >= uses.count || !symbol.st_name || symbol.st_name >= names.length)
 			continue;
 
 		enum section_use use = uses.items[index];
 		struct table_entry entry = {
 			.start = start_of(reader, &symbol, use),
 			.size = symbol.st_size,
-			.name = names + symbol.st_name,
+			.name = names.bytes + symbol.st_name,
 			.binding = GELF_ST_BIND(symbol.st_info),
 			.is_dynamic = type == SHT_DYNSYM,
 		};
@@ -140,9 +170,10 @@ static struct pmukit_error *read_table(const struct reader *reader, Elf *elf, ui
 	return NULL;
 }
 
-struct pmukit_error *elf_read_symbols(Elf *loaded, Elf *symbols, enum symbol_choice choice,
-                                      struct symbol_table *table)
+struct pmukit_error *elf_read_symbols(const struct elf_file *file, const struct elf_file *symbols,
+                                      enum symbol_choice choice, struct symbol_table *table)
 {
+	Elf *loaded = file->elf;
 	struct reader reader = { .choice = choice, .table = table };
 	AUTO_ELF_FILE struct elf_file embedded = { 0 };
 	GElf_Shdr header;
@@ -154,11 +185,11 @@ struct pmukit_error *elf_read_symbols(Elf *loaded, Elf *symbols, enum symbol_cho
 		reader.descriptors = elf_rawdata(descriptors, NULL);
 		reader.descriptors_address = header.sh_addr;
 	}
-	if (symbols) {
+	if (symbols && symbols->elf) {
 		TRY(read_table(&reader, symbols, SHT_SYMTAB));
 		return read_table(&reader, symbols, SHT_DYNSYM);
 	}
 	if (elf_file_open_embedded(loaded, &embedded))
-		TRY(read_table(&reader, embedded.elf, SHT_SYMTAB));
-	return read_table(&reader, loaded, SHT_DYNSYM);
+		TRY(read_table(&reader, &embedded, SHT_SYMTAB));
+	return read_table(&reader, file, SHT_DYNSYM);
 }

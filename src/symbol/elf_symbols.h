@@ -10,6 +10,8 @@ enum symbol_choice {
 	SYMBOLS_OF_MODULE, /* Those in .text, by their offset in it. */
 };
 
-/* `symbols` may be a separate debug file of `loaded`, the same file, or NULL. */
-MUST_CHECK struct pmukit_error *
-elf_read_symbols(Elf *loaded, Elf *symbols, enum symbol_choice choice, struct symbol_table *table);
+/* `symbols` may be a separate debug file of `file`, the same one, empty or NULL. */
+MUST_CHECK struct pmukit_error *elf_read_symbols(const struct elf_file *file,
+                                                 const struct elf_file *symbols,
+                                                 enum symbol_choice choice,
+                                                 struct symbol_table *table);

@@ -21,15 +21,15 @@ static const char *layout_file(const struct binary *binary)
 	return binary->contents->found.loaded ?: binary->contents->found.symbols;
 }
 
-static struct pmukit_error *read_stripped(Elf *elf, struct binary *binary,
+static struct pmukit_error *read_stripped(const struct elf_file *file, struct binary *binary,
                                           struct symbol_table *table)
 {
 	struct go_table go;
 
-	binary->is_stripped = !elf_section_named(elf, ".gnu_debugdata", &(GElf_Shdr){ 0 }) &&
+	binary->is_stripped = !elf_section_named(file->elf, ".gnu_debugdata", &(GElf_Shdr){ 0 }) &&
 	                      binary->kind == BINARY_FILE;
-	TRY(elf_read_symbols(elf, NULL, SYMBOLS_FOR_CODE, table));
-	TRY(go_table_open(elf, &go));
+	TRY(elf_read_symbols(file, NULL, SYMBOLS_FOR_CODE, table));
+	TRY(go_table_open(file->elf, &go));
 	if (!go.function_count)
 		return NULL;
 	binary->is_stripped = false;
@@ -47,12 +47,12 @@ struct pmukit_error *image_read_symbols(struct symbol_store *store, struct binar
 		TRY(search_servers(store, binary));
 	TRY(open_found_file(store, binary, layout_file(binary), &loaded));
 	if (found->symbols == layout_file(binary))
-		return elf_read_symbols(loaded.elf, loaded.elf, choice, table);
+		return elf_read_symbols(&loaded, &loaded, choice, table);
 	if (!found->symbols && choice == SYMBOLS_FOR_CODE)
-		return read_stripped(loaded.elf, binary, table);
+		return read_stripped(&loaded, binary, table);
 	if (found->symbols)
 		TRY(open_found_file(store, binary, found->symbols, &separate));
-	return elf_read_symbols(loaded.elf, separate.elf, choice, table);
+	return elf_read_symbols(&loaded, &separate, choice, table);
 }
 
 /*
@@ -177,12 +177,14 @@ bool image_address(const struct symbol_store *store, const struct mapping *mappi
 	return false;
 }
 
-static struct pmukit_error *read_stubs(struct symbol_store *store, const struct binary *binary)
+static struct pmukit_error *read_stubs(struct symbol_store *store, const struct binary *binary,
+                                       bool of_jump_slots)
 {
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 
 	TRY(open_found_file(store, binary, layout_file(binary), &file));
-	return plt_read_stubs(file.elf, &binary->contents->code, &binary->contents->stubs);
+	return plt_read_stubs(file.elf, of_jump_slots, &binary->contents->code,
+	                      &binary->contents->stubs);
 }
 
 /* True the first time. */
@@ -238,8 +240,12 @@ struct pmukit_error *image_locate_code(struct symbol_store *store, const struct 
 	if (!section)
 		return find_function(store, binary, location);
 	if (once(&contents->has_stubs))
-		TRY(warn_on(store, binary, read_stubs(store, binary)));
+		TRY(warn_on(store, binary, read_stubs(store, binary, true)));
 	TRY(symbol_table_find(&contents->stubs, location->address, &location->symbol));
+	if (!location->symbol && once(&contents->has_other_stubs)) {
+		TRY(warn_on(store, binary, read_stubs(store, binary, false)));
+		TRY(symbol_table_find(&contents->stubs, location->address, &location->symbol));
+	}
 	if (location->symbol)
 		return NULL;
 	/* Some linkers name their stubs, which serves where they cannot be decoded. */

@@ -32,6 +32,7 @@ analysis_sources += files(
   'named_file.c',
   'plt.c',
   'search.c',
+  'source_text.c',
   'span_history.c',
   'store.c',
   'table.c',

@@ -4,6 +4,7 @@
  */
 #include "symbol/plt.h"
 
+#include "base/scan.h"
 #include <endian.h>
 #include <string.h>
 
@@ -260,6 +261,10 @@ static struct pmukit_error *name_stubs(Elf *elf, Elf_Scn *section, const struct 
 	Elf_Data *data = elf_getdata(section, NULL);
 
 	for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
+		if (relocation.r_offset < found->items->slot ||
+		    relocation.r_offset > vector_last(found)->slot)
+			continue;
+
 		const struct stub *stub =
 			bsearch(&(struct stub){ .slot = relocation.r_offset }, found->items,
 		                found->count, sizeof(*stub), compare_slots);
@@ -279,16 +284,19 @@ static struct pmukit_error *name_stubs(Elf *elf, Elf_Scn *section, const struct 
 	return NULL;
 }
 
-struct pmukit_error *plt_read_stubs(Elf *elf, struct symbol_table *functions,
+struct pmukit_error *plt_read_stubs(Elf *elf, bool of_jump_slots, struct symbol_table *functions,
                                     struct symbol_table *stubs)
 {
 	AUTO_VECTOR struct stub_vector found = { 0 };
+	GElf_Shdr header;
 
 	array_for_each(name, section_names)
 		TRY(decode_section(elf, *name, &found));
 	vector_sort(&found, compare_slots);
-	for (Elf_Scn *section = NULL; found.count && (section = elf_nextscn(elf, section));)
-		TRY(name_stubs(elf, section, &found, functions, stubs));
+	for (Elf_Scn *section = NULL; found.count && (section = elf_nextscn(elf, section)) &&
+	                              gelf_getshdr(section, &header);)
+		if (has_suffix(elf_section_name(elf, &header), "plt") == of_jump_slots)
+			TRY(name_stubs(elf, section, &found, functions, stubs));
 	return NULL;
 }
 

@@ -38,7 +38,7 @@ struct binary_contents {
 	struct jit_process *jit;
 	bool has_checked_format, is_other_than_elf;
 	struct function_bounds_vector bounds;
-	bool has_bounds, has_restored_offsets, has_asked_for_debug_file;
+	bool has_bounds, has_other_stubs, has_restored_offsets, has_asked_for_debug_file;
 
 	/* The kernel's reference symbol, or the one symbol of a BPF program. */
 	const char *symbol_name;

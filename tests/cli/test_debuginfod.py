@@ -126,6 +126,23 @@ def test_a_kernel_with_no_other_names(served, beside_server):
     assert "[k] hidden" in beside_server("report", "-i", recording.write(Path("k.data"))).stdout
 
 
+def test_a_source_file_that_is_here_edited_or_only_on_the_server(served, beside_server):
+    """The server reads sources when it is asked, so a copy stands in for the one on this machine."""
+    record(served / "app", debug=served / "app.debug")
+    options, line = ("script", "-F", "ip,srccode", "--symfs", "."), PROGRAM.splitlines()[2]
+    copy = Path(shutil.copytree(served, f".{served}")) / "app.c"
+    assert f"|3        {line}\n" in beside_server(*options).stdout
+    assert not list(Path("cache").glob("*/source*"))
+    copy.write_text("edited\n" * 9)
+    os.utime(copy, (2**32, 2**32))
+    result = beside_server(*options, urls=CLOSED)
+    assert "|3        edited" in result.stdout and "source text may be wrong" in result.stderr
+    rows = beside_server(*options, "--format", "csv")
+    assert line.replace('"', '""') in rows.stdout and fetched(rows) == [
+        f"source file of {served}/app.c"
+    ]
+
+
 def test_what_the_server_lacks_gets_the_usual_warning(beside_server):
     path = build(Path("other").resolve(), PROGRAM, "-O1")
     record(path, debug=path)

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/intern.h"
+#include "base/radix_sort.h"
 #include "base/scan.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -77,6 +78,32 @@ TEST(suggestions_put_the_nearest_first)
 	             "no; did you mean cycles");
 }
 
+TEST(a_radix_sort_keeps_equal_keys_in_order)
+{
+	static const uint64_t masks[] = { 0, 7, 0xfff0, BIT(63) | BIT(40) | 0xff00, UINT64_MAX };
+	static const size_t counts[] = { 0, 1, 23, 24, 5000 };
+	static struct {
+		uint64_t key, order;
+	} items[5000];
+
+	array_for_each(mask, masks) {
+		array_for_each(count, counts) {
+			for (size_t i = 0; i < *count; i++)
+				items[i] =
+					(__typeof__(*items)){ i * i * HASH_MULTIPLIER & *mask, i };
+			assert_ok(radix_sort(items, *count, sizeof(*items)));
+			for (size_t i = 1; i < *count; i++) {
+				assert_true(items[i].key ==
+				            (items[i].order * items[i].order * HASH_MULTIPLIER &
+				             *mask));
+				assert_true((COMPARE(items[i - 1].key, items[i].key)
+				                     ?: COMPARE(items[i - 1].order,
+				                                items[i].order)) < 0);
+			}
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -85,6 +112,7 @@ int main(void)
 		cmocka_unit_test(text_grows_across_its_capacity),
 		cmocka_unit_test(an_arena_aligns_and_refuses_overflow),
 		cmocka_unit_test(interned_ids_are_dense_and_stable),
+		cmocka_unit_test(a_radix_sort_keeps_equal_keys_in_order),
 		cmocka_unit_test(suggestions_put_the_nearest_first),
 	};
 

@@ -177,7 +177,7 @@ TEST(a_file_that_shrinks_while_it_is_read_gives_an_error)
 	assert_int_equal(ftruncate(fd, 100), 0);
 
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = elf_read_symbols(file.elf, file.elf, SYMBOLS_FOR_CODE, &table);
+	struct pmukit_error *error = elf_read_symbols(&file, &file, SYMBOLS_FOR_CODE, &table);
 
 	assert_non_null(error);
 	check_contains(pmukit_error_message(error), "cannot be read");
