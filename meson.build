@@ -1,6 +1,6 @@
 project(
   'pmukit', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
@@ -36,8 +36,21 @@ libpmukit = shared_library(
   link_args: '-Wl,--version-script=' + exports, link_depends: exports,
   version: meson.project_version(), install: true,
 )
+custom_target(
+  'static-library', output: 'libpmukit.a', input: [core, exports],
+  command: [
+    files('tools/make-static-library'), '@OUTPUT@', '@INPUT@',
+    cc.cmd_array(),
+  ],
+  install: true, install_dir: get_option('libdir'),
+)
 install_subdir('include/pmukit', install_dir: get_option('includedir'))
 import('pkgconfig').generate(libpmukit, description: 'Hardware performance counters of any Linux machine')
+
+if get_option('library_only')
+  subdir('data')
+  subdir_done()
+endif
 
 subdir('web')
 subdir('proto')
@@ -55,7 +68,7 @@ endif
 analysis_deps = library_deps + [
   dependency('libdw'), dependency('libelf'),
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
-  dependency('libprotobuf-c'), dependency('zlib'), cc.find_library('civetweb'),
+  dependency('libprotobuf-c'), dependency('zlib'), dependency('libevent_extra'), dependency('libevent_core'),
 ]
 analysis = static_library(
   'analysis', analysis_sources, proto_sources, include_directories: includes, dependencies: analysis_deps,

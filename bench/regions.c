@@ -1,7 +1,10 @@
-/* Prints a line a round: nanoseconds for a region's begin and end, and for two bare group reads. */
+/*
+ * Prints a line a round, in nanoseconds: a region's begin and end, a counter set's read, and a bare
+ * read of the same group.
+ */
 #include "base/macros.h"
 #include "count/syscall.h"
-#include <pmukit/regions.h>
+#include <pmukit/pmukit.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -52,12 +55,22 @@ static double time_regions(struct pmukit_regions *regions)
 	return (now() - start) / CALLS;
 }
 
+static double time_set(struct pmukit_counters *counters)
+{
+	struct pmukit_count counts[2];
+	double start = now();
+
+	for (int i = 0; i < CALLS; i++)
+		require(!pmukit_counters_read(counters, counts, 2), "read the set");
+	return (now() - start) / CALLS;
+}
+
 static double time_reads(int leader)
 {
 	uint64_t words[5];
 	double start = now();
 
-	for (int i = 0; i < 2 * CALLS; i++)
+	for (int i = 0; i < CALLS; i++)
 		require(read(leader, words, sizeof(words)) == sizeof(words), "read the group");
 	return (now() - start) / CALLS;
 }
@@ -66,14 +79,20 @@ int main(void)
 {
 	struct pmukit_regions_options options = { .size = sizeof(options),
 		                                  .events = "task-clock:u,page-faults:u" };
+	struct pmukit_counters_options set = { .size = sizeof(set), .events = options.events };
+	struct pmukit_counters *counters;
 	struct pmukit_regions *regions;
 	int leader = open_bare(PERF_COUNT_SW_TASK_CLOCK, -1);
 
 	open_bare(PERF_COUNT_SW_PAGE_FAULTS, leader);
 	require(!ioctl(leader, PERF_EVENT_IOC_ENABLE, 0), "start the group");
 	require(!pmukit_regions_open(&options, &regions), "open the regions");
+	require(!pmukit_counters_open(&set, &counters) && !pmukit_counters_start(counters),
+	        "start the set");
 	for (int round = 0; round < ROUNDS; round++)
-		printf("%.1f %.1f\n", time_regions(regions), time_reads(leader));
+		printf("%.1f %.1f %.1f\n", time_regions(regions), time_set(counters),
+		       time_reads(leader));
+	pmukit_counters_free(counters);
 	pmukit_regions_free(regions);
 	return 0;
 }

@@ -2,7 +2,6 @@
 #include "export/collector.h"
 #include "export/server.h"
 #include "options.h"
-#include <signal.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9747"
 #define MAX_WINDOW_LENGTH 1000
@@ -65,37 +64,7 @@ static struct pmukit_error *parse_options(int argc, char **argv,
 	               : NULL;
 }
 
-static void block_stop_signals(sigset_t *signals)
-{
-	struct sigaction hangup;
-
-	sigemptyset(signals);
-	sigaddset(signals, SIGTERM);
-	sigaddset(signals, SIGINT);
-	/* A blocked signal is queued even if it is ignored, which would undo nohup. */
-	sigaction(SIGHUP, NULL, &hangup);
-	if (hangup.sa_handler != SIG_IGN)
-		sigaddset(signals, SIGHUP);
-	pthread_sigmask(SIG_BLOCK, signals, NULL);
-}
-
-/* Sleeps to the next multiple of the interval after `start`. False if a signal came first. */
-static bool wait_for_interval(const sigset_t *signals, uint64_t start, int interval_ms)
-{
-	uint64_t length = (uint64_t)interval_ms * (SECOND / 1000), now = monotonic_time();
-	uint64_t end = now + length - (now - start) % length;
-
-	for (; now < end; now = monotonic_time()) {
-		struct timespec left = { (time_t)((end - now) / SECOND),
-			                 (long)((end - now) % SECOND) };
-
-		if (sigtimedwait(signals, NULL, &left) > 0)
-			return false;
-	}
-	return true;
-}
-
-static struct pmukit_error *publish(struct collector *collector, struct server *server)
+static struct pmukit_error *publish(struct collector *collector, struct scrape_server *server)
 {
 	AUTO(scrape_free) struct scrape scrape = { 0 };
 
@@ -108,28 +77,30 @@ static struct pmukit_error *run_serve(int argc, char **argv, int *status)
 {
 	AUTO(settings_free) struct collector_settings settings = { 0 };
 	AUTO(collector_free) struct collector collector = COLLECTOR_INIT;
-	AUTO(server_free) struct server server = SERVER_INIT;
+	AUTO(server_free) struct scrape_server server = SERVER_INIT;
 	const char *address = DEFAULT_ADDRESS;
-	sigset_t signals;
 
 	(void)status;
 	TRY(parse_options(argc, argv, &settings, &address));
 	TRY(server_set_address(&server, address));
 	if (trial_is_killed_by_seccomp())
 		return error_new(PMUKIT_DENIED, SECCOMP_KILLS);
-	/* Before there are threads, which inherit the mask. */
-	block_stop_signals(&signals);
 	TRY(collector_start(&collector, &settings));
-	TRY(server_start(&server));
+	TRY(server_start(&server, collector.client_limit));
 	print_notice("serving http://%s:%d/metrics", server.host.data, server.port);
 	if (!collector.watches.count && !collector.skipped_cgroups)
 		print_notice("no cgroup matches -G yet");
 
-	uint64_t start = monotonic_time();
+	uint64_t start = monotonic_time(), length = (uint64_t)settings.interval_ms * MILLISECOND;
 
-	while (wait_for_interval(&signals, start, settings.interval_ms))
+	for (;;) {
+		/* Intervals keep to their grid. */
+		TRY(server_run(&server,
+		               start + ((monotonic_time() - start) / length + 1) * length));
+		if (server.is_stopped)
+			return NULL;
 		TRY(publish(&collector, &server));
-	return NULL;
+	}
 }
 
 const struct command serve_command = {

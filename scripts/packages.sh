@@ -2,11 +2,11 @@
 # The Debian 12 packages that each job needs.
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
 	libiberty-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
-	libcivetweb-dev)
+	libevent-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
 	zsh bash-completion man-db dwz strace mold llvm golang-go nodejs debuginfod)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
-	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl)
+	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools)
 bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
 	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)

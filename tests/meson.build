@@ -9,6 +9,7 @@ foreach name : [
   'test_base',
   'test_catalog',
   'test_change',
+  'test_counters',
   'test_event_round_trip',
   'test_heap',
   'test_latency',

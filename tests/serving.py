@@ -8,11 +8,11 @@ import subprocess
 import time
 import urllib.request
 import uuid
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, PMUKIT, execute, program
+from support import PMUKIT, execute, program
 
 SAMPLE = re.compile(r"(\w+)(?:\{(.*)\})? (\S+)")
 LABEL = re.compile(r'(\w+)="((?:[^"\\]|\\["\\n])*)"(?:,|$)')
@@ -79,7 +79,6 @@ def serving(*arguments, env=None, stop=signal.SIGTERM, **options):
     """Also checks that the signal ends it cleanly."""
     words = [PMUKIT, "serve", "--listen", "0", "-I", "20", *arguments]
     env = {**os.environ, **(env or {})}
-    env["TSAN_OPTIONS"] = f"{env.get('TSAN_OPTIONS', '')}:suppressions={FIXTURES}/civetweb.tsan"
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=env, **options) as process:
         try:
             line = process.stderr.readline()
@@ -89,9 +88,6 @@ def serving(*arguments, env=None, stop=signal.SIGTERM, **options):
             yield server
         finally:
             process.send_signal(stop)
-        # CivetWeb looks for a stop every two seconds, or when a client comes.
-        with suppress(OSError):
-            wait_for(lambda: process.poll() is not None or server.connect().close())
         assert process.wait(30) == 0, process.stderr.read()
 
 

@@ -1,4 +1,4 @@
-"""What a region costs beyond reading its counters."""
+"""What a region and a counter set cost beyond reading the counters."""
 
 import statistics
 
@@ -7,9 +7,12 @@ from harness import Report, Result, execute, program
 
 def measure() -> Report:
     rounds = execute([program("regions")]).stdout.splitlines()
-    ours, bare = (statistics.median(map(float, column)) for column in zip(*map(str.split, rounds)))
-    name = "A region's begin and end"
+    columns = zip(*map(str.split, rounds))
+    region, read, bare = (statistics.median(map(float, column)) for column in columns)
     return Report(
-        [Result(name, "ns", ours, "two bare group reads", bare, least_ratio=1 / 1.2)],
+        [
+            Result("A region's begin and end", "ns", region, "two bare reads", 2 * bare, 1 / 1.2),
+            Result("A counter set's read", "ns", read, "a bare group read", bare, 1 / 1.2),
+        ],
         f"Median of {len(rounds)} rounds taken in turns, counting task-clock and page-faults.",
     )

@@ -26,6 +26,9 @@ PMUKIT_API size_t pmukit_events_count(const struct pmukit_events *events);
 /* Below, `index` is less than the count, and strings live as long as the events. */
 PMUKIT_API const char *pmukit_events_name(const struct pmukit_events *events, size_t index);
 PMUKIT_API const char *pmukit_events_pmu(const struct pmukit_events *events, size_t index);
+/* A count times the scale is in the unit, such as "Joules" or "MiB". Most have 1 and "". */
+PMUKIT_API double pmukit_events_scale(const struct pmukit_events *events, size_t index);
+PMUKIT_API const char *pmukit_events_unit(const struct pmukit_events *events, size_t index);
 /* The index of its group's leader; its own if it leads or stands alone. */
 PMUKIT_API size_t pmukit_events_leader(const struct pmukit_events *events, size_t index);
 

@@ -4,6 +4,7 @@
 
 #include <pmukit/error.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,6 +31,28 @@ PMUKIT_API void pmukit_machine_free(struct pmukit_machine *machine);
 
 /* The CPU's model, else its id, else "this machine". It lives as long as the machine. */
 PMUKIT_API const char *pmukit_machine_name(struct pmukit_machine *machine);
+
+struct pmukit_pmus;
+
+/* The library owns it, and later releases may add members at its end. */
+struct pmukit_pmu {
+	const char *name; /* As in sysfs and in event names: "cpu_atom", "uncore_imc_0". */
+	int64_t type;     /* For perf_event_attr; -1 if the kernel picks it and shows none here. */
+	int is_core;
+	int is_present;   /* 0 if the CPU's model has it, but no kernel shows it. */
+	int counts_tasks; /* 0 if it counts hardware that CPUs share, whatever runs there. */
+	const int *cpus;  /* Those to open its events on; NULL for any. */
+	size_t cpu_count;
+	size_t counter_count; /* General and fixed, as the machine is set up; 0 if not known. */
+};
+
+/* The PMUs that count hardware events, cores first. */
+PMUKIT_API struct pmukit_error *pmukit_machine_pmus(struct pmukit_machine *machine,
+                                                    struct pmukit_pmus **pmus);
+/* Accepts NULL. */
+PMUKIT_API void pmukit_pmus_free(struct pmukit_pmus *pmus);
+/* NULL for an index past the last. */
+PMUKIT_API const struct pmukit_pmu *pmukit_pmus_at(const struct pmukit_pmus *pmus, size_t index);
 
 #ifdef __cplusplus
 }

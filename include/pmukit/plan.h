@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+struct perf_event_attr;
 struct pmukit_plan;
 
 enum pmukit_rules {
@@ -72,6 +73,14 @@ PMUKIT_API const struct pmukit_plan_register *
 pmukit_plan_register_at(const struct pmukit_plan *plan, size_t group, size_t index);
 /* Why braces had to be split, or an event left out. To check one group, put it in braces. */
 PMUKIT_API const char *pmukit_plan_conflict(const struct pmukit_plan *plan, size_t index);
+
+/*
+ * As pmukit_events_attr(), for opening a group yourself: open its events in order, with the first
+ * as the leader. An index past the last is PMUKIT_INVALID.
+ */
+PMUKIT_API struct pmukit_error *pmukit_plan_event_attr(const struct pmukit_plan *plan, size_t group,
+                                                       size_t index, struct perf_event_attr *attr,
+                                                       size_t size);
 
 #ifdef __cplusplus
 }

@@ -3,6 +3,7 @@
 #define PMUKIT_H
 
 #include <pmukit/catalog.h>
+#include <pmukit/counters.h>
 #include <pmukit/data_source.h>
 #include <pmukit/error.h>
 #include <pmukit/events.h>
@@ -10,5 +11,6 @@
 #include <pmukit/plan.h>
 #include <pmukit/regions.h>
 #include <pmukit/value.h>
+#include <pmukit/version.h>
 
 #endif

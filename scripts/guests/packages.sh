@@ -10,7 +10,7 @@ host_packages=(
 sysroot_packages=(
 	busybox-static libjson-c5 libjson-c-dev libelf1 libelf-dev libdw1 libdw-dev libiberty-dev
 	libzstd1 libzstd-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
-	libbz2-1.0 libprotobuf-c1 libprotobuf-c-dev libcivetweb1 libcivetweb-dev
+	libbz2-1.0 libprotobuf-c1 libprotobuf-c-dev libevent-core-2.1-7 libevent-extra-2.1-7 libevent-dev
 )
 
 # By Debian's name for the architecture.

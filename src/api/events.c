@@ -44,6 +44,18 @@ size_t pmukit_events_leader(const struct pmukit_events *events, size_t index)
 	return events->list.events.items[index].leader;
 }
 
+double pmukit_events_scale(const struct pmukit_events *events, size_t index)
+{
+	return events->list.events.items[index].scale;
+}
+
+const char *pmukit_events_unit(const struct pmukit_events *events, size_t index)
+{
+	const struct event *event = &events->list.events.items[index];
+
+	return event_is_clock(event) ? "ns" : event->unit;
+}
+
 static const char *why_no_attr(const struct event *event, size_t size)
 {
 	if (event->kind == EVENT_TOOL)
@@ -63,7 +75,12 @@ static const char *why_no_attr(const struct event *event, size_t size)
 struct pmukit_error *pmukit_events_attr(const struct pmukit_events *events, size_t index,
                                         struct perf_event_attr *attr, size_t size)
 {
-	const struct event *event = &events->list.events.items[index];
+	return event_copy_attr(&events->list.events.items[index], attr, size);
+}
+
+struct pmukit_error *event_copy_attr(const struct event *event, struct perf_event_attr *attr,
+                                     size_t size)
+{
 	const char *why = why_no_attr(event, size);
 
 	if (why)

@@ -1,9 +1,32 @@
 #include "api/handles.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 /* Far above any real struct: a larger size was never set. */
 #define LARGEST_OPTIONS 4096
+
+const char *pmukit_version(void)
+{
+	return PMUKIT_VERSION;
+}
+
+struct pmukit_error *error_unknown_flag(void)
+{
+	return error_new(PMUKIT_UNSUPPORTED,
+	                 "the options use a flag that libpmukit " PMUKIT_VERSION " does not have");
+}
+
+void *map_wiped_on_fork(size_t size)
+{
+	void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page != MAP_FAILED && madvise(page, size, MADV_WIPEONFORK) == 0)
+		return page;
+	if (page != MAP_FAILED)
+		munmap(page, size);
+	return NULL;
+}
 
 struct pmukit_error *options_copy(void *known, size_t known_size, const void *given)
 {

@@ -1,5 +1,6 @@
 library_sources += files(
   'catalog.c',
+  'counters.c',
   'data_source.c',
   'events.c',
   'handles.c',

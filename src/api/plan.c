@@ -111,6 +111,28 @@ const struct pmukit_plan_event *pmukit_plan_event_at(const struct pmukit_plan *p
 	return &plan->groups[group].events[index];
 }
 
+struct pmukit_error *pmukit_plan_event_attr(const struct pmukit_plan *plan, size_t group,
+                                            size_t index, struct perf_event_attr *attr, size_t size)
+{
+	if (!pmukit_plan_event_at(plan, group, index))
+		return error_new(PMUKIT_INVALID, "the plan has no event %zu in group %zu", index,
+		                 group);
+
+	const struct planned_group *planned = &plan->plan.groups.items[group];
+	struct event event = plan->list.events.items[planned->events.items[index].event];
+
+	/* The kernel takes these from the leader alone, and refuses them on a member. */
+	event.attr.pinned = event.attr.exclusive = 0;
+	for (size_t i = 0; !index && i < planned->events.count; i++) {
+		const struct event *member =
+			&plan->list.events.items[planned->events.items[i].event];
+
+		event.attr.pinned |= member->attr.pinned;
+		event.attr.exclusive |= member->attr.exclusive;
+	}
+	return event_copy_attr(&event, attr, size);
+}
+
 const struct pmukit_plan_register *pmukit_plan_register_at(const struct pmukit_plan *plan,
                                                            size_t group, size_t index)
 {

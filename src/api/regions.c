@@ -61,24 +61,6 @@ DEFINE_AUTO_POINTER(member_free, struct member)
 DEFINE_AUTO_POINTER(pmukit_regions_free, struct pmukit_regions)
 DEFINE_AUTO_POINTER(pmukit_regions_totals_free, struct pmukit_regions_totals)
 
-static struct pmukit_error *map_process(struct pmukit_regions *regions)
-{
-	void *page = mmap(NULL, sizeof(struct process), PROT_READ | PROT_WRITE,
-	                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (page == MAP_FAILED)
-		return error_no_memory();
-	regions->process = page;
-	if (madvise(page, sizeof(struct process), MADV_WIPEONFORK) < 0)
-		return error_system(errno, "regions need MADV_WIPEONFORK, from Linux 4.14");
-	return NULL;
-}
-
-static const char *unless_empty(const char *string)
-{
-	return string && *string ? string : NULL;
-}
-
 static struct pmukit_error *make_plan(struct region_plan *plan,
                                       const struct pmukit_regions_options *options)
 {
@@ -86,9 +68,7 @@ static struct pmukit_error *make_plan(struct region_plan *plan,
 		   *metrics = unless_empty(options->metrics);
 
 	if (options->flags & ~(uint64_t)(PMUKIT_REGIONS_FORCE_READ | PMUKIT_REGIONS_ALL_THREADS))
-		return error_new(PMUKIT_UNSUPPORTED,
-		                 "the options use a flag that libpmukit " PMUKIT_VERSION
-		                 " does not have");
+		return error_unknown_flag();
 	if (!events && !metrics) {
 		events = unless_empty(secure_getenv(REGION_EVENTS_VARIABLE));
 		metrics = unless_empty(secure_getenv(REGION_METRICS_VARIABLE));
@@ -107,7 +87,12 @@ struct pmukit_error *pmukit_regions_open(const struct pmukit_regions_options *op
 	TRY_ALLOC(made);
 	TRY(options_copy(&known, sizeof(known), options));
 	TRY(make_plan(&made->plan, &known));
-	TRY(map_process(made));
+	made->process = map_wiped_on_fork(sizeof(struct process));
+	if (!made->process)
+		return errno == ENOMEM
+		               ? error_no_memory()
+		               : error_system(errno,
+		                              "regions need MADV_WIPEONFORK, from Linux 4.14");
 
 	int number = pthread_key_create(&made->key, leave_at_thread_exit);
 

@@ -61,3 +61,15 @@ static inline void close_at(const int *fd)
 
 #define AUTO_FREE AUTO(free_at)
 #define AUTO_CLOSE AUTO(close_at)
+
+/* glibc has it, and musl does not. */
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call) \
+	({ \
+		long result_; \
+		do \
+			result_ = (long)(call); \
+		while (result_ == -1 && errno == EINTR); \
+		result_; \
+	})
+#endif

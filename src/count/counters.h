@@ -104,5 +104,7 @@ void counter_set_reset(struct counter_set *set);
 /* All three: sets each slot's count to what happened since the last read. */
 MUST_CHECK struct pmukit_error *counter_set_read(struct counter_set *set);
 
+/* Its kind of core has none of the target's CPUs, and another kind counts the same selector. */
+bool counter_is_for_other_cpus(const struct counter_set *set, const struct counter *counter);
 /* Why a count of this counter has no value, or NULL if it has one. */
 const char *counter_explain(const struct counter *counter, const struct count *count);

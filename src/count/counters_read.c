@@ -83,8 +83,10 @@ static void lose_pin(struct counter_set *set, const struct counter *leader)
 	}
 }
 
-struct pmukit_error *counter_group_fetch(struct counter_set *set, const struct counter_group *group,
-                                         bool uses_pages, bool *directly)
+/* Inline, since after a system call the CPU mispredicts each return. */
+static inline __attribute__((always_inline)) struct pmukit_error *
+fetch_group(struct counter_set *set, const struct counter_group *group, bool uses_pages,
+            bool *directly)
 {
 	struct counter_slot *const *slots = group->slots;
 	size_t done = 0;
@@ -119,6 +121,12 @@ struct pmukit_error *counter_group_fetch(struct counter_set *set, const struct c
 	return NULL;
 }
 
+struct pmukit_error *counter_group_fetch(struct counter_set *set, const struct counter_group *group,
+                                         bool uses_pages, bool *directly)
+{
+	return fetch_group(set, group, uses_pages, directly);
+}
+
 /* A pinned event's times stop when it loses its counter, as if counting had been off. */
 static void restore_lost_time(struct counter *counter)
 {
@@ -137,7 +145,7 @@ struct pmukit_error *counter_set_fetch(struct counter_set *set, bool uses_pages)
 	bool directly;
 
 	vector_for_each(group, &set->groups)
-		TRY(counter_group_fetch(set, group, uses_pages, &directly));
+		TRY(fetch_group(set, group, uses_pages, &directly));
 	if (set->clocks.count)
 		vector_for_each(counter, &set->counters)
 			if (counter->clock)
@@ -184,6 +192,16 @@ struct pmukit_error *counter_set_start(struct counter_set *set)
 struct pmukit_error *counter_set_enable(struct counter_set *set, bool enabled)
 {
 	return switch_groups(set, enabled, false);
+}
+
+bool counter_is_for_other_cpus(const struct counter_set *set, const struct counter *counter)
+{
+	if (counter->on_one_core_type && !counter->slots.count)
+		vector_for_each(other, &set->counters)
+			if (other->event->selector == counter->event->selector &&
+			    other->slots.count)
+				return true;
+	return false;
 }
 
 const char *counter_explain(const struct counter *counter, const struct count *count)

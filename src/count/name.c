@@ -2,13 +2,15 @@
 
 #include "base/scan.h"
 #include "count/open.h"
+#include "event/modifiers.h"
 #include <string.h>
 
 static void add_name(const struct counter *counter, const char *base, struct text *name)
 {
 	const struct event *event = counter->event;
+	const char *last = strrchr(base, '/') ?: strrchr(base, ':');
 	bool needs_colon = event->kind == EVENT_TRACEPOINT || event->kind == EVENT_BREAKPOINT ||
-	                   !strpbrk(base, ":/");
+	                   !last || last[1 + strspn(last + 1, MODIFIER_LETTERS)];
 
 	text_add(name, base);
 	/* As perf spells it: cycles:u, cycles:pu, cpu/event=1/u, syscalls:sys_enter_read:u. */

@@ -75,6 +75,8 @@ static struct pmukit_error *parse_selector(struct resolver *resolver)
 		struct event *event = &list->events.items[i];
 
 		TRY(modifiers_apply(&resolver->scanner, &resolver->selector.modifiers, event));
+		if (resolver->selector.approximation && !*event->approximation)
+			event->approximation = resolver->selector.approximation;
 		if (on_several_cores && !event->has_own_name)
 			TRY(name_by_core(resolver, event));
 	}
@@ -105,24 +107,33 @@ static bool spans_pmus(const struct event *events, size_t count)
 	return false;
 }
 
-/* Sources lie in one array, so their addresses give the platform's order; none sorts last. */
-static int compare_by_source(const void *a, const void *b)
+/* Into the platform's order, with those that have no PMU last. */
+static struct pmukit_error *sort_by_source(struct resolver *resolver, struct event *events,
+                                           size_t count)
 {
-	const struct event *left = a, *right = b;
+	const struct event *typed =
+		arena_copy(&resolver->list->arena, events, count * sizeof(*events));
+	const struct source_vector *sources;
 
-	return COMPARE((uintptr_t)left->source - 1, (uintptr_t)right->source - 1)
-	               ?: COMPARE(left->selector, right->selector);
+	TRY_ALLOC(typed);
+	TRY(platform_sources(resolver->platform, &sources));
+	for (size_t source = 0; source <= sources->count; source++)
+		for (size_t i = 0; i < count; i++)
+			if (typed[i].source ==
+			    (source < sources->count ? &sources->items[source] : NULL))
+				*events++ = typed[i];
+	return NULL;
 }
 
-static void form_groups(struct event_list *list, size_t first)
+static struct pmukit_error *form_groups(struct resolver *resolver, size_t first)
 {
+	struct event_list *list = resolver->list;
 	struct event *events = list->events.items;
 	bool split = spans_pmus(events + first, list->events.count - first);
 	size_t leader = first;
 
 	if (split)
-		qsort(events + first, list->events.count - first, sizeof(*events),
-		      compare_by_source);
+		TRY(sort_by_source(resolver, events + first, list->events.count - first));
 	for (size_t i = first; i < list->events.count; i++) {
 		if (split && events[i].source != events[leader].source)
 			leader = i;
@@ -135,6 +146,7 @@ static void form_groups(struct event_list *list, size_t first)
 		events[leader].attr.exclusive |= events[i].attr.exclusive;
 		events[i].attr.pinned = events[i].attr.exclusive = 0;
 	}
+	return NULL;
 }
 
 static struct pmukit_error *parse_group(struct resolver *resolver)
@@ -153,8 +165,7 @@ static struct pmukit_error *parse_group(struct resolver *resolver)
 	TRY(scan_group_modifiers(scanner, &modifiers));
 	for (size_t i = first; i < list->events.count; i++)
 		TRY(modifiers_apply(scanner, &modifiers, &list->events.items[i]));
-	form_groups(list, first);
-	return NULL;
+	return form_groups(resolver, first);
 }
 
 static void map_to_hardware(struct platform *platform, struct event *event)

@@ -4,6 +4,7 @@ library_sources += files(
   'code_names.c',
   'describe.c',
   'event.c',
+  'foreign.c',
   'modifiers.c',
   'portable.c',
   'resolve.c',

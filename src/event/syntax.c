@@ -1,6 +1,7 @@
 #include "event/syntax.h"
 
 #include "base/scan.h"
+#include "event/foreign.h"
 #include "event/modifiers.h"
 #include <string.h>
 
@@ -120,8 +121,12 @@ static bool tail_is_next(const struct scanner *scanner)
 static struct pmukit_error *scan_parts(struct scanner *scanner, struct selector *selector)
 {
 	const char *start = scanner->at;
+	bool is_foreign;
 
 	memset(selector, 0, offsetof(struct selector, terms));
+	TRY(scan_foreign(scanner, selector, &is_foreign));
+	if (is_foreign)
+		return NULL;
 	TRY(scan_word(scanner, ENDS_NAME, "an event", &selector->head));
 	selector->text = selector->head.word;
 	if (*scanner->at != ':' && *scanner->at != '/')

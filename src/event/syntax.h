@@ -6,6 +6,8 @@
  *	selector  word [":" word] [terms] [[":"] modifiers]
  *	          "mem:" address ["/" length] [":" access] [terms] [[":"] modifiers]
  *	terms     "/" [word ["=" word] {"," word ["=" word]}] "/"
+ *
+ * A selector may also be spelt as in event/foreign.h.
  */
 #pragma once
 
@@ -40,6 +42,7 @@ struct selector {
 	bool is_breakpoint; /* Then `head` is the address. */
 	struct token length;
 	struct token modifiers;
+	const char *approximation; /* NULL, or how it differs from another library's name. */
 	bool has_slashes;
 	size_t term_count;
 	struct term terms[MAX_TERMS];

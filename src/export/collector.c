@@ -6,13 +6,17 @@
 #include <errno.h>
 #include <fcntl.h>
 
-/* For clients and for reading sysfs, however many cgroups there are. */
-#define SPARE_DESCRIPTORS 128
+/* For reading sysfs, however many cgroups and clients there are. */
+#define SPARE_DESCRIPTORS 32
+/* Between these, clients may have a sixteenth of the descriptors. */
+#define FEWEST_CLIENTS 96
+#define MOST_CLIENTS 1024
 
 /* How many watches may be open at once. */
 static size_t watch_limit(const struct collector *collector)
 {
-	size_t reserved = SPARE_DESCRIPTORS + collector->host.measurement.target.cpus.count;
+	size_t reserved = SPARE_DESCRIPTORS + collector->client_limit +
+	                  collector->host.measurement.target.cpus.count;
 
 	return (MAX(collector->descriptor_limit, reserved) - reserved) /
 	       MAX(collector->host.descriptors_per_watch, 1);
@@ -118,6 +122,8 @@ struct pmukit_error *collector_start(struct collector *collector,
 	collector->settings = settings;
 	TRY(file_limit_raise(&limit));
 	collector->descriptor_limit = MIN(limit.rlim_max, SIZE_MAX);
+	collector->client_limit =
+		MAX(MIN(collector->descriptor_limit / 16, MOST_CLIENTS), FEWEST_CLIENTS);
 	if (settings->patterns.count)
 		TRY(cgroup_open("", &collector->cgroup_root_fd));
 	TRY(host_open(&collector->host, &settings->measure, true));

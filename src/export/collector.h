@@ -15,6 +15,7 @@ struct collector {
 	struct export_host host;
 	int cgroup_root_fd;
 	size_t descriptor_limit, skipped_cgroups;
+	size_t client_limit; /* The descriptors that counting leaves to them. */
 	VECTOR(struct watch) watches;
 };
 

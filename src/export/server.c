@@ -1,168 +1,244 @@
 #include "export/server.h"
 
+#include "base/clock.h"
 #include "base/scan.h"
 #include <arpa/inet.h>
-#include <civetweb.h>
-#include <stdio.h>
-#include <string.h>
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/http_struct.h>
+#include <event2/listener.h>
+#include <signal.h>
+#include <sys/signalfd.h>
 
 #define LOOPBACK "127.0.0.1"
-/* A client that stops reading or writing holds one thread until the timeout. */
-#define THREADS "32"
-#define TIMEOUT_MILLISECONDS "5000"
-#define MAX_REQUEST_BYTES "16384"
+#define IDLE_SECONDS 5
+#define MAX_REQUEST_BYTES 16384
 
-static bool is_numeric_host(const struct text *host)
-{
-	const char *string = text_string(host);
-	struct in6_addr parsed;
-
-	if (*string != '[' || !has_suffix(string, "]"))
-		return inet_pton(AF_INET, string, &parsed) == 1;
-
-	AUTO_FREE char *inner = strndup(string + 1, host->length - 2);
-
-	return inner && inet_pton(AF_INET6, inner, &parsed) == 1;
-}
-
-/* CivetWeb's own syntax is not passed on: to it, a bare port means every interface. */
-struct pmukit_error *server_set_address(struct server *server, const char *address)
+/* A bare port is on loopback. */
+struct pmukit_error *server_set_address(struct scrape_server *server, const char *address)
 {
 	const char *colon = strrchr(address, ':');
+	struct sockaddr_in6 *v6 = (struct sockaddr_in6 *)&server->address;
+	struct sockaddr_in *v4 = (struct sockaddr_in *)&server->address;
 
 	if (!colon || skip_prefix(address, "localhost") == colon)
 		text_add(&server->host, LOOPBACK);
 	else
 		text_add_bytes(&server->host, address, (size_t)(colon - address));
 	TRY(text_check(&server->host));
-	if (*address == '[' && !mg_check_feature(MG_FEATURES_IPV6))
-		return error_new(PMUKIT_UNSUPPORTED, "this system's CivetWeb was built without "
-		                                     "IPv6; give --listen an IPv4 address");
-	if (is_numeric_host(&server->host) &&
-	    parse_int(colon ? colon + 1 : address, &server->port) && server->port >= 0 &&
-	    server->port <= UINT16_MAX)
-		return NULL;
-	return error_new(PMUKIT_INVALID,
-	                 "--listen takes a port, or a numeric address and a port such as "
-	                 "0.0.0.0:9747, not '%s'",
-	                 address);
-}
 
-static struct server *server_of(const struct mg_connection *connection)
-{
-	return mg_get_user_data(mg_get_context(connection));
-}
+	const char *host = text_string(&server->host);
+	bool is_ipv6 = *host == '[' && has_suffix(host, "]");
+	AUTO_FREE char *bare = strndup(host + is_ipv6, server->host.length - (is_ipv6 ? 2 : 0));
 
-static int respond(struct mg_connection *connection, int status, const char *type, const char *body)
-{
-	const char *method = mg_get_request_info(connection)->request_method;
-	size_t length = strlen(body);
-
-	mg_printf(connection,
-	          "HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %zu\r\n"
-	          "Allow: GET, HEAD\r\nVary: Accept\r\nConnection: close\r\n\r\n",
-	          status, mg_get_response_code_text(connection, status), type, length);
-	if (!method || strcmp(method, "HEAD") != 0)
-		mg_write(connection, body, length);
-	return status;
-}
-
-/* It answers every request, so that CivetWeb never looks for a file. */
-static int answer(struct mg_connection *connection)
-{
-	const struct mg_request_info *request = mg_get_request_info(connection);
-	enum exposition_format format = openmetrics_negotiate(mg_get_header(connection, "Accept"));
-	struct server *server = server_of(connection);
-	AUTO_TEXT struct text body = { 0 };
-
-	if (!request->local_uri || strcmp(request->local_uri, "/metrics") != 0)
-		return respond(connection, 404, "text/plain", "The counts are at /metrics.\n");
-	if (strcmp(request->request_method, "GET") != 0 &&
-	    strcmp(request->request_method, "HEAD") != 0)
-		return respond(connection, 405, "text/plain", "Use GET.\n");
-	pthread_mutex_lock(&server->lock);
-	scrape_render(&server->scrape, format, &body);
-	pthread_mutex_unlock(&server->lock);
-	if (body.failed)
-		return respond(connection, 500, "text/plain", "Out of memory.\n");
-	return respond(connection, 200, openmetrics_content_type(format), text_string(&body));
-}
-
-/* CivetWeb's own error pages repeat the client's bytes, and race in gmtime(). */
-static int refuse(struct mg_connection *connection, int status, const char *message)
-{
-	(void)message;
-	respond(connection, status, "text/plain", "The request is malformed or too large.\n");
-	return 0;
-}
-
-/* Only the log says why a start failed. */
-static int keep_complaint(const struct mg_connection *connection, const char *message)
-{
-	struct server *server = server_of(connection);
-
-	pthread_mutex_lock(&server->lock);
-	if (!*server->first_complaint)
-		snprintf(server->first_complaint, sizeof(server->first_complaint), "%s", message);
-	pthread_mutex_unlock(&server->lock);
-	return 1;
-}
-
-struct pmukit_error *server_start(struct server *server)
-{
-	const struct mg_callbacks callbacks = { .begin_request = answer,
-		                                .http_error = refuse,
-		                                .log_message = keep_complaint };
-	AUTO_TEXT struct text address = { 0 };
-	struct mg_server_port bound;
-
-	text_printf(&address, "%s:%d", server->host.data, server->port);
-	TRY(text_check(&address));
-
-	// clang-format off
-	const char *options[] = {
-		"listening_ports", address.data,
-		"num_threads", THREADS,
-		"request_timeout_ms", TIMEOUT_MILLISECONDS,
-		"max_request_size", MAX_REQUEST_BYTES,
-		/* Or it would know "GET http://HOST/metrics" only for the host mydomain.com. */
-		"enable_auth_domain_check", "no",
-		"tcp_nodelay", "1",
-		NULL,
-	};
-	// clang-format on
-
-	mg_init_library(0);
-	server->context = mg_start(&callbacks, server, options);
-	if (!server->context)
-		mg_exit_library();
-	if (!server->context || mg_get_server_ports(server->context, 1, &bound) != 1)
-		return error_new(PMUKIT_INVALID, "cannot serve on %s: %s%s", address.data,
-		                 server->first_complaint,
-		                 strstr(server->first_complaint, "bind")
-		                         ? "; choose another address with --listen"
-		                         : "");
-	server->port = bound.port;
+	TRY_ALLOC(bare);
+	server->address.ss_family = is_ipv6 ? AF_INET6 : AF_INET;
+	if (inet_pton(server->address.ss_family, bare,
+	              is_ipv6 ? (void *)&v6->sin6_addr : &v4->sin_addr) != 1 ||
+	    !parse_int(colon ? colon + 1 : address, &server->port) || server->port < 0 ||
+	    server->port > UINT16_MAX)
+		return error_new(PMUKIT_INVALID,
+		                 "--listen takes a port, or a numeric address and a port such as "
+		                 "0.0.0.0:9747, not '%s'",
+		                 address);
+	/* Both families have it in the same place. */
+	v4->sin_port = htons((uint16_t)server->port);
 	return NULL;
 }
 
-void server_publish(struct server *server, struct scrape *scrape)
+static void respond(struct evhttp_request *request, int status, const char *type,
+                    const char *message)
 {
-	pthread_mutex_lock(&server->lock);
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
 
-	struct scrape replaced = server->scrape;
-
-	server->scrape = *scrape;
-	pthread_mutex_unlock(&server->lock);
-	*scrape = replaced;
+	/* Also to a client of HTTP/1.0, which then gets a length too. */
+	request->major = request->minor = 1;
+	evhttp_add_header(headers, "Content-Type", type);
+	evhttp_add_header(headers, "Allow", "GET, HEAD");
+	evhttp_add_header(headers, "Vary", "Accept");
+	evhttp_add_header(headers, "Connection", "close");
+	if (evhttp_request_get_command(request) != EVHTTP_REQ_HEAD && message)
+		evbuffer_add(evhttp_request_get_output_buffer(request), message, strlen(message));
+	evhttp_send_reply(request, status, NULL, NULL);
 }
 
-void server_free(struct server *server)
+/* Rendered once, and shared by the clients that are still reading it. NULL with no memory. */
+static struct evbuffer *body_in(struct scrape_server *server, enum exposition_format format)
 {
-	if (server->context) {
-		mg_stop(server->context);
-		mg_exit_library();
+	struct evbuffer **body = &server->bodies[format];
+	AUTO_TEXT struct text text = { 0 };
+
+	if (*body)
+		return *body;
+	scrape_render(&server->scrape, format, &text);
+	*body = text.failed ? NULL : evbuffer_new();
+	if (*body && evbuffer_add(*body, text_string(&text), text.length) < 0)
+		evbuffer_free(TAKE(*body));
+	return *body;
+}
+
+static void answer(struct evhttp_request *request, void *server)
+{
+	enum exposition_format format = openmetrics_negotiate(
+		evhttp_find_header(evhttp_request_get_input_headers(request), "Accept"));
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	enum evhttp_cmd_type method = evhttp_request_get_command(request);
+	struct evbuffer *body;
+
+	if (!path || strcmp(path, "/metrics") != 0)
+		respond(request, HTTP_NOTFOUND, "text/plain", "The counts are at /metrics.\n");
+	else if (method != EVHTTP_REQ_GET && method != EVHTTP_REQ_HEAD)
+		respond(request, HTTP_BADMETHOD, "text/plain", "Use GET.\n");
+	else if (method == EVHTTP_REQ_GET &&
+	         (!(body = body_in(server, format)) ||
+	          evbuffer_add_buffer_reference(evhttp_request_get_output_buffer(request), body) <
+	                  0))
+		respond(request, HTTP_INTERNAL, "text/plain", "Out of memory.\n");
+	else
+		respond(request, HTTP_OK, openmetrics_content_type(format), NULL);
+}
+
+/* libevent takes a connection's callbacks away when it is done with it. */
+static void forget_finished_clients(struct scrape_server *server)
+{
+	size_t kept = 0;
+
+	vector_for_each(client, &server->clients) {
+		bufferevent_event_cb on_event;
+
+		bufferevent_getcb(*client, NULL, NULL, &on_event, NULL);
+		if (on_event)
+			server->clients.items[kept++] = *client;
+		else
+			bufferevent_decref(*client);
 	}
+	server->clients.count = kept;
+}
+
+/* Otherwise idle clients could take the descriptors that counting and a scrape need. */
+static struct bufferevent *admit(struct event_base *loop, void *context)
+{
+	struct scrape_server *server = context;
+	struct bufferevent *client = bufferevent_socket_new(loop, -1, 0);
+
+	forget_finished_clients(server);
+	if (server->clients.count == server->client_limit) {
+		bufferevent_trigger_event(server->clients.items[0],
+		                          BEV_EVENT_READING | BEV_EVENT_TIMEOUT, 0);
+		forget_finished_clients(server);
+	}
+	if (client && server->clients.count < server->client_limit) {
+		bufferevent_incref(client);
+		server->clients.items[server->clients.count++] = client;
+	}
+	return client;
+}
+
+static void stop(int fd, short what, void *context)
+{
+	struct scrape_server *server = context;
+
+	(void)fd;
+	(void)what;
+	server->is_stopped = true;
+	event_base_loopbreak(server->loop);
+}
+
+static struct pmukit_error *watch_signals(struct scrape_server *server)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	/* A blocked signal is queued even if it is ignored, which would undo nohup. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	server->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (server->signal_fd < 0)
+		return error_system(errno, "cannot watch for signals");
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return event_base_once(server->loop, server->signal_fd, EV_READ, stop, server, NULL)
+	               ? error_no_memory()
+	               : NULL;
+}
+
+struct pmukit_error *server_start(struct scrape_server *server, size_t client_limit)
+{
+	struct sockaddr *address = (struct sockaddr *)&server->address;
+	socklen_t size = sizeof(server->address);
+
+	server->client_limit = client_limit;
+	TRY(vector_reserve(&server->clients, client_limit));
+	TRY_ALLOC(server->loop = event_base_new());
+	TRY_ALLOC(server->http = evhttp_new(server->loop));
+	TRY(watch_signals(server));
+	evhttp_set_timeout(server->http, IDLE_SECONDS);
+	evhttp_set_max_headers_size(server->http, MAX_REQUEST_BYTES);
+	evhttp_set_max_body_size(server->http, MAX_REQUEST_BYTES);
+	evhttp_set_bevcb(server->http, admit, server);
+	evhttp_set_gencb(server->http, answer, server);
+
+	struct evconnlistener *listener = evconnlistener_new_bind(
+		server->loop, NULL, NULL,
+		LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE, SOMAXCONN,
+		address, (int)size);
+
+	if (!listener)
+		return error_append(error_system(errno, "cannot serve on %s:%d", server->host.data,
+		                                 server->port),
+		                    "; choose another address with --listen");
+	if (!evhttp_bind_listener(server->http, listener)) {
+		evconnlistener_free(listener);
+		return error_no_memory();
+	}
+	if (getsockname(evconnlistener_get_fd(listener), address, &size) < 0)
+		return error_system(errno, "cannot tell which port is served");
+	server->port = ntohs(((struct sockaddr_in *)address)->sin_port);
+	return NULL;
+}
+
+struct pmukit_error *server_run(struct scrape_server *server, uint64_t deadline)
+{
+	/* libevent's clock is coarser than ours. */
+	for (uint64_t now; !server->is_stopped && (now = monotonic_time()) < deadline;) {
+		uint64_t microseconds = (deadline - now) / 1000 + 1;
+		struct timeval left = { (time_t)(microseconds / 1000000),
+			                (suseconds_t)(microseconds % 1000000) };
+
+		if (event_base_loopexit(server->loop, &left) ||
+		    event_base_dispatch(server->loop) < 0)
+			return error_system(errno, "cannot wait for clients");
+	}
+	forget_finished_clients(server);
+	return NULL;
+}
+
+void server_publish(struct scrape_server *server, struct scrape *scrape)
+{
+	array_for_each(body, server->bodies)
+		if (*body)
+			evbuffer_free(TAKE(*body));
 	scrape_free(&server->scrape);
+	server->scrape = *scrape;
+	*scrape = (struct scrape){ 0 };
+}
+
+void server_free(struct scrape_server *server)
+{
+	if (server->http)
+		evhttp_free(server->http);
+	forget_finished_clients(server);
+	server_publish(server, &(struct scrape){ 0 });
+	if (server->loop)
+		event_base_free(server->loop);
+	close_at(&server->signal_fd);
+	vector_free(&server->clients);
 	text_free(&server->host);
 }

@@ -263,6 +263,9 @@ static struct pmukit_error *add_instance(struct builder *builder, size_t index, 
 	const struct counter *counter = &pass->counters.counters.items[instance->position];
 	struct count_row model = describe_counter(builder, counter), *row = &model;
 
+	if (!is_operand && builder->options->merging == MERGE_ALL &&
+	    counter_is_for_other_cpus(&pass->counters, counter))
+		return NULL;
 	model.operand = is_operand ? index : NO_OPERAND;
 	model.pass = instance->pass;
 	TRY(add_notes(builder, instance, pass, &model));

@@ -108,7 +108,24 @@ def test_clients_that_leave_early_harm_nothing(server):
     assert Page(server.text()).value("cpus") == 4
 
 
-def test_more_clients_than_threads_each_get_a_whole_page(server):
+def test_many_clients_at_once_each_get_a_whole_page(server):
     with ThreadPoolExecutor(80) as pool:
         texts = list(pool.map(lambda _: server.text(), range(160)))
     assert all(Page(text).value("cpus") == 4 for text in texts)
+
+
+@pytest.mark.parametrize("descriptors", [256, 4096])
+def test_idle_clients_hold_up_neither_a_scrape_nor_counting(tmp_path, descriptors):
+    def restrict():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
+
+    name, env = "event_time_seconds_total", machine(tmp_path).env
+    with serving("-e", "cpu-clock", env=env, preexec_fn=restrict) as server, ExitStack() as stack:
+        before = server.page_with(name).value(name)
+        for number in range(600):
+            stack.enter_context(server.connect()).sendall(GOOD[: number % len(GOOD)])
+        with server.connect() as scraper:
+            scraper.settimeout(10)
+            scraper.sendall(GOOD)
+            assert scraper.recv(100).startswith(b"HTTP/1.1 200")
+        server.page_where(lambda page: page.value(name) > before)
