@@ -8,3 +8,4 @@ endif
 
 executable('allocate', 'allocate.c', build_by_default: false)
 executable('regions', 'regions.c', dependencies: internal_dep, build_by_default: false)
+executable('ping_pong', 'ping_pong.c', build_by_default: false)

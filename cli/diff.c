@@ -1,12 +1,15 @@
 #include "report/diff.h"
 #include "analysis_options.h"
 #include "profile/hybrid.h"
+#include "wall_options.h"
 
 struct diff {
 	struct viewer viewers[2], both;
 	struct named_stacks sides[2];
 	struct hybrid hybrids[2];
 	struct difference difference;
+	struct wall_words wall_words;
+	struct wall_options wall;
 };
 
 static void diff_free(struct diff *diff)
@@ -26,18 +29,24 @@ static struct pmukit_error *read_side(struct diff *diff, enum side side,
 {
 	struct viewer *viewer = &diff->viewers[side];
 	struct named_stacks *named = &diff->sides[side];
+	const struct stack_options stacks = { .counting.merges_threads = true };
+	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 
 	TRY(viewer_open(viewer, options, &(struct operands){ path, 1 }));
 	TRY(viewer_check_output(viewer, output));
-	TRY(named_stacks_read(named, &viewer->analysis, &viewer->filter,
-	                      &(struct stack_options){ .counting.merges_threads = true }));
+	TRY(diff->wall_words.is_wanted
+	            ? wall_read(named, &summary, &viewer->analysis, &viewer->filter, &stacks,
+	                        &diff->wall, &viewer->notices)
+	            : named_stacks_read(named, &viewer->analysis, &viewer->filter, &stacks));
 	progress_finish(&viewer->progress);
 	if (!named->stacks.count)
 		TRY(viewer_explain_emptiness(viewer));
 	diff->both.color = viewer->color;
 	diff->both.no_pager = viewer->no_pager;
 	TRY(viewer_pass_notices(viewer, &diff->both.notices));
-	return hybrid_find(&diff->hybrids[side], named, viewer->analysis.header);
+	return diff->wall_words.is_wanted
+	               ? NULL
+	               : hybrid_find(&diff->hybrids[side], named, viewer->analysis.header);
 }
 
 static struct pmukit_error *compare_sides(struct diff *diff, char **paths, bool merges)
@@ -74,6 +83,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	const struct option_spec specs[] = {
 		OPTION_NUMBER('n', "limit", "N", &limit, 0, INT32_MAX,
 		              "rows in a table (30); 0 is all"),
+		OPTIONS_WALL_TIME(&diff.wall_words, &options),
 		OPTIONS_CORE_MERGING(&merging),
 		OPTIONS_FORMAT(&wanted, "table, csv or json"),
 		OPTION_OUTPUT(&wanted),
@@ -83,6 +93,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 
 	(void)status;
 	TRY(options_parse(&diff_command, specs, argc, argv, &operands));
+	TRY(wall_words_parse(&diff.wall_words, &options, &diff.wall));
 	TRY(format_choose(&wanted, TABLE_FORMATS, &output->format));
 	if (operands.count && operands.count != 2)
 		return error_new(PMUKIT_INVALID, "name two recordings: pmukit diff BEFORE AFTER");

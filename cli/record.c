@@ -1,5 +1,6 @@
 #include "command.h"
 #include "record/job.h"
+#include "record/off_cpu.h"
 #include "record/registers.h"
 
 static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
@@ -17,6 +18,7 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 		OPTION_STRING('t', "tid", "TIDS", &settings->target.tids, "sample running threads"),
 		OPTION_LIST('G', "cgroup", "NAMES", &settings->cgroups, "sample only in a cgroup: one for all events, or one each"),
 		OPTION_FLAG(0, "all-cgroups", &all_cgroups, "record each sample's cgroup"),
+		OPTION_FLAG(0, "off-cpu", &settings->off_cpu, "also record where threads wait, for report --wall"),
 		OPTION_FLAG(0, "embed", &settings->embeds, "add names, stacks and lines, so that reports need no binary"),
 		{ 0 },
 	};
@@ -30,6 +32,8 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	if (settings->cgroups.count && (settings->target.pids || settings->target.tids))
 		return error_new(PMUKIT_INVALID, "choose cgroups (-G) or tasks (-p, -t), not both");
 	settings->target.all_cpus |= settings->cgroups.count && !settings->target.cpus;
+	if (settings->off_cpu)
+		TRY(off_cpu_settle(settings));
 	return record_job_check_target(job);
 }
 
@@ -50,6 +54,7 @@ const struct command record_command = {
 		 "record [OPTIONS] (-a | -C CPUS | -p PIDS | -t TIDS) [[--] COMMAND [ARGUMENTS]]",
 	.examples = "  pmukit record -g make\n"
 		    "  pmukit record --call-graph dwarf -z -F 999 -p 1234 sleep 10\n"
+		    "  pmukit record --off-cpu -p 1234 sleep 10    # then report --wall\n"
 		    "  pmukit record -e '{cycles,instructions}:S' ./benchmark\n"
 		    "  pmukit record -a -e sched:sched_switch -o - sleep 1 | pmukit script -i -\n",
 	.runs_workload = true,

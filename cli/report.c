@@ -13,7 +13,8 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTION_STRING(
 			's', "sort", "KEYS", &options->sort,
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
-			" dso_from, dso_to, symbol_from, symbol_to, mispredict"),
+			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
+		        "waker, waker_tid, waker_stack"),
 		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
 		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
 		OPTION_USUAL_STRING('g', "call-graph", "LIST", &options->call_graph, "graph",
@@ -32,13 +33,18 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTION_STRING(0, "percentage", "BASE", &options->percentage,
 		              "absolute, or relative to what the filters keep"),
 		OPTION_STRING(0, "time-quantum", "TIME", &options->time_quantum,
-		              "the slices of --sort time (100ms)"),
+		              "the slices of --sort time and --spikes (100ms)"),
 		OPTION_FLAG(0, "full-source-path", &settings->stacks.naming.full_source_paths,
 		            "show source files with their folders"),
 		OPTION_FLAG(0, "header", &settings->header,
 		            "also say where and how it was recorded"),
 		OPTION_FLAG(0, "header-only", &settings->header_only, "say only that"),
 		OPTION_FLAG(0, "stats", &settings->stats, "count the records by type"),
+		OPTIONS_WALL_TIME(&options->wall, &options->analysis),
+		OPTION_FLAG(0, "run-queue", &settings->run_queue,
+		            "with --wall, each thread's waits for a CPU"),
+		OPTION_FLAG(0, "spikes", &settings->spikes,
+		            "the slices of time that stand out, and what grew in them"),
 		OPTIONS_CORE_MERGING(&options->merging),
 		OPTIONS_FORMAT(&options->output, "table, csv, json, html, folded or pprof"),
 		OPTION_STRING(0, "event", "NAME", &settings->event, "the event of --format folded"),
@@ -157,6 +163,7 @@ const struct command report_command = {
 		    "  pmukit report -g graph,2,callee --comms cc1\n"
 		    "  pmukit report -i old.data --json --sort srcline\n"
 		    "  pmukit report -o profile.html    # or .pb.gz, .folded, .json, .csv\n"
+		    "  pmukit report --wall --state blocked    # after record --off-cpu\n"
 		    "  pmukit report rank*.data\n",
 	.run = run,
 };

@@ -6,9 +6,9 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils l
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
 	zsh bash-completion man-db dwz strace mold llvm golang-go nodejs debuginfod)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
-	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools)
+	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools postgresql)
 bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
-	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev)
+	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.

@@ -36,6 +36,7 @@ subdir('fuzz')
 foreach name : [
   'block_perf_events',
   'busy_threads',
+  'four_waits',
   'heap_user',
   'manual_workload',
   'signal_parent',

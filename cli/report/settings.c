@@ -5,6 +5,7 @@
 #include "profile/stacks.h"
 
 #define DEFAULT_ORDER "comm,dso,symbol"
+#define DEFAULT_WALL_ORDER "comm,state,dso,symbol"
 #define DEFAULT_BRANCH_ORDER "comm,dso_from,symbol_from,symbol_to"
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM "100ms"
@@ -118,6 +119,8 @@ static const char *summary_option(const struct report_options *options)
 	return options->settings.stats         ? "--stats"
 	       : options->settings.header_only ? "--header-only"
 	       : options->settings.header      ? "--header"
+	       : options->settings.run_queue   ? "--run-queue"
+	       : options->settings.spikes      ? "--spikes"
 	                                       : NULL;
 }
 
@@ -180,7 +183,12 @@ struct pmukit_error *report_check_options(struct report_options *options)
 	if (separator && !*separator)
 		return error_new(PMUKIT_INVALID, "--field-separator is empty");
 	TRY(parse_percent_limit(options->percent_limit, &settings->percent_limit));
-	settings->is_relative = is_relative;
+	TRY(wall_words_parse(&options->wall, &options->analysis, &settings->wall));
+	if (options->wall.is_wanted && (options->branches || settings->stats))
+		return error_new(PMUKIT_INVALID, "--wall cannot take %s",
+		                 settings->stats ? "--stats" : "--branch-stack");
+	settings->is_relative = is_relative || (options->wall.no_idle && !options->percentage);
+	settings->stacks.counting.is_wall_time = options->wall.is_wanted || settings->run_queue;
 	settings->merges_cores =
 		merges_cores(&options->merging, settings->format) && !settings->stats;
 	settings->stacks.counting.threads = options->threads;
@@ -195,15 +203,20 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	struct profile_options *counting = &settings->stacks.counting;
 	bool wants_stacks = options->children || options->call_graph || options->inverted;
 	bool of_branches =
-		options->branches || (!options->sort && !options->no_branches && !wants_stacks &&
-	                              is_like_perf(options, settings) && is_all_branches(header));
+		options->branches ||
+		(!options->sort && !options->no_branches && !counting->is_wall_time &&
+	         !wants_stacks && is_like_perf(options, settings) && is_all_branches(header));
 	uint64_t quantum;
 
 	TRY(sort_order_parse(options->sort
-	                             ?: of_branches ? DEFAULT_BRANCH_ORDER
-	                                            : DEFAULT_ORDER,
+	                             ?: of_branches      ? DEFAULT_BRANCH_ORDER
+	                        : counting->is_wall_time ? DEFAULT_WALL_ORDER
+	                                                 : DEFAULT_ORDER,
 	                     order));
 	TRY(parse_quantum(options->time_quantum ?: DEFAULT_TIME_QUANTUM, &quantum));
+
+	bool is_sliced = settings->spikes || sort_order_has(order, KEY_TIME);
+
 	of_branches |= sort_order_has_branches(order);
 	if (of_branches && (options->no_branches || options->children))
 		return error_new(PMUKIT_INVALID, "a report on branches cannot take %s",
@@ -211,7 +224,18 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	if (of_branches && !recording_samples(header, PERF_SAMPLE_BRANCH_STACK))
 		return error_new(PMUKIT_INVALID, "%s has no branch records; record with -b",
 		                 header->path);
-	if (sort_order_has(order, KEY_TIME) && !recording_samples(header, PERF_SAMPLE_TIME))
+	settings->wall.by_waker = sort_order_has(order, KEY_WAKER) ||
+	                          sort_order_has(order, KEY_WAKER_TID) ||
+	                          sort_order_has(order, KEY_WAKER_STACK);
+	if (!counting->is_wall_time &&
+	    (settings->wall.by_waker || sort_order_has(order, KEY_STATE)))
+		return error_new(PMUKIT_INVALID, "--sort %s needs --wall", options->sort);
+	if (counting->is_wall_time &&
+	    (of_branches || sort_order_has(order, KEY_CPU) || sort_order_has(order, KEY_CORE)))
+		return error_new(PMUKIT_INVALID, "--wall has no CPUs or branches to sort by");
+	if (settings->spikes && sort_order_has(order, KEY_TIME))
+		return error_new(PMUKIT_INVALID, "--spikes is by time already");
+	if (is_sliced && !recording_samples(header, PERF_SAMPLE_TIME))
 		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
 		                 header->path);
 	if (sort_order_has(order, KEY_CGROUP))
@@ -221,7 +245,7 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	                           !sort_order_has(order, KEY_PID) &&
 	                           !sort_order_has(order, KEY_TID);
 	counting->by_cpu = sort_order_has(order, KEY_CPU);
-	counting->time_step = sort_order_has(order, KEY_TIME) ? quantum : 0;
+	counting->time_step = is_sliced ? quantum : 0;
 	settings->stacks.naming.source_lines =
 		sort_order_has(order, KEY_SRCLINE) || sort_order_has(order, KEY_SRCFILE);
 	return NULL;
@@ -269,7 +293,8 @@ struct pmukit_error *report_settle(const struct report_options *options,
 		return NULL;
 	}
 	TRY(settle_order(options, header, settings));
-	TRY(settle_stacks(options, header, report));
+	if (!settings->spikes && !settings->run_queue)
+		TRY(settle_stacks(options, header, report));
 	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;
 	if (settings->format == FORMAT_PPROF)
 		settings->stacks.naming =

@@ -3,6 +3,7 @@
 
 #include "analysis_options.h"
 #include "report/report.h"
+#include "wall_options.h"
 
 /* As typed. */
 struct report_options {
@@ -10,6 +11,7 @@ struct report_options {
 	struct analysis_options analysis;
 	struct output_options output;
 	struct core_merging merging;
+	struct wall_words wall;
 	struct string_vector inputs;
 	const char *sort, *call_graph;
 	const char *percent_limit, *percentage, *time_quantum;

@@ -27,10 +27,11 @@ struct pmukit_error *find_files(struct recording *recording, const char *path)
 	AUTO_VECTOR struct string_vector names = { 0 };
 	uint64_t other_size = 0;
 
+	TRY_ALLOC(header->given_path = arena_string(&recording->arena, path));
 	if (*path && strcmp(path, "-") != 0)
 		TRY(find_file(recording, path, "data", &header->path, &other_size));
 	if (!header->path) {
-		TRY_ALLOC(header->path = arena_string(&recording->arena, path));
+		header->path = header->given_path;
 		return NULL;
 	}
 	TRY(find_file(recording, path, "kcore_dir/kallsyms", &header->kallsyms, &other_size));

@@ -8,6 +8,7 @@ analysis_sources += files(
   'rewrite.c',
   'samples.c',
   'task_records.c',
+  'thread_state.c',
   'trailer.c',
   'user_records.c',
   'windows.c',

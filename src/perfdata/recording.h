@@ -51,6 +51,7 @@ struct recorded_pmu {
 /* Strings are "" and numbers 0 where the file does not say. */
 struct recording_header {
 	const char *path;           /* "-" for standard input. */
+	const char *given_path;     /* The same, or the folder that holds it. */
 	const char *kallsyms;       /* The copy that `perf record --kcore` saves; otherwise NULL. */
 	struct string_vector parts; /* The further files of `perf record --threads`. */
 	uint64_t file_size;         /* 0 if it is not known, as for a pipe. */

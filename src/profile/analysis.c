@@ -5,6 +5,7 @@
 /* A thread is still sampled after it exits, while its memory is freed, and records may come late.
  */
 #define GRACE_PERIOD (10 * SECOND)
+#define MEMORY_FOR_EACH_BYTE 256
 
 struct pmukit_error *analysis_open(struct analysis *analysis, const char *path,
                                    const struct symbol_options *options)
@@ -47,4 +48,14 @@ struct pmukit_error *analysis_retire(struct analysis *analysis, uint64_t time)
 struct pmukit_error *analysis_finish(struct analysis *analysis)
 {
 	return deferred_chains_notice(analysis->deferred, recording_notices(analysis->recording));
+}
+
+struct pmukit_error *analysis_check_memory(const struct analysis *analysis, uint64_t bytes,
+                                           unsigned allowance, const char *what)
+{
+	if (bytes <= allowance + analysis->bytes_read * MEMORY_FOR_EACH_BYTE)
+		return NULL;
+	return error_new(PMUKIT_LIMIT,
+	                 "%s: %s are past the limit of %d MiB plus %d times the bytes read",
+	                 analysis->header->path, what, allowance >> 20, MEMORY_FOR_EACH_BYTE);
 }

@@ -20,6 +20,7 @@ struct analysis {
 	const char **event_names;
 	const char **recorded_names; /* What each of those was made from. */
 
+	uint64_t bytes_read; /* Of the file, as far as its records have been handed out. */
 	/* If set, it is called now and then. `total` is 0 if the size is not known. */
 	void (*progress)(void *context, uint64_t bytes_read, uint64_t total);
 	void *progress_context;
@@ -31,6 +32,11 @@ MUST_CHECK struct pmukit_error *analysis_open(struct analysis *analysis, const c
                                               const struct symbol_options *options);
 void analysis_free(struct analysis *analysis);
 
+/* Refuses `bytes` for `what` if, beyond `allowance`, they are out of all proportion to the input.
+ */
+MUST_CHECK struct pmukit_error *analysis_check_memory(const struct analysis *analysis,
+                                                      uint64_t bytes, unsigned allowance,
+                                                      const char *what);
 /* Frees what only samples from well before that time would need. */
 MUST_CHECK struct pmukit_error *analysis_retire(struct analysis *analysis, uint64_t time);
 /* After the last sample: adds to the recording's notices. */

@@ -1,6 +1,5 @@
 #include "profile/filter.h"
 
-#include "base/clock.h"
 #include "base/scan.h"
 #include <string.h>
 
@@ -12,6 +11,7 @@ void filter_free(struct filter *filter)
 	intern_table_free(&filter->dsos);
 	intern_table_free(&filter->symbols);
 	intern_table_free(&filter->cgroups);
+	vector_free(&filter->times);
 	arena_free(&filter->arena);
 }
 
@@ -64,34 +64,19 @@ static struct pmukit_error *parse_set(struct filter *filter, const char *option,
 	return list && !set->keys.count ? error_new(PMUKIT_INVALID, "--%s is empty", option) : NULL;
 }
 
-const char *scan_time(const char *string, uint64_t unit, uint64_t *nanoseconds)
+static struct pmukit_error *parse_states(struct filter *filter, const char *list)
 {
-	uint64_t whole = 0, fraction = 0;
+	AUTO(intern_table_free) struct intern_table names = { 0 };
 
-	if (!ascii_is_digit(string[*string == '.']))
-		return NULL;
-	for (; ascii_is_digit(*string); string++)
-		if (__builtin_mul_overflow(whole, 10, &whole) ||
-		    __builtin_add_overflow(whole, unit * (*string - '0'), &whole))
-			return NULL;
-	for (string += *string == '.'; ascii_is_digit(*string); string++)
-		fraction += (unit /= 10) * (*string - '0');
-	return __builtin_add_overflow(whole, fraction, nanoseconds) ? NULL : string;
-}
-
-static struct pmukit_error *parse_time(struct filter *filter, const char *span)
-{
-	const char *at = *span == ',' ? span : scan_time(span, SECOND, &filter->time_from);
-	bool has_end = at && *at == ',' && *++at;
-
-	if (has_end)
-		at = scan_time(at, SECOND, &filter->time_until);
-	if (!at || *at)
-		return error_new(
-			PMUKIT_INVALID,
-			"--time takes FROM,UNTIL in seconds as script prints them, not '%s'", span);
-	if (has_end && filter->time_until < MAX(filter->time_from, 1))
-		return error_new(PMUKIT_INVALID, "--time %s ends before it starts", span);
+	TRY(parse_set(filter, "state", list, false, &names));
+	vector_for_each(name, &names.keys) {
+		if (!thread_states_named(name->bytes))
+			return error_new(PMUKIT_INVALID,
+			                 "--state takes running, runnable, blocked, lock, disk, "
+			                 "network, sleep, page-fault or other, not '%s'",
+			                 name->bytes);
+		filter->states |= thread_states_named(name->bytes);
+	}
 	return NULL;
 }
 
@@ -103,9 +88,15 @@ struct pmukit_error *filter_parse(struct filter *filter, const struct filter_opt
 	TRY(parse_set(filter, "dsos", options->dsos, false, &filter->dsos));
 	TRY(parse_set(filter, "symbols", options->symbols, false, &filter->symbols));
 	TRY(parse_set(filter, "cgroups", options->cgroups, false, &filter->cgroups));
+	TRY(parse_states(filter, options->states));
 	if (options->cpus)
 		TRY(cpu_list_parse(options->cpus, &filter->arena, &filter->cpus));
-	return options->time ? parse_time(filter, options->time) : NULL;
+	filter->time_text = options->time;
+	/* Any range will do to check the syntax, until filter_check() knows the recording's. */
+	return options->time
+	               ? time_ranges_parse(options->time, (struct time_range){ 0, UINT64_MAX / 2 },
+	                                   &filter->times)
+	               : NULL;
 }
 
 bool recording_samples(const struct recording_header *header, uint64_t fields)
@@ -125,18 +116,27 @@ struct pmukit_error *recording_check_cgroups(const struct recording_header *head
 	                 header->path);
 }
 
-struct pmukit_error *filter_check(const struct filter *filter,
-                                  const struct recording_header *header)
+struct pmukit_error *filter_check(struct filter *filter, const struct recording_header *header)
 {
 	if (filter->cpus.count && !recording_samples(header, PERF_SAMPLE_CPU))
 		return error_new(PMUKIT_INVALID,
 		                 "the samples in %s do not say their CPU; record with -a, -C or "
 		                 "--sample-cpu",
 		                 header->path);
-	if ((filter->time_from || filter->time_until) &&
-	    !recording_samples(header, PERF_SAMPLE_TIME))
+	if (filter->time_text && !recording_samples(header, PERF_SAMPLE_TIME))
 		return error_new(PMUKIT_INVALID, "the samples in %s do not say their time",
 		                 header->path);
+	if (filter->time_text && time_ranges_are_relative(filter->time_text)) {
+		struct time_range whole;
+
+		if (!header->file_size)
+			return error_new(PMUKIT_INVALID,
+			                 "--time %s needs a file: a pipe does not say when it "
+			                 "starts and ends",
+			                 filter->time_text);
+		TRY(recording_time_range(header->given_path, &whole));
+		TRY(time_ranges_parse(filter->time_text, whole, &filter->times));
+	}
 	return filter->cgroups.keys.count ? recording_check_cgroups(header) : NULL;
 }
 
@@ -153,9 +153,10 @@ struct pmukit_error *filter_explain_emptiness(const struct filter *filter,
 		{ filter->tids.keys.count, "--tid", "tid" },
 		{ filter->cpus.count, "--cpu", "cpu" },
 		{ filter->cgroups.keys.count, "--cgroups", "cgroup" },
+		{ filter->states, "--state", "state" },
 		{ filter->dsos.keys.count, "--dsos", "dso" },
 		{ filter->symbols.keys.count, "--symbols", "symbol" },
-		{ filter->time_from || filter->time_until, "--time", "time" },
+		{ filter->time_text, "--time", "time" },
 	};
 	const char *path = recording_header(recording)->path;
 	AUTO_TEXT struct text options = { 0 };

@@ -3,20 +3,24 @@
 
 #include "base/intern.h"
 #include "machine/cpu_list.h"
+#include "perfdata/thread_state.h"
 #include "profile/tasks.h"
+#include "profile/time_range.h"
 #include "symbol/symbols.h"
 
 /* As typed: lists with commas. NULL keeps everything. */
 struct filter_options {
-	const char *comms, *pids, *tids, *cpus, *dsos, *symbols, *cgroups;
-	const char *time; /* "FROM,UNTIL" in seconds; either may be empty. */
+	const char *comms, *pids, *tids, *cpus, *dsos, *symbols, *cgroups, *states;
+	const char *time; /* See time_ranges_parse(). */
 };
 
 /* Zero it. An empty set keeps everything. */
 struct filter {
 	struct intern_table comms, pids, tids, dsos, symbols, cgroups;
 	struct cpu_list cpus;
-	uint64_t time_from, time_until; /* In nanoseconds, both included. An end of 0 means none. */
+	unsigned states; /* A bit for each enum thread_state. */
+	const char *time_text;
+	struct time_ranges times;
 	struct arena arena;
 };
 
@@ -24,13 +28,22 @@ MUST_CHECK struct pmukit_error *filter_parse(struct filter *filter,
                                              const struct filter_options *options);
 void filter_free(struct filter *filter);
 
-/* Refuses a filter on a field that no event sampled, which would keep nothing. */
-MUST_CHECK struct pmukit_error *filter_check(const struct filter *filter,
+/* Refuses a filter on a field that no event sampled, which would keep nothing. Settles the times.
+ */
+MUST_CHECK struct pmukit_error *filter_check(struct filter *filter,
                                              const struct recording_header *header);
 
 static inline bool filter_keeps_time(const struct filter *filter, uint64_t time)
 {
-	return time >= filter->time_from && (!filter->time_until || time <= filter->time_until);
+	vector_for_each(range, &filter->times)
+		if (time >= range->from && time <= range->until)
+			return true;
+	return !filter->times.count;
+}
+
+static inline bool filter_keeps_state(const struct filter *filter, enum thread_state state)
+{
+	return !filter->states || filter->states >> state & 1;
 }
 
 bool filter_keeps_cpu(const struct filter *filter, int32_t cpu);
@@ -63,6 +76,3 @@ MUST_CHECK struct pmukit_error *filter_explain_emptiness(const struct filter *fi
 
 /* Whether any event has all of these PERF_SAMPLE_* fields. */
 bool recording_samples(const struct recording_header *header, uint64_t fields);
-
-/* A decimal number of units that are `unit` nanoseconds long, exactly. NULL if there is none. */
-const char *scan_time(const char *string, uint64_t unit, uint64_t *nanoseconds);

@@ -18,11 +18,13 @@ analysis_sources += files(
   'row_order.c',
   'rows.c',
   'skid.c',
+  'spikes.c',
   'snapshot.c',
   'sort_keys.c',
   'source.c',
   'stacks.c',
   'tally.c',
   'tasks.c',
+  'time_range.c',
   'word_table.c',
 )

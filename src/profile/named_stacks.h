@@ -17,11 +17,20 @@ struct profile_options {
 	enum profile_detail detail;
 	bool merges_threads; /* Stacks have no pid or tid. Filters on them still work. */
 	bool by_cpu;
+	bool is_wall_time;  /* See wall/wall.h. */
 	uint64_t time_step; /* If not 0, stacks are kept apart by slices this long. */
 	unsigned threads; /* 1 keeps the reading on the caller's. The counts never depend on it. */
 };
 
 #define UNKNOWN_CGROUP "[unknown]"
+#define WALL_TIME_EVENT "wall-time"
+
+/* What a stack of wall time was doing. All but the tid are names' ids. */
+struct named_wait {
+	uint32_t state, waker, waker_stack;
+	int32_t waker_tid;
+	bool is_off_cpu;
+};
 
 struct named_stack {
 	uint64_t samples, period;
@@ -30,6 +39,7 @@ struct named_stack {
 	int32_t pid, tid, cpu;
 	uint32_t own_site;     /* Where the samples were taken. */
 	uint32_t first, depth; /* In `sites`: innermost first; for a branch, source and target. */
+	uint32_t wait;         /* In `waits`, if there are any. */
 	uint16_t event;
 	bool mispredicted;
 };
@@ -50,6 +60,7 @@ struct named_stacks {
 	VECTOR(struct event_total) events;
 	VECTOR(struct named_stack) stacks;
 	VECTOR(uint32_t) sites;
+	VECTOR(struct named_wait) waits; /* Only for wall time. */
 	struct place_table places;
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;
@@ -67,6 +78,16 @@ MUST_CHECK struct pmukit_error *named_stacks_read(struct named_stacks *named,
                                                   const struct filter *filter,
                                                   const struct stack_options *options);
 void named_stacks_free(struct named_stacks *named);
+
+/* The name of its state, if the stack is of time off a CPU; otherwise NULL. */
+static inline const char *off_cpu_state(const struct named_stacks *named,
+                                        const struct named_stack *stack)
+{
+	const struct named_wait *wait =
+		named->waits.count ? &named->waits.items[stack->wait] : NULL;
+
+	return wait && wait->is_off_cpu ? name_of_id(&named->places, wait->state) : NULL;
+}
 
 /* For vector_for_each(). */
 struct stack_span {

@@ -25,7 +25,7 @@ struct pmukit_error *profile_create(struct analysis *analysis, const struct filt
 	profile->frames.by_function =
 		!options->naming.source_lines && !options->naming.inlined_calls;
 	feed_start(&profile->feed, analysis, counting->threads != 1);
-	tally_start(&profile->tally, &profile->feed.source, filter, counting, &profile->frames);
+	tally_start(&profile->tally, analysis, filter, counting, &profile->frames);
 	return NULL;
 }
 
@@ -51,7 +51,7 @@ struct pmukit_error *profile_step(struct profile *profile, int timeout_ms)
 		if (!held)
 			return source->at_end ? analysis_finish(source->analysis) : NULL;
 
-		struct pmukit_error *error = tally_window(&profile->tally, held);
+		struct pmukit_error *error = tally_window(&profile->tally, source, held);
 
 		source_recycle(source, held);
 		TRY(error);

@@ -59,6 +59,7 @@ void named_stacks_free(struct named_stacks *named)
 	vector_free(&named->events);
 	vector_free(&named->stacks);
 	vector_free(&named->sites);
+	vector_free(&named->waits);
 	place_table_free(&named->places);
 }
 
@@ -352,8 +353,7 @@ static struct pmukit_error *name_frame(struct snapshot *snapshot, const struct f
 	if (!frame->binary && frame->cpumode == PERF_RECORD_MISC_USER && !options->source_lines &&
 	    !options->keeps_frames)
 		return place_table_add_stray(places, frame->location.address, sites);
-	return place_table_add_frame(places, snapshot->tally->source->analysis, options, frame,
-	                             sites);
+	return place_table_add_frame(places, snapshot->tally->analysis, options, frame, sites);
 }
 
 static inline struct pmukit_error *add_sites(struct snapshot *snapshot, uint32_t frame)
@@ -369,9 +369,23 @@ static inline struct pmukit_error *add_sites(struct snapshot *snapshot, uint32_t
 
 /* A context's names, which many stacks share. */
 struct context_names {
-	uint32_t comm, cgroup;
+	uint32_t comm, cgroup, wait;
 	bool are_known;
 };
+
+static struct pmukit_error *add_wait(struct named_stacks *named,
+                                     const struct sample_context *context)
+{
+	struct named_wait wait = { .waker_tid = context->waker_tid,
+		                   .is_off_cpu = context->state != THREAD_RUNNING };
+	const char *nobody = context->state > THREAD_RUNNABLE ? "[unknown]" : "-";
+
+	TRY(place_table_add_name(&named->places, thread_state_name(context->state), &wait.state));
+	TRY(place_table_add_name(&named->places, context->waker ?: nobody, &wait.waker));
+	TRY(place_table_add_name(&named->places, context->waker_stack ?: nobody,
+	                         &wait.waker_stack));
+	return vector_push(&named->waits, wait);
+}
 
 static struct pmukit_error *add_stack(struct snapshot *snapshot, const struct merged_count *count,
                                       struct context_names *names)
@@ -386,6 +400,9 @@ static struct pmukit_error *add_stack(struct snapshot *snapshot, const struct me
 		TRY(place_table_add_name(&named->places, context->comm, &names->comm));
 		TRY(place_table_add_name(&named->places, context->cgroup ?: UNKNOWN_CGROUP,
 		                         &names->cgroup));
+		names->wait = named->waits.count;
+		if (snapshot->options->counting.is_wall_time)
+			TRY(add_wait(named, context));
 		names->are_known = true;
 	}
 	TRY(list_callers(snapshot, &count->key));
@@ -406,6 +423,7 @@ static struct pmukit_error *add_stack(struct snapshot *snapshot, const struct me
 		.time = context->time,
 		.comm = names->comm,
 		.cgroup = names->cgroup,
+		.wait = names->wait,
 		.pid = context->pid,
 		.tid = context->tid,
 		.cpu = context->cpu,
@@ -453,7 +471,7 @@ static struct pmukit_error *add_stacks(struct snapshot *snapshot, struct merged_
 struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_options *options,
                                    bool is_last, struct named_stacks *named)
 {
-	const struct analysis *analysis = tally->source->analysis;
+	const struct analysis *analysis = tally->analysis;
 	AUTO(snapshot_free)
 	struct snapshot snapshot = {
 		.tally = tally, .options = options, .frames = tally->code.frames, .named = named
@@ -461,7 +479,10 @@ struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_optio
 
 	named->user_stacks = tally->user_stacks;
 	named->broken_stacks = tally->broken_stacks;
-	for (size_t i = 0; i < analysis->header->events.count; i++)
+	if (options->counting.is_wall_time)
+		TRY(vector_push(&named->events, (struct event_total){ .name = WALL_TIME_EVENT }));
+	for (size_t i = 0; !options->counting.is_wall_time && i < analysis->header->events.count;
+	     i++)
 		TRY(vector_push(&named->events,
 		                (struct event_total){ .name = analysis->event_names[i] }));
 	TRY(merge_counts(&snapshot));

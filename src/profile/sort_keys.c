@@ -22,6 +22,10 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", VALUE_FLAG, SCOPE_BRANCH },
 	[KEY_CORE] = { "core", "Core Type", VALUE_NAME, SCOPE_STACK },
 	[KEY_CGROUP] = { "cgroup", "Cgroup", VALUE_NAME, SCOPE_STACK },
+	[KEY_STATE] = { "state", "State", VALUE_NAME, SCOPE_STACK },
+	[KEY_WAKER] = { "waker", "Waker", VALUE_NAME, SCOPE_STACK },
+	[KEY_WAKER_TID] = { "waker_tid", "Waker Tid", VALUE_NUMBER, SCOPE_STACK },
+	[KEY_WAKER_STACK] = { "waker_stack", "Waker's Stack", VALUE_NAME, SCOPE_STACK },
 };
 
 /* As in perf, the start of a name will do: sym is symbol. */
@@ -93,6 +97,14 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 		return stack->core;
 	case KEY_CGROUP:
 		return stack->cgroup;
+	case KEY_STATE:
+		return named->waits.items[stack->wait].state;
+	case KEY_WAKER:
+		return named->waits.items[stack->wait].waker;
+	case KEY_WAKER_TID:
+		return named->waits.items[stack->wait].waker_tid;
+	case KEY_WAKER_STACK:
+		return named->waits.items[stack->wait].waker_stack;
 	case KEY_TIME:
 		return stack->time;
 	case KEY_MISPREDICT:

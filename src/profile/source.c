@@ -4,9 +4,8 @@
 
 /* The reader sleeps when this many wait, and is woken when half of them are gone. */
 #define MOST_AHEAD 8
-/* Only data that was made to compress well comes near these. */
+/* Only data that was made to compress well comes near this. */
 #define WAITING_ALLOWANCE (384 << 20)
-#define MEMORY_FOR_EACH_BYTE 256
 #define SORTING_BYTES 48 /* What a replay needs for each sample that waits. */
 
 static void free_window(struct held_window *held)
@@ -169,7 +168,7 @@ struct pmukit_error *source_next(struct source *source, struct held_window **res
 	TRY(source->reads_ahead ? take_window(source, &held) : read_window(source, &held));
 	held->position = source->position;
 	source->position += held->window.size;
-	source->bytes_read = held->bytes_read;
+	analysis->bytes_read = held->bytes_read;
 	source->at_end = !held->window.size;
 	if (source->at_end)
 		stop_reader(source);
@@ -179,7 +178,7 @@ struct pmukit_error *source_next(struct source *source, struct held_window **res
 		pthread_mutex_unlock(&source->recording_lock);
 	}
 	if (analysis->progress)
-		analysis->progress(analysis->progress_context, source->bytes_read,
+		analysis->progress(analysis->progress_context, analysis->bytes_read,
 		                   analysis->header->file_size);
 	if (error)
 		free_window(held);
@@ -188,19 +187,9 @@ struct pmukit_error *source_next(struct source *source, struct held_window **res
 	return error;
 }
 
-struct pmukit_error *source_check_memory(const struct source *source, uint64_t bytes,
-                                         unsigned allowance, const char *what)
-{
-	if (bytes <= allowance + source->bytes_read * MEMORY_FOR_EACH_BYTE)
-		return NULL;
-	return error_new(
-		PMUKIT_LIMIT, "%s: %s are past the limit of %d MiB plus %d times the bytes read",
-		source->analysis->header->path, what, allowance >> 20, MEMORY_FOR_EACH_BYTE);
-}
-
 struct pmukit_error *source_check_waiting(const struct source *source, uint64_t bytes,
                                           uint64_t samples)
 {
-	return source_check_memory(source, bytes + samples * SORTING_BYTES, WAITING_ALLOWANCE,
-	                           "the records that wait to be put in order");
+	return analysis_check_memory(source->analysis, bytes + samples * SORTING_BYTES,
+	                             WAITING_ALLOWANCE, "the records that wait to be put in order");
 }

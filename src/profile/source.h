@@ -26,7 +26,7 @@ struct source {
 	bool is_timed;   /* If not, a record's place in the file stands for its time. */
 	bool has_rounds; /* They say nothing of a recording's other files. */
 	bool at_end;
-	uint64_t position, bytes_read; /* Of what has been handed out. */
+	uint64_t position; /* Of what has been handed out. */
 
 	bool reads_ahead;
 	pthread_t reader;
@@ -49,11 +49,7 @@ void source_recycle(struct source *source, struct held_window *held);
 /* One that was recycled, for its memory, or an empty one. NULL if memory ran out. */
 struct held_window *source_spare(struct source *source);
 
-/* Refuses `bytes` for `what` if, beyond `allowance`, they are out of all proportion to the input.
- */
-MUST_CHECK struct pmukit_error *source_check_memory(const struct source *source, uint64_t bytes,
-                                                    unsigned allowance, const char *what);
-/* The same, for records that wait to be put in order. */
+/* Refuses records that wait to be put in order, if they are out of all proportion to the input. */
 MUST_CHECK struct pmukit_error *source_check_waiting(const struct source *source, uint64_t bytes,
                                                      uint64_t samples);
 

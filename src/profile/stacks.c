@@ -13,7 +13,9 @@ static bool has_copied_stack(const struct perf_event_attr *attr)
 bool recording_needs_unwinding(const struct recording_header *header)
 {
 	vector_for_each(event, &header->events)
-		if (has_copied_stack(&(*event)->attr))
+		if (has_copied_stack(&(*event)->attr) &&
+		    !((*event)->attr.type == PERF_TYPE_SOFTWARE &&
+		      (*event)->attr.config == PERF_COUNT_SW_DUMMY))
 			return true;
 	return false;
 }
@@ -79,6 +81,32 @@ static struct pmukit_error *stitch_deferred(struct deferred_chains *chains,
 	return NULL;
 }
 
+/* A sample may have a walk by frame pointers too, which goes on where a short copy of the stack
+ * ends. */
+static struct pmukit_error *continue_by_chain(const struct sample *sample,
+                                              const struct task_view *task,
+                                              struct address_vector *words, bool *whole)
+{
+	size_t size = immediate_frames(sample), user = 0;
+
+	while (user < size && sample->callchain[user] != (uint64_t)PERF_CONTEXT_USER)
+		user++;
+
+	/* In both, the mark is followed by the interrupted address, and that by the callers. */
+	size_t next = user + 2, unwound = next;
+
+	if (next >= size || words->count < next ||
+	    !task_find(task, PERF_RECORD_MISC_USER, sample->callchain[next]))
+		return NULL;
+	while (unwound < words->count && words->items[unwound] != sample->callchain[next])
+		unwound++;
+	for (; unwound < words->count; unwound++)
+		next += next < size && words->items[unwound] == sample->callchain[next];
+	for (*whole = true; next < size; next++)
+		TRY(vector_push(words, sample->callchain[next]));
+	return NULL;
+}
+
 struct pmukit_error *sample_stack(const struct analysis *analysis, const struct task_view *task,
                                   const struct sample *sample, struct address_vector *scratch,
                                   struct raw_stack *stack)
@@ -93,6 +121,8 @@ struct pmukit_error *sample_stack(const struct analysis *analysis, const struct 
 		if (!is_embedded)
 			TRY(debug_unwind(analysis->debug, sample, find_user_mapping, task,
 			                 MOST_UNWOUND_FRAMES, scratch, &whole));
+		if (!is_embedded && !whole)
+			TRY(continue_by_chain(sample, task, scratch, &whole));
 	} else if (immediate_frames(sample) < sample->callchain_size) {
 		TRY(stitch_deferred(analysis->deferred, sample, scratch));
 	} else {

@@ -4,18 +4,18 @@
 
 #define STACKS_ALLOWANCE (64 << 20)
 
-_Static_assert(MAX_RECORDED_EVENTS <= UINT16_MAX, "contexts hold an event in 16 bits");
+_Static_assert(MAX_RECORDED_EVENTS <= UINT16_MAX, "places and stacks hold an event in 16 bits");
 
-void tally_start(struct tally *tally, const struct source *source, const struct filter *filter,
+void tally_start(struct tally *tally, const struct analysis *analysis, const struct filter *filter,
                  const struct profile_options *options, struct frame_table *frames)
 {
-	const struct recording_header *header = source->analysis->header;
+	const struct recording_header *header = analysis->header;
 	bool is_flat = options->detail == PROFILE_FLAT || options->detail == PROFILE_TOTALS;
 
-	tally->source = source;
+	tally->analysis = analysis;
 	tally->filter = filter;
 	tally->options = options;
-	tally->code.symbols = source->analysis->symbols;
+	tally->code.symbols = analysis->symbols;
 	tally->code.frames = frames;
 	tally->key_words = is_flat ? FLAT_KEY_WORDS : STACK_KEY_WORDS;
 	tally->reads_cpu = options->by_cpu || filter->cpus.count;
@@ -47,8 +47,8 @@ struct pmukit_error *tally_check_memory(const struct tally *tally, size_t more)
 	               tally->contexts.keys.count * sizeof(struct sample_context);
 
 	/* Naming them and making rows takes as much again. */
-	return source_check_memory(tally->source, 2 * (bytes + more), STACKS_ALLOWANCE,
-	                           "its distinct stacks");
+	return analysis_check_memory(tally->analysis, 2 * (bytes + more), STACKS_ALLOWANCE,
+	                             "its distinct stacks");
 }
 
 static struct pmukit_error *name_thread(struct tally *tally, const struct task_view *task,
@@ -70,7 +70,7 @@ static struct pmukit_error *find_context(struct tally *tally, struct recent_cont
                                          uint64_t time, uint64_t recorded_time)
 {
 	const struct profile_options *options = tally->options;
-	const struct tasks *tasks = tally->source->analysis->tasks;
+	const struct tasks *tasks = tally->analysis->tasks;
 	const struct cached_view *found =
 		tasks_view_span(tasks, &tally->tasks, recent->pid, recent->tid, time);
 	struct sample_context context = {
@@ -313,7 +313,7 @@ static struct pmukit_error *add_branch(struct tally *tally, const struct recent_
 static struct pmukit_error *add_sample(struct tally *tally, const struct held_window *held,
                                        size_t position, const struct sample *sample)
 {
-	const struct analysis *analysis = tally->source->analysis;
+	const struct analysis *analysis = tally->analysis;
 	enum profile_detail detail = tally->options->detail;
 	struct sample_place place = { sample->ip,           sample->time,   sample->period,
 		                      sample->pid,          sample->tid,    position,
@@ -352,7 +352,7 @@ static struct pmukit_error *add_sample(struct tally *tally, const struct held_wi
 
 static struct pmukit_error *add_samples(struct tally *tally, const struct held_window *held)
 {
-	const struct recording *recording = tally->source->analysis->recording;
+	const struct recording *recording = tally->analysis->recording;
 	const struct window *window = &held->window;
 	struct perf_event_header header;
 	struct sample sample;
@@ -378,8 +378,8 @@ static struct pmukit_error *add_places(struct tally *tally, const struct held_wi
 	for (size_t at = 0; at < held->window.size;) {
 		size_t count = ARRAY_SIZE(places);
 
-		TRY(decode_sample_places(tally->source->analysis->recording, &held->window, &at,
-		                         places, &count));
+		TRY(decode_sample_places(tally->analysis->recording, &held->window, &at, places,
+		                         &count));
 		for (const struct sample_place *place = places; place < places + count; place++) {
 			const struct recent_context *recent;
 
@@ -393,10 +393,54 @@ static struct pmukit_error *add_places(struct tally *tally, const struct held_wi
 	return NULL;
 }
 
-struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held)
+struct pmukit_error *tally_window(struct tally *tally, const struct source *source,
+                                  const struct held_window *held)
 {
+	tally->source = source;
 	tally->windows++;
 	if (!held->window.sample_count)
 		return NULL;
 	return tally->needs_only_places ? add_places(tally, held) : add_samples(tally, held);
+}
+
+struct pmukit_error *tally_key_of(struct tally *tally, const struct sample *sample,
+                                  const struct task_view *task, struct raw_stack stack,
+                                  struct count_key *key)
+{
+	struct recent_context recent = { .is_kept = true };
+
+	code_spaces_set(&recent.spaces, task);
+	TRY(add_place(tally, &recent,
+	              &(struct sample_place){ .ip = sample->ip,
+	                                      .time = sample->time,
+	                                      .cpumode = sample->cpumode }));
+	if (tally->options->detail == PROFILE_STACKS && (stack.count || stack.is_cut))
+		TRY(add_callers(tally, &recent, sample, stack) ?: intern_waiting_chains(tally));
+	*key = tally->waiting.items[--tally->waiting.count].key;
+	return NULL;
+}
+
+struct pmukit_error *tally_add_weight(struct tally *tally, struct sample_context *context,
+                                      const struct count_key *key, struct weight weight)
+{
+	const struct filter *filter = tally->filter;
+	struct waiting_count added = { .weight = weight };
+
+	if (key)
+		added.key = *key;
+	else
+		TRY(tally_key_of(tally, &(struct sample){ .cpumode = PERF_RECORD_MISC_USER },
+		                 &(struct task_view){ 0 }, (struct raw_stack){ 0 }, &added.key));
+	context->is_kept = filter_keeps_thread(filter, context->comm, context->pid, context->tid) &&
+	                   filter_keeps_cgroup(filter, context->cgroup) &&
+	                   filter_keeps_state(filter, context->state);
+	TRY(intern_add(&tally->contexts, context, sizeof(*context), &added.key.context));
+	tally->waiting.items[tally->waiting.count++] = added;
+	TRY(count_waiting(tally));
+	return tally_check_memory(tally, 0);
+}
+
+void tally_drop_context(struct tally *tally, uint32_t id)
+{
+	((struct sample_context *)tally_context(tally, id))->is_kept = false;
 }

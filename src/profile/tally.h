@@ -7,15 +7,18 @@
 #include "profile/code_map.h"
 #include "profile/counts.h"
 #include "profile/source.h"
+#include "profile/stacks.h"
 
 /* All that a count is keyed by, apart from code. It has no padding. */
 struct sample_context {
 	const char *comm, *cgroup;
-	uint64_t time; /* The start of its slice, or 0. */
-	int32_t pid, tid, cpu;
-	uint16_t event;
-	uint8_t is_kept; /* By the filter on threads. If not, its counts have no code. */
-	uint8_t mispredicted;
+	const char *waker,
+		*waker_stack; /* These, the waker's tid and the state are for wall time. */
+	uint64_t time;        /* The start of its slice, or 0. */
+	int32_t pid, tid, cpu, waker_tid;
+	uint32_t state, event;
+	uint32_t is_kept; /* By the filter on threads. If not, its counts have no code. */
+	uint32_t mispredicted;
 };
 
 /*
@@ -41,7 +44,7 @@ struct recent_context {
 };
 
 struct tally {
-	const struct source *source;
+	const struct analysis *analysis;
 	const struct filter *filter;
 	const struct profile_options *options;
 	size_t key_words;
@@ -53,6 +56,7 @@ struct tally {
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;
 
+	const struct source *source; /* Of the window that is being counted. */
 	uint64_t windows;
 	struct task_cache tasks;
 	struct recent_context recent[128];
@@ -63,14 +67,26 @@ struct tally {
 };
 
 /* For a zeroed tally. */
-void tally_start(struct tally *tally, const struct source *source, const struct filter *filter,
+void tally_start(struct tally *tally, const struct analysis *analysis, const struct filter *filter,
                  const struct profile_options *options, struct frame_table *frames);
 void tally_reset(struct tally *tally);
 void tally_free(struct tally *tally);
 /* Refuses tables that, with `more` bytes, are out of all proportion to the input. */
 MUST_CHECK struct pmukit_error *tally_check_memory(const struct tally *tally, size_t more);
 
-MUST_CHECK struct pmukit_error *tally_window(struct tally *tally, const struct held_window *held);
+MUST_CHECK struct pmukit_error *tally_window(struct tally *tally, const struct source *source,
+                                             const struct held_window *held);
+
+/* For weights that are not those of a window's samples. First, the code of a key: */
+MUST_CHECK struct pmukit_error *tally_key_of(struct tally *tally, const struct sample *sample,
+                                             const struct task_view *task, struct raw_stack stack,
+                                             struct count_key *key);
+/* Then its weight. This sets `is_kept`. With no key, the code is unknown. */
+MUST_CHECK struct pmukit_error *tally_add_weight(struct tally *tally,
+                                                 struct sample_context *context,
+                                                 const struct count_key *key, struct weight weight);
+/* As if a filter had removed it. Only the last snapshot may follow. */
+void tally_drop_context(struct tally *tally, uint32_t id);
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
 {

@@ -11,3 +11,5 @@ MUST_CHECK struct pmukit_error *describe_topology(struct writer *writer, struct 
 /* The formats of the tracepoints among the events, if there are any. */
 MUST_CHECK struct pmukit_error *describe_tracepoints(struct writer *writer, struct machine *machine,
                                                      const struct event_list *list);
+/* `name` is a path below its mount point. */
+MUST_CHECK struct pmukit_error *read_tracefs(const char *name, struct text *contents);

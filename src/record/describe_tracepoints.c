@@ -7,7 +7,7 @@
 #define TRACING_VERSION "0.6"
 #define TRACEFS_FILE_LIMIT ((size_t)16 * 1024 * 1024)
 
-static struct pmukit_error *read_tracefs(const char *name, struct text *contents)
+struct pmukit_error *read_tracefs(const char *name, struct text *contents)
 {
 	static const char *const mounts[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *first_error = NULL;

@@ -1,5 +1,6 @@
 analysis_sources += files(
   'attrs.c',
+  'blocked_thread.c',
   'cgroups.c',
   'children.c',
   'choose.c',
@@ -13,6 +14,8 @@ analysis_sources += files(
   'live.c',
   'memory_method.c',
   'memory_probe.c',
+  'off_cpu.c',
+  'off_cpu_events.c',
   'recorder.c',
   'registers.c',
   'ring.c',

@@ -24,6 +24,7 @@ void recorder_free(struct recorder *recorder)
 	event_list_free(&recorder->events);
 	intake_free(&recorder->intake);
 	left_out_children_free(&recorder->children);
+	off_cpu_free(&recorder->off_cpu);
 	cache_free(&recorder->cache);
 	text_free(&recorder->scratch);
 	vector_free(&recorder->watched);
@@ -47,11 +48,20 @@ struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *p
 	struct samplers *samplers = &recorder->samplers;
 
 	TRY(record_choose_events(settings, platform, &recorder->events, &recorder->notices));
+	if (settings->off_cpu)
+		TRY(off_cpu_choose_events(&recorder->off_cpu, settings, platform, &recorder->events,
+		                          &recorder->notices));
 	TRY(record_assign_cgroups(&settings->cgroups, &recorder->events, recorder->target));
 	TRY(record_build_attrs(settings, platform, &recorder->events));
+	if (settings->off_cpu)
+		TRY(off_cpu_complete_attrs(&recorder->off_cpu, samplers, settings, platform,
+		                           &recorder->events));
 	samplers->needs_clock = settings->has_clock;
 	TRY(samplers_open(samplers, &recorder->events, recorder->target, &recorder->notices));
 	TRY(samplers_map(samplers, settings->buffer_pages, &recorder->notices));
+	if (settings->off_cpu)
+		TRY(off_cpu_add_state_event(&recorder->off_cpu, recorder->target->machine,
+		                            &samplers->events));
 	return mention_inheritance(recorder);
 }
 
@@ -173,10 +183,23 @@ struct pmukit_error *recorder_start(struct recorder *recorder)
 	return describe_existing(recorder);
 }
 
+static struct pmukit_error *write_thread_states(struct recorder *recorder)
+{
+	struct text *records = &recorder->off_cpu.made.records;
+
+	TRY(intake_add(&recorder->intake, records->data, records->length));
+	text_truncate(records, 0);
+	return NULL;
+}
+
 struct pmukit_error *recorder_enable(struct recorder *recorder)
 {
 	recorder->busy_until = monotonic_time() + BUSY_TIME;
-	return samplers_enable(&recorder->samplers, SAMPLERS_ALL);
+	TRY(samplers_enable(&recorder->samplers, SAMPLERS_ALL));
+	if (!recorder->settings->off_cpu)
+		return NULL;
+	return off_cpu_describe_existing(&recorder->off_cpu, recorder->target)
+	               ?: write_thread_states(recorder);
 }
 
 static uint64_t unreported_loss(const struct recorder *recorder, const struct cpu_buffer *buffer)
@@ -217,11 +240,16 @@ static struct pmukit_error *empty_buffers(struct recorder *recorder)
 		uint64_t lost_before = recorder->intake.totals.lost;
 
 		TRY(ring_take(&buffer->ring, records));
+		if (recorder->settings->off_cpu)
+			TRY(off_cpu_see_records(&recorder->off_cpu, records));
 		TRY(intake_add(&recorder->intake, records->data, records->length));
 		buffer->reported_loss += recorder->intake.totals.lost - lost_before;
 		if (records->length >= buffer->ring.size / 4)
 			check_drops(recorder, buffer);
 	}
+	if (recorder->settings->off_cpu)
+		TRY(off_cpu_look(&recorder->off_cpu, &recorder->samplers)
+		            ?: write_thread_states(recorder));
 	if (recorder->intake.totals.task_changes != changes_before)
 		recorder->busy_until = monotonic_time() + BUSY_TIME;
 	TRY(jit_watch_collect(&recorder->intake.jit, false));
@@ -238,6 +266,8 @@ struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeou
 
 	timeout_ms = MIN(timeout_ms,
 	                 monotonic_time() < recorder->busy_until ? BUSY_STEP_MS : QUIET_STEP_MS);
+	if (recorder->settings->off_cpu)
+		timeout_ms = MIN(timeout_ms, OFF_CPU_STEP_MS);
 	/* Any of a buffer's samplers signals for it, but one whose tasks have ended never waits. */
 	recorder->watched.count = 0;
 	vector_for_each(buffer, &samplers->buffers) {
@@ -330,6 +360,8 @@ static struct pmukit_error *mention_cpu_changes(struct recorder *recorder)
 
 struct pmukit_error *recorder_finish(struct recorder *recorder)
 {
+	if (recorder->settings->off_cpu)
+		TRY(off_cpu_finish(&recorder->off_cpu, &recorder->notices));
 	samplers_disable(&recorder->samplers);
 	TRY(empty_buffers(recorder));
 	TRY(add_unreported_loss(recorder));

@@ -3,6 +3,7 @@
 
 #include "record/children.h"
 #include "record/intake.h"
+#include "record/off_cpu.h"
 #include "record/samplers.h"
 #include <poll.h>
 
@@ -18,6 +19,7 @@ struct recorder {
 	struct intake intake;
 	struct left_out_children children;
 	struct file_cache cache;
+	struct off_cpu off_cpu;
 	struct text scratch;
 	uint64_t busy_until;
 	bool has_new_records; /* From the latest round. */

@@ -30,6 +30,7 @@ struct samplers {
 	struct written_events events; /* As they were opened, without those that have no CPU. */
 	bool needs_clock; /* Set it if the events' clock is the user's choice, and must not be
 	                     dropped. */
+	const struct event *cpu_wide_event; /* If set, it is opened for every task. */
 	struct arena arena;
 };
 

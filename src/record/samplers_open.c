@@ -29,7 +29,8 @@ static struct pmukit_error *find_places(const struct opener *opener, const struc
 	AUTO_VECTOR struct place_vector unbound = { 0 };
 
 	/* A program that runs on the chosen CPUs may have been loaded on any other. */
-	if (event_is_dummy(event) && opener->target->kind == TARGET_CPUS)
+	if ((event_is_dummy(event) && opener->target->kind == TARGET_CPUS) ||
+	    event == opener->samplers->cpu_wide_event)
 		TRY(vector_push(&unbound, (struct counter_place){ -1, -1, false }));
 	else
 		TRY(target_places(opener->target, event, &unbound));

@@ -4,6 +4,7 @@
 #include "count/target.h"
 
 #define DEFAULT_FREQUENCY 4000
+#define OFF_CPU_FREQUENCY 999        /* Its samples copy the stack. */
 #define HIGHEST_FREQUENCY UINT64_MAX /* Whatever the kernel allows. */
 
 struct call_graph {
@@ -28,6 +29,7 @@ struct record_settings {
 	const char *user_registers; /* As registers_parse() takes them. */
 	bool data_mappings;
 	bool no_inherit;
+	bool off_cpu;
 	bool all_user, all_kernel;
 	bool has_clock;
 	int clock;

@@ -1,6 +1,7 @@
 #include "report/flame.h"
 
 #include "base/text.h"
+#include "profile/sort_keys.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +26,7 @@ struct flame {
 	uint64_t least_period;
 
 	struct intern_table labels; /* Name, binary and kind, with a NUL between them. */
-	uint32_t *site_labels, *comm_labels, *next_stack;
+	uint32_t *site_labels, *comm_labels, *wait_labels, *next_stack;
 	uint32_t *children; /* By label: its place in `pending`, while a node is being split. */
 	uint32_t
 		*numbers; /* By label: its place among the frames, while a tree is being written. */
@@ -80,19 +81,33 @@ static struct pmukit_error *label_frames(struct flame *flame)
 		if (flame->comm_labels[stack->comm] == NONE)
 			TRY(add_label(flame, name_of_id(table, stack->comm), "", "command",
 			              &flame->comm_labels[stack->comm]));
+	TRY_ALLOC(flame->wait_labels = new_ids(flame, flame->named->waits.count));
+	vector_for_each(wait, &flame->named->waits) {
+		char name[KEY_TEXT_SIZE];
+
+		snprintf(name, sizeof(name), "[%s]", name_of_id(table, wait->state));
+		if (wait->is_off_cpu)
+			TRY(add_label(flame, name, "", "kernel",
+			              &flame->wait_labels[wait - flame->named->waits.items]));
+	}
 	TRY_ALLOC(flame->children = new_ids(flame, flame->labels.keys.count));
 	TRY_ALLOC(flame->numbers = new_ids(flame, flame->labels.keys.count));
 	return NULL;
 }
 
-/* NONE beyond the stack's end. The command counts as its outermost frame. */
+/* NONE beyond the stack's end. The command counts as its outermost frame, and a wait's state as its
+ * innermost. */
 static uint32_t label_at(const struct flame *flame, const struct named_stack *stack, uint32_t level)
 {
-	if (level > stack->depth)
+	bool has_state = off_cpu_state(flame->named, stack);
+
+	if (level > stack->depth + has_state)
 		return NONE;
 
-	uint32_t from_leaf = flame->inverted ? level : stack->depth - level;
+	uint32_t from_leaf = flame->inverted ? level : stack->depth + has_state - level;
 
+	if (has_state && !from_leaf--)
+		return flame->wait_labels[stack->wait];
 	return from_leaf == stack->depth
 	               ? flame->comm_labels[stack->comm]
 	               : flame->site_labels[flame->named->sites.items[stack->first + from_leaf]];

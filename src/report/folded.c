@@ -83,6 +83,8 @@ static struct pmukit_error *add_stack(struct folded *folded, struct folding *fol
 		}
 		text_add_bytes(line, pieces->data + piece->start, piece->length);
 	}
+	if (off_cpu_state(named, stack))
+		text_printf(line, ";[%s]", off_cpu_state(named, stack));
 	TRY(text_check(line));
 	TRY(intern_add(&folded->stacks, line->data, line->length, &id));
 	if (id == folded->lines.count)

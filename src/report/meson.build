@@ -5,6 +5,8 @@ analysis_sources += files(
   'page.c',
   'pprof.c',
   'report.c',
+  'run_queue.c',
+  'spike_table.c',
   'summary.c',
   'tables.c',
   'tree.c',

@@ -45,6 +45,12 @@ void report_put_header(const struct report *report, struct json_writer *json);
 MUST_CHECK struct pmukit_error *report_write_summary(const struct report *report,
                                                      const struct output *output);
 
+/* run_queue.c and spike_table.c */
+MUST_CHECK struct pmukit_error *report_write_run_queue(const struct report *report,
+                                                       const struct output *output);
+MUST_CHECK struct pmukit_error *report_write_spikes(const struct report *report,
+                                                    const struct output *output);
+
 /* folded.c */
 MUST_CHECK struct pmukit_error *folded_add(struct folded *folded, const struct named_stacks *named,
                                            const char *wanted);

@@ -9,7 +9,7 @@
 #include <proto/pprof.pb-c.h>
 #include <zlib.h>
 
-#define LABEL_COUNT 3
+#define LABEL_COUNT 3     /* And for wall time the state. */
 #define MOST_COLUMNS 1024 /* Every sample holds a value for each. */
 
 struct writer {
@@ -183,7 +183,7 @@ static struct pmukit_error *put_sample(struct writer *writer, const struct named
 {
 	static const char *const keys[LABEL_COUNT] = { "comm", "pid", "tid" };
 	const int32_t numbers[LABEL_COUNT] = { 0, stack->pid, stack->tid };
-	Pprof__Label labels[LABEL_COUNT], *pointers[LABEL_COUNT];
+	Pprof__Label labels[LABEL_COUNT], state = PPROF__LABEL__INIT, *pointers[LABEL_COUNT + 1];
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 	const size_t *columns = writer->event_columns[stack->event];
 	int64_t *values = writer->values.items;
@@ -198,6 +198,14 @@ static struct pmukit_error *put_sample(struct writer *writer, const struct named
 			pointers[sample.n_labels++] = &labels[i];
 	}
 	TRY(put_string(writer, name_of_id(&writer->named->places, stack->comm), &labels->text));
+	if (writer->named->waits.count) {
+		TRY(put_string(writer, "state", &state.key));
+		TRY(put_string(writer,
+		               name_of_id(&writer->named->places,
+		                          key_value_of_stack(KEY_STATE, writer->named, stack)),
+		               &state.text));
+		pointers[sample.n_labels++] = &state;
+	}
 	TRY(put_locations(writer, stack));
 	sample.labels = pointers;
 	sample.location_ids = writer->location_ids.items;
@@ -249,7 +257,7 @@ static struct pmukit_error *put_sum_type(struct writer *writer, const struct rep
 	size_t *columns = writer->event_columns[index];
 	uint64_t period = 0;
 
-	if (columns[0] != columns[1] ||
+	if (index >= report->hybrid.parts.count || columns[0] != columns[1] ||
 	    !report_has_part(report, parts[index].merged, &parts[index]))
 		return NULL;
 	for (size_t i = index; i < report->hybrid.parts.count; i++) {
@@ -272,9 +280,12 @@ static struct pmukit_error *put_sample_types(struct writer *writer, const struct
 		if (!has_column(writer, &events[i]))
 			continue;
 		writer->event_columns[i][0] = writer->event_columns[i][1] = writer->values.count;
-		TRY(put_sample_type(writer, events[i].name,
-		                    unit_of(&report->analysis->header->events.items[i]->attr),
-		                    events[i].kept.period, writer->values.count ? &name : first));
+		TRY(put_sample_type(
+			writer, events[i].name,
+			report->settings.stacks.counting.is_wall_time
+				? "nanoseconds"
+				: unit_of(&report->analysis->header->events.items[i]->attr),
+			events[i].kept.period, writer->values.count ? &name : first));
 	}
 	for (size_t i = 0; i < writer->named->events.count; i++)
 		if (has_column(writer, &events[i]))

@@ -8,6 +8,8 @@ void report_free(struct report *report)
 	vector_free(&report->files);
 	merge_free(&report->merge);
 	row_table_free(&report->table);
+	wall_summary_free(&report->wall);
+	vector_free(&report->spikes);
 	hybrid_free(&report->hybrid);
 	named_stacks_free(&report->named);
 }
@@ -50,18 +52,25 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 {
 	const struct report_settings *settings = &report->settings;
 	bool of_branches = settings->stacks.counting.detail == PROFILE_BRANCHES;
+	bool is_wall_time = settings->stacks.counting.is_wall_time;
 
 	report->analysis = analysis;
 	if (settings->header_only)
 		return NULL;
-	TRY(named_stacks_read(&report->named, analysis, filter, &settings->stacks));
+	TRY(is_wall_time ? wall_read(&report->named, &report->wall, analysis, filter,
+	                             &settings->stacks, &settings->wall, report->notices)
+	                 : named_stacks_read(&report->named, analysis, filter, &settings->stacks));
+	if (!is_wall_time && !settings->stats && recording_has_thread_states(analysis->header))
+		TRY(notices_add(report->notices, NOTICE_HINT, "add --wall",
+		                "these are counts of samples, and %s also has wall-clock time",
+		                analysis->header->path));
 	report->lost_samples = recording_totals(analysis->recording)->lost_samples;
 	report->is_unwound = recording_needs_unwinding(analysis->header);
 	if (!report->named.stacks.count)
 		TRY(filter_explain_emptiness(filter, analysis->recording,
 		                             of_branches ? "branch record" : "sample",
 		                             report->notices));
-	return merge_cores(report);
+	return is_wall_time ? NULL : merge_cores(report);
 }
 
 static struct pmukit_error *build_rows(struct report *report)
@@ -122,12 +131,33 @@ static struct pmukit_error *note_broken_stacks(const struct report *report)
 		percent_of(named->broken_stacks, named->user_stacks));
 }
 
+static struct pmukit_error *find_spikes(struct report *report)
+{
+	uint64_t step = report->settings.stacks.counting.time_step, first = UINT64_MAX, last = 0;
+
+	vector_for_each(stack, &report->named.stacks) {
+		first = MIN(first, stack->time);
+		last = MAX(last, stack->time);
+	}
+	if (first > last || (last - first) / step + 1 < FEWEST_SLICES)
+		return notices_add(report->notices, NOTICE_NO_SAMPLES, "lower --time-quantum",
+		                   "it takes %d slices of time to tell what is usual",
+		                   FEWEST_SLICES);
+	TRY(spikes_find(&report->named, &report->settings.order, step, &report->spikes));
+	return report->spikes.count ? NULL
+	                            : notices_add(report->notices, NOTICE_HINT,
+	                                          "a shorter --time-quantum finds shorter spikes",
+	                                          "no slice of time stands out");
+}
+
 struct pmukit_error *report_finish(struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
 
-	if (settings->header_only || settings->stats)
+	if (settings->header_only || settings->stats || settings->run_queue)
 		return NULL;
+	if (settings->spikes)
+		return find_spikes(report);
 	TRY(note_missing_events(report));
 	TRY(note_broken_stacks(report));
 	if (settings->format == FORMAT_PPROF)
@@ -143,6 +173,10 @@ struct pmukit_error *report_write(struct report *report, const struct output *ou
 {
 	if (report->settings.header_only || report->settings.stats)
 		return report_write_summary(report, output);
+	if (report->settings.run_queue)
+		return report_write_run_queue(report, output);
+	if (report->settings.spikes)
+		return report_write_spikes(report, output);
 	switch (output->format) {
 	case FORMAT_FOLDED:
 		folded_print(&report->folded, output->stream);

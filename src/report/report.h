@@ -4,6 +4,8 @@
 #include "output/table.h"
 #include "profile/hybrid.h"
 #include "profile/merge.h"
+#include "profile/spikes.h"
+#include "wall/wall.h"
 
 enum tree_style {
 	TREE_GRAPH,
@@ -30,6 +32,7 @@ struct report_settings {
 	struct sort_order order;
 	struct stack_options stacks;
 	struct tree_settings tree;
+	struct wall_options wall;
 	const char *event; /* The one to fold. NULL means the first that has samples. */
 	double percent_limit;
 	bool children;
@@ -37,6 +40,7 @@ struct report_settings {
 	bool merges_cores; /* On a hybrid CPU. */
 	bool show_samples, show_period, quiet;
 	bool header, header_only, stats;
+	bool run_queue, spikes; /* In place of the rows. */
 };
 
 struct folded_line {
@@ -58,6 +62,8 @@ struct report {
 	struct notices *notices;
 	const struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
 	struct named_stacks named;
+	struct wall_summary wall;
+	struct spikes spikes;
 	struct hybrid hybrid;
 	struct row_table table;
 	struct merge merge;

@@ -280,6 +280,15 @@ static void print_event_title(const struct report *report, uint32_t index, FILE 
 	bool of_branches = report->settings.stacks.counting.detail == PROFILE_BRANCHES;
 	struct weight base = report_base(report, index);
 
+	if (report->settings.stacks.counting.is_wall_time) {
+		fprintf(out, "# Wall-clock time of all threads: %.3f s",
+		        (double)event->whole.period / 1e9);
+		if (event->kept.period != event->whole.period)
+			fprintf(out, ", of which the filters keep %.3f s",
+			        (double)event->kept.period / 1e9);
+		fputs("\n#\n", out);
+		return;
+	}
 	fprintf(out, "# %s: %" PRIu64 "  of event '", of_branches ? "Branches" : "Samples",
 	        base.samples);
 	print_visible(out, event->name);

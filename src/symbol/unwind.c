@@ -230,6 +230,49 @@ static void prefetch_stack(const struct unwind_state *state, uint64_t *fetched)
 		__builtin_prefetch(state->stack + *fetched);
 }
 
+/* A saved frame pointer beside an address in code. `*outer` is that pointer. */
+static bool is_frame_record(const struct unwind_state *state, uint64_t frame, mapping_finder *find,
+                            const void *context, uint64_t *outer)
+{
+	const struct frame_chain *chain = &state->abi->chain;
+	uint64_t address, start, end;
+
+	if (!unwind_read_word(state, frame + (uint64_t)chain->saved_pointer_offset, outer) ||
+	    !unwind_read_word(state, frame + (uint64_t)chain->return_offset, &address))
+		return false;
+
+	const struct mapping *mapping =
+		find(context, address & state->abi->code_address_mask, &start, &end);
+
+	return mapping && mapping->protection & PROT_EXEC;
+}
+
+/*
+ * What /proc shows of a blocked thread has no frame pointer. It is taken to be at the first frame
+ * record that leads on to another.
+ */
+static bool guess_frame_pointer(struct unwind_state *state, const struct sample *sample,
+                                mapping_finder *find, const void *context)
+{
+	const struct unwind_abi *abi = state->abi;
+	uint64_t end = state->stack_address + state->stack_size, frame, outer, further;
+
+	if (abi->chain.kind != CHAIN_FRAME_POINTER ||
+	    (sample->event->attr.sample_regs_user | state->known) & BIT(abi->chain.frame_pointer) ||
+	    !unwind_register(state, abi->stack_pointer, &frame))
+		return false;
+	for (; frame >= state->stack_address && frame < end; frame += abi->word_size) {
+		if (frame % (2 * abi->word_size) && abi->word_size == sizeof(uint64_t))
+			continue;
+		if (is_frame_record(state, frame, find, context, &outer) && outer > frame &&
+		    outer < end && is_frame_record(state, outer, find, context, &further)) {
+			set_register(state, abi->chain.frame_pointer, frame);
+			return true;
+		}
+	}
+	return false;
+}
+
 struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample *sample,
                                   mapping_finder *find, const void *context, size_t most_frames,
                                   struct address_vector *addresses, bool *whole)
@@ -263,6 +306,8 @@ struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample 
 		if (mapping)
 			TRY(find_rules(debug, state.abi, mapping, inside, &rules));
 		step = step_outwards(&state, rules);
+		if (step == STEP_LOST && guess_frame_pointer(&state, sample, find, context))
+			step = step_by_frame_pointer(&state);
 	}
 	*whole = step == STEP_OUTERMOST;
 	return NULL;

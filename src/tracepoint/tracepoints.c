@@ -217,3 +217,25 @@ struct pmukit_error *tracepoints_put(struct json_writer *json, const char *key,
 	json_put_null(json, key);
 	return NULL;
 }
+
+struct pmukit_error *tracepoints_number(struct tracepoints *tracepoints,
+                                        const struct sample *sample, const char *name,
+                                        uint64_t *number)
+{
+	const struct trace_format *format;
+
+	TRY(take_sample(tracepoints, sample, &format));
+	for (size_t i = 0; format && i < format->field_count; i++) {
+		if (strcmp(format->fields[i].name, name) != 0)
+			continue;
+
+		struct trace_value value =
+			trace_field_value(&format->fields[i], &tracepoints->printer.record);
+
+		*number = value.number;
+		if (value.kind == TRACE_NUMBER)
+			return NULL;
+	}
+	return error_new(PMUKIT_INVALID, "%s: a tracepoint's sample has no number named %s",
+	                 tracepoints->path, name);
+}

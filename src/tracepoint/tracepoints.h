@@ -19,3 +19,7 @@ MUST_CHECK struct pmukit_error *tracepoints_put(struct json_writer *json, const 
 MUST_CHECK struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
                                                   const struct sample *sample,
                                                   const struct task_view *task);
+/* The value of the field with that name. */
+MUST_CHECK struct pmukit_error *tracepoints_number(struct tracepoints *tracepoints,
+                                                   const struct sample *sample, const char *name,
+                                                   uint64_t *number);

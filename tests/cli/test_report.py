@@ -229,7 +229,7 @@ def test_output_file(mixed, tmp_path):
         (["--pid", "make"], "--pid takes numbers"),
         (["--comms", ","], "--comms is empty"),
         (["--time", "5,4"], "ends before it starts"),
-        (["--time", "10%-20%"], "in seconds"),
+        (["--time", "10-20"], "in seconds"),
         (["--time", "99999999999999999999"], "in seconds"),
         (["--time-quantum", "0"], "--time-quantum takes"),
         (["--percent-limit", "nan"], "--percent-limit takes"),

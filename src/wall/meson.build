@@ -1,0 +1,5 @@
+analysis_sources += files(
+  'thread_time.c',
+  'wait_stack.c',
+  'wall.c',
+)
