@@ -1,8 +1,10 @@
 #include "record/choose.h"
 
+#include "base/scan.h"
 #include "count/open.h"
 #include "record/attrs.h"
 #include <errno.h>
+#include <string.h>
 
 #define PROBE_PERIOD 1000000
 
@@ -12,8 +14,29 @@ static bool is_cycles(const struct event *event)
 	       (event->attr.config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
 }
 
+static bool wants_stacks_or_registers(const struct record_settings *settings,
+                                      const struct event *event)
+{
+	const char *own_method = strstr(event->sampling_terms, "call-graph");
+
+	return settings->user_registers ||
+	       (own_method ? !skip_prefix(own_method, "call-graph=no")
+	                   : settings->call_graph.method != CALL_GRAPH_NONE);
+}
+
+/* IBM Z's sampling facility hands over its samples in blocks, long after each was taken. */
+static bool refuses_stacks(struct event plain, struct counter_place self)
+{
+	plain.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+
+	AUTO_CLOSE int fd = event_open(&plain, &plain.attr, self, -1);
+
+	return fd == -EOPNOTSUPP;
+}
+
 /* Other failures, such as a lack of permission, are explained when the event is opened. */
-static bool explain_missing_sampler(const struct event *event, struct machine *machine,
+static bool explain_missing_sampler(const struct record_settings *settings,
+                                    const struct event *event, struct machine *machine,
                                     struct text *reason)
 {
 	struct event plain = *event;
@@ -34,6 +57,9 @@ static bool explain_missing_sampler(const struct event *event, struct machine *m
 	else if (fd == -ENOENT || fd == -ENXIO || fd == -ENODEV)
 		event_explain_refusal(&plain, &(struct target){ .machine = machine }, self, -fd,
 		                      reason);
+	else if (fd >= 0 && wants_stacks_or_registers(settings, event) &&
+	         refuses_stacks(plain, self))
+		text_add(reason, "its PMU's samples have no call stacks or registers");
 	return reason->length;
 }
 
@@ -76,14 +102,15 @@ static bool is_spread_group(const struct event_list *list, const struct event *e
 	return false;
 }
 
-static struct pmukit_error *fall_back(struct event_list *list, struct machine *machine,
+static struct pmukit_error *fall_back(const struct record_settings *settings,
+                                      struct event_list *list, struct machine *machine,
                                       struct notices *notices)
 {
 	vector_for_each(event, &list->events) {
 		AUTO_TEXT struct text reason = { 0 };
 
 		if (!is_cycles(event) || is_spread_group(list, event) ||
-		    !explain_missing_sampler(event, machine, &reason))
+		    !explain_missing_sampler(settings, event, machine, &reason))
 			continue;
 		TRY(notices_add(notices, NOTICE_FALLBACK, NULL,
 		                "sampling cpu-clock instead of %s: %s", event->name,
@@ -123,6 +150,6 @@ struct pmukit_error *record_choose_events(const struct record_settings *settings
 		vector_for_each(event, &list->events)
 			event->flags.max_precise = true;
 	}
-	TRY(fall_back(list, platform_machine(platform), notices));
+	TRY(fall_back(settings, list, platform_machine(platform), notices));
 	return check_frequency(settings, platform_machine(platform), list, notices);
 }

@@ -89,6 +89,9 @@ static const char *explain_sampling_refusal(const struct event *event, int numbe
 	if (event->attr.branch_sample_type)
 		return "it has no branch records, or none with that filter; -b and -j need a "
 		       "hardware event on a CPU that keeps them";
+	if (!strcmp(event->pmu_name, "cpum_sf") &&
+	    (event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER)))
+		return "its samples have no call stacks or registers; record cpu-clock for those";
 	if (event->source && !event->source->pmu->is_core && event->attr.type != PERF_TYPE_SOFTWARE)
 		return "its PMU refuses to sample it; count it with pmukit stat";
 	return NULL;
