@@ -55,6 +55,8 @@ bool event_explain_obstacle(const struct event *event, struct machine *machine, 
 	} else if (event->source && event->source->pmu->is_offline) {
 		text_printf(reason, "all the CPUs of %s are offline; see chcpu --enable",
 		            event->pmu_name);
+	} else if (event->hardware.would_read_zero) {
+		text_add(reason, event->hardware.reason);
 	} else if (*event->unencoded_terms) {
 		text_printf(reason, "%s has no field for %s; use a newer kernel", event->pmu_name,
 		            event->unencoded_terms);

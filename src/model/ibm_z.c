@@ -10,6 +10,7 @@
 #define USER_INSTRUCTIONS 33
 
 #define MULTITHREADING_SET 0x20
+#define NEWEST_FIRST_VERSION 3
 
 struct counter_set {
 	const char *name;
@@ -21,7 +22,7 @@ struct counter_set {
 };
 
 static const struct counter_set counter_sets[] = {
-	{ "basic", 0, 31, 0x02, false, { 0, 31, 31, 31, 31, 31, 31 } },
+	{ "basic", 0, 31, 0x02, false, { 0, 5, 5, 5, 31, 31, 31 } },
 	{ "problem-state", 32, 63, 0x04, false, { 0, 37, 37, 33, 33, 33, 33 } },
 	{ "crypto", 64, 127, 0x08, true, { 0, 79, 79, 79, 79, 79, 83 } },
 	{ "extended", 128, 287, 0x01, true, { 0, 159, 175, 255, 255, 255, 287 } },
@@ -62,6 +63,9 @@ static void check_facility(const struct cpu_identity *identity, const struct cou
 		set->follows_second_version ? facility.second_version : facility.first_version;
 	unsigned last = set->last_by_version[MIN(version, ARRAY_SIZE(set->last_by_version) - 1)];
 
+	/* The driver checks a counter's number only in the sets that follow the second version. */
+	hardware->would_read_zero = hardware->code > last && !set->follows_second_version &&
+	                            version <= NEWEST_FIRST_VERSION;
 	if (!last || hardware->code > last)
 		hardware_refuse(hardware,
 		                "version %lu.%lu of the counter facility has no counter %" PRIu64,

@@ -165,6 +165,7 @@ void source_map_event(struct platform *platform, const struct event_source *sour
 	hardware->code = attr->config;
 	hardware->extra = attr->config1;
 	hardware->reason[0] = '\0';
+	hardware->would_read_zero = false;
 	if (!source->pmu->is_core) {
 		check_exclusions(platform, source->pmu, attr, hardware);
 		return;

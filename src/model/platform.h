@@ -86,9 +86,10 @@ struct hardware_event {
 		HARDWARE_ABSENT,  /* The CPU has no such generic or cache event. */
 		HARDWARE_REFUSED, /* The driver would refuse the code or its modifiers. */
 	} status;
-	uint64_t code;    /* After generic, cache and precise-cycles mapping. */
-	uint64_t extra;   /* The extra register's value, or 0. */
-	char reason[192]; /* For the last two statuses. */
+	uint64_t code;        /* After generic, cache and precise-cycles mapping. */
+	uint64_t extra;       /* The extra register's value, or 0. */
+	char reason[192];     /* For the last two statuses. */
+	bool would_read_zero; /* It is refused here, since the driver would open it all the same. */
 };
 
 /* For any source. Off a core PMU, code and extra are simply config and config1. */

@@ -8,4 +8,6 @@ change_tree() {
 	edit_file arch/powerpc/perf/Makefile -e '$a obj-y += soft_pmu.o' \
 		-e '$a CFLAGS_core-book3s.o += -include $(src)/soft_pmu.h' \
 		-e '$a CFLAGS_isa207-common.o += -include $(src)/soft_pmu.h'
+	# pmukit needs only Unix sockets, and this file does not link without TCP.
+	edit_file net/core/Makefile 's/ request_sock.o / /'
 }

@@ -9,6 +9,8 @@ change_tree() {
 	# Each of these inline functions becomes a declaration.
 	edit_file arch/s390/include/asm/cpu_mf.h -E \
 		"/^static inline int ($instructions)\(/,/^}/{/^static/!d;s/static inline (.*)/\1;/}"
+	# pmukit needs only Unix sockets, and this file does not link without TCP.
+	edit_file net/core/Makefile 's/ request_sock.o / /'
 	# QEMU gives its own name as the maker, and a CPU's id starts with that.
 	edit_file arch/s390/kernel/sysinfo.c 's/, info->manufacturer);/, "IBM");/'
 }

@@ -81,7 +81,14 @@ int lcctl(u64 controls)
 	guard(irqsave)();
 	if ((u16)(controls | controls >> ENABLE_SHIFT) & ~authorised)
 		return CONDITION_REFUSED;
-	catch_up()->controls = controls;
+
+	struct facility *facility = catch_up();
+
+	facility->controls = controls;
+	/* Disabling a set clears its counters. */
+	for (int i = 0; i < ARRAY_SIZE(sets); i++)
+		if (!(controls >> ENABLE_SHIFT & sets[i].control))
+			facility->active_ns[i] = 0;
 	return 0;
 }
 
@@ -168,7 +175,7 @@ static bool store_sample(struct hws_lsctl_request_block *sampler, struct pt_regs
 		                           .P = user_mode(regs),
 		                           .CL = 1,
 		                           .ia = regs->psw.addr,
-		                           .hpp = get_lowcore()->lpp };
+		                           .hpp = (u64)LPP_MAGIC << 32 | get_lowcore()->current_pid };
 	sampler->dear += sizeof(*entry);
 	if ((void *)(entry + 2) <= (void *)trailer)
 		return false;
