@@ -23,6 +23,7 @@ cli_sources = files(
   'list/metrics.c',
   'list/print.c',
   'mem.c',
+  'mem/layout.c',
   'mem/record.c',
   'mem/record_dry_run.c',
   'mem/report.c',

@@ -1,5 +1,8 @@
 # Programs with a known answer. They are built as users build theirs, whatever this build's options.
-foreach name : ['pointer_chase', 'gather', 'heap_object', 'false_sharing', 'true_sharing', 'padded']
+foreach name : [
+  'pointer_chase', 'gather', 'heap_object', 'linked_list', 'hash_table', 'search_tree', 'scattered',
+  'false_sharing', 'true_sharing', 'padded',
+]
   executable(
     name, 'memory' / name + '.c',
     dependencies: dependency('threads'),

@@ -9,7 +9,9 @@
 	X(malloc) \
 	X(calloc) \
 	X(free) \
-	X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(strdup) X(strndup)
+	X(realloc) \
+	X(posix_memalign) \
+	X(aligned_alloc) X(memalign) X(valloc) X(strdup) X(strndup) X(pvalloc) X(dlclose)
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define DECLARE(name) __typeof__(name) *name;
 #define RESOLVE(name) next.name = dlsym(RTLD_NEXT, #name);
@@ -31,7 +33,7 @@ __attribute__((constructor)) static void resolve(void)
 	is_resolved = true;
 }
 
-#define NEXT(name) (resolve(), next.name)
+#define NEXT(name) (is_resolved ? (void)0 : resolve(), next.name)
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved.
 
@@ -54,20 +56,9 @@ EXPORT void free(void *block)
 		FORWARD_FREE(NEXT(free)(block), block);
 }
 
-static void *reallocate(void *old, size_t size, const void *caller)
-{
-	bool is_outermost = forwarding_begin();
-	uint64_t time = old ? log_now() : 0;
-	void *block = NEXT(realloc)(old, size);
-
-	if (is_outermost && old && (block || !size))
-		log_free(old, time);
-	return forwarding_end(is_outermost, block, size, caller);
-}
-
 EXPORT void *realloc(void *block, size_t size)
 {
-	return reallocate(block, size, CALLER);
+	return FORWARD_RESIZE(NEXT(realloc)(block, size), block, size);
 }
 
 EXPORT void *reallocarray(void *block, size_t count, size_t size)
@@ -78,7 +69,7 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
 		errno = ENOMEM;
 		return NULL;
 	}
-	return reallocate(block, total, CALLER);
+	return FORWARD_RESIZE(NEXT(realloc)(block, total), block, total);
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
@@ -105,6 +96,11 @@ EXPORT void *valloc(size_t size)
 	return FORWARD_ALLOCATION(NEXT(valloc)(size), size);
 }
 
+EXPORT void *pvalloc(size_t size)
+{
+	return FORWARD_ALLOCATION(NEXT(pvalloc)(size), size);
+}
+
 EXPORT char *strdup(const char *string)
 {
 	return FORWARD_ALLOCATION(NEXT(strdup)(string), strlen(string) + 1);
@@ -113,6 +109,14 @@ EXPORT char *strdup(const char *string)
 EXPORT char *strndup(const char *string, size_t limit)
 {
 	return FORWARD_ALLOCATION(NEXT(strndup)(string, limit), strnlen(string, limit) + 1);
+}
+
+EXPORT int dlclose(void *library)
+{
+	int result = NEXT(dlclose)(library);
+
+	stack_forget();
+	return result;
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,17 +1,17 @@
-/* Writing the heap log from inside the program. No call changes errno. */
+/* Logging allocations from inside the program. No call changes errno. */
 #pragma once
 
 #include "base/macros.h"
+#include "stack.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define CALLER __builtin_return_address(0)
 
 /*
  * A block's life in the log lies within its real one, which orders a reuse by another thread: take
  * the time of a free before the allocator has the block, and log an allocation after it returns.
  */
 uint64_t log_now(void);
-void log_allocation(const void *block, size_t size, const void *caller);
+void log_allocation(const void *block, size_t size, const struct caller *caller);
 void log_free(const void *block, uint64_t time);
 
 /*
@@ -29,11 +29,12 @@ static inline bool forwarding_begin(void)
 	return is_outermost;
 }
 
-static inline void *forwarding_end(bool is_outermost, void *block, size_t size, const void *caller)
+static inline void *forwarding_end(bool is_outermost, void *block, size_t size,
+                                   struct caller caller)
 {
 	is_forwarding = false;
 	if (is_outermost && block)
-		log_allocation(block, size, caller);
+		log_allocation(block, size, &caller);
 	return block;
 }
 
@@ -52,3 +53,14 @@ static inline void *forwarding_end(bool is_outermost, void *block, size_t size, 
 		(call); \
 		is_forwarding = false; \
 	} while (0)
+
+/* `call` resizes `old`, which is gone unless it fails. */
+#define FORWARD_RESIZE(call, old, size) \
+	({ \
+		bool is_outermost_ = forwarding_begin(); \
+		uint64_t time_ = (old) ? log_now() : 0; \
+		void *block_ = (call); \
+		if (is_outermost_ && (old) && (block_ || !(size))) \
+			log_free(old, time_); \
+		forwarding_end(is_outermost_, block_, size, CALLER); \
+	})

@@ -15,3 +15,7 @@ lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmock
 decoder_package=libzydis-dev
 # Optional: the events, descriptions and metrics of every CPU that Linux knows.
 kernel_package=linux-source-6.12
+# The allocators, servers and languages that memory profiles are tried on.
+test_packages+=(libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0)
+integration_packages+=(redis-server redis-tools postgresql rustc)
+bench_packages+=(redis-server redis-tools)

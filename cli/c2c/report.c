@@ -1,5 +1,6 @@
 #include "sharing/report.h"
 #include "analysis_options.h"
+#include "mem/record.h"
 
 #define LINES_IN_TEXT 10
 #define LINES_IN_PAGE 200
@@ -23,6 +24,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 			"show N lines; 0 is all (10 in a table, 200 in a page, otherwise all)"),
 		OPTION_NUMBER(0, "line-size", "BYTES", &line_size, SMALLEST_LINE_SIZE,
 		              LARGEST_LINE_SIZE, "in place of the recorded machine's"),
+		OPTION_HEAP_STACKS(&sharing.stream.shows_stacks),
 		OPTIONS_FORMAT(&output, "table, csv, json or html"),
 		OPTION_FLAG(0, "stdio", &stdio, "accepted as in perf; it is always so"),
 		OPTION_OUTPUT(&output),

@@ -7,6 +7,9 @@
 
 extern const struct command mem_record_command, c2c_record_command;
 
+#define OPTION_HEAP_STACKS(flag) \
+	OPTION_FLAG(0, "heap-stacks", flag, "name heap objects by their whole allocation stacks")
+
 /* By enum memory_method, and then NULL. */
 extern const char *const memory_method_names[];
 

@@ -27,6 +27,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 		OPTION_STRING(0, "percent-limit", "PERCENT", &percent_limit, "hide lighter rows"),
 		OPTION_NUMBER(0, "page-size", "BYTES", &page_size, 1, 1 << 30,
 		              "for --sort page (4096; 65536 on POWER)"),
+		OPTION_HEAP_STACKS(&report->profile.stream.shows_stacks),
 		OPTIONS_FORMAT(&arguments->output, "table, csv, json or html"),
 		OPTION_FLAG(0, "stdio", &stdio, "accepted as in perf; it is always so"),
 		OPTION_OUTPUT(&arguments->output),

@@ -73,8 +73,12 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	run->supervisor.notify = run->job->quiet ? NULL : print_notice;
 	TRY(supervisor_start(&run->supervisor));
 	TRY(destination_create_draft(&run->destination, settings->output));
-	if (run->job->heap)
+	if (run->job->heap) {
 		TRY(add_environment(&run->job->heap->environment));
+		run->job->heap->events = &run->recorder.samplers.events;
+		run->recorder.observe = heap_session_observe;
+		run->recorder.observer = run->job->heap;
+	}
 	if (run->job->command)
 		TRY(workload_hold(&run->workload, &run->supervisor, run->job->command));
 	run->target.workload_pid = run->workload.pid;
@@ -94,7 +98,11 @@ static struct pmukit_error *step(struct run *run, int timeout_ms)
 {
 	bool is_alive = true;
 
+	if (run->job->heap)
+		timeout_ms = MIN(timeout_ms, heap_session_step_ms(run->job->heap));
 	TRY(recorder_step(&run->recorder, run->supervisor.signal_fd, timeout_ms));
+	if (run->job->heap)
+		TRY(heap_session_step(run->job->heap));
 	TRY(supervisor_poll(&run->supervisor, &run->workload));
 	if (run->target.kind == TARGET_TASKS)
 		TRY(target_is_alive(&run->target, &is_alive));
@@ -127,7 +135,10 @@ static struct pmukit_error *record(struct run *run)
 	TRY(destination_commit(&run->destination));
 
 	struct pmukit_error *error = sample(run);
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *heap_error = run->job->heap ? heap_session_stop(run->job->heap) : NULL;
 
+	error = error ?: TAKE(heap_error);
 	if (error && !run->destination.is_stream)
 		return error_append(error, "; pmukit report reads the samples written so far");
 	return error;

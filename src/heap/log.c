@@ -44,6 +44,11 @@ static struct pmukit_error *open_by_id(struct heap_log *log, uint64_t id)
 
 	if (!stop->time)
 		return NULL;
+	if (!stop->pid)
+		return notices_add(
+			&log->reader.notices, NOTICE_LOST_DATA, NULL,
+			"heap logging stopped early (%s); later samples have no heap object",
+			strerror((int)le32toh(stop->error_number)));
 	return notices_add(&log->reader.notices, NOTICE_LOST_DATA, NULL,
 	                   "heap logging stopped early in process %u (%s); its later samples have "
 	                   "no heap object",
@@ -79,7 +84,15 @@ struct pmukit_error *heap_log_offer_mapped(struct heap_log *log, const char *pat
 
 bool heap_log_is_empty(const struct heap_log *log)
 {
-	return !log->reader.chunks.count;
+	return !log->reader.chunks.count && !log->reader.entries;
+}
+
+const uint64_t *heap_log_stack(const struct heap_log *log, uint64_t stack, size_t *count)
+{
+	const struct interned *frames = &log->reader.stacks.keys.items[stack];
+
+	*count = frames->length / sizeof(uint64_t);
+	return (const void *)frames->bytes;
 }
 
 const struct notices *heap_log_notices(const struct heap_log *log)
@@ -137,9 +150,9 @@ static struct pmukit_error *allocate(struct heap_log *log, struct heap_process *
 	struct heap_allocation block = { .start = record->subject,
 		                         .size = record->size,
 		                         .generation = ++log->generation,
-		                         .time = record->time,
-		                         .return_address = record->return_address,
-		                         .pid = record->pid };
+		                         .time = record->allocation_time,
+		                         .stack = record->stack,
+		                         .pid = record->allocating_pid };
 
 	return block.start + block.size > block.start ? heap_blocks_add(&process->root, &block)
 	                                              : NULL;

@@ -10,8 +10,8 @@ struct heap_allocation {
 	uint64_t start, size;
 	uint64_t generation; /* From 1; no two allocations of a log have the same. */
 	uint64_t time;
-	uint64_t return_address; /* Of the call to the allocator, in `pid` at `time`. */
-	uint32_t pid;            /* An ancestor's, if the block was inherited through fork. */
+	uint64_t stack; /* For heap_log_stack(). Its addresses are those of `pid` at `time`. */
+	uint32_t pid;   /* An ancestor's, if the block was inherited through fork. */
 };
 
 /* Always gives a log. With none, or one that cannot be used, it finds nothing. */
@@ -32,6 +32,9 @@ bool heap_log_is_empty(const struct heap_log *log);
 MUST_CHECK struct pmukit_error *heap_log_find(struct heap_log *log, uint32_t pid, uint64_t time,
                                               uint64_t address,
                                               const struct heap_allocation **found);
+
+/* The return addresses of the allocation, innermost first. There is at least one. */
+const uint64_t *heap_log_stack(const struct heap_log *log, uint64_t stack, size_t *count);
 
 /* Lines for the user: a missing, cut or damaged log. Complete after the last look-up. */
 const struct notices *heap_log_notices(const struct heap_log *log);

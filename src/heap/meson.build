@@ -2,5 +2,9 @@ analysis_sources += files(
   'blocks.c',
   'log.c',
   'reader.c',
+  'reader_chunks.c',
+  'samples.c',
   'session.c',
+  'spool.c',
+  'tracker.c',
 )

@@ -7,31 +7,20 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Each thread has a chunk open, so each is read a part at a time. */
-#define WINDOW_WORDS 2048
-#define LONGEST_RECORD 4
-
-struct heap_chunk {
-	uint64_t stamp;  /* The first word of its next record. */
-	uint64_t offset; /* Of `words` in the file. */
-	uint32_t pid;
-	uint32_t word_count;       /* From `offset` on. */
-	uint32_t position, loaded; /* In `words`. */
-	uint64_t *words;           /* Only while its records are being merged. */
-};
-
 void heap_reader_free(struct heap_reader *reader)
 {
-	vector_for_each(chunk, &reader->chunks)
-		free(chunk->words);
-	vector_free(&reader->chunks);
-	vector_free(&reader->open);
+	heap_chunks_free(reader);
+	intern_table_free(&reader->stacks);
+	vector_free(&reader->stack_ids);
 	notices_free(&reader->notices);
-	close_at(&reader->fd);
+	if (reader->entries)
+		fclose(reader->entries);
+	else
+		close_at(&reader->fd);
 }
 
-static struct pmukit_error *note_damage(struct heap_reader *reader, const char *fault,
-                                        uint64_t offset)
+struct pmukit_error *heap_reader_note_damage(struct heap_reader *reader, const char *fault,
+                                             uint64_t offset)
 {
 	if (reader->is_damaged)
 		return NULL;
@@ -59,7 +48,7 @@ static struct pmukit_error *open_file(struct heap_reader *reader, const char *re
 	if (read(fd, &header, sizeof(header)) != sizeof(header) ||
 	    memcmp(header.magic, HEAP_MAGIC, sizeof(header.magic)) != 0)
 		return error_new(PMUKIT_INVALID, "%s does not start as a heap log does", path);
-	if (le64toh(header.version) != HEAP_VERSION)
+	if (!header.version || le64toh(header.version) > HEAP_VERSION)
 		return error_new(PMUKIT_INVALID,
 		                 "%s has version %" PRIu64 ", which needs a newer pmukit", path,
 		                 le64toh(header.version));
@@ -101,64 +90,70 @@ static struct pmukit_error *find_file(struct heap_reader *reader, const char *re
 	return reader->fd < 0 ? TAKE(error) : NULL;
 }
 
-static int compare_chunks(const void *left, const void *right)
+static bool is_whole(const struct heap_reader *reader, const struct heap_entry *entry,
+                     const uint64_t *words)
 {
-	const struct heap_chunk *a = left, *b = right;
+	static const unsigned fewest_words[] = { [HEAP_ENTRY_STACK] = 1,
+		                                 [HEAP_ENTRY_BLOCK] = HEAP_BLOCK_WORDS,
+		                                 [HEAP_ENTRY_FREE] = 1,
+		                                 [HEAP_ENTRY_EXIT] = 0 };
 
-	return COMPARE(a->stamp, b->stamp) ?: COMPARE(a->offset, b->offset);
+	return entry->kind < ARRAY_SIZE(fewest_words) &&
+	       entry->word_count >= fewest_words[entry->kind] && entry->time >= reader->next.time &&
+	       (entry->kind != HEAP_ENTRY_BLOCK || words[2] < reader->stack_ids.count);
 }
 
-/* How far it is to the next unit that is not in a hole. */
-static uint64_t step_over_holes(int fd, uint64_t offset, uint64_t end)
+/* False at the end of the file. */
+static bool read_entry(FILE *file, struct heap_entry *entry, uint64_t *words)
 {
-	off_t data = lseek(fd, (off_t)(offset + HEAP_UNIT), SEEK_DATA);
-
-	if (data < 0)
-		return errno == ENXIO ? end - offset : HEAP_UNIT;
-	return ((uint64_t)data - offset) / HEAP_UNIT * HEAP_UNIT;
-}
-
-static struct pmukit_error *list_chunks(struct heap_reader *reader)
-{
-	struct stat status;
-
-	if (fstat(reader->fd, &status) != 0)
-		return error_system(errno, "cannot read %s", reader->path);
-
-	uint64_t end = status.st_size;
-
-	if (end < le64toh(reader->header.final_size))
-		TRY(note_damage(reader, "cut short", end));
-	for (uint64_t offset = HEAP_UNIT, size; offset < end; offset += size) {
-		struct {
-			struct heap_chunk_header header;
-			uint64_t stamp;
-		} start = { 0 };
-
-		if (pread(reader->fd, &start, sizeof(start), (off_t)offset) < 0)
-			return error_system(errno, "cannot read %s", reader->path);
-		size = le64toh(start.header.size);
-		if (le32toh(start.header.magic) != HEAP_CHUNK_MAGIC || !size || size % HEAP_UNIT ||
-		    size > HEAP_MAX_CHUNK) {
-			if (start.stamp)
-				TRY(note_damage(reader, "damaged", offset));
-			size = step_over_holes(reader->fd, offset, end);
-		} else if (start.stamp && end - offset > sizeof(start.header)) {
-			uint64_t first = offset + sizeof(start.header);
-			struct heap_chunk chunk = {
-				.stamp = le64toh(start.stamp),
-				.offset = first,
-				.pid = le32toh(start.header.pid),
-				.word_count = (MIN(offset + size, end) - first) / sizeof(uint64_t),
-			};
-
-			if (chunk.word_count >=
-			    heap_record_words(chunk.stamp % BIT(HEAP_KIND_BITS)))
-				TRY(vector_push(&reader->chunks, chunk));
-		}
+	if (fread(entry, sizeof(*entry), 1, file) != 1)
+		return false;
+	*entry = (struct heap_entry){ le64toh(entry->time), le32toh(entry->pid),
+		                      le16toh(entry->kind), le16toh(entry->word_count) };
+	if (entry->word_count > HEAP_MOST_ENTRY_WORDS) {
+		entry->kind = UINT16_MAX;
+		return true;
 	}
-	vector_sort(&reader->chunks, compare_chunks);
-	return NULL;
+
+	size_t count = fread(words, sizeof(*words), entry->word_count, file);
+
+	for (size_t i = 0; i < count; i++)
+		words[i] = le64toh(words[i]);
+	return count == entry->word_count;
+}
+
+static struct pmukit_error *read_ahead(struct heap_reader *reader)
+{
+	uint64_t words[HEAP_MOST_ENTRY_WORDS] = { 0 };
+	struct heap_entry entry;
+	uint32_t id;
+
+	for (reader->has_next = false; read_entry(reader->entries, &entry, words);) {
+		if (!is_whole(reader, &entry, words))
+			return heap_reader_note_damage(reader, "damaged", ftell(reader->entries));
+		if (entry.kind == HEAP_ENTRY_STACK) {
+			TRY(intern_add(&reader->stacks, words, entry.word_count * sizeof(*words),
+			               &id));
+			TRY(vector_push(&reader->stack_ids, id));
+			continue;
+		}
+		reader->has_next = true;
+		reader->next =
+			(struct heap_record){ .kind = entry.kind == HEAP_ENTRY_FREE ? HEAP_FREE
+			                                                            : HEAP_EXIT,
+			                      .pid = entry.pid,
+			                      .time = entry.time,
+			                      .subject = words[0] };
+		if (entry.kind == HEAP_ENTRY_BLOCK) {
+			reader->next.kind = HEAP_ALLOCATE;
+			reader->next.size = words[1];
+			reader->next.stack = reader->stack_ids.items[words[2]];
+			reader->next.allocation_time = words[3];
+			reader->next.allocating_pid = (uint32_t)words[4];
+		}
+		return NULL;
+	}
+	return ferror(reader->entries) ? error_system(errno, "cannot read %s", reader->path) : NULL;
 }
 
 struct pmukit_error *heap_reader_open(struct heap_reader *reader, const char *recording_path,
@@ -166,122 +161,30 @@ struct pmukit_error *heap_reader_open(struct heap_reader *reader, const char *re
 {
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *error = find_file(reader, recording_path, id);
+	struct stat status;
 
 	if (error)
 		return notices_add(&reader->notices, NOTICE_MISSING_NAMES, NULL,
 		                   "heap objects are not named, for want of the heap log: %s",
 		                   pmukit_error_message(error));
-	return list_chunks(reader);
-}
-
-/* Moves the window on to the next record. The chunk ends early if the file has shrunk. */
-static struct pmukit_error *load_window(struct heap_reader *reader, struct heap_chunk *chunk)
-{
-	chunk->offset += chunk->position * sizeof(uint64_t);
-	chunk->word_count -= chunk->position;
-	chunk->position = 0;
-	chunk->loaded = MIN(chunk->word_count, WINDOW_WORDS);
-
-	size_t size = chunk->loaded * sizeof(uint64_t);
-	ssize_t got =
-		TEMP_FAILURE_RETRY(pread(reader->fd, chunk->words, size, (off_t)chunk->offset));
-
-	if (got < 0)
+	if (fstat(reader->fd, &status) != 0)
 		return error_system(errno, "cannot read %s", reader->path);
-	if ((size_t)got == size)
-		return NULL;
-	chunk->word_count = chunk->loaded = got / sizeof(uint64_t);
-	return note_damage(reader, "cut short", chunk->offset + got);
-}
-
-/* Sets the stamp to that of the next record, or to 0 if there is no whole one. */
-static inline struct pmukit_error *read_stamp(struct heap_reader *reader, struct heap_chunk *chunk)
-{
-	uint64_t earlier = chunk->stamp >> HEAP_KIND_BITS;
-
-	if (chunk->loaded - chunk->position < LONGEST_RECORD && chunk->loaded < chunk->word_count)
-		TRY(load_window(reader, chunk));
-
-	uint32_t left = chunk->loaded - chunk->position;
-
-	chunk->stamp = left ? le64toh(chunk->words[chunk->position]) : 0;
-	if (!chunk->stamp || (chunk->stamp >> HEAP_KIND_BITS >= earlier &&
-	                      left >= heap_record_words(chunk->stamp % BIT(HEAP_KIND_BITS))))
-		return NULL;
-	chunk->stamp = 0;
-	return note_damage(reader, "damaged", chunk->offset + chunk->position * sizeof(uint64_t));
-}
-
-static struct pmukit_error *start_chunk(struct heap_reader *reader, struct heap_chunk *chunk)
-{
-	TRY_ALLOC(chunk->words = calloc(MIN(chunk->word_count, WINDOW_WORDS), sizeof(uint64_t)));
-	TRY(read_stamp(reader, chunk));
-	if (!chunk->stamp) {
-		free(TAKE(chunk->words));
-		return NULL;
-	}
-	TRY(vector_push(&reader->open, chunk));
-
-	struct heap_chunk **open = reader->open.items;
-	size_t at = reader->open.count - 1;
-
-	for (; at && compare_chunks(chunk, open[(at - 1) / 2]) < 0; at = (at - 1) / 2)
-		open[at] = open[(at - 1) / 2];
-	open[at] = chunk;
-	return NULL;
-}
-
-static void sink_first(struct heap_reader *reader)
-{
-	struct heap_chunk **open = reader->open.items, *chunk = open[0];
-	size_t at = 0;
-
-	for (size_t child; (child = 2 * at + 1) < reader->open.count; at = child) {
-		if (child + 1 < reader->open.count &&
-		    compare_chunks(open[child + 1], open[child]) < 0)
-			child++;
-		if (compare_chunks(chunk, open[child]) < 0)
-			break;
-		open[at] = open[child];
-	}
-	open[at] = chunk;
-}
-
-static struct pmukit_error *take_record(struct heap_reader *reader, struct heap_record *record)
-{
-	struct heap_chunk *chunk = reader->open.items[0];
-	const uint64_t *words = chunk->words + chunk->position;
-
-	*record = (struct heap_record){ .kind = chunk->stamp % BIT(HEAP_KIND_BITS),
-		                        .pid = chunk->pid,
-		                        .time = chunk->stamp >> HEAP_KIND_BITS,
-		                        .subject = le64toh(words[1]) };
-	if (record->kind == HEAP_ALLOCATE) {
-		record->size = le64toh(words[2]);
-		record->return_address = le64toh(words[3]);
-	}
-	chunk->position += heap_record_words(record->kind);
-
-	TRY(read_stamp(reader, chunk));
-	if (!chunk->stamp) {
-		free(TAKE(chunk->words));
-		reader->open.items[0] = reader->open.items[--reader->open.count];
-	}
-	sink_first(reader);
-	return NULL;
+	if ((uint64_t)status.st_size < le64toh(reader->header.final_size))
+		TRY(heap_reader_note_damage(reader, "cut short", status.st_size));
+	if (le64toh(reader->header.version) == 1)
+		return heap_chunks_list(reader, status.st_size);
+	if (!(reader->entries = fdopen(reader->fd, "r")) ||
+	    fseek(reader->entries, HEAP_UNIT, SEEK_SET))
+		return error_system(errno, "cannot read %s", reader->path);
+	return read_ahead(reader);
 }
 
 struct pmukit_error *heap_reader_next(struct heap_reader *reader, uint64_t until,
                                       struct heap_record *record, bool *found)
 {
-	while (reader->started < reader->chunks.count) {
-		struct heap_chunk *next = &reader->chunks.items[reader->started];
-
-		if (reader->open.count && compare_chunks(next, reader->open.items[0]) > 0)
-			break;
-		reader->started++;
-		TRY(start_chunk(reader, next));
-	}
-	*found = reader->open.count && reader->open.items[0]->stamp >> HEAP_KIND_BITS <= until;
-	return *found ? take_record(reader, record) : NULL;
+	if (!reader->entries)
+		return heap_chunks_next(reader, until, record, found);
+	*record = reader->next;
+	*found = reader->has_next && record->time <= until;
+	return *found ? read_ahead(reader) : NULL;
 }

@@ -1,7 +1,9 @@
 #include "heap/session.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/installed.h"
 #include "heap/format.h"
+#include "record/attrs.h"
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,18 +14,20 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#define LIBRARY_NAME "pmukit-heap.so"
+#define FEWEST_TELLING_SAMPLES 500
+#define STEP_MS 20
+#define REAP_INTERVAL (250 * MILLISECOND)
 
 static struct pmukit_error *find_library(struct arena *arena, const char **path)
 {
 	AUTO_TEXT struct text found = { 0 };
 
-	TRY(installed_path(PMUKIT_LIBEXEC_DIR, LIBRARY_NAME, &found));
+	TRY(installed_path(PMUKIT_LIBEXEC_DIR, HEAP_LIBRARY_NAME, &found));
 	*path = arena_string(arena, text_string(&found));
 	TRY_ALLOC(*path);
 	if (access(*path, R_OK) != 0)
 		return error_system(errno,
-		                    "--heap needs " LIBRARY_NAME
+		                    "--heap needs " HEAP_LIBRARY_NAME
 		                    ", which belongs beside pmukit or in " PMUKIT_LIBEXEC_DIR);
 	if (strpbrk(*path, " :"))
 		return error_new(PMUKIT_INVALID,
@@ -58,20 +62,32 @@ static struct pmukit_error *create_log(struct heap_session *session, uint64_t id
 	if (!is_absolute && !folder)
 		return error_system(errno, "cannot find the current directory");
 
-	const char *path = arena_printf(&session->arena, "%s%s%s" HEAP_RUNNING_SUFFIX "%016" PRIx64,
-	                                folder ?: "", folder ? "/" : "", session->output, id);
+	const char *stem = arena_printf(&session->arena, "%s%s%s", folder ?: "", folder ? "/" : "",
+	                                session->output);
+
+	TRY_ALLOC(stem);
+
+	/* A report finds the id of an unfinished recording in the name of the mapped spool. */
+	const char *path =
+		arena_printf(&session->arena, "%s" HEAP_RUNNING_SUFFIX "%016" PRIx64, stem, id);
+	const char *spool = arena_printf(&session->arena,
+	                                 "%s.spool" HEAP_RUNNING_SUFFIX "%016" PRIx64, stem, id);
 	struct heap_header header = { .magic = HEAP_MAGIC,
 		                      .version = htole64(HEAP_VERSION),
-		                      .id = htole64(id),
-		                      .next_offset = sysconf(_SC_PAGESIZE) };
+		                      .id = htole64(id) };
+	char unit[HEAP_UNIT] = { 0 };
 
-	TRY_ALLOC(path);
-
+	TRY_ALLOC(path && spool);
 	session->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (session->fd < 0)
 		return error_system(errno, "cannot create a heap log beside %s", session->output);
 	session->running_path = path;
-	return file_write_all(session->fd, &header, sizeof(header), path);
+	memcpy(unit, &header, sizeof(header));
+	TRY(file_write_all(session->fd, unit, sizeof(unit), path));
+	TRY(spool_create(&session->spool, spool));
+	TRY_ALLOC(session->announced_pids = ARENA_NEW(&session->arena, uint32_t,
+	                                              session->spool.size / getpagesize()));
+	return NULL;
 }
 
 static struct pmukit_error *add_word(struct string_vector *words, const char *word)
@@ -98,34 +114,190 @@ struct pmukit_error *heap_session_start(struct heap_session *session,
 	TRY(add_word(&session->environment, arena_printf(arena, "LD_PRELOAD=%s%s%s", library,
 	                                                 *others ? ":" : "", others)));
 	TRY(add_word(&session->environment,
-	             arena_printf(arena, HEAP_PATH_VARIABLE "=%s", session->running_path)));
+	             arena_printf(arena, SPOOL_PATH_VARIABLE "=%s", session->spool.path)));
+	session->follows_workload = record_follows_workload(settings);
 	settings->has_clock = true;
 	settings->clock = CLOCK_MONOTONIC;
 	return add_word(&settings->command_line,
 	                arena_printf(arena, HEAP_ID_WORD "%016" PRIx64, id));
 }
 
-static struct pmukit_error *seal_log(int fd, const char *path, struct notices *notices)
+static uint32_t *announced_pid(const struct heap_session *session, uint64_t page)
 {
-	struct heap_header header = { 0 };
-	struct stat status;
+	return &session->announced_pids[page % (session->spool.size / getpagesize())];
+}
 
-	if (fstat(fd, &status) != 0 || pread(fd, &header, sizeof(header), 0) < 0)
-		return error_system(errno, "cannot read %s", path);
+struct pmukit_error *heap_session_observe(void *session, const char *records, size_t size)
+{
+	struct heap_session *self = session;
 
-	uint64_t size = htole64(status.st_size);
+	for (size_t at = 0; self->spool.file && at < size;) {
+		const struct perf_event_header *record = (const void *)(records + at);
+		struct heap_sample sample;
+		uint64_t offset;
+		uint32_t pid;
 
-	if (pwrite(fd, &size, sizeof(size), offsetof(struct heap_header, final_size)) < 0)
-		return error_system(errno, "cannot write %s", path);
-	if (header.next_stop)
+		if (heap_sample_decode(self->events, record, &sample))
+			TRY(vector_push(&self->samples, sample));
+		else if (heap_announcement_decode(record, strrchr(self->spool.path, '.'), &pid,
+		                                  &offset))
+			*announced_pid(self, offset / getpagesize()) = pid;
+		at += record->size;
+	}
+	return NULL;
+}
+
+static struct pmukit_error *apply_until(struct heap_session *session, uint64_t time)
+{
+	struct spool_record record;
+	uint64_t pid;
+
+	while (spool_next(&session->spool, time, &record)) {
+		if (record.kind == SPOOL_BEGIN && !record.values[0]) {
+			pid = *announced_pid(session, record.process);
+			*announced_pid(session, record.process) = 0;
+			record.values = &pid;
+		}
+		TRY(heap_tracker_apply(&session->tracker, &record));
+	}
+	return NULL;
+}
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct heap_sample *a = left, *b = right;
+
+	return COMPARE(a->time, b->time);
+}
+
+/* Frees are not known after `time`, so no block is. */
+static void stop_early(struct heap_session *session, uint64_t time, int error_number)
+{
+	struct heap_stop stop = { htole64(time), 0, htole32(error_number) };
+	off_t first = offsetof(struct heap_header, stops);
+
+	session->stop_time = time;
+	session->stop_error = error_number;
+	if (pwrite(session->fd, &stop, sizeof(stop), first) < 0 ||
+	    pwrite(session->fd, &stop, sizeof(stop),
+	           first + (HEAP_MAX_STOPS - 1) * (off_t)sizeof(stop)) < 0)
+		session->stop_error = errno;
+	spool_close(&session->spool);
+}
+
+/* A full disk ends the log, but not the recording or the program. */
+static struct pmukit_error *write_entries(struct heap_session *session, uint64_t written_until)
+{
+	struct text *entries = &session->tracker.entries;
+
+	TRY(text_check(entries));
+
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error =
+		file_write_all(session->fd, entries->data, entries->length, session->running_path);
+
+	if (error)
+		stop_early(session, MAX(written_until, 1), pmukit_error_errno(error));
+	text_truncate(entries, 0);
+	return NULL;
+}
+
+static struct pmukit_error *catch_up(struct heap_session *session)
+{
+	uint64_t written_until = session->tracker.time;
+	size_t done = 0;
+
+	TRY(spool_scan(&session->spool));
+	vector_sort(&session->samples, compare_samples);
+	vector_for_each(sample, &session->samples) {
+		if (sample->time > session->spool.until.time)
+			break;
+		TRY(apply_until(session, sample->time));
+		TRY(heap_tracker_touch(&session->tracker, sample->pid, sample->time,
+		                       sample->pointers, sample->count));
+		done++;
+	}
+	session->samples.count -= done;
+	if (done)
+		memmove(session->samples.items, session->samples.items + done,
+		        session->samples.count * sizeof(*session->samples.items));
+	TRY(apply_until(session, UINT64_MAX));
+
+	uint64_t stop_time = spool_stop_time(&session->spool);
+
+	TRY(write_entries(session, written_until));
+	if (session->spool.file && stop_time)
+		stop_early(session, stop_time, ENOBUFS);
+	return NULL;
+}
+
+static bool is_crowded(const struct spool *spool)
+{
+	return spool->chunks_taken > spool->chunk_count / 4;
+}
+
+int heap_session_step_ms(const struct heap_session *session)
+{
+	return session->spool.file && is_crowded(&session->spool) ? 1 : STEP_MS;
+}
+
+/* Every sample from before the last step has arrived since. */
+struct pmukit_error *heap_session_step(struct heap_session *session)
+{
+	uint64_t now = monotonic_time();
+
+	/* Over a shorter time, the rate of the spool's clock would be measured badly. */
+	if (session->spool.file && now - session->spool.latest.time >= MILLISECOND)
+		TRY(catch_up(session));
+	if (!session->spool.file)
+		return NULL;
+	if (now - session->reap_time >=
+	    (is_crowded(&session->spool) ? STEP_MS * MILLISECOND : REAP_INTERVAL)) {
+		session->reap_time = monotonic_time();
+		heap_tracker_reap(&session->tracker, session->reap_time, session->spool.until.time);
+	}
+	spool_recycle(&session->spool, heap_tracker_has_gone, &session->tracker);
+	return NULL;
+}
+
+struct pmukit_error *heap_session_stop(struct heap_session *session)
+{
+	struct pmukit_error *error = NULL;
+
+	/* The second scan reaches the time of the first. */
+	for (int scan = 0; scan < 2 && session->spool.file && !error; scan++)
+		error = catch_up(session);
+	spool_close(&session->spool);
+	return error;
+}
+
+static struct pmukit_error *mention_gaps(const struct heap_session *session,
+                                         struct notices *notices)
+{
+	const struct heap_tracker *tracker = &session->tracker;
+
+	if (session->stop_time)
 		return notices_add(notices, NOTICE_LOST_DATA, NULL,
-		                   "heap logging stopped early in %" PRIu64 " process%s: %s",
-		                   header.next_stop, header.next_stop == 1 ? "" : "es",
-		                   strerror((int)le32toh(header.stops[0].error_number)));
-	if (status.st_size <= HEAP_UNIT)
+		                   "heap logging stopped early: %s", strerror(session->stop_error));
+	if (!tracker->processes.count)
 		return notices_add(notices, NOTICE_MISSING_NAMES, NULL,
 		                   "no allocations were logged: --heap cannot see into a "
 		                   "static or setuid program");
+	if (!session->follows_workload || tracker->samples < FEWEST_TELLING_SAMPLES ||
+	    tracker->unlogged_samples * 2 <= tracker->samples)
+		return NULL;
+	return notices_add(notices, NOTICE_MISSING_NAMES,
+	                   "run the program itself under pmukit, as its own user",
+	                   "most samples are of processes that logged no allocations: they may be "
+	                   "static or setuid, or started as another user or without LD_PRELOAD");
+}
+
+static struct pmukit_error *seal_log(int fd, const char *path)
+{
+	uint64_t size = htole64(lseek(fd, 0, SEEK_END));
+
+	if (pwrite(fd, &size, sizeof(size), offsetof(struct heap_header, final_size)) < 0)
+		return error_system(errno, "cannot write %s", path);
 	return NULL;
 }
 
@@ -135,7 +307,8 @@ struct pmukit_error *heap_session_finish(struct heap_session *session, struct no
 	const char *old = arena_printf(&session->arena, "%s.old" HEAP_SUFFIX, session->output);
 
 	TRY_ALLOC(path && old);
-	TRY(seal_log(session->fd, session->running_path, notices));
+	TRY(mention_gaps(session, notices));
+	TRY(seal_log(session->fd, session->running_path));
 
 	const char *running = TAKE(session->running_path);
 
@@ -153,6 +326,9 @@ void heap_session_free(struct heap_session *session)
 			unlink(session->running_path);
 		close(session->fd);
 	}
+	spool_close(&session->spool);
+	heap_tracker_free(&session->tracker);
+	vector_free(&session->samples);
 	vector_free(&session->environment);
 	arena_free(&session->arena);
 }

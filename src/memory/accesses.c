@@ -208,7 +208,7 @@ struct pmukit_error *access_stream_run(struct access_stream *stream, struct anal
 	TRY(classify_events(state));
 	TRY(recovery_create(analysis, &state->recovery));
 
-	TRY(object_store_create(analysis, &stream->objects));
+	TRY(object_store_create(analysis, state->recovery, stream->shows_stacks, &stream->objects));
 	TRY(analysis_replay(analysis, take_sample, stream));
 	if (!stream->samples || state->has_information)
 		return NULL;
@@ -238,4 +238,14 @@ struct pmukit_error *access_stream_notices(const struct access_stream *stream, u
 	                   "record with --heap to name the calls that allocated it",
 	                   "%.0f%% of the data outside stacks is only [heap] or [anon]",
 	                   100.0 * (double)stream->in_unnamed_heap / (double)stream->in_objects);
+}
+
+struct pmukit_error *access_stream_companions(const struct access_stream *stream,
+                                              const struct memory_access *access,
+                                              struct distance_vector *distances)
+{
+	uint64_t ip = access->operand.instruction;
+
+	return find_companion_accesses(stream->state->recovery,
+	                               task_find(access->task, PERF_RECORD_MISC_USER, ip), ip, distances);
 }

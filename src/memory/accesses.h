@@ -42,6 +42,7 @@ typedef struct pmukit_error *access_visitor(void *context, const struct memory_a
 
 /* Zero it. What accesses point to, apart from `sample` and `task`, lives until it is freed. */
 struct access_stream {
+	bool shows_stacks; /* May be set, to name heap objects by their whole stacks. */
 	struct frame_table frames;
 	struct object_store *objects;
 
@@ -61,4 +62,8 @@ MUST_CHECK struct pmukit_error *access_stream_run(struct access_stream *stream,
 /* Of missing names, and of a result that is empty. `kept` is what the caller's own filters left. */
 MUST_CHECK struct pmukit_error *access_stream_notices(const struct access_stream *stream,
                                                       uint64_t kept, struct notices *notices);
+/* During a visit: see find_companion_accesses(). */
+MUST_CHECK struct pmukit_error *access_stream_companions(const struct access_stream *stream,
+                                                         const struct memory_access *access,
+                                                         struct distance_vector *distances);
 void access_stream_free(struct access_stream *stream);

@@ -86,7 +86,9 @@ struct pmukit_error *image_read_variables(struct object_store *store, struct dat
 		return variable_index_read(&image->variables, &units);
 	if (is_system_file(image->binary->path))
 		return NULL;
-	return notices_add(&store->notices, NOTICE_MISSING_NAMES, "build it with -g",
+	return notices_add(&store->notices, NOTICE_MISSING_NAMES,
+	                   skip_prefix(image->binary->path, "/usr/") ? "install its debug symbols"
+	                                                             : "build it with -g",
 	                   "%s has no debug information, so its fields have no names",
 	                   image->binary->path);
 }

@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'call_sites.c',
   'field_names.c',
   'globals.c',
   'heap.c',

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "heap/format.h"
 #include "object/state.h"
 
 struct pmukit_error *memo_find(struct object_store *store, struct memo *memo, const void *key,
@@ -45,12 +46,15 @@ struct pmukit_error *object_named(struct object_store *store, enum object_kind k
 	return NULL;
 }
 
-struct pmukit_error *object_store_create(struct analysis *analysis, struct object_store **store)
+struct pmukit_error *object_store_create(struct analysis *analysis, struct recovery *recovery,
+                                         bool shows_stacks, struct object_store **store)
 {
 	AUTO_POINTER(object_store_free) struct object_store *made = calloc(1, sizeof(*made));
 
 	TRY_ALLOC(made);
 	made->analysis = analysis;
+	made->recovery = recovery;
+	made->shows_stacks = shows_stacks;
 	TRY(object_named(made, OBJECT_UNKNOWN, "[unknown]", NULL, &made->unknown));
 	TRY(object_named(made, OBJECT_KERNEL, "[kernel]", NULL, &made->kernel));
 	TRY(object_named(made, OBJECT_MAPPING, "[anon]", NULL, &made->anonymous));
@@ -76,6 +80,7 @@ void object_store_free(struct object_store *store)
 	memo_free(&store->globals);
 	memo_free(&store->stacks);
 	memo_free(&store->sites);
+	memo_free(&store->stack_names);
 	memo_free(&store->register_types);
 	field_table_free(&store->fields);
 	notices_free(&store->notices);
@@ -152,6 +157,16 @@ static struct pmukit_error *offer_new_files(struct object_store *store)
 	return NULL;
 }
 
+static bool is_in_logger(const struct object_store *store, const struct object_query *query)
+{
+	const struct mapping *code =
+		heap_log_is_empty(store->heap)
+			? NULL
+			: address_space_find(query->task->user, query->sample->ip);
+
+	return code && !strcmp(code->binary->name, HEAP_LIBRARY_NAME);
+}
+
 static struct pmukit_error *find_in_process(struct object_store *store,
                                             const struct object_query *query,
                                             struct data_place *place,
@@ -189,6 +204,8 @@ struct pmukit_error *objects_find(struct object_store *store, const struct task_
 
 	*place = (struct data_place){ 0 };
 	*shared_file = NULL;
+	if (is_in_logger(store, &query))
+		return object_named(store, OBJECT_MAPPING, "[heap logging]", NULL, &place->object);
 	if (has_address && is_host && is_in_kernel(store, &query))
 		place->object = store->kernel;
 	else if (has_address && is_host)

@@ -40,8 +40,12 @@ struct data_place {
 	uint64_t record_offset;
 };
 
-/* Also opens the recording's heap log, if it has one. Call objects_find() in time order. */
+/*
+ * Also opens the recording's heap log, if it has one. With `shows_stacks`, a heap object is a whole
+ * allocation stack. Call objects_find() in time order.
+ */
 MUST_CHECK struct pmukit_error *object_store_create(struct analysis *analysis,
+                                                    struct recovery *recovery, bool shows_stacks,
                                                     struct object_store **store);
 void object_store_free(struct object_store *store);
 DEFINE_AUTO_POINTER(object_store_free, struct object_store)
@@ -61,3 +65,6 @@ objects_find(struct object_store *store, const struct task_view *task, const str
 const struct notices *object_store_notices(struct object_store *store);
 /* Whether the recording was made with --heap. */
 bool object_store_expects_heap_log(const struct object_store *store);
+
+/* Whether a source file is of the C++ or Rust library, or a system header. It may be NULL. */
+bool is_library_source(const char *path);

@@ -57,10 +57,12 @@ static inline bool code_is_recent(const struct recent_code *recent,
 
 struct object_store {
 	struct analysis *analysis;
+	struct recovery *recovery;
+	bool shows_stacks;
 	struct arena arena;
 	struct notices notices;
 	struct field_table fields;
-	struct memo objects, globals, stacks, sites, register_types;
+	struct memo objects, globals, stacks, sites, stack_names, register_types;
 	VECTOR(struct data_image *) images; /* By the binary's id; NULL until it is used. */
 	const struct data_object *unknown, *kernel, *anonymous, *main_stack, *thread_stack;
 	struct address_region regions[REGION_SLOTS];

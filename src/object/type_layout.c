@@ -8,6 +8,7 @@
 /* Damaged DWARF can hold a type that contains itself. */
 #define DEEPEST_TYPE 32
 #define MOST_WRAPPED_MEMBERS 64
+#define LARGEST_ALIGNMENT (1 << 20)
 #define MOST_MEMBERS 65536
 /* Of all types together: a record has its own copy of those of its bases. */
 #define MOST_INHERITED_MEMBERS (1 << 22)
@@ -183,6 +184,25 @@ static void place_bits(Dwarf_Die *die, Dwarf_Word bits, struct type_member *memb
 static struct pmukit_error *read_members(struct type_table *table, struct data_type *type,
                                          unsigned depth);
 
+static uint64_t declared_alignment(Dwarf_Die *die)
+{
+	Dwarf_Word alignment;
+
+	return number(die, DW_AT_alignment, &alignment) && alignment <= LARGEST_ALIGNMENT ? alignment & -alignment : 0;
+}
+
+/* DWARF gives only those that were asked for. Otherwise a number is aligned to its size. */
+static struct pmukit_error *align_member(struct type_table *table, Dwarf_Die *die,
+                                         struct type_member *member, unsigned depth)
+{
+	struct data_type *unit = member->type->kind == TYPE_ARRAY ? member->type->element : member->type;
+
+	TRY(read_members(table, unit, depth + 1));
+	member->alignment = unit->kind == TYPE_RECORD ? unit->alignment : MIN(unit->size & -unit->size, 16);
+	member->alignment = MAX(MAX(member->alignment, 1), declared_alignment(die));
+	return NULL;
+}
+
 static struct pmukit_error *add_member(struct type_table *table, struct data_type *type,
                                        Dwarf_Die *die, unsigned depth)
 {
@@ -197,11 +217,13 @@ static struct pmukit_error *add_member(struct type_table *table, struct data_typ
 		return NULL;
 	}
 	member.end = member.start + member.type->size;
+	TRY(align_member(table, die, &member, depth));
+	type->alignment = MAX(type->alignment, member.alignment);
 	if (number(die, DW_AT_bit_size, &bits))
 		place_bits(die, bits, &member);
 	if (member.name && strncmp(member.name, "_vptr", strlen("_vptr")) == 0) {
 		member.name = "(vtable pointer)";
-		type->is_polymorphic = true;
+		type->is_polymorphic = member.is_inherited = true;
 	}
 	if (member.type->kind != TYPE_RECORD)
 		return member.name ? vector_push(&type->members, member) : NULL;
@@ -221,6 +243,7 @@ static struct pmukit_error *add_member(struct type_table *table, struct data_typ
 	vector_for_each(inner, &member.type->members) {
 		struct type_member moved = *inner;
 
+		moved.is_inherited |= dwarf_tag(die) == DW_TAG_inheritance;
 		moved.start += member.start;
 		moved.end = MIN(moved.end, member.type->size) + member.start;
 		TRY(vector_push(&type->members, moved));
@@ -257,6 +280,7 @@ static struct pmukit_error *read_members(struct type_table *table, struct data_t
 	if (type->has_read_members || type->kind != TYPE_RECORD)
 		return NULL;
 	type->has_read_members = true;
+	type->alignment = declared_alignment(&type->die);
 	if (dwarf_child(&type->die, &die) != 0)
 		return NULL;
 	do {

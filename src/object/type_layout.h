@@ -15,7 +15,8 @@ struct type_member {
 	const char *name;
 	uint64_t start, end; /* Adjacent bit fields all have the bytes of their whole run. */
 	struct data_type *type;
-	bool is_bit_field;
+	uint64_t alignment;
+	bool is_bit_field, is_inherited;
 };
 
 struct data_type {
@@ -30,6 +31,7 @@ struct data_type {
 	bool has_hidden_members; /* Virtual bases, say: so a gap may not be padding. */
 	bool is_flexible;        /* The last member is an array that runs on past `size`. */
 	bool is_polymorphic;
+	uint64_t alignment; /* The largest of its own and its members'. */
 	VECTOR(struct type_member) members;
 
 	struct field_node *fields; /* For field_names.c. */

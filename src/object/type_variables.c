@@ -182,3 +182,25 @@ struct pmukit_error *variables_at(const struct variable_index *index, Dwarf_CFI 
 	search.has_frame_base = read_frame_base(function, frames, address, &search.frame_base);
 	return search_function(&search, function);
 }
+
+struct pmukit_error *functions_at(const struct variable_index *index, uint64_t address,
+                                  struct die_vector *functions)
+{
+	uint32_t found = range_index_find(&index->function_ranges, address);
+	struct die_walk walk;
+	bool enters = true;
+
+	if (found == NO_RANGE)
+		return NULL;
+	TRY(vector_push(functions, index->functions.items[found]));
+	die_walk_start(&walk, &index->functions.items[found]);
+	for (Dwarf_Die *die; (die = die_walk_next(&walk, enters));) {
+		int tag = dwarf_tag(die);
+
+		enters = (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine) &&
+		         dwarf_haspc(die, address) == 1;
+		if (enters && tag == DW_TAG_inlined_subroutine)
+			TRY(vector_push(functions, *die));
+	}
+	return NULL;
+}

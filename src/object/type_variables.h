@@ -45,3 +45,6 @@ struct local_vector VECTOR_OF(struct local_variable);
  */
 MUST_CHECK struct pmukit_error *variables_at(const struct variable_index *index, Dwarf_CFI *frames,
                                              uint64_t address, struct local_vector *locals);
+/* Appends the function that holds the address, and then each one that is inlined there. */
+MUST_CHECK struct pmukit_error *functions_at(const struct variable_index *index, uint64_t address,
+                                             struct die_vector *functions);

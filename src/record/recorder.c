@@ -243,6 +243,8 @@ static struct pmukit_error *empty_buffers(struct recorder *recorder)
 		if (recorder->settings->off_cpu)
 			TRY(off_cpu_see_records(&recorder->off_cpu, records));
 		TRY(intake_add(&recorder->intake, records->data, records->length));
+		if (recorder->observe)
+			TRY(recorder->observe(recorder->observer, records->data, records->length));
 		buffer->reported_loss += recorder->intake.totals.lost - lost_before;
 		if (records->length >= buffer->ring.size / 4)
 			check_drops(recorder, buffer);

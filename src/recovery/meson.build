@@ -3,6 +3,7 @@ analysis_sources += files(
   'x86_decode.c',
   'x86_function.c',
   'x86_image.c',
+  'x86_result.c',
   'x86_site.c',
   'x86_values.c',
 )

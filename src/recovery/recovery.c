@@ -1,5 +1,6 @@
 #include "recovery/recovery.h"
 #include "base/intern.h"
+#include "recovery/x86_result.h"
 #include "recovery/x86_site.h"
 
 /* By the number in the encoding, from asm/perf_regs.h. */
@@ -238,4 +239,42 @@ struct pmukit_error *describe_access_at(struct recovery *recovery, const struct 
 	if (recovery->operands.items[id].kind == X86_ONE_ACCESS)
 		x86_describe_access(&recovery->operands.items[id], access);
 	return NULL;
+}
+
+/* `*function` is NULL if the code cannot be decoded. */
+static struct pmukit_error *function_at(struct recovery *recovery, const struct mapping *mapping,
+                                        uint64_t ip, struct x86_image **image,
+                                        struct location *location, struct x86_function **function)
+{
+	*function = NULL;
+	if (!mapping || x86_decoder_missing() || !may_be_x86(recovery->analysis->header))
+		return NULL;
+	TRY(find_image(recovery, mapping->binary, image));
+	if (!(*image)->sections.count)
+		return NULL;
+	TRY(locate_code(recovery->analysis->symbols, mapping, ip, location));
+	return find_function(recovery, mapping, *image, location, function);
+}
+
+struct pmukit_error *find_companion_accesses(struct recovery *recovery, const struct mapping *mapping,
+                                             uint64_t ip, struct distance_vector *distances)
+{
+	struct x86_function *function;
+	struct x86_image *image;
+	struct location location;
+
+	TRY(function_at(recovery, mapping, ip, &image, &location, &function));
+	return function ? x86_find_companions(function, location.address, distances) : NULL;
+}
+
+struct pmukit_error *follow_call_result(struct recovery *recovery, const struct mapping *mapping,
+                                        uint64_t return_address, struct call_result *result)
+{
+	struct x86_function *function;
+	struct x86_image *image;
+	struct location location;
+
+	*result = (struct call_result){ 0 };
+	TRY(function_at(recovery, mapping, return_address - 1, &image, &location, &function));
+	return function ? x86_follow_result(function, image, location.address + 1, result) : NULL;
 }

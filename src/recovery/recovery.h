@@ -58,3 +58,28 @@ MUST_CHECK struct pmukit_error *recover_access(struct recovery *recovery,
 MUST_CHECK struct pmukit_error *describe_access_at(struct recovery *recovery,
                                                    const struct task_view *task, uint64_t ip,
                                                    struct recovered_access *access);
+
+struct distance_vector VECTOR_OF(int64_t);
+
+/* Appends how far from the access at `ip` lie the others that nearby code makes with its registers. */
+MUST_CHECK struct pmukit_error *find_companion_accesses(struct recovery *recovery,
+                                                        const struct mapping *mapping, uint64_t ip,
+                                                        struct distance_vector *distances);
+
+#define CALL_CONSTANTS 3
+
+/* What a function does with the pointer that one of its calls gives it. */
+struct call_result {
+	bool is_returned;
+	bool is_advanced;                   /* It is returned with an offset, as past a header. */
+	bool is_used;                       /* The function itself reads or writes through it. */
+	bool is_kept;                       /* It is stored somewhere other than the stack. */
+	uint64_t constants[CALL_CONSTANTS]; /* The call's first arguments, where they are fixed;
+	                                       else 0. */
+};
+
+/* All of it stays zero if the code cannot be followed. */
+MUST_CHECK struct pmukit_error *follow_call_result(struct recovery *recovery,
+                                                   const struct mapping *mapping,
+                                                   uint64_t return_address,
+                                                   struct call_result *result);

@@ -220,6 +220,24 @@ static void add_operand(const struct decoded *code, const ZydisDecodedOperand *o
 	}
 }
 
+static int8_t copied_register(const struct decoded *code)
+{
+	ZydisMnemonic name = code->info.mnemonic;
+	bool copies = name == ZYDIS_MNEMONIC_MOV || name == ZYDIS_MNEMONIC_MOVQ ||
+	              name == ZYDIS_MNEMONIC_VMOVQ || name == ZYDIS_MNEMONIC_PINSRQ ||
+	              name == ZYDIS_MNEMONIC_VPINSRQ || name == ZYDIS_MNEMONIC_XCHG ||
+	              name == ZYDIS_MNEMONIC_CMPXCHG ||
+	              code->info.meta.category == ZYDIS_CATEGORY_CMOV;
+
+	for (size_t i = 1; copies && i < code->info.operand_count_visible; i++) {
+		struct x86_source source = source_of(&code->operands[i]);
+
+		if (source.kind == X86_REGISTER && source.bits == 64)
+			return (int8_t)source.number;
+	}
+	return X86_NONE;
+}
+
 const char *x86_decoder_missing(void)
 {
 	return NULL;
@@ -239,6 +257,7 @@ bool x86_decode(const uint8_t *bytes, size_t size, uint64_t address,
 		.address = address,
 		.length = code.info.length,
 		.flow = flow_of(&code),
+		.copied = copied_register(&code),
 		.is_padding = code.info.mnemonic == ZYDIS_MNEMONIC_NOP,
 		.is_comparison = code.info.mnemonic == ZYDIS_MNEMONIC_CMP ||
 		                 code.info.mnemonic == ZYDIS_MNEMONIC_TEST,

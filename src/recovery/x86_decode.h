@@ -5,7 +5,13 @@
 
 /* Registers go by their number in the encoding: ax, cx, dx, bx, sp, bp, si, di, r8 to r15. */
 enum {
+	X86_RAX,
+	X86_RCX,
+	X86_RDX,
 	X86_RSP = 4,
+	X86_RBP,
+	X86_RSI,
+	X86_RDI,
 	X86_REGISTERS = 16,
 	X86_NONE = -1
 };
@@ -78,6 +84,7 @@ struct x86_instruction {
 	uint8_t length;
 	enum x86_flow flow;
 	bool is_padding, is_comparison;
+	int8_t copied;    /* A whole register that it stores or may move; otherwise X86_NONE. */
 	uint16_t written; /* A bit for each register. */
 	struct x86_effect effect;
 	struct x86_access access; /* Of lea, only the address. */

@@ -184,3 +184,38 @@ void x86_site_apply(const struct x86_site *site, uint64_t ip,
 	if (site->outcome == RECOVERED_BASE)
 		keep_if_pointer(address, base + index, access);
 }
+
+static struct pmukit_error *add_companion(const struct x86_address *own, const struct x86_access *other,
+                                          struct distance_vector *distances)
+{
+	if (other->kind != X86_ONE_ACCESS || other->address.base != own->base ||
+	    other->address.index != own->index || other->address.scale != own->scale ||
+	    other->address.is_relative != own->is_relative)
+		return NULL;
+	return vector_push(distances, other->address.displacement - own->displacement);
+}
+
+/* Both ways from the access, as far as its registers keep their values and no branch intervenes. */
+struct pmukit_error *x86_find_companions(const struct x86_function *function, uint64_t address,
+                                         struct distance_vector *distances)
+{
+	const struct x86_step *step = x86_function_find(function, address);
+	struct x86_instruction run[X86_LONGEST_RUN];
+
+	if (!step)
+		return NULL;
+
+	struct x86_instruction next = x86_function_instruction(function, step);
+	struct x86_address own = next.access.address;
+	unsigned used = (own.base == X86_NONE ? 0 : BIT(own.base)) | (own.index == X86_NONE ? 0 : BIT(own.index));
+	size_t count = trace_back(function, step, run);
+
+	for (size_t i = 0; i < count && !(run[i].written & used); i++)
+		TRY(add_companion(&own, &run[i].access, distances));
+	for (size_t i = 0; i < X86_LONGEST_RUN && next.flow == X86_NEXT && !(next.written & used) &&
+	                   step != vector_last(&function->steps); i++) {
+		next = x86_function_instruction(function, ++step);
+		TRY(add_companion(&own, &next.access, distances));
+	}
+	return NULL;
+}

@@ -71,26 +71,28 @@ static void advise_on_false(struct text *text, const struct contended_line *line
 	if (sharers.count > 1 && sharers.is_heap && !sharers.is_one_allocation) {
 		text_add(text, "Separate allocations share this line: ");
 		name_sharers(text, &sharers);
-		text_printf(
-			text,
-			". Allocate each with aligned_alloc(%u, ...), in a multiple of %u bytes.",
-			size, size);
+		if (line->language == LANGUAGE_C) {
+			text_printf(text, ". Allocate each with aligned_alloc(%u, ...), in a multiple of %u bytes.", size, size);
+			return;
+		}
+		text_add(text, ". Give each a line of its own with ");
+		advise_alignment(text, line->language, size);
+		text_add(text, ".");
 	} else if (sharers.count > 1 && sharers.is_one_field && sharers.is_one_allocation) {
 		const struct data_place *place = &sharers.named[0]->place;
 
 		text_printf(text,
 		            "Threads use neighbouring parts of %s. Pad and align each thread's "
-		            "element to %u bytes with alignas(%u), or work on a local copy and "
-		            "store it once.",
-		            place->field ?: place->object->name, size, size);
+		            "element to %u bytes with ",
+		            place->field ?: place->object->name, size);
+		advise_alignment(text, line->language, size);
+		text_add(text, ", or work on a local copy and store it once.");
 	} else {
 		text_add(text, "Move ");
 		name_sharers(text, &sharers);
-		text_printf(text,
-		            " apart: start each thread's data on its own %u-byte line with "
-		            "alignas(%u), "
-		            "and keep data that is only read away from data that is written.",
-		            size, size);
+		text_printf(text, " apart: start each thread's data on its own %u-byte line with ", size);
+		advise_alignment(text, line->language, size);
+		text_add(text, ", and keep data that is only read away from data that is written.");
 	}
 }
 

@@ -1,12 +1,15 @@
 /* Finding no line means "no contention" only if the samples could have shown one. */
 #include "sharing/state.h"
 
+#include "model/memory_events.h"
+
 #define FEWEST_TIMER_SAMPLES 200
 #define FEWEST_PARALLEL_TIMER_SAMPLES 100
 /* Samples that could not be checked matter from one part in this many. */
 #define UNCHECKED_PARTS 10
 
-static const char *why_source_is_blind(const struct sharing *sharing, enum arch arch)
+static const char *why_source_is_blind(const struct sharing *sharing,
+                                       const struct recording_header *header)
 {
 	switch (sharing->basis) {
 	case BASIS_NO_SAMPLES:
@@ -18,10 +21,14 @@ static const char *why_source_is_blind(const struct sharing *sharing, enum arch 
 		return "The recording holds no memory information: every data source is N/A. "
 		       "Record with `pmukit c2c record`.";
 	case BASIS_NO_HITM:
+		if (memory_events_hide_hitm(header->arch, header->cpu_id))
+			return "Cannot tell: this CPU never marks a load as HITM. Record with "
+			       "`pmukit c2c "
+			       "record --method timer`.";
 		if (!sharing->coverage.loads)
 			return "Cannot tell: only loads show HITM, and none was sampled.";
 		/* POWER's driver fills in the snoop only for a hit in another core. */
-		return sharing->coverage.with_snoop || arch == ARCH_POWERPC
+		return sharing->coverage.with_snoop || header->arch == ARCH_POWERPC
 		               ? NULL
 		               : "Cannot tell: there are no HITM samples, but no sample says how "
 		                 "it "
@@ -59,7 +66,7 @@ static const char *why_samples_are_blind(const struct sharing *sharing)
 struct pmukit_error *sharing_explain_none(struct sharing *sharing,
                                           const struct recording_header *header)
 {
-	sharing->note = why_source_is_blind(sharing, header->arch);
+	sharing->note = why_source_is_blind(sharing, header);
 	if (!sharing->note && sharing->basis == BASIS_NO_HITM) {
 		sharing->note = "The recording has no HITM samples: no sampled load found its line "
 				"modified in another core's cache.";

@@ -157,9 +157,10 @@ static struct pmukit_error *name_code(struct analysis *analysis, const struct fr
 			continue;
 		code->file = source->file;
 		code->line = source->line;
-		if (!strstr(source->file, "/usr/include/") && !strstr(source->file, "/usr/lib/"))
+		if (!is_library_source(source->file) && !strstr(source->file, "/usr/lib/"))
 			break;
 	}
+	code->language = language_of_code(code->file, frame->location.symbol ? frame->location.symbol->raw_name : NULL);
 	return NULL;
 }
 
@@ -216,6 +217,7 @@ static struct pmukit_error *describe_line(struct sharing *sharing, struct analys
 		if (!line->object || offset->counts.weight > heaviest) {
 			heaviest = offset->counts.weight;
 			line->object = offset->place.object;
+			line->language = offset->code.items->language;
 			line->address = first->address - first->offset;
 		}
 	}

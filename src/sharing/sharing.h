@@ -2,6 +2,7 @@
 #pragma once
 
 #include "memory/accesses.h"
+#include "memory/advice.h"
 #include "memory/line_size.h"
 
 enum sharing_verdict {
@@ -35,6 +36,7 @@ struct sharing_threads VECTOR_OF(struct sharing_thread); /* Ascending, with no r
 struct sharing_code {
 	const char *symbol, *file; /* Either may be NULL. */
 	unsigned line;
+	enum source_language language;
 	uint64_t samples;
 };
 
@@ -57,6 +59,7 @@ struct contended_line {
 	struct sharing_counts counts;
 	struct sharing_threads threads;
 	VECTOR(struct shared_offset) offsets; /* Ascending. */
+	enum source_language language; /* Of the code that uses it. */
 	const char *advice;
 };
 

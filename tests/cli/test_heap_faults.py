@@ -30,42 +30,11 @@ int main(int count, char **words)
     churn();
     puts("unharmed");
     fflush(stdout);
-    return !strcmp(words[1], "wait") && getchar() != EOF;
-}
-"""
-# Does what another thread could, just before or after one of the library's calls.
-DESCRIPTOR_THIEF = r"""
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-static const char *moment = "";
-static int own = -1;
-static void steal(const char *now)
-{
-    if (strcmp(now, moment)) return;
-    moment = "";
-    for (int fd = 3; fd < 1024; fd++) close(fd);
-    own = open("own", O_RDWR);
-}
-#define WRAP(type, name, parameters, ...) type name parameters { \
-    steal("before " #name); \
-    type result = ((type (*) parameters)dlsym(RTLD_NEXT, #name))(__VA_ARGS__); \
-    steal("after " #name); \
-    return result; }
-WRAP(int, open64, (const char *path, int flags, ...), path, flags)
-WRAP(int, posix_fallocate64, (int fd, off64_t at, off64_t size), fd, at, size)
-WRAP(ssize_t, pwrite64, (int fd, const void *bytes, size_t size, off64_t at), fd, bytes, size, at)
-WRAP(void *, mmap64, (void *to, size_t size, int use, int flags, int fd, off64_t at),
-     to, size, use, flags, fd, at)
-int main(int count, char **words)
-{
-    moment = words[1];
-    for (int i = 0; i < 1000; i++) free(malloc(8));
-    memset(malloc(1 << 20), 1, 1 << 20);
-    return write(own, "K", 1) != 1;
+    if (!strcmp(words[1], "wait") && getchar() == EOF) {
+        for (int i = 0; i < 100; i++) churn();
+        puts("ran on");
+    }
+    return 0;
 }
 """
 
@@ -91,13 +60,16 @@ def on_a_small_disk():
 
 
 def test_the_log_of_a_killed_recorder_is_found(demo):
-    words = [PMUKIT, *RECORD, demo, "wait"]
+    words = [PMUKIT, *RECORD, "sh", "-c", f"{demo} wait; exit"]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
         assert recorder.stdout.readline() == b"unharmed\n"
         for _ in range(3000):
             if "heap: main" in run("mem", "report", "--sort", "object", status=None).stdout:
                 break
         recorder.send_signal(signal.SIGKILL)
+        recorder.wait()
+        recorder.stdin.close()
+        assert recorder.stdout.read() == b"ran on\n"
     assert len(list(Path().glob("perf.data.heap-*"))) == 1
     assert "heap: main" in report().stdout
     run("mem", "record", "--method", "faults", "true")
@@ -121,22 +93,10 @@ def test_the_log_outlives_a_recording_that_cannot_be_finished(demo):
     assert "heap: main" in report().stdout
 
 
-def test_a_program_with_no_descriptor_left_runs_on(demo):
+def test_a_program_with_no_descriptor_left_is_logged(demo):
     result = run(*RECORD, "sh", "-c", f"ulimit -n 20; exec {demo} descriptors")
-    assert result.stdout == "unharmed\n"
-    assert "stopped early in 1 process: Too many open files" in result.stderr
-    result = report()
-    assert "heap: main" in result.stdout and "stopped early" in result.stderr
-
-
-def test_a_file_that_takes_the_logs_descriptor_is_left_alone(tmp_path):
-    thief = build(tmp_path / "thief", DESCRIPTOR_THIEF, "-g", "-rdynamic", "-ldl")
-    calls = ["posix_fallocate64", "pwrite64", "mmap64"]
-    for moment in "after open64", "after mmap64", *(f"before {call}" for call in calls):
-        Path("own").write_text("kept")
-        assert "stopped early" not in run(*RECORD, thief, moment).stderr
-        assert Path("own").read_text() == "Kept", moment
-        assert "heap: main" in report().stdout
+    assert result.stdout == "unharmed\n" and "stopped early" not in result.stderr
+    assert "heap: main" in report().stdout
 
 
 def test_a_static_program_runs_with_a_notice(tmp_path):

@@ -1,6 +1,7 @@
 /* An ELF file, through all that reports ask of one. elf_image_seeds.sh builds the seeds. */
 #include "fuzz.h"
 #include "object/state.h"
+#include "recovery/x86_result.h"
 #include "recovery/x86_site.h"
 #include "symbol/unwind_abi.h"
 #include <sys/mman.h>
@@ -75,6 +76,8 @@ static void decode(const struct x86_image *code, const struct location *location
 	}
 	REQUIRE(succeeded(x86_function_decode(&function, code, start, size)));
 	REQUIRE(succeeded(x86_site_plan(&site, &function, location->address)));
+	REQUIRE(succeeded(
+		x86_follow_result(&function, code, location->address, &(struct call_result){ 0 })));
 	x86_site_apply(&site, location->address, registers, &access);
 	REQUIRE((access.outcome == RECOVERED_UNKNOWN) == (access.why_unknown != NULL));
 }
@@ -161,7 +164,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	REQUIRE(succeeded(symbol_store_create(&header, &options, &analysis->symbols)));
 	REQUIRE(succeeded(debug_info_create(analysis->symbols, &header, &analysis->debug)));
-	REQUIRE(succeeded(object_store_create(analysis, &subject.objects)));
+	REQUIRE(succeeded(object_store_create(analysis, NULL, false, &subject.objects)));
 	REQUIRE(succeeded(symbol_store_binary(analysis->symbols, &file, &subject.mapping.binary)));
 	REQUIRE(succeeded(image_loaded_at(subject.objects, &subject.mapping, &subject.loaded)));
 	REQUIRE(succeeded(binary_open(analysis->symbols, subject.mapping.binary, PART_LOADED,

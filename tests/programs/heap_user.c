@@ -1,5 +1,6 @@
 /* Allocates in the way that its argument names, and prints what a heap log must say at each step.
  */
+#include "../../src/base/clock.h"
 #include <inttypes.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -7,24 +8,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 // NOLINTBEGIN(clang-analyzer-unix.Malloc): blocks stay live on purpose.
 
+/* A real sample lies microseconds from any call, and the log's times are no more exact. */
+static void keep_clear(void)
+{
+	for (uint64_t start = monotonic_time(); monotonic_time() - start < 20000;)
+		continue;
+}
+
 /* "PID TIME START SIZE", with a size of 0 where there must be no block. */
 static uintptr_t expect(uintptr_t start, size_t size)
 {
-	struct timespec now;
 	char line[100];
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	keep_clear();
 
 	int length = snprintf(line, sizeof(line), "%d %" PRIu64 " %" PRIuPTR " %zu\n", getpid(),
-	                      (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec, start, size);
+	                      monotonic_time(), start, size);
 
+	keep_clear();
 	if (write(STDOUT_FILENO, line, length) != length)
 		abort();
 	return start;
@@ -130,8 +136,7 @@ static void full(void)
 {
 	uintptr_t start = expect((uintptr_t)malloc(50), 50);
 
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1 << 16, 1 << 16 });
-	churn(20000);
+	churn(2000000);
 	expect(start, 0);
 }
 

@@ -87,7 +87,14 @@ static const char *check_scenario(const char *name, size_t steps, const char *wa
 	AUTO_VECTOR struct expectations expected = { 0 };
 
 	assert_ok(heap_session_start(&session, &settings));
+	/* Nothing empties the spool while the scenario runs. */
+	session.spool.file->patience_ms = 1;
 	run_scenario(name, &session.environment, &expected);
+	vector_for_each(step, &expected)
+		assert_ok(vector_push(
+			&session.samples,
+			(struct heap_sample){ step->time, step->pid, 1, { step->start } }));
+	assert_ok(heap_session_stop(&session));
 	assert_ok(heap_session_finish(&session, &notices));
 	assert_int_equal(expected.count, steps);
 	check_lines(&notices, warning);
@@ -121,7 +128,7 @@ TEST(closed_descriptors_and_sigkill_lose_nothing)
 	check_scenario("killed", 1, NULL);
 }
 
-TEST(a_log_that_cannot_grow_names_nothing_after)
+TEST(a_full_spool_stops_the_log_and_not_the_program)
 {
 	check_scenario("full", 2, "stopped early");
 }
@@ -157,10 +164,11 @@ TEST(a_log_serves_only_its_own_recording)
 	check_opening(output, second, "No such file");
 }
 
-static void read_fixture(struct text *bytes)
+static void read_fixture(int version, struct text *bytes)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	const char *path = arena_printf(&arena, "%s/../preload/version1.heap", dirname(self));
+	const char *path =
+		arena_printf(&arena, "%s/../preload/version%d.heap", dirname(self), version);
 
 	assert_ok(file_read(path, 1 << 20, bytes));
 }
@@ -178,8 +186,9 @@ TEST(version_1_still_opens)
 {
 	AUTO_TEXT struct text bytes = { 0 };
 	const struct heap_allocation *found;
+	size_t count;
 
-	read_fixture(&bytes);
+	read_fixture(1, &bytes);
 
 	AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
 
@@ -189,17 +198,43 @@ TEST(version_1_still_opens)
 	/* Another thread's free has the same time. */
 	assert_int_equal(size_at(log, 7, 40, 0x1000), 32);
 	assert_ok(heap_log_find(log, 8, 50, 0x1008, &found));
-	assert_true(found && found->pid == 7 && found->time == 20 && found->generation == 1 &&
-	            found->return_address == 0x400100);
+	assert_true(found && found->pid == 7 && found->time == 20 && found->generation == 1);
+	assert_int_equal(*heap_log_stack(log, found ? found->stack : 0, &count), 0x400100);
 	assert_int_equal(size_at(log, 8, 60, 0x1000), 0);
 	check_lines(heap_log_notices(log), NULL);
+}
+
+TEST(version_2_still_opens)
+{
+	AUTO_TEXT struct text bytes = { 0 };
+	const struct heap_allocation *found;
+	size_t count;
+
+	read_fixture(2, &bytes);
+
+	AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
+
+	assert_int_equal(size_at(log, 7, 25, 0x103f), 64);
+	assert_int_equal(size_at(log, 7, 30, 0x1000), 0);
+	assert_ok(heap_log_find(log, 8, 50, 0x1008, &found));
+	assert_true(found && found->pid == 7 && found->time == 20);
+	assert_int_equal(heap_log_stack(log, found ? found->stack : 0, &count)[1], 0x400200);
+	assert_int_equal(count, 2);
+	assert_int_equal(size_at(log, 8, 60, 0x1000), 0);
+	check_lines(heap_log_notices(log), NULL);
+	for (size_t size = 4096; size < bytes.length; size++) {
+		AUTO_POINTER(heap_log_free) struct heap_log *cut = open_bytes(&bytes, size);
+
+		assert_int_equal(size_at(cut, 7, 25, 0x1000), size < 4096 + 88 ? 0 : 64);
+		check_lines(heap_log_notices(cut), "cut short");
+	}
 }
 
 TEST(a_cut_or_damaged_log_gives_what_is_whole)
 {
 	AUTO_TEXT struct text bytes = { 0 };
 
-	read_fixture(&bytes);
+	read_fixture(1, &bytes);
 	for (size_t i = 0; i < 100; i++) {
 		AUTO_POINTER(heap_log_free) struct heap_log *cut = open_bytes(&bytes, 4096 + i);
 
@@ -220,7 +255,7 @@ TEST(a_log_that_shrinks_while_it_is_read_gives_a_warning)
 {
 	AUTO_TEXT struct text bytes = { 0 };
 
-	read_fixture(&bytes);
+	read_fixture(1, &bytes);
 
 	AUTO_POINTER(heap_log_free) struct heap_log *log = open_bytes(&bytes, bytes.length);
 
@@ -234,7 +269,7 @@ TEST(a_huge_sparse_log_is_not_read_through)
 {
 	AUTO_TEXT struct text bytes = { 0 };
 
-	read_fixture(&bytes);
+	read_fixture(1, &bytes);
 	heap_log_free(open_bytes(&bytes, bytes.length));
 	if (truncate(log_path, (off_t)1 << 40) != 0)
 		skip();
@@ -284,10 +319,11 @@ int main(void)
 		cmocka_unit_test(blocks_pass_between_threads),
 		cmocka_unit_test(fork_inherits_and_exec_forgets),
 		cmocka_unit_test(closed_descriptors_and_sigkill_lose_nothing),
-		cmocka_unit_test(a_log_that_cannot_grow_names_nothing_after),
+		cmocka_unit_test(a_full_spool_stops_the_log_and_not_the_program),
 		cmocka_unit_test(an_empty_log_is_reported),
 		cmocka_unit_test(a_log_serves_only_its_own_recording),
 		cmocka_unit_test(version_1_still_opens),
+		cmocka_unit_test(version_2_still_opens),
 		cmocka_unit_test(a_cut_or_damaged_log_gives_what_is_whole),
 		cmocka_unit_test(a_log_that_shrinks_while_it_is_read_gives_a_warning),
 		cmocka_unit_test(a_huge_sparse_log_is_not_read_through),

@@ -1,0 +1,5 @@
+analysis_sources += files(
+  'layout.c',
+  'proposal.c',
+  'report.c',
+)
