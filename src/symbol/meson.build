@@ -17,6 +17,7 @@ analysis_sources += files(
   'embedded.c',
   'embedded_format.c',
   'embedded_writer.c',
+  'function_code.c',
   'go_functions.c',
   'go_table.c',
   'identity.c',
