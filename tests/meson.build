@@ -54,6 +54,7 @@ foreach name : [
   'preload_doctor_pmu',
   'preload_fake_pmu',
   'preload_faults',
+  'preload_no_memory',
 ]
   shared_module(name, 'programs' / name + '.c', name_prefix: '', override_options: ['b_sanitize=none'])
 endforeach

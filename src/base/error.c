@@ -46,12 +46,14 @@ struct pmukit_error *(error_new)(enum pmukit_cause cause, const char *format, ..
 struct pmukit_error *(error_system)(int number, const char *format, ...)
 {
 	AUTO_TEXT struct text message = { 0 };
-	bool denied = number == EACCES || number == EPERM;
+	enum pmukit_cause cause = number == EACCES || number == EPERM ? PMUKIT_DENIED
+	                          : number == ENOMEM                  ? PMUKIT_NO_MEMORY
+	                                                              : PMUKIT_SYSTEM;
 
 	APPEND_ARGUMENTS(&message, format);
 	errno = number;
 	text_printf(&message, ": %m");
-	return from_text(denied ? PMUKIT_DENIED : PMUKIT_SYSTEM, number, &message);
+	return from_text(cause, number, &message);
 }
 
 struct pmukit_error *(error_wrap)(struct pmukit_error *inner, const char *format, ...)

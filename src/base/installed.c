@@ -1,5 +1,6 @@
 #include "base/installed.h"
 
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,8 +35,9 @@ static bool try_path(struct text *path, const char *root, const char *folder, co
 
 static bool find_near_executable(const char *folder, const char *name, struct text *path)
 {
-	AUTO_FREE char *place = realpath("/proc/self/exe", NULL);
-	char *slash = place ? strrchr(place, '/') : NULL;
+	/* Not allocated: a failure there would pass for a file that is not installed. */
+	char place[PATH_MAX];
+	char *slash = realpath("/proc/self/exe", place) ? strrchr(place, '/') : NULL;
 	size_t prefix = prefix_length();
 
 	if (!slash)

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "catalog/imports.h"
+#include <errno.h>
 #include <string.h>
 
 #define CATALOG_FILE "pmukit.catalog"
@@ -242,8 +243,13 @@ struct pmukit_error *catalog_model_for_cpu(struct catalog *catalog, enum arch ar
 		if (names.count && is_in_first_layers(catalog, count, arch, *vector_last(&names)))
 			continue;
 
+		errno = 0;
+
 		const char *name = name_for_cpu(&catalog->layers.items[count - 1], arch, cpu_id);
 
+		/* Short of memory, a pattern just fails to match. */
+		if (errno == ENOMEM)
+			return error_no_memory();
 		if (name)
 			TRY(vector_push(&names, name));
 	}

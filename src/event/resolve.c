@@ -288,8 +288,8 @@ static struct pmukit_error *resolve_pair(struct resolver *resolver)
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = resolve_tracepoints(resolver);
 
-	if (!error)
-		return NULL;
+	if (!error || pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
+		return TAKE(error);
 
 	const char *dotted = arena_printf(&resolver->list->arena, "%s.%s", selector->head.word,
 	                                  selector->tail.word);
