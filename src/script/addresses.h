@@ -50,7 +50,7 @@ struct address_texts {
 	struct mapped_span last_spans[2]; /* The user's and the kernel's. */
 	VECTOR(struct awaited_text) awaited;
 	struct text_slot *slots;
-	unsigned slot_bits;
+	uint8_t slot_bits;
 	size_t count;
 	struct text unmapped; /* What follows such an address, in the latest style. */
 	uint32_t unmapped_style;

@@ -101,13 +101,13 @@ static const char *source_line(struct text *text, const struct source_frame *sou
 static void add_code_cell(struct sample_rows *rows, const struct named_address *code,
                           uint32_t field)
 {
-	if (field == SCRIPT_SYMBOL)
+	if (field == SCRIPT_SYMBOL && code->function_count)
 		table_add_static(&rows->table, code->functions->function);
 	else if (field == SCRIPT_BINARY && code->binary)
 		table_add_static(&rows->table, code->binary->path);
 	else if (field == SCRIPT_SYMBOL_OFFSET && code->has_symbol)
 		table_add_uint(&rows->table, code->symbol_offset);
-	else if (field == SCRIPT_SOURCE_LINE)
+	else if (field == SCRIPT_SOURCE_LINE && code->function_count)
 		table_add(&rows->table, source_line(&rows->text, code->functions));
 	else
 		table_add_missing(&rows->table);

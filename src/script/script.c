@@ -218,7 +218,7 @@ static struct pmukit_error *explain_absences(const struct script *script, struct
 
 	if (script->printer.settings->with_switches && !records[PERF_RECORD_SWITCH] &&
 	    !records[PERF_RECORD_SWITCH_CPU_WIDE])
-		TRY(notices_add(notices, NOTICE_HINT, "record with --switch-events",
+		TRY(notices_add(notices, NOTICE_HINT, "perf record --switch-events has them",
 		                "%s has no context switches", script->analysis->header->path));
 	return script->has_kept
 	               ? NULL

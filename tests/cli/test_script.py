@@ -152,7 +152,7 @@ def test_task_mmap_and_switch_events(task_events):
         text = script(task_events, f"--show-{kind}-events", "-F", "comm,tid", *more)
         return [line.strip() for line in text.splitlines()]
 
-    sample = "l\\x1bs      11"
+    sample, build_id = "l\\x1bs      11", bytes(range(20)).hex()
     assert shown("task") == [
         "sh      10 PERF_RECORD_COMM: sh:10/10",
         "sh      11 PERF_RECORD_FORK(11:11):(10:10)",
@@ -163,7 +163,7 @@ def test_task_mmap_and_switch_events(task_events):
     assert shown("mmap") == [
         f"{sample} PERF_RECORD_MMAP 11/11: [0x1000(0x2000) @ 0]: x /a",
         f"{sample} PERF_RECORD_MMAP2 11/11: [0x4000(0x1000) @ 0x3000 08:11 99 0]: r-xp /b",
-        f"{sample} PERF_RECORD_MMAP2 11/11: [0x5000(0x1000) @ 0 <{bytes(range(20)).hex()}>]: rw-s /c",
+        f"{sample} PERF_RECORD_MMAP2 11/11: [0x5000(0x1000) @ 0 <{build_id}>]: rw-s /c",
         sample,
     ]
     switch_in = "sh      10 PERF_RECORD_SWITCH_CPU_WIDE IN           prev pid/tid:    11/12"
