@@ -5,6 +5,7 @@ static void findings_free(struct findings *findings)
 {
 	probe_report_free(&findings->report);
 	vector_free(&findings->models);
+	vector_free(&findings->self_test);
 	if (findings->catalog)
 		catalog_free(findings->catalog);
 	platform_free(findings->platform);
@@ -35,7 +36,7 @@ static struct pmukit_error *find_models(struct findings *findings)
 	return error ? add_obstacle(findings, "catalog", pmukit_error_message(error), "") : NULL;
 }
 
-static struct pmukit_error *examine(struct findings *findings)
+static struct pmukit_error *identify(struct findings *findings)
 {
 	const struct source_vector *sources;
 
@@ -46,7 +47,11 @@ static struct pmukit_error *examine(struct findings *findings)
 		TRY(platform_sources(findings->platform, &sources));
 	TRY(machine_identity(findings->machine, &findings->identity));
 	TRY(machine_topology(findings->machine, &findings->topology));
-	TRY(machine_pmus(findings->machine, &findings->pmus));
+	return machine_pmus(findings->machine, &findings->pmus);
+}
+
+static struct pmukit_error *examine(struct findings *findings)
+{
 	TRY(probe_machine(findings->machine, &findings->report));
 	for (size_t i = 0; i < findings->pmus->count; i++) {
 		struct pmu *pmu = findings->pmus->items[i];
@@ -63,17 +68,47 @@ static struct pmukit_error *examine(struct findings *findings)
 			"IBM Z, Arm or RISC-V CPU",
 			"use the whole file as the kernel wrote it, or give list and encode --cpu "
 			"NAME"));
-	return find_models(findings);
+	return NULL;
+}
+
+static struct pmukit_error *print_findings(const struct findings *findings,
+                                           const struct output *output, int *status)
+{
+	if (probe_has_failed(&findings->report.results[PROBE_SOFTWARE]))
+		*status = EXIT_NEGATIVE;
+	if (output->format == FORMAT_TABLE)
+		return findings_print_text(findings, output->stream);
+	if (output->format == FORMAT_CSV)
+		return findings_print_csv(findings, output);
+	findings_print_json(findings, output->stream);
+	return NULL;
+}
+
+static struct pmukit_error *test_pmu(struct findings *findings, const struct output *output,
+                                     int *status)
+{
+	static const int statuses[] = {
+		[SELF_TEST_UNTESTED] = EXIT_INCONCLUSIVE, [SELF_TEST_WRONG] = EXIT_NEGATIVE
+	};
+
+	TRY(self_test_run(findings->platform, &findings->self_test));
+	*status = statuses[self_test_verdict(&findings->self_test)];
+	return findings_print_self_test(findings, output);
 }
 
 static struct pmukit_error *run_doctor(int argc, char **argv, int *status)
 {
 	AUTO(findings_free) struct findings findings = { 0 };
+	AUTO_OUTPUT struct output output = { 0 };
+	struct output_options options = { 0 };
 	struct operands operands;
-	bool json = false;
+	bool self_test = false;
 	const struct option_spec specs[] = {
 		OPTIONS_MACHINE(&findings.choice),
-		OPTION_FLAG(0, "json", &json, "print JSON"),
+		OPTION_FLAG(0, "self-test", &self_test,
+		            "check the PMU's counts and skid on known loops"),
+		OPTIONS_FORMAT(&options, "table, csv or json"),
+		OPTION_OUTPUT(&options),
 		{ .kind = OPTION_END },
 	};
 
@@ -81,21 +116,26 @@ static struct pmukit_error *run_doctor(int argc, char **argv, int *status)
 	if (operands.count)
 		return error_new(PMUKIT_INVALID, "doctor takes only options, but was given '%s'",
 		                 operands.words[0]);
-	TRY(examine(&findings));
-	if (probe_has_failed(&findings.report.results[PROBE_SOFTWARE]))
-		*status = EXIT_NEGATIVE;
-	if (!json)
-		return findings_print_text(&findings);
-	findings_print_json(&findings);
-	return NULL;
+	if (self_test && (findings.choice.cpu || findings.choice.sysroot))
+		return error_new(PMUKIT_INVALID,
+		                 "--self-test runs on this machine; drop --cpu and --sysroot");
+	TRY(format_choose(&options, TABLE_FORMATS, &output.format));
+	TRY(output_open(&output, options.path, OUTPUT_WHOLE));
+	TRY(identify(&findings));
+	if (!self_test)
+		TRY(examine(&findings));
+	TRY(find_models(&findings));
+	TRY((self_test ? test_pmu(&findings, &output, status)
+	               : print_findings(&findings, &output, status)));
+	return output_close(&output);
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Say what this machine can count and sample, and what stands in the way",
-	.usage = "doctor [--cpu NAME | --sysroot DIR] [--json]",
+	.usage = "doctor [--self-test | --cpu NAME | --sysroot DIR] [--format FORMAT]",
 	.examples = "  pmukit doctor\n"
-		    "  pmukit doctor --json\n"
+		    "  pmukit doctor --self-test -o self-test.json\n"
 		    "  pmukit doctor --sysroot ./copy-of-server\n",
 	.run = run_doctor,
 };

@@ -1,9 +1,11 @@
-/* What `pmukit doctor` finds out about a machine, and its two ways of printing that. */
+/* What `pmukit doctor` finds out about a machine, and how it prints that. */
 #pragma once
 
 #include "catalog/catalog.h"
 #include "count/probe.h"
-#include "model/platform.h"
+#include "output/json.h"
+#include "output/output.h"
+#include "selftest/self_test.h"
 
 struct findings {
 	struct platform_options choice;
@@ -15,6 +17,7 @@ struct findings {
 	const struct topology *topology;
 	const struct pmu_vector *pmus;
 	struct probe_report report;
+	struct self_test_results self_test;
 };
 
 static inline bool probe_has_failed(const struct probe_result *result)
@@ -22,5 +25,11 @@ static inline bool probe_has_failed(const struct probe_result *result)
 	return result->status == PROBE_DENIED || result->status == PROBE_UNSUPPORTED;
 }
 
-void findings_print_json(const struct findings *findings);
-MUST_CHECK struct pmukit_error *findings_print_text(const struct findings *findings);
+void findings_put_cpu(const struct findings *findings, struct json_writer *json);
+void findings_print_json(const struct findings *findings, FILE *out);
+/* The checks alone, a row for each. */
+MUST_CHECK struct pmukit_error *findings_print_csv(const struct findings *findings,
+                                                   const struct output *output);
+MUST_CHECK struct pmukit_error *findings_print_text(const struct findings *findings, FILE *out);
+MUST_CHECK struct pmukit_error *findings_print_self_test(const struct findings *findings,
+                                                         const struct output *output);

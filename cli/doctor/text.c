@@ -72,6 +72,7 @@ static void add_pmu_rows(struct table *table, struct text *value, const struct p
 
 		text_printf(value, "%s%s", pmu->name, pmu->cpus.count ? " on CPUs " : "");
 		cpu_list_format(&pmu->cpus, value);
+		text_add(value, pmu->is_offline ? ", whose CPUs are offline" : "");
 		add_count(value, pmu->aliases.count, "sysfs event");
 		add_row(table, "Core PMU", value);
 	}
@@ -97,7 +98,7 @@ static const char *privileges(const struct access *access)
 	return access->privileged ? "CAP_PERFMON" : "none";
 }
 
-static struct pmukit_error *print_machine(const struct findings *findings)
+static struct pmukit_error *print_machine(const struct findings *findings, FILE *out)
 {
 	AUTO_TABLE struct table table = TABLE(label_and_value);
 	AUTO_TEXT struct text value = { 0 };
@@ -118,10 +119,10 @@ static struct pmukit_error *print_machine(const struct findings *findings)
 	text_add(&value, report->access.seccomp ? "a filter is installed" : "");
 	add_row(&table, "Seccomp", &value);
 	TRY(text_check(&value));
-	return table_print(&table, stdout);
+	return table_print(&table, out);
 }
 
-static struct pmukit_error *print_checks(const struct probe_report *report)
+static struct pmukit_error *print_checks(const struct probe_report *report, FILE *out)
 {
 	AUTO_TABLE struct table table = TABLE(label_and_value);
 
@@ -134,31 +135,31 @@ static struct pmukit_error *print_checks(const struct probe_report *report)
 		else
 			table_add(&table, "yes");
 	}
-	return table_print(&table, stdout);
+	return table_print(&table, out);
 }
 
-struct pmukit_error *findings_print_text(const struct findings *findings)
+struct pmukit_error *findings_print_text(const struct findings *findings, FILE *out)
 {
 	const struct probe_report *report = &findings->report;
 
-	TRY(print_machine(findings));
-	putchar('\n');
+	TRY(print_machine(findings, out));
+	fputc('\n', out);
 	if (findings->choice.cpu)
-		puts("This is pmukit's model of the CPU. Nothing was tried.");
+		fputs("This is pmukit's model of the CPU. Nothing was tried.\n", out);
 	else if (findings->choice.sysroot)
-		puts("This was read from the copy's proc/ and sys/. Nothing was tried.");
+		fputs("This was read from the copy's proc/ and sys/. Nothing was tried.\n", out);
 	else
-		TRY(print_checks(report));
+		TRY(print_checks(report, out));
 	if (report->obstacles.count)
-		puts("\nIn the way:");
+		fputs("\nIn the way:\n", out);
 	for (size_t i = 0; i < report->obstacles.count; i++) {
 		const struct obstacle *obstacle = &report->obstacles.items[i];
 
-		printf("%2zu. ", i + 1);
-		print_visible(stdout, obstacle->cause);
-		fputs(*obstacle->fix ? "\n    Fix: " : "", stdout);
-		print_visible(stdout, obstacle->fix);
-		putchar('\n');
+		fprintf(out, "%2zu. ", i + 1);
+		print_visible(out, obstacle->cause);
+		fputs(*obstacle->fix ? "\n    Fix: " : "", out);
+		print_visible(out, obstacle->fix);
+		fputc('\n', out);
 	}
 	return NULL;
 }

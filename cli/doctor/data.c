@@ -1,5 +1,5 @@
-#include "output/json.h"
 #include "doctor/findings.h"
+#include "output/table.h"
 
 static const char *const probe_keys[PROBE_KINDS] = {
 	[PROBE_SOFTWARE] = "software", [PROBE_HARDWARE] = "hardware",
@@ -35,7 +35,7 @@ static void put_if_known(struct json_writer *json, const char *key, bool known, 
 		json_put_null(json, key);
 }
 
-static void put_cpu(struct json_writer *json, const struct findings *findings)
+void findings_put_cpu(const struct findings *findings, struct json_writer *json)
 {
 	const struct cpu_identity *identity = findings->identity;
 	const struct topology *topology = findings->topology;
@@ -70,6 +70,7 @@ static void put_pmus(struct json_writer *json, const struct pmu_vector *pmus)
 		put_if_known(json, "type", pmu->type != PMU_TYPE_UNKNOWN, pmu->type);
 		json_put_bool(json, "core", pmu->is_core);
 		put_cpus(json, "cpus", &pmu->cpus);
+		json_put_bool(json, "offline", pmu->is_offline);
 		json_put_uint(json, "sysfs_events", pmu->aliases.count);
 		json_end_object(json);
 	}
@@ -101,17 +102,43 @@ static void put_report(struct json_writer *json, const struct probe_report *repo
 	json_end_array(json);
 }
 
-void findings_print_json(const struct findings *findings)
+void findings_print_json(const struct findings *findings, FILE *out)
 {
-	struct json_writer json = { .out = stdout };
+	struct json_writer json = { .out = out };
 	const struct probe_report *report = &findings->report;
 
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "sysroot", findings->choice.sysroot);
-	put_cpu(&json, findings);
+	findings_put_cpu(findings, &json);
 	put_pmus(&json, findings->pmus);
 	put_if_known(&json, "paranoid", report->access.has_perf_events, report->access.paranoid);
 	put_if_known(&json, "mlock_kb", report->mlock_kb >= 0, report->mlock_kb);
 	put_report(&json, report);
+	notices_put(&(struct notices){ 0 }, &json);
 	json_end_object(&json);
+}
+
+struct pmukit_error *findings_print_csv(const struct findings *findings,
+                                        const struct output *output)
+{
+	static const struct table_column columns[] = {
+		{ .name = "check" }, { .name = "status" }, { .name = "obstacle" },
+		{ .name = "cause" }, { .name = "fix" },
+	};
+	AUTO_TABLE struct table table = TABLE(columns);
+	const struct probe_report *report = &findings->report;
+
+	for (size_t kind = 0; kind < PROBE_KINDS; kind++) {
+		const struct probe_result *result = &report->results[kind];
+		struct obstacle obstacle = { 0 };
+
+		if (probe_has_failed(result))
+			obstacle = report->obstacles.items[result->obstacle];
+		table_add(&table, probe_keys[kind]);
+		table_add(&table, status_names[result->status]);
+		table_add(&table, obstacle.name);
+		table_add(&table, obstacle.cause);
+		table_add(&table, obstacle.fix);
+	}
+	return table_write(&table, output);
 }

@@ -1,0 +1,5 @@
+run_sources += files(
+  'loops.c',
+  'meter.c',
+  'self_test.c',
+)
