@@ -159,6 +159,8 @@ static struct perf_event_attr user_event(uint32_t type, uint64_t config, uint64_
 		.config = config,
 		.sample_period = period,
 		.sample_type = period ? PERF_SAMPLE_IP : 0,
+		/* Otherwise PEBS holds samples back until hundreds have come. */
+		.wakeup_events = 1,
 		.exclude_kernel = true,
 	};
 }

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include <stdint.h>
 
-#define LOOP_STEPS 2048
+#define LOOP_STEPS 1024
 #define STEP_INSTRUCTIONS 8 /* Of the plain loop. One is a branch. */
 
 enum loop_kind {

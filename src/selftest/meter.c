@@ -9,10 +9,10 @@
 #include <sys/mman.h>
 
 #define TRIALS 3
-#define PERIODS 20
+#define PERIODS 16
 #define FEWEST_SAMPLES 5
 /* Primes, so that samples fall all over the loop. */
-#define INSTRUCTION_PERIOD 10007
+#define INSTRUCTION_PERIOD 5003
 #define BRANCH_PERIOD 211
 
 /* Returns a descriptor, or appends the reason and returns a negative number. */
@@ -21,7 +21,8 @@ static int open_event(const struct meter *meter, uint64_t period)
 	const struct counter_place self = { 0, -1, false };
 	struct perf_event_attr attr = meter->event->attr;
 
-	attr.disabled = attr.pinned = attr.exclude_kernel = attr.exclude_hv = 1;
+	attr.disabled = period != 0;
+	attr.pinned = attr.exclude_kernel = attr.exclude_hv = 1;
 	attr.sample_period = period;
 	attr.sample_type = period ? PERF_SAMPLE_IP | PERF_SAMPLE_READ : 0;
 
@@ -57,14 +58,11 @@ static double read_count(const struct meter *meter, int fd)
 static double count_once(const struct meter *meter, int fd, bool is_baseline)
 {
 	loop_prepare(meter->loops, meter->loop);
-	ioctl(fd, PERF_EVENT_IOC_RESET, 0);
-	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+
+	double before = read_count(meter, fd);
+
 	loop_run(meter->loops, meter->loop, is_baseline);
-
-	double count = read_count(meter, fd);
-
-	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
-	return count;
+	return read_count(meter, fd) - before;
 }
 
 double meter_count(const struct meter *meter)

@@ -10,9 +10,10 @@ def boot_x86(name, commands, files=None):
     model = MODELS[name]
     cpu = "Icelake-Server,level=0x20" if model.fixed else "EPYC-Milan,xlevel=0x80000022"
     emulator = f"qemu-system-x86_64 -cpu {cpu},model={model.number},-hypervisor"
-    emulator += f" -smp 2,threads={1 + model.smt}"
+    # With -icount, time passes by instructions, so a busy host changes no result.
+    emulator += f" -smp 2,threads={1 + model.smt} -icount shift=2,sleep=off"
     numbers = f"{model.version},{model.general},{model.fixed},{model.capabilities:x}"
-    options = f"tsc=reliable nmi_watchdog=0 mitigations=off soft_pmu={numbers},{model.hybrid:d}"
+    options = f"tsc=reliable nmi_watchdog=0 soft_pmu={numbers},{model.hybrid:d}"
     return boot(name, commands, files, Machine("x86", emulator, "ttyS0", "x86", options))
 
 
@@ -26,3 +27,8 @@ def stepping(command, **settings):
     usual = {"skid": 0, "late_records": 0, "wrong_code": 0, "on": 1}
     writes = [f"echo {value} >{STEPPING}/{name}" for name, value in {**usual, **settings}.items()]
     return "\n".join([f"trap 'echo 0 >{STEPPING}/on' EXIT", *writes, command])
+
+
+def with_watchdog(command):
+    switch = "echo {} >/proc/sys/kernel/nmi_watchdog"
+    return f"{switch.format(1)}; trap '{switch.format(0)}' EXIT; {command}"

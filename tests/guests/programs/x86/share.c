@@ -32,7 +32,7 @@ int main(void)
 	pthread_t second;
 
 	pthread_barrier_init(&turn, NULL, 2);
-	if (pthread_create(&second, NULL, work, &second))
+	if (pthread_create(&second, NULL, work, &turn))
 		return 1;
 	work(NULL);
 	return pthread_join(second, NULL);
