@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from expected_skips import is_expected
 from support import BUILD, execute
 
 NOBODY = 65534
@@ -89,6 +90,24 @@ def pytest_collect_file(parent, file_path):
     if file_path.suffix == ".c" and file_path.name.startswith("test_"):
         return CmockaProgram.from_parent(parent, path=file_path)
     return None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    refuse_unexpected_skip((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    refuse_unexpected_skip((yield).get_result())
+
+
+def refuse_unexpected_skip(report):
+    if report.skipped and os.environ.get("PMUKIT_STRICT_SKIPS") and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if not is_expected(reason):
+            report.outcome = "failed"
+            report.longrepr = f"skipped for an unexpected reason: {reason} (see expected_skips.py)"
 
 
 def pytest_unconfigure(config):

@@ -50,8 +50,6 @@ endforeach
 
 # Stand-ins for hardware, which tests preload.
 foreach name : [
-  'preload_clock_as_pmu',
-  'preload_doctor_pmu',
   'preload_fake_pmu',
   'preload_faults',
   'preload_no_memory',

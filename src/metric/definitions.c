@@ -24,6 +24,8 @@ struct loader {
 static struct pmukit_error *add(struct loader *loader, struct metric_definition definition,
                                 const struct event_source *core)
 {
+	if (core && core->pmu->is_offline)
+		return NULL;
 	definition.selector = definition.entry.name;
 	definition.core = loader->core_count > 1 ? core : NULL;
 	definition.core_number = definition.core ? core - loader->sources->items + 1 : 0;

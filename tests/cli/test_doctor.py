@@ -1,6 +1,8 @@
 """`doctor` on the live kernel: as root, unprivileged, in namespaces and under seccomp."""
 
+import csv
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -87,26 +89,40 @@ def test_a_harmless_filter_is_not_blamed(counting):
     assert "seccomp" not in [found["name"] for found in report["obstacles"]]
 
 
-@pytest.mark.parametrize(
-    "driver, works, level",
-    [("full", 3, 2), ("counting", 1, None), ("silent", 0, None), ("none", 0, None)],
-)
-def test_hardware_checks_with_a_stand_in_driver(counting, driver, works, level):
-    env = {
-        "DOCTOR_PMU": driver,
-        "LD_PRELOAD": str(program("preload_doctor_pmu.so")),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
-    report = run_json("doctor", env=env)
-    found = [status(report, check) for check in ("hardware", "hardware_sampling", "precise")]
-    assert found == ["works"] * works + ["unsupported"] * (3 - works)
-    assert report["checks"]["precise"]["level"] == level
-
-
 def test_text_and_perf_cpuid(counting):
     text = run("doctor", env={"PERF_CPUID": "Made-1-2-3"}).stdout
     lines = [" ".join(line.split()) for line in text.splitlines()]
     assert {"CPU id Made-1-2-3", "Count software events yes"} <= set(lines)
+
+
+def test_the_self_test_claims_nothing_without_a_pmu():
+    if status(run_json("doctor", status=None), "hardware") == "works":
+        pytest.skip("needs a machine with no PMU")
+    text = run("doctor", "--self-test", "--json", status=3).stdout
+    report = strict_json(text)
+    assert report["verdict"] == "untested" and len(report["checks"]) >= 7
+    for row in report["checks"]:
+        assert (row["verdict"], row["measured"]) == ("untested", None) and row["reason"]
+    assert re.fullmatch(r"[0-9.]+", report["kernel"])
+    assert not any(private in text for private in (f'"{os.uname().nodename}"', os.getcwd() + "/"))
+
+
+def test_the_self_test_survives_seccomp():
+    words = (program("block_perf_events"), "kill", PMUKIT, "doctor", "--self-test")
+    assert "seccomp" in execute(*words, status=3).stderr
+
+
+def test_the_self_test_is_for_this_machine():
+    assert "this machine" in run("doctor", "--self-test", "--cpu", "power8", status=2).stderr
+
+
+def test_csv_has_a_row_for_each_check(tmp_path):
+    run("doctor", "-o", tmp_path / "checks.csv", status=None)
+    rows = csv.DictReader((tmp_path / "checks.csv").read_text().splitlines())
+    checks = run_json("doctor", status=None)["checks"]
+    assert {row["check"]: row["status"] for row in rows} == {
+        name: check["status"] for name, check in checks.items()
+    }
 
 
 def test_operands_are_refused():

@@ -180,14 +180,6 @@ def synthetic_broadwell(folder):
 
 
 @on_x86
-def test_hardware_events_are_opened_as_precisely_as_they_allow(tmp_path):
-    machine = synthetic_broadwell(tmp_path)
-    machine.env["LD_PRELOAD"] = f"{program('preload_clock_as_pmu.so')} {machine.env['LD_PRELOAD']}"
-    assert "with cpu/mem-loads,ldlat=30/P" in machine.run("mem", "record", *SPIN).stderr
-    assert re.search(r"mem-loads.*config: 0x1cd.*DATA_SRC.*precise_ip: 1", perf_attrs())
-
-
-@on_x86
 def test_events_that_the_kernel_refuses_give_way_to_the_timer(tmp_path):
     line = synthetic_broadwell(tmp_path).run("mem", "record", *SPIN).stderr.splitlines()[0]
     assert "sampling the timer" in line and "cannot open cpu/mem-loads" in line

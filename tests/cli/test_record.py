@@ -166,18 +166,6 @@ def test_cpu_clock_stands_in_for_cycles(tmp_path):
     assert machine.run("record", "-q", "true").stderr == ""
 
 
-@pytest.mark.skipif(not {0, 1} <= os.sched_getaffinity(0), reason="needs CPUs 0 and 1")
-def test_hybrid_cores_on_an_older_kernel(tmp_path):
-    pmus = {"cpu_core": {"type": 4, "cpus": 0}, "cpu_atom": {"type": 10, "cpus": 1}}
-    machine = FakeMachine(tmp_path / "machine", pmus, [], "GenuineIntel-6-97-2")
-    write_tree(tmp_path / "machine", {"sys/devices/system/cpu/online": "0-1"})
-    machine.env["LD_PRELOAD"] = f"{program('preload_clock_as_pmu.so')} {machine.env['LD_PRELOAD']}"
-    machine.run("record", "--all-user", "taskset", "-c", 0, "taskset", "-c", 1, *SPIN)
-    assert {row[1] for row in samples("comm,event") if row[0] == "sh"} == {"cpu_atom/cycles/u:"}
-    assert re.search(r"cpu_core/cycles/u: .*0x400000000.*precise_ip: 1", perf("evlist", "-v"))
-    assert "cpuid : GenuineIntel,6,151,2" in perf("report", "--header-only")
-
-
 @needs_paranoid_2
 def test_a_user_with_little_lockable_memory(unprivileged):
     # All of a user's recordings share one allowance, so root takes a user that nothing else has.

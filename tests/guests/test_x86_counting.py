@@ -2,9 +2,10 @@
 
 import pytest
 from counting import value
-from x86 import boot_x86, rate, with_watchdog
+from x86 import boot_x86, rate, with_settings, with_watchdog
 
 CODES = [0x1D1, 0x2D1, 0x4D1, 0x8D1, 0x10D1, 0x151, 0x2124, 0x4124, 0x1A2]
+METRICS = "ipc,tma_info_inst_mix_ipbranch,tma_info_memory_l1mpki"
 NAMED = {
     "branches": 0xC4,
     "cache-misses": 0x412E,
@@ -23,10 +24,11 @@ def guest():
     commands = {
         "doctor": "pmukit doctor --json",
         "doctor-watchdog": with_watchdog("pmukit doctor --json"),
+        "doctor-silent": with_settings("pmukit doctor --json", wrong_code=0x200, wrong_percent=0),
         "named": f"pmukit stat -j -e cycles,instructions,{','.join(NAMED)} spin 10",
         "multiplexed": f"pmukit stat -j -e cycles:D,{raw(CODES)} spin 100",
         "rerun": f"pmukit stat -j --rerun -e cycles,{raw(CODES)} spin 10",
-        "metrics": "pmukit stat -j -M ipc,tma_info_inst_mix_ipbranch,tma_info_memory_l1mpki spin 40",
+        "metrics": f"pmukit stat -j -M {METRICS} spin 40",
         "group": full_group,
         "group-watchdog": with_watchdog(full_group),
         "pinned": f"pmukit stat -j -e cycles,{raw(CODES[:5], ':D')} spin 10",
@@ -57,6 +59,19 @@ def test_doctor_finds_the_pmu(guest):
 def test_doctor_sees_the_watchdog(guest):
     for name, is_on in ("doctor", False), ("doctor-watchdog", True):
         assert ("watchdog" in [found["name"] for found in guest.json(name)["obstacles"]]) == is_on
+
+
+def test_doctor_is_not_fooled_by_a_counter_that_stands_still(guest):
+    assert guest.json("doctor-silent")["checks"]["hardware"]["status"] == "unsupported"
+
+
+def test_a_pmu_with_no_interrupt_counts_but_does_not_sample():
+    commands = {"doctor": "pmukit doctor --json", "record": "pmukit record spin 5"}
+    guest = boot_x86("icelake", commands, boot_options="nolapic")
+    checks = guest.json("doctor")["checks"]
+    found = [checks[name]["status"] for name in ("hardware", "hardware_sampling", "precise")]
+    assert found == ["works", "unsupported", "unsupported"]
+    assert "cpu-clock instead of cycles: the PMU can count but" in guest.output("record", "stderr")
 
 
 def test_names_reach_the_hardware_as_their_codes(guest):

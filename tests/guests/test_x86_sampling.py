@@ -17,7 +17,7 @@ COMMANDS = {
 BRANCHES = {
     "lbr": stepping(f"pmukit record --call-graph lbr -c {PERIOD} {FOLDED}"),
     "branches": stepping(
-        "pmukit record -b -e instructions:u -c 1009 calls && pmukit script -F sym,brstacksym"
+        "pmukit record -b -e instructions:u -c 1009 calls && pmukit script -F brstacksym"
     ),
 }
 
@@ -90,11 +90,11 @@ def test_branch_records(intel):
     branches = Counter(
         tuple(end.split("+")[0] for end in word.split("/")[:2])
         for line in intel.lines("branches")
-        if line.split()[:1] == ["hot"]
-        for word in line.split()[1:4]
+        for word in line.split()[:3]
     )
     assert set(branches) >= {("main", "hot"), ("hot", "main"), ("main", "main")}
-    assert branches["main", "hot"] >= 20
+    # A turn of the loop has one of each.
+    assert branches["main", "hot"] == pytest.approx(150 * TURN / 1009, abs=3)
 
 
 def test_c2c_finds_false_sharing_and_passes_over_padding(guest):

@@ -3,10 +3,10 @@
 from guest import Machine, boot
 from x86_models import MODELS
 
-STEPPING = "/sys/module/soft_step/parameters"
+SETTINGS = "/sys/module/soft_step/parameters"
 
 
-def boot_x86(name, commands, files=None):
+def boot_x86(name, commands, files=None, boot_options=""):
     model = MODELS[name]
     cpu = "Icelake-Server,level=0x20" if model.fixed else "EPYC-Milan,xlevel=0x80000022"
     emulator = f"qemu-system-x86_64 -cpu {cpu},model={model.number},-hypervisor"
@@ -14,7 +14,8 @@ def boot_x86(name, commands, files=None):
     emulator += f" -smp 2,threads={1 + model.smt} -icount shift=2,sleep=off"
     numbers = f"{model.version},{model.general},{model.fixed},{model.capabilities:x}"
     options = f"tsc=reliable nmi_watchdog=0 soft_pmu={numbers},{model.hybrid:d}"
-    return boot(name, commands, files, Machine("x86", emulator, "ttyS0", "x86", options))
+    machine = Machine("x86", emulator, "ttyS0", "x86", f"{options} {boot_options}")
+    return boot(name, commands, files, machine)
 
 
 def rate(code):
@@ -24,9 +25,13 @@ def rate(code):
 
 def stepping(command, **settings):
     """Runs a command while the PMU follows real instructions: see kernels/x86/soft_step.c."""
-    usual = {"skid": 0, "late_records": 0, "wrong_code": 0, "on": 1}
-    writes = [f"echo {value} >{STEPPING}/{name}" for name, value in {**usual, **settings}.items()]
-    return "\n".join([f"trap 'echo 0 >{STEPPING}/on' EXIT", *writes, command])
+    return with_settings(command, **settings, on=1)
+
+
+def with_settings(command, **settings):
+    writes = [f"echo {value} >{SETTINGS}/{name}" for name, value in settings.items()]
+    undo = "; ".join(f"echo 0 >{SETTINGS}/{name}" for name in settings)
+    return "\n".join([f"trap '{undo}' EXIT", *writes, command])
 
 
 def with_watchdog(command):

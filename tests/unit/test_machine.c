@@ -5,7 +5,9 @@
 #include "machine/access.h"
 #include "machine/state.h"
 #include "machine/tracefs.h"
+#include "machine/tsc.h"
 #include <ftw.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -275,10 +277,19 @@ TEST(running_out_of_descriptors_is_not_the_pmus_fault)
 	assert_ok(pmu_load(pmus->items[0]));
 }
 
+TEST(the_tsc_rate_comes_from_the_crystal_or_the_base_frequency)
+{
+	assert_true(tsc_frequency_of(&(struct tsc_leaves){ 2, 160, 25000000, 1900 }) == 2e9);
+	assert_true(tsc_frequency_of(&(struct tsc_leaves){ 2, 176, 0, 2100 }) == 2.1e9);
+	assert_true(isnan(tsc_frequency_of(&(struct tsc_leaves){ 0, 0, 0, 2100 })));
+	assert_true(isnan(tsc_frequency_of(&(struct tsc_leaves){ 2, 176, 0, 0 })));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(running_out_of_descriptors_is_not_the_pmus_fault),
+		cmocka_unit_test(the_tsc_rate_comes_from_the_crystal_or_the_base_frequency),
 		cmocka_unit_test(cpu_lists_are_sorted_and_checked),
 		cmocka_unit_test(formats_may_be_split_or_a_whole_word),
 		cmocka_unit_test(pmu_names_match_without_prefix_or_number),

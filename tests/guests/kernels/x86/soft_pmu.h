@@ -40,6 +40,8 @@ extern bool soft_stepping;
 struct soft_core *soft_core(void);
 /* Umask << 8 | event of a counter that is on, or 0. */
 u16 soft_code_at(struct soft_core *c, int i);
+/* What the PMU counts in place of the truth: the same, unless it is told to lie. */
+u64 soft_distort(u16 code, u64 truth);
 /* Adds 256ths of an event. */
 void soft_advance(struct soft_core *c, int i, u64 parts);
 void soft_write_pebs_records(struct soft_core *c, struct pt_regs *regs, const struct access *access);

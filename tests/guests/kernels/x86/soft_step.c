@@ -24,6 +24,11 @@ module_param(late_records, bool, 0644);  /* PEBS records skid as well */
 module_param(wrong_code, uint, 0644);    /* this event... */
 module_param(wrong_percent, uint, 0644); /* ...counts so much of the truth */
 
+u64 soft_distort(u16 code, u64 truth)
+{
+	return code == wrong_code ? truth * wrong_percent / 100 : truth;
+}
+
 /* Numbered as in the architectural branch records. */
 enum branch { CONDITIONAL, INDIRECT_JUMP, JUMP, INDIRECT_CALL, CALL, RETURN, NO_BRANCH };
 
@@ -215,7 +220,7 @@ static void count_step(struct soft_core *c, struct stepper *stepper, struct pt_r
 		u16 code = soft_code_at(c, i);
 
 		if (happens(code, &step))
-			soft_advance(c, i, code == wrong_code ? 256 * wrong_percent / 100 : 256);
+			soft_advance(c, i, soft_distort(code, 256));
 	}
 	if (!late_records)
 		soft_write_pebs_records(c, regs, &step.access);
