@@ -65,6 +65,7 @@ def test_doctor_is_not_fooled_by_a_counter_that_stands_still(guest):
     assert guest.json("doctor-silent")["checks"]["hardware"]["status"] == "unsupported"
 
 
+@pytest.mark.slow
 def test_a_pmu_with_no_interrupt_counts_but_does_not_sample():
     commands = {"doctor": "pmukit doctor --json", "record": "pmukit record spin 5"}
     guest = boot_x86("icelake", commands, boot_options="nolapic")

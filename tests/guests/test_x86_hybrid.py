@@ -2,7 +2,7 @@
 
 import pytest
 from counting import value
-from x86 import boot_x86
+from x86 import boot_x86, stepping
 
 BOTH = "sh -c 'taskset 1 spin 40; taskset 2 spin 40'"
 CROWD = ",".join(f"r{umask:x}24" for umask in range(1, 10))
@@ -16,17 +16,16 @@ def offline(command):
 
 @pytest.fixture(scope="module")
 def guest():
-    mem = "pmukit mem record -c 1000 {} && pmukit report --json"
     commands = {
         "both": f"pmukit stat -j -e cycles,instructions -M ipc {BOTH}",
         "multiplexed": f"pmukit stat -j -e cycles,{CROWD},instructions -M ipc {BOTH}",
         "record": f"pmukit record {BOTH} && pmukit report --json",
-        "mem": mem.format(BOTH),
+        "mem": stepping("pmukit mem record -c 131 share && pmukit mem report --json --sort object"),
         "offline-stat": offline("pmukit stat -j -e cycles,cpu_atom/cycles/ spin 5"),
         "offline-system": offline("pmukit stat -j -a -e cycles,cpu_atom/cycles/ spin 5"),
         "offline-metrics": offline("pmukit stat -j -M ipc spin 5"),
         "offline-record": offline("pmukit record spin 20 && pmukit report --json"),
-        "offline-mem": offline(mem.format("spin 20")),
+        "offline-mem": offline("pmukit mem record -c 1000 spin 20 && pmukit report --json"),
         "offline-doctor": offline("pmukit doctor --json"),
         "unplugged": f"""pmukit stat -j -a -e cycles,instructions sh -c '
             sleep 0.02; {ONLINE.format(0)}; sleep 0.02' && {ONLINE.format(1)}""",
@@ -62,8 +61,10 @@ def test_record_samples_both(guest):
 
 
 def test_loads_and_stores_do_not_take_turns(guest):
-    # The timer gives each event a sample for each millisecond on its counter.
-    assert list(sampled(guest.json("mem")).values()) == [pytest.approx(42, abs=10)] * 4
+    events = guest.json("mem")["events"]
+    rows = [row for event in events for row in event["rows"] if row["object"] == "padded"]
+    # A thread on each kind of core loads and stores there 5,000 times.
+    assert [row["samples"] for row in rows] == [pytest.approx(5000 / 131, rel=0.25)] * 4
 
 
 @pytest.mark.parametrize("run", ["offline-stat", "offline-system"])

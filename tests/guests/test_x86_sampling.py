@@ -117,8 +117,9 @@ def test_loads_and_stores_are_sampled_all_the_time(intel):
         sum(row["samples"] for row in event["rows"] if row["object"] in ("crowded", "padded"))
         for event in events
     ]
-    # Two threads do 10,000 loads and as many stores each.
-    assert in_loop == [pytest.approx(20_000 / 131, rel=0.1)] * 2
+    # Two threads do 10,000 loads and as many stores each. At precise level 3 the driver drops
+    # a few at each switch of tasks.
+    assert in_loop == [pytest.approx(20_000 / 131, rel=0.2)] * 2
 
 
 def test_topdown(sapphire_rapids):

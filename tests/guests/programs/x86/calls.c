@@ -1,4 +1,6 @@
 /* main and hot take turns, for about 200 instructions each, so that an interrupt often skids. */
+#include <unistd.h>
+
 #define WORK() __asm__ volatile(".rept 200\n nop\n .endr")
 
 static __attribute__((noinline)) void hot(void)
@@ -10,6 +12,8 @@ static __attribute__((noinline)) void hot(void)
 
 int main(void)
 {
+	/* The software PMU starts to step a program when it is next scheduled. */
+	usleep(1000);
 	for (int i = 0; i < 150; i++) {
 		WORK();
 		hot();

@@ -1,6 +1,7 @@
 /* Two threads on two CPUs. They write to neighbours in `crowded`, and to lines of their own. */
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
 static volatile struct {
 	long left, right;
@@ -16,6 +17,8 @@ static void *work(void *is_second)
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
 	sched_setaffinity(0, sizeof(cpus), &cpus);
+	/* The software PMU starts to step a program when it is next scheduled. */
+	usleep(1000);
 	for (int round = 0; round < 10; round++) {
 		/* The threads stay together however the host schedules the emulator. */
 		pthread_barrier_wait(&turn);
