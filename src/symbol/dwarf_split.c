@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/scan.h"
 #include "symbol/dwarf_state.h"
+#include "symbol/elf_maker.h"
 #include "symbol/store.h"
 #include <dwarf.h>
 #include <errno.h>
@@ -23,7 +24,7 @@ enum split_section {
 	SPLIT_LOCATIONS,
 	SPLIT_STRING_OFFSETS,
 	SPLIT_RANGES,
-	SPLIT_STRINGS,
+	SPLIT_STRINGS, /* Last, so that they can be a hole. */
 	SPLIT_SECTIONS
 };
 
@@ -149,56 +150,26 @@ static bool copy_from_package(Elf *elf, struct split_unit *unit)
 	return true;
 }
 
-static void convert_for_file(void *items, size_t size, Elf_Type type, unsigned byte_order)
-{
-	Elf_Data data = { .d_buf = items, .d_type = type, .d_version = EV_CURRENT, .d_size = size };
-
-	elf64_xlatetof(&data, &data, byte_order);
-}
-
 static struct pmukit_error *write_unit(const struct split_unit *unit, Elf *skeleton, int fd)
 {
 	const char *name = "a copy of split DWARF";
-	unsigned char byte_order = elf_getident(skeleton, NULL)[EI_DATA];
-	struct {
-		Elf64_Ehdr file;
-		Elf64_Shdr sections[2 + SPLIT_SECTIONS];
-		char names[32 * SPLIT_SECTIONS];
-	} head = { .file = { .e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-		                          byte_order, EV_CURRENT },
-		             .e_type = ET_REL,
-		             .e_machine = elf_machine(skeleton),
-		             .e_version = EV_CURRENT,
-		             .e_shoff = sizeof(Elf64_Ehdr),
-		             .e_ehsize = sizeof(Elf64_Ehdr),
-		             .e_shentsize = sizeof(Elf64_Shdr),
-		             .e_shnum = ARRAY_SIZE(head.sections),
-		             .e_shstrndx = 1 } };
-	char *next_name = head.names + 1;
-	uint64_t end = sizeof(head);
+	uint64_t hole = unit->shared_strings ? unit->shared_strings->d_size : 0;
+	struct made_section made[SPLIT_SECTIONS];
+	AUTO_TEXT struct text headers = { 0 };
 
-	head.sections[1] = (Elf64_Shdr){ .sh_type = SHT_STRTAB,
-		                         .sh_offset = offsetof(__typeof__(head), names),
-		                         .sh_size = sizeof(head.names) };
-	for (int i = 0; i < SPLIT_SECTIONS; i++) {
-		uint64_t size = i == SPLIT_STRINGS && unit->shared_strings
-		                        ? unit->shared_strings->d_size
-		                        : unit->sections[i].length;
-
-		head.sections[2 + i] = (Elf64_Shdr){ .sh_name = next_name - head.names,
-			                             .sh_type = SHT_PROGBITS,
-			                             .sh_offset = end,
-			                             .sh_size = size };
-		next_name = stpcpy(next_name, sections[i].name) + 1;
-		end += size;
-	}
-	convert_for_file(&head.file, sizeof(head.file), ELF_T_EHDR, byte_order);
-	convert_for_file(head.sections, sizeof(head.sections), ELF_T_SHDR, byte_order);
-	TRY(file_write_all(fd, &head, sizeof(head), name));
+	for (int i = 0; i < SPLIT_SECTIONS; i++)
+		made[i] = (struct made_section){ sections[i].name, unit->sections[i].length };
+	made[SPLIT_STRINGS].size += hole;
+	elf_make_headers(&headers, elf_machine(skeleton),
+	                 elf_getident(skeleton, NULL)[EI_DATA] == ELFDATA2MSB, made,
+	                 SPLIT_SECTIONS);
+	TRY(text_check(&headers) ?: file_write_all(fd, headers.data, headers.length, name));
 	array_for_each(section, unit->sections)
 		TRY(text_check(section)
 		            ?: file_write_all(fd, text_string(section), section->length, name));
-	return ftruncate(fd, (off_t)end) < 0 ? error_system(errno, "cannot write %s", name) : NULL;
+	return ftruncate(fd, lseek(fd, 0, SEEK_CUR) + (off_t)hole) < 0
+	               ? error_system(errno, "cannot write %s", name)
+	               : NULL;
 }
 
 static bool has_unit(int fd, uint64_t wanted)

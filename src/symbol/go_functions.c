@@ -176,6 +176,7 @@ static bool read_inlined_call(const struct go_table *table, const struct go_func
 bool go_inline_trees_fit(Elf *elf, struct go_table *table)
 {
 	unsigned checked = 0;
+	uint32_t names = 0;
 
 	table->inline_trees = (struct loaded_section){ 0 };
 	for (uint64_t i = 0; i < table->function_count && checked < TREES_TO_CHECK; i++) {
@@ -188,13 +189,15 @@ bool go_inline_trees_fit(Elf *elf, struct go_table *table)
 			table->inline_trees =
 				elf_load_section(elf, elf_section_at(elf, function.inline_tree));
 		/* A list has callers first, so its first call is made by the function itself. */
-		if (!read_inlined_call(table, &function, 0, &first) || !first.name ||
+		if (!read_inlined_call(table, &function, 0, &first) ||
 		    value_at(table, function.inline_indexes, first.caller_offset) != NO_VALUE) {
 			table->inline_trees = (struct loaded_section){ 0 };
 			return false;
 		}
+		names |= first.name;
 	}
-	return true;
+	/* Zeros would pass for calls of the first function. */
+	return names || !checked;
 }
 
 static struct source_frame position_at(const struct go_table *table,

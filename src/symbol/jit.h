@@ -21,6 +21,16 @@ MUST_CHECK struct pmukit_error *jit_source_frames(struct symbol_store *store,
                                                   struct source_frame_vector *frames);
 
 /*
+ * For unwinding: a number for the address that is the same wherever the rules are, or 0 if the
+ * jitdump has none for it. jit_eh_frame() turns it into a function's table and an offset in its
+ * code.
+ */
+MUST_CHECK struct pmukit_error *jit_frame_address(struct symbol_store *store,
+                                                  const struct binary *binary, uint64_t time,
+                                                  uint64_t address, uint64_t *frame_address);
+struct interned jit_eh_frame(const struct binary *binary, uint64_t frame_address, uint64_t *offset);
+
+/*
  * jit_files.c: where a process's map or jitdump is now. `recorded_path` is where the process had
  * it. The error says why there is none to trust.
  */

@@ -29,7 +29,9 @@
 enum jit_record_type {
 	CODE_LOAD,
 	CODE_MOVE,
-	CODE_DEBUG_INFO
+	CODE_DEBUG_INFO,
+	CODE_CLOSE,
+	CODE_UNWINDING_INFO
 };
 
 struct dump_reader {
@@ -38,6 +40,7 @@ struct dump_reader {
 	FILE *stream;
 	bool swap, is_v8;
 	struct text body;
+	uint32_t frames_plus_one; /* For the next load. */
 
 	/* Line records precede their code's, though other threads' records may lie between. */
 	struct intern_table line_addresses;
@@ -60,6 +63,7 @@ void jit_dump_free(struct jit_dump *dump)
 	vector_free(&dump->placements);
 	span_history_free(&dump->history);
 	intern_table_free(&dump->file_names);
+	intern_table_free(&dump->eh_frames);
 	arena_free(&dump->arena);
 }
 
@@ -204,8 +208,8 @@ static struct pmukit_error *read_lines(struct dump_reader *reader, const struct 
 
 		table[count] = (struct jit_line){ offset - MIN(offset, added), file, line };
 	}
-	code->lines = table;
-	code->line_count = count;
+	code->lines.items = table;
+	code->lines.count = count;
 	return radix_sort(table, count, sizeof(*table));
 }
 
@@ -246,6 +250,7 @@ static struct pmukit_error *place(struct jit_dump *dump, struct jit_placement pl
 	if (dump->placements.count == MOST_PLACEMENTS)
 		return error_new(PMUKIT_LIMIT, "it has more than the limit of %d loads and moves",
 		                 MOST_PLACEMENTS);
+	dump->latest_time = MAX(dump->latest_time, placement.time);
 	return vector_push(&dump->placements, placement);
 }
 
@@ -259,8 +264,9 @@ static struct pmukit_error *load_code(struct dump_reader *reader, struct cursor 
 	cursor_take(&body, 16); /* The process, the thread, and the address once more. */
 
 	uint64_t address = cursor_u64(&body), size = cursor_u64(&body), index = cursor_u64(&body);
-	uint32_t id;
+	uint32_t id, frames_plus_one = reader->frames_plus_one;
 
+	reader->frames_plus_one = 0;
 	if (body.overran || !size || size > UINT32_MAX)
 		return NULL;
 
@@ -269,6 +275,7 @@ static struct pmukit_error *load_code(struct dump_reader *reader, struct cursor 
 	TRY_ALLOC(code);
 	code->symbol.start = last ? last->start + last->size : JIT_DUMP_BASE;
 	code->symbol.size = size;
+	code->frames_plus_one = frames_plus_one;
 	TRY_ALLOC(code->symbol.raw_name = arena_string(&dump->arena, (const char *)body.at));
 	TRY(place(dump, (struct jit_placement){ time, address, code }));
 	TRY(vector_push(&dump->codes, code));
@@ -296,6 +303,25 @@ static struct pmukit_error *move_code(struct dump_reader *reader, struct cursor 
 	                                                   reader->file->code_by_index.items[id] });
 }
 
+/* V8's tables are mostly empty, and its code keeps frame pointers. */
+static struct pmukit_error *keep_eh_frame(struct dump_reader *reader, struct cursor body)
+{
+	uint64_t size = cursor_u64(&body), index_size = cursor_u64(&body);
+
+	cursor_u64(&body); /* How much of it is in memory. */
+
+	const void *eh_frame = cursor_take(&body, size);
+
+	reader->frames_plus_one = 0;
+	if (!eh_frame || size <= index_size || reader->is_v8)
+		return NULL;
+	/* The index, .eh_frame_hdr, comes second. */
+	TRY(intern_add(&reader->dump->eh_frames, eh_frame, size - index_size,
+	               &reader->frames_plus_one));
+	reader->frames_plus_one++;
+	return NULL;
+}
+
 static struct pmukit_error *read_record(struct dump_reader *reader, uint32_t type, size_t size,
                                         uint64_t time)
 {
@@ -310,6 +336,8 @@ static struct pmukit_error *read_record(struct dump_reader *reader, uint32_t typ
 		fseeko(reader->stream, (off_t)(size - wanted), SEEK_CUR);
 	if (type == CODE_LOAD)
 		return load_code(reader, body, time);
+	if (type == CODE_UNWINDING_INFO)
+		return keep_eh_frame(reader, body);
 	if (type == CODE_MOVE)
 		return move_code(reader, body, time);
 	return type == CODE_DEBUG_INFO && wanted == size ? keep_line_record(reader, body) : NULL;
@@ -332,7 +360,7 @@ static struct pmukit_error *read_records(struct dump_reader *reader, uint64_t fi
 			break;
 		TRY(read_record(reader, type, size - RECORD_HEADER_SIZE, time));
 		at += size;
-		/* Lines whose code is not yet written are read again with it. */
+		/* What precedes code that is not yet written is read again with it. */
 		if (type == CODE_LOAD || type == CODE_MOVE)
 			file->bytes_read = at;
 	}
@@ -422,21 +450,18 @@ struct pmukit_error *jit_dump_find(struct jit_dump *dump, uint64_t address, uint
 	return NULL;
 }
 
-const struct jit_line *jit_dump_line(const struct jit_dump *dump, uint64_t own_address,
-                                     struct jit_code **code)
+struct jit_code *jit_dump_code(const struct jit_dump *dump, uint64_t own_address)
 {
 	size_t count = vector_partition(item, &dump->codes, (*item)->symbol.start <= own_address);
+	struct jit_code *code = count ? dump->codes.items[count - 1] : NULL;
 
-	if (!count)
-		return NULL;
-	*code = dump->codes.items[count - 1];
+	return code && own_address - code->symbol.start < code->symbol.size ? code : NULL;
+}
 
-	uint64_t offset = own_address - (*code)->symbol.start;
-	struct {
-		const struct jit_line *items;
-		size_t count;
-	} lines = { (*code)->lines, (*code)->line_count };
+const struct jit_line *jit_code_line(const struct jit_code *code, uint64_t own_address)
+{
+	size_t count = vector_partition(line, &code->lines,
+	                                line->offset <= own_address - code->symbol.start);
 
-	count = vector_partition(line, &lines, line->offset <= offset);
-	return count && offset < (*code)->symbol.size ? &lines.items[count - 1] : NULL;
+	return count ? &code->lines.items[count - 1] : NULL;
 }

@@ -21,8 +21,11 @@ struct jit_line {
 
 struct jit_code {
 	struct symbol symbol;
-	const struct jit_line *lines;
-	size_t line_count;
+	struct {
+		const struct jit_line *items;
+		size_t count;
+	} lines;
+	uint32_t frames_plus_one; /* In the dump's `eh_frames`; 0 if it has none. */
 };
 
 /* What was put at an address, by a load or a move. */
@@ -37,7 +40,9 @@ struct jit_dump {
 	VECTOR(struct jit_placement) placements;
 	struct span_history history; /* Numbered as `placements` are. */
 	bool has_processor_time;     /* It is not stamped by CLOCK_MONOTONIC. */
+	uint64_t latest_time;
 	struct intern_table file_names;
+	struct intern_table eh_frames; /* Each is for one function, and many share one. */
 	struct arena arena;
 };
 
@@ -66,6 +71,6 @@ MUST_CHECK struct pmukit_error *jit_dump_index(struct jit_dump *dump);
 MUST_CHECK struct pmukit_error *jit_dump_find(struct jit_dump *dump, uint64_t address,
                                               uint64_t time, struct location *location,
                                               bool *is_doubtful);
-/* NULL if there is none for that own address. */
-const struct jit_line *jit_dump_line(const struct jit_dump *dump, uint64_t own_address,
-                                     struct jit_code **code);
+/* Each gives NULL if there is none for that own address. */
+struct jit_code *jit_dump_code(const struct jit_dump *dump, uint64_t own_address);
+const struct jit_line *jit_code_line(const struct jit_code *code, uint64_t own_address);

@@ -60,6 +60,13 @@ static struct pmukit_error *open_kallsyms(struct symbol_store *store)
 		return open_kallsyms_at(store, store->options.kallsyms);
 	if (store->kernel)
 		TRY(store_complete_build_id(store, store->kernel));
+	/* A copy from any boot has the kernel's own symbols, and is far quicker to read. */
+	if (store->knows_kernel_address)
+		TRY(try_cached_kallsyms(store));
+	if (store->kallsyms) {
+		store->may_open_live_kallsyms = recorded_kernel_is_running(store);
+		return NULL;
+	}
 
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *cause =
@@ -69,7 +76,7 @@ static struct pmukit_error *open_kallsyms(struct symbol_store *store)
 	                            "the running kernel is not known to be the recorded one; give "
 	                            "that one's symbols with --kallsyms or --vmlinux");
 
-	if (cause)
+	if (cause && !store->knows_kernel_address)
 		TRY(try_cached_kallsyms(store));
 	return store->kallsyms ? NULL : TAKE(cause);
 }
@@ -185,8 +192,12 @@ static struct pmukit_error *read_module(struct symbol_store *store, const struct
 
 	TRY(store_complete_build_id(store, module));
 	TRY(prepare_kallsyms(store));
+	if (store->may_open_live_kallsyms)
+		pmukit_error_free(kallsyms_open(LIVE_KALLSYMS, "", &store->live_kallsyms));
+	store->may_open_live_kallsyms = false;
 	if (store->kallsyms && (store->options.kallsyms || !running_module_differs(module)))
-		TRY(kallsyms_read_module(store->kallsyms, module->name, mapping->start, table));
+		TRY(kallsyms_read_module(store->live_kallsyms ?: store->kallsyms, module->name,
+		                         mapping->start, table));
 	if (table->entries.count)
 		return NULL;
 

@@ -12,6 +12,7 @@ analysis_sources += files(
   'dwarf_walk.c',
   'eh_frame.c',
   'elf_file.c',
+  'elf_maker.c',
   'elf_memory.c',
   'elf_symbols.c',
   'embedded.c',

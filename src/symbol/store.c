@@ -89,6 +89,7 @@ void symbol_store_free(struct symbol_store *store)
 		contents_free((*binary)->contents);
 	embedded_free(store->embedded);
 	kallsyms_free_at(&store->kallsyms);
+	kallsyms_free_at(&store->live_kallsyms);
 	debuginfod_free(store->debuginfod);
 	pmukit_error_free_at(&store->kallsyms_failure);
 	vector_free(&store->caches);
@@ -291,6 +292,7 @@ static struct pmukit_error *name_binary(struct symbol_store *store,
 	binary->contents->file_path = binary->path;
 	if (binary->kind == BINARY_KERNEL) {
 		name_kernel(store, binary);
+		store->knows_kernel_address = record->file_offset && *binary->contents->symbol_name;
 	} else if (binary->kind == BINARY_MODULE) {
 		TRY(name_module(store, binary));
 	} else if (binary->kind == BINARY_JIT) {

@@ -71,6 +71,8 @@ struct symbol_store {
 	struct embedded *embedded; /* NULL if the recording has no names of its own. */
 	struct binary *kernel;
 	struct kallsyms *kallsyms;
+	struct kallsyms *live_kallsyms; /* For modules, if the other is a copy. */
+	bool knows_kernel_address, may_open_live_kallsyms;
 	bool has_tried_kallsyms;
 	struct pmukit_error *kallsyms_failure;
 	void *vdso;

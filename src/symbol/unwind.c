@@ -1,6 +1,7 @@
 /* Walks a copied stack by call frame information, and by frame pointers where there is none. */
 #include "symbol/dwarf_state.h"
 #include "symbol/elf_file.h"
+#include "symbol/jit.h"
 #include "symbol/unwind_rules.h"
 #include <sys/mman.h>
 
@@ -201,6 +202,14 @@ static bool start_from_sample(struct unwind_state *state, const struct debug_inf
 	       unwind_register(state, abi->stack_pointer, &state->stack_address);
 }
 
+static struct pmukit_error *find_jit_rules(struct debug_info *debug, const struct unwind_abi *abi,
+                                           struct binary *binary, uint64_t time, uint64_t address,
+                                           const struct frame_rules **rules)
+{
+	TRY(jit_frame_address(debug->store, binary, time, address, &address));
+	return address ? frame_rules_at(debug, abi, binary, address, rules) : NULL;
+}
+
 static struct pmukit_error *find_rules(struct debug_info *debug, const struct unwind_abi *abi,
                                        const struct mapping *mapping, uint64_t address,
                                        const struct frame_rules **rules)
@@ -303,7 +312,10 @@ struct pmukit_error *debug_unwind(struct debug_info *debug, const struct sample 
 		if (depth && step == STEP_TO_INTERRUPTED)
 			TRY(vector_push(addresses, (uint64_t)PERF_CONTEXT_USER));
 		TRY(vector_push(addresses, address));
-		if (mapping)
+		if (mapping && mapping->binary->kind == BINARY_JIT)
+			TRY(find_jit_rules(debug, state.abi, mapping->binary, sample->time, inside,
+			                   &rules));
+		else if (mapping)
 			TRY(find_rules(debug, state.abi, mapping, inside, &rules));
 		step = step_outwards(&state, rules);
 		if (step == STEP_LOST && guess_frame_pointer(&state, sample, find, context))

@@ -1,5 +1,8 @@
 #include "symbol/unwind_rules.h"
 #include "symbol/dwarf_state.h"
+#include "symbol/eh_frame.h"
+#include "symbol/elf_maker.h"
+#include "symbol/jit.h"
 #include <stdalign.h>
 
 #define SHORT_RULE_SIZE 3 /* What dwarf_frame_register() wants room for. */
@@ -154,6 +157,43 @@ static struct pmukit_error *copy_rules(struct debug_info *debug, Dwarf_Frame *fr
 	return NULL;
 }
 
+DEFINE_AUTO_POINTER(dwarf_cfi_end, Dwarf_CFI)
+
+/* The table is for one function, so its own addresses, which runtimes get wrong, do not matter. */
+static struct pmukit_error *copy_jit_rules(struct debug_info *debug, const struct unwind_abi *abi,
+                                           const struct binary *binary, uint64_t address,
+                                           const struct frame_rules **rules)
+{
+	static const uint16_t machines[] = { [ARCH_X86] = EM_X86_64,
+		                             [ARCH_ARM64] = EM_AARCH64,
+		                             [ARCH_POWERPC] = EM_PPC64,
+		                             [ARCH_S390] = EM_S390,
+		                             [ARCH_RISCV] = EM_RISCV };
+	struct interned table = jit_eh_frame(binary, address, &address);
+	AUTO_VECTOR struct function_bounds_vector functions = { 0 };
+	AUTO_TEXT struct text image = { 0 };
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+
+	if (abi->word_size != sizeof(uint64_t) || abi->arch >= ARRAY_SIZE(machines))
+		return NULL;
+	elf_make_headers(&image, machines[abi->arch], debug->header->big_endian,
+	                 &(struct made_section){ ".eh_frame", table.length }, 1);
+	text_add_bytes(&image, table.bytes, table.length);
+	TRY(text_check(&image));
+	TRY(elf_file_open_image(image.data, image.length, &file));
+	TRY(eh_frame_read_bounds(file.elf, &functions));
+
+	AUTO_POINTER(dwarf_cfi_end) Dwarf_CFI *frames = dwarf_getcfi_elf(file.elf);
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	Dwarf_Frame *found;
+
+	if (functions.count != 1 ||
+	    dwarf_cfi_addrframe(frames, functions.items->start + address, &found) != 0)
+		return NULL;
+	frame = found;
+	return copy_rules(debug, frame, abi, rules);
+}
+
 struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwind_abi *abi,
                                     struct binary *binary, uint64_t address,
                                     const struct frame_rules **rules)
@@ -167,8 +207,10 @@ struct pmukit_error *frame_rules_at(struct debug_info *debug, const struct unwin
 		AUTO_FREE Dwarf_Frame *frame = NULL;
 
 		TRY(vector_push(&debug->rules, NULL));
-		TRY(find_frame(debug, binary, address, &frame));
-
+		if (binary->kind == BINARY_JIT)
+			TRY(copy_jit_rules(debug, abi, binary, address, &debug->rules.items[id]));
+		else
+			TRY(find_frame(debug, binary, address, &frame));
 		if (frame)
 			TRY(copy_rules(debug, frame, abi, &debug->rules.items[id]));
 	}

@@ -1,11 +1,13 @@
 """Names for code that was compiled as it ran. Recordings are synthetic unless they are of Node.js."""
 
 import os
+import platform
 import random
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from binaries import build
 from jitdump_builder import V8_MARK, JitDump
 from perfdata_builder import Event, Recording
 from support import run, run_json, tool
@@ -234,6 +236,49 @@ def test_node_by_time_and_by_line():
         assert before[f"early{k}"] and not before[f"late{k}"]
         assert after[f"late{k}"] and not after[f"early{k}"]
     assert samples("srcline")["phases.js:12"] > after["hot"] / 2 > 0
+
+
+TRAMPOLINE = r"""
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+volatile long sum;
+void hot(void) { for (long i = 0; i < 100000000; i++) sum += i; }
+int main(void) {
+    FILE *dump = fopen("jit-1.dump", "r");
+    char *code = mmap((void *)0x70000000, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    mmap(0, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+    memcpy(code, "\x48\x83\xec\x08\xff\xd7\x48\x83\xc4\x08\xc3", 11);
+    ((void (*)(void (*)(void)))code)(hot);
+    return sum == 1;
+}
+"""
+# As Python 3.13 writes it for the same code: the stack is 8 bytes deeper from offset 4 to 10.
+EH_FRAME = bytes.fromhex(
+    "1400000000000000 017a520001781001 1b0c070890010000"
+    "140000001c000000 d0ffffff0b000000 00440e10460e0800"
+)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+def test_a_real_stack_is_unwound_by_the_jitdumps_rules():
+    dump = JitDump()
+    dump.record(4, 1, dump.pack.words(len(EH_FRAME) + 24, 24, 0) + EH_FRAME + bytes(24))
+    dump.load(1, 0x70000000, 11, "py::call")
+    Path("jit-1.dump").write_bytes(dump.data)
+    program = build(Path("app").resolve(), TRAMPOLINE, "-O1", "-fomit-frame-pointer")
+    run("record", "-q", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", program)
+    assert ";main;py::call;hot " in run("report", "--format", "folded").stdout
+
+
+def test_a_jitdump_that_lags_behind_a_pipe_gets_a_warning():
+    dump, recording = reusing(), Recording(Event(clock=CLOCK_MONOTONIC))
+    Path("jit-7.dump").write_bytes(dump.data[:-5])
+    recording.mmap2(1, 0x900000, 0x1000, os.path.abspath("jit-7.dump"), time=1)
+    recording.mmap2(1, 0x1000, 0x10000, "//anon", time=2)
+    recording.sample(0x1000, time=500)
+    result = run("script", "-i", "-", input=recording.to_bytes(pipe=True), text=False)
+    assert b"first" in result.stdout and b"written later than its samples" in result.stderr
 
 
 @pytest.fixture(autouse=True)

@@ -38,6 +38,28 @@ struct cart : base { struct item { long _M_i; } first; int add(int); } one;
 int cart::add(int n) { return first._M_i += n + size(); }
 }
 END
+# The tables of a Go 1.20 program with one function, into which another is inlined.
+cat >go.s <<'END'
+.text
+start:	.zero 32
+.section .gopclntab, "aw"
+table:	.long 0xfffffff1, 0x08010000
+	.quad 1, 1, start, names - table, units - table, files - table, values - table, index - table
+names:	.asciz "main.outer", "main.inner"
+units:	.long 0
+files:	.asciz "/src/a.go"
+values:	.byte 0, 2, 32, 0, 0, 8, 2, 24, 0
+index:	.long 0, 16, 32, 0
+	.long 0, 0, 0, 0, 1, 1, 1, 3, 0, 1, 4 << 24, 0, 0, 4, -1, -1, -1, 0
+.section .rodata
+calls:	.long 0, 11, 0, 1
+.section .noptrdata, "aw"
+	.quad table, names
+	.zero 8 * 18
+	.quad start, start + 32, start
+	.zero 8 * 17
+	.quad calls
+END
 
 seed() {
 	"${@:2}" -O2 -g -fPIC -shared -nostdlib -fdebug-prefix-map="$folder"=/src -fno-ident \
@@ -49,6 +71,9 @@ seed x86-64-dwarf4-debug-frame gcc a.c -gdwarf-4 -fno-asynchronous-unwind-tables
 seed x86-64-compressed gcc a.c -gz
 seed x86-64-split gcc a.c -gsplit-dwarf -dumpdir ./
 seed x86-64-classes clang -fuse-ld=lld b.cc -fno-rtti -fdebug-types-section -fstandalone-debug
+seed x86-64-zstd gcc a.c -Wl,--compress-debug-sections=zstd
+seed x86-64-mold gcc a.c -fuse-ld=mold -s
+seed go gcc go.s -s
 seed i386 gcc -m32 a.c
 seed arm64 aarch64-linux-gnu-gcc a.c
 seed s390x s390x-linux-gnu-gcc a.c

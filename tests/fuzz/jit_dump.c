@@ -10,7 +10,6 @@ static void probe(struct jit_dump *dump, uint64_t address, uint64_t time)
 {
 	struct location location = { .address = address };
 	const struct jit_placement *expected = NULL;
-	struct jit_code *code;
 	bool is_doubtful;
 
 	REQUIRE(succeeded(jit_dump_find(dump, address, time, &location, &is_doubtful)));
@@ -19,12 +18,13 @@ static void probe(struct jit_dump *dump, uint64_t address, uint64_t time)
 		    address - placement->address < placement->code->symbol.size)
 			expected = placement;
 	REQUIRE(location.symbol == (expected ? &expected->code->symbol : NULL));
+	if (!expected)
+		return;
 
-	const struct jit_line *line =
-		expected ? jit_dump_line(dump, location.address, &code) : NULL;
+	const struct jit_line *line = jit_code_line(expected->code, location.address);
 
-	if (line)
-		REQUIRE(code == expected->code && strlen(line->file ?: "") < SIZE_MAX);
+	REQUIRE(jit_dump_code(dump, location.address) == expected->code);
+	REQUIRE(!line || strlen(line->file ?: "") < SIZE_MAX);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
