@@ -1,6 +1,6 @@
 #include "base/suggest.h"
-#include "catalog/actions.h"
 #include "catalog/imports.h"
+#include "listing/catalogs.h"
 #include "options.h"
 #include <string.h>
 
@@ -22,14 +22,16 @@ static const struct action {
 
 static struct pmukit_error *run_catalog(int argc, char **argv, int *status)
 {
-	struct catalog_request request = { 0 };
+	struct catalog_request request = { .remarks = stderr };
+	struct output_options format = { 0 };
 	const struct option_spec specs[] = {
-		OPTION_FLAG(0, "json", &request.json, "print JSON"),
+		OPTIONS_FORMAT(&format, "table, csv or json"),
 		{ .kind = OPTION_END },
 	};
 	struct operands operands;
 
 	TRY(options_parse(&catalog_command, specs, argc, argv, &operands));
+	TRY(options_choose_output(&format, &request.output));
 
 	struct suggestions nearest = { .typed = operands.count ? operands.words[0] : "" };
 
@@ -42,7 +44,7 @@ static struct pmukit_error *run_catalog(int argc, char **argv, int *status)
 			                 action->takes_folder ? "one" : "no");
 		request.folder = operands.words[1];
 		TRY(action->run(&request));
-		*status = (int)request.status;
+		*status = request.has_faults ? EXIT_NEGATIVE : EXIT_DONE;
 		return NULL;
 	}
 	if (!operands.count)

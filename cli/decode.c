@@ -1,22 +1,17 @@
 #include "base/scan.h"
-#include "model/data_source.h"
-#include "model/data_source_bits.h"
-#include "model/sier.h"
+#include "explain/decoding.h"
 #include "options.h"
-#include "output/json.h"
 #include "subcommands.h"
-#include <inttypes.h>
 #include <string.h>
 
 struct decoder {
 	struct platform_options machine;
-	bool as_json;
+	struct output_options format;
 	const char *mmcra; /* As typed; NULL if it was not given. */
 
 	struct platform *platform;
-	enum arch arch;
-	VECTOR(uint64_t) values;
-	struct json_writer json;
+	struct decoding decoding;
+	struct output output;
 };
 
 static const struct command data_source_command, sier_command;
@@ -24,7 +19,7 @@ static const struct command data_source_command, sier_command;
 static void decoder_free(struct decoder *decoder)
 {
 	platform_free_at(&decoder->platform);
-	vector_free(&decoder->values);
+	vector_free(&decoder->decoding.values);
 }
 
 /* `script` prints hexadecimal with no 0x, so a bare run of digits could be read either way. */
@@ -58,109 +53,21 @@ static struct pmukit_error *start(struct decoder *decoder, const struct command 
 		uint64_t value;
 
 		TRY(parse_value(operands.words[i], &value));
-		TRY(vector_push(&decoder->values, value));
+		TRY(vector_push(&decoder->decoding.values, value));
 	}
 	TRY(platform_open(&decoder->machine, &decoder->platform));
 	TRY(machine_identity(platform_machine(decoder->platform), &identity));
-	decoder->arch = identity->arch;
-	decoder->json.out = stdout;
-	return NULL;
+	decoder->decoding.arch = identity->arch;
+	return options_choose_output(&decoder->format, &decoder->output);
 }
 
-static void show(struct decoder *decoder, const char *key, const char *text)
+static struct pmukit_error *show_all(const struct decoder *decoder)
 {
-	if (decoder->as_json)
-		json_put_string(&decoder->json, key, text);
-	else
-		printf("  %-12s %s\n", key, text);
-}
+	AUTO_NOTICES struct notices notices = { 0 };
 
-static void show_flag(struct decoder *decoder, const char *key, bool flag)
-{
-	if (decoder->as_json)
-		json_put_bool(&decoder->json, key, flag);
-	else
-		show(decoder, key, flag ? "yes" : "no");
-}
-
-static void show_number(struct decoder *decoder, const char *key, uint64_t number)
-{
-	if (decoder->as_json)
-		json_put_uint(&decoder->json, key, number);
-	else
-		printf("  %-12s %" PRIu64 "\n", key, number);
-}
-
-static void show_hex(struct decoder *decoder, const char *key, uint64_t number)
-{
-	if (decoder->as_json)
-		json_put_hex(&decoder->json, key, number);
-	else
-		printf("  %-12s 0x%" PRIx64 "\n", key, number);
-}
-
-static struct pmukit_error *show_source(struct decoder *decoder, uint64_t value)
-{
-	AUTO_TEXT struct text perf_text = { 0 };
-	struct data_source source;
-
-	data_source_decode(decoder->arch, value, &source);
-	data_source_perf_text(value, &perf_text);
-	TRY(text_check(&perf_text));
-	show(decoder, "op", source.operation);
-	show(decoder, "level", source.level);
-	show(decoder, "snoop", source.snoop);
-	show(decoder, "tlb", source.tlb);
-	show(decoder, "lock", source.lock);
-	show(decoder, "block", source.block);
-	show_flag(decoder, "on_chip", source.is_on_chip);
-	show_flag(decoder, "other_socket", source.is_other_socket);
-	show(decoder, "perf_text", perf_text.data);
-	if (value & SOURCE_RESERVED)
-		print_notice("0x%" PRIx64 " sets some of bits 46-63, which Linux 6.12 reserves",
-		             value);
-	return NULL;
-}
-
-static struct pmukit_error *show_sier(struct decoder *decoder, enum sier_layout layout,
-                                      uint64_t sier, uint64_t mmcra)
-{
-	struct sier_sample sample;
-
-	sier_decode(layout, sier, mmcra, &sample);
-	show(decoder, "type", sample.meaning);
-	show_number(decoder, "ldst", sample.place);
-	show_number(decoder, "sub", sample.detail);
-	if (decoder->mmcra)
-		show_number(decoder, "weight", sample.weight);
-	else if (decoder->as_json)
-		json_put_null(&decoder->json, "weight");
-	if (sample.needs_mmcra && !decoder->mmcra)
-		print_notice("0x%" PRIx64 " is a larx or a stcx; --mmcra would say which", sier);
-	show_hex(decoder, "data_src", sample.data_source);
-	return show_source(decoder, sample.data_source);
-}
-
-/* With SIER_NONE, the values are data sources already. */
-static struct pmukit_error *show_all(struct decoder *decoder, enum sier_layout layout,
-                                     uint64_t mmcra)
-{
-	if (decoder->as_json)
-		json_begin_array(&decoder->json, NULL);
-	vector_for_each(value, &decoder->values) {
-		if (decoder->as_json) {
-			json_begin_object(&decoder->json, NULL);
-			json_put_hex(&decoder->json, layout ? "sier" : "data_src", *value);
-		} else {
-			printf("0x%" PRIx64 "\n", *value);
-		}
-		TRY(layout ? show_sier(decoder, layout, *value, mmcra)
-		           : show_source(decoder, *value));
-		if (decoder->as_json)
-			json_end_object(&decoder->json);
-	}
-	if (decoder->as_json)
-		json_end_array(&decoder->json);
+	TRY(decoding_write(&decoder->decoding, &decoder->output, &notices));
+	fflush(stdout);
+	notices_print(&notices, stderr);
 	return NULL;
 }
 
@@ -169,40 +76,40 @@ static struct pmukit_error *run_data_source(int argc, char **argv, int *status)
 	AUTO(decoder_free) struct decoder decoder = { 0 };
 	const struct option_spec specs[] = {
 		OPTIONS_MACHINE(&decoder.machine),
-		OPTION_FLAG(0, "json", &decoder.as_json, "print JSON"),
+		OPTIONS_FORMAT(&decoder.format, "table, csv or json"),
 		{ 0 },
 	};
 
 	*status = EXIT_DONE;
 	TRY(start(&decoder, &data_source_command, specs, argc, argv));
-	return show_all(&decoder, SIER_NONE, 0);
+	return show_all(&decoder);
 }
 
 static struct pmukit_error *run_sier(int argc, char **argv, int *status)
 {
 	AUTO(decoder_free) struct decoder decoder = { 0 };
-	enum sier_layout layout;
-	uint64_t mmcra = 0;
+	struct decoding *decoding = &decoder.decoding;
 	const struct option_spec specs[] = {
 		OPTIONS_MACHINE(&decoder.machine),
 		OPTION_STRING(0, "mmcra", "VALUE", &decoder.mmcra,
 		              "the sample's MMCRA, for its weight and for larx and stcx"),
-		OPTION_FLAG(0, "json", &decoder.as_json, "print JSON"),
+		OPTIONS_FORMAT(&decoder.format, "table, csv or json"),
 		{ 0 },
 	};
 
 	*status = EXIT_DONE;
 	TRY(start(&decoder, &sier_command, specs, argc, argv));
+	decoding->has_mmcra = decoder.mmcra;
 	if (decoder.mmcra)
-		TRY(parse_value(decoder.mmcra, &mmcra));
-	TRY(sier_layout_of(decoder.platform, &layout));
-	if (!layout)
+		TRY(parse_value(decoder.mmcra, &decoding->mmcra));
+	TRY(sier_layout_of(decoder.platform, &decoding->layout));
+	if (!decoding->layout)
 		return error_new(
 			PMUKIT_INVALID,
 			"%s has no SIER that pmukit can decode; use --cpu power8, power9 or "
 			"power10",
 			platform_name(decoder.platform));
-	return show_all(&decoder, layout, mmcra);
+	return show_all(&decoder);
 }
 
 static struct pmukit_error *run(int argc, char **argv, int *status)

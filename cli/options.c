@@ -134,6 +134,13 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 	return NULL;
 }
 
+struct pmukit_error *options_choose_output(const struct output_options *options,
+                                           struct output *output)
+{
+	output->stream = stdout;
+	return format_choose(options, TABLE_FORMATS, &output->format);
+}
+
 struct pmukit_error *option_choose(const char *option, const char *word, const char *const *choices,
                                    int *choice)
 {

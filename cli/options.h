@@ -3,7 +3,7 @@
 
 #include "base/vector.h"
 #include "command.h"
-#include "output/format.h"
+#include "output/output.h"
 
 enum option_kind {
 	OPTION_END,
@@ -87,6 +87,10 @@ struct operands {
 MUST_CHECK struct pmukit_error *options_parse(const struct command *command,
                                               const struct option_spec *specs, int argc,
                                               char **argv, struct operands *operands);
+
+/* For a command with no -o: standard output, as a table, CSV or JSON. */
+MUST_CHECK struct pmukit_error *options_choose_output(const struct output_options *options,
+                                                      struct output *output);
 
 /* Finds `word` among `choices`, which end with NULL. A NULL word leaves `*choice` as it is. */
 MUST_CHECK struct pmukit_error *option_choose(const char *option, const char *word,

@@ -1,40 +1,26 @@
-#include "base/scan.h"
+#include "explain/plan_report.h"
 #include "options.h"
-#include "plan/parts.h"
-
-static void report_free(struct plan_report *report)
-{
-	plan_free(&report->plan);
-	metric_list_free(&report->selected);
-	event_list_free(&report->list);
-}
-
-static enum exit_status status_of(const struct plan_report *report)
-{
-	if (report->plan.conflicts.count)
-		return EXIT_NEGATIVE;
-	return plan_unknown_event(&report->plan, &report->list) ? EXIT_INCONCLUSIVE : EXIT_DONE;
-}
 
 static struct pmukit_error *make_plan(const struct plan_request *request, int *status)
 {
-	AUTO(report_free) struct plan_report report = { .request = request };
-	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
-	const struct rule_options *rules = &request->rules;
-	const struct metric_options options = { .smt = rules->smt,
-		                                .core_wide = rules->per_cpu,
-		                                .events_only = true };
+	AUTO(plan_report_free) struct plan_report report = { .request = request };
 
-	vector_for_each(events, &request->event_lists)
-		TRY(parse_for_planning(&report.list, request->platform, *events));
-	vector_for_each(names, &request->metric_lists)
-		TRY(metric_select(&report.selected, request->platform, &options, *names,
-		                  &report.list));
-	vector_for_each(metric, &report.selected.metrics)
-		TRY(vector_push(&sets, (struct event_set){ metric->events, metric->event_count }));
-	TRY(planner_plan(request->planner, &report.list, sets.items, sets.count, &report.plan));
-	*status = status_of(&report);
-	return request->as_json ? print_plan_json(&report) : print_plan_text(&report);
+	TRY(plan_report_make(&report));
+	if (report.plan.conflicts.count)
+		*status = EXIT_NEGATIVE;
+	else if (plan_unknown_event(&report.plan, &report.list))
+		*status = EXIT_INCONCLUSIVE;
+	return plan_report_write(&report);
+}
+
+static struct pmukit_error *make_verdicts(const struct plan_request *request, int *status)
+{
+	enum verdict worst = VERDICT_FITS;
+
+	TRY(check_groups(request, &worst));
+	if (worst != VERDICT_FITS)
+		*status = worst == VERDICT_CONFLICT ? EXIT_NEGATIVE : EXIT_INCONCLUSIVE;
+	return NULL;
 }
 
 struct rule_words {
@@ -81,6 +67,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	AUTO(request_free) struct plan_request request = { 0 };
 	struct platform_options machine = { 0 };
+	struct output_options format = { 0 };
 	struct rule_words words = { 0 };
 	struct operands operands;
 	bool check = false;
@@ -100,11 +87,12 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		OPTION_STRING(0, "rules", "SET", &words.set,
 		              "current (the default), original or vendor"),
 		OPTIONS_MACHINE(&machine),
-		OPTION_FLAG(0, "json", &request.as_json, "print JSON"),
+		OPTIONS_FORMAT(&format, "table, csv or json"),
 		{ 0 },
 	};
 
 	TRY(options_parse(&plan_command, specs, argc, argv, &operands));
+	TRY(options_choose_output(&format, &request.output));
 	for (int i = 0; i < operands.count; i++)
 		TRY(vector_push(&request.event_lists, operands.words[i]));
 	check |= request.batch != NULL;
@@ -112,7 +100,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(platform_open(&machine, &request.platform));
 	TRY(choose_rules(request.platform, &words, &request.rules));
 	TRY(planner_create(request.platform, &request.rules, &request.planner));
-	return check ? check_groups(&request, status) : make_plan(&request, status);
+	return check ? make_verdicts(&request, status) : make_plan(&request, status);
 }
 
 const struct command plan_command = {

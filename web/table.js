@@ -37,7 +37,7 @@ function sortedRows(rows, column, descending) {
   });
 }
 
-// `rowCount` is how many rows there were before the lightest were left out of the page.
+// `rowCount` is how many rows there were before the last were left out of the page.
 function sortableTable(allColumns, rows, rowCount = rows.length) {
   const columns = allColumns.filter(Boolean);
   const names = columns.filter((column) => !column.format);
@@ -54,7 +54,7 @@ function sortableTable(allColumns, rows, rowCount = rows.length) {
     const cut = rowCount - rows.length;
     fill(body, shown.map(line));
     fill(status, `${count(shown.length)} of ${count(kept.length)} rows`,
-      cut > 0 && `; ${count(cut)} lighter rows are not in this page`);
+      cut > 0 && `; ${count(cut)} further rows are not in this page`);
     more.hidden = shown.length === kept.length;
   }
 

@@ -16,9 +16,8 @@ _pmukit_commands() {
 # Usage: _pmukit_list KEYS ARGUMENT... Prints the strings that `list --json` has under those keys.
 _pmukit_list() {
 	"$program" list --json "${@:2}" 2>/dev/null </dev/null |
-		awk -F '"' -v keys="^($1)\$" '
-			/^    "/ { wanted = $2 ~ keys; if (wanted && $4 != "") print $4 }
-			/^      "/ && wanted { print $2 }'
+		grep -oE "\"($1)\": (\[[^]]*\]|\"[^\"]*\")" |
+		awk -F '"' '{ for (i = 4; i < NF; i += 2) if ($i != "") print $i }'
 }
 
 # Usage: _pmukit_read_option WORD. If it names an option that takes a value, sets `option` to

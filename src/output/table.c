@@ -54,6 +54,27 @@ void table_add(struct table *table, const char *text)
 	table_add_static(table, copy);
 }
 
+void table_add_if_any(struct table *table, const char *text)
+{
+	table_add(table, text && *text ? text : NULL);
+}
+
+void table_add_list(struct table *table, const struct string_vector *list)
+{
+	const char **items = ARENA_NEW(&table->arena, const char *, list->count + 1);
+	AUTO_TEXT struct text joined = { 0 };
+
+	for (size_t i = 0; items && i < list->count; i++) {
+		items[i] = arena_string(&table->arena, list->items[i]);
+		table->failed |= !items[i];
+		text_separate(&joined, " ");
+		text_add(&joined, list->items[i]);
+	}
+	table->failed |= !items || joined.failed;
+	add_cell(table, CELL_LIST, (union cell_value){ .list = items });
+	table_show(table, "%s", text_string(&joined));
+}
+
 void table_printf(struct table *table, const char *format, ...)
 {
 	va_list arguments;
@@ -68,6 +89,11 @@ void table_printf(struct table *table, const char *format, ...)
 void table_add_uint(struct table *table, uint64_t value)
 {
 	add_cell(table, CELL_UINT, (union cell_value){ .whole = value });
+}
+
+void table_add_known(struct table *table, bool is_known, uint64_t value)
+{
+	add_cell(table, is_known ? CELL_UINT : CELL_MISSING, (union cell_value){ .whole = value });
 }
 
 void table_add_int(struct table *table, int64_t value)
@@ -158,6 +184,8 @@ static void write_csv_row(const struct table *table, const struct table_cell *ce
 		if (!cells || cells[i].type == CELL_TEXT)
 			print_csv_text(output->stream, cells ? cells[i].value.text : column->name,
 			               separator);
+		else if (cells[i].type == CELL_LIST)
+			print_csv_text(output->stream, cells[i].shown, separator);
 		else if (cells[i].type != CELL_MISSING)
 			fputs_unlocked(cell_format_number(column, &cells[i],
 			                                  column->csv_decimals ?: -1, buffer),
@@ -179,6 +207,14 @@ static struct pmukit_error *write_csv(struct table *table, const struct output *
 	return NULL;
 }
 
+static void put_list(struct json_writer *json, const char *key, const char *const *items)
+{
+	json_begin_array(json, key);
+	for (; *items; items++)
+		json_put_string(json, NULL, *items);
+	json_end_array(json);
+}
+
 static void put_cell(struct json_writer *json, const struct table_column *column,
                      const struct table_cell *cell)
 {
@@ -189,6 +225,8 @@ static void put_cell(struct json_writer *json, const struct table_column *column
 		json_put_null(json, column->name);
 	else if (cell->type == CELL_TEXT)
 		json_put_string(json, column->name, cell->value.text);
+	else if (cell->type == CELL_LIST)
+		put_list(json, column->name, cell->value.list);
 	else if (cell->type == CELL_REAL)
 		json_put_double(json, column->name, cell->value.real);
 	else if (column->kind == COLUMN_HEX)

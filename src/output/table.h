@@ -59,6 +59,7 @@ enum cell_type {
 	CELL_UINT,
 	CELL_INT,
 	CELL_REAL,
+	CELL_LIST,
 };
 
 union cell_value {
@@ -66,6 +67,7 @@ union cell_value {
 	uint64_t whole;
 	int64_t integer;
 	double real;
+	const char **list; /* It ends with NULL. */
 };
 
 struct table_cell {
@@ -115,14 +117,19 @@ void table_free(struct table *table);
 void table_add_missing(struct table *table);
 /* Copies the text. NULL is missing. */
 void table_add(struct table *table, const char *text);
-/* The same without a copy, for a text that outlasts the table. */
+/* The same, and so is "". */
+void table_add_if_any(struct table *table, const char *text);
+/* As table_add() without a copy, for a text that outlasts the table. */
 void table_add_static(struct table *table, const char *text);
 PRINTF_LIKE(2, 3) void table_printf(struct table *table, const char *format, ...);
 /* Also for COLUMN_HEX and COLUMN_FLAG. */
 void table_add_uint(struct table *table, uint64_t value);
+void table_add_known(struct table *table, bool is_known, uint64_t value);
 void table_add_int(struct table *table, int64_t value);
 /* NaN and the infinities are missing. */
 void table_add_real(struct table *table, double value);
+/* An array in JSON, and otherwise joined by spaces. It is copied. */
+void table_add_list(struct table *table, const struct string_vector *list);
 /* What people see in place of the cell that was added last. CSV and JSON keep its value. */
 PRINTF_LIKE(2, 3) void table_show(struct table *table, const char *format, ...);
 
@@ -130,6 +137,8 @@ PRINTF_LIKE(2, 3) void table_show(struct table *table, const char *format, ...);
 MUST_CHECK struct pmukit_error *table_write(struct table *table, const struct output *output);
 /* As aligned text. No line ends in padding. */
 MUST_CHECK struct pmukit_error *table_print(struct table *table, FILE *out);
+/* Each row as a heading, its first cell, and a line with the name and value of each other. */
+MUST_CHECK struct pmukit_error *table_print_records(struct table *table, FILE *out);
 /* As part of a larger document: an array with an object for each row. */
 MUST_CHECK struct pmukit_error *table_put_rows(struct table *table, struct json_writer *json,
                                                const char *key);

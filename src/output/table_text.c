@@ -239,6 +239,31 @@ struct pmukit_error *table_write_text(struct table *table, const struct output *
 	return text_check(&layout.cell) ?: text_check(&layout.lines);
 }
 
+struct pmukit_error *table_print_records(struct table *table, FILE *out)
+{
+	AUTO(layout_free) struct text_layout layout = { .table = table };
+	int width = 0;
+
+	for (size_t i = 1; i < table->column_count; i++)
+		width = MAX(width, (int)strlen(table->columns[i].name));
+	for (size_t row = 0; row < table_row_count(table); row++) {
+		const struct table_cell *cells = table_row(table, row);
+
+		TRY_ALLOC(cells);
+		for (size_t i = 0; i < table->column_count; i++) {
+			const struct shown_column shown = { &table->columns[i], .index = i };
+
+			if (cells[i].type == CELL_MISSING)
+				continue;
+			if (i)
+				fprintf(out, "  %-*s ", width, shown.column->name);
+			print_visible(out, shown_text(&layout, &shown, cells));
+			putc('\n', out);
+		}
+	}
+	return text_check(&layout.cell);
+}
+
 static void print_markdown_row(struct text_layout *layout, const struct table_cell *cells)
 {
 	FILE *out = layout->output->stream;

@@ -105,7 +105,9 @@ struct pmukit_error *call_tree_prepare(struct call_tree *tree, const struct row_
 	tree->options = *options;
 	tree->rows = rows;
 	TRY_ALLOC(tree->row_stacks = ARENA_NEW(arena, uint32_t *, rows.end - rows.first));
-	for (const struct row *row = rows.first; row < rows.end && has_tree(tree, row); row++) {
+	for (const struct row *row = rows.first; row < rows.end; row++) {
+		if (!has_tree(tree, row))
+			continue;
 		TRY_ALLOC(tree->row_stacks[row - rows.first] =
 		                  ARENA_NEW(arena, uint32_t, row->stack_count));
 		TRY(vector_push(&wanted, row));

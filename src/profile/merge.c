@@ -108,7 +108,7 @@ struct pmukit_error *merge_add(struct merge *merge, struct named_stacks *named,
 	table->has_children = part->has_children;
 	vector_for_each(event, &part->named->events) {
 		uint32_t index;
-		struct row_span rows = row_table_span(part, event - part->named->events.items, 0);
+		struct row_span rows = row_table_span(part, event - part->named->events.items);
 
 		TRY(find_event(merge, &turns, event->name, &index));
 		TRY(add_event(merge, named, event, index));

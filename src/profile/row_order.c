@@ -94,19 +94,43 @@ static struct pmukit_error *find_order(const struct row_table *table, struct sor
 		TRY(sort_by(items, keys));
 	}
 	/* Of two with the same children, the caller has less of its own, and comes first. */
-	for (int pass = !table->has_children; pass < 3; pass++) {
-		for (size_t i = 0; i < items->count; i++)
-			keys[i] = pass == 0   ? rows[i].self.period
-			          : pass == 1 ? ~rows[i].children_period
-			                      : rows[i].event;
+	for (size_t i = 0; table->has_children && i < items->count; i++)
+		keys[i] = rows[i].self.period;
+	if (table->has_children)
 		TRY(sort_by(items, keys));
+	for (size_t i = 0; i < items->count; i++)
+		keys[i] = ~rows[i].children_period;
+	TRY(sort_by(items, keys));
+	if (table->order.keys[0] == KEY_TIME)
+		TRY(rank_column(table, 0, keys) ?: sort_by(items, keys));
+	if (table->named->events.count == 1)
+		return NULL;
+	for (size_t i = 0; i < items->count; i++)
+		keys[i] = rows[i].event;
+	return sort_by(items, keys);
+}
+
+static void drop_light_rows(struct row_table *table)
+{
+	size_t kept = 0;
+
+	vector_for_each(row, &table->rows) {
+		const struct event_total *event = &table->named->events.items[row->event];
+		uint64_t base = table->limit.is_relative ? event->kept.period : event->whole.period;
+
+		if ((double)row->children_period >= (double)base * table->limit.percent / 100)
+			table->rows.items[kept++] = *row;
 	}
-	return NULL;
+	table->rows.count = kept;
 }
 
 struct pmukit_error *row_table_sort(struct row_table *table)
 {
 	AUTO_VECTOR struct sort_items items = { 0 };
+
+	if (table->limit.percent > 0)
+		drop_light_rows(table);
+
 	size_t count = table->rows.count;
 
 	if (!count)

@@ -1,5 +1,7 @@
 #include "profile/rows.h"
 
+#include "base/bisect.h"
+
 /* A group's latest row, and the latest stack that was added to that, plus one. */
 struct group_state {
 	uint32_t row, stack;
@@ -151,23 +153,10 @@ struct pmukit_error *row_table_build(struct row_table *table, const struct named
 	return row_table_sort(table);
 }
 
-struct row_span row_table_span(const struct row_table *table, uint32_t event, double least_period)
+struct row_span row_table_span(const struct row_table *table, uint32_t event)
 {
-	const struct row *first = table->rows.items, *last = first + table->rows.count;
-
-	for (const struct row *end = last; first < end;) {
-		const struct row *middle = first + (end - first) / 2;
-
-		if (middle->event < event)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-
-	struct row_span span = { first, first };
-
-	while (span.end < last && span.end->event == event &&
-	       (double)span.end->children_period >= least_period)
-		span.end++;
-	return span;
+	return (struct row_span){
+		table->rows.items + vector_partition(row, &table->rows, row->event < event),
+		table->rows.items + vector_partition(row, &table->rows, row->event <= event)
+	};
 }

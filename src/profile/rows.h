@@ -19,12 +19,20 @@ struct row_span {
 	const struct row *first, *end;
 };
 
-/* Zero it. */
+/* Rows with less of their event's period are left out. */
+struct row_limit {
+	double percent;
+	bool is_relative; /* To what the filters keep. */
+};
+
+/* Zero it, and perhaps set the limit. */
 struct row_table {
+	struct row_limit limit;
 	const struct named_stacks *named;
 	struct sort_order order;
-	bool has_children;       /* If not, a stack is only in the row of its own site. */
-	VECTOR(struct row) rows; /* By event; then the heaviest first; then by name. */
+	bool has_children; /* If not, a stack is only in the row of its own site. */
+	/* By event; by time, if that is the first key; then the heaviest first; then by name. */
+	VECTOR(struct row) rows;
 
 	struct intern_table contexts; /* Values, at their keys' places in the order. */
 	bool has_only_contexts;       /* Then they hold the values of every key. */
@@ -41,8 +49,7 @@ MUST_CHECK struct pmukit_error *row_table_build(struct row_table *table,
 MUST_CHECK struct pmukit_error *row_table_sort(struct row_table *table);
 void row_table_free(struct row_table *table);
 
-/* An event's rows whose children_period is at least `least_period`. */
-struct row_span row_table_span(const struct row_table *table, uint32_t event, double least_period);
+struct row_span row_table_span(const struct row_table *table, uint32_t event);
 
 /* The value of the order's key number `column`. */
 static inline uint64_t row_value(const struct row_table *table, const struct row *row,

@@ -2,6 +2,7 @@ analysis_sources += files(
   'diff.c',
   'flame.c',
   'folded.c',
+  'missing_names.c',
   'page.c',
   'pprof.c',
   'report.c',

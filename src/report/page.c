@@ -22,10 +22,10 @@ static void put_row(struct json_writer *json, const struct row_table *table, con
 	json_end_object(json);
 }
 
-static void put_table(struct json_writer *json, const char *key, const struct report *report,
-                      const struct row_table *table, uint32_t event)
+static void put_table(struct json_writer *json, const char *key, const struct row_table *table,
+                      uint32_t event)
 {
-	struct row_span rows = report_rows(report, table, event);
+	struct row_span rows = row_table_span(table, event);
 	size_t count = rows.end - rows.first;
 
 	json_begin_object(json, key);
@@ -57,9 +57,9 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 		if (report_has_part(report, index, part))
 			json_put_uint(json, part->core, part->recorded.kept.period);
 	json_end_object(json);
-	put_table(json, "table", report, &report->table, index);
+	put_table(json, "table", &report->table, index);
 	if (lines->rows.count)
-		put_table(json, "lines", report, lines, index);
+		put_table(json, "lines", lines, index);
 	if (flame)
 		TRY(flame_put(json, flame, index));
 	json_end_object(json);
@@ -70,7 +70,7 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 {
 	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
 	const struct stack_options *stacks = &report->settings.stacks;
-	AUTO(row_table_free) struct row_table lines = { 0 };
+	AUTO(row_table_free) struct row_table lines = { .limit = report->table.limit };
 	AUTO_POINTER(flame_free) struct flame *flame = NULL;
 	AUTO(page_close) FILE *data = NULL;
 

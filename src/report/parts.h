@@ -13,20 +13,14 @@ static inline struct weight report_base(const struct report *report, uint32_t ev
 	return report->settings.is_relative ? total->kept : total->whole;
 }
 
-/* Those that --percent-limit leaves. */
-static inline struct row_span report_rows(const struct report *report,
-                                          const struct row_table *table, uint32_t event)
-{
-	return row_table_span(table, event,
-	                      (double)report_base(report, event).period *
-	                              report->settings.percent_limit / 100);
-}
-
 static inline bool report_has_part(const struct report *report, uint32_t event,
                                    const struct hybrid_part *part)
 {
 	return report->settings.merges_cores && part->has_partners && part->merged == event;
 }
+
+/* missing_names.c. It goes by the event with the most samples. */
+MUST_CHECK struct pmukit_error *report_note_missing_names(const struct report *report);
 
 /* tables.c */
 MUST_CHECK struct pmukit_error *report_write_tables(const struct report *report,

@@ -160,8 +160,11 @@ struct pmukit_error *report_finish(struct report *report)
 		return find_spikes(report);
 	TRY(note_missing_events(report));
 	TRY(note_broken_stacks(report));
+	if (report->analysis && report_uses_symbols(report))
+		TRY(report_note_missing_names(report));
 	if (settings->format == FORMAT_PPROF)
 		return NULL;
+	report->table.limit = (struct row_limit){ settings->percent_limit, settings->is_relative };
 	if (settings->format != FORMAT_FOLDED)
 		return report->analysis ? build_rows(report) : row_table_sort(&report->table);
 	if (report->analysis)

@@ -240,7 +240,7 @@ static void fill_row(struct table *table, size_t index)
 
 static struct row_span turn_to_event(struct row_view *view, uint32_t event)
 {
-	struct row_span rows = report_rows(view->report, &view->report->table, event);
+	struct row_span rows = row_table_span(&view->report->table, event);
 
 	view->rows = rows.first;
 	view->table.row_count = rows.end - rows.first;

@@ -88,7 +88,7 @@ def test_events_are_never_added(tmp_path):
         ("symbol", [("0x0000000000000123", 8), ("a", 5), ("b", 2)]),
         ("srcline", [("make[123]", 8), ("a+0x10", 5), ("b+0x10", 2)]),
         ("srcfile", [("[unknown]", 15)]),
-        ("time", [(3, 8), (2, 4), (1, 3)]),
+        ("time", [(1, 3), (2, 4), (3, 8)]),
         ("pid,cpu", [(20, 2, 12), (20, 1, 2), (1, 0, 1)]),
     ],
 )
@@ -97,8 +97,8 @@ def test_sort_keys(mixed, keys, rows):
 
 
 def test_time_quantum(mixed):
-    assert mixed.table("time", "--time-quantum", "50ms")[2:] == [(1.05, 2), (1, 1)]
-    assert mixed.table("time", "--time-quantum", "2s") == [(2, 12), (0, 3)]
+    assert mixed.table("time", "--time-quantum", "50ms")[:2] == [(1, 1), (1.05, 2)]
+    assert mixed.table("time", "--time-quantum", "2s") == [(0, 3), (2, 12)]
 
 
 def test_sort_keys_as_people_type_them(mixed):
@@ -274,3 +274,16 @@ def test_threads_and_storage_never_change_a_report(stacks):
 def test_compression_never_changes_a_report(mixed, compression):
     plain = mixed.run().stdout
     assert run("report", *mixed.arguments(compression=compression)).stdout == plain
+
+
+def test_slices_of_time_come_in_order(stacks):
+    stacks.add("a", 1, time=SECOND).add("b", 30, time=SECOND).add("a", 69, time=2 * SECOND)
+    assert stacks.table("time,symbol") == [(1, "b", 30), (1, "a", 1), (2, "a", 69)]
+    assert stacks.table("time,symbol", "--percent-limit", 2) == [(1, "b", 30), (2, "a", 69)]
+    assert stacks.table("symbol,time")[0] == ("a", 2, 69)
+    assert stacks.lines("--sort", "time,symbol", "-g", "folded,2")[-1] == "69.00% a"
+
+
+def test_the_share_with_no_symbol_is_told(mixed):
+    assert "53% of cycles fell in code with no symbol: 53% in make\n" in mixed.run().stderr
+    assert "no symbol:" not in mixed.add("a", 1000).run().stderr

@@ -1,9 +1,36 @@
+#include "explain/plan_report.h"
+
 #include "base/scan.h"
 #include "event/describe.h"
-#include "parts.h"
 #include <string.h>
 
 const char *const rule_set_names[] = { "current", "original", "vendor", NULL };
+
+void plan_report_free(struct plan_report *report)
+{
+	plan_free(&report->plan);
+	metric_list_free(&report->selected);
+	event_list_free(&report->list);
+}
+
+struct pmukit_error *plan_report_make(struct plan_report *report)
+{
+	const struct plan_request *request = report->request;
+	AUTO_VECTOR VECTOR(struct event_set) sets = { 0 };
+	const struct rule_options *rules = &request->rules;
+	const struct metric_options options = { .smt = rules->smt,
+		                                .core_wide = rules->per_cpu,
+		                                .events_only = true };
+
+	vector_for_each(events, &request->event_lists)
+		TRY(parse_for_planning(&report->list, request->platform, *events));
+	vector_for_each(names, &request->metric_lists)
+		TRY(metric_select(&report->selected, request->platform, &options, *names,
+		                  &report->list));
+	vector_for_each(metric, &report->selected.metrics)
+		TRY(vector_push(&sets, (struct event_set){ metric->events, metric->event_count }));
+	return planner_plan(request->planner, &report->list, sets.items, sets.count, &report->plan);
+}
 
 bool took_alternative(const struct plan_report *report, const struct planned_event *planned)
 {

@@ -1,34 +1,73 @@
-#include "output/json.h"
-#include "parts.h"
+#include "explain/plan_report.h"
 
-static void put_event(struct json_writer *json, const struct plan_report *report,
-                      const struct planned_event *planned)
+/* CSV has a row for every event. JSON says the same by where it nests one. */
+#define ONLY_CSV BIT(FORMAT_JSON)
+
+static const struct table_column columns[] = {
+	{ .name = "group", .kind = COLUMN_INTEGER, .left_out = ONLY_CSV },
+	{ .name = "pmu", .left_out = ONLY_CSV },
+	{ .name = "event" },
+	{ .name = "conflict", .left_out = ONLY_CSV },
+	{ .name = "coverage", .kind = COLUMN_REAL, .left_out = ONLY_CSV },
+	{ .name = "counter" },
+	{ .name = "code", .kind = COLUMN_HEX },
+	{ .name = "alternative", .kind = COLUMN_FLAG },
+	{ .name = "added_for" },
+};
+
+static void add_group(struct table *table, const struct plan_report *report,
+                      const struct planned_group *group)
 {
-	const struct event *event = &report->list.events.items[planned->event];
+	vector_for_each(planned, &group->events) {
+		const struct event *event = &report->list.events.items[planned->event];
 
-	json_begin_object(json, NULL);
-	json_put_string(json, "event", event->name);
-	json_put_string(json, "counter", *planned->counter ? planned->counter : NULL);
-	if (*event->unencoded_terms)
-		json_put_null(json, "code");
-	else
-		json_put_hex(json, "code", planned->code);
-	json_put_bool(json, "alternative", took_alternative(report, planned));
-	json_put_string(json, "added_for", planned->added_for);
-	json_end_object(json);
+		table_add_uint(table, group - report->plan.groups.items);
+		table_add(table, group->source->pmu->name);
+		table_add(table, event->name);
+		table_add_missing(table);
+		table_add_real(table, group->coverage);
+		table_add_if_any(table, planned->counter);
+		table_add_known(table, !*event->unencoded_terms, planned->code);
+		table_add_uint(table, took_alternative(report, planned));
+		table_add(table, planned->added_for);
+	}
 }
 
-static void put_groups(struct json_writer *json, const struct plan_report *report)
+static void add_ungrouped(struct table *table, const struct event *event, const char *conflict)
+{
+	table_add_missing(table);
+	table_add(table, event->pmu_name);
+	table_add(table, event->name);
+	table_add(table, conflict);
+	while (!table->failed && table->cells.count % table->column_count)
+		table_add_missing(table);
+}
+
+static struct pmukit_error *write_csv(const struct plan_report *report)
+{
+	const struct event *events = report->list.events.items;
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	vector_for_each(group, &report->plan.groups)
+		add_group(&table, report, group);
+	vector_for_each(index, &report->plan.unplanned)
+		add_ungrouped(&table, &events[*index], NULL);
+	vector_for_each(conflict, &report->plan.conflicts)
+		add_ungrouped(&table, &events[conflict->event], conflict->reason);
+	return table_write(&table, &report->request->output);
+}
+
+static struct pmukit_error *put_groups(struct json_writer *json, const struct plan_report *report)
 {
 	json_begin_array(json, "groups");
 	vector_for_each(group, &report->plan.groups) {
+		AUTO_TABLE struct table events = TABLE(columns);
+
+		add_group(&events, report, group);
 		json_begin_object(json, NULL);
 		json_put_string(json, "pmu", group->source->pmu->name);
 		json_put_double(json, "coverage", group->coverage);
-		json_begin_array(json, "events");
-		vector_for_each(planned, &group->events)
-			put_event(json, report, planned);
-		json_end_array(json);
+		TRY(table_put_rows(&events, json, "events"));
 		json_begin_object(json, "registers");
 		for (size_t i = 0; i < group->registers.count; i++)
 			json_put_hex(json, group->registers.items[i].name,
@@ -37,6 +76,7 @@ static void put_groups(struct json_writer *json, const struct plan_report *repor
 		json_end_object(json);
 	}
 	json_end_array(json);
+	return NULL;
 }
 
 static void put_pmus(struct json_writer *json, const struct plan *plan)
@@ -98,10 +138,10 @@ static struct pmukit_error *put_metrics(struct json_writer *json, const struct p
 	return NULL;
 }
 
-struct pmukit_error *print_plan_json(const struct plan_report *report)
+static struct pmukit_error *write_json(const struct plan_report *report)
 {
 	const struct rule_options *rules = &report->request->rules;
-	struct json_writer json = { .out = stdout };
+	struct json_writer json = { .out = report->request->output.stream };
 	AUTO_TEXT struct text events = { 0 };
 
 	spell_perf_events(report, &events);
@@ -114,10 +154,20 @@ struct pmukit_error *print_plan_json(const struct plan_report *report)
 	json_put_bool(&json, "watchdog", rules->watchdog);
 	json_put_bool(&json, "proven", plan_is_proven(&report->plan));
 	put_pmus(&json, &report->plan);
-	put_groups(&json, report);
+	TRY(put_groups(&json, report));
 	put_leftovers(&json, report);
 	TRY(put_metrics(&json, report));
 	json_put_string(&json, "perf_events", text_string(&events));
+	notices_put(&(struct notices){ 0 }, &json);
 	json_end_object(&json);
 	return NULL;
+}
+
+struct pmukit_error *plan_report_write(const struct plan_report *report)
+{
+	const struct output *output = &report->request->output;
+
+	if (output->format == FORMAT_TABLE)
+		return print_plan_text(report, output->stream);
+	return output->format == FORMAT_CSV ? write_csv(report) : write_json(report);
 }

@@ -1,7 +1,8 @@
-/* The parts of `pmukit plan`. */
+/* A plan, or a verdict on each of some groups, written out. */
 #pragma once
 
 #include "metric/metric.h"
+#include "output/table.h"
 #include "plan/plan.h"
 
 struct plan_request {
@@ -11,7 +12,7 @@ struct plan_request {
 	struct string_vector event_lists;
 	struct string_vector metric_lists;
 	const char *batch;
-	bool as_json;
+	struct output output;
 };
 
 struct plan_report {
@@ -21,12 +22,18 @@ struct plan_report {
 	struct plan plan;
 };
 
-MUST_CHECK struct pmukit_error *check_groups(const struct plan_request *request, int *status);
+/* A conflict is worse than an unknown verdict. */
+MUST_CHECK struct pmukit_error *check_groups(const struct plan_request *request,
+                                             enum verdict *worst);
 
-MUST_CHECK struct pmukit_error *print_plan_text(const struct plan_report *report);
-MUST_CHECK struct pmukit_error *print_plan_json(const struct plan_report *report);
+/* Plans the request's events and metrics. Set only `request`, and free it even if this fails. */
+MUST_CHECK struct pmukit_error *plan_report_make(struct plan_report *report);
+void plan_report_free(struct plan_report *report);
+MUST_CHECK struct pmukit_error *plan_report_write(const struct plan_report *report);
 
-/* What both forms of output say. */
+MUST_CHECK struct pmukit_error *print_plan_text(const struct plan_report *report, FILE *out);
+
+/* What all the formats say. */
 extern const char *const rule_set_names[];
 bool took_alternative(const struct plan_report *report, const struct planned_event *planned);
 /* Adds the groups, from 0, that its events are read from. False if a PMU's are not in just one. */

@@ -1,8 +1,7 @@
-/* The parts of `pmukit list`: collect every event, keep those that match, print them. */
+/* Lists of events, metrics and CPU models: collect all, keep those that match, write them. */
 #pragma once
 
 #include "model/platform.h"
-#include "output/json.h"
 #include "output/table.h"
 
 /* What perf's class words select, as bits. */
@@ -73,16 +72,23 @@ bool word_matches(const char *word, const char *string);
 /* The same for a description, where only a glob that starts with * is tried. */
 bool word_matches_prose(const char *word, const char *prose);
 
-MUST_CHECK struct pmukit_error *listing_print(const struct listing *listing, bool detailed);
-void listing_print_json(const struct listing *listing);
+MUST_CHECK struct pmukit_error *listing_find(struct platform *platform,
+                                             const struct list_filter *filter,
+                                             struct listing *listing, struct notices *notices);
 
-/* A row of a long listing and a JSON string, left out or null if the value is "". */
+/* A row of a long listing, unless the value is "". */
 void add_detail(struct table *table, const char *label, const char *value);
-void put_if_any(struct json_writer *json, const char *key, const char *value);
 
+struct list_request {
+	struct list_filter filter;
+	bool detailed;
+	struct output output;
+	struct notices notices; /* They say why a list is empty or short. */
+};
+
+MUST_CHECK struct pmukit_error *list_events(struct platform *platform,
+                                            struct list_request *request);
 MUST_CHECK struct pmukit_error *list_metrics(struct platform *platform,
-                                             const struct list_filter *filter, bool detailed,
-                                             bool as_json);
-
-/* Prints the models whose name, architecture or ids match every word. */
-MUST_CHECK struct pmukit_error *list_cpus(char *const *words, bool as_json);
+                                             struct list_request *request);
+/* The models whose name, architecture or ids match every word. */
+MUST_CHECK struct pmukit_error *list_cpus(char *const *words, struct list_request *request);

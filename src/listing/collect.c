@@ -1,4 +1,4 @@
-#include "list.h"
+#include "listing/listing.h"
 
 #include "event/builtin.h"
 #include "machine/tracefs.h"

@@ -1,6 +1,7 @@
 /* Checking and importing a tree of event files. */
+#include "listing/catalogs.h"
+
 #include "base/scan.h"
-#include "catalog/actions.h"
 #include "catalog/check.h"
 #include "catalog/imports.h"
 #include "event/builtin.h"
@@ -83,42 +84,51 @@ static struct catalog_totals totals_of_tree(const struct tree *tree)
 	return totals;
 }
 
-static void print_totals(struct catalog_totals totals)
+static void print_totals(struct catalog_totals totals, FILE *out)
 {
-	printf("%zu model%s, %zu event%s, %zu metric%s", totals.models, plural(totals.models),
-	       totals.events, plural(totals.events), totals.metrics, plural(totals.metrics));
+	fprintf(out, "%zu model%s, %zu event%s, %zu metric%s", totals.models, plural(totals.models),
+	        totals.events, plural(totals.events), totals.metrics, plural(totals.metrics));
 }
 
-static void put_findings(struct json_writer *json, const struct tree *tree, bool notes)
+static void add_findings(struct table *table, const struct tree *tree, bool notes)
 {
-	json_begin_array(json, notes ? "notes" : "faults");
 	vector_for_each(finding, &tree->findings) {
 		if ((finding->severity == SEVERITY_NOTE) != notes)
 			continue;
-		json_begin_object(json, NULL);
-		json_put_string(json, "file", finding->origin.file);
-		if (finding->origin.number)
-			json_put_uint(json, "entry", finding->origin.number);
-		else
-			json_put_null(json, "entry");
-		json_put_string(json, "name", *finding->origin.name ? finding->origin.name : NULL);
-		json_put_string(json, "kind", kind_names[finding->kind]);
-		json_put_string(json, "severity", severity_names[finding->severity]);
-		json_put_string(json, "message", finding->message);
-		json_end_object(json);
+		table_add_static(table, finding->origin.file);
+		table_add_known(table, finding->origin.number, finding->origin.number);
+		table_add_if_any(table, finding->origin.name);
+		table_add_static(table, kind_names[finding->kind]);
+		table_add_static(table, severity_names[finding->severity]);
+		table_add_static(table, finding->message);
 	}
-	json_end_array(json);
 }
 
-static void print_tree_json(const struct tree *tree)
+static struct pmukit_error *write_findings(const struct tree *tree, const struct output *output)
 {
-	struct json_writer json = { .out = stdout };
+	static const struct table_column columns[] = {
+		{ .name = "file" },     { .name = "entry", .kind = COLUMN_INTEGER },
+		{ .name = "name" },     { .name = "kind" },
+		{ .name = "severity" }, { .name = "message" },
+	};
+	AUTO_TABLE struct table faults = TABLE(columns);
+	AUTO_TABLE struct table notes = TABLE(columns);
+	struct catalog_totals totals = totals_of_tree(tree);
+	struct json_writer json = { .out = output->stream };
 
+	add_findings(&faults, tree, false);
+	add_findings(output->format == FORMAT_CSV ? &faults : &notes, tree, true);
+	if (output->format == FORMAT_CSV)
+		return table_write(&faults, output);
 	json_begin_object(&json, NULL);
-	put_totals(&json, totals_of_tree(tree));
-	put_findings(&json, tree, false);
-	put_findings(&json, tree, true);
+	json_put_uint(&json, "models", totals.models);
+	json_put_uint(&json, "events", totals.events);
+	json_put_uint(&json, "metrics", totals.metrics);
+	TRY(table_put_rows(&faults, &json, "faults"));
+	TRY(table_put_rows(&notes, &json, "notes"));
+	notices_put(&(struct notices){ 0 }, &json);
 	json_end_object(&json);
+	return NULL;
 }
 
 static struct pmukit_error *print_finding(FILE *out, const struct finding *finding)
@@ -136,32 +146,32 @@ static struct pmukit_error *print_finding(FILE *out, const struct finding *findi
 struct pmukit_error *catalog_run_check(struct catalog_request *request)
 {
 	AUTO(tree_free) struct tree tree = { 0 };
+	FILE *out = request->output.stream;
 
 	TRY(read_and_check(&tree, request->folder));
 
 	size_t faults = tree.findings.count - count_findings(&tree, SEVERITY_NOTE);
 
-	request->status = faults ? EXIT_NEGATIVE : EXIT_DONE;
-	if (request->json) {
-		print_tree_json(&tree);
-		return NULL;
-	}
+	request->has_faults = faults;
+	if (request->output.format != FORMAT_TABLE)
+		return write_findings(&tree, &request->output);
 	vector_for_each(finding, &tree.findings)
-		TRY(print_finding(stdout, finding));
-	print_totals(totals_of_tree(&tree));
-	printf(": %zu fault%s\n", faults, plural(faults));
+		TRY(print_finding(out, finding));
+	print_totals(totals_of_tree(&tree), out);
+	fprintf(out, ": %zu fault%s\n", faults, plural(faults));
 	return NULL;
 }
 
-static struct pmukit_error *print_first_findings(const struct tree *tree, enum severity severity)
+static struct pmukit_error *print_first_findings(const struct tree *tree, enum severity severity,
+                                                 FILE *out)
 {
 	size_t count = 0;
 
 	vector_for_each(finding, &tree->findings)
 		if (finding->severity == severity && ++count <= MAX_IMPORT_NOTICES)
-			TRY(print_finding(stderr, finding));
+			TRY(print_finding(out, finding));
 	if (count > MAX_IMPORT_NOTICES)
-		fprintf(stderr, "%s: %zu more, which 'pmukit catalog check' shows\n",
+		fprintf(out, "%s: %zu more, which 'pmukit catalog check' shows\n",
 		        severity_names[severity], count - MAX_IMPORT_NOTICES);
 	return NULL;
 }
@@ -169,11 +179,12 @@ static struct pmukit_error *print_first_findings(const struct tree *tree, enum s
 struct pmukit_error *catalog_run_import(struct catalog_request *request)
 {
 	AUTO(tree_free) struct tree tree = { 0 };
+	FILE *out = request->output.stream;
 
 	TRY(read_and_check(&tree, request->folder));
-	TRY(print_first_findings(&tree, SEVERITY_NOTE));
-	TRY(print_first_findings(&tree, SEVERITY_WARNING));
-	TRY(print_first_findings(&tree, SEVERITY_ERROR));
+	TRY(print_first_findings(&tree, SEVERITY_NOTE, request->remarks));
+	TRY(print_first_findings(&tree, SEVERITY_WARNING, request->remarks));
+	TRY(print_first_findings(&tree, SEVERITY_ERROR, request->remarks));
 
 	size_t errors = count_findings(&tree, SEVERITY_ERROR);
 	struct catalog_totals totals = totals_of_tree(&tree);
@@ -187,16 +198,14 @@ struct pmukit_error *catalog_run_import(struct catalog_request *request)
 		return error_new(PMUKIT_INVALID, "%s was not imported: it holds no event or metric",
 		                 request->folder);
 	TRY(import_store(&tree, request->folder));
-	if (request->json) {
-		print_tree_json(&tree);
-		return NULL;
-	}
+	if (request->output.format != FORMAT_TABLE)
+		return write_findings(&tree, &request->output);
 	vector_for_each(finding, &tree.findings)
 		skipped += finding->kind == FINDING_SKIPPED;
-	fputs("Imported ", stdout);
-	print_totals(totals);
+	fputs("Imported ", out);
+	print_totals(totals, out);
 	if (skipped)
-		printf("; %zu left out", skipped);
-	putchar('\n');
+		fprintf(out, "; %zu left out", skipped);
+	putc('\n', out);
 	return NULL;
 }

@@ -1,11 +1,8 @@
-#include "list.h"
+#include "listing/listing.h"
 
 #include "base/scan.h"
 #include "metric/bind.h"
-#include "options.h"
 #include "output/escape.h"
-#include "output/json.h"
-#include "output/table.h"
 #include <string.h>
 
 #define NO_GROUP_NAME "(no group)"
@@ -117,7 +114,7 @@ static const char *title_of(const struct metric *metric)
 	return metric->bound->parameter == NO_PARAMETER ? metric->label : metric->name;
 }
 
-static struct pmukit_error *print_by_group(const struct metric_listing *listing)
+static struct pmukit_error *print_by_group(const struct metric_listing *listing, FILE *out)
 {
 	static const struct table_column columns[] = { { .width_limit = NAME_WIDTH_LIMIT }, { 0 } };
 	const struct member *members = listing->members.items;
@@ -126,9 +123,9 @@ static struct pmukit_error *print_by_group(const struct metric_listing *listing)
 		AUTO_TABLE struct table table = TABLE(columns);
 
 		if (i)
-			putchar('\n');
-		print_visible(stdout, *members[i].group ? members[i].group : NO_GROUP_NAME);
-		puts(":");
+			putc('\n', out);
+		print_visible(out, *members[i].group ? members[i].group : NO_GROUP_NAME);
+		fputs(":\n", out);
 		table.indent = 2;
 		for (size_t end = group_end(listing, i); i < end; i++) {
 			const struct metric *metric = members[i].metric;
@@ -137,20 +134,20 @@ static struct pmukit_error *print_by_group(const struct metric_listing *listing)
 			table_printf(&table, "%s%s", metric->unavailable ? "[unavailable] " : "",
 			             metric->description);
 		}
-		TRY(table_print(&table, stdout));
+		TRY(table_print(&table, out));
 	}
 	return NULL;
 }
 
-static struct pmukit_error *print_details(const struct metric *metric)
+static struct pmukit_error *print_details(const struct metric *metric, FILE *out)
 {
 	static const struct table_column columns[2] = { 0 };
 	const struct metric_definition *definition = metric->bound->definition;
 	const struct catalog_metric *entry = &definition->entry;
 	AUTO_TABLE struct table table = TABLE(columns);
 
-	print_visible(stdout, title_of(metric));
-	putchar('\n');
+	print_visible(out, title_of(metric));
+	putc('\n', out);
 	table.indent = 4;
 	add_detail(&table, "description", entry->description);
 	if (strcmp(entry->long_description, entry->description) != 0)
@@ -165,86 +162,94 @@ static struct pmukit_error *print_details(const struct metric *metric)
 	add_detail(&table, "threshold", entry->threshold);
 	add_detail(&table, "source", definition->place ?: origin_names[definition->origin]);
 	add_detail(&table, "unavailable", metric->unavailable ?: "");
-	return table_print(&table, stdout);
+	return table_print(&table, out);
 }
 
-static struct pmukit_error *put_groups(struct json_writer *json, const char *groups)
+static struct pmukit_error *add_metric(struct table *table, const struct metric_listing *listing,
+                                       const struct metric *metric)
 {
-	const char *group;
+	const struct catalog_metric *entry = entry_of(metric);
+	AUTO_VECTOR struct string_vector groups = { 0 };
+	AUTO_VECTOR struct string_vector events = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *rest = entry->groups, *group;
 	size_t length;
 
-	json_begin_array(json, "groups");
-	while (next_group(&groups, &group, &length)) {
-		AUTO_FREE char *name = strndup(group, length);
-
-		TRY_ALLOC(name);
-		json_put_string(json, NULL, name);
+	while (next_group(&rest, &group, &length)) {
+		TRY_ALLOC(group = arena_substring(&arena, group, length));
+		TRY(vector_push(&groups, group));
 	}
-	json_end_array(json);
+	for (size_t i = 0; i < metric->event_count; i++) {
+		const struct event *event = &listing->events.events.items[metric->events[i]];
+
+		/* An event that is spread over PMUs is named once. */
+		if (!i || event->selector != event[-1].selector)
+			TRY(vector_push(&events, event->name));
+	}
+	table_add(table, metric->name);
+	table_add(table, metric->pmu);
+	table_add(table, metric->description);
+	table_add_if_any(table, entry->long_description);
+	table_add_list(table, &groups);
+	table_add_if_any(table, entry->formula);
+	table_add_if_any(table, entry->threshold);
+	table_add_if_any(table, entry->unit);
+	table_add_real(table, entry->scale);
+	table_add(table, origin_names[metric->bound->definition->origin]);
+	table_add(table, metric->unavailable);
+	table_add_list(table, &events);
 	return NULL;
 }
 
-static struct pmukit_error *print_metrics_json(const struct metric_listing *listing)
+static struct pmukit_error *write_metrics(const struct metric_listing *listing,
+                                          const struct output *output)
 {
-	struct json_writer json = { .out = stdout };
+	static const struct table_column columns[] = {
+		{ .name = "name" },
+		{ .name = "pmu" },
+		{ .name = "description" },
+		{ .name = "long_description" },
+		{ .name = "groups" },
+		{ .name = "formula" },
+		{ .name = "threshold" },
+		{ .name = "unit" },
+		{ .name = "scale", .kind = COLUMN_REAL },
+		{ .name = "source" },
+		{ .name = "unavailable" },
+		{ .name = "events" },
+	};
+	AUTO_TABLE struct table table = TABLE(columns);
 
-	json_begin_array(&json, NULL);
-	vector_for_each(kept, &listing->kept) {
-		const struct metric *metric = *kept;
-		const struct catalog_metric *entry = entry_of(metric);
-
-		json_begin_object(&json, NULL);
-		json_put_string(&json, "name", metric->name);
-		json_put_string(&json, "pmu", metric->pmu);
-		json_put_string(&json, "description", metric->description);
-		put_if_any(&json, "long_description", entry->long_description);
-		TRY(put_groups(&json, entry->groups));
-		put_if_any(&json, "formula", entry->formula);
-		put_if_any(&json, "threshold", entry->threshold);
-		put_if_any(&json, "unit", entry->unit);
-		json_put_double(&json, "scale", entry->scale);
-		json_put_string(&json, "source", origin_names[metric->bound->definition->origin]);
-		json_put_string(&json, "unavailable", metric->unavailable);
-		json_begin_array(&json, "events");
-		for (size_t i = 0; i < metric->event_count; i++) {
-			const struct event *event =
-				&listing->events.events.items[metric->events[i]];
-
-			/* An event that is spread over PMUs is named once. */
-			if (!i || event->selector != event[-1].selector)
-				json_put_string(&json, NULL, event->name);
-		}
-		json_end_array(&json);
-		json_end_object(&json);
-	}
-	json_end_array(&json);
-	return NULL;
+	vector_for_each(metric, &listing->kept)
+		TRY(add_metric(&table, listing, *metric));
+	return table_write(&table, output);
 }
 
-static void print_groups_json(const struct metric_listing *listing)
+static struct pmukit_error *write_groups(const struct metric_listing *listing,
+                                         const struct output *output)
 {
+	static const struct table_column columns[] = { { .name = "name" }, { .name = "metrics" } };
 	const struct member *members = listing->members.items;
-	struct json_writer json = { .out = stdout };
+	AUTO_TABLE struct table table = TABLE(columns);
 
-	json_begin_array(&json, NULL);
 	for (size_t i = 0; i < listing->members.count;) {
-		json_begin_object(&json, NULL);
-		json_put_string(&json, "name", members[i].group);
-		json_begin_array(&json, "metrics");
-		for (size_t first = i, end = group_end(listing, i); i < end; i++)
-			if (i == first ||
-			    !name_equal(members[i].metric->name, members[i - 1].metric->name))
-				json_put_string(&json, NULL, members[i].metric->name);
-		json_end_array(&json);
-		json_end_object(&json);
+		AUTO_VECTOR struct string_vector names = { 0 };
+
+		table_add(&table, members[i].group);
+		for (size_t end = group_end(listing, i); i < end; i++)
+			if (!names.count ||
+			    !name_equal(members[i].metric->name, *vector_last(&names)))
+				TRY(vector_push(&names, members[i].metric->name));
+		table_add_list(&table, &names);
 	}
-	json_end_array(&json);
+	return table_write(&table, output);
 }
 
-struct pmukit_error *list_metrics(struct platform *platform, const struct list_filter *filter,
-                                  bool detailed, bool as_json)
+struct pmukit_error *list_metrics(struct platform *platform, struct list_request *request)
 {
 	AUTO(metric_listing_free) struct metric_listing listing = { 0 };
+	const struct list_filter *filter = &request->filter;
+	const struct output *output = &request->output;
 	bool by_group = filter->classes == CLASS_METRIC_GROUP;
 
 	if (filter->topic)
@@ -252,16 +257,13 @@ struct pmukit_error *list_metrics(struct platform *platform, const struct list_f
 		                 "metrics have groups, not topics: try `list metricgroup NAME`");
 	TRY(collect(&listing, platform, &filter->words, by_group));
 	if (!listing.kept.count)
-		print_notice("no metric%s of %s matches", by_group ? " group" : "",
-		             platform_name(platform));
-	if (as_json && !by_group)
-		return print_metrics_json(&listing);
-	if (as_json)
-		print_groups_json(&listing);
-	else if (!detailed)
-		return print_by_group(&listing);
-	else
-		vector_for_each(metric, &listing.kept)
-			TRY(print_details(*metric));
+		TRY(notices_add(&request->notices, NOTICE_FILTER, NULL, "no metric%s of %s matches",
+		                by_group ? " group" : "", platform_name(platform)));
+	if (output->format != FORMAT_TABLE)
+		return by_group ? write_groups(&listing, output) : write_metrics(&listing, output);
+	if (!request->detailed)
+		return print_by_group(&listing, output->stream);
+	vector_for_each(metric, &listing.kept)
+		TRY(print_details(*metric, output->stream));
 	return NULL;
 }

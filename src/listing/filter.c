@@ -1,4 +1,4 @@
-#include "list.h"
+#include "listing/listing.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -1,10 +1,9 @@
 /* plan --check: a verdict for each group. */
+#include "explain/plan_report.h"
+
 #include "base/file.h"
 #include "base/scan.h"
-#include "command.h"
 #include "output/escape.h"
-#include "output/json.h"
-#include "parts.h"
 #include <errno.h>
 #include <string.h>
 
@@ -19,23 +18,34 @@ struct checker {
 
 static const char *const verdict_names[] = { "fits", "conflict", "unknown" };
 
-static void print_verdict(struct checker *checker, const char *group, enum verdict verdict)
+static const struct table_column columns[] = { { .name = "group" },
+	                                       { .name = "verdict" },
+	                                       { .name = "reason" } };
+
+/* At once, since a batch may be of any length, and may end in an error. */
+static struct pmukit_error *write_verdict(struct checker *checker, const char *group,
+                                          enum verdict verdict)
 {
-	if (checker->request->as_json) {
-		json_begin_object(&checker->json, NULL);
-		json_put_string(&checker->json, "group", group);
-		json_put_string(&checker->json, "verdict", verdict_names[verdict]);
-		json_put_string(&checker->json, "reason",
-		                verdict == VERDICT_FITS ? NULL : checker->reason.data);
-		json_end_object(&checker->json);
-		return;
+	const struct output *output = &checker->request->output;
+	const char *reason = verdict == VERDICT_FITS ? NULL : text_string(&checker->reason);
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	if (output->format == FORMAT_TABLE) {
+		fprintf(output->stream, "%s%s", verdict_names[verdict], reason ? ": " : "");
+		print_visible(output->stream, reason ?: "");
+		putc('\n', output->stream);
+		return NULL;
 	}
-	fputs(verdict_names[verdict], stdout);
-	if (verdict != VERDICT_FITS) {
-		fputs(": ", stdout);
-		print_visible(stdout, text_string(&checker->reason));
-	}
-	putchar('\n');
+	table_add_static(&table, group);
+	table_add_static(&table, verdict_names[verdict]);
+	table_add_static(&table, reason);
+	table.no_header = true;
+	if (output->format == FORMAT_CSV)
+		return table_write(&table, output);
+	json_begin_object(&checker->json, NULL);
+	TRY(table_put_row(&table, 0, &checker->json));
+	json_end_object(&checker->json);
+	return NULL;
 }
 
 static struct pmukit_error *check_group(struct checker *checker, struct event_list *list,
@@ -49,8 +59,7 @@ static struct pmukit_error *check_group(struct checker *checker, struct event_li
 	TRY(parse_for_planning(list, checker->request->platform, group));
 	TRY(planner_check(checker->request->planner, list, &verdict, &checker->reason));
 	checker->tallies[verdict]++;
-	print_verdict(checker, group, verdict);
-	return NULL;
+	return write_verdict(checker, group, verdict);
 }
 
 static void unquote_cells(char *line)
@@ -131,22 +140,24 @@ static struct pmukit_error *check_all(struct checker *checker)
 	                               : NULL;
 }
 
-struct pmukit_error *check_groups(const struct plan_request *request, int *status)
+struct pmukit_error *check_groups(const struct plan_request *request, enum verdict *worst)
 {
-	struct checker checker = { .request = request, .json = { .out = stdout } };
+	struct checker checker = { .request = request, .json = { .out = request->output.stream } };
 
-	if (request->as_json)
+	if (request->output.format == FORMAT_CSV)
+		TRY(table_write(&TABLE(columns), &request->output));
+	if (request->output.format == FORMAT_JSON)
 		json_begin_array(&checker.json, NULL);
 
 	struct pmukit_error *error = check_all(&checker);
 
 	text_free(&checker.reason);
-	if (request->as_json)
+	if (request->output.format == FORMAT_JSON)
 		json_end_array(&checker.json);
-	*status = checker.tallies[VERDICT_CONFLICT]  ? EXIT_NEGATIVE
-	          : checker.tallies[VERDICT_UNKNOWN] ? EXIT_INCONCLUSIVE
-	                                             : EXIT_DONE;
-	if (!error && *status == EXIT_DONE && !checker.tallies[VERDICT_FITS])
+	*worst = checker.tallies[VERDICT_CONFLICT]  ? VERDICT_CONFLICT
+	         : checker.tallies[VERDICT_UNKNOWN] ? VERDICT_UNKNOWN
+	                                            : VERDICT_FITS;
+	if (!error && *worst == VERDICT_FITS && !checker.tallies[VERDICT_FITS])
 		return error_new(PMUKIT_INVALID, "%s holds no group", request->batch);
 	return error;
 }

@@ -1,0 +1,167 @@
+#include "listing/listing.h"
+
+#include "output/escape.h"
+#include <string.h>
+
+static const char *const precision_names[] = { "", "possible", "required" };
+
+static const char *precision_name(const struct list_entry *entry)
+{
+	return precision_names[MIN(entry->precise, ARRAY_SIZE(precision_names) - 1)];
+}
+
+static void print_heading(const struct list_entry *entry, FILE *out)
+{
+	print_visible(out, entry->topic);
+	if (strcmp(entry->topic, entry->pmu) != 0) {
+		fputs(" (", out);
+		print_visible(out, entry->pmu);
+		if (entry->instances > 1)
+			fprintf(out, ", %zu instances", entry->instances);
+		putc(')', out);
+	}
+	if (entry->unexposed)
+		fputs(" [not exposed on this machine]", out);
+	if (entry->unconfirmed)
+		fputs(" [unconfirmed: this CPU may lack some]", out);
+	fputs(":\n", out);
+}
+
+static void add_summary(struct table *table, const struct list_entry *entry)
+{
+	table_printf(table, "%s%s%s", entry->selector, *entry->alias ? " or " : "", entry->alias);
+	table_printf(table, "%s%s%s", *entry->approximation ? "[approximate] " : "",
+	             entry->deprecated ? "[deprecated] " : "",
+	             *entry->description ? entry->description : entry->encoding);
+}
+
+void add_detail(struct table *table, const char *label, const char *value)
+{
+	if (*value) {
+		table_add(table, label);
+		table_add(table, value);
+	}
+}
+
+static struct pmukit_error *print_details(const struct list_entry *entry, FILE *out)
+{
+	static const struct table_column columns[2] = { 0 };
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	fputs("  ", out);
+	print_visible(out, entry->selector);
+	fputs(entry->deprecated ? " [deprecated]\n" : "\n", out);
+	table.indent = 6;
+	add_detail(&table, "alias", entry->alias);
+	add_detail(&table, "description", entry->description);
+	if (strcmp(entry->long_description, entry->description) != 0)
+		add_detail(&table, "details", entry->long_description);
+	add_detail(&table, "approximate", entry->approximation);
+	add_detail(&table, "encoding", entry->encoding);
+	if (*entry->unit || entry->scale != 1) {
+		table_add(&table, "one count is");
+		table_printf(&table, "%g%s%s", entry->scale, *entry->unit ? " " : "", entry->unit);
+	}
+	if (entry->precise) {
+		table_add(&table, "precise");
+		table_printf(&table, "%s%s", precision_name(entry),
+		             entry->has_data_address ? ", with the data address" : "");
+	}
+	add_detail(&table, "errata", entry->errata);
+	return table_print(&table, out);
+}
+
+static struct pmukit_error *print_group(const struct list_entry *entries, size_t count,
+                                        bool detailed, FILE *out)
+{
+	static const struct table_column columns[] = { { .width_limit = NAME_WIDTH_LIMIT }, { 0 } };
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	print_heading(entries, out);
+	table.indent = 2;
+	for (size_t i = 0; i < count; i++) {
+		if (detailed)
+			TRY(print_details(&entries[i], out));
+		else
+			add_summary(&table, &entries[i]);
+	}
+	return table_print(&table, out);
+}
+
+static bool share_heading(const struct list_entry *a, const struct list_entry *b)
+{
+	return !strcmp(a->topic, b->topic) && !strcmp(a->pmu, b->pmu) &&
+	       a->unconfirmed == b->unconfirmed;
+}
+
+static struct pmukit_error *print_groups(const struct listing *listing, bool detailed, FILE *out)
+{
+	const struct list_entry *entries = listing->entries.items;
+
+	for (size_t first = 0, end = 0; first < listing->entries.count; first = end) {
+		while (end < listing->entries.count &&
+		       share_heading(&entries[first], &entries[end]))
+			end++;
+		if (first)
+			putc('\n', out);
+		TRY(print_group(&entries[first], end - first, detailed, out));
+	}
+	return NULL;
+}
+
+static const struct table_column entry_columns[] = {
+	{ .name = "name" },
+	{ .name = "pmu" },
+	{ .name = "description" },
+	{ .name = "event" },
+	{ .name = "topic" },
+	{ .name = "alias" },
+	{ .name = "long_description" },
+	{ .name = "encoding" },
+	{ .name = "approximation" },
+	{ .name = "errata" },
+	{ .name = "unit" },
+	{ .name = "scale", .kind = COLUMN_REAL },
+	{ .name = "instances", .kind = COLUMN_INTEGER },
+	{ .name = "precise" },
+	{ .name = "deprecated", .kind = COLUMN_FLAG },
+	{ .name = "unconfirmed", .kind = COLUMN_FLAG },
+	{ .name = "unexposed", .kind = COLUMN_FLAG },
+};
+
+static void fill_entry(struct table *table, size_t row)
+{
+	const struct list_entry *entry = (const struct list_entry *)table->context + row;
+
+	table_add_static(table, entry->name);
+	table_add_static(table, entry->pmu);
+	table_add_static(table, entry->description);
+	table_add_static(table, entry->selector);
+	table_add_static(table, entry->topic);
+	table_add_if_any(table, entry->alias);
+	table_add_if_any(table, entry->long_description);
+	table_add_if_any(table, entry->encoding);
+	table_add_if_any(table, entry->approximation);
+	table_add_if_any(table, entry->errata);
+	table_add_if_any(table, entry->unit);
+	table_add_real(table, entry->scale);
+	table_add_uint(table, entry->instances);
+	table_add_if_any(table, precision_name(entry));
+	table_add_uint(table, entry->deprecated);
+	table_add_uint(table, entry->unconfirmed);
+	table_add_uint(table, entry->unexposed);
+}
+
+struct pmukit_error *list_events(struct platform *platform, struct list_request *request)
+{
+	AUTO(listing_free) struct listing listing = { 0 };
+	AUTO_TABLE struct table table = TABLE(entry_columns);
+
+	TRY(listing_find(platform, &request->filter, &listing, &request->notices));
+	if (request->output.format == FORMAT_TABLE)
+		return print_groups(&listing, request->detailed, request->output.stream);
+	table.fill = fill_entry;
+	table.row_count = listing.entries.count;
+	table.context = listing.entries.items;
+	return table_write(&table, &request->output);
+}
