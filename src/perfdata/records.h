@@ -26,6 +26,17 @@ static inline void prefetch_records(const uint8_t *record)
 	__builtin_prefetch((void *)((uintptr_t)record + 17 * CACHE_LINE));
 }
 
+/* A sample with a copied stack is read at both ends. `size` is a guess, from its neighbour. */
+static inline void prefetch_large_record(const uint8_t *record, size_t size)
+{
+	if (size <= 16 * CACHE_LINE)
+		return;
+	for (size_t at = 0; at < 8 * CACHE_LINE; at += CACHE_LINE)
+		__builtin_prefetch((void *)((uintptr_t)record + at));
+	__builtin_prefetch((void *)((uintptr_t)record + size - CACHE_LINE));
+	__builtin_prefetch((void *)((uintptr_t)record + size));
+}
+
 /* Fields that the event does not sample are 0, apart from those that say otherwise. */
 struct sample {
 	const struct recorded_event *event;

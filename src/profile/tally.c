@@ -362,6 +362,7 @@ static struct pmukit_error *add_samples(struct tally *tally, const struct held_w
 		header = record_header(window->bytes + at);
 		if (header.type != PERF_RECORD_SAMPLE)
 			continue;
+		prefetch_large_record(window->bytes + at + header.size, header.size);
 		TRY(sample_decode(recording, window, window->bytes + at, &sample));
 		if (filter_keeps_time(tally->filter, sample.time) &&
 		    (!tally->reads_cpu || filter_keeps_cpu(tally->filter, sample.cpu)))

@@ -42,6 +42,7 @@ struct binary_debug {
 	bool has_tried_packages, has_missed_split;
 	struct elf_file loaded; /* Detached. */
 	Dwarf_CFI *eh_frame;
+	bool has_sought_debug_frame, has_debug_frame;
 	VECTOR(struct compile_unit) units;
 	struct range_index unit_ranges;
 	bool has_tried_go;

@@ -10,6 +10,21 @@
 /* Each address has its own copy of its expressions. */
 #define LONGEST_EXPRESSION 256
 
+/* Few files have one, and to open their DWARF may mean unpacking hundreds of megabytes. */
+static struct pmukit_error *seek_debug_frame(struct debug_info *debug, struct binary_debug *state)
+{
+	AUTO_ELF_FILE struct elf_file file = { 0 };
+	GElf_Shdr header;
+
+	if (state->has_sought_debug_frame)
+		return NULL;
+	state->has_sought_debug_frame = true;
+	TRY(binary_open(debug->store, state->binary, PART_DWARF, &file));
+	state->has_debug_frame = elf_section_named(file.elf, ".debug_frame", &header) ||
+	                         elf_section_named(file.elf, ".zdebug_frame", &header);
+	return state->has_debug_frame ? binary_debug_open_dwarf(debug, state) : NULL;
+}
+
 /* Leaves `*frame` as it is if there is none. */
 static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *binary,
                                        uint64_t address, Dwarf_Frame **frame)
@@ -21,8 +36,9 @@ static struct pmukit_error *find_frame(struct debug_info *debug, struct binary *
 	TRY(debug_eh_frame(debug, binary, &eh_frame));
 	if (dwarf_cfi_addrframe(eh_frame, address, &found) != 0) {
 		TRY(binary_debug_of(debug, binary, &state));
-		TRY(binary_debug_open_dwarf(debug, state));
-		if (dwarf_cfi_addrframe(dwarf_getcfi(state->own.dwarf), address, &found) != 0)
+		TRY(seek_debug_frame(debug, state));
+		if (!state->has_debug_frame ||
+		    dwarf_cfi_addrframe(dwarf_getcfi(state->own.dwarf), address, &found) != 0)
 			return NULL;
 	}
 	*frame = found;
