@@ -5,7 +5,8 @@ extern const struct command mem_report_command, mem_layout_command;
 
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
-	const struct command *const members[] = { &mem_record_command, &mem_report_command, &mem_layout_command, NULL };
+	const struct command *const members[] = { &mem_record_command, &mem_report_command,
+		                                  &mem_layout_command, NULL };
 
 	return run_subcommand(&mem_command, members, argc, argv, status);
 }

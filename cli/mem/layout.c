@@ -17,7 +17,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	int limit = NOT_GIVEN;
 	const struct option_spec specs[] = {
 		OPTION_STRING('t', "type", "NAME", &layouts.only_type, "only this struct or class"),
-		OPTION_NUMBER('n', "limit", "N", &limit, 0, INT32_MAX, "show N types; 0 is all (3 in a table, otherwise all)"),
+		OPTION_NUMBER('n', "limit", "N", &limit, 0, INT32_MAX,
+		              "show N types; 0 is all (3 in a table, otherwise all)"),
 		OPTIONS_FORMAT(&output, "table, csv or json"),
 		OPTION_OUTPUT(&output),
 		OPTIONS_ANALYSIS(&analysis),

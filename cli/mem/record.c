@@ -91,6 +91,8 @@ static struct pmukit_error *record_memory(const struct command *command, int arg
 			return error_new(PMUKIT_INVALID,
 			                 "--heap needs a command to run: it cannot join a process");
 		TRY(heap_session_start(&heap, &job.settings));
+		TRY(heap_probes_open(&heap.probes, job.command[0], platform_machine(platform),
+		                     &choice.notices));
 		job.heap = &heap;
 	}
 	vector_for_each(notice, &choice.notices)

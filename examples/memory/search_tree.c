@@ -1,4 +1,5 @@
-/* Searches a binary tree. The time goes to `node.key`, the first field that is read of each node. */
+/* Searches a binary tree. The time goes to `node.key`, the first field that is read of each node.
+ */
 #include "next_random.h"
 #include <err.h>
 #include <stdio.h>

@@ -147,7 +147,7 @@ struct pmukit_error *heap_session_observe(void *session, const char *records, si
 	return NULL;
 }
 
-static struct pmukit_error *apply_until(struct heap_session *session, uint64_t time)
+static struct pmukit_error *apply_spool(struct heap_session *session, uint64_t time)
 {
 	struct spool_record record;
 	uint64_t pid;
@@ -161,6 +161,15 @@ static struct pmukit_error *apply_until(struct heap_session *session, uint64_t t
 		TRY(heap_tracker_apply(&session->tracker, &record));
 	}
 	return NULL;
+}
+
+static struct pmukit_error *apply_until(struct heap_session *session, uint64_t time)
+{
+	for (uint64_t hit; (hit = heap_probes_next_time(&session->probes)) <= time;) {
+		TRY(apply_spool(session, hit));
+		TRY(heap_probes_apply_next(&session->probes, &session->tracker));
+	}
+	return apply_spool(session, time);
 }
 
 static int compare_samples(const void *left, const void *right)
@@ -208,6 +217,7 @@ static struct pmukit_error *catch_up(struct heap_session *session)
 	size_t done = 0;
 
 	TRY(spool_scan(&session->spool));
+	TRY(heap_probes_drain(&session->probes, &session->tracker));
 	vector_sort(&session->samples, compare_samples);
 	vector_for_each(sample, &session->samples) {
 		if (sample->time > session->spool.until.time)
@@ -221,9 +231,12 @@ static struct pmukit_error *catch_up(struct heap_session *session)
 	if (done)
 		memmove(session->samples.items, session->samples.items + done,
 		        session->samples.count * sizeof(*session->samples.items));
-	TRY(apply_until(session, UINT64_MAX));
+	TRY(apply_until(session, session->spool.until.time));
 
-	uint64_t stop_time = spool_stop_time(&session->spool);
+	uint64_t loss_time = session->probes.loss_time;
+	uint64_t stop_time = spool_stop_time(&session->spool)
+	                             ?: loss_time <= session->spool.until.time ? loss_time
+	                                                                       : 0;
 
 	TRY(write_entries(session, written_until));
 	if (session->spool.file && stop_time)
@@ -238,7 +251,9 @@ static bool is_crowded(const struct spool *spool)
 
 int heap_session_step_ms(const struct heap_session *session)
 {
-	return session->spool.file && is_crowded(&session->spool) ? 1 : STEP_MS;
+	return session->spool.file && (is_crowded(&session->spool) || session->probes.fds.count)
+	               ? 1
+	               : STEP_MS;
 }
 
 /* Every sample from before the last step has arrived since. */
@@ -327,6 +342,7 @@ void heap_session_free(struct heap_session *session)
 		close(session->fd);
 	}
 	spool_close(&session->spool);
+	heap_probes_free(&session->probes);
 	heap_tracker_free(&session->tracker);
 	vector_free(&session->samples);
 	vector_free(&session->environment);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/notice.h"
+#include "heap/probes.h"
 #include "heap/samples.h"
-#include "heap/tracker.h"
 #include "record/settings.h"
 
 /* Zero-initialise it. */
@@ -17,6 +17,7 @@ struct heap_session {
 	const char *output;
 	bool follows_workload;
 	struct spool spool;
+	struct heap_probes probes; /* The caller opens them, if it knows the command. */
 	struct heap_tracker tracker;
 	VECTOR(struct heap_sample) samples; /* That the tracker has not had yet. */
 	uint32_t *announced_pids;           /* By the spool's page. */

@@ -151,7 +151,6 @@ static struct pmukit_error *allocate(struct heap_tracker *tracker, uint32_t id,
 		                         .pid = tracker->processes.items[id].pid };
 	struct young_block *young = young_slot(tracker, block.start);
 
-	tracker->allocations++;
 	if (block.start + block.size <= block.start)
 		return NULL;
 	if (young->block.size)
@@ -186,7 +185,7 @@ static struct pmukit_error *release(struct heap_tracker *tracker, uint32_t id, u
 	return heap_blocks_remove(&process->live, start);
 }
 
-static struct pmukit_error *add_stack(struct heap_tracker *tracker, const uint64_t *values)
+struct pmukit_error *heap_tracker_add_stack(struct heap_tracker *tracker, const uint64_t *values)
 {
 	struct tracked_stack stack = { .number = NOT_WRITTEN };
 	uint32_t id;
@@ -216,11 +215,22 @@ struct pmukit_error *heap_tracker_apply(struct heap_tracker *tracker,
 	case SPOOL_FREE:
 		return release(tracker, id, record->values[0], record->time);
 	case SPOOL_STACK:
-		return add_stack(tracker, record->values);
+		return heap_tracker_add_stack(tracker, record->values);
 	case SPOOL_ALLOCATE:
 		return allocate(tracker, id, record);
 	}
 	return NULL;
+}
+
+struct pmukit_error *heap_tracker_apply_to_pid(struct heap_tracker *tracker, uint32_t pid,
+                                               struct spool_record record)
+{
+	const struct tracked_process *process = process_with_pid(tracker, pid);
+
+	if (!process)
+		return NULL;
+	record.process = process->serial;
+	return heap_tracker_apply(tracker, &record);
 }
 
 static struct pmukit_error *write_block(struct heap_tracker *tracker,

@@ -44,12 +44,15 @@ static int compare_members(const void *left, const void *right)
 
 static struct pmukit_error *add_hole(struct struct_layout *layout, uint64_t until)
 {
-	uint64_t start = layout->fields.count ? vector_last(&layout->fields)->start + vector_last(&layout->fields)->size : 0;
+	uint64_t start = layout->fields.count ? vector_last(&layout->fields)->start +
+	                                                vector_last(&layout->fields)->size
+	                                      : 0;
 
 	if (start >= until || layout->record->has_hidden_members)
 		return NULL;
 	layout->hole_bytes += until - start;
-	return vector_push(&layout->fields, (struct layout_field){ .start = start, .size = until - start });
+	return vector_push(&layout->fields,
+	                   (struct layout_field){ .start = start, .size = until - start });
 }
 
 static struct pmukit_error *add_member(struct layouts *layouts, struct struct_layout *layout,
@@ -62,20 +65,26 @@ static struct pmukit_error *add_member(struct layouts *layouts, struct struct_la
 	if (last && member->start < last->start + last->size) {
 		last->size = MAX(last->size, end - last->start);
 		last->alignment = MAX(last->alignment, member->alignment);
-		TRY_ALLOC(last->name = arena_printf(&layouts->arena, "%s|%s", last->name, member->name));
+		TRY_ALLOC(last->name =
+		                  arena_printf(&layouts->arena, "%s|%s", last->name, member->name));
 		return NULL;
 	}
 	TRY(add_hole(layout, member->start));
-	return vector_push(&layout->fields, (struct layout_field){
-		.name = member->name,
-		.start = member->start,
-		.size = end - member->start,
-		.alignment = member->alignment,
-		.stays_first = member->is_inherited || (!member->start && type->kind == TYPE_RECORD &&
-		                                        type->size <= LARGEST_LEADING_STRUCT && layout->language == LANGUAGE_C),
-		/* Before flexible arrays, C had arrays of one. */
-		.stays_last = member->start == vector_last(&layout->record->members)->start &&
-		              type->kind == TYPE_ARRAY && type->size <= type->element->size });
+	return vector_push(
+		&layout->fields,
+		(struct layout_field){
+			.name = member->name,
+			.start = member->start,
+			.size = end - member->start,
+			.alignment = member->alignment,
+			.stays_first = member->is_inherited ||
+	                               (!member->start && type->kind == TYPE_RECORD &&
+	                                type->size <= LARGEST_LEADING_STRUCT &&
+	                                layout->language == LANGUAGE_C),
+			/* Before flexible arrays, C had arrays of one. */
+			.stays_last =
+				member->start == vector_last(&layout->record->members)->start &&
+				type->kind == TYPE_ARRAY && type->size <= type->element->size });
 }
 
 static struct pmukit_error *find_layout(struct layouts *layouts, const struct data_place *place,
@@ -91,8 +100,9 @@ static struct pmukit_error *find_layout(struct layouts *layouts, const struct da
 		*layout = &layouts->all.items[id];
 		return NULL;
 	}
-	TRY(vector_push(&layouts->all, (struct struct_layout){ place->type, record, record->size,
-	                                                       .language = language_of_type(record) }));
+	TRY(vector_push(&layouts->all,
+	                (struct struct_layout){ place->type, record, record->size,
+	                                        .language = language_of_type(record) }));
 	*layout = vector_last(&layouts->all);
 	vector_for_each(member, &record->members)
 		TRY(vector_push(&members, *member));
@@ -110,7 +120,8 @@ static struct layout_field *field_holding(const struct struct_layout *layout, ui
 	return field && (offset - field->start < field->size || field->stays_last) ? field : NULL;
 }
 
-static struct pmukit_error *count_thread(struct layouts *layouts, struct layout_field *field, int32_t tid)
+static struct pmukit_error *count_thread(struct layouts *layouts, struct layout_field *field,
+                                         int32_t tid)
 {
 	uint64_t key[] = { (uintptr_t)field, (uint64_t)tid };
 	uint32_t id;
@@ -130,15 +141,20 @@ static bool is_contended(struct layouts *layouts, const struct memory_access *ac
 	const struct sample *sample = access->sample;
 	const struct mapping *shared = access->shared_file;
 	uint64_t start = access->operand.address - access->place.record_offset;
-	uint64_t space = shared ? (uintptr_t)shared->binary : (uint64_t)sample->pid + access->place.generation * BIT(22);
-	uint64_t key = space * HASH_MULTIPLIER + (shared ? start - shared->start + shared->file_offset : start);
-	struct struct_instance *last = &layouts->instances[key * HASH_MULTIPLIER >> (64 - INSTANCE_BITS)];
+	uint64_t space = shared ? (uintptr_t)shared->binary
+	                        : (uint64_t)sample->pid + access->place.generation * BIT(22);
+	uint64_t key = space * HASH_MULTIPLIER +
+	               (shared ? start - shared->start + shared->file_offset : start);
+	struct struct_instance *last =
+		&layouts->instances[key * HASH_MULTIPLIER >> (64 - INSTANCE_BITS)];
 	uint64_t contended_time = last->key == key ? last->contended_time : 0;
 
-	if (last->key == key && last->tid != sample->tid && (sample->cpu == NO_ID || last->cpu != sample->cpu) &&
+	if (last->key == key && last->tid != sample->tid &&
+	    (sample->cpu == NO_ID || last->cpu != sample->cpu) &&
 	    sample->time - last->time <= CONTENTION_WINDOW)
 		contended_time = sample->time;
-	*last = (struct struct_instance){ key, sample->time, contended_time, sample->tid, sample->cpu };
+	*last = (struct struct_instance){ key, sample->time, contended_time, sample->tid,
+		                          sample->cpu };
 	return contended_time && sample->time - contended_time <= CONTENTION_WINDOW;
 }
 
@@ -163,7 +179,8 @@ static struct pmukit_error *note_companions(struct layouts *layouts, struct stru
 	TRY(access_stream_companions(&layouts->stream, access, &distances));
 	vector_for_each(distance, &distances) {
 		uint64_t offset = access->place.record_offset + (uint64_t)*distance;
-		struct layout_field *field = offset < layout->size ? field_holding(layout, offset) : NULL;
+		struct layout_field *field =
+			offset < layout->size ? field_holding(layout, offset) : NULL;
 
 		if (field && field->name)
 			field->is_companion = true;
@@ -181,7 +198,8 @@ static struct pmukit_error *count_access(void *context, const struct memory_acce
 		return NULL;
 	layouts->samples++;
 	layouts->method = access->method;
-	if (!access->place.field || (layouts->only_type && strcmp(layouts->only_type, access->place.type) != 0))
+	if (!access->place.field ||
+	    (layouts->only_type && strcmp(layouts->only_type, access->place.type) != 0))
 		return NULL;
 	TRY(find_layout(layouts, &access->place, &layout));
 
@@ -209,17 +227,20 @@ static int compare_layouts(const void *left, const void *right)
 }
 
 struct pmukit_error *layouts_read(struct layouts *layouts, struct analysis *analysis,
-                                  const struct filter *filter, size_t limit, struct notices *notices)
+                                  const struct filter *filter, size_t limit,
+                                  struct notices *notices)
 {
 	layouts->line_size = layouts->line_size ?: recorded_line_size(analysis->header);
-	TRY_ALLOC(layouts->instances = ARENA_NEW(&layouts->arena, struct struct_instance, BIT(INSTANCE_BITS)));
+	TRY_ALLOC(layouts->instances =
+	                  ARENA_NEW(&layouts->arena, struct struct_instance, BIT(INSTANCE_BITS)));
 	TRY(access_stream_run(&layouts->stream, analysis, filter, count_access, layouts));
 	vector_sort(&layouts->all, compare_layouts);
 	layouts->shown = MIN(layouts->all.count, limit ?: SIZE_MAX);
 	for (size_t i = 0; i < layouts->shown; i++)
 		TRY(layout_advise(layouts, &layouts->all.items[i]));
 	if (layouts->samples && !layouts->all.count && layouts->only_type)
-		TRY(notices_add(notices, NOTICE_FILTER, "pmukit mem report --sort type lists the types",
+		TRY(notices_add(notices, NOTICE_FILTER,
+		                "pmukit mem report --sort type lists the types",
 		                "no sample is in a type named '%s'", layouts->only_type));
 	else if (layouts->samples && !layouts->all.count)
 		TRY(notices_add(notices, NOTICE_MISSING_NAMES, "types need debug information",

@@ -63,8 +63,10 @@ MUST_CHECK struct pmukit_error *layouts_read(struct layouts *layouts, struct ana
 void layouts_free(struct layouts *layouts);
 
 /* Sets the proposal and the advice. */
-MUST_CHECK struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout *layout);
+MUST_CHECK struct pmukit_error *layout_advise(struct layouts *layouts,
+                                              struct struct_layout *layout);
 
 struct output;
 MUST_CHECK struct pmukit_error *layouts_write(const struct layouts *layouts,
-                                              const struct notices *notices, const struct output *output);
+                                              const struct notices *notices,
+                                              const struct output *output);

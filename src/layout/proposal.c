@@ -18,6 +18,7 @@
 struct ranked_field {
 	struct layout_field *field;
 	unsigned rank;
+	double density; /* Samples for each byte; 0 where the order does not matter. */
 };
 
 /* Each writer's fields follow, and then what must stay last. */
@@ -38,7 +39,8 @@ static uint64_t round_up(uint64_t value, uint64_t step)
 
 static int compare_threads(const void *left, const void *right)
 {
-	return COMPARE(((const struct field_thread *)left)->tid, ((const struct field_thread *)right)->tid);
+	return COMPARE(((const struct field_thread *)left)->tid,
+	               ((const struct field_thread *)right)->tid);
 }
 
 /* Whether over half of each field's use is by the same threads. Both lists are sorted. */
@@ -64,7 +66,8 @@ static void classify(struct struct_layout *layout)
 	unsigned writers = 0;
 
 	vector_for_each(field, &layout->fields) {
-		bool is_sampled = field->samples >= FEWEST_HOT_SAMPLES && field->samples * HOT_PARTS >= layout->samples;
+		bool is_sampled = field->samples >= FEWEST_HOT_SAMPLES &&
+		                  field->samples * HOT_PARTS >= layout->samples;
 
 		field->is_hot = field->name && (is_sampled || field->is_companion);
 		if (!is_shared || !field->name || !is_sampled || !field->contended_writes)
@@ -79,7 +82,8 @@ static void classify(struct struct_layout *layout)
 	}
 }
 
-static bool share_line(const struct layout_field *a, const struct layout_field *b, unsigned line_size)
+static bool share_line(const struct layout_field *a, const struct layout_field *b,
+                       unsigned line_size)
 {
 	return a->start / line_size <= (b->start + MAX(b->size, 1) - 1) / line_size &&
 	       b->start / line_size <= (a->start + MAX(a->size, 1) - 1) / line_size;
@@ -89,7 +93,8 @@ static bool writers_collide(const struct struct_layout *layout, unsigned line_si
 {
 	vector_for_each(a, &layout->fields)
 		vector_for_each(b, &layout->fields)
-			if (a->writer && b->is_hot && b->samples && a->writer != b->writer && share_line(a, b, line_size))
+			if (a->writer && b->is_hot && b->samples && a->writer != b->writer &&
+			    share_line(a, b, line_size))
 				return true;
 	return false;
 }
@@ -102,20 +107,19 @@ static unsigned rank_of(const struct struct_layout *layout, const struct layout_
 	if (field->is_hot)
 		return separates && field->writer ? RANK_COLD + field->writer : RANK_HOT;
 	vector_for_each(other, &layout->fields)
-		if (field->size <= LARGEST_NEIGHBOUR && other->is_hot && share_line(field, other, line_size))
+		if (field->size <= LARGEST_NEIGHBOUR && other->is_hot &&
+		    share_line(field, other, line_size))
 			return RANK_NEIGHBOUR;
 	return RANK_COLD;
 }
 
-/* Hot fields go by heat for each byte, and the others by alignment, which leaves no holes. */
+/* Going by alignment leaves no holes. */
 static int compare_ranked(const void *left, const void *right)
 {
 	const struct ranked_field *first = left, *second = right;
 	const struct layout_field *a = first->field, *b = second->field;
-	int order = COMPARE(first->rank, second->rank);
+	int order = COMPARE(first->rank, second->rank) ?: COMPARE(second->density, first->density);
 
-	if (!order && first->rank != RANK_FIRST && a->is_hot)
-		order = COMPARE((double)(b->samples + 1) / (double)MAX(b->size, 8), (double)(a->samples + 1) / (double)MAX(a->size, 8));
 	if (!order && first->rank != RANK_FIRST)
 		order = COMPARE(b->alignment, a->alignment);
 	return order ?: COMPARE(a->start, b->start);
@@ -133,7 +137,8 @@ static void pull_filler(struct ranked_fields *ranked, size_t next, uint64_t end)
 	struct ranked_field *first = &ranked->items[next];
 	uint64_t room = round_up(end, alignment_of(first->field));
 
-	for (struct ranked_field *other = first + 1; room > end && other <= vector_last(ranked); other++) {
+	for (struct ranked_field *other = first + 1; room > end && other <= vector_last(ranked);
+	     other++) {
 		struct ranked_field filler = *other;
 
 		if ((filler.rank <= RANK_COLD || filler.rank == first->rank) &&
@@ -145,15 +150,24 @@ static void pull_filler(struct ranked_fields *ranked, size_t next, uint64_t end)
 	}
 }
 
-static struct pmukit_error *arrange(struct struct_layout *layout, unsigned line_size, bool separates)
+static struct pmukit_error *arrange(struct struct_layout *layout, unsigned line_size,
+                                    bool separates)
 {
 	AUTO_VECTOR struct ranked_fields ranked = { 0 };
-	uint64_t end = 0, alignment = separates ? line_size : 1;
+	uint64_t end = 0, hot_bytes = 0, alignment = separates ? line_size : 1;
 	unsigned writer_rank = 0;
 
 	vector_for_each(field, &layout->fields)
+		hot_bytes += field->is_hot ? field->size : 0;
+	vector_for_each(field, &layout->fields) {
+		struct ranked_field next = { field, rank_of(layout, field, line_size, separates),
+			                     0 };
+
+		if (next.rank == RANK_HOT && hot_bytes > line_size)
+			next.density = (double)field->samples / (double)MAX(field->size, 8);
 		if (field->name)
-			TRY(vector_push(&ranked, (struct ranked_field){ field, rank_of(layout, field, line_size, separates) }));
+			TRY(vector_push(&ranked, next));
+	}
 	vector_sort(&ranked, compare_ranked);
 	for (size_t i = 0; i < ranked.count; i++) {
 		unsigned rank = ranked.items[i].rank;
@@ -166,8 +180,12 @@ static struct pmukit_error *arrange(struct struct_layout *layout, unsigned line_
 
 		writer_rank = starts_line ? rank : writer_rank;
 		field->starts_line = starts_line;
-		field->proposed_start = rank == RANK_FIRST ? field->start : round_up(end, MAX(alignment_of(field), starts_line ? line_size : 1));
-		end = field->proposed_start + field->size;
+		field->proposed_start = rank == RANK_FIRST
+		                                ? field->start
+		                                : round_up(end, MAX(alignment_of(field),
+		                                                    starts_line ? line_size : 1));
+		end = field->proposed_start +
+		      (rank == RANK_LAST && layout->record->is_flexible ? 0 : field->size);
 		alignment = MAX(alignment, alignment_of(field));
 		TRY(vector_push(&layout->proposal, field));
 	}
@@ -187,10 +205,13 @@ static double hot_lines(const struct struct_layout *layout, unsigned line_size, 
 		uint64_t counted = 0; /* Lines below this one. */
 
 		for (size_t i = 0; i < count; i++) {
-			const struct layout_field *field = as_proposed ? layout->proposal.items[i] : &layout->fields.items[i];
-			uint64_t start = shift + (as_proposed ? field->proposed_start : field->start);
+			const struct layout_field *field =
+				as_proposed ? layout->proposal.items[i] : &layout->fields.items[i];
+			uint64_t start =
+				shift + (as_proposed ? field->proposed_start : field->start);
 			/* Of a long array, one access touches only a part. */
-			uint64_t end = (start + MIN(MAX(field->size, 1), line_size) - 1) / line_size + 1;
+			uint64_t end =
+				(start + MIN(MAX(field->size, 1), line_size) - 1) / line_size + 1;
 
 			if (field->is_hot && end > counted) {
 				lines += end - MAX(start / line_size, counted);
@@ -201,11 +222,13 @@ static double hot_lines(const struct struct_layout *layout, unsigned line_size, 
 	return (double)lines / (double)places;
 }
 
-static void advise_on_writers(struct text *text, const struct struct_layout *layout, unsigned line_size)
+static void advise_on_writers(struct text *text, const struct struct_layout *layout,
+                              unsigned line_size)
 {
 	const char *separator = "";
 
-	text_add(text, "Threads on different CPUs write a line that holds other hot fields. Use the order below, and start a new line at ");
+	text_add(text, "Threads on different CPUs write a line that holds other hot fields. Use "
+	               "the order below, and start a new line at ");
 	vector_for_each(field, &layout->proposal) {
 		if ((*field)->starts_line) {
 			text_printf(text, "%s%s", separator, (*field)->name);
@@ -218,24 +241,33 @@ static void advise_on_writers(struct text *text, const struct struct_layout *lay
 }
 
 /* Returns whether the proposal is worth showing. */
-static bool explain(struct text *text, const struct struct_layout *layout, unsigned line_size, bool separates)
+static bool explain(struct text *text, const struct struct_layout *layout, unsigned line_size,
+                    bool separates)
 {
-	double before = hot_lines(layout, line_size, false), after = hot_lines(layout, line_size, true);
+	double before = hot_lines(layout, line_size, false),
+	       after = hot_lines(layout, line_size, true);
 	bool is_closer = before - after >= SMALLEST_GAIN;
 	bool is_smaller = layout->proposed_size < layout->size && after <= before;
 
 	if (separates)
 		advise_on_writers(text, layout, line_size);
 	else if (is_closer)
-		text_printf(text, "The hot fields take %.1f cache lines on average, and would take %.1f in the order below.", before, after);
+		text_printf(text,
+		            "The hot fields take %.1f cache lines on average, and would take %.1f "
+		            "in the order below.",
+		            before, after);
 	else if (is_smaller)
 		text_add(text, "The order below closes holes.");
 	else
-		text_printf(text, "No better order was found: the hot fields take %.1f cache lines on average.", before);
+		text_printf(text,
+		            "No better order was found: the hot fields take %.1f cache lines on "
+		            "average.",
+		            before);
 	if (!separates && !is_closer && !is_smaller)
 		return false;
 	if (layout->proposed_size != layout->size)
-		text_printf(text, " The size goes from %" PRIu64 " to %" PRIu64 " bytes.", layout->size, layout->proposed_size);
+		text_printf(text, " The size goes from %" PRIu64 " to %" PRIu64 " bytes.",
+		            layout->size, layout->proposed_size);
 	if (layout->language == LANGUAGE_RUST)
 		text_add(text, " Add #[repr(C)], or the compiler chooses its own order.");
 	return true;
@@ -247,12 +279,14 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 
 	classify(layout);
 	if (layout->samples < FEWEST_SAMPLES || layouts->method == ACCESS_FIRST_TOUCH) {
-		layout->advice = layout->samples < FEWEST_SAMPLES ? "There are too few samples to propose an order."
-		                                                  : "First touches do not show which fields are hot.";
+		layout->advice = layout->samples < FEWEST_SAMPLES
+		                         ? "There are too few samples to propose an order."
+		                         : "First touches do not show which fields are hot.";
 		return NULL;
 	}
 	if (layout->record->has_hidden_members || layout->fields.count > MOST_ORDERED_FIELDS) {
-		layout->advice = "No order is proposed: the type has variants, virtual bases or too many members.";
+		layout->advice = "No order is proposed: the type has variants, virtual bases or "
+				 "too many members.";
 		return NULL;
 	}
 
@@ -261,7 +295,8 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 	/* Bringing the hot fields together would undo the work of the struct's author. */
 	vector_for_each(field, &layout->fields) {
 		if (field->writer && !collides) {
-			layout->advice = "No order is proposed: what threads write is already apart from the other hot fields.";
+			layout->advice = "No order is proposed: what threads write is already "
+					 "apart from the other hot fields.";
 			return NULL;
 		}
 	}

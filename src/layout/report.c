@@ -68,7 +68,8 @@ static void add_fields(struct table *table, const struct struct_layout *layout, 
 	}
 }
 
-static void add_proposal(struct table *table, const struct struct_layout *layout, unsigned line_size)
+static void add_proposal(struct table *table, const struct struct_layout *layout,
+                         unsigned line_size)
 {
 	vector_for_each(field, &layout->proposal) {
 		add_place(table, (*field)->proposed_start, (*field)->size, line_size);
@@ -77,8 +78,8 @@ static void add_proposal(struct table *table, const struct struct_layout *layout
 	}
 }
 
-static struct pmukit_error *put_layout(const struct layouts *layouts, const struct struct_layout *layout,
-                                       struct json_writer *json)
+static struct pmukit_error *put_layout(const struct layouts *layouts,
+                                       const struct struct_layout *layout, struct json_writer *json)
 {
 	AUTO_TABLE struct table fields = TABLE(field_columns);
 	AUTO_TABLE struct table proposal = TABLE(proposal_columns);
@@ -93,14 +94,16 @@ static struct pmukit_error *put_layout(const struct layouts *layouts, const stru
 	json_put_uint(json, "samples", layout->samples);
 	json_put_uint(json, "type_only", layout->type_only);
 	json_put_string(json, "advice", layout->advice);
-	json_put_uint(json, "proposed_size", layout->proposal.count ? layout->proposed_size : layout->size);
+	json_put_uint(json, "proposed_size",
+	              layout->proposal.count ? layout->proposed_size : layout->size);
 	TRY(table_put_rows(&fields, json, "fields"));
 	TRY(table_put_rows(&proposal, json, "proposal"));
 	json_end_object(json);
 	return NULL;
 }
 
-static struct pmukit_error *write_json(const struct layouts *layouts, const struct notices *notices, FILE *out)
+static struct pmukit_error *write_json(const struct layouts *layouts, const struct notices *notices,
+                                       FILE *out)
 {
 	struct json_writer json = { .out = out };
 
@@ -118,7 +121,8 @@ static struct pmukit_error *write_json(const struct layouts *layouts, const stru
 	return NULL;
 }
 
-static struct pmukit_error *print_layout(const struct layouts *layouts, const struct struct_layout *layout,
+static struct pmukit_error *print_layout(const struct layouts *layouts,
+                                         const struct struct_layout *layout,
                                          const struct output *output)
 {
 	AUTO_TABLE struct table fields = TABLE(field_columns);
@@ -130,10 +134,11 @@ static struct pmukit_error *print_layout(const struct layouts *layouts, const st
 	fields.indent = proposal.indent = 3;
 	putc('\n', out);
 	print_visible(out, layout->name);
-	fprintf(out, ": %" PRIu64 " bytes, %" PRIu64 " in holes; %.1f%% of the samples", layout->size,
-	        layout->hole_bytes, percent_of(layout->samples, layouts->samples));
+	fprintf(out, ": %" PRIu64 " bytes, %" PRIu64 " in holes; %.1f%% of the samples",
+	        layout->size, layout->hole_bytes, percent_of(layout->samples, layouts->samples));
 	if (layout->type_only)
-		fprintf(out, ", %.1f%% of them known by type only", percent_of(layout->type_only, layout->samples));
+		fprintf(out, ", %.1f%% of them known by type only",
+		        percent_of(layout->type_only, layout->samples));
 	fputs("\n\n", out);
 	TRY(table_write(&fields, output));
 	TRY(print_advice(out, layout->advice));
@@ -147,7 +152,8 @@ struct pmukit_error *layouts_write(const struct layouts *layouts, const struct n
                                    const struct output *output)
 {
 	static const char *const heats[] = { [ACCESS_HARDWARE] = "the share of sampled accesses",
-		                             [ACCESS_TIMER] = "an estimate of time, from timer samples",
+		                             [ACCESS_TIMER] =
+		                                     "an estimate of time, from timer samples",
 		                             [ACCESS_FIRST_TOUCH] = "the share of first touches" };
 	AUTO_TABLE struct table fields = TABLE(field_columns);
 
@@ -158,12 +164,14 @@ struct pmukit_error *layouts_write(const struct layouts *layouts, const struct n
 			add_fields(&fields, &layouts->all.items[i], layouts->line_size);
 		return table_write(&fields, output);
 	}
-	fprintf(output->stream, "# %" PRIu64 " samples, %u-byte cache lines\n", layouts->samples, layouts->line_size);
+	fprintf(output->stream, "# %" PRIu64 " samples, %u-byte cache lines\n", layouts->samples,
+	        layouts->line_size);
 	if (layouts->shown)
 		fprintf(output->stream, "# Heat is %s\n", heats[layouts->method]);
 	for (size_t i = 0; i < layouts->shown; i++)
 		TRY(print_layout(layouts, &layouts->all.items[i], output));
 	if (layouts->shown < layouts->all.count)
-		fprintf(output->stream, "\n# %zu more; --limit 0 shows every type\n", layouts->all.count - layouts->shown);
+		fprintf(output->stream, "\n# %zu more; --limit 0 shows every type\n",
+		        layouts->all.count - layouts->shown);
 	return NULL;
 }

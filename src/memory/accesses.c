@@ -247,5 +247,6 @@ struct pmukit_error *access_stream_companions(const struct access_stream *stream
 	uint64_t ip = access->operand.instruction;
 
 	return find_companion_accesses(stream->state->recovery,
-	                               task_find(access->task, PERF_RECORD_MISC_USER, ip), ip, distances);
+	                               task_find(access->task, PERF_RECORD_MISC_USER, ip), ip,
+	                               distances);
 }

@@ -30,7 +30,8 @@ enum source_language language_of_code(const char *file, const char *raw_symbol)
 	if (has_suffix(file ?: "", ".go") || skip_prefix(name, "runtime.") ||
 	    (skip_prefix(name, "main.") && !skip_prefix(name, "main.cold") && name[5] != '_'))
 		return LANGUAGE_GO;
-	if (has_suffix(file ?: "", ".rs") || skip_prefix(name, "_RN") || skip_prefix(name, "_RIN") ||
+	if (has_suffix(file ?: "", ".rs") || skip_prefix(name, "_RN") ||
+	    skip_prefix(name, "_RIN") ||
 	    (length > RUST_HASH_LENGTH && skip_prefix(name + length - RUST_HASH_LENGTH, "17h")))
 		return LANGUAGE_RUST;
 	return LANGUAGE_C;
@@ -39,9 +40,10 @@ enum source_language language_of_code(const char *file, const char *raw_symbol)
 void advise_alignment(struct text *text, enum source_language language, unsigned line_size)
 {
 	if (language == LANGUAGE_GO)
-		text_printf(text, "a padding field before it (_ [%u]byte, or cpu.CacheLinePad)", line_size);
+		text_printf(text, "a padding field (_ [%u]byte, or cpu.CacheLinePad)", line_size);
 	else if (language == LANGUAGE_RUST)
-		text_printf(text, "a #[repr(align(%u))] wrapper, such as crossbeam's CachePadded", line_size);
+		text_printf(text, "a #[repr(align(%u))] wrapper, such as crossbeam's CachePadded",
+		            line_size);
 	else
 		text_printf(text, "alignas(%u)", line_size);
 }

@@ -158,7 +158,7 @@ static bool member_offset(Dwarf_Die *die, Dwarf_Word *offset)
 	return true;
 }
 
-static bool is_big_endian(Dwarf_Die *die)
+bool die_is_big_endian(Dwarf_Die *die)
 {
 	const char *identity = elf_getident(dwarf_getelf(dwarf_cu_getdwarf(die->cu)), NULL);
 
@@ -172,7 +172,7 @@ static void place_bits(Dwarf_Die *die, Dwarf_Word bits, struct type_member *memb
 
 	/* The older attribute counts from the unit's most significant bit. */
 	if (!number(die, DW_AT_data_bit_offset, &first) && number(die, DW_AT_bit_offset, &first) &&
-	    !is_big_endian(die))
+	    !die_is_big_endian(die))
 		first = 8 * (number(die, DW_AT_byte_size, &unit) ? unit : member->type->size) -
 		        first - bits;
 	first += 8 * member->start;
@@ -188,17 +188,21 @@ static uint64_t declared_alignment(Dwarf_Die *die)
 {
 	Dwarf_Word alignment;
 
-	return number(die, DW_AT_alignment, &alignment) && alignment <= LARGEST_ALIGNMENT ? alignment & -alignment : 0;
+	return number(die, DW_AT_alignment, &alignment) && alignment <= LARGEST_ALIGNMENT
+	               ? alignment & -alignment
+	               : 0;
 }
 
 /* DWARF gives only those that were asked for. Otherwise a number is aligned to its size. */
 static struct pmukit_error *align_member(struct type_table *table, Dwarf_Die *die,
                                          struct type_member *member, unsigned depth)
 {
-	struct data_type *unit = member->type->kind == TYPE_ARRAY ? member->type->element : member->type;
+	struct data_type *unit =
+		member->type->kind == TYPE_ARRAY ? member->type->element : member->type;
 
 	TRY(read_members(table, unit, depth + 1));
-	member->alignment = unit->kind == TYPE_RECORD ? unit->alignment : MIN(unit->size & -unit->size, 16);
+	member->alignment =
+		unit->kind == TYPE_RECORD ? unit->alignment : MIN(unit->size & -unit->size, 16);
 	member->alignment = MAX(MAX(member->alignment, 1), declared_alignment(die));
 	return NULL;
 }

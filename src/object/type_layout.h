@@ -57,3 +57,5 @@ MUST_CHECK struct pmukit_error *type_name(struct type_table *table, struct data_
 /* Replaces a record that is only a pointer, as a smart pointer or Rust's Option<&T> is, by that. */
 MUST_CHECK struct pmukit_error *type_unwrap_pointer(struct type_table *table,
                                                     struct data_type **type);
+
+bool die_is_big_endian(Dwarf_Die *die);

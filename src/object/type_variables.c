@@ -1,8 +1,24 @@
 #include "object/type_variables.h"
 
 #include "base/bisect.h"
+#include "object/type_layout.h"
 #include "symbol/dwarf_walk.h"
 #include <dwarf.h>
+#include <endian.h>
+#include <string.h>
+
+/* Go writes its expressions in a form that libdw refuses from DWARF 4 on. */
+static bool address_in_block(Dwarf_Die *die, Dwarf_Attribute *location, Dwarf_Addr *address)
+{
+	Dwarf_Block block;
+
+	if (dwarf_formblock(location, &block) != 0 || block.length != 1 + sizeof(*address) ||
+	    *block.data != DW_OP_addr)
+		return false;
+	memcpy(address, block.data + 1, sizeof(*address));
+	*address = die_is_big_endian(die) ? be64toh(*address) : le64toh(*address);
+	return true;
+}
 
 static bool fixed_address(Dwarf_Die *die, Dwarf_Addr *address)
 {
@@ -10,9 +26,10 @@ static bool fixed_address(Dwarf_Die *die, Dwarf_Addr *address)
 	Dwarf_Op *steps;
 	size_t count;
 
-	if (!dwarf_attr(die, DW_AT_location, &location) ||
-	    dwarf_getlocation(&location, &steps, &count) != 0 || !count)
+	if (!dwarf_attr(die, DW_AT_location, &location))
 		return false;
+	if (dwarf_getlocation(&location, &steps, &count) != 0 || !count)
+		return address_in_block(die, &location, address);
 
 	/* Compilers for Arm and POWER merge globals, and place each by its offset in the whole. */
 	bool has_offset = count == 2 && steps[1].atom == DW_OP_plus_uconst;

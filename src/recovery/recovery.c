@@ -256,8 +256,9 @@ static struct pmukit_error *function_at(struct recovery *recovery, const struct 
 	return find_function(recovery, mapping, *image, location, function);
 }
 
-struct pmukit_error *find_companion_accesses(struct recovery *recovery, const struct mapping *mapping,
-                                             uint64_t ip, struct distance_vector *distances)
+struct pmukit_error *find_companion_accesses(struct recovery *recovery,
+                                             const struct mapping *mapping, uint64_t ip,
+                                             struct distance_vector *distances)
 {
 	struct x86_function *function;
 	struct x86_image *image;

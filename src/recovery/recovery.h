@@ -61,7 +61,8 @@ MUST_CHECK struct pmukit_error *describe_access_at(struct recovery *recovery,
 
 struct distance_vector VECTOR_OF(int64_t);
 
-/* Appends how far from the access at `ip` lie the others that nearby code makes with its registers. */
+/* Appends how far from the access at `ip` lie the others that nearby code makes with its registers.
+ */
 MUST_CHECK struct pmukit_error *find_companion_accesses(struct recovery *recovery,
                                                         const struct mapping *mapping, uint64_t ip,
                                                         struct distance_vector *distances);

@@ -185,7 +185,8 @@ void x86_site_apply(const struct x86_site *site, uint64_t ip,
 		keep_if_pointer(address, base + index, access);
 }
 
-static struct pmukit_error *add_companion(const struct x86_address *own, const struct x86_access *other,
+static struct pmukit_error *add_companion(const struct x86_address *own,
+                                          const struct x86_access *other,
                                           struct distance_vector *distances)
 {
 	if (other->kind != X86_ONE_ACCESS || other->address.base != own->base ||
@@ -207,13 +208,15 @@ struct pmukit_error *x86_find_companions(const struct x86_function *function, ui
 
 	struct x86_instruction next = x86_function_instruction(function, step);
 	struct x86_address own = next.access.address;
-	unsigned used = (own.base == X86_NONE ? 0 : BIT(own.base)) | (own.index == X86_NONE ? 0 : BIT(own.index));
+	unsigned used = (own.base == X86_NONE ? 0 : BIT(own.base)) |
+	                (own.index == X86_NONE ? 0 : BIT(own.index));
 	size_t count = trace_back(function, step, run);
 
 	for (size_t i = 0; i < count && !(run[i].written & used); i++)
 		TRY(add_companion(&own, &run[i].access, distances));
 	for (size_t i = 0; i < X86_LONGEST_RUN && next.flow == X86_NEXT && !(next.written & used) &&
-	                   step != vector_last(&function->steps); i++) {
+	                   step != vector_last(&function->steps);
+	     i++) {
 		next = x86_function_instruction(function, ++step);
 		TRY(add_companion(&own, &next.access, distances));
 	}

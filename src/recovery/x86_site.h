@@ -26,4 +26,5 @@ void x86_site_apply(const struct x86_site *site, uint64_t ip,
 /* Fills the operand's size and shape. */
 void x86_describe_access(const struct x86_access *operand, struct recovered_access *access);
 MUST_CHECK struct pmukit_error *x86_find_companions(const struct x86_function *function,
-                                                    uint64_t address, struct distance_vector *distances);
+                                                    uint64_t address,
+                                                    struct distance_vector *distances);

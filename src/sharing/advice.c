@@ -64,6 +64,37 @@ static void name_sharers(struct text *text, const struct sharers *sharers)
 		text_printf(text, " and %zu more", sharers->count - MOST_NAMED);
 }
 
+/* Every thread reads these, so there is no thread whose data they could be moved with. */
+static bool has_only_read_victims(const struct contended_line *line)
+{
+	bool has_victim = false;
+
+	vector_for_each(offset, &line->offsets) {
+		if (offset->verdict == SHARING_FALSE &&
+		    (offset->counts.writes || offset->threads.count < 2))
+			return false;
+		has_victim |= offset->verdict == SHARING_FALSE;
+	}
+	return line->counts.writes && has_victim;
+}
+
+static void advise_on_victims(struct text *text, const struct contended_line *line, unsigned size)
+{
+	struct sharers readers = { 0 };
+
+	vector_for_each(offset, &line->offsets)
+		if (offset->verdict == SHARING_FALSE && readers.count++ < MOST_NAMED)
+			readers.named[readers.count - 1] = offset;
+	text_add(text, "Threads only read ");
+	name_sharers(text, &readers);
+	text_printf(text,
+	            ", but must fetch the line again after each write to the rest. Move that to "
+	            "another %u-byte line, with ",
+	            size);
+	advise_alignment(text, line->language, size);
+	text_add(text, ", or let each thread keep a copy.");
+}
+
 static void advise_on_false(struct text *text, const struct contended_line *line, unsigned size)
 {
 	struct sharers sharers = find_sharers(line, SHARING_FALSE);
@@ -72,7 +103,10 @@ static void advise_on_false(struct text *text, const struct contended_line *line
 		text_add(text, "Separate allocations share this line: ");
 		name_sharers(text, &sharers);
 		if (line->language == LANGUAGE_C) {
-			text_printf(text, ". Allocate each with aligned_alloc(%u, ...), in a multiple of %u bytes.", size, size);
+			text_printf(text,
+			            ". Allocate each with aligned_alloc(%u, ...), in a multiple of "
+			            "%u bytes.",
+			            size, size);
 			return;
 		}
 		text_add(text, ". Give each a line of its own with ");
@@ -90,7 +124,8 @@ static void advise_on_false(struct text *text, const struct contended_line *line
 	} else {
 		text_add(text, "Move ");
 		name_sharers(text, &sharers);
-		text_printf(text, " apart: start each thread's data on its own %u-byte line with ", size);
+		text_printf(text, " apart: start each thread's data on its own %u-byte line with ",
+		            size);
 		advise_alignment(text, line->language, size);
 		text_add(text, ", and keep data that is only read away from data that is written.");
 	}
@@ -114,6 +149,8 @@ static void advise_on(struct text *text, const struct contended_line *line,
 {
 	if (kind == SHARING_TRUE)
 		advise_on_true(text, line);
+	else if (has_only_read_victims(line))
+		advise_on_victims(text, line, size);
 	else
 		advise_on_false(text, line, size);
 }

@@ -160,7 +160,8 @@ static struct pmukit_error *name_code(struct analysis *analysis, const struct fr
 		if (!is_library_source(source->file) && !strstr(source->file, "/usr/lib/"))
 			break;
 	}
-	code->language = language_of_code(code->file, frame->location.symbol ? frame->location.symbol->raw_name : NULL);
+	code->language = language_of_code(
+		code->file, frame->location.symbol ? frame->location.symbol->raw_name : NULL);
 	return NULL;
 }
 

@@ -59,7 +59,7 @@ struct contended_line {
 	struct sharing_counts counts;
 	struct sharing_threads threads;
 	VECTOR(struct shared_offset) offsets; /* Ascending. */
-	enum source_language language; /* Of the code that uses it. */
+	enum source_language language;        /* Of the code that uses it. */
 	const char *advice;
 };
 

@@ -303,3 +303,11 @@ def test_no_contention_is_said_only_where_it_could_have_been_seen(report):
         assert not result["conclusive"]
     result = report(fight(recording(), [0, 64]))
     assert result["note"].startswith("No contended") and result["conclusive"]
+
+
+def test_what_every_thread_only_reads_is_not_taken_for_one_threads_data(report):
+    data = recording()
+    for thread in [0, 1] * 20:
+        touch(data, thread, 0, STORE)
+        touch(data, thread, 16, HITM)
+    assert "only read [unknown] (offset 16)" in report(data)["lines"][0]["advice"]

@@ -1,13 +1,14 @@
 """Which call names a heap block. Every page fault is sampled, so nothing is random."""
 
+import os
 import platform
 import re
 from collections import Counter
 
 import pytest
 from binaries import build
-from counting import needs_counters
-from support import execute, run, strict_json, tool
+from counting import needs_counters, needs_root
+from support import PMUKIT, execute, run, strict_json, tool
 
 pytestmark = [
     needs_counters,
@@ -211,3 +212,37 @@ def test_a_profile_of_nameless_memory_suggests_the_log(wrappers):
     assert "--heap" in hint["fix"] and "--heap" in result.stderr
     record(wrappers)
     assert "--heap" not in run("mem", "report").stderr
+
+
+LINKED = """
+char *next;
+CALLED void *je_malloc(size_t n) { return (next += n + 4096) - n; }
+CALLED void *je_calloc(size_t count, size_t n) { return je_malloc(count * n); }
+CALLED void *je_realloc(void *old, size_t n) { void *p = je_malloc(n); total++; return p; }
+CALLED void je_free(void *p) { kept = p; }
+#define malloc(n) je_calloc(1, n)
+#define realloc je_realloc
+#define free je_free
+"""
+
+
+@pytest.fixture
+def linked(tmp_path):
+    source = WRAPPERS.replace("CALLED void fill", LINKED + "CALLED void fill", 1)
+    source = source.replace("site_checked(),", "next = sbrk(64 << 20), site_checked(),")
+    return build(tmp_path / "linked", source, "-O2", "-fno-ipa-cp", "-g")
+
+
+@needs_root
+def test_a_linked_allocator_is_logged_by_uprobes(linked):
+    if not os.path.exists("/sys/bus/event_source/devices/uprobe"):
+        pytest.skip("needs /sys/bus/event_source/devices/uprobe")
+    assert sites(linked) == SITES
+
+
+def test_a_linked_allocator_says_why_it_is_not_logged(linked):
+    without_rights = [tool("unshare"), "--user", "--map-root-user"]
+    if execute(*without_rights, "true", status=None).returncode:
+        pytest.skip("needs user and pid namespaces")
+    result = execute(*without_rights, PMUKIT, "mem", "record", "--heap", "--method=faults", linked)
+    assert "its own allocator, whose blocks only uprobes could log" in result.stderr
