@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #define ADDRESS_WIDTH 16
+#define USUAL_SPAN ((uint64_t)1 << 22)
 #define HUGE_PAGE ((size_t)2 << 20)
 #define FEWEST_SLOT_BITS 12
 /* Past this the texts are forgotten, so that a recording without end needs no more memory. */
@@ -319,14 +320,15 @@ void address_texts_truncate(struct address_texts *texts, struct text *out, size_
 	text_truncate(out, length);
 }
 
-/* NULL if nothing is mapped there. Neighbouring frames mostly lie in one mapping. */
+/* NULL if nothing is mapped there. */
 static const struct mapped_span *find_span(struct address_texts *texts,
                                            const struct task_view *task, uint8_t cpumode,
                                            uint64_t address)
 {
 	const struct address_space *space = task_space(task, cpumode);
-	struct mapped_span *span = &texts->last_spans[cpumode == PERF_RECORD_MISC_KERNEL];
 	uint64_t id = address_space_id(space), start, end;
+	uint64_t hash = (address / USUAL_SPAN ^ id << 32) * HASH_MULTIPLIER;
+	struct mapped_span *span = &texts->spans[hash >> (64 - SPAN_BITS)];
 
 	if (span->space_id == id && address - span->start < span->size)
 		return span;

@@ -28,6 +28,8 @@ struct named_address {
 	size_t function_count;
 };
 
+#define SPAN_BITS 8
+
 /* Part of an address space with one mapping. */
 struct mapped_span {
 	uint64_t space_id, start, size;
@@ -47,7 +49,7 @@ struct awaited_text {
 struct address_texts {
 	struct analysis *analysis;
 	struct source_frame_vector functions;
-	struct mapped_span last_spans[2]; /* The user's and the kernel's. */
+	struct mapped_span spans[1 << SPAN_BITS]; /* Met lately. */
 	VECTOR(struct awaited_text) awaited;
 	struct text_slot *slots;
 	uint8_t slot_bits;

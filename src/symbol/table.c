@@ -1,5 +1,6 @@
 #include "symbol/table.h"
 
+#include "base/bisect.h"
 #include "base/radix_sort.h"
 #include "base/scan.h"
 #include "symbol/demangle.h"
@@ -27,13 +28,8 @@ struct pmukit_error *symbol_table_add(struct symbol_table *table, struct table_e
 
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 {
-	const uint64_t *starts = table->block_starts.items;
-	size_t block = 0;
-
-	for (size_t left = table->block_starts.count; left > 1; left -= left / 2)
-		block += starts[block + left / 2] <= address ? left / 2 : 0;
-
-	size_t first = block * BLOCK_ENTRIES, count = first;
+	size_t blocks = vector_partition(start, &table->block_starts, *start <= address);
+	size_t first = blocks ? (blocks - 1) * BLOCK_ENTRIES : 0, count = first;
 
 	for (size_t i = first; i < MIN(first + BLOCK_ENTRIES, table->entries.count); i++)
 		count += table->entries.items[i].start <= address;
@@ -131,12 +127,16 @@ struct pmukit_error *symbol_table_find(struct symbol_table *table, uint64_t addr
 
 	for (int nested = 0; end && nested <= MOST_NESTED; nested++) {
 		struct table_entry *last = &table->entries.items[end - 1];
+		bool has_alias = end > 1 && last[-1].start == last->start;
 
-		if (!last->chosen)
-			TRY(choose(table, end, &last->chosen));
-		if (address - last->start < last->chosen->size) {
-			*symbol = last->chosen;
-			break;
+		/* A stripped binary's addresses mostly lie past every symbol that is near. */
+		if (has_alias || !last->size || address - last->start < last->size) {
+			if (!last->chosen)
+				TRY(choose(table, end, &last->chosen));
+			if (address - last->start < last->chosen->size) {
+				*symbol = last->chosen;
+				break;
+			}
 		}
 		end = first_alias(table, end);
 	}

@@ -19,7 +19,7 @@ struct table_entry {
 
 struct symbol_table {
 	VECTOR(struct table_entry) entries;
-	/* Of every few entries. A search through these stays in the cache and needs no branches. */
+	/* Of every few entries. A search through these stays in the cache. */
 	VECTOR(uint64_t) block_starts;
 	bool is_unsorted;
 	struct arena arena; /* Also for the names. */
