@@ -48,14 +48,15 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	const struct option_spec specs[] = {
 		OPTION_LIST('e', "event", "LIST", &options->events, "compare these events (see pmukit list)"),
 		OPTION_LIST('M', "metrics", "LIST", &options->metrics, "compare these metrics or groups"),
-		OPTION_STRING(0, "fail-above", "PERCENT", &threshold, "exit 1 if what -e and -M name, or else wall time, is this much worse; 3 if unsure"),
+		OPTION_STRING(0, "fail-above", "PERCENT", &threshold, "exit 1 if what -e and -M name, or else wall time or simulated instructions, is this much worse; 3 if unsure"),
+		OPTION_FLAG(0, "simulate", &options->simulates, "count under Valgrind: no PMU, no noise, and the functions that changed"),
 		OPTION_LIST(0, "higher-is-better", "NAME", &options->higher_is_better, "a fall in this event or metric is the regression"),
 		OPTION_LIST(0, "lower-is-better", "NAME", &options->lower_is_better, "a rise in this one is, whatever its definition says"),
 		OPTION_STRING(0, "confidence", "PERCENT", &confidence, "of the intervals and the gate (95)"),
 		OPTION_STRING(0, "time-budget", "SECONDS", &budget, "start no more runs after this time (10)"),
 		OPTION_NUMBER(0, "min-runs", "N", &options->min_runs, 1, MOST_RUNS, "run each command at least N times (10; 5 once time is up)"),
 		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "run each command at most N times"),
-		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1)"),
+		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1; 0 if simulated)"),
 		OPTION_FLAG(0, "show-output", &options->show_output, "do not discard what the commands print"),
 		OPTION_STRING(0, "save", "FILE", &request->save_path, "keep the runs, to give in place of a command later"),
 		OPTION_STRING(0, "decimal", "MARK", &decimal, "point or comma, if saved output of stat leaves it open"),
@@ -70,7 +71,7 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	*options = (struct compare_options){ .confidence_percent = 95,
 		                             .budget_seconds = 10,
 		                             .max_runs = MOST_RUNS,
-		                             .warmup = 1,
+		                             .warmup = -1,
 		                             .notify = print_notice };
 	TRY(options_parse(&compare_command, specs, argc, argv, &request->operands));
 	TRY(format_choose(&request->format, TABLE_FORMATS | BIT(FORMAT_MARKDOWN),
@@ -81,6 +82,8 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	TRY(option_choose("decimal", decimal, marks, &mark));
 	if (request->format.path && !strcmp(request->format.path, "-"))
 		request->format.path = NULL;
+	if (options->warmup < 0)
+		options->warmup = !options->simulates;
 	options->decimal = mark;
 	options->is_gate = threshold != NULL;
 	options->keeps_stdout = request->output.format != FORMAT_TABLE && !request->format.path;

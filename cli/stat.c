@@ -45,7 +45,7 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	if (settings.log_fd < 0)
 		TRY(printer_open(&printer));
 	TRY(supervisor_start(&job.supervisor));
-	if (job.options.command)
+	if (job.options.command && !job.options.simulates)
 		TRY(region_inbox_open(&job.regions, &settings.measure));
 	return count_and_print(&job, &printer, status);
 }

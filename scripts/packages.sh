@@ -4,7 +4,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils l
 	libiberty-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
 	libevent-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
-	zsh bash-completion man-db dwz strace mold llvm golang-go nodejs debuginfod)
+	zsh bash-completion man-db dwz strace valgrind mold llvm golang-go nodejs debuginfod)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools postgresql)
 bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk

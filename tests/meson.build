@@ -38,6 +38,7 @@ foreach name : [
   'busy_threads',
   'four_waits',
   'heap_user',
+  'known_work',
   'manual_workload',
   'signal_parent',
   'touch_pages',

@@ -22,7 +22,36 @@ static const struct table_column columns[] = {
 	{ .name = "higher_is_better", .kind = COLUMN_FLAG, .left_out = BIT(FORMAT_CSV) },
 	{ .name = "verdict", .title = "Verdict" },
 	{ .name = "unavailable" },
+	{ .name = "status", .left_out = BIT(FORMAT_CSV) },
 };
+
+static const struct table_column cause_columns[] = {
+	{ .name = "command", .kind = COLUMN_INTEGER },
+	{ .name = "event" },
+	{ .name = "change_percent", .title = "Of total", .kind = COLUMN_REAL },
+	{ .name = "baseline", .title = "Baseline", .kind = COLUMN_REAL },
+	{ .name = "value", .title = "Candidate", .kind = COLUMN_REAL },
+	{ .name = "function", .title = "Function" },
+	{ .name = "line", .title = "Heaviest line" },
+};
+
+/* Of one side, or with NULL of all. */
+static void add_causes(struct table *table, const struct comparison *comparison,
+                       const struct compare_side *side)
+{
+	vector_for_each(cause, &comparison->causes) {
+		if (side && cause->side != side)
+			continue;
+		table_add_int(table, cause->side - comparison->sides.list.items);
+		table_add_static(table, cause->side->costs.event);
+		table_add_real(table, 100 * cause->share);
+		table_show(table, "%+.2f%%", 100 * cause->share);
+		table_add_real(table, cause->baseline);
+		table_add_real(table, cause->candidate);
+		table_add_static(table, cause->function);
+		table_add_static(table, cause->place);
+	}
+}
 
 static void add_value(struct table *table, double value, const struct measured_change *finding)
 {
@@ -92,6 +121,12 @@ static void add_finding(struct table *table, const struct comparison *comparison
 	else if (finding->higher_is_better)
 		table_show(table, "%s (higher is better)", verdict_words[finding->verdict]);
 	table_add_static(table, finding->reason);
+	table_add_static(table, pmukit_status_name(finding->reason       ? PMUKIT_UNAVAILABLE
+	                                           : baseline->simulator ? PMUKIT_SIMULATED
+	                                           : MIN(finding->baseline->coverage,
+	                                                 finding->candidate->coverage) < 1
+	                                                   ? PMUKIT_SCALED
+	                                                   : PMUKIT_MEASURED));
 }
 
 /* Of one side, or with NULL of all. */
@@ -109,6 +144,7 @@ static struct pmukit_error *print_json(const struct comparison *comparison, stru
 	static const char *const stops[] = { NULL, "clear", "time-budget", "max-runs",
 		                             "interrupted" };
 	const struct compare_options *options = comparison->options;
+	AUTO_TABLE struct table causes = TABLE(cause_columns);
 	struct json_writer json = { .out = out };
 
 	json_begin_object(&json, NULL);
@@ -123,11 +159,14 @@ static struct pmukit_error *print_json(const struct comparison *comparison, stru
 		json_begin_object(&json, NULL);
 		json_put_string(&json, "command", side->label);
 		json_put_string(&json, "file", side->path);
+		json_put_string(&json, "simulator", side->simulator);
 		json_put_uint(&json, "runs", side->runs);
 		json_end_object(&json);
 	}
 	json_end_array(&json);
 	TRY(table_put_rows(table, &json, "measures"));
+	add_causes(&causes, comparison, NULL);
+	TRY(table_put_rows(&causes, &json, "causes"));
 	json_begin_array(&json, "warnings");
 	vector_for_each(notice, &comparison->notices)
 		json_put_string(&json, NULL, notice->line);
@@ -156,6 +195,23 @@ static void print_side(const struct output *output, const char *role,
 		print_words(output, side->path);
 	}
 	fputs(")\n", output->stream);
+}
+
+static struct pmukit_error *print_causes(const struct comparison *comparison,
+                                         const struct compare_side *side,
+                                         const struct output *output)
+{
+	AUTO_TABLE struct table table = TABLE(cause_columns);
+
+	add_causes(&table, comparison, side);
+	if (!table.cells.count)
+		return NULL;
+	fputs("Changes in ", output->stream);
+	print_words(output, side->costs.event);
+	fputs(", by function:\n\n", output->stream);
+	TRY(table_write(&table, output));
+	putc('\n', output->stream);
+	return NULL;
 }
 
 static void print_conclusion(const struct comparison *comparison, FILE *out)
@@ -192,6 +248,7 @@ static struct pmukit_error *print_for_people(const struct comparison *comparison
 		add_findings(&table, comparison, &comparison->sides.list.items[i]);
 		TRY(table_write(&table, output));
 		putc('\n', out);
+		TRY(print_causes(comparison, &comparison->sides.list.items[i], output));
 	}
 	vector_for_each(notice, &comparison->notices) {
 		fputs(output->format == FORMAT_MARKDOWN ? "- Note: " : "Note: ", out);

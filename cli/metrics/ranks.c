@@ -43,10 +43,11 @@ static void add_row(struct table *table, const struct ranks *ranks, const struct
 	table_add_static(table, value->is_metric ? "metric" : "count");
 	table_add_static(table, value->name);
 	table_add_static(table, value->unit);
-	table_add_static(table, !value->file_count ? "unavailable"
-	                        : !is_whole        ? "partial"
-	                        : value->is_scaled ? "scaled"
-	                                           : "measured");
+	table_add_static(table, !value->file_count    ? "unavailable"
+	                        : !is_whole           ? "partial"
+	                        : value->is_simulated ? "simulated"
+	                        : value->is_scaled    ? "scaled"
+	                                              : "measured");
 	table_add_static(table, value->file_of_maximum);
 	table_add_uint(table, value->file_count);
 	/* A count's sum or a metric's mean exists only if every file has its part of it. */

@@ -102,9 +102,9 @@ static void put_count(struct json_writer *json, const struct stat_settings *sett
 	json_put_double(json, "metric-value", row->ratio.unit ? row->ratio.value : NAN);
 	json_put_string(json, "metric-unit", row->ratio.unit ?: "");
 	if (row->ratio.unit)
-		json_put_string(
-			json, "metric-status",
-			pmukit_status_name(row->ratio.is_scaled ? PMUKIT_SCALED : PMUKIT_MEASURED));
+		json_put_string(json, "metric-status",
+		                pmukit_status_name(row->ratio.is_scaled ? PMUKIT_SCALED
+		                                                        : row->value.status));
 	if (settings->measure.rerun)
 		json_put_uint(json, "run", row->pass + 1);
 	if (row->from_rusage)
@@ -149,6 +149,8 @@ struct pmukit_error *json_print_row(const struct printer *printer, const struct 
 	else
 		put_count(&json, printer->settings, results, row);
 	json_put_string(&json, "status", pmukit_status_name(row->value.status));
+	if (printer->settings->job.simulates)
+		json_put_string(&json, "simulator", printer->measurement->backend->simulator);
 	if (row->value.reason)
 		json_put_string(&json, "reason", row->value.reason);
 	if (row->value.note)

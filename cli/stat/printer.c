@@ -100,6 +100,9 @@ struct pmukit_error *printer_begin(struct printer *printer)
 		return start_page(printer);
 	if (settings->output.path && settings->format != FORMAT_JSON)
 		fprintf(printer->out, "# started on %s\n", ctime_r(&printer->start_time, date));
+	if (settings->job.simulates && settings->format != FORMAT_JSON)
+		fprintf(printer->out, "# simulated by %s\n",
+		        printer->measurement->backend->simulator);
 	return NULL;
 }
 
@@ -153,7 +156,12 @@ static struct pmukit_error *print_text(struct printer *printer, const struct res
 		text_print_row(printer, results, row);
 	if (printer->settings->job.interval_ms)
 		return print_new_notices(printer, results, printer->out, "# ", "\n");
-	text_print_times(printer, results);
+	if (printer->settings->job.simulates)
+		fputs("\n The counts are simulated: they leave out the kernel, waiting, and "
+		      "contention between threads.\n\n",
+		      printer->out);
+	else
+		text_print_times(printer, results);
 	return print_new_notices(printer, results, printer->out, " ", "\n\n");
 }
 

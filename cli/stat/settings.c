@@ -102,6 +102,11 @@ static const char *find_conflict(const struct stat_settings *settings)
 	if (measure_has_metrics(measure) && settings->cgroups.count &&
 	    (settings->cgroups.count > 1 || strchr(settings->cgroups.items[0], ',')))
 		return "a metric is of one cgroup: give -G one name";
+	if (job->simulates &&
+	    (tasks || cpus || !measure->inherit || job->interval_ms || job->delay_ms ||
+	     settings->control || measure->topdown_level || measure->no_default_events))
+		return "--simulate counts a whole run of a command: give one, and drop -a, -C, -p, "
+		       "-t, -i, -I, -D, -n, --control and --topdown";
 	if (job->delay_ms == START_DISABLED && !settings->control)
 		return "with --delay -1 nothing would start the counters: add --control";
 	return NULL;
@@ -127,6 +132,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		OPTION_FLAG(0, "all-kernel", &measure->all_kernel, "count in the kernel only"),
 		OPTION_FLAG(0, "no-plan", &measure->as_typed, "open events and groups as typed"),
 		OPTION_FLAG(0, "rerun", &measure->rerun, "run the command once for each group, for exact counts"),
+		OPTION_FLAG(0, "simulate", &job->simulates, "count under Valgrind, which needs no PMU and repeats itself"),
 		OPTION_FLAG('a', "all-cpus", &measure->target.all_cpus, "count everything on every CPU"),
 		OPTION_STRING('C', "cpu", "LIST", &measure->target.cpus, "count everything on these CPUs, as in 0-3,8"),
 		OPTION_STRING('p', "pid", "LIST", &measure->target.pids, "count these running processes"),

@@ -58,6 +58,8 @@ void text_print_value(FILE *out, const struct pmukit_value *value, bool is_metri
 		fputs("<== over threshold", continue_line(&line));
 		line.owed = 1;
 	}
+	if (value->status == PMUKIT_SIMULATED)
+		fputs("(simulated)", continue_line(&line));
 	if (value->status == PMUKIT_SCALED)
 		fprintf(continue_line(&line), "(scaled, coverage %.2f%%)", 100 * value->coverage);
 }

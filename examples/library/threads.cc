@@ -18,8 +18,9 @@ static void check(pmukit_error *error)
 		throw std::runtime_error(pmukit_error_message(error));
 }
 
-class Counters {
-public:
+class Counters
+{
+      public:
 	Counters(const char *events, uint64_t flags)
 	{
 		pmukit_counters_options options{};
@@ -44,9 +45,10 @@ public:
 		return counts;
 	}
 
-private:
-	std::unique_ptr<pmukit_counters, decltype(&pmukit_counters_free)> set{ nullptr,
-		                                                               pmukit_counters_free };
+      private:
+	std::unique_ptr<pmukit_counters, decltype(&pmukit_counters_free)> set{
+		nullptr, pmukit_counters_free
+	};
 };
 
 static void touch_pages()

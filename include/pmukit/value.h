@@ -16,6 +16,7 @@ enum pmukit_status {
 	PMUKIT_NEVER_RAN = 3,
 	PMUKIT_UNAVAILABLE = 4,
 	PMUKIT_ZERO_DENOMINATOR = 5, /* A metric divides by something that was 0. */
+	PMUKIT_SIMULATED = 6,        /* Only the command gives these, with --simulate. */
 };
 
 enum pmukit_threshold {

@@ -41,7 +41,7 @@ static struct pmukit_error *check_finding(struct comparison *comparison,
 	const struct compare_side *baseline = comparison->sides.list.items;
 	struct notices *notices = &comparison->notices;
 
-	if (!sides_are_paired(baseline, finding->side))
+	if (!sides_are_paired(baseline, finding->side) && !baseline->simulator)
 		TRY(notices_add(notices, NOTICE_NOISE, NULL,
 		                "the runs were not interleaved, so a change in the machine or its "
 		                "load looks like a change in the command"));
@@ -53,6 +53,12 @@ static struct pmukit_error *check_finding(struct comparison *comparison,
 		                "give its definition a line 'better = higher' or 'better = lower'",
 		                "%s: it does not say which way is better, and %s was assumed",
 		                finding->name, finding->higher_is_better ? "higher" : "lower"));
+	if (finding->is_focus && baseline->simulator && !finding->is_exact &&
+	    finding->side->runs > 1)
+		TRY(notices_add(notices, NOTICE_NOISE, NULL,
+		                "%s: it differs from run to run even when simulated, so it is "
+		                "judged statistically",
+		                finding->name));
 	if (finding->is_focus && isinf(finding->change.low) && isinf(finding->change.high))
 		TRY(notices_add(notices, NOTICE_NOISE, NULL,
 		                "%s: no interval: too few runs, or a baseline too near 0",
@@ -65,6 +71,13 @@ struct pmukit_error *comparison_conclude(struct comparison *comparison)
 {
 	TRY(judge(&comparison->sides, comparison->options, &comparison->judgement));
 	vector_for_each(side, &comparison->sides.list) {
+		if (side->simulator)
+			TRY(notices_add(&comparison->notices, NOTICE_ESTIMATE, NULL,
+			                "the counts are simulated by %s, and leave out the kernel, "
+			                "waiting, and contention between threads",
+			                side->simulator));
+		if (side > comparison->sides.list.items)
+			TRY(causes_find(comparison->sides.list.items, side, &comparison->causes));
 		if (side->leaves_processes)
 			TRY(notices_add(&comparison->notices, NOTICE_NOISE, NULL,
 			                "'%s' leaves processes running: their later work is not "
@@ -83,6 +96,7 @@ struct pmukit_error *comparison_conclude(struct comparison *comparison)
 
 void comparison_free(struct comparison *comparison)
 {
+	vector_free(&comparison->causes);
 	notices_free(&comparison->notices);
 	judgement_free(&comparison->judgement);
 	sides_free(&comparison->sides);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notice.h"
+#include "compare/causes.h"
 #include "compare/judge.h"
 #include "compare/rounds.h"
 
@@ -11,6 +12,7 @@ struct comparison {
 	struct sides sides;
 	enum stop_reason stop;
 	struct judgement judgement;
+	struct causes causes; /* By side. */
 	struct notices notices;
 };
 

@@ -184,20 +184,40 @@ static struct pmukit_error *focus_on_typed(struct judgement *judgement, const st
 	return NULL;
 }
 
+static struct pmukit_error *check_simulators(const struct compare_side *a,
+                                             const struct compare_side *b)
+{
+	if (!a->simulator != !b->simulator)
+		return error_new(PMUKIT_INVALID,
+		                 "'%s' is simulated and '%s' is measured, which do not compare; "
+		                 "give --simulate for both or for neither",
+		                 (a->simulator ? a : b)->label, (a->simulator ? b : a)->label);
+	if (a->simulator && strcmp(a->simulator, b->simulator) != 0)
+		return error_new(
+			PMUKIT_INVALID,
+			"'%s' was simulated by %s, and '%s' by %s; save the baseline again",
+			a->label, a->simulator, b->label, b->simulator);
+	return NULL;
+}
+
 static struct pmukit_error *add_side(struct judgement *judgement, const struct sides *sides,
                                      const struct compare_side *side,
                                      const struct compare_options *options)
 {
 	const struct compare_side *baseline = sides->list.items;
+	const char *usual = side->simulator ? "instructions" : WALL_TIME;
 	size_t first = judgement->findings.count;
 
-	TRY(add_finding(judgement, sides, side, WALL_TIME));
+	TRY(check_simulators(baseline, side));
+	TRY(add_finding(judgement, sides, side, usual));
 	vector_last(&judgement->findings)->is_focus |= !compare_names_measures(options);
+	if (side->simulator && !side_find(side, usual) && compare_names_measures(options))
+		judgement->findings.count--;
 	vector_for_each(measure, &baseline->measures)
-		if (!name_equal(measure->name, WALL_TIME))
+		if (!name_equal(measure->name, usual))
 			TRY(add_finding(judgement, sides, side, measure->name));
 	vector_for_each(measure, &side->measures)
-		if (!name_equal(measure->name, WALL_TIME) && !side_find(baseline, measure->name))
+		if (!name_equal(measure->name, usual) && !side_find(baseline, measure->name))
 			TRY(add_finding(judgement, sides, side, measure->name));
 	return baseline->path && side->path ? focus_on_typed(judgement, sides, side, first, options)
 	                                    : NULL;
@@ -245,6 +265,27 @@ static bool is_narrow(const struct change *change)
 	                         fmax(CLEAR_MARGIN, CLEAR_SHARE * fabs(change->estimate));
 }
 
+/* A second run shows that a simulated count repeats, and so does one that equals the other side's.
+ */
+static void narrow_if_exact(struct measured_change *finding, double threshold)
+{
+	struct change change = finding->change;
+	double before, after;
+
+	if (!measure_repeats(finding->baseline, &before) ||
+	    !measure_repeats(finding->candidate, &after))
+		return;
+	if (change.baseline == change.candidate)
+		change.estimate = 0;
+	change.low = change.estimate - 2 * (before + after);
+	change.high = change.estimate + 2 * (before + after);
+	finding->is_exact = finding->baseline->values.count > 1 ||
+	                    finding->candidate->values.count > 1 ||
+	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold);
+	if (finding->is_exact)
+		finding->change = change;
+}
+
 static void estimate(struct measured_change *finding, const struct compare_side *baseline,
                      double alpha, const struct compare_options *options)
 {
@@ -253,6 +294,8 @@ static void estimate(struct measured_change *finding, const struct compare_side 
 
 	finding->change = change_estimate(measure_observations(finding->baseline),
 	                                  measure_observations(finding->candidate), method);
+	if (baseline->simulator)
+		narrow_if_exact(finding, options->is_gate ? options->threshold_percent / 100 : 1);
 	finding->verdict = change_judge(&finding->change, options->threshold_percent / 100,
 	                                finding->higher_is_better);
 }
@@ -261,7 +304,7 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_optio
                            struct judgement *judgement)
 {
 	size_t focus_count = 0;
-	bool all_narrow = true;
+	bool all_narrow = true, all_exact = true;
 
 	for (size_t i = 1; i < sides->list.count; i++)
 		TRY(add_side(judgement, sides, &sides->list.items[i], options));
@@ -287,8 +330,10 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_optio
 		if (!finding->is_focus)
 			continue;
 		judgement->verdict = MAX(judgement->verdict, finding->verdict);
+		all_exact &= finding->is_exact;
 		all_narrow &= is_narrow(&finding->change);
 	}
+	judgement->is_exact = all_exact && focus_count;
 	judgement->is_clear = options->is_gate ? judgement->verdict != CHANGE_UNDECIDED
 	                                       : all_narrow && focus_count;
 	return NULL;

@@ -10,6 +10,7 @@ struct measured_change {
 	const struct measure *baseline, *candidate; /* Either may be NULL, if there is a reason. */
 	const char *reason;                         /* NULL, or why there is no change to show. */
 	bool is_focus;                              /* It decides when to stop, and the gate. */
+	bool is_exact; /* It is simulated, and the runs of both sides repeat themselves. */
 	bool higher_is_better, assumes_direction;
 	struct change change;
 	enum change_verdict verdict;
@@ -20,6 +21,7 @@ struct judgement {
 	VECTOR(struct measured_change) findings; /* By side. */
 	enum change_verdict verdict;             /* The worst of those in focus. */
 	bool is_clear;                           /* More runs would add little. */
+	bool is_exact; /* All in focus are simulated counts that repeat. */
 	struct arena arena;
 };
 

@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'causes.c',
   'comparison.c',
   'judge.c',
   'orphans.c',

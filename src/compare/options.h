@@ -6,7 +6,7 @@
 
 struct compare_options {
 	struct string_vector events, metrics, higher_is_better, lower_is_better;
-	bool is_gate, show_output;
+	bool is_gate, show_output, simulates;
 	bool keeps_stdout; /* For the result, so what the commands print goes to stderr. */
 	double threshold_percent, confidence_percent, budget_seconds;
 	int min_runs; /* 0 if not given. */

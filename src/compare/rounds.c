@@ -76,6 +76,16 @@ static struct pmukit_error *run_round(struct rounds *rounds)
 	return runner_find_memory_floor(&rounds->runner);
 }
 
+/* For a baseline that is only saved. */
+static bool lone_side_repeats(const struct rounds *rounds)
+{
+	const struct compare_side *side = rounds->sides->list.items;
+	double spread;
+
+	return rounds->sides->list.count == 1 && side->simulator && side->runs > 1 &&
+	       measure_repeats(side->measures.items, &spread);
+}
+
 static struct pmukit_error *look(struct rounds *rounds, bool *is_clear)
 {
 	AUTO(judgement_free) struct judgement judgement = { 0 };
@@ -84,8 +94,11 @@ static struct pmukit_error *look(struct rounds *rounds, bool *is_clear)
 		return NULL;
 	rounds->next_look = rounds->done + rounds->done / LOOK_SPACING;
 	TRY(judge(rounds->sides, rounds->options, &judgement));
-	*is_clear = judgement.is_clear &&
-	            (double)rounds->done >= runs_at_least(rounds, RUNS_BEFORE_CLEAR);
+
+	bool is_exact = judgement.is_exact || lone_side_repeats(rounds);
+
+	*is_clear = (judgement.is_clear || lone_side_repeats(rounds)) &&
+	            (double)rounds->done >= runs_at_least(rounds, is_exact ? 1 : RUNS_BEFORE_CLEAR);
 	return NULL;
 }
 

@@ -71,7 +71,7 @@ static struct pmukit_error *choose_events(struct runner *runner,
 	runner->names_events = measure->events.count;
 	vector_for_each(list, &options->metrics)
 		TRY(vector_push(&measure->metrics, *list));
-	return runner->names_events || measure->metrics.count
+	return runner->names_events || measure->metrics.count || options->simulates
 	               ? NULL
 	               : vector_push(&measure->events, DEFAULT_EVENTS);
 }
@@ -99,8 +99,12 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 	vector_for_each(side, &sides->list)
 		runner->uses_shell |= !side->path && needs_shell(side->label);
 	runner->measure.inherit = true;
+	runner->job.options.simulates = options->simulates;
 	runner->job.options.notify = runner->job.supervisor.notify = options->notify;
 	TRY(choose_events(runner, options));
+	if (options->simulates && (runner->names_time || runner->names_memory))
+		return error_new(PMUKIT_INVALID,
+		                 "time and memory are not simulated; drop --simulate");
 	TRY(count_job_plan(&runner->job, &runner->measure));
 	TRY(supervisor_start(&runner->job.supervisor));
 	TRY(orphans_start(&runner->orphans));
@@ -177,6 +181,11 @@ struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side
 		                         ? "; --show-output shows what it prints"
 		                         : "");
 	TRY(orphans_take_new(&runner->orphans, &side->leaves_processes));
+	if (runner->job.options.simulates) {
+		function_costs_free(&side->costs);
+		side->costs = runner->job.simulator.costs;
+		runner->job.simulator.costs = (struct function_costs){ 0 };
+	}
 	return results_finish(results, &runner->job.measurement);
 }
 
@@ -194,6 +203,7 @@ static struct pmukit_error *record_row(const struct runner *runner, const struct
 struct pmukit_error *runner_record(const struct runner *runner, const struct results *results,
                                    struct compare_side *side, struct arena *arena)
 {
+	const char *simulator = runner->job.measurement.backend->simulator;
 	struct measure time = { .name = WALL_TIME,
 		                .unit = "s",
 		                .better = BETTER_LOWER,
@@ -209,8 +219,13 @@ struct pmukit_error *runner_record(const struct runner *runner, const struct res
 	if (results->peak_kibibytes.mean <= runner->memory_floor)
 		memory.reason = "too small to tell from the memory of the process that starts the "
 				"command";
-	TRY(side_record(side, arena, &time, results->elapsed.mean / 1e9));
-	TRY(side_record(side, arena, &memory, results->peak_kibibytes.mean * KIBIBYTE));
+	/* Under a simulator, these two would be its own. */
+	if (!simulator) {
+		TRY(side_record(side, arena, &time, results->elapsed.mean / 1e9));
+		TRY(side_record(side, arena, &memory, results->peak_kibibytes.mean * KIBIBYTE));
+	} else if (!side->simulator) {
+		TRY_ALLOC(side->simulator = arena_string(arena, simulator));
+	}
 	vector_for_each(row, &results->rows)
 		TRY(record_row(runner, row, side, arena));
 	side->runs++;

@@ -1,6 +1,7 @@
 #include "compare/sides.h"
 
 #include "base/scan.h"
+#include <math.h>
 
 #define MAX_SIDES 100
 #define MAX_MEASURES 4096
@@ -13,6 +14,7 @@ void sides_free(struct sides *sides)
 			vector_free(&measure->values);
 		vector_free(&side->measures);
 		intern_table_free(&side->names);
+		function_costs_free(&side->costs);
 	}
 	vector_free(&sides->list);
 	arena_free(&sides->arena);
@@ -106,6 +108,18 @@ struct measure measure_of(const struct pmukit_value *value, const struct metric 
 		                 .is_named = metric,
 		                 .is_metric = metric,
 		                 .better = metric ? metric->better : BETTER_LOWER };
+}
+
+bool measure_repeats(const struct measure *measure, double *spread)
+{
+	double lowest = INFINITY, highest = 0;
+
+	vector_for_each(value, &measure->values) {
+		lowest = MIN(lowest, *value);
+		highest = MAX(highest, *value);
+	}
+	*spread = highest > lowest ? (highest - lowest) / highest : 0;
+	return lowest >= 0 && *spread <= SAME_COUNT && !measure->summary.count;
 }
 
 struct observations measure_observations(const struct measure *measure)

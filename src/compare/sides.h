@@ -3,11 +3,14 @@
 
 #include "base/intern.h"
 #include "measure/value.h"
+#include "run/cachegrind.h"
 #include "stats/change.h"
 
 #define WALL_TIME "wall-time"
 #define PEAK_MEMORY "peak-memory"
 #define MOST_RUNS 100000
+/* Simulated counts that differ by less than this fraction are the same. */
+#define SAME_COUNT 1e-4
 
 struct measure {
 	const char *name, *unit;
@@ -25,7 +28,9 @@ struct measure {
 
 struct compare_side {
 	const char *label;
-	const char *path; /* NULL for a command to run. Sides of one file share the pointer. */
+	const char *path;      /* NULL for a command to run. Sides of one file share the pointer. */
+	const char *simulator; /* NULL if it was measured. */
+	struct function_costs costs; /* Of a simulated run. */
 	size_t runs;
 	size_t unread_line; /* See struct saved_file. */
 	bool leaves_processes;
@@ -52,4 +57,7 @@ struct measure *side_find(const struct compare_side *side, const char *name);
  */
 MUST_CHECK struct pmukit_error *side_record(struct compare_side *side, struct arena *arena,
                                             const struct measure *model, double value);
+/* Whether its runs agree so closely that more of them would add nothing; and by how much they
+ * differ. */
+bool measure_repeats(const struct measure *measure, double *spread);
 struct observations measure_observations(const struct measure *measure);

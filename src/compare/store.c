@@ -8,6 +8,8 @@
 
 #define FORMAT_NAME "pmukit-compare-runs"
 #define FORMAT_VERSION 1
+/* The first release would take simulated counts for measured ones, so it must not know the file. */
+#define SIMULATED_FORMAT_NAME "pmukit-compare-simulated-runs"
 /* json-c takes about 100 bytes for a number, and 8 times that for an object. */
 #define MAX_JSON_VALUES 5000000
 #define VALUES_FOR_OBJECT 8
@@ -33,12 +35,30 @@ static void write_measure(struct json_writer *json, const struct measure *measur
 	json_end_object(json);
 }
 
+static void write_simulation(struct json_writer *json, const struct compare_side *side)
+{
+	json_put_string(json, "simulator", side->simulator);
+	json_put_string(json, "functions_event", side->costs.event);
+	json_begin_array(json, "functions");
+	vector_for_each(function, &side->costs.functions) {
+		json_begin_object(json, NULL);
+		json_put_string(json, "name", function->name);
+		json_put_double(json, "count", function->count);
+		json_put_string(json, "place", function->place);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 void store_save(const struct sides *sides, FILE *out)
 {
 	struct json_writer json = { .out = out, .one_line = true };
+	bool is_simulated = false;
 
+	vector_for_each(side, &sides->list)
+		is_simulated |= side->simulator && !side->path;
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "format", FORMAT_NAME);
+	json_put_string(&json, "format", is_simulated ? SIMULATED_FORMAT_NAME : FORMAT_NAME);
 	json_put_int(&json, "version", FORMAT_VERSION);
 	json_begin_array(&json, "commands");
 	vector_for_each(side, &sides->list) {
@@ -46,6 +66,8 @@ void store_save(const struct sides *sides, FILE *out)
 			continue;
 		json_begin_object(&json, NULL);
 		json_put_string(&json, "command", side->label);
+		if (side->simulator)
+			write_simulation(&json, side);
 		json_begin_array(&json, "measures");
 		vector_for_each(measure, &side->measures)
 			write_measure(&json, measure);
@@ -122,6 +144,35 @@ static struct pmukit_error *read_measure(struct json_object *object, struct comp
 	return NULL;
 }
 
+static struct pmukit_error *copy_string(struct json_object *object, const char *key,
+                                        struct arena *arena, const char **copy)
+{
+	if (string_at(object, key))
+		TRY_ALLOC(*copy = arena_string(arena, string_at(object, key)));
+	return NULL;
+}
+
+static struct pmukit_error *read_simulation(struct json_object *object, struct compare_side *side,
+                                            struct arena *arena)
+{
+	struct json_object *functions;
+	size_t count = array_at(object, "functions", &functions);
+
+	TRY(copy_string(object, "simulator", arena, &side->simulator));
+	TRY(copy_string(object, "functions_event", arena, &side->costs.event));
+	for (size_t i = 0; i < count; i++) {
+		struct json_object *entry = json_object_array_get_idx(functions, i);
+		struct function_cost *function;
+
+		TRY(function_costs_find(&side->costs, string_at(entry, "name") ?: "", &function));
+		if (!read_number(json_object_object_get(entry, "count"), &function->count))
+			return error_new(PMUKIT_INVALID, "function %zu of '%s' has no count", i + 1,
+			                 side->label);
+		TRY(copy_string(entry, "place", arena, &function->place));
+	}
+	return NULL;
+}
+
 static struct pmukit_error *read_side(struct json_object *object, struct sides *sides,
                                       const char *path)
 {
@@ -133,6 +184,7 @@ static struct pmukit_error *read_side(struct json_object *object, struct sides *
 		return error_new(PMUKIT_INVALID, "an entry lacks its command or its measures");
 	TRY_ALLOC(side.label = arena_string(&sides->arena, side.label));
 	TRY(sides_add(sides, side));
+	TRY(read_simulation(object, vector_last(&sides->list), &sides->arena));
 	for (size_t i = 0; i < count; i++)
 		TRY(read_measure(json_object_array_get_idx(measures, i), vector_last(&sides->list),
 		                 &sides->arena));
@@ -214,7 +266,7 @@ struct pmukit_error *store_load(struct sides *sides, const char *path,
 		                 "%s is a printed comparison, which lacks the runs; keep them with "
 		                 "--save FILE",
 		                 path);
-	if (!strstr(text, "\"" FORMAT_NAME "\""))
+	if (!strstr(text, "\"" FORMAT_NAME "\"") && !strstr(text, "\"" SIMULATED_FORMAT_NAME "\""))
 		return store_load_stat(sides, &contents, path, options);
 
 	struct pmukit_error *error = read_runs(&contents, sides, path);

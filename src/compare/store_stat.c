@@ -184,6 +184,8 @@ struct pmukit_error *store_load_stat(struct sides *sides, struct text *bytes, co
 
 	struct compare_side *side = vector_last(&sides->list);
 
+	if (file.simulator)
+		TRY_ALLOC(side->simulator = arena_string(&sides->arena, file.simulator));
 	vector_for_each(run, &file.runs) {
 		TRY(record_run(&file, run, side, &sides->arena));
 		if (platform)

@@ -20,11 +20,12 @@ struct counter {
 	const struct counter *leader;      /* NULL unless another starts and stops it. */
 	const struct counter *clock;       /* If it is pinned: how long it should have run. */
 	const char *obstacle;              /* NULL, or why it is unavailable: cause, then fix. */
-	int refusal;                       /* The errno behind the obstacle, or 0. */
-	bool misfit;                       /* The kernel took it alone, but not in its group. */
-	bool lost_pin;                     /* For some of the time, or for good. */
-	bool on_one_core_type;             /* Its PMU is one of a hybrid CPU's. */
-	bool lacks_core_time;              /* See counter_set_scale(). */
+	const char *note;      /* NULL, or what its backend wants known about its count. */
+	int refusal;           /* The errno behind the obstacle, or 0. */
+	bool misfit;           /* The kernel took it alone, but not in its group. */
+	bool lost_pin;         /* For some of the time, or for good. */
+	bool on_one_core_type; /* Its PMU is one of a hybrid CPU's. */
+	bool lacks_core_time;  /* See counter_set_scale(). */
 };
 
 /* What one read() gives. */

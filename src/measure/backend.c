@@ -3,8 +3,13 @@
 #include "count/trial.h"
 #include <errno.h>
 
-const struct backend kernel_backend = { true, counter_set_open, counter_set_start,
-	                                counter_set_enable, counter_set_fetch };
+const struct backend kernel_backend = {
+	.has_pmu = true,
+	.open = counter_set_open,
+	.start = counter_set_start,
+	.enable = counter_set_enable,
+	.fetch = counter_set_fetch,
+};
 
 static struct pmukit_error *deny(struct counter_set *set, const struct target *target,
                                  struct counter_options options)
@@ -20,5 +25,10 @@ static struct pmukit_error *deny(struct counter_set *set, const struct target *t
 	return NULL;
 }
 
-const struct backend forbidden_backend = { false, deny, counter_set_start, counter_set_enable,
-	                                   counter_set_fetch };
+const struct backend forbidden_backend = {
+	.has_pmu = false,
+	.open = deny,
+	.start = counter_set_start,
+	.enable = counter_set_enable,
+	.fetch = counter_set_fetch,
+};

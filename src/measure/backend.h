@@ -16,6 +16,16 @@ struct backend {
 	struct pmukit_error *(*start)(struct counter_set *set);
 	struct pmukit_error *(*enable)(struct counter_set *set, bool enabled);
 	struct pmukit_error *(*fetch)(struct counter_set *set, bool uses_pages);
+
+	/* The rest is for a simulator, and NULL otherwise. */
+	const char *simulator; /* Its version and settings. Counts compare only if this is equal. */
+	const char *sysroot;   /* The machine whose events and metrics it has. */
+	const char *default_events;
+	/* Replaces a workload's command, and gives its environment. */
+	struct pmukit_error *(*wrap)(const struct backend *backend, char ***command,
+	                             char ***environment);
+	/* Sets the slots' readings once the workload has ended. */
+	struct pmukit_error *(*collect)(const struct backend *backend, struct counter_set *set);
 };
 
 extern const struct backend kernel_backend;

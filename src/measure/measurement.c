@@ -80,9 +80,10 @@ static struct pmukit_error *choose_events(struct measurement *measurement,
 	measurement->named_selectors = list->selector_count;
 	if (takes_default_events(options))
 		TRY(event_list_parse(list, measurement->platform,
-		                     measurement->target.kind == TARGET_CPUS
-		                             ? "cpu-clock," USUAL_EVENTS
-		                             : "task-clock," USUAL_EVENTS));
+		                     measurement->backend->default_events
+		                             ?: measurement->target.kind == TARGET_CPUS
+		                                ? "cpu-clock," USUAL_EVENTS
+		                                : "task-clock," USUAL_EVENTS));
 	for (size_t i = 0; i < MIN((size_t)options->detail, ARRAY_SIZE(detailed_events)); i++)
 		TRY(event_list_parse(list, measurement->platform, detailed_events[i]));
 	return NULL;
@@ -203,7 +204,8 @@ struct pmukit_error *measurement_plan(struct measurement *measurement,
 {
 	measurement->options = options;
 	measurement->backend = options->backend ?: &kernel_backend;
-	TRY(platform_open(&(struct platform_options){ 0 }, &measurement->platform));
+	TRY(platform_open(&(struct platform_options){ .sysroot = measurement->backend->sysroot },
+	                  &measurement->platform));
 	TRY(target_resolve(&measurement->target, &options->target,
 	                   platform_machine(measurement->platform)));
 	if (options->offers_topdown && takes_default_events(options) && !options->cgroups.count &&

@@ -93,8 +93,10 @@ static const char *note_on(const struct counter *counter, const struct target *t
 {
 	if (counter->misfit && !counter->obstacle)
 		return "its group was split: the kernel refused it there";
-	if (counter->lost_pin && !counter->obstacle)
-		return "it is pinned, and lost its counter; the time without one is extrapolated";
+	vector_for_each(slot, &counter->slots)
+		if (counter->lost_pin && slot->count.running)
+			return "it is pinned, and lost its counter; the time without one is "
+			       "extrapolated";
 	if (counter->lacks_core_time)
 		return "not scaled to the whole run: it counts only while the target is on this "
 		       "kind of core, and is too low if it took turns there";
@@ -123,6 +125,7 @@ static struct pmukit_error *add_notes(struct builder *builder,
 {
 	const struct counter *counter = &pass->counters.counters.items[instance->position];
 	const char *const notes[] = {
+		counter->obstacle ? NULL : counter->note,
 		note_on(counter, builder->target),
 		guest_mode_change(row->event, &counter->attr),
 		builder->schedule->events.items[instance->event].note,

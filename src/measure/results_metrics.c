@@ -97,14 +97,15 @@ static struct pmukit_error *add_metric(struct evaluation *evaluation, struct cou
                                        struct count_rows *shown)
 {
 	const struct measure_options *options = evaluation->measurement->options;
-	const struct count_source source = { read_operand, evaluation,
-		                             .covers_sockets =
-		                                     options->target.all_cpus &&
-		                                     !options->target.cpus &&
-		                                     !options->cgroups.count &&
-		                                     options->aggregation != AGGREGATE_CPU &&
-		                                     options->aggregation != AGGREGATE_CORE,
-		                             .seconds = evaluation->results->elapsed.mean / 1e9 };
+	const struct count_source source = {
+		read_operand, evaluation,
+		.covers_sockets = options->target.all_cpus && !options->target.cpus &&
+		                  !options->cgroups.count &&
+		                  options->aggregation != AGGREGATE_CPU &&
+		                  options->aggregation != AGGREGATE_CORE,
+		.is_simulated = evaluation->measurement->backend->simulator,
+		.seconds = evaluation->results->elapsed.mean / 1e9
+	};
 
 	row.metric = evaluation->metric;
 	TRY(metric_measure(row.metric, &source, &evaluation->results->arena, &row.value,
@@ -116,11 +117,12 @@ static struct pmukit_error *add_metric(struct evaluation *evaluation, struct cou
 	                                                                : NULL;
 }
 
-static void set_value(struct count_row *row)
+static void set_value(struct count_row *row, bool is_simulated)
 {
 	bool has_value = count_has_value(&row->count);
 
-	row->value.status = status_of_count(row->count.status);
+	row->value.status =
+		has_value && is_simulated ? PMUKIT_SIMULATED : status_of_count(row->count.status);
 	row->value.value = has_value ? row->values.mean * row->value.scale : NAN;
 	row->value.count = has_value ? count_total(&row->count) : 0;
 	row->value.coverage = has_value ? count_coverage(&row->count) : 0;
@@ -142,7 +144,7 @@ static struct pmukit_error *finish_unit(struct evaluation *evaluation, struct co
 		if (evaluation->rows[i] && !event_is_duration(evaluation->rows[i]->event))
 			evaluation->rows[i] = NULL;
 	for (struct count_row *row = first; row < end; row++) {
-		set_value(row);
+		set_value(row, measurement->backend->simulator);
 		model.cpu_count = MAX(model.cpu_count, row->cpu_count);
 		model.cgroup = row->cgroup;
 		if (row->operand == NO_OPERAND)

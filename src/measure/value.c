@@ -13,6 +13,7 @@ const char *pmukit_status_name(enum pmukit_status status)
 		[PMUKIT_NEVER_RAN] = "never-ran",
 		[PMUKIT_UNAVAILABLE] = "unavailable",
 		[PMUKIT_ZERO_DENOMINATOR] = "zero-denominator",
+		[PMUKIT_SIMULATED] = "simulated",
 	};
 
 	return status && (size_t)status < ARRAY_SIZE(names) ? names[status] : "unknown";
@@ -110,5 +111,7 @@ struct pmukit_error *metric_measure(const struct metric *metric, const struct co
 	value->value = result.value;
 	value->threshold = result.verdict;
 	grade(metric, source, value);
+	if (source->is_simulated)
+		value->status = PMUKIT_SIMULATED;
 	return NULL;
 }

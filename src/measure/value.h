@@ -7,7 +7,8 @@
 
 static inline bool value_exists(const struct pmukit_value *value)
 {
-	return value->status == PMUKIT_MEASURED || value->status == PMUKIT_SCALED;
+	return value->status == PMUKIT_MEASURED || value->status == PMUKIT_SCALED ||
+	       value->status == PMUKIT_SIMULATED;
 }
 
 static inline enum pmukit_status status_of_count(enum count_status status)
@@ -33,7 +34,8 @@ struct count_source {
 	struct operand_count (*read)(void *context, const struct operand *operand);
 	void *context;
 	bool covers_sockets; /* It is not of a task, a cgroup or a part of a socket. */
-	double seconds;      /* NaN if it is not known. */
+	bool is_simulated;
+	double seconds; /* NaN if it is not known. */
 };
 
 /*

@@ -26,8 +26,12 @@ struct run {
 
 struct pmukit_error *count_job_plan(struct count_job *job, struct measure_options *options)
 {
-	if (!options->backend && trial_is_killed_by_seccomp())
+	if (job->options.simulates) {
+		TRY(simulator_open(&job->simulator));
+		options->backend = &job->simulator.backend;
+	} else if (trial_is_killed_by_seccomp()) {
 		options->backend = &forbidden_backend;
+	}
 	options->runs_command = true;
 	return measurement_plan(&job->measurement, options);
 }
@@ -38,6 +42,7 @@ void count_job_free(struct count_job *job)
 	control_free(&job->control);
 	supervisor_free(&job->supervisor);
 	measurement_free(&job->measurement);
+	simulator_free(&job->simulator);
 }
 
 static void run_free(struct run *run)
@@ -189,13 +194,17 @@ static struct pmukit_error *check_something_counts(const struct run *run)
 static struct pmukit_error *open_counters(struct run *run, size_t index)
 {
 	struct count_job *job = run->job;
+	const struct backend *backend = job->measurement.backend;
+	char **command = run->options->command;
 
 	/* Rows for each thread must be the same in every run. */
 	if (job->has_run && job->measurement.options->aggregation != AGGREGATE_THREAD)
 		TRY(target_add_new_threads(run->target));
 	job->has_run = true;
-	if (run->options->command)
-		TRY(workload_hold(&run->workload, &job->supervisor, run->options->command));
+	if (command && backend->wrap)
+		TRY(backend->wrap(backend, &command, &job->supervisor.environment));
+	if (command)
+		TRY(workload_hold(&run->workload, &job->supervisor, command));
 	run->target->workload_pid = run->workload.pid;
 	TRY(pass_prepare(run->pass, &job->measurement, index, run->target));
 	TRY(pass_open(run->pass, &job->measurement, run->target,
@@ -256,9 +265,11 @@ static struct pmukit_error *run_pass(struct count_job *job, size_t index, struct
 	}
 	/* As a shell would say. */
 	if (workload->signal && !ended_by_us && !options->hides_signals)
-		options->notify("%s: %s", workload->name, strsignal(workload->signal));
+		options->notify("%s: %s", options->command[0], strsignal(workload->signal));
 	if (options->interval_ms)
 		return ended_last_interval(&run) ? NULL : end_interval(&run);
+	if (pass->backend->collect)
+		return pass->backend->collect(pass->backend, &pass->counters) ?: read_pass(&run);
 	pass->usage = workload->usage;
 	pass->has_usage = options->command && run.target->kind != TARGET_TASKS &&
 	                  !options->delay_ms && !is_controlled;

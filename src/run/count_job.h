@@ -4,6 +4,7 @@
 #include "measure/results.h"
 #include "run/control.h"
 #include "run/region_inbox.h"
+#include "run/simulator.h"
 
 #define REPEAT_FOR_EVER 0
 #define START_DISABLED (-1)
@@ -11,6 +12,7 @@
 struct count_job_options {
 	char **command; /* NULL if there is no workload. */
 	int interval_ms, interval_count, delay_ms, timeout_ms;
+	bool simulates; /* A whole run of the command, and no other target. */
 	notifier *notify;
 	bool is_verbose;    /* Tell each attr as opened, and its raw readings. */
 	bool hides_signals; /* Do not say which one killed the workload. */
@@ -26,6 +28,7 @@ struct count_job {
 	struct supervisor supervisor;
 	struct control control;
 	struct region_inbox regions;
+	struct simulator simulator;
 	bool has_run;
 };
 
@@ -42,7 +45,7 @@ struct run_outcome {
 	bool stopped; /* By the control channel. */
 };
 
-/* Picks the backend, unless the options have one. Start the supervisor before any run. */
+/* Picks the options' backend. Start the supervisor before any run. */
 MUST_CHECK struct pmukit_error *count_job_plan(struct count_job *job,
                                                struct measure_options *options);
 void count_job_free(struct count_job *job);

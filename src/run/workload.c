@@ -151,7 +151,7 @@ static _Noreturn void run_child(const struct supervisor *supervisor, int channel
 	if (read(channel, &word, 1) != 1)
 		_exit(CANNOT_START);
 	sigprocmask(SIG_SETMASK, &supervisor->original_mask, NULL);
-	execvp(argv[0], argv);
+	execvpe(argv[0], argv, supervisor->environment ?: environ);
 
 	int number = errno;
 

@@ -183,6 +183,7 @@ struct pmukit_error *evaluator_evaluate(struct evaluator *evaluator, const struc
 	struct evaluation evaluation = { .evaluator = evaluator, .part = part };
 	const struct count_source source = { read_operand, &evaluation,
 		                             split == SAVED_WHOLE || split == SAVED_BY_SOCKET,
+		                             part->counts.count && part->counts.items->is_simulated,
 		                             seconds_of(&evaluation) };
 	const char *cause;
 

@@ -52,6 +52,7 @@ static struct pmukit_error *add_value(struct ranks *ranks, struct pmukit_value o
 	}
 	value->minimum = value->file_count++ ? MIN(value->minimum, own.value) : own.value;
 	value->sum += own.value;
+	value->is_simulated |= own.status == PMUKIT_SIMULATED;
 	value->is_scaled |= own.status == PMUKIT_SCALED;
 	return NULL;
 }

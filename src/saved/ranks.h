@@ -7,7 +7,7 @@
 struct rank_value {
 	const char *name, *unit;
 	bool is_metric;
-	bool is_scaled;
+	bool is_scaled, is_simulated;
 	size_t file_count; /* Those that give it a value. */
 	size_t last_file;  /* Plus one. */
 	double sum, minimum, maximum;

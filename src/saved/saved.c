@@ -328,6 +328,35 @@ static struct pmukit_error *error_no_counts(const struct reader *reader, const c
 		name);
 }
 
+/* Text and CSV name it in a comment, and JSON in each row. */
+static struct pmukit_error *find_simulator(const char *text, struct saved_file *file)
+{
+	static const char *const marks[] = { "# simulated by ", "\"simulator\": \"",
+		                             "\"simulator\":\"" };
+	uint32_t id;
+
+	array_for_each(mark, marks) {
+		const char *found = strstr(text, *mark);
+
+		if (!found)
+			continue;
+		found += strlen(*mark);
+		TRY(intern_add(&file->strings, found, strcspn(found, "\"\r\n"), &id));
+		file->simulator = file->strings.keys.items[id].bytes;
+	}
+	return NULL;
+}
+
+static void mark_simulated(struct saved_run *run)
+{
+	vector_for_each(part, &run->parts)
+		vector_for_each(count, &part->counts)
+			count->is_simulated = true;
+	vector_for_each(total, &run->totals)
+		vector_for_each(count, &total->counts)
+			count->is_simulated = true;
+}
+
 struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum saved_decimal decimal,
                                  struct saved_file *file)
 {
@@ -339,6 +368,7 @@ struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum save
 		                 .section.run.elapsed = NAN };
 
 	TRY(input_clean(bytes, name));
+	TRY(find_simulator(text_string(bytes), file));
 
 	struct pmukit_error *error = log_writers_find(text_string(bytes), &writers);
 
@@ -350,6 +380,9 @@ struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum save
 		reader.writer = writer;
 		TRY(read_text(&reader, text_string(&writer->lines), name));
 	}
+	if (file->simulator)
+		vector_for_each(run, &file->runs)
+			mark_simulated(run);
 	/* With --null, a run has only its times. */
 	return file->runs.count && (reader.counts || !reader.prefixed_heading)
 	               ? NULL

@@ -19,6 +19,7 @@ struct saved_count {
 	double coverage; /* The share of the time that it had a counter, from 0 to 1. */
 	double spread;   /* Under -r, the standard error of the mean over the mean. Else NaN. */
 	size_t line;
+	bool is_simulated;
 };
 
 /* How a run's counts are split, apart from time and cgroups. */
@@ -67,6 +68,7 @@ struct saved_file {
 	VECTOR(struct saved_run) runs; /* At least one. */
 	/* The first line that seems to hold a count but was left out, or 0. Tell the user. */
 	size_t unread_line;
+	const char *simulator; /* Its version and settings, under `stat --simulate`; else NULL. */
 	struct intern_table strings;
 };
 
