@@ -212,7 +212,7 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	                             ?: of_branches      ? DEFAULT_BRANCH_ORDER
 	                        : counting->is_wall_time ? DEFAULT_WALL_ORDER
 	                                                 : DEFAULT_ORDER,
-	                     order));
+	                     NULL, order));
 	TRY(parse_quantum(options->time_quantum ?: DEFAULT_TIME_QUANTUM, &quantum));
 
 	bool is_sliced = settings->spikes || sort_order_has(order, KEY_TIME);
@@ -282,6 +282,16 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	return NULL;
 }
 
+/* Whether the report shows anything of where in the code a sample fell. */
+static bool needs_code(const struct report_settings *settings)
+{
+	for (size_t i = 0; i < settings->order.count; i++)
+		if (sort_key_facts[settings->order.keys[i]].scope != SCOPE_STACK)
+			return true;
+	return settings->stacks.counting.detail != PROFILE_FLAT || is_export(settings) ||
+	       settings->spikes || settings->run_queue;
+}
+
 struct pmukit_error *report_settle(const struct report_options *options,
                                    const struct recording_header *header, struct report *report)
 {
@@ -295,6 +305,8 @@ struct pmukit_error *report_settle(const struct report_options *options,
 	TRY(settle_order(options, header, settings));
 	if (!settings->spikes && !settings->run_queue)
 		TRY(settle_stacks(options, header, report));
+	if (!needs_code(settings))
+		settings->stacks.counting.detail = PROFILE_TOTALS;
 	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;
 	if (settings->format == FORMAT_PPROF)
 		settings->stacks.naming =

@@ -64,6 +64,26 @@ struct pmukit_error *latency_add(struct latency *latency, uint64_t value)
 	return NULL;
 }
 
+struct pmukit_error *latency_add_all(struct latency *latency, const struct latency *more)
+{
+	if (more->count <= MOST_KEPT) {
+		vector_for_each(value, &more->store)
+			TRY(latency_add(latency, *value));
+		return NULL;
+	}
+	if (latency->count <= MOST_KEPT)
+		TRY(change_to_buckets(latency));
+	while (latency->store.count < more->store.count)
+		TRY(vector_push(&latency->store, 0));
+	for (size_t i = 0; i < more->store.count; i++)
+		latency->store.items[i] += more->store.items[i];
+	latency->least = latency->count ? MIN(latency->least, more->least) : more->least;
+	latency->most = MAX(latency->most, more->most);
+	latency->count += more->count;
+	latency->sum += more->sum;
+	return NULL;
+}
+
 static int compare_values(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);

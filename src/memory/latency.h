@@ -19,5 +19,7 @@ struct latency_summary {
 };
 
 MUST_CHECK struct pmukit_error *latency_add(struct latency *latency, uint64_t value);
+MUST_CHECK struct pmukit_error *latency_add_all(struct latency *latency,
+                                                const struct latency *more);
 struct latency_summary latency_summarize(struct latency *latency);
 void latency_free(struct latency *latency);

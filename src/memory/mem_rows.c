@@ -1,73 +1,31 @@
-#include "memory/mem_rows_cells.h"
+#include "memory/mem_rows.h"
 
 #include "memory/line_size.h"
 
-const enum mem_key mem_trait_keys[TRAIT_COUNT] = { MEM_OBJECT, MEM_FIELD, MEM_LEVEL };
+const enum sort_key mem_trait_keys[TRAIT_COUNT] = { KEY_OBJECT, KEY_FIELD, KEY_LEVEL };
 
 struct counting {
 	struct mem_profile *profile;
 	const struct mem_options *options;
 };
 
-struct row_key {
-	uint64_t event;
-	struct mem_value values[MEM_KEY_COUNT];
-};
-
 void mem_profile_free(struct mem_profile *profile)
 {
 	array_for_each(view, profile->views) {
-		vector_for_each(row, &view->rows)
-			latency_free(&row->latencies);
-		vector_free(&view->rows);
+		row_table_free(&view->table);
+		free(view->rows);
 		vector_free(&view->sorted);
-		vector_free(&view->cells);
-		intern_table_free(&view->row_keys);
-		intern_table_free(&view->cell_keys);
 	}
+	vector_for_each(cell, &profile->cells)
+		latency_free(&cell->latencies);
+	vector_free(&profile->cells);
 	vector_for_each(event, &profile->events) {
 		vector_free(&event->causes);
 		latency_free(&event->latencies);
 	}
 	vector_free(&profile->events);
-	intern_table_free(&profile->trait_values);
 	mem_namer_free(&profile->namer);
 	access_stream_free(&profile->stream);
-}
-
-static struct pmukit_error *find_row(struct mem_profile *profile, struct mem_view *view,
-                                     const struct memory_access *access, uint32_t *id)
-{
-	struct row_key key = { .event = access->sample->event->index };
-
-	for (size_t i = 0; i < view->order.count; i++)
-		TRY(mem_key_value(&profile->namer, view->order.keys[i], access, &key.values[i]));
-	TRY(intern_add(&view->row_keys, &key,
-	               sizeof(key.event) + view->order.count * sizeof(*key.values), id));
-	if (*id < view->rows.count)
-		return NULL;
-
-	const struct row_key *kept = (const void *)view->row_keys.keys.items[*id].bytes;
-
-	return vector_push(&view->rows,
-	                   (struct mem_row){ .event = key.event, .values = kept->values });
-}
-
-static struct pmukit_error *add_cell(struct mem_profile *profile, struct mem_view *view,
-                                     const struct memory_access *access)
-{
-	struct mem_cell cell = { 0 };
-
-	TRY(find_row(profile, view, access, &cell.row));
-	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++) {
-		struct mem_value value;
-		uint32_t id;
-
-		TRY(mem_key_value(&profile->namer, mem_trait_keys[i], access, &value));
-		TRY(intern_add(&profile->trait_values, &value, sizeof(value), &id));
-		cell.traits[i] = (const void *)profile->trait_values.keys.items[id].bytes;
-	}
-	return vector_push(&view->cells, cell);
 }
 
 /* A weight of 0 means that the hardware gave none, as for most stores. */
@@ -85,28 +43,19 @@ static struct pmukit_error *add_cost(struct mem_cost *cost, struct latency *late
 	return latency_add(latencies, sample->weight);
 }
 
-static struct pmukit_error *count_in_view(struct mem_profile *profile, struct mem_view *view,
+static struct pmukit_error *count_in_cell(struct mem_profile *profile,
                                           const struct memory_access *access)
 {
-	uint64_t words[1 + TRAIT_COUNT + MEM_KEY_COUNT];
-	size_t count = 0;
 	uint32_t id;
 
-	words[count++] = (uint64_t)access->sample->event->index << 8 |
-	                 access_is_type_only(access) << 7 | access->operand.outcome;
-	for (size_t i = 0; view->has_traits && i < TRAIT_COUNT; i++)
-		words[count++] = mem_key_word(&profile->namer, mem_trait_keys[i], access);
-	for (size_t i = 0; i < view->order.count; i++)
-		words[count++] = mem_key_word(&profile->namer, view->order.keys[i], access);
-	TRY(intern_add(&view->cell_keys, words, count * sizeof(*words), &id));
-	if (id == view->cells.count)
-		TRY(add_cell(profile, view, access));
+	TRY(mem_find_cell(&profile->namer, access, &id));
+	while (id >= profile->cells.count)
+		TRY(vector_push(&profile->cells, (struct mem_cell){ 0 }));
 
-	struct mem_cell *cell = &view->cells.items[id];
-	struct mem_row *row = &view->rows.items[cell->row];
+	struct mem_cell *cell = &profile->cells.items[id];
 
-	cell->period += access->sample->period;
-	return add_cost(&row->cost, &row->latencies, access);
+	profile->namer.named.stacks.items[id].period += access->sample->period;
+	return add_cost(&cell->cost, &cell->latencies, access);
 }
 
 static struct pmukit_error *count_cause(struct mem_event *event, const char *why)
@@ -147,8 +96,7 @@ static struct pmukit_error *count_access(void *context, const struct memory_acce
 	event->with_field += access->place.field != NULL;
 	if (access->operand.outcome == RECOVERED_UNKNOWN)
 		TRY(count_cause(event, access->operand.why_unknown));
-	for (size_t i = 0; i < profile->view_count; i++)
-		TRY(count_in_view(profile, &profile->views[i], access));
+	TRY(count_in_cell(profile, access));
 	return add_cost(&event->cost, &event->latencies, access);
 }
 
@@ -157,6 +105,18 @@ static int compare_causes(const void *first, const void *second)
 	const struct mem_cause *a = first, *b = second;
 
 	return COMPARE(b->samples, a->samples) ?: strcmp(a->why, b->why);
+}
+
+static void add_keys(struct sort_order *keys, const struct mem_view *view)
+{
+	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+		bool is_needed = sort_order_has(&view->order, key);
+
+		array_for_each(trait, mem_trait_keys)
+			is_needed |= view->has_traits && *trait == key;
+		if (is_needed && !sort_order_has(keys, key))
+			keys->keys[keys->count++] = key;
+	}
 }
 
 struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analysis *analysis,
@@ -175,7 +135,9 @@ struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analys
 		.line_size = recorded_line_size(header),
 	};
 	for (size_t i = 0; i < profile->view_count; i++)
-		profile->namer.source_lines |= mem_order_has(&profile->views[i].order, MEM_SRCLINE);
+		add_keys(&profile->namer.keys, &profile->views[i]);
+	if (sort_order_has(&profile->namer.keys, KEY_CGROUP))
+		TRY(recording_check_cgroups(header));
 	for (size_t i = 0; i < header->events.count; i++)
 		TRY(vector_push(&profile->events,
 		                (struct mem_event){ .name = analysis->event_names[i] }));
@@ -184,7 +146,8 @@ struct pmukit_error *mem_profile_read(struct mem_profile *profile, struct analys
 		event->latency = latency_summarize(&event->latencies);
 		vector_sort(&event->causes, compare_causes);
 	}
+	intern_table_free(&profile->namer.cell_keys);
 	for (size_t i = 0; i < profile->view_count; i++)
-		TRY(mem_view_finish(&profile->views[i], options->by_wait));
+		TRY(mem_view_build(&profile->views[i], profile, options->by_wait));
 	return NULL;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "memory/latency.h"
-#include "memory/mem_rows_keys.h"
-#include "profile/filter.h"
+#include "memory/mem_cells.h"
+#include "profile/rows.h"
 
 #define MOST_MEM_VIEWS 4
 
@@ -21,31 +21,35 @@ enum mem_trait {
 	TRAIT_COUNT,
 };
 
-extern const enum mem_key mem_trait_keys[TRAIT_COUNT];
+extern const enum sort_key mem_trait_keys[TRAIT_COUNT];
 
 /* The value that has most of a row's period. A gap competes like any other. */
 struct mem_heaviest {
-	const struct mem_value *value;
+	uint32_t label;
 	uint64_t period;
 };
 
+/* What a row of the row engine has besides, since it is of memory accesses. */
 struct mem_row {
-	uint32_t event;
+	const struct row *row;
 	struct mem_cost cost;
-	const struct mem_value *values; /* One for each key of its view's order. */
 	struct mem_heaviest traits[TRAIT_COUNT];
-	struct latency latencies;
 	struct latency_summary latency;
 };
 
 struct mem_view {
-	struct mem_order order;
+	struct sort_order order;
 	bool has_traits; /* Set it to have those of the rows, which costs time. */
 	VECTOR(const struct mem_row *) sorted; /* By event, and then heaviest first. */
 
-	VECTOR(struct mem_row) rows;
-	struct intern_table row_keys, cell_keys;
-	VECTOR(struct mem_cell) cells;
+	struct row_table table;
+	struct mem_row *rows; /* In the table's order. */
+};
+
+/* It goes with the stack that has its index. */
+struct mem_cell {
+	struct mem_cost cost;
+	struct latency latencies;
 };
 
 struct mem_cause {
@@ -79,7 +83,7 @@ struct mem_profile {
 	VECTOR(struct mem_event) events; /* By the recording's index. */
 	struct mem_namer namer;
 	struct access_stream stream;
-	struct intern_table trait_values;
+	VECTOR(struct mem_cell) cells;
 };
 
 MUST_CHECK struct pmukit_error *mem_profile_read(struct mem_profile *profile,
@@ -87,6 +91,10 @@ MUST_CHECK struct pmukit_error *mem_profile_read(struct mem_profile *profile,
                                                  const struct filter *filter,
                                                  const struct mem_options *options);
 void mem_profile_free(struct mem_profile *profile);
+
+/* Makes a view's rows from the cells. */
+MUST_CHECK struct pmukit_error *mem_view_build(struct mem_view *view,
+                                               const struct mem_profile *profile, bool by_wait);
 
 struct mem_row_span {
 	const struct mem_row *const *rows;

@@ -4,8 +4,8 @@ analysis_sources += files(
   'latency.c',
   'line_size.c',
   'mem_rows.c',
-  'mem_rows_finish.c',
-  'mem_rows_keys.c',
+  'mem_views.c',
+  'mem_cells.c',
   'report.c',
   'report_table.c',
 )

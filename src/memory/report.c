@@ -7,6 +7,13 @@
 
 #define DATA_ORDER "object,field,level"
 
+static const struct sort_order offered_keys = {
+	{ KEY_LEVEL, KEY_OBJECT, KEY_FIELD, KEY_OP, KEY_SYMBOL, KEY_SRCLINE, KEY_SNOOP, KEY_TLB,
+	  KEY_LOCK, KEY_DSO, KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_PAGE, KEY_CACHELINE,
+	  KEY_ADDRESS, KEY_TYPE, KEY_CGROUP },
+	19
+};
+
 void mem_report_free(struct mem_report *report)
 {
 	mem_profile_free(&report->profile);
@@ -28,7 +35,7 @@ struct pmukit_error *mem_report_choose_views(struct mem_report *report, const ch
 	profile->views[0].has_traits = report->format == FORMAT_JSON;
 	profile->view_count = report->is_overview ? OVERVIEW_PARTS : 1;
 	for (size_t i = 0; i < profile->view_count; i++)
-		TRY(mem_order_parse(report->is_overview ? overview[i] : sort ?: DATA_ORDER,
+		TRY(sort_order_parse(report->is_overview ? overview[i] : sort ?: DATA_ORDER, &offered_keys,
 		                    &profile->views[i].order));
 	return NULL;
 }
@@ -46,13 +53,13 @@ struct pmukit_error *mem_report_read(struct mem_report *report, struct analysis 
 
 bool mem_report_uses_symbols(const struct mem_report *report)
 {
-	static const enum mem_key keys[] = { MEM_OBJECT, MEM_FIELD, MEM_TYPE, MEM_SYMBOL,
-		                             MEM_SRCLINE };
+	static const enum sort_key keys[] = { KEY_OBJECT, KEY_FIELD, KEY_TYPE, KEY_SYMBOL,
+		                              KEY_SRCLINE };
 	const struct mem_view *view = &report->profile.views[0];
 	bool uses = report->is_overview || view->has_traits;
 
 	array_for_each(key, keys)
-		uses |= mem_order_has(&view->order, *key);
+		uses |= sort_order_has(&view->order, *key);
 	vector_for_each(event, &report->profile.events)
 		uses |= event->method == ACCESS_TIMER;
 	return uses;
@@ -86,7 +93,7 @@ static void print_resolution(const struct mem_event *event, FILE *out)
 static void print_title(const struct mem_report *report, const struct mem_event *event, FILE *out)
 {
 	const struct mem_namer *namer = &report->profile.namer;
-	const struct mem_order *order = &report->profile.views[0].order;
+	const struct sort_order *order = &report->profile.views[0].order;
 	const struct latency_summary *latency = &event->latency;
 
 	fprintf(out, "# Samples: %" PRIu64 "  of event '", event->cost.samples);
@@ -108,9 +115,9 @@ static void print_title(const struct mem_report *report, const struct mem_event 
 		        "# Latency in cycles, of %" PRIu64 " samples: mean %.1f, p50 %" PRIu64
 		        ", p90 %" PRIu64 ", p99 %" PRIu64 "\n",
 		        latency->count, latency->mean, latency->p50, latency->p90, latency->p99);
-	if (mem_order_has(order, MEM_PAGE))
+	if (sort_order_has(order, KEY_PAGE))
 		fprintf(out, "# Pages are taken to be %" PRIu64 " bytes\n", namer->page_size);
-	if (mem_order_has(order, MEM_CACHELINE))
+	if (sort_order_has(order, KEY_CACHELINE))
 		fprintf(out, "# Cache lines are %" PRIu64 " bytes\n", namer->line_size);
 	print_resolution(event, out);
 }
@@ -165,7 +172,7 @@ static struct pmukit_error *put_view(const struct mem_report *report, size_t vie
                                      struct json_writer *json)
 {
 	static const char *const names[OVERVIEW_PARTS] = { "levels", "objects", "fields", "code" };
-	const struct mem_order *order = &report->profile.views[view].order;
+	const struct sort_order *order = &report->profile.views[view].order;
 	AUTO(mem_table_free) struct mem_table table = { 0 };
 
 	TRY(mem_table_build(&table, report, view, event));
@@ -174,7 +181,7 @@ static struct pmukit_error *put_view(const struct mem_report *report, size_t vie
 	json_begin_object(json, report->is_overview ? names[view] : "rows");
 	json_begin_array(json, "titles");
 	for (size_t i = 0; i < order->count; i++)
-		json_put_string(json, NULL, mem_key_facts[order->keys[i]].title);
+		json_put_string(json, NULL, mem_key_title(order->keys[i]));
 	json_end_array(json);
 	TRY(table_put_rows(&table.table, json, "rows"));
 	json_put_uint(json, "row_count", table.rows.count + table.hidden);
@@ -193,9 +200,9 @@ static struct pmukit_error *put_report(const struct mem_report *report,
 	if (is_page)
 		json_put_string(json, "recording", basename(analysis->header->path));
 	json_put_uint(json, "lost_samples", recording_totals(analysis->recording)->lost_samples);
-	if (!is_page || mem_order_has(&profile->views[0].order, MEM_PAGE))
+	if (!is_page || sort_order_has(&profile->views[0].order, KEY_PAGE))
 		json_put_uint(json, "page_size", profile->namer.page_size);
-	if (!is_page || mem_order_has(&profile->views[0].order, MEM_CACHELINE))
+	if (!is_page || sort_order_has(&profile->views[0].order, KEY_CACHELINE))
 		json_put_uint(json, "line_size", profile->namer.line_size);
 	json_begin_array(json, "events");
 	for (uint32_t index = 0; index < profile->events.count; index++) {

@@ -52,8 +52,34 @@ void mem_table_free(struct mem_table *table)
 	vector_free(&table->rows);
 }
 
+/* Any key's value in the form of a label. Its name may be in the buffer. */
+static struct access_label value_of(const struct mem_view *view, const struct mem_row *row,
+                                    size_t column, char buffer[KEY_TEXT_SIZE])
+{
+	const struct place_table *places = &view->table.named->places;
+	enum sort_key key = view->order.keys[column];
+	uint64_t value = row_value(&view->table, row->row, column);
+
+	if (sort_key_facts[key].kind == VALUE_LABEL)
+		return *label_of_id(places, value);
+	if (sort_key_facts[key].kind != VALUE_NUMBER)
+		return (struct access_label){ .name = key_value_text(key, places, value, buffer) };
+	return (int64_t)value < 0 ? (struct access_label){ .gap = GAP_UNKNOWN }
+	                          : (struct access_label){ .number = value };
+}
+
+static bool is_hex(enum sort_key key)
+{
+	return key == KEY_PAGE || key == KEY_CACHELINE || key == KEY_ADDRESS;
+}
+
+const char *mem_key_title(enum sort_key key)
+{
+	return key == KEY_SRCLINE ? "Source line" : sort_key_facts[key].title;
+}
+
 /* A value that is missing is a word for the cause. */
-static const char *value_text(enum mem_key key, const struct mem_value *value,
+static const char *value_text(enum sort_key key, const struct access_label *value,
                               char buffer[NUMBER_SIZE])
 {
 	static const char *const gaps[] = { [GAP_UNRESOLVED] = "[unresolved]",
@@ -62,18 +88,17 @@ static const char *value_text(enum mem_key key, const struct mem_value *value,
 		                            [GAP_TYPE_ONLY] = "[type only]" };
 
 	if (value->gap == GAP_UNKNOWN)
-		return key == MEM_OBJECT                     ? "[unknown]"
-		       : key == MEM_FIELD || key == MEM_TYPE ? "-"
+		return key == KEY_OBJECT                     ? "[unknown]"
+		       : key == KEY_FIELD || key == KEY_TYPE ? "-"
 		                                             : "N/A";
 	if (value->gap || value->name)
 		return value->name ?: gaps[value->gap];
-	snprintf(buffer, NUMBER_SIZE,
-	         mem_key_facts[key].kind == MEM_HEX ? "0x%" PRIx64 : "%" PRIu64, value->number);
+	snprintf(buffer, NUMBER_SIZE, is_hex(key) ? "0x%" PRIx64 : "%" PRIu64, value->number);
 	return buffer;
 }
 
-static void add_value(struct table *table, enum output_format format, enum mem_key key,
-                      const struct mem_value *value)
+static void add_value(struct table *table, enum output_format format, enum sort_key key,
+                      const struct access_label *value)
 {
 	char buffer[NUMBER_SIZE];
 
@@ -81,7 +106,7 @@ static void add_value(struct table *table, enum output_format format, enum mem_k
 	    (format == FORMAT_JSON || (format == FORMAT_CSV && value->gap == GAP_UNKNOWN)))
 		table_add_missing(table);
 	else if (value->gap || value->name)
-		table_add_static(table, value_text(key, value, buffer));
+		table_add(table, value_text(key, value, buffer));
 	else
 		table_add_uint(table, value->number);
 }
@@ -119,50 +144,57 @@ static void fill_row(struct table *cells, size_t index)
 		                                [GAP_NO_ACCESS] = "no-access",
 		                                [GAP_TYPE_ONLY] = "unresolved" };
 	const struct mem_table *table = cells->context;
-	const struct mem_order *order = &table->view->order;
+	const struct sort_order *order = &table->view->order;
 	const struct mem_row *row = table->rows.items[index];
+	const struct place_table *places = &table->view->table.named->places;
+	char buffer[KEY_TEXT_SIZE];
 
 	add_measures(cells, table->event, &row->cost, &row->latency);
-	for (size_t i = 0; table->report->format != FORMAT_HTML && i < order->count; i++)
-		add_value(cells, table->report->format, order->keys[i], &row->values[i]);
+	for (size_t i = 0; table->report->format != FORMAT_HTML && i < order->count; i++) {
+		struct access_label value = value_of(table->view, row, i, buffer);
+
+		add_value(cells, table->report->format, order->keys[i], &value);
+	}
 	if (!table->view->has_traits)
 		return;
 	for (size_t i = 0; i < TRAIT_COUNT; i++) {
 		const struct mem_heaviest *trait = &row->traits[i];
+		const struct access_label *label = label_of_id(places, trait->label);
 
-		if (mem_order_has(order, mem_trait_keys[i]))
+		if (sort_order_has(order, mem_trait_keys[i]))
 			continue;
-		add_value(cells, FORMAT_JSON, mem_trait_keys[i], trait->value);
-		table_add_real(cells, trait->value->gap
-		                              ? NAN
-		                              : (double)trait->period / (double)row->cost.period);
+		add_value(cells, FORMAT_JSON, mem_trait_keys[i], label);
+		table_add_real(cells,
+		               label->gap ? NAN : (double)trait->period / (double)row->cost.period);
 	}
-	table_add_static(cells, statuses[row->traits[TRAIT_OBJECT].value->gap]);
+	table_add_static(cells,
+	                 statuses[label_of_id(places, row->traits[TRAIT_OBJECT].label)->gap]);
 }
 
 static void put_page_keys(const struct table *cells, size_t index, struct json_writer *json)
 {
 	const struct mem_table *table = cells->context;
-	const struct mem_order *order = &table->view->order;
+	const struct sort_order *order = &table->view->order;
 	char buffer[NUMBER_SIZE];
 
 	json_begin_array(json, "keys");
-	for (size_t i = 0; i < order->count; i++)
-		json_put_string(
-			json, NULL,
-			value_text(order->keys[i], &table->rows.items[index]->values[i], buffer));
+	for (size_t i = 0; i < order->count; i++) {
+		struct access_label value =
+			value_of(table->view, table->rows.items[index], i, buffer);
+
+		json_put_string(json, NULL, value_text(order->keys[i], &value, buffer));
+	}
 	json_end_array(json);
 }
 
-static struct table_column key_column(enum mem_key key)
+static struct table_column key_column(enum sort_key key)
 {
-	static const enum column_kind kinds[] = {
-		[MEM_NAME] = COLUMN_TEXT, [MEM_NUMBER] = COLUMN_INTEGER, [MEM_HEX] = COLUMN_HEX
-	};
-	const struct mem_key_facts *facts = &mem_key_facts[key];
+	const struct sort_key_facts *facts = &sort_key_facts[key];
+	enum column_kind other = facts->kind == VALUE_NUMBER ? COLUMN_INTEGER : COLUMN_TEXT;
 
-	return (struct table_column){ facts->title, .width_limit = WIDEST_NAME, .name = facts->name,
-		                      .kind = kinds[facts->kind] };
+	return (struct table_column){ mem_key_title(key), .width_limit = WIDEST_NAME,
+		                      .name = facts->name,
+		                      .kind = is_hex(key) ? COLUMN_HEX : other };
 }
 
 static size_t choose_columns(struct mem_table *table)
@@ -171,7 +203,7 @@ static size_t choose_columns(struct mem_table *table)
 		                              [ACCESS_TIMER] = "Est. time",
 		                              [ACCESS_FIRST_TOUCH] = "Touches" };
 	static const char *const shares[] = { "object_share", "field_share", "level_share" };
-	const struct mem_order *order = &table->view->order;
+	const struct sort_order *order = &table->view->order;
 	struct table_column *columns = table->columns;
 	size_t count = ARRAY_SIZE(measures);
 
@@ -182,15 +214,15 @@ static size_t choose_columns(struct mem_table *table)
 		if (i == WAIT_COLUMN || columns[i].group)
 			columns[i].left_out |= BIT(FORMAT_TABLE);
 	/* A column of objects has the label already. */
-	if (!table->event->cost.type_only || mem_order_has(order, MEM_OBJECT) ||
-	    !(mem_order_has(order, MEM_FIELD) || mem_order_has(order, MEM_TYPE)))
+	if (!table->event->cost.type_only || sort_order_has(order, KEY_OBJECT) ||
+	    !(sort_order_has(order, KEY_FIELD) || sort_order_has(order, KEY_TYPE)))
 		columns[TYPE_ONLY_COLUMN].left_out = BIT(FORMAT_TABLE);
 	for (size_t i = 0; table->report->format != FORMAT_HTML && i < order->count; i++)
 		columns[count++] = key_column(order->keys[i]);
 	if (!table->view->has_traits)
 		return count;
 	for (size_t i = 0; i < TRAIT_COUNT; i++) {
-		if (mem_order_has(order, mem_trait_keys[i]))
+		if (sort_order_has(order, mem_trait_keys[i]))
 			continue;
 		columns[count++] = key_column(mem_trait_keys[i]);
 		columns[count++] = (struct table_column){ .name = shares[i], .kind = COLUMN_REAL };
@@ -205,8 +237,10 @@ static bool is_shown(const struct mem_table *table, enum overview_part part,
 	const struct mem_report *report = table->report;
 	const struct mem_cost *whole = &table->event->cost;
 	bool is_levels = report->is_overview && part == OVERVIEW_LEVELS;
+	char buffer[KEY_TEXT_SIZE];
 
-	if (report->format == FORMAT_TABLE && row->values[0].gap == GAP_UNRESOLVED)
+	if (report->format == FORMAT_TABLE &&
+	    value_of(table->view, row, 0, buffer).gap == GAP_UNRESOLVED)
 		return true;
 	if (report->format == FORMAT_TABLE && report->is_overview && !is_levels &&
 	    !report->has_percent_limit)
@@ -222,6 +256,7 @@ struct pmukit_error *mem_table_build(struct mem_table *table, const struct mem_r
 {
 	struct mem_row_span span = mem_view_rows(&report->profile.views[view], event);
 	bool is_page = report->format == FORMAT_HTML;
+	char buffer[KEY_TEXT_SIZE];
 
 	table->report = report;
 	table->view = &report->profile.views[view];
@@ -230,7 +265,8 @@ struct pmukit_error *mem_table_build(struct mem_table *table, const struct mem_r
 		const struct mem_row *row = span.rows[i];
 
 		/* The table of objects has these already. */
-		if (report->is_overview && view == OVERVIEW_FIELDS && !row->values[1].name)
+		if (report->is_overview && view == OVERVIEW_FIELDS &&
+		    !value_of(table->view, row, 1, buffer).name)
 			continue;
 		if (!is_shown(table, view, row))
 			table->hidden += !is_page;

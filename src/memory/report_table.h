@@ -3,7 +3,7 @@
 
 #include "memory/report.h"
 
-#define MOST_MEM_COLUMNS (16 + MEM_KEY_COUNT + 2 * TRAIT_COUNT)
+#define MOST_MEM_COLUMNS (16 + KEY_COUNT + 2 * TRAIT_COUNT)
 
 /* Zero it. It must not move. */
 struct mem_table {
@@ -21,6 +21,7 @@ MUST_CHECK struct pmukit_error *mem_table_build(struct mem_table *table,
                                                 const struct mem_report *report, size_t view,
                                                 uint32_t event);
 void mem_table_free(struct mem_table *table);
+const char *mem_key_title(enum sort_key key);
 /* The event's own counts and latency, into the object that is open. */
 MUST_CHECK struct pmukit_error *mem_put_totals(const struct mem_event *event,
                                                struct json_writer *json);

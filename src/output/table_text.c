@@ -6,6 +6,8 @@
 #define COLUMN_GAP 2
 #define NARROWEST_NAME 8
 #define WRITE_SIZE (64 << 10)
+/* The columns are as wide as these first rows need. Measuring all would double the time. */
+#define MOST_MEASURED_ROWS 20000
 
 /* A column that people see. */
 struct shown_column {
@@ -76,24 +78,13 @@ static const char *shown_text(struct text_layout *layout, const struct shown_col
 	return text_string(&layout->cell);
 }
 
-/* A quick test, so that most numbers are formatted only once. */
-static bool surely_fits(const struct shown_column *shown, const struct table_cell *cell)
-{
-	return shown->column->kind == COLUMN_PERCENT && shown->width >= strlen("100.00%") &&
-	       cell->type == CELL_REAL && !cell->shown && cell->value.real >= 0 &&
-	       cell->value.real <= 100;
-}
-
 static struct pmukit_error *measure_columns(struct text_layout *layout)
 {
-	for (size_t row = 0; row < table_row_count(layout->table); row++) {
+	for (size_t row = 0; row < MIN(table_row_count(layout->table), MOST_MEASURED_ROWS); row++) {
 		const struct table_cell *cells = table_row(layout->table, row);
 
 		TRY_ALLOC(cells);
 		vector_for_each(shown, &layout->columns) {
-			if (surely_fits(shown, &cells[shown->index]))
-				continue;
-
 			size_t limit = shown->column->width_limit ?: USUAL_WIDTH_LIMIT;
 			size_t width = visible_width(shown_text(layout, shown, cells));
 

@@ -61,6 +61,8 @@ struct named_stacks {
 	VECTOR(struct named_stack) stacks;
 	VECTOR(uint32_t) sites;
 	VECTOR(struct named_wait) waits; /* Only for wall time. */
+	VECTOR(uint32_t)
+	labels; /* Only for memory accesses: ACCESS_KEY_COUNT ids for each stack. */
 	struct place_table places;
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;

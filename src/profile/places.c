@@ -5,6 +5,7 @@
 void place_table_free(struct place_table *table)
 {
 	intern_table_free(&table->names);
+	intern_table_free(&table->labels);
 	word_table_free(&table->place_keys);
 	vector_free(&table->places);
 	vector_free(&table->sites);

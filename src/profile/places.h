@@ -25,6 +25,13 @@ struct site {
 	uint32_t frame;                    /* In `frames`, if they are kept. */
 };
 
+/* What a memory access may be sorted on. It has no padding, and equal ones have equal bytes. */
+struct access_label {
+	uint64_t gap; /* Why there is no value, in the order of rows. Unless 0, the rest is zero. */
+	uint64_t number; /* With a name, it tells apart the things that have that name. */
+	const char *name;
+};
+
 struct naming_options {
 	bool source_lines;
 	bool full_source_paths;
@@ -34,7 +41,7 @@ struct naming_options {
 
 /* Zero it. Like those of frames, its ids depend on the order of arrival. */
 struct place_table {
-	struct intern_table names;
+	struct intern_table names, labels;
 	VECTOR(struct place) places;
 	VECTOR(struct site) sites;
 	VECTOR(struct frame) frames;
@@ -73,6 +80,11 @@ MUST_CHECK struct pmukit_error *place_table_copy_place(struct place_table *table
 static inline const char *name_of_id(const struct place_table *table, uint64_t id)
 {
 	return table->names.keys.items[id].bytes;
+}
+
+static inline const struct access_label *label_of_id(const struct place_table *table, uint64_t id)
+{
+	return (const void *)table->labels.keys.items[id].bytes;
 }
 
 /* Demangled. NULL for an address. */

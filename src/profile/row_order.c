@@ -26,19 +26,32 @@ static int compare_values(const void *left, const void *right, void *context)
 	return key_value_compare(ranking->key, ranking->places, a->index, b->index);
 }
 
+/* Values sort by it first. Where most have no name, it leaves little to compare. */
+static uint64_t rough_key(const struct ranking *ranking, uint32_t id)
+{
+	enum value_kind kind = sort_key_facts[ranking->key].kind;
+
+	/* A place with a name has the address 0, and comes before those without. */
+	if (kind == VALUE_PLACE)
+		return ranking->places->places.items[id].address;
+	if (kind != VALUE_LABEL)
+		return 0;
+
+	const struct access_label *label = label_of_id(ranking->places, id);
+
+	return label->gap ? UINT64_MAX : label->name ? 0 : label->number;
+}
+
 /* Numbers the ids that are marked in `ranks`, in the order of what they name. */
 static struct pmukit_error *rank_values(struct ranking *ranking, uint32_t *ranks, size_t count)
 {
-	bool of_places = sort_key_facts[ranking->key].kind == VALUE_PLACE;
 	AUTO_VECTOR struct sort_items values = { 0 };
 
 	TRY(vector_reserve(&values, count));
-	/* A place with a name has the address 0, and comes before those without. */
 	for (uint32_t id = 0; id < count; id++)
 		if (ranks[id])
-			values.items[values.count++] = (struct sort_item){
-				of_places ? ranking->places->places.items[id].address : 0, id
-			};
+			values.items[values.count++] =
+				(struct sort_item){ rough_key(ranking, id), id };
 	TRY(vector_radix_sort(&values));
 	for (size_t first = 0, end = 0; first < values.count; first = end) {
 		while (end < values.count && values.items[end].key == values.items[first].key)
@@ -83,7 +96,8 @@ static struct pmukit_error *sort_by(struct sort_items *items, const uint64_t *ke
 }
 
 /* From the least significant key on, since each sort keeps the order of equal items. */
-static struct pmukit_error *find_order(const struct row_table *table, struct sort_items *items)
+static struct pmukit_error *sort_items(const struct row_table *table, const double *costs,
+                                       struct sort_items *items)
 {
 	const struct row *rows = table->rows.items;
 	AUTO_FREE uint64_t *keys = calloc(items->count, sizeof(*keys));
@@ -101,6 +115,13 @@ static struct pmukit_error *find_order(const struct row_table *table, struct sor
 	for (size_t i = 0; i < items->count; i++)
 		keys[i] = ~rows[i].children_period;
 	TRY(sort_by(items, keys));
+	/* The bits of a number that is not negative sort as it does. */
+	for (size_t i = 0; costs && i < items->count; i++) {
+		memcpy(&keys[i], &costs[i], sizeof(*keys));
+		keys[i] = ~keys[i];
+	}
+	if (costs)
+		TRY(sort_by(items, keys));
 	if (table->order.keys[0] == KEY_TIME)
 		TRY(rank_column(table, 0, keys) ?: sort_by(items, keys));
 	if (table->named->events.count == 1)
@@ -108,6 +129,22 @@ static struct pmukit_error *find_order(const struct row_table *table, struct sor
 	for (size_t i = 0; i < items->count; i++)
 		keys[i] = rows[i].event;
 	return sort_by(items, keys);
+}
+
+struct pmukit_error *row_table_find_order(const struct row_table *table, const double *costs,
+                                          uint32_t *indexes)
+{
+	AUTO_VECTOR struct sort_items items = { 0 };
+
+	if (!table->rows.count)
+		return NULL;
+	TRY(vector_reserve(&items, table->rows.count));
+	for (; items.count < table->rows.count; items.count++)
+		items.items[items.count].index = items.count;
+	TRY(sort_items(table, costs, &items));
+	vector_for_each(item, &items)
+		*indexes++ = item->index;
+	return NULL;
 }
 
 static void drop_light_rows(struct row_table *table)
@@ -126,25 +163,20 @@ static void drop_light_rows(struct row_table *table)
 
 struct pmukit_error *row_table_sort(struct row_table *table)
 {
-	AUTO_VECTOR struct sort_items items = { 0 };
-
 	if (table->limit.percent > 0)
 		drop_light_rows(table);
 
 	size_t count = table->rows.count;
+	AUTO_FREE uint32_t *indexes = calloc(count + 1, sizeof(*indexes));
 
-	if (!count)
-		return vector_reserve(&table->rows, 1);
-	TRY(vector_reserve(&items, count));
-	for (; items.count < count; items.count++)
-		items.items[items.count].index = items.count;
-	TRY(find_order(table, &items));
+	TRY_ALLOC(indexes);
+	TRY(row_table_find_order(table, NULL, indexes));
 
-	struct row *sorted = malloc(count * sizeof(*sorted));
+	struct row *sorted = malloc((count + 1) * sizeof(*sorted));
 
 	TRY_ALLOC(sorted);
 	for (size_t i = 0; i < count; i++)
-		sorted[i] = table->rows.items[items.items[i].index];
+		sorted[i] = table->rows.items[indexes[i]];
 	free(table->rows.items);
 	table->rows.items = sorted;
 	table->rows.capacity = count;

@@ -116,7 +116,7 @@ static inline struct pmukit_error *add_to_row(struct row_table *table, struct gr
 }
 
 static struct pmukit_error *add_context(struct row_table *table, struct group_state *states,
-                                        uint32_t context)
+                                        uint32_t context, uint32_t *stack_rows)
 {
 	const struct named_stacks *named = table->named;
 
@@ -127,8 +127,12 @@ static struct pmukit_error *add_context(struct row_table *table, struct group_st
 
 		row_table_prefetch(table, at);
 		TRY(add_to_row(table, states, context, at, stack->own_site));
-		weight_add(&table->rows.items[states[table->site_groups[stack->own_site]].row].self,
-		           stack->samples, stack->period);
+
+		uint32_t own = states[table->site_groups[stack->own_site]].row;
+
+		weight_add(&table->rows.items[own].self, stack->samples, stack->period);
+		if (stack_rows)
+			stack_rows[table->stacks_by_context[at]] = own;
 		for (uint32_t i = 0; table->has_children && i < stack->depth; i++)
 			TRY(add_to_row(table, states, context, at,
 			               named->sites.items[stack->first + i]));
@@ -136,8 +140,9 @@ static struct pmukit_error *add_context(struct row_table *table, struct group_st
 	return NULL;
 }
 
-struct pmukit_error *row_table_build(struct row_table *table, const struct named_stacks *named,
-                                     const struct sort_order *order, bool children)
+struct pmukit_error *row_table_group(struct row_table *table, const struct named_stacks *named,
+                                     const struct sort_order *order, bool children,
+                                     uint32_t *stack_rows)
 {
 	table->named = named;
 	table->order = *order;
@@ -149,8 +154,14 @@ struct pmukit_error *row_table_build(struct row_table *table, const struct named
 
 	TRY_ALLOC(states);
 	for (uint32_t context = 0; context < table->contexts.keys.count; context++)
-		TRY(add_context(table, states, context));
-	return row_table_sort(table);
+		TRY(add_context(table, states, context, stack_rows));
+	return NULL;
+}
+
+struct pmukit_error *row_table_build(struct row_table *table, const struct named_stacks *named,
+                                     const struct sort_order *order, bool children)
+{
+	return row_table_group(table, named, order, children, NULL) ?: row_table_sort(table);
 }
 
 struct row_span row_table_span(const struct row_table *table, uint32_t event)

@@ -45,7 +45,18 @@ struct row_table {
 MUST_CHECK struct pmukit_error *row_table_build(struct row_table *table,
                                                 const struct named_stacks *named,
                                                 const struct sort_order *order, bool children);
-/* For a table that was filled in another way. */
+/* The first half of that. With `stack_rows`, it also says which row each stack was sampled in. */
+MUST_CHECK struct pmukit_error *row_table_group(struct row_table *table,
+                                                const struct named_stacks *named,
+                                                const struct sort_order *order, bool children,
+                                                uint32_t *stack_rows);
+/*
+ * Fills `indexes` with the rows' order, and leaves them where they are. `costs`, one for each row,
+ * count before the rows' weights, and may be NULL.
+ */
+MUST_CHECK struct pmukit_error *row_table_find_order(const struct row_table *table,
+                                                     const double *costs, uint32_t *indexes);
+/* The second half: applies the limit, and puts the rows in that order. */
 MUST_CHECK struct pmukit_error *row_table_sort(struct row_table *table);
 void row_table_free(struct row_table *table);
 

@@ -60,6 +60,7 @@ void named_stacks_free(struct named_stacks *named)
 	vector_free(&named->stacks);
 	vector_free(&named->sites);
 	vector_free(&named->waits);
+	vector_free(&named->labels);
 	place_table_free(&named->places);
 }
 

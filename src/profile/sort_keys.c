@@ -6,44 +6,63 @@
 #include <stdio.h>
 
 const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
-	[KEY_COMM] = { "comm", "Command", VALUE_NAME, SCOPE_STACK },
-	[KEY_PID] = { "pid", "Pid", VALUE_NUMBER, SCOPE_STACK },
-	[KEY_TID] = { "tid", "Tid", VALUE_NUMBER, SCOPE_STACK },
-	[KEY_CPU] = { "cpu", "CPU", VALUE_NUMBER, SCOPE_STACK },
-	[KEY_TIME] = { "time", "Time", VALUE_TIME, SCOPE_STACK },
-	[KEY_DSO] = { "dso", "Shared Object", VALUE_NAME, SCOPE_FRAME },
-	[KEY_SYMBOL] = { "symbol", "Symbol", VALUE_PLACE, SCOPE_FRAME },
-	[KEY_SRCLINE] = { "srcline", "Source:Line", VALUE_NAME, SCOPE_FRAME },
-	[KEY_SRCFILE] = { "srcfile", "Source File", VALUE_NAME, SCOPE_FRAME },
-	[KEY_DSO_FROM] = { "dso_from", "Source Shared Object", VALUE_NAME, SCOPE_BRANCH },
-	[KEY_DSO_TO] = { "dso_to", "Target Shared Object", VALUE_NAME, SCOPE_BRANCH },
-	[KEY_SYMBOL_FROM] = { "symbol_from", "Source Symbol", VALUE_PLACE, SCOPE_BRANCH },
-	[KEY_SYMBOL_TO] = { "symbol_to", "Target Symbol", VALUE_PLACE, SCOPE_BRANCH },
-	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", VALUE_FLAG, SCOPE_BRANCH },
-	[KEY_CORE] = { "core", "Core Type", VALUE_NAME, SCOPE_STACK },
-	[KEY_CGROUP] = { "cgroup", "Cgroup", VALUE_NAME, SCOPE_STACK },
-	[KEY_STATE] = { "state", "State", VALUE_NAME, SCOPE_STACK },
-	[KEY_WAKER] = { "waker", "Waker", VALUE_NAME, SCOPE_STACK },
-	[KEY_WAKER_TID] = { "waker_tid", "Waker Tid", VALUE_NUMBER, SCOPE_STACK },
-	[KEY_WAKER_STACK] = { "waker_stack", "Waker's Stack", VALUE_NAME, SCOPE_STACK },
+	[KEY_COMM] = { "comm", "Command", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_PID] = { "pid", "Pid", VALUE_NUMBER, .scope = SCOPE_STACK },
+	[KEY_TID] = { "tid", "Tid", VALUE_NUMBER, .scope = SCOPE_STACK },
+	[KEY_CPU] = { "cpu", "CPU", VALUE_NUMBER, .scope = SCOPE_STACK },
+	[KEY_TIME] = { "time", "Time", VALUE_TIME, .scope = SCOPE_STACK },
+	[KEY_DSO] = { "dso", "Shared Object", VALUE_NAME, .scope = SCOPE_FRAME },
+	[KEY_SYMBOL] = { "symbol", "Symbol", VALUE_PLACE, .scope = SCOPE_FRAME },
+	[KEY_SRCLINE] = { "srcline", "Source:Line", VALUE_NAME, .scope = SCOPE_FRAME },
+	[KEY_SRCFILE] = { "srcfile", "Source File", VALUE_NAME, .scope = SCOPE_FRAME },
+	[KEY_DSO_FROM] = { "dso_from", "Source Shared Object", VALUE_NAME, .scope = SCOPE_BRANCH },
+	[KEY_DSO_TO] = { "dso_to", "Target Shared Object", VALUE_NAME, .scope = SCOPE_BRANCH },
+	[KEY_SYMBOL_FROM] = { "symbol_from", "Source Symbol", VALUE_PLACE, .scope = SCOPE_BRANCH },
+	[KEY_SYMBOL_TO] = { "symbol_to", "Target Symbol", VALUE_PLACE, .scope = SCOPE_BRANCH },
+	[KEY_MISPREDICT] = { "mispredict", "Branch Mispredicted", VALUE_FLAG,
+	                     .scope = SCOPE_BRANCH },
+	[KEY_CORE] = { "core", "Core Type", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_CGROUP] = { "cgroup", "Cgroup", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_STATE] = { "state", "State", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_WAKER] = { "waker", "Waker", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_WAKER_TID] = { "waker_tid", "Waker Tid", VALUE_NUMBER, .scope = SCOPE_STACK },
+	[KEY_WAKER_STACK] = { "waker_stack", "Waker's Stack", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_LEVEL] = { "level", "Level", VALUE_LABEL, .perf_name = "mem" },
+	[KEY_OBJECT] = { "object", "Object", VALUE_LABEL, .perf_name = "symbol_daddr" },
+	[KEY_FIELD] = { "field", "Field", VALUE_LABEL, .perf_name = "typeoff" },
+	[KEY_TYPE] = { "type", "Type", VALUE_LABEL, .scope = SCOPE_STACK },
+	[KEY_OP] = { "op", "Op", VALUE_LABEL, .perf_name = "operation" },
+	[KEY_SNOOP] = { "snoop", "Snoop", VALUE_LABEL, .scope = SCOPE_STACK },
+	[KEY_TLB] = { "tlb", "TLB", VALUE_LABEL, .scope = SCOPE_STACK },
+	[KEY_LOCK] = { "lock", "Locked", VALUE_LABEL, .perf_name = "locked" },
+	[KEY_PAGE] = { "page", "Page", VALUE_LABEL, .scope = SCOPE_STACK },
+	[KEY_CACHELINE] = { "cacheline", "Cache line", VALUE_LABEL, .perf_name = "dcacheline" },
+	[KEY_ADDRESS] = { "address", "Address", VALUE_LABEL, .scope = SCOPE_STACK },
 };
 
 /* As in perf, the start of a name will do: sym is symbol. */
-static struct pmukit_error *find_key(const char *word, enum sort_key *found)
+static struct pmukit_error *find_key(const char *word, const struct sort_order *offered,
+                                     enum sort_key *found)
 {
 	AUTO_TEXT struct text known = { 0 };
 
-	for (*found = 0; *found < KEY_COUNT; ++*found) {
-		if (!strncasecmp(sort_key_facts[*found].name, word, strlen(word)))
+	for (size_t i = 0; i < (offered ? offered->count : FIRST_ACCESS_KEY); i++) {
+		*found = offered ? offered->keys[i] : i;
+
+		const struct sort_key_facts *key = &sort_key_facts[*found];
+
+		if (!strncasecmp(key->name, word, strlen(word)) ||
+		    (key->perf_name && name_equal(key->perf_name, word)))
 			return NULL;
 		text_separate(&known, ", ");
-		text_add(&known, sort_key_facts[*found].name);
+		text_add(&known, key->name);
 	}
 	return error_new(PMUKIT_INVALID, "unknown sort key '%s'; the keys are %s", word,
 	                 text_string(&known));
 }
 
-struct pmukit_error *sort_order_parse(const char *list, struct sort_order *order)
+struct pmukit_error *sort_order_parse(const char *list, const struct sort_order *offered,
+                                      struct sort_order *order)
 {
 	AUTO_FREE char *copy = strdup(list);
 	char *rest = copy;
@@ -56,7 +75,7 @@ struct pmukit_error *sort_order_parse(const char *list, struct sort_order *order
 		/* perf's name for the order that rows always have. */
 		if (!*word || name_equal(word, "overhead"))
 			continue;
-		TRY(find_key(word, &key));
+		TRY(find_key(word, offered, &key));
 		if (!sort_order_has(order, key))
 			order->keys[order->count++] = key;
 	}
@@ -84,6 +103,9 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 {
 	const struct site *sites = named->places.sites.items;
 
+	if (key >= FIRST_ACCESS_KEY)
+		return named->labels.items[(stack - named->stacks.items) * ACCESS_KEY_COUNT + key -
+		                           FIRST_ACCESS_KEY];
 	switch (key) {
 	case KEY_COMM:
 		return stack->comm;
@@ -123,7 +145,13 @@ size_t key_value_count(enum sort_key key, const struct place_table *places)
 
 	return kind == VALUE_NAME    ? places->names.keys.count
 	       : kind == VALUE_PLACE ? places->places.count
+	       : kind == VALUE_LABEL ? places->labels.keys.count
 	                             : 0;
+}
+
+static int label_compare(const struct access_label *a, const struct access_label *b)
+{
+	return COMPARE(a->gap, b->gap) ?: strcmp(a->name ?: "", b->name ?: "") ?: COMPARE(a->number, b->number);
 }
 
 int key_value_compare(enum sort_key key, const struct place_table *places, uint64_t a, uint64_t b)
@@ -135,6 +163,8 @@ int key_value_compare(enum sort_key key, const struct place_table *places, uint6
 		return strcmp(name_of_id(places, a), name_of_id(places, b));
 	case VALUE_PLACE:
 		return place_compare(&places->places.items[a], &places->places.items[b]);
+	case VALUE_LABEL:
+		return label_compare(label_of_id(places, a), label_of_id(places, b));
 	default:
 		return COMPARE(a, b);
 	}
@@ -156,6 +186,8 @@ const char *key_value_text(enum sort_key key, const struct place_table *places, 
 	switch (sort_key_facts[key].kind) {
 	case VALUE_NAME:
 		return name_of_id(places, value);
+	case VALUE_LABEL:
+		return label_of_id(places, value)->name;
 	case VALUE_FLAG:
 		return value ? "Y" : "N";
 	case VALUE_PLACE:

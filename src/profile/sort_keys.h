@@ -24,8 +24,23 @@ enum sort_key {
 	KEY_WAKER,
 	KEY_WAKER_TID,
 	KEY_WAKER_STACK,
+	/* From here on, of memory accesses. */
+	KEY_LEVEL,
+	KEY_OBJECT,
+	KEY_FIELD,
+	KEY_TYPE,
+	KEY_OP,
+	KEY_SNOOP,
+	KEY_TLB,
+	KEY_LOCK,
+	KEY_PAGE,
+	KEY_CACHELINE,
+	KEY_ADDRESS,
 	KEY_COUNT,
 };
+
+#define FIRST_ACCESS_KEY KEY_LEVEL
+#define ACCESS_KEY_COUNT ((size_t)KEY_COUNT - FIRST_ACCESS_KEY)
 
 enum value_kind {
 	VALUE_NAME,   /* An id in the place table's names. */
@@ -33,6 +48,7 @@ enum value_kind {
 	VALUE_NUMBER, /* Signed; NO_ID if it was not sampled. */
 	VALUE_TIME,   /* Nanoseconds. */
 	VALUE_FLAG,
+	VALUE_LABEL, /* An id in the place table's labels. */
 };
 
 enum key_scope {
@@ -46,6 +62,7 @@ struct sort_key_facts {
 	const char *title;
 	enum value_kind kind;
 	enum key_scope scope;
+	const char *perf_name; /* Where perf's differs. */
 };
 
 extern const struct sort_key_facts sort_key_facts[KEY_COUNT];
@@ -55,8 +72,12 @@ struct sort_order {
 	size_t count;
 };
 
-/* Names with commas between them. A key that is repeated counts once. */
-MUST_CHECK struct pmukit_error *sort_order_parse(const char *list, struct sort_order *order);
+/*
+ * Names with commas between them. A key that is repeated counts once, and a name that is cut short
+ * means the first offered key that it starts. NULL offers all but those of memory accesses.
+ */
+MUST_CHECK struct pmukit_error *sort_order_parse(const char *list, const struct sort_order *offered,
+                                                 struct sort_order *order);
 bool sort_order_has(const struct sort_order *order, enum sort_key key);
 bool sort_order_has_branches(const struct sort_order *order);
 
@@ -87,6 +108,6 @@ int key_value_compare(enum sort_key key, const struct place_table *places, uint6
 
 #define KEY_TEXT_SIZE 32
 
-/* The result may be in the buffer. */
+/* The result may be in the buffer. It is NULL for a label with no name. */
 const char *key_value_text(enum sort_key key, const struct place_table *places, uint64_t value,
                            char buffer[KEY_TEXT_SIZE]);

@@ -98,7 +98,8 @@ static void add_keys(struct row_view *view)
 {
 	static const enum column_kind kinds[] = { [VALUE_NUMBER] = COLUMN_INTEGER,
 		                                  [VALUE_TIME] = COLUMN_REAL,
-		                                  [VALUE_FLAG] = COLUMN_FLAG };
+		                                  [VALUE_FLAG] = COLUMN_FLAG,
+		                                  [VALUE_LABEL] = COLUMN_TEXT };
 	const struct sort_order *order = &view->report->settings.order;
 
 	for (size_t i = 0; i < order->count; i++) {
