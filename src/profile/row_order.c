@@ -95,6 +95,34 @@ static struct pmukit_error *sort_by(struct sort_items *items, const uint64_t *ke
 	return vector_radix_sort(items);
 }
 
+/* The ranks of several columns usually fit in one number, which then needs one sort. */
+static struct pmukit_error *sort_by_names(const struct row_table *table, struct sort_items *items,
+                                          uint64_t *keys)
+{
+	AUTO_FREE uint64_t *packed = calloc(items->count, sizeof(*packed));
+	int used = 0;
+
+	TRY_ALLOC(packed);
+	for (size_t column = table->order.count; column--;) {
+		uint64_t any = 1;
+
+		TRY(rank_column(table, column, keys));
+		for (size_t i = 0; i < items->count; i++)
+			any |= keys[i];
+
+		int bits = 64 - __builtin_clzll(any);
+
+		if (used + bits > 64) {
+			TRY(sort_by(items, packed));
+			used = 0;
+		}
+		for (size_t i = 0; i < items->count; i++)
+			packed[i] = used ? packed[i] | keys[i] << used : keys[i];
+		used += bits;
+	}
+	return sort_by(items, packed);
+}
+
 /* From the least significant key on, since each sort keeps the order of equal items. */
 static struct pmukit_error *sort_items(const struct row_table *table, const double *costs,
                                        struct sort_items *items)
@@ -103,10 +131,7 @@ static struct pmukit_error *sort_items(const struct row_table *table, const doub
 	AUTO_FREE uint64_t *keys = calloc(items->count, sizeof(*keys));
 
 	TRY_ALLOC(keys);
-	for (size_t column = table->order.count; column--;) {
-		TRY(rank_column(table, column, keys));
-		TRY(sort_by(items, keys));
-	}
+	TRY(sort_by_names(table, items, keys));
 	/* Of two with the same children, the caller has less of its own, and comes first. */
 	for (size_t i = 0; table->has_children && i < items->count; i++)
 		keys[i] = rows[i].self.period;

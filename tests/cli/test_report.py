@@ -287,3 +287,12 @@ def test_slices_of_time_come_in_order(stacks):
 def test_the_share_with_no_symbol_is_told(mixed):
     assert "53% of cycles fell in code with no symbol: 53% in make\n" in mixed.run().stderr
     assert "no symbol:" not in mixed.add("a", 1000).run().stderr
+
+
+def test_ties_go_by_each_key_in_turn(tmp_path):
+    """No CPU is -1, which fills a word: the other keys cannot share it."""
+    stacks = Stacks(tmp_path, Event())
+    rows = [(pid, None, name, 1) for pid in (3, 40, 500) for name in "abc"]
+    for pid, _, name, _ in random.Random(1).sample(rows, len(rows)):
+        stacks.add(name, pid=pid)
+    assert stacks.table("pid,cpu,symbol") == rows

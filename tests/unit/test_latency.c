@@ -51,12 +51,38 @@ TEST(a_constant_stays_itself)
 	}
 }
 
+TEST(parts_add_up_to_the_whole)
+{
+	static const uint64_t sizes[] = { 0, 3, 300, 256, 1, 1000 };
+
+	for (size_t first = 0; first < ARRAY_SIZE(sizes); first++) {
+		AUTO(latency_free) struct latency whole = { 0 };
+		AUTO(latency_free) struct latency sum = { 0 };
+
+		for (size_t i = first; i < ARRAY_SIZE(sizes); i++) {
+			AUTO(latency_free) struct latency part = { 0 };
+
+			for (uint64_t value = 1; value <= sizes[i]; value++) {
+				assert_ok(latency_add(&part, value * (i + 7)));
+				assert_ok(latency_add(&whole, value * (i + 7)));
+			}
+			assert_ok(latency_add_all(&sum, &part));
+		}
+
+		struct latency_summary ours = latency_summarize(&sum);
+		struct latency_summary expected = latency_summarize(&whole);
+
+		assert_memory_equal(&ours, &expected, sizeof(ours));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(few_values_are_exact),
 		cmocka_unit_test(many_values_are_within_one_percent_in_bounded_memory),
 		cmocka_unit_test(a_constant_stays_itself),
+		cmocka_unit_test(parts_add_up_to_the_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
