@@ -109,6 +109,7 @@ def embedded_names():
         [(0, 1, 0, name, file, 5), (0, 1, 1, 0, file, 9), (1, 8, 0, file, 0, 0)],
         [(1, 0, 0, 2, 1)],
         [(0, 0, 0, file, name, 0), (0, 2, 1, file, name, file)],
+        [(0, 0, 7, 0, file, 1), (1, 8, 8, 1, 0, 0)],
     ]
     words = [word for rows in tables for word in (len(rows), *sum(rows, ()))]
     yield "every-table", Packer(False).words(len(strings)) + strings + Packer(False).words(*words)

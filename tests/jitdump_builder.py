@@ -14,10 +14,10 @@ class JitDump:
     def record(self, kind, time, body):
         self.data += self.pack("IIQ", kind, 16 + len(body), time) + body
 
-    def load(self, time, address, size, name):
+    def load(self, time, address, size, name, code=b""):
         """Returns the index by which a move refers to the code."""
         fields = self.pack("II4Q", 1, 1, address, address, size, len(self.sizes))
-        self.record(0, time, fields + name.encode() + bytes(1 + size))
+        self.record(0, time, fields + name.encode() + b"\0" + code.ljust(size, b"\0"))
         self.sizes.append(size)
         return len(self.sizes) - 1
 

@@ -91,8 +91,11 @@ static struct pmukit_error *add_sample(void *context, const struct sample *sampl
                                        const struct task_view *task)
 {
 	struct embedding *embedding = context;
+	const struct mapping *mapping = task_find(task, sample->cpumode, sample->ip);
 
 	TRY(add_code(embedding, task, sample->cpumode, sample->ip));
+	if (mapping)
+		TRY(embedded_add_function(&embedding->writer, mapping, sample->ip, task->time));
 	TRY(add_stack(embedding, sample, task));
 	if (sample->address)
 		TRY(add_pointer(embedding, task, sample->address));

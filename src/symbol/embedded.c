@@ -97,6 +97,9 @@ static struct pmukit_error *find_tables(struct embedded *embedded, size_t size)
 	if (cursor.overran || !length || length % sizeof(uint64_t) || embedded->strings[length - 1])
 		return damaged();
 	for (int table = 0; table < EMBEDDED_TABLE_COUNT; table++) {
+		if (table == EMBEDDED_CODE && !cursor_left(&cursor))
+			break;
+
 		uint64_t count = cursor_u64(&cursor), width = embedded_row_width(table);
 		uint64_t *rows = (uint64_t *)cursor_array(&cursor, count, width * sizeof(*rows));
 
@@ -298,6 +301,37 @@ struct pmukit_error *embedded_source_frames(struct symbol_store *store, struct b
 					string_at(embedded, line->file), (unsigned)line->line }));
 	}
 	return NULL;
+}
+
+struct pmukit_error *embedded_read_code(const struct symbol_store *store,
+                                        const struct symbol *symbol, struct function_code *code,
+                                        bool *is_known)
+{
+	const struct embedded *embedded = store->embedded;
+	uint64_t index =
+		embedded ? ((uintptr_t)symbol - (uintptr_t)embedded->symbols) / sizeof(*symbol) : 0;
+
+	*is_known = embedded && index < embedded->tables[EMBEDDED_SYMBOLS].count;
+	if (!*is_known)
+		return NULL;
+
+	const struct embedded_code *stored =
+		row_at(embedded, EMBEDDED_CODE, rows_before(embedded, EMBEDDED_CODE, index, 0, 0));
+	const uint64_t *word;
+
+	if (!stored || stored->symbol != index || stored->size > symbol->size)
+		return NULL;
+	for (uint64_t at = 0;
+	     at < stored->size &&
+	     (word = row_at(embedded, EMBEDDED_WORDS, stored->first_word + at / sizeof(*word)));
+	     at += sizeof(*word))
+		text_add_bytes(&code->bytes, &(uint64_t){ htole64(*word) },
+		               MIN(stored->size - at, sizeof(*word)));
+	code->address = stored->address;
+	code->arch = arch_from_name(string_at(embedded, stored->arch) ?: "");
+	code->is_32_bit = stored->flags & CODE_IS_32_BIT;
+	code->big_endian = stored->flags & CODE_IS_BIG_ENDIAN;
+	return text_check(&code->bytes);
 }
 
 struct pmukit_error *embedded_unwind(const struct symbol_store *store, const struct sample *sample,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbol/debug_info.h"
+#include "symbol/function_code.h"
 
 struct embedded;
 
@@ -18,6 +19,10 @@ MUST_CHECK struct pmukit_error *embedded_source_frames(struct symbol_store *stor
                                                        struct binary *binary, uint64_t address,
                                                        struct source_frame_vector *frames,
                                                        bool *is_known);
+/* `*is_known` says whether the symbol is an embedded one, even if it has no code. */
+MUST_CHECK struct pmukit_error *embedded_read_code(const struct symbol_store *store,
+                                                   const struct symbol *symbol,
+                                                   struct function_code *code, bool *is_known);
 /* As debug_unwind(). Any thread may ask. */
 MUST_CHECK struct pmukit_error *embedded_unwind(const struct symbol_store *store,
                                                 const struct sample *sample,

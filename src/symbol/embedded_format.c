@@ -18,6 +18,7 @@ size_t embedded_row_width(enum embedded_table table)
 		[EMBEDDED_LINES] = sizeof(struct embedded_line),
 		[EMBEDDED_STACKS] = sizeof(struct embedded_stack),
 		[EMBEDDED_NOTICES] = sizeof(struct embedded_notice),
+		[EMBEDDED_CODE] = sizeof(struct embedded_code),
 	};
 
 	return sizes[table] / sizeof(uint64_t);

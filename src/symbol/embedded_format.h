@@ -20,12 +20,13 @@
 enum embedded_table {
 	EMBEDDED_BINARIES,
 	EMBEDDED_SYMBOLS,
-	EMBEDDED_WORDS, /* Of the stacks. */
+	EMBEDDED_WORDS, /* Of the stacks and the code. */
 	/* From here on, rows are sorted by their first three numbers. */
 	EMBEDDED_PLACES,
 	EMBEDDED_LINES,
 	EMBEDDED_STACKS,
 	EMBEDDED_NOTICES,
+	EMBEDDED_CODE, /* It may be absent. */
 	EMBEDDED_TABLE_COUNT
 };
 
@@ -57,6 +58,16 @@ struct embedded_line {
 struct embedded_stack {
 	uint64_t time, digest; /* From embedded_sample_digest(). */
 	uint64_t first_word, word_count, is_whole;
+};
+
+#define CODE_IS_32_BIT BIT(0)
+#define CODE_IS_BIG_ENDIAN BIT(1)
+
+/* The machine code of a sampled function. Each word has 8 bytes of it, the first in its low bits.
+ */
+struct embedded_code {
+	uint64_t symbol, address, size, first_word;
+	uint64_t arch, flags; /* The architecture is a string. */
 };
 
 enum notice_occasion {

@@ -1,5 +1,7 @@
 #include "symbol/embedded_writer.h"
 
+#include "base/radix_sort.h"
+#include "symbol/function_code.h"
 #include "symbol/store.h"
 #include <endian.h>
 #include <stdio.h>
@@ -10,6 +12,11 @@
 struct stored_binary {
 	uint64_t row_plus_one;
 	bool has_symbol;
+};
+
+struct sampled_function {
+	uint64_t binary_id;
+	const struct symbol *symbol;
 };
 
 static void map_free(struct stored_map *map)
@@ -29,6 +36,7 @@ void embedded_writer_free(struct embedded_writer *writer)
 		vector_free(table);
 	text_free(&writer->strings);
 	vector_free(&writer->uses);
+	intern_table_free(&writer->sampled);
 	vector_free(&writer->source);
 }
 
@@ -209,6 +217,74 @@ struct pmukit_error *embedded_add_address(struct embedded_writer *writer,
 	return add_lines(writer, binary, &place);
 }
 
+struct pmukit_error *embedded_add_function(struct embedded_writer *writer,
+                                           const struct mapping *mapping, uint64_t address,
+                                           uint64_t time)
+{
+	struct sampled_function function;
+	struct location location;
+	uint32_t id;
+
+	if (mapping->binary->kind == BINARY_KERNEL_CODE)
+		return NULL;
+	TRY(locate_code_at(writer->store, mapping, address, time, &location));
+	memset(&function, 0, sizeof(function));
+	function.binary_id = mapping->binary->id;
+	function.symbol = location.symbol;
+	return location.symbol ? intern_add(&writer->sampled, &function, sizeof(function), &id)
+	                       : NULL;
+}
+
+/* Code that cannot be had is left out: annotate says why, if it is ever asked for. */
+static struct pmukit_error *add_code(struct embedded_writer *writer, struct code_reader *reader,
+                                     const struct symbol *symbol)
+{
+	struct function_code code = { 0 };
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = code_reader_read(reader, symbol, &code);
+	AUTO_TEXT struct text bytes = code.bytes;
+
+	if (error)
+		return pmukit_error_cause(error) == PMUKIT_NO_MEMORY ? TAKE(error) : NULL;
+
+	struct embedded_code row = { .address = code.address,
+		                     .size = bytes.length,
+		                     .first_word = row_count(writer, EMBEDDED_WORDS),
+		                     .flags = (code.is_32_bit ? CODE_IS_32_BIT : 0) |
+		                              (code.big_endian ? CODE_IS_BIG_ENDIAN : 0) };
+
+	for (size_t at = 0; at < bytes.length; at += sizeof(uint64_t)) {
+		uint64_t word = 0;
+
+		memcpy(&word, bytes.data + at, MIN(bytes.length - at, sizeof(word)));
+		TRY(add_row(writer, EMBEDDED_WORDS, &(uint64_t){ le64toh(word) }));
+	}
+	TRY(add_string(writer, arch_name(code.arch), &row.arch));
+	TRY(add_symbol(writer, symbol, &row.symbol));
+	row.symbol--;
+	return add_row(writer, EMBEDDED_CODE, &row);
+}
+
+static struct pmukit_error *add_sampled_code(struct embedded_writer *writer)
+{
+	AUTO_VECTOR VECTOR(struct sampled_function) functions = { 0 };
+	AUTO(code_reader_close) struct code_reader reader = { 0 };
+
+	vector_for_each(key, &writer->sampled.keys)
+		TRY(vector_push(&functions, *(const struct sampled_function *)key->bytes));
+	TRY(vector_radix_sort(&functions));
+	vector_for_each(function, &functions) {
+		struct binary *binary = writer->store->binaries.items[function->binary_id];
+
+		if (binary != reader.binary) {
+			code_reader_close(&reader);
+			reader = (struct code_reader){ .store = writer->store, .binary = binary };
+		}
+		TRY(add_code(writer, &reader, function->symbol));
+	}
+	return NULL;
+}
+
 struct pmukit_error *embedded_add_stack(struct embedded_writer *writer, const struct sample *sample,
                                         const unaligned_u64 *words, size_t count, bool whole)
 {
@@ -296,6 +372,7 @@ struct pmukit_error *embedded_writer_finish(struct embedded_writer *writer, stru
 	*totals = (struct embedded_totals){ .functions = row_count(writer, EMBEDDED_SYMBOLS) };
 	TRY(add_notices(writer, 0, ON_ANY_BINARY));
 	TRY(name_binaries(writer, &totals->binaries));
+	TRY(add_sampled_code(writer));
 	do
 		text_add_char(&writer->strings, 0);
 	while (!writer->strings.failed && writer->strings.length % sizeof(uint64_t));

@@ -17,6 +17,7 @@ struct embedded_writer {
 		VECTOR(uint64_t) values;
 	} names, binaries, symbols, places, lines, stacks;
 	VECTOR(struct stored_binary) uses; /* By the store's id. */
+	struct intern_table sampled;       /* Of struct sampled_function. */
 	size_t notices_seen;
 	struct source_frame_vector source;
 };
@@ -27,6 +28,10 @@ void embedded_writer_free(struct embedded_writer *writer);
 MUST_CHECK struct pmukit_error *embedded_add_address(struct embedded_writer *writer,
                                                      const struct mapping *mapping,
                                                      uint64_t address, uint64_t time);
+/* For an address that was added and was itself sampled: its function's machine code is kept too. */
+MUST_CHECK struct pmukit_error *embedded_add_function(struct embedded_writer *writer,
+                                                      const struct mapping *mapping,
+                                                      uint64_t address, uint64_t time);
 /* What debug_unwind() gave. */
 MUST_CHECK struct pmukit_error *embedded_add_stack(struct embedded_writer *writer,
                                                    const struct sample *sample,

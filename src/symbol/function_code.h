@@ -1,7 +1,9 @@
-/* The machine code of a function. */
+/* The machine code of a function: from embedded names, its binary, a jitdump or the kernel's
+ * memory. */
 #pragma once
 
 #include "base/text.h"
+#include "symbol/elf_file.h"
 #include "symbol/symbols.h"
 
 #define LARGEST_FUNCTION (16 << 20)
@@ -9,8 +11,7 @@
 /* Zero it. */
 struct function_code {
 	struct text bytes;
-	uint64_t address; /* Where it ran, if that matters: its symbol's start, or a JIT's address.
-	                   */
+	uint64_t address; /* Its symbol's start, or for a JIT where it was loaded. */
 	enum arch arch;
 	bool is_32_bit, big_endian;
 };
@@ -20,3 +21,17 @@ MUST_CHECK struct pmukit_error *function_code_read(struct symbol_store *store,
                                                    struct binary *binary,
                                                    const struct symbol *symbol,
                                                    struct function_code *code);
+
+/* The same for many functions of one binary, whose file then stays open. Zero the rest. */
+struct code_reader {
+	struct symbol_store *store;
+	struct binary *binary;
+	bool is_open;
+	struct elf_file file;
+	uint64_t shift; /* From the binary's own addresses to the file's. */
+};
+
+void code_reader_close(struct code_reader *reader);
+MUST_CHECK struct pmukit_error *code_reader_read(struct code_reader *reader,
+                                                 const struct symbol *symbol,
+                                                 struct function_code *code);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbol/debug_info.h"
+#include "symbol/function_code.h"
 
 struct jit_process;
 
@@ -19,6 +20,12 @@ MUST_CHECK struct pmukit_error *jit_locate(struct symbol_store *store, struct bi
 MUST_CHECK struct pmukit_error *jit_source_frames(struct symbol_store *store,
                                                   const struct binary *binary, uint64_t address,
                                                   struct source_frame_vector *frames);
+
+/* Adds no bytes unless the symbol is from a jitdump. */
+MUST_CHECK struct pmukit_error *jit_read_code(const struct symbol_store *store,
+                                              const struct binary *binary,
+                                              const struct symbol *symbol,
+                                              struct function_code *code);
 
 /*
  * For unwinding: a number for the address that is the same wherever the rules are, or 0 if the

@@ -37,7 +37,9 @@ enum jit_record_type {
 struct dump_reader {
 	struct jit_dump *dump;
 	struct jit_dump_file *file;
+	const char *path;
 	FILE *stream;
+	uint64_t record_start, record_end; /* Of the body of the one being read. */
 	bool swap, is_v8;
 	struct text body;
 	uint32_t frames_plus_one; /* For the next load. */
@@ -276,6 +278,17 @@ static struct pmukit_error *load_code(struct dump_reader *reader, struct cursor 
 	code->symbol.start = last ? last->start + last->size : JIT_DUMP_BASE;
 	code->symbol.size = size;
 	code->frames_plus_one = frames_plus_one;
+	code->address = address;
+	code->path = reader->path;
+
+	/* Padding may follow the code, so it is found from the name's end. */
+	uint64_t offset =
+		reader->record_start + LOAD_FIELDS_SIZE + strlen((const char *)body.at) + 1;
+
+	code->file_offset =
+		offset + size <= reader->record_end && memchr(body.at, 0, cursor_left(&body))
+			? offset
+			: 0;
 	TRY_ALLOC(code->symbol.raw_name = arena_string(&dump->arena, (const char *)body.at));
 	TRY(place(dump, (struct jit_placement){ time, address, code }));
 	TRY(vector_push(&dump->codes, code));
@@ -358,6 +371,8 @@ static struct pmukit_error *read_records(struct dump_reader *reader, uint64_t fi
 
 		if (header.overran || size < RECORD_HEADER_SIZE || size > file_size - at)
 			break;
+		reader->record_start = at + RECORD_HEADER_SIZE;
+		reader->record_end = at + size;
 		TRY(read_record(reader, type, size - RECORD_HEADER_SIZE, time));
 		at += size;
 		/* What precedes code that is not yet written is read again with it. */
@@ -380,7 +395,7 @@ static struct pmukit_error *read_file_header(struct dump_reader *reader, const c
 
 	uint32_t version = cursor_u32(&header), size = cursor_u32(&header);
 
-	cursor_u32(&header); /* The architecture. */
+	reader->dump->machine = cursor_u32(&header);
 	reader->is_v8 = cursor_u32(&header) == V8_MARK;
 	cursor_take(&header, 12); /* The process and the time. */
 	reader->dump->has_processor_time |= cursor_u64(&header) & FLAG_PROCESSOR_TIME;
@@ -410,6 +425,7 @@ struct pmukit_error *jit_dump_read(struct jit_dump *dump, struct jit_dump_file *
 	if (!(reader.stream = fdopen(fd, "r")))
 		return error_system(errno, "cannot read %s", path);
 	fd = -1;
+	TRY_ALLOC(reader.path = arena_string(&dump->arena, path));
 	TRY(read_file_header(&reader, path));
 	return read_records(&reader, status.st_size);
 }

@@ -21,6 +21,9 @@ struct jit_line {
 
 struct jit_code {
 	struct symbol symbol;
+	uint64_t address; /* Where it was loaded. */
+	const char *path;
+	uint64_t file_offset; /* Of its bytes; 0 if the record lacks them. */
 	struct {
 		const struct jit_line *items;
 		size_t count;
@@ -39,6 +42,7 @@ struct jit_dump {
 	VECTOR(struct jit_code *) codes; /* By their own addresses. */
 	VECTOR(struct jit_placement) placements;
 	struct span_history history; /* Numbered as `placements` are. */
+	uint32_t machine;            /* As in ELF; some runtimes leave it 0. */
 	bool has_processor_time;     /* It is not stamped by CLOCK_MONOTONIC. */
 	uint64_t latest_time;
 	struct intern_table file_names;

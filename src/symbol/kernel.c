@@ -173,8 +173,7 @@ struct pmukit_error *kernel_locate(struct symbol_store *store, const struct mapp
 	return symbol_table_find(&contents->code, location->address, &location->symbol);
 }
 
-/* A module can be rebuilt and loaded again at the same address. */
-static bool running_module_differs(const struct binary *module)
+bool running_module_differs(const struct binary *module)
 {
 	struct build_id running;
 	char name[64];

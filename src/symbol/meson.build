@@ -29,6 +29,7 @@ analysis_sources += files(
   'jit_map.c',
   'kallsyms.c',
   'kernel.c',
+  'kernel_core.c',
   'live_process.c',
   'locate.c',
   'named_file.c',

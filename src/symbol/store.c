@@ -294,6 +294,7 @@ static struct pmukit_error *name_binary(struct symbol_store *store,
 		name_kernel(store, binary);
 		store->knows_kernel_address = record->file_offset && *binary->contents->symbol_name;
 	} else if (binary->kind == BINARY_MODULE) {
+		binary->contents->module_start = record->start;
 		TRY(name_module(store, binary));
 	} else if (binary->kind == BINARY_JIT) {
 		binary->contents->jit_pid = record->pid;

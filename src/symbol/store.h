@@ -43,6 +43,7 @@ struct binary_contents {
 	/* The kernel's reference symbol, or the one symbol of a BPF program. */
 	const char *symbol_name;
 	uint64_t reference_address; /* In the kernel's own addresses. */
+	uint64_t module_start;
 	bool uses_kallsyms;
 	int32_t jit_pid;
 };

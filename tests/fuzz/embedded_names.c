@@ -6,6 +6,16 @@
 #include <sys/mman.h>
 #include <zstd.h>
 
+static void read_code(struct symbol_store *store, struct binary *binary,
+                      const struct symbol *symbol)
+{
+	struct function_code code = { 0 };
+
+	if (succeeded(function_code_read(store, binary, symbol, &code)))
+		REQUIRE(code.bytes.length <= symbol->size);
+	text_free(&code.bytes);
+}
+
 static void ask(struct symbol_store *store, struct debug_info *debug, struct task_record record)
 {
 	AUTO_VECTOR struct source_frame_vector frames = { 0 };
@@ -23,6 +33,8 @@ static void ask(struct symbol_store *store, struct debug_info *debug, struct tas
 		if (!is_known)
 			continue;
 		REQUIRE(!location.symbol || strlen(symbol_name(store, location.symbol)) < SIZE_MAX);
+		if (location.symbol)
+			read_code(store, mapping.binary, location.symbol);
 		REQUIRE(succeeded(
 			debug_source_frames(debug, mapping.binary, location.address, &frames)));
 	}
