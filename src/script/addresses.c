@@ -55,7 +55,7 @@ static struct pmukit_error *locate(struct symbol_store *store, const struct mapp
 
 	TRY(locate_code_at(store, mapping, address - steps_back, time, &location));
 	/* No call comes before a signal's trampoline, or the start of a new thread. */
-	if (steps_back && !location.symbol) {
+	if (steps_back && (!location.symbol || location.symbol->size == 1)) {
 		steps_back = false;
 		TRY(locate_code_at(store, mapping, address, time, &location));
 	}

@@ -218,8 +218,21 @@ static struct pmukit_error *find_function(struct symbol_store *store, const stru
 	if (once(&contents->has_bounds))
 		TRY(warn_on(store, binary, read_bounds(store, binary)));
 	TRY(function_bounds_find(&contents->bounds, &store->arena, location->address, &bounded));
-	if (bounded && (!named || named->start < bounded->start))
-		location->symbol = bounded;
+	if (!bounded || (named && named->start >= bounded->start))
+		return NULL;
+	location->symbol = bounded;
+	if (location->address != bounded->start)
+		return NULL;
+	/* Stacks lead to the byte before a signal's trampoline, where a call would be. So do its
+	 * rules. */
+	TRY(symbol_table_find(&contents->code, bounded->start + 1, &named));
+	if (named && named->start == bounded->start + 1) {
+		struct symbol before = { .start = bounded->start,
+			                 .size = 1,
+			                 .raw_name = named->raw_name };
+
+		TRY_ALLOC(location->symbol = arena_copy(&store->arena, &before, sizeof(before)));
+	}
 	return NULL;
 }
 

@@ -85,7 +85,8 @@ static bool is_better(const struct table_entry *entry, const struct table_entry 
 		return entry->size;
 	if (binding_rank(entry->binding) != binding_rank(best->binding))
 		return binding_rank(entry->binding) > binding_rank(best->binding);
-	return is_better_name(entry->name, best->name);
+	/* Most aliases are one symbol in both of a file's tables, which saves demangling them. */
+	return strcmp(entry->name, best->name) != 0 && is_better_name(entry->name, best->name);
 }
 
 /* Chooses among the aliases that end before `end`. */

@@ -119,6 +119,21 @@ def test_a_stripped_function_is_one_row(tmp_path, flags):
     assert [(int(row["symbol"], 16), row["samples"]) for row in rows] == [(start, 12)]
 
 
+def test_a_signals_trampoline_is_named_in_a_real_stack(tmp_path):
+    source = """
+    #include <signal.h>
+    volatile long sum;
+    void handle(int number) { for (long i = 0; i < 40000000; i++) sum += i; }
+    int main(void) { signal(SIGUSR1, handle); return raise(SIGUSR1); }
+    """
+    if platform.machine() != "x86_64":
+        pytest.skip("needs an x86-64 machine")
+    data, program = tmp_path / "perf.data", build(tmp_path / "demo", source, "-static")
+    run("record", "-q", "-g", "-e", "cpu-clock:u", "-o", data, program)
+    assert ";__restore_rt;handle " in run("report", "-i", data, "--format", "folded").stdout
+    assert " __restore_rt+0x0 " in run("script", "-i", data).stdout
+
+
 @pytest.mark.parametrize("linker", ["bfd", "gold", "lld", "mold"])
 @pytest.mark.parametrize("splitter", ["objcopy", "llvm-objcopy"])
 def test_a_debug_file_alone_is_enough(tmp_path, look_up, linker, splitter):

@@ -153,6 +153,9 @@ static void probe_sections(struct subject *subject)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct recording_header header = { .path = "", .hostname = "" };
+	/* It is also its own package of split DWARF. */
+	fuzz_file("image.ko.xz.dwp", data, size);
+
 	/* A name with ".ko." in it may also be compressed. */
 	struct task_record file = { .name = fuzz_file("image.ko.xz", data, size) };
 	struct symbol_options options = { .build_id_dir = fuzz_folder() };

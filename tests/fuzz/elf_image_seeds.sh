@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Rebuilds the seeds of elf_image.c. It needs gcc, clang, lld, and gcc for arm64 and IBM Z.
+# Rebuilds the seeds of elf_image.c. It needs gcc, clang, lld, mold, and gcc for arm64 and IBM Z.
 set -euo pipefail
 seeds=$(dirname "$(realpath "$0")")/../data/fuzz/elf_image
 folder=$(mktemp -d)
@@ -70,6 +70,12 @@ seed x86-64 gcc a.c
 seed x86-64-dwarf4-debug-frame gcc a.c -gdwarf-4 -fno-asynchronous-unwind-tables
 seed x86-64-compressed gcc a.c -gz
 seed x86-64-split gcc a.c -gsplit-dwarf -dumpdir ./
+seed x86-64-packed gcc a.c -gsplit-dwarf -gdwarf-4 -dumpdir ./
+dwp -o a.dwp a.dwo
+for name in .debug_{info,abbrev,line,loc,str_offsets,str}.dwo .debug_cu_index; do
+	objcopy --dump-section "$name=section.bin" a.dwp
+	objcopy --add-section "$name=section.bin" "$seeds/x86-64-packed"
+done
 seed x86-64-classes clang -fuse-ld=lld b.cc -fno-rtti -fdebug-types-section -fstandalone-debug
 seed x86-64-zstd gcc a.c -Wl,--compress-debug-sections=zstd
 seed x86-64-mold gcc a.c -fuse-ld=mold -s
