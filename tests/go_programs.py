@@ -18,9 +18,9 @@ func inner(i int) { innermost(i + 1) }
 
 //go:noinline
 func hotLoop() {
-	for i := 0; i < 60000000; i++ {
-		inner(i)
-	}
+    for i := 0; i < 60000000; i++ {
+        inner(i)
+    }
 }
 
 func main() { hotLoop(); %s }

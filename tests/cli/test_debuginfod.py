@@ -38,7 +38,8 @@ fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", IFF_UP)
 silent = socket.create_server(("127.0.0.1", 8003))
 server = subprocess.Popen(["debuginfod", "-d", ":memory:", "-p", "8002", "-F", sys.argv[1]])
 try:
-    opener, deadline = urllib.request.build_opener(urllib.request.ProxyHandler({})), time.time() + 90
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.time() + 90
     for wanted in sys.argv[2:]:
         while time.time() < deadline:
             try:
@@ -127,7 +128,7 @@ def test_a_kernel_with_no_other_names(served, beside_server):
 
 
 def test_a_source_file_that_is_here_edited_or_only_on_the_server(served, beside_server):
-    """The server reads sources when it is asked, so a copy stands in for the one on this machine."""
+    """The server reads sources when it is asked, so a copy stands in for the local one."""
     record(served / "app", debug=served / "app.debug")
     options, line = ("script", "-F", "ip,srccode", "--symfs", "."), PROGRAM.splitlines()[2]
     copy = Path(shutil.copytree(served, f".{served}")) / "app.c"

@@ -1,4 +1,4 @@
-"""Names for code that was compiled as it ran. Recordings are synthetic unless they are of Node.js."""
+"""Names for code that was compiled as it ran. Recordings are synthetic unless said."""
 
 import os
 import platform
@@ -216,7 +216,7 @@ for (let i = 0; i < 500; i++) hot(20000);
 """
 
 
-def test_node_by_time_and_by_line():
+def test_real_node_by_time_and_by_line():
     Path("phases.js").write_text(PHASES)
     node = (tool("node"), "--expose-gc", "--perf-prof", "phases.js")
     recorded = run("record", "-q", "-e", "cpu-clock:u", "-k", "monotonic", "-F", 2000, *node)

@@ -1,71 +1,18 @@
 """Real programs from each compiler and linker, with DWARF in each form. Samples are synthetic."""
 
 import os
-import platform
-import re
 import shutil
 from pathlib import Path
 
 import pytest
-from binaries import addresses, build_id, map_code, readelf, split_debug
-from perfdata_builder import BASIC, CALLCHAIN, CONTEXT_USER, Event, Recording
+from binaries import addresses, split_debug
 from support import execute, run, tool
-
-SOURCE = """volatile long sum_of_NAME;
-static inline __attribute__((always_inline)) void step_NAME(long n) { while (n--) sum_of_NAME += n; }
-static inline __attribute__((always_inline)) void walk_NAME(long n) { step_NAME(n); step_NAME(n * 3); }
-__attribute__((noinline)) void NAME(long n) { if (n > 3) walk_NAME(n); }
-"""
-REAL_HOME = os.environ.get("HOME", "")  # Where rustup keeps its compilers.
-MAIN = "void one(long), two(long); int main(int n, char **words) { one(n); two(n); }\n"
-RUST = """#[inline(always)]
-fn step_one(n: u64) -> u64 { (0..n).fold(0, |sum, i| std::hint::black_box(sum + i)) }
-#[inline(never)]
-pub fn one(n: u64) -> u64 { step_one(n) + 1 }
-fn main() { std::process::exit(one(std::env::args().count() as u64) as i32); }
-"""
+from toolchains import check_inlined_calls, compile_program, sample_functions, stacks
 
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def compile_program(compiler, flags):
-    for name in "one", "two":
-        Path(f"{name}.c").write_text(SOURCE.replace("NAME", name))
-    Path("main.c").write_text(MAIN)
-    if linker := re.search(r"-fuse-ld=(\w+)", flags):
-        tool(f"ld.{linker[1]}")
-    words = (tool(compiler), "-O2", "-g", *flags.split())
-    execute(*words, "-c", "main.c", "one.c", "two.c")
-    execute(*words, "-Wl,--build-id", "main.o", "one.o", "two.o", "-o", "app")
-    return Path("app").resolve()
-
-
-def sample_functions(path, *patterns, arch=platform.machine()):
-    recording = Recording(Event(sample_type=BASIC | CALLCHAIN), arch=arch)
-    base = map_code(recording, path, build_id=build_id(path))
-    for pattern in patterns:
-        start, size = re.search(
-            rf"(?m): (\w+) +(\d+) FUNC .* {pattern}$", readelf("-s", path)
-        ).groups()
-        for place in range(base + int(start, 16), base + int(start, 16) + int(size), 2):
-            recording.sample(place, callchain=[CONTEXT_USER, place])
-    recording.write(Path("perf.data"))
-
-
-def stacks():
-    result = run("script", "-F", "ip,sym,srcline", "--inline")
-    found = [re.findall(r"(?m)^\s+\w+ (.*)\n  (\S+)", text) for text in result.stdout.split("\n\n")]
-    return {" < ".join(map(" ".join, frames)) for frames in found}, result.stderr
-
-
-def check_inlined_calls():
-    found, warnings = stacks()
-    for name in "one", "two":
-        assert f"step_{name} {name}.c:2 < walk_{name} {name}.c:3 < {name} {name}.c:4" in found
-    assert warnings == ""
 
 
 @pytest.mark.parametrize(
@@ -149,20 +96,3 @@ def test_mini_debug_info_as_fedora_makes_it():
     execute(tool("xz"), "mini")
     execute("objcopy", "-S", "--add-section", ".gnu_debugdata=mini.xz", "app")
     assert set(run("script", "-G", "-F", "ip,sym").stdout.split()[1::2]) == {"one", "two"}
-
-
-@pytest.mark.parametrize(
-    "flags",
-    [
-        "",
-        "-Csymbol-mangling-version=v0 -Csplit-debuginfo=packed",
-        "-Csplit-debuginfo=unpacked -Ccodegen-units=4",
-    ],
-)
-def test_rust(flags):
-    Path("app.rs").write_text(RUST)
-    execute(tool("rustc"), "-O", "-g", *flags.split(), "app.rs", env={"HOME": REAL_HOME})
-    sample_functions(Path("app").resolve(), r"\S*3app3one\S*")
-    found, warnings = stacks()
-    assert any(text.endswith("app::step_one app.rs:2 < app::one app.rs:4") for text in found), found
-    assert warnings == ""
