@@ -18,12 +18,13 @@ class Model:
     capabilities: int = 0
     smt: bool = False
     hybrid: bool = False  # CPU 0 is a large core and CPU 1 a small one.
+    stepping: int = 0
 
 
 MODELS = {
     "nehalem": Model("nehalemep", 26, 3, 4, 3, 0x1C3, smt=True),
     "westmere": Model("westmereep-dp", 44, 3, 4, 3, 0x1C3, smt=True),
-    "sandybridge-no-smt": Model("sandybridge", 42, 3, 8, 3, 0x31C3),
+    "sandybridge-no-smt": Model("sandybridge", 42, 3, 8, 3, 0x31C3, stepping=7),
     "ivybridge-no-smt": Model("ivybridge", 58, 3, 8, 3, 0x31C3),
     "haswell-no-smt": Model("haswellx", 63, 3, 8, 3, HASWELL),
     "broadwell": Model("broadwellx", 79, 3, 4, 3, HASWELL + 1, smt=True),

@@ -8,10 +8,12 @@ SETTINGS = "/sys/module/soft_step/parameters"
 
 def boot_x86(name, commands, files=None, boot_options=""):
     model = MODELS[name]
-    # With old microcode, Sandy Bridge's driver turns PEBS off.
+    # With old microcode or an unknown stepping, Sandy Bridge's driver turns PEBS off.
     intel = "Icelake-Server,level=0x20,ucode-rev=0x100000000000"
     cpu = intel if model.fixed else "EPYC-Milan,xlevel=0x80000022"
-    emulator = f"qemu-system-x86_64 -cpu {cpu},model={model.number},-hypervisor"
+    emulator = (
+        f"qemu-system-x86_64 -cpu {cpu},model={model.number},stepping={model.stepping},-hypervisor"
+    )
     # With -icount, time passes by instructions, so a busy host changes no result.
     emulator += f" -smp 2,threads={1 + model.smt} -icount shift=2,sleep=off"
     numbers = f"{model.version},{model.general},{model.fixed},{model.capabilities:x}"
