@@ -5,7 +5,7 @@ heap_module = shared_module(
   c_args: ['-fno-builtin', '-funwind-tables', '-ftls-model=initial-exec', '-fno-plt'],
   link_args: ['-Wl,-z,now', '-static-libgcc'],
   dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
-  override_options: ['b_sanitize=none', 'b_coverage=false', 'b_lto=true'],
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
   install: true, install_dir: libexec_dir,
 )
 # Meson builds it in this folder, but a program that records, a test too, looks beside itself.

@@ -55,11 +55,11 @@ __attribute__((noinline)) static uint64_t find_rule(uint64_t address, uint64_t *
 
 	if (address >> (64 - ADDRESS_SHIFT))
 		return 0;
-	for (unsigned probe = 0; probe < MOST_PROBES; probe++, slot++) {
+	for (unsigned probe = 0;; probe++, slot++) {
 		packed = __atomic_load_n(slot, __ATOMIC_RELAXED);
 		if (packed >> ADDRESS_SHIFT == address)
 			return packed;
-		if (!packed)
+		if (!packed || probe == MOST_PROBES)
 			break;
 	}
 	packed = address << ADDRESS_SHIFT;

@@ -16,7 +16,7 @@ PIPELINE = 16
 
 
 def serve(prefix: Command, folder: str, pipeline: int) -> float:
-    """The server's CPU seconds for the load, which its throughput follows once it is saturated."""
+    """The seconds that the load takes."""
     socket = f"{folder}/socket"
     server = ["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""]
     client = ["redis-cli", "-s", socket]
@@ -26,33 +26,29 @@ def serve(prefix: Command, folder: str, pipeline: int) -> float:
             for _ in range(500):
                 if not os.path.exists(socket):
                     time.sleep(0.01)
-            facts = dict(
-                line.partition(":")[::2] for line in execute([*client, "info"]).stdout.split()
-            )
-            times = Path(f"/proc/{facts['process_id']}/schedstat")
-            before = int(times.read_text().split()[0])
+            start = time.perf_counter()
             execute(["redis-benchmark", "-s", socket, "-q", "-t", "set,get", *load])
-            used = int(times.read_text().split()[0]) - before
+            seconds = time.perf_counter() - start
             execute([*client, "shutdown", "nosave"])
         except BenchmarkError:
             process.terminate()
             raise
-    return used / 1e9
+    return seconds
 
 
-def compare(name: str, pipeline: int, has_targets: bool) -> list[Result]:
+def compare(name: str, pipeline: int, *options: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
-        record = [PMUKIT, "mem", "record", "-q", "-N", "--method", "timer", "-o", f"{folder}/data"]
+        data = f"{folder}/data"
+        record = [PMUKIT, "mem", "record", "-q", "-N", "--method", "timer", *options, "-o", data]
         prefixes = [[], [*record, "--"], [*record, "--heap", "--"]]
         times = [[serve(prefix, folder, pipeline) for prefix in prefixes] for _ in range(ROUNDS)]
-        sites = execute([PMUKIT, "mem", "report", "-i", f"{folder}/data", "-s", "object"]).stdout
-        if "heap: dict" not in sites:
+        if "heap: dict" not in execute([PMUKIT, "mem", "report", "-i", data]).stdout:
             raise BenchmarkError("no sample names a block of Redis's dictionaries")
-        megabytes = Path(f"{folder}/data.heap").stat().st_size / 1e6
+        megabytes = Path(f"{data}.heap").stat().st_size / 1e6
     plain, logged = (100 * statistics.median(row[i] / row[0] for row in times) for i in (1, 2))
     return [
-        Result(f"{name} under `mem record`", "%", plain, ceiling=105 if has_targets else None),
-        Result(f"{name} with `--heap`", "%", logged, ceiling=110 if has_targets else None),
+        Result(f"{name}, against no recording", "%", plain, ceiling=105),
+        Result(f"{name} with `--heap`", "%", logged, ceiling=110),
         Result(f"{name}, its heap log", "MB", megabytes),
     ]
 
@@ -60,8 +56,10 @@ def compare(name: str, pipeline: int, has_targets: bool) -> list[Result]:
 def measure() -> Report:
     if platform.machine() != "x86_64":
         return Report([], "The timer method needs x86-64.")
+    results = compare("Redis under `mem record`", 1)
+    if os.geteuid() == 0:
+        results += compare("Redis under `mem record -a`", 1, "-a")
     return Report(
-        compare("Redis", 1, True) + compare(f"Redis in pipelines of {PIPELINE}", PIPELINE, False),
-        "The server's CPU time for SET and GET from 50 clients on a Unix socket, against the server"
-        f" alone. The median of {ROUNDS} rounds.",
+        results + compare(f"Redis in pipelines of {PIPELINE}", PIPELINE),
+        f"The time for SET and GET from 50 clients on a Unix socket. The median of {ROUNDS} rounds.",
     )

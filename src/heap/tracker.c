@@ -10,6 +10,13 @@
 #define MOST_LARGE_BLOCKS 1024
 #define LOWEST_POINTER 4096
 #define NOT_WRITTEN UINT32_MAX
+#define YOUNG_BITS 15
+
+struct young_block {
+	struct heap_allocation block; /* Its size is 0 if there is none. */
+	uint32_t process;
+	bool is_listed;
+};
 
 struct tracked_process {
 	uint32_t serial, pid;
@@ -44,6 +51,7 @@ void heap_tracker_free(struct heap_tracker *tracker)
 	vector_free(&tracker->living);
 	vector_free(&tracker->stacks);
 	vector_free(&tracker->young_slots);
+	free(tracker->young);
 }
 
 /* A thread can be preempted between reading the clock and storing its record, which is then late.
@@ -200,6 +208,8 @@ struct pmukit_error *heap_tracker_apply(struct heap_tracker *tracker,
 {
 	uint32_t id, child;
 
+	if (!tracker->young)
+		TRY_ALLOC(tracker->young = calloc(BIT(YOUNG_BITS), sizeof(*tracker->young)));
 	TRY(find_process(tracker, record->process, &id));
 	switch (record->kind) {
 	case SPOOL_FORK:

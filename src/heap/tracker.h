@@ -9,8 +9,6 @@
 #include "heap/blocks.h"
 #include "heap/spool.h"
 
-#define YOUNG_BITS 10
-
 /* Zero it. */
 struct heap_tracker {
 	struct text entries; /* For the caller to write and clear. */
@@ -26,11 +24,7 @@ struct heap_tracker {
 	uint64_t time; /* Of the last entry. */
 
 	/* Most blocks are freed before the next sample, and go no further than this. */
-	struct young_block {
-		struct heap_allocation block; /* Its size is 0 if there is none. */
-		uint32_t process;
-		bool is_listed;
-	} young[1 << YOUNG_BITS];
+	struct young_block *young;
 	VECTOR(uint16_t) young_slots;
 };
 
