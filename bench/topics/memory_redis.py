@@ -61,5 +61,5 @@ def measure() -> Report:
         results += compare("Redis under `mem record -a`", 1, "-a")
     return Report(
         results + compare(f"Redis in pipelines of {PIPELINE}", PIPELINE),
-        f"The time for SET and GET from 50 clients on a Unix socket. The median of {ROUNDS} rounds.",
+        f"The time for SET and GET from 50 clients on a Unix socket. Median of {ROUNDS} rounds.",
     )

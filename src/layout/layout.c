@@ -6,6 +6,7 @@
 #include "object/type_layout.h"
 
 #define INSTANCE_BITS 14
+#define LONGEST_JOINED_NAME 200
 #define COMPANION_SAMPLES 20
 #define CONTENTION_WINDOW (20 * MILLISECOND)
 /* C code casts between a struct and the small one that it starts with. */
@@ -65,8 +66,9 @@ static struct pmukit_error *add_member(struct layouts *layouts, struct struct_la
 	if (last && member->start < last->start + last->size) {
 		last->size = MAX(last->size, end - last->start);
 		last->alignment = MAX(last->alignment, member->alignment);
-		TRY_ALLOC(last->name =
-		                  arena_printf(&layouts->arena, "%s|%s", last->name, member->name));
+		if (strlen(last->name) < LONGEST_JOINED_NAME)
+			TRY_ALLOC(last->name = arena_printf(&layouts->arena, "%s|%s", last->name,
+			                                    member->name));
 		return NULL;
 	}
 	TRY(add_hole(layout, member->start));

@@ -69,10 +69,10 @@ static void classify(struct struct_layout *layout)
 		bool is_sampled = field->samples >= FEWEST_HOT_SAMPLES &&
 		                  field->samples * HOT_PARTS >= layout->samples;
 
+		vector_sort(&field->threads, compare_threads);
 		field->is_hot = field->name && (is_sampled || field->is_companion);
 		if (!is_shared || !field->name || !is_sampled || !field->contended_writes)
 			continue;
-		vector_sort(&field->threads, compare_threads);
 		for (unsigned i = 0; i < writers && !field->writer; i++)
 			field->writer = has_same_users(field, leaders[i]) ? i + 1 : 0;
 		if (!field->writer && writers < MOST_WRITERS) {
@@ -96,6 +96,20 @@ static bool writers_collide(const struct struct_layout *layout, unsigned line_si
 			if (a->writer && b->is_hot && b->samples && a->writer != b->writer &&
 			    share_line(a, b, line_size))
 				return true;
+	return false;
+}
+
+/* Their writes may not have been sampled, or the threads may not have run at the same time. */
+static bool keeps_threads_apart(const struct struct_layout *layout, unsigned line_size)
+{
+	vector_for_each(a, &layout->fields) {
+		if (a->writer || (a->is_hot && a->start && a->alignment >= line_size))
+			return true;
+		for (const struct layout_field *b = layout->fields.items; a->is_hot && b < a; b++)
+			if (b->is_hot && MIN(a->samples, b->samples) >= FEWEST_SAMPLES &&
+			    !share_line(a, b, line_size) && !has_same_users(a, b))
+				return true;
+	}
 	return false;
 }
 
@@ -292,15 +306,12 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 
 	bool collides = writers_collide(layout, layouts->line_size), separates = false;
 
-	/* Bringing the hot fields together would undo the work of the struct's author. */
-	vector_for_each(field, &layout->fields) {
-		if (field->writer && !collides) {
-			layout->advice = "No order is proposed: what threads write is already "
-					 "apart from the other hot fields.";
-			return NULL;
-		}
+	if (!collides && keeps_threads_apart(layout, layouts->line_size)) {
+		layout->advice = "No order is proposed: threads' fields are on separate lines, and "
+		                 "bringing them "
+				 "together could cause false sharing.";
+		return NULL;
 	}
-
 	TRY(arrange(layout, layouts->line_size, collides));
 	vector_for_each(field, &layout->proposal)
 		separates |= (*field)->starts_line;

@@ -34,7 +34,7 @@ CALLED void *headed(size_t n) { size_t *p = twice(n + 16); *p = n; return p + 2;
 CALLED void *zeroed(size_t n) { return memset(checked(n), 0, n); }
 CALLED void *aligned(size_t n) { void *p; return posix_memalign(&p, 64, n) ? 0 : p; }
 CALLED void *grown(void *old, size_t n) { void *p = realloc(old, n); if (!p) abort(); return p; }
-CALLED void *on_stack(size_t n) { kept = alloca(n % 99 + 8); void *p = twice(n); total++; return p; }
+CALLED void *on_stack(size_t n) { kept = alloca(n % 9 + 8); void *p = twice(n); total++; return p; }
 #define SITE(name, call) CALLED void site_##name(void) { fill(call); total++; }
 SITE(checked, checked(size)) SITE(twice, twice(size)) SITE(headed, headed(SIZE))
 SITE(zeroed, zeroed(size)) SITE(aligned, aligned(size)) SITE(grown, grown(malloc(1), size))

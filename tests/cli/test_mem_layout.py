@@ -78,6 +78,11 @@ def test_each_writer_gets_a_line_and_readers_another(layout):
     assert "alignas(64)" in found["advice"] and found["proposed_size"] == 192
 
 
+def test_fields_that_keep_threads_apart_stay_apart(layout):
+    found = only_type(layout([("wide", 16, 0, LOAD), ("wide", 240, 1, LOAD)], "--json"))
+    assert not found["proposal"] and "false sharing" in found["advice"]
+
+
 def test_one_thread_needs_no_padding(layout):
     found = only_type(layout([("tight", 0, 0, STORE), ("tight", 8, 0, STORE)], "--json"))
     assert not found["proposal"] and "No better order" in found["advice"]
