@@ -6,6 +6,8 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 build=$(realpath -m "${PMUKIT_BUILD:-$root/build}")
 export PMUKIT_BUILD=$build
+# Debian's profile names a public server, which no test or benchmark may ask.
+unset DEBUGINFOD_URLS
 # shellcheck source=scripts/packages.sh
 source "$root/scripts/packages.sh"
 

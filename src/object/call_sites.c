@@ -130,7 +130,7 @@ static struct pmukit_error *name_site(struct object_store *store, const struct l
 
 	struct source_frame *outermost = vector_last(&frames);
 
-	if (!outermost->function && location.symbol)
+	if (!outermost->function && location.symbol && !location.symbol->is_unnamed)
 		outermost->function = symbol_name(symbols, location.symbol);
 	TRY(choose_frame(store, loaded, location.address, &frames, site, &chosen));
 	site->is_library =

@@ -244,6 +244,7 @@ bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
                         const struct binary *binary, struct symbol *symbol)
 {
 	return filter_keeps_binary(filter, binary) &&
-	       (keeps_name(&filter->symbols, symbol ? symbol->raw_name : "[unknown]") ||
+	       (keeps_name(&filter->symbols,
+	                   symbol && !symbol->is_unnamed ? symbol->raw_name : "[unknown]") ||
 	        (symbol && keeps_name(&filter->symbols, symbol_name(store, symbol))));
 }

@@ -147,7 +147,7 @@ static struct pmukit_error *name_code(struct analysis *analysis, const struct fr
 {
 	AUTO_VECTOR struct source_frame_vector sources = { 0 };
 
-	if (frame->location.symbol)
+	if (frame->location.symbol && !frame->location.symbol->is_unnamed)
 		code->symbol = symbol_name(analysis->symbols, frame->location.symbol);
 	if (frame->binary)
 		TRY(debug_source_frames(analysis->debug, frame->binary, frame->location.address,

@@ -79,22 +79,60 @@ static struct function_bounds bounds_of(const struct frame_section *section, con
 	return (struct function_bounds){ .start = start, .size = size };
 }
 
+/* From an address to the end of its segment. */
+static Elf_Data *read_loaded(Elf *elf, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+		uint64_t offset = address - segment.p_vaddr;
+
+		if (segment.p_type == PT_LOAD && offset < segment.p_filesz)
+			return elf_getdata_rawchunk(elf, (int64_t)(segment.p_offset + offset),
+			                            segment.p_filesz - offset, ELF_T_BYTE);
+	}
+	return NULL;
+}
+
+/* With no section headers, only .eh_frame_hdr leads to it. */
+static void find_by_segments(Elf *elf, struct frame_section *section)
+{
+	GElf_Phdr segment = { 0 };
+
+	for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++)
+		if (!gelf_getphdr(elf, i, &segment))
+			return;
+
+	const Elf_Data *index = read_loaded(elf, segment.p_vaddr);
+	struct cursor fields =
+		cursor_over(index ? index->d_buf : "", index ? index->d_size : 0, section->swap);
+	uint8_t version = cursor_byte(&fields), encoding = cursor_byte(&fields);
+
+	cursor_u16(&fields); /* The encodings of the index itself. */
+	section->address = segment.p_vaddr + 4 + take_encoded(section, &fields, encoding);
+	if (version == 1 && (encoding & ~FORMAT_BITS) == DW_EH_PE_pcrel && !fields.overran)
+		section->data = read_loaded(elf, section->address);
+}
+
 struct pmukit_error *eh_frame_read_bounds(Elf *elf, struct function_bounds_vector *functions)
 {
-	GElf_Shdr header;
-	Elf_Data *data = elf_rawdata(elf_section_named(elf, ".eh_frame", &header), NULL);
+	struct frame_section section = { .ident = (const unsigned char *)elf_getident(elf, NULL),
+		                         .swap = elf_is_swapped(elf) };
+	GElf_Shdr header = { 0 };
 
-	if (!data || !data->d_buf)
+	section.data = elf_rawdata(elf_section_named(elf, ".eh_frame", &header), NULL);
+	section.address = header.sh_addr;
+	if (!elf_nextscn(elf, NULL))
+		find_by_segments(elf, &section);
+	if (!section.data || !section.data->d_buf)
 		return NULL;
 
-	struct frame_section section = { (const unsigned char *)elf_getident(elf, NULL), data,
-		                         header.sh_addr, elf_is_swapped(elf) };
 	Dwarf_Off common = UINT64_MAX;
 	uint8_t encoding = DW_EH_PE_omit;
 	Dwarf_CFI_Entry entry;
 
 	for (Dwarf_Off at = 0, next;
-	     dwarf_next_cfi(section.ident, data, true, at, &next, &entry) == 0; at = next) {
+	     dwarf_next_cfi(section.ident, section.data, true, at, &next, &entry) == 0; at = next) {
 		if (dwarf_cfi_cie_p(&entry))
 			continue;
 		if (entry.fde.CIE_pointer != common)

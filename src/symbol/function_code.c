@@ -99,10 +99,10 @@ struct pmukit_error *code_reader_read(struct code_reader *reader, const struct s
 
 	struct pmukit_error *error = is_embedded ? NULL : read_code(reader, symbol, code);
 
-	if (error)
-		return error_append(
-			error_wrap(error, "the code of %s cannot be read", binary->name), "; %s",
-			fix_for(binary->kind));
+	if (error) {
+		error = error_wrap(error, "the code of %s cannot be read", binary->name);
+		return error_append(error, "; %s", fix_for(binary->kind));
+	}
 	return code->bytes.length ? NULL
 	                          : error_new(PMUKIT_NOT_FOUND, "the code of %s cannot be read; %s",
 	                                      binary->name, fix_for(binary->kind));

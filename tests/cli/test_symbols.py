@@ -105,18 +105,28 @@ def test_a_stripped_library_keeps_its_exported_names(tmp_path, look_up):
     assert look_up(recording, [work, hidden]) == (["work", UNKNOWN], "")
 
 
-@pytest.mark.parametrize("flags", ["", "-static", "-m32 -shared -nostdlib", "-fuse-ld=mold"])
-def test_a_stripped_function_is_one_row(tmp_path, flags):
+@pytest.mark.parametrize(
+    "flags, strip",
+    [
+        ("", "strip"),
+        ("-static", "strip"),
+        ("-m32 -shared -nostdlib", "strip"),
+        ("-fuse-ld=mold", "llvm-strip --strip-sections"),
+    ],
+)
+def test_a_stripped_function_is_one_row(tmp_path, flags, strip):
     source = PROGRAM.replace("#include <stdio.h>", "int puts(const char *);")
     source += 'asm(".text; .globl label; label: nop");'
     path = build(tmp_path / "demo", source, "-fPIC", "-Wl,-E", *flags.split())
     recording, (hidden,) = sample_of(path)
     start = addresses(path)["hidden"]
-    execute(tool("strip"), path)
+    execute(tool(strip.split()[0]), *strip.split()[1:], path)
     for offset in range(12):
         recording.sample(hidden + offset)
     rows = report_rows("-i", recording.write(tmp_path / "perf.data"))
     assert [(int(row["symbol"], 16), row["samples"]) for row in rows] == [(start, 12)]
+    for name in rows[0]["symbol"], "[unknown]":
+        assert report_rows("-i", tmp_path / "perf.data", "--symbols", name) == rows
 
 
 def test_a_signals_trampoline_is_named_in_a_real_stack(tmp_path):

@@ -27,7 +27,7 @@ def script(tmp_path):
         if dump:
             (tmp_path / "jit-7.dump").write_bytes(dump.data)
             recording.mmap2(1, 0x900000, 0x1000, "/jit-7.dump", time=1)
-        if map:
+        if map is not None:
             (tmp_path / "tmp/perf-1.map").write_bytes(map.encode())
         recording.mmap2(1, 0x1000, 0x10000, memory.pop("path", "//anon"), time=2, **memory)
         for address, time in samples:
@@ -74,6 +74,10 @@ def test_bad_lines_are_skipped_with_a_warning(script):
     assert names == ["f", UNKNOWN] and "perf-1.map:2: skipped 2 lines" in warnings
 
 
+def test_an_empty_map_gets_a_warning(script):
+    assert "perf-1.map is empty" in script([(0x1000, 10)], map="")[1]
+
+
 def test_a_large_shuffled_map_with_a_very_long_line(script):
     names = {0x1000 + 4 * index: f"function {index}" for index in range(16000)}
     names[0x2000] = "x" * 200_000
@@ -98,6 +102,11 @@ def test_a_large_shuffled_map_with_a_very_long_line(script):
 def test_code_in_any_kind_of_mapping(tmp_path, script, path, protection, flags):
     (tmp_path / "cache.bin").write_bytes(bytes(64))
     memory = {"path": path, "protection": protection, "flags": flags}
+    assert script([(0x2008, 10)], map="2000 10 f\n", **memory) == (["f"], "")
+
+
+def test_code_in_a_programs_own_data(script):
+    memory = {"path": "/bin/vm", "protection": 7, "build_id": bytes(range(20))}
     assert script([(0x2008, 10)], map="2000 10 f\n", **memory) == (["f"], "")
 
 
