@@ -5,14 +5,22 @@ import statistics
 from harness import Report, Result, execute, program
 
 
-def measure() -> Report:
-    rounds = execute([program("regions")]).stdout.splitlines()
+def compare(way: str, *arguments: str) -> list[Result]:
+    rounds = execute([program("regions"), *arguments]).stdout.splitlines()
+    if not rounds:
+        return []
     columns = zip(*map(str.split, rounds))
     region, read, bare = (statistics.median(map(float, column)) for column in columns)
+    return [
+        Result("A region's begin and end", "ns", region, f"`{way}`, twice", 2 * bare, 1 / 1.2),
+        Result("A counter set's read", "ns", read, f"`{way}`", bare, 1 / 1.2),
+    ]
+
+
+def measure() -> Report:
+    direct = compare("rdpmc", "hardware")
+    note = "Median of 201 rounds in turns: `read` of two software events, `rdpmc` of `branches`."
     return Report(
-        [
-            Result("A region's begin and end", "ns", region, "two bare reads", 2 * bare, 1 / 1.2),
-            Result("A counter set's read", "ns", read, "a bare group read", bare, 1 / 1.2),
-        ],
-        f"Median of {len(rounds)} rounds taken in turns, counting task-clock and page-faults.",
+        compare("read") + direct,
+        note if direct else f"{note} This machine has no `rdpmc`, so that was not measured.",
     )

@@ -306,7 +306,7 @@ def test_runs_in_different_units_are_not_mixed(tmp_path):
 def test_a_clock_is_compared_in_whatever_unit_perf_printed_it(tmp_path, clock, after):
     for name, count in (("before", "2,000.00 msec"), ("after", after)):
         (tmp_path / f"{name}.txt").write_text(
-            f" Performance counter stats for './app':\n\n  {count} {clock}  #  1.000 CPUs utilized\n"
+            f" Performance counter stats for './app':\n\n  {count} {clock}  # 1.0 CPUs utilized\n"
             "\n       2.000000000 seconds time elapsed\n"
         )
     files = (tmp_path / "before.txt", tmp_path / "after.txt")

@@ -1,4 +1,4 @@
-"""Each allocation fails in turn. That must never pass for an event or metric that does not exist."""
+"""Each allocation fails in turn. That must never pass for an event that does not exist."""
 
 import re
 
