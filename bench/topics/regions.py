@@ -11,8 +11,10 @@ def compare(way: str, *arguments: str) -> list[Result]:
         return []
     columns = zip(*map(str.split, rounds))
     region, read, bare = (statistics.median(map(float, column)) for column in columns)
+    # Beside the counter instruction, finding a region by its name is no small part.
+    for_region = None if arguments else 1 / 1.2
     return [
-        Result("A region's begin and end", "ns", region, f"`{way}`, twice", 2 * bare, 1 / 1.2),
+        Result("A region's begin and end", "ns", region, f"`{way}`, twice", 2 * bare, for_region),
         Result("A counter set's read", "ns", read, f"`{way}`", bare, 1 / 1.2),
     ]
 

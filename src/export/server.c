@@ -191,9 +191,9 @@ struct pmukit_error *server_start(struct scrape_server *server, size_t client_li
 		address, (int)size);
 
 	if (!listener)
-		return error_append(error_system(errno, "cannot serve on %s:%d", server->host.data,
-		                                 server->port),
-		                    "; choose another address with --listen");
+		return error_new(PMUKIT_INVALID,
+		                 "cannot serve on %s:%d: %s; choose another address with --listen",
+		                 server->host.data, server->port, strerror(errno));
 	if (!evhttp_bind_listener(server->http, listener)) {
 		evconnlistener_free(listener);
 		return error_no_memory();

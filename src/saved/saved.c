@@ -338,7 +338,7 @@ static struct pmukit_error *find_simulator(const char *text, struct saved_file *
 	array_for_each(mark, marks) {
 		const char *found = strstr(text, *mark);
 
-		if (!found)
+		if (!found || !skip_prefix(found + strlen(*mark), "valgrind-"))
 			continue;
 		found += strlen(*mark);
 		TRY(intern_add(&file->strings, found, strcspn(found, "\"\r\n"), &id));

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#define PAGES 400
+#define PAGES 2000
 /* For the faults of stacks, the C library and a sanitizer. */
 #define SLACK (PAGES / 2)
 
