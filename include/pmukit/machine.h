@@ -43,10 +43,9 @@ struct pmukit_pmu {
 	int counts_tasks; /* 0 if it counts hardware that CPUs share, whatever runs there. */
 	const int *cpus;  /* Those to open its events on; NULL for any. */
 	size_t cpu_count;
-	size_t counter_count; /* General and fixed, as the machine is set up; 0 if not known. */
 };
 
-/* The PMUs that count hardware events, cores first. */
+/* Those that the kernel shows and those of the CPU's model, cores first. */
 PMUKIT_API struct pmukit_error *pmukit_machine_pmus(struct pmukit_machine *machine,
                                                     struct pmukit_pmus **pmus);
 /* Accepts NULL. */

@@ -1,7 +1,5 @@
 #include "api/handles.h"
 
-#include "plan/plan.h"
-
 struct pmukit_error *pmukit_machine_open(const struct pmukit_machine_options *options,
                                          struct pmukit_machine **machine)
 {
@@ -31,18 +29,11 @@ struct pmukit_pmus {
 	struct pmukit_pmu items[];
 };
 
-static struct pmukit_error *describe_pmu(struct platform *platform,
-                                         const struct event_source *source,
-                                         const struct rule_options *options,
-                                         struct pmukit_pmu *shown)
+static struct pmukit_pmu describe_pmu(const struct pmu *pmu)
 {
 	static const int no_cpus[1];
-	const struct pmu *pmu = source->pmu;
-	struct pmu_rules rules;
 
-	TRY(pmu_load(source->pmu));
-	TRY(pmu_rules_prepare(platform, source, options, &rules));
-	*shown = (struct pmukit_pmu){
+	return (struct pmukit_pmu){
 		.name = pmu->name,
 		.type = pmu->type == PMU_TYPE_UNKNOWN ? -1 : (int64_t)pmu->type,
 		.is_core = pmu->is_core,
@@ -52,26 +43,24 @@ static struct pmukit_error *describe_pmu(struct platform *platform,
 		        : pmu->is_offline ? no_cpus
 		                          : NULL,
 		.cpu_count = pmu->cpus.count,
-		.counter_count = rules.description ? rules.counter_count : 0,
 	};
-	return NULL;
 }
 
 struct pmukit_error *pmukit_machine_pmus(struct pmukit_machine *machine, struct pmukit_pmus **pmus)
 {
 	struct platform *platform = platform_of(machine);
 	const struct source_vector *sources;
-	struct rule_options options;
 
 	TRY(platform_sources(platform, &sources));
-	TRY(rule_options_detect(platform, &options));
 
 	AUTO_FREE struct pmukit_pmus *made =
 		calloc(1, sizeof(*made) + sources->count * sizeof(*made->items));
 
 	TRY_ALLOC(made);
-	vector_for_each(source, sources)
-		TRY(describe_pmu(platform, source, &options, &made->items[made->count++]));
+	vector_for_each(source, sources) {
+		TRY(pmu_load(source->pmu));
+		made->items[made->count++] = describe_pmu(source->pmu);
+	}
 	*pmus = TAKE(made);
 	return NULL;
 }

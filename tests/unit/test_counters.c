@@ -270,7 +270,6 @@ TEST(a_machine_lists_its_pmus)
 	assert_string_equal(core->name, "cpu");
 	assert_true(core->is_core && core->counts_tasks && !core->is_present && !core->cpus);
 	assert_int_equal(core->type, PERF_TYPE_RAW);
-	assert_int_equal(core->counter_count, 6);
 	assert_null(pmukit_pmus_at(pmus, 1000));
 	pmukit_pmus_free(pmus);
 }
