@@ -29,7 +29,6 @@ cli_sources = files(
   'output_path.c',
   'plan.c',
   'record.c',
-  'record/destination.c',
   'record/parse.c',
   'record/run.c',
   'report.c',

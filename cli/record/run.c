@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "command.h"
 #include "count/trial.h"
-#include "destination.h"
 #include "heap/session.h"
 #include "job.h"
 #include "profile/embed.h"
+#include "record/destination.h"
 #include "record/recorder.h"
 #include "run/workload.h"
 #include <inttypes.h>

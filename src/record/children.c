@@ -16,6 +16,15 @@ void left_out_children_free(struct left_out_children *children)
 	vector_free(&children->processes);
 }
 
+/* A child's work may be in the commands that it runs. A chosen process's new ones are sampled. */
+static uint64_t ticks_of(int pid, bool is_child)
+{
+	struct live_process process = { 0 };
+
+	process_describe(pid, &process);
+	return process.cpu_ticks + (is_child ? process.reaped_ticks : 0);
+}
+
 static bool is_chosen(const struct target *target, int pid)
 {
 	vector_for_each(chosen, &target->pids)
@@ -36,14 +45,13 @@ struct pmukit_error *left_out_children_list(struct left_out_children *children,
 	children->chosen_count = pids.count;
 	TRY(task_add_descendants(&pids));
 	for (size_t i = 0; i < pids.count; i++) {
-		struct live_process process = { 0 };
+		bool is_child = i >= children->chosen_count;
 		int pid = pids.items[i];
 
-		if (i >= children->chosen_count && (is_chosen(target, pid) || pid == getpid()))
+		if (is_child && (is_chosen(target, pid) || pid == getpid()))
 			continue;
-		process_describe(pid, &process);
 		TRY(vector_push(&children->processes,
-		                (struct timed_process){ pid, process.cpu_ticks }));
+		                (struct timed_process){ pid, ticks_of(pid, is_child) }));
 	}
 	return NULL;
 }
@@ -58,11 +66,8 @@ struct pmukit_error *left_out_children_mention(const struct left_out_children *c
 	for (size_t i = 0; i < children->processes.count; i++) {
 		const struct timed_process *before = &children->processes.items[i];
 		bool is_child = i >= children->chosen_count;
-		struct live_process now = { 0 };
-
-		process_describe(before->pid, &now);
-
-		uint64_t ticks = now.cpu_ticks - MIN(now.cpu_ticks, before->cpu_ticks);
+		uint64_t now = ticks_of(before->pid, is_child),
+			 ticks = now - MIN(now, before->cpu_ticks);
 
 		*(is_child ? &child_ticks : &chosen_ticks) += ticks;
 		busy += is_child && ticks;

@@ -7,14 +7,9 @@
 #include "symbol/kallsyms.h"
 #include "symbol/live_process.h"
 #include "symbol/named_file.h"
-#include "symbol/search.h"
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
-#define MOST_ANCESTORS 4
 #define MOST_TRIES 64
 /* A file that is mapped more often is kept without asking whether it was sampled. */
 #define MOST_RANGES 256
@@ -44,17 +39,6 @@ struct seen_inode {
 	struct build_id id;
 };
 
-/* The ways to a mapped file, the surest first. */
-enum route {
-	BY_MAPPING,
-	BY_ROOT,
-	BY_THREAD_ROOT,
-	BY_PROGRAM,
-	BY_FIRST_ANCESTOR, /* A short command often has a parent that stays in its container. */
-	BY_OWN_ROOT = BY_FIRST_ANCESTOR + MOST_ANCESTORS,
-	ROUTE_COUNT
-};
-
 static void release(struct held_file *file)
 {
 	close_at(&file->fd);
@@ -75,122 +59,6 @@ void held_files_free(struct held_files *held)
 	arena_free(&held->arena);
 }
 
-void held_files_see_fork(struct held_files *held, int32_t pid, int32_t parent)
-{
-	if (pid != parent)
-		held->parents[(uint32_t)pid % KNOWN_PARENTS] = (struct parent_link){ pid, parent };
-}
-
-static int pin_by(const struct held_files *held, const struct task_record *mapping, int route)
-{
-	int32_t pid = route == BY_THREAD_ROOT ? mapping->tid : mapping->pid;
-
-	if (route == BY_MAPPING)
-		return process_pin_mapping(pid, mapping->start, mapping->length);
-	if (route == BY_PROGRAM)
-		return process_pin_program(pid);
-	if (route == BY_OWN_ROOT)
-		return process_pin_path(getpid(), mapping->name);
-	for (int step = BY_FIRST_ANCESTOR; step <= route; step++) {
-		const struct parent_link *link = &held->parents[(uint32_t)pid % KNOWN_PARENTS];
-
-		if (link->pid != pid)
-			return -1;
-		pid = link->parent;
-	}
-	return process_pin_path(pid, mapping->name);
-}
-
-/* False unless it is an ELF file that can be read. */
-static bool identify_pinned(int pinned, struct build_id *id)
-{
-	AUTO_ELF_FILE struct elf_file file = { 0 };
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = elf_file_open(descriptor_path(pinned).text, &file);
-
-	*id = (struct build_id){ 0 };
-	if (!error)
-		elf_file_identify(&file, id);
-	return id->size;
-}
-
-static uint64_t nanoseconds_of(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
-}
-
-static bool has_mapped_inode(int pinned, const struct stat *status, const struct inode_id *inode,
-                             bool is_in_process)
-{
-	struct statfs system;
-
-	if (status->st_ino == inode->number &&
-	    status->st_dev == makedev(inode->major, inode->minor))
-		return true;
-	if (fstatfs(pinned, &system) < 0)
-		return false;
-
-	/* These show another device than the kernel records, and an overlay maybe another inode. */
-	bool is_overlay = system.f_type == OVERLAYFS_SUPER_MAGIC;
-
-	return (is_overlay && is_in_process) ||
-	       ((is_overlay || (uint32_t)system.f_type == BTRFS_SUPER_MAGIC) &&
-	        (uint32_t)status->st_ino == (uint32_t)inode->number);
-}
-
-static bool is_mapped_file(int pinned, const struct task_record *mapping, int route,
-                           bool is_appended_to)
-{
-	struct stat status;
-
-	if (pinned < 0 || fstat(pinned, &status) < 0 || !S_ISREG(status.st_mode))
-		return false;
-
-	uint64_t modified = nanoseconds_of(status.st_mtim);
-	bool is_unchanged = nanoseconds_of(status.st_ctim) <= mapping->time;
-
-	if (!has_mapped_inode(pinned, &status, &mapping->inode,
-	                      route == BY_ROOT && (is_unchanged || is_appended_to)))
-		return false;
-	if (is_appended_to || is_unchanged)
-		return true;
-	/* Once the process has gone, its inode may have been given to another file. */
-	return route < BY_FIRST_ANCESTOR &&
-	       (modified <= mapping->time || modified > clock_time(CLOCK_REALTIME));
-}
-
-static int pin_by_inode(const struct held_files *held, const struct task_record *mapping,
-                        bool is_appended_to)
-{
-	for (int route = 0; route < ROUTE_COUNT; route++) {
-		int pinned = pin_by(held, mapping, route);
-
-		if (is_mapped_file(pinned, mapping, route, is_appended_to))
-			return pinned;
-		close_at(&pinned);
-	}
-	return -1;
-}
-
-int held_files_pin(const struct held_files *held, const struct task_record *mapping)
-{
-	return pin_by_inode(held, mapping, true);
-}
-
-static int pin_by_id(const struct held_files *held, const struct task_record *mapping,
-                     const struct build_id *wanted)
-{
-	for (int route = 0; route < ROUTE_COUNT; route++) {
-		int pinned = pin_by(held, mapping, route);
-		struct build_id id;
-
-		if (pinned >= 0 && identify_pinned(pinned, &id) && build_id_equal(&id, wanted))
-			return pinned;
-		close_at(&pinned);
-	}
-	return -1;
-}
-
 struct pmukit_error *held_files_keep(struct held_files *held, const struct build_id *id,
                                      enum cache_part part, int fd, const char *origin,
                                      bool *is_kept)
@@ -199,7 +67,8 @@ struct pmukit_error *held_files_keep(struct held_files *held, const struct build
 	AUTO_CLOSE int readable = -1;
 	struct stat status;
 
-	*is_kept = cache_refresh(held->cache, id, part);
+	/* One that is smaller has been stripped, which leaves its build id as it was. */
+	*is_kept = fstat(fd, &status) == 0 && cache_refresh(held->cache, id, part, status.st_size);
 	if (*is_kept)
 		return NULL;
 	error = named_file_open(descriptor_path(fd).text, &readable, &status)
@@ -225,24 +94,6 @@ static struct pmukit_error *keep_file(struct held_files *held, struct held_file 
 		                    &is_kept));
 	release(file);
 	return NULL;
-}
-
-/* A container's debug files go with it. */
-static int pin_debug_file(int32_t pid, const struct build_id *id)
-{
-	char text[BUILD_ID_TEXT_SIZE], path[128];
-
-	build_id_format(id, text);
-	snprintf(path, sizeof(path), DEBUG_ROOT "/.build-id/%.2s/%s.debug", text, text + 2);
-
-	int pinned = process_pin_path(pid, path);
-	struct build_id found;
-
-	if (pinned >= 0 && !descriptor_is_at(pinned, path) && identify_pinned(pinned, &found) &&
-	    build_id_equal(&found, id))
-		return pinned;
-	close_at(&pinned);
-	return -1;
 }
 
 static bool must_keep_now(const struct held_files *held, const struct held_file *file)
@@ -277,10 +128,10 @@ static struct pmukit_error *hold(struct held_files *held, const struct task_reco
 	if (file->fd >= 0 || file->is_settled ||
 	    (++file->tries > MOST_TRIES && file->tries % MOST_TRIES))
 		return NULL;
-	file->fd = pin_by_id(held, mapping, id);
+	file->fd = pin_by_id(&held->parents, mapping, id);
 	if (file->fd < 0)
 		return NULL;
-	file->debug_fd = pin_debug_file(mapping->pid, id);
+	file->debug_fd = pin_debug_file(mapping, file->fd, id);
 	return must_keep_now(held, file) ? keep_file(held, file) : NULL;
 }
 
@@ -297,14 +148,14 @@ static struct pmukit_error *write_note(struct held_files *held, const struct ino
 static struct pmukit_error *
 identify_inode(struct held_files *held, const struct task_record *mapping, struct seen_inode *seen)
 {
-	AUTO_CLOSE int pinned = pin_by_inode(held, mapping, false);
+	AUTO_CLOSE int pinned = pin_by_inode(&held->parents, mapping, false);
 	struct inode_id inode = mapping->inode;
 	struct stat status = { 0 };
 	struct build_id id = { 0 };
 
 	/* Out of reach, it is taken to be unchanged, unless it can be seen to have changed. */
 	if (pinned < 0) {
-		AUTO_CLOSE int changed = pin_by_inode(held, mapping, true);
+		AUTO_CLOSE int changed = pin_by_inode(&held->parents, mapping, true);
 
 		if (seen->was_seen &&
 		    (changed < 0 || fstat(changed, &status) < 0 ||
@@ -393,13 +244,13 @@ static void keep_kernel(struct file_cache *cache, bool with_symbols)
 	running_kernel_build_id(&id);
 	if (!id.size)
 		return;
-	if (vdso && !cache_refresh(cache, &id, CACHED_VDSO)) {
+	if (vdso && !cache_refresh(cache, &id, CACHED_VDSO, 0)) {
 		AUTO_CLOSE int fd = memfd_create("vdso", MFD_CLOEXEC);
 
 		pmukit_error_free(file_write_all(fd, vdso, size, "")
 		                          ?: cache_add(cache, &id, CACHED_VDSO, fd, "[kernel]"));
 	}
-	if (with_symbols && !cache_refresh(cache, &id, CACHED_KALLSYMS)) {
+	if (with_symbols && !cache_refresh(cache, &id, CACHED_KALLSYMS, 0)) {
 		AUTO_CLOSE int fd = open(LIVE_KALLSYMS, O_RDONLY | O_CLOEXEC);
 
 		pmukit_error_free(cache_add(cache, &id, CACHED_KALLSYMS, fd, "[kernel]"));

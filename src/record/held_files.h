@@ -4,15 +4,9 @@
  */
 #pragma once
 
-#include "perfdata/records.h"
+#include "record/pin.h"
 #include "record/sampled.h"
 #include "symbol/cache.h"
-
-#define KNOWN_PARENTS 4096
-
-struct parent_link {
-	int32_t pid, parent;
-};
 
 /* Set the first three members and zero the rest. */
 struct held_files {
@@ -26,7 +20,7 @@ struct held_files {
 	VECTOR(struct held_range) ranges;
 	struct intern_table inodes;
 	VECTOR(struct seen_inode) versions; /* By the id in `inodes`. */
-	struct parent_link parents[KNOWN_PARENTS];
+	struct known_parents parents;
 	bool shows_kernel; /* Its addresses are not hidden from this user. */
 	bool has_failed_to_keep;
 	struct arena arena;
@@ -34,7 +28,6 @@ struct held_files {
 
 void held_files_free(struct held_files *held);
 
-void held_files_see_fork(struct held_files *held, int32_t pid, int32_t parent);
 /*
  * `mapping->time` is the time of day. If the inode has held other contents in this recording, the
  * high half of its generation is changed to tell them apart. `*is_elf` is false for what is not
@@ -42,8 +35,6 @@ void held_files_see_fork(struct held_files *held, int32_t pid, int32_t parent);
  */
 MUST_CHECK struct pmukit_error *held_files_see_mapping(struct held_files *held,
                                                        struct task_record *mapping, bool *is_elf);
-/* Pins the very file that a mapping without a build id has, or returns -1. */
-int held_files_pin(const struct held_files *held, const struct task_record *mapping);
 
 /* Adds an open file to the cache. Failure is only a notice, and leaves `*is_kept` false. */
 MUST_CHECK struct pmukit_error *held_files_keep(struct held_files *held, const struct build_id *id,

@@ -128,7 +128,7 @@ static void see_task(struct intake *intake, const struct fork_record *record)
 		return;
 	}
 	intake->totals.task_changes++;
-	held_files_see_fork(&intake->held, record->pid, record->parent_pid);
+	known_parents_add(&intake->held.parents, record->pid, record->parent_pid);
 }
 
 struct pmukit_error *intake_add(struct intake *intake, char *records, size_t size)

@@ -76,21 +76,39 @@ static int if_spare(int fd)
 	return -1;
 }
 
-/* Its /tmp is pinned now, because Java writes the map there only as it exits. */
+/* Its /tmp is pinned early, because Java writes the map there only as it exits. */
+static bool look_at(struct watched_process *process)
+{
+	AUTO_CLOSE int folder = if_spare(process_pin_path(process->pid, "/tmp"));
+	struct live_process live;
+
+	if (folder < 0 || !process_describe(process->pid, &live))
+		return false;
+
+	int earlier = process->tmp_folder;
+
+	process->live = live;
+	process->tmp_folder = folder;
+	folder = earlier;
+	return true;
+}
+
 static struct pmukit_error *add_process(struct jit_watch *watch, int32_t pid)
 {
-	struct watched_process added = { .pid = pid, .tmp_folder = -1, .dump = -1 };
+	struct watched_process added = {
+		.pid = pid,
+		.live = { .inner_pid = pid, .user = geteuid(), .start_time = watch->start_time },
+		.tmp_folder = -1,
+		.dump = -1,
+	};
 	size_t at = place_of(watch, pid);
 
 	TRY(vector_reserve(&watch->processes, watch->processes.count + 1));
-	if (process_describe(pid, &added.live))
-		added.tmp_folder = process_pin_path(pid, "/tmp");
-	if (added.tmp_folder < 0) {
-		added.live = (struct live_process){ pid, geteuid(),
-			                            added.live.start_time ?: watch->start_time, 0 };
-		added.tmp_folder = open("/tmp", O_PATH | O_CLOEXEC);
+	if (!look_at(&added)) {
+		process_describe(pid, &added.live);
+		added.live.inner_pid = pid;
+		added.tmp_folder = if_spare(open("/tmp", O_PATH | O_CLOEXEC));
 	}
-	added.tmp_folder = if_spare(added.tmp_folder);
 
 	struct watched_process *place = watch->processes.items + at;
 
@@ -109,11 +127,15 @@ struct pmukit_error *jit_watch_see_mapping(struct jit_watch *watch,
 
 	if ((is_elf && !runtime) || is_kernels)
 		return NULL;
-	if (!find_process(watch, mapping->pid) && watch->processes.count < MOST_WATCHED)
-		TRY(add_process(watch, mapping->pid));
 
 	struct watched_process *process = find_process(watch, mapping->pid);
 
+	/* A launcher may have entered a container since. */
+	if (process && runtime)
+		look_at(process);
+	if (!process && watch->processes.count < MOST_WATCHED)
+		TRY(add_process(watch, mapping->pid));
+	process = find_process(watch, mapping->pid);
 	if (!process)
 		return NULL;
 	process->runtime = runtime ?: process->runtime;
@@ -121,7 +143,7 @@ struct pmukit_error *jit_watch_see_mapping(struct jit_watch *watch,
 		return NULL;
 	TRY_ALLOC(process->dump_path = strndup(
 			  mapping->name, strstr(file, ".dump") + strlen(".dump") - mapping->name));
-	process->dump = if_spare(held_files_pin(watch->held, mapping));
+	process->dump = if_spare(pin_by_inode(&watch->held->parents, mapping, true));
 	return NULL;
 }
 
@@ -220,6 +242,8 @@ struct pmukit_error *jit_watch_collect(struct jit_watch *watch, bool is_end)
 			TRY(task_is_alive(process->pid, true, &is_alive));
 		if (is_alive && !is_end)
 			continue;
+		if (is_alive)
+			look_at(process);
 		if (sampled_set_has_process(watch->sampled, process->pid))
 			TRY(collect(watch, process, is_alive));
 		process_free(process);

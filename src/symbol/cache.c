@@ -147,17 +147,25 @@ static void link_for_perf(const char *folder, const struct build_id *id, struct 
 	(void)!symlink(target, link);
 }
 
-bool cache_refresh(struct file_cache *cache, const struct build_id *id, enum cache_part part)
+static uint64_t sound_size(const char *path, const struct build_id *id, enum cache_part part)
 {
-	AUTO_ARENA struct arena arena = { 0 };
-	const char *entry = entry_path(&arena, cache->folder.data, id);
-	const char *path = cache_path(&arena, cache->folder.data, id, part);
 	struct stat status;
 
-	if (!entry || !is_sound(path, id, part) || stat(path, &status) < 0)
+	return is_sound(path, id, part) && stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+bool cache_refresh(struct file_cache *cache, const struct build_id *id, enum cache_part part,
+                   uint64_t least_size)
+{
+	AUTO_ARENA struct arena arena = { 0 };
+	const char *folder = cache->folder.data, *entry = entry_path(&arena, folder, id);
+	uint64_t size = sound_size(cache_path(&arena, folder, id, part), id, part);
+
+	least_size = MAX(least_size, 1);
+	if (!entry || size < least_size)
 		return is_elf_part(part) &&
-		       is_sound(perfs_path(&arena, cache->folder.data, id, part), id, part);
-	cache->bytes_kept += status.st_size;
+		       sound_size(perfs_path(&arena, folder, id, part), id, part) >= least_size;
+	cache->bytes_kept += size;
 	utimensat(AT_FDCWD, entry, NULL, 0);
 	return true;
 }

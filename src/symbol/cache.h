@@ -45,7 +45,8 @@ enum cache_part {
 const char *cache_path(struct arena *arena, const char *folder, const struct build_id *id,
                        enum cache_part part);
 /* Whether we or perf have a sound copy. Ours then counts as just used. */
-bool cache_refresh(struct file_cache *cache, const struct build_id *id, enum cache_part part);
+bool cache_refresh(struct file_cache *cache, const struct build_id *id, enum cache_part part,
+                   uint64_t least_size);
 /* Clones, links or copies an open file. What is not an ELF file may change, and is never linked. */
 MUST_CHECK struct pmukit_error *cache_add(struct file_cache *cache, const struct build_id *id,
                                           enum cache_part part, int fd, const char *origin);

@@ -113,6 +113,7 @@ bool process_describe(int32_t pid, struct live_process *process)
 		.start_time = time(NULL) - uptime.tv_sec +
 		              (time_t)(stat_field(line.data, 22) / sysconf(_SC_CLK_TCK)),
 		.cpu_ticks = stat_field(line.data, 14) + stat_field(line.data, 15),
+		.reaped_ticks = stat_field(line.data, 16) + stat_field(line.data, 17),
 	};
 	return true;
 }

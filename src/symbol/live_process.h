@@ -33,6 +33,7 @@ struct live_process {
 	uid_t user;
 	time_t start_time;
 	uint64_t cpu_ticks;
+	uint64_t reaped_ticks; /* Of the children that it has waited for. */
 };
 
 /* False if it has gone. */

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from binaries import build, build_id
+from binaries import build, build_id, split_debug
 from containers import await_end, container, forget_cache, hottest, rows, running
 from counting import needs_counters, needs_root
 from live_faults import wait_for
@@ -204,6 +204,20 @@ def test_only_sampled_files_are_kept_and_perf_finds_them():
     assert not any("libidle" in path for path in cached())
     os.remove("app")
     assert "old_work" in execute(tool("perf"), "report", "--stdio").stdout
+
+
+def test_a_containers_debug_file_is_kept_with_its_program():
+    split_debug(spinner("image/app", "inner_work"), Path("image/.debug/app.debug"))
+    run(*RECORD, *container("env LINGER=1 ./app"))
+    assert hottest() == "inner_work"
+
+
+def test_a_stripped_copy_in_the_cache_gives_way_to_the_whole_program():
+    execute(tool("strip"), spinner("app", "work"), "-o", "stripped")
+    for program in "./stripped", "./app":
+        run(*RECORD, program)
+    os.remove("app")
+    assert hottest() == "work"
 
 
 def test_nothing_is_kept_when_asked_not_to():

@@ -1,7 +1,7 @@
-#include "destination.h"
+#include "record/destination.h"
 
 #include "base/text.h"
-#include "output_path.h"
+#include "output/output.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
