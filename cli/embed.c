@@ -44,7 +44,7 @@ static struct pmukit_error *run_embed(int argc, char **argv, int *status)
 
 const struct command embed_command = {
 	.name = "embed",
-	.summary = "Put names, stacks and lines into a recording, so that it needs no binary",
+	.summary = "Make a recording that needs no binary",
 	.usage = "embed [-i FILE] -o FILE [OPTIONS]",
 	.examples = "  pmukit embed -i perf.data -o portable.data\n"
 		    "  pmukit embed --symfs rootfs --kallsyms kallsyms.txt -o portable.data\n",

@@ -1,12 +1,15 @@
 #include "command.h"
+#include "record/flight.h"
 #include "record/job.h"
 #include "record/off_cpu.h"
 #include "record/registers.h"
+#include <limits.h>
 
 static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 {
 	struct record_settings *settings = &job->settings;
 	bool addresses = false, weight = false, cpu = false, all_cgroups = false;
+	const char *overwrite = NULL, *switch_output = NULL;
 	// clang-format off
 	const struct option_spec specs[] = {
 		OPTION_LIST('e', "event", "EVENTS", &settings->event_lists, "what to sample (cycles, or else cpu-clock)"),
@@ -20,6 +23,9 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 		OPTION_FLAG(0, "all-cgroups", &all_cgroups, "record each sample's cgroup"),
 		OPTION_FLAG(0, "off-cpu", &settings->off_cpu, "also record where threads wait, for report --wall"),
 		OPTION_FLAG(0, "embed", &settings->embeds, "add names, stacks and lines, so that reports need no binary"),
+		OPTION_OPTIONAL_STRING(0, "overwrite", "SIZE|TIME", &overwrite, "usual", "keep only the latest (64M), and write it on SIGUSR2 and at the end"),
+		OPTION_OPTIONAL_STRING(0, "switch-output", "SIZE|TIME", &switch_output, "signal", "start a new file on SIGUSR2, and after 100M or 10m"),
+		OPTION_NUMBER(0, "switch-max-files", "N", &settings->most_files, 1, INT_MAX, "keep only the latest N of those files"),
 		{ 0 },
 	};
 	// clang-format on
@@ -34,6 +40,9 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	settings->target.all_cpus |= settings->cgroups.count && !settings->target.cpus;
 	if (settings->off_cpu)
 		TRY(off_cpu_settle(settings));
+	TRY(amount_parse("--overwrite", overwrite, "usual", &settings->overwrite));
+	TRY(amount_parse("--switch-output", switch_output, "signal", &settings->switch_output));
+	TRY(flight_check(settings));
 	return record_job_check_target(job);
 }
 
@@ -55,6 +64,8 @@ const struct command record_command = {
 	.examples = "  pmukit record -g make\n"
 		    "  pmukit record --call-graph dwarf -z -F 999 -p 1234 sleep 10\n"
 		    "  pmukit record --off-cpu -p 1234 sleep 10    # then report --wall\n"
+		    "  pmukit record -g --overwrite=60s -p 1234    # kill -USR2 writes the last "
+	            "minute\n"
 		    "  pmukit record -e '{cycles,instructions}:S' ./benchmark\n"
 		    "  pmukit record -a -e sched:sched_switch -o - sleep 1 | pmukit script -i -\n",
 	.runs_workload = true,

@@ -100,6 +100,9 @@ static struct pmukit_error *interpret(const struct typed *typed, struct record_s
 		return error_new(PMUKIT_INVALID, "choose --all-user or --all-kernel, not both");
 	if (!*settings->output)
 		return error_new(PMUKIT_INVALID, "the name of the output is empty");
+	if (settings->delay_ms < 0 && !settings->control)
+		return error_new(PMUKIT_INVALID,
+		                 "--delay -1 waits for 'enable', so it needs --control");
 	TRY(parse_rate(typed, settings));
 	if (typed->call_graph || typed->frame_pointers)
 		TRY(call_graph_parse(typed->call_graph ?: "fp", &settings->call_graph));
@@ -149,7 +152,8 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 		OPTION_FLAG('a', "all-cpus", &target->all_cpus, "sample everything on every CPU"),
 		OPTION_STRING('p', "pid", "PIDS", &target->pids, "sample running processes"),
 		OPTION_FLAG('i', "no-inherit", &settings->no_inherit, "leave out new threads and children"),
-		OPTION_NUMBER('D', "delay", "MS", &settings->delay_ms, 0, INT_MAX, "wait this long before sampling"),
+		OPTION_NUMBER('D', "delay", "MS", &settings->delay_ms, -1, INT_MAX, "wait this long before sampling; -1 waits for --control"),
+		OPTION_STRING(0, "control", "fifo:CTL[,ACK]", &settings->control, "take enable, disable, snapshot and stop from here; or fd:"),
 		OPTION_STRING('o', "output", "FILE", &settings->output, "where to write, or - for stdout (perf.data)"),
 		OPTION_STRING('m', "mmap-pages", "SIZE", &typed.buffer_size, "each CPU's buffer, in pages or as 8M"),
 		OPTION_OPTIONAL_NUMBER('z', "compression-level", "N", &settings->compression_level, 0, MAX_COMPRESSION_LEVEL, "1", "compress with zstd, at level 1 or N"),

@@ -4,9 +4,8 @@
 #include "heap/session.h"
 #include "job.h"
 #include "profile/embed.h"
-#include "record/destination.h"
-#include "record/recorder.h"
-#include "run/workload.h"
+#include "record/flight.h"
+#include "run/control.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,11 +19,15 @@ struct run {
 	struct workload workload;
 	struct destination destination;
 	struct recorder recorder;
+	struct flight flight; /* Its recorder is NULL for one plain file. */
+	struct control control;
 	bool is_over;
 };
 
 static void run_free(struct run *run)
 {
+	flight_free(&run->flight);
+	control_free(&run->control);
 	recorder_free(&run->recorder);
 	destination_free(&run->destination);
 	workload_free(&run->workload);
@@ -70,6 +73,9 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 		return error_new(
 			PMUKIT_INVALID,
 			"--embed needs a file; pipe a stream to 'pmukit embed -i - -o FILE'");
+	if (settings->control)
+		TRY(control_open(&run->control, settings->control, print_notice));
+	run->supervisor.takes_requests = is_flight_recording(settings);
 	run->supervisor.notify = run->job->quiet ? NULL : print_notice;
 	TRY(supervisor_start(&run->supervisor));
 	TRY(destination_create_draft(&run->destination, settings->output));
@@ -90,8 +96,42 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	run->recorder.writer.is_stream = run->destination.is_stream;
 	run->recorder.writer.compression_level = settings->compression_level;
 	TRY(recorder_open(&run->recorder, platform));
+	if (is_flight_recording(settings)) {
+		run->flight = (struct flight){ &run->recorder, .destination = &run->destination };
+		TRY(flight_start(&run->flight));
+	}
 	TRY(recorder_start(&run->recorder));
 	return supervisor_poll(&run->supervisor, &run->workload);
+}
+
+static struct pmukit_error *step_flight(struct run *run, bool is_requested)
+{
+	if (!run->flight.recorder)
+		return NULL;
+	TRY(flight_step(&run->flight, is_requested));
+	show_notices(run);
+	return NULL;
+}
+
+static struct pmukit_error *obey_control(struct run *run)
+{
+	struct pollfd control = { run->control.fd, POLLIN, 0 };
+	enum control_command command = CONTROL_NONE;
+
+	for (size_t i = 0; !command && i < sizeof(run->control.line) && run->control.fd >= 0 &&
+	                   poll(&control, 1, 0) > 0;
+	     i++)
+		command = control_receive(&run->control);
+	if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
+		TRY(samplers_switch(&run->recorder.samplers, command == CONTROL_ENABLE));
+	if (command == CONTROL_SNAPSHOT && !run->flight.recorder)
+		print_notice("--control: a snapshot needs --overwrite or --switch-output");
+	if (command == CONTROL_SNAPSHOT)
+		TRY(step_flight(run, true));
+	run->is_over |= command == CONTROL_STOP;
+	if (command)
+		control_acknowledge(&run->control);
+	return NULL;
 }
 
 static struct pmukit_error *step(struct run *run, int timeout_ms)
@@ -100,6 +140,7 @@ static struct pmukit_error *step(struct run *run, int timeout_ms)
 
 	if (run->job->heap)
 		timeout_ms = MIN(timeout_ms, heap_session_step_ms(run->job->heap));
+	run->recorder.control_fd = run->control.fd;
 	TRY(recorder_step(&run->recorder, run->supervisor.signal_fd, timeout_ms));
 	if (run->job->heap)
 		TRY(heap_session_step(run->job->heap));
@@ -108,7 +149,9 @@ static struct pmukit_error *step(struct run *run, int timeout_ms)
 		TRY(target_is_alive(&run->target, &is_alive));
 	run->is_over = !is_alive || run->supervisor.interruption ||
 	               (run->job->command && !run->workload.pid);
-	return NULL;
+	TRY(step_flight(run, run->supervisor.has_request));
+	run->supervisor.has_request = false;
+	return obey_control(run);
 }
 
 static struct pmukit_error *sample_until(struct run *run, int64_t deadline)
@@ -123,23 +166,28 @@ static struct pmukit_error *sample(struct run *run)
 	int delay_ms = run->job->settings.delay_ms;
 
 	TRY(sample_until(run, now_ms() + delay_ms));
-	if (delay_ms && !run->is_over)
+	if (delay_ms > 0 && !run->is_over)
 		TRY(recorder_enable(&run->recorder));
 	TRY(sample_until(run, INT64_MAX));
+	if (run->flight.recorder)
+		return flight_finish(&run->flight);
 	TRY(recorder_finish(&run->recorder));
 	return destination_close(&run->destination, run->recorder.writer.name);
 }
 
 static struct pmukit_error *record(struct run *run)
 {
-	TRY(destination_commit(&run->destination));
+	bool has_file = !run->job->settings.overwrite.is_set;
+
+	if (has_file)
+		TRY(destination_commit(&run->destination));
 
 	struct pmukit_error *error = sample(run);
 	AUTO_POINTER(pmukit_error_free)
 	struct pmukit_error *heap_error = run->job->heap ? heap_session_stop(run->job->heap) : NULL;
 
 	error = error ?: TAKE(heap_error);
-	if (error && !run->destination.is_stream)
+	if (error && has_file && !run->destination.is_stream)
 		return error_append(error, "; pmukit report reads the samples written so far");
 	return error;
 }
@@ -200,6 +248,8 @@ static void summarise(const struct run *run)
 	if (run->workload.signal && !run->supervisor.interruption &&
 	    run->workload.signal != SIGTERM)
 		print_notice("%s: %s", run->job->command[0], strsignal(run->workload.signal));
+	if (run->flight.recorder)
+		return;
 	print_notice("wrote %" PRIu64 " sample%s to %s (%.3f MB)", samples, samples == 1 ? "" : "s",
 	             recorder->writer.name, (double)recorder->writer.size / 1e6);
 }
@@ -211,6 +261,7 @@ struct pmukit_error *record_job_run(const struct record_job *job, struct platfor
 	struct run run = { .job = job,
 		           .supervisor = SUPERVISOR_INIT,
 		           .workload = WORKLOAD_INIT,
+		           .control = CONTROL_INIT,
 		           .destination = DESTINATION_INIT };
 	struct pmukit_error *error = prepare(&run, platform);
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/error.h"
+#include <string.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types.
 #define VECTOR_OF(type) \
@@ -49,6 +50,25 @@ void vector_free(void *vector);
 		} \
 		grown_; \
 	})
+
+/* Moves the items from `index` on up by one. Evaluates to an error or NULL. */
+#define vector_insert(vector, index, ...) \
+	({ \
+		size_t index_ = (index); \
+		struct pmukit_error *failed_ = vector_push(vector, __VA_ARGS__); \
+		if (!failed_) { \
+			__typeof__(*(vector)->items) inserted_ = *vector_last(vector); \
+			memmove((vector)->items + index_ + 1, (vector)->items + index_, \
+			        ((vector)->count - 1 - index_) * sizeof(inserted_)); \
+			(vector)->items[index_] = inserted_; \
+		} \
+		failed_; \
+	})
+
+/* `item` points into the vector, whose order is kept. */
+#define vector_remove(vector, item) \
+	memmove(item, (item) + 1, \
+	        (--(vector)->count - ((item) - (vector)->items)) * sizeof(*(item)))
 
 #define vector_last(vector) (&(vector)->items[(vector)->count - 1])
 

@@ -28,6 +28,8 @@ static bool has_feature(const struct writer *writer, unsigned feature)
 
 static struct pmukit_error *write_bytes(struct writer *writer, const void *bytes, size_t size)
 {
+	if (writer->fd < 0)
+		return NULL;
 	TRY(file_write_all(writer->fd, bytes, size, writer->name));
 	writer->size += size;
 	return NULL;
@@ -204,6 +206,16 @@ struct pmukit_error *writer_start(struct writer *writer, const struct written_ev
 	return write_text(writer, &bytes);
 }
 
+struct pmukit_error *writer_start_again(struct writer *writer, const struct written_events *events)
+{
+	text_truncate(&writer->features[FEATURE_EVENT_DESCRIPTIONS], 0);
+	text_truncate(&writer->features[FEATURE_GROUPS], 0);
+	ZSTD_freeCCtx(TAKE(writer->compressor));
+	writer->size = writer->plain_bytes = writer->compressed_bytes = 0;
+	TRY(writer_start(writer, events));
+	return write_text(writer, &writer->features[FEATURE_BUILD_ID]);
+}
+
 static struct pmukit_error *write_compressed(struct writer *writer, const void *bytes, size_t size)
 {
 	struct {
@@ -227,7 +239,7 @@ static struct pmukit_error *write_compressed(struct writer *writer, const void *
 
 struct pmukit_error *writer_add_records(struct writer *writer, const void *records, size_t size)
 {
-	if (!writer->compressor)
+	if (!writer->compressor || writer->fd < 0)
 		return write_bytes(writer, records, size);
 	for (size_t done = 0; done < size; done += COMPRESSION_BLOCK)
 		TRY(write_compressed(writer, (const char *)records + done,

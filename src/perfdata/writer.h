@@ -17,7 +17,7 @@ struct written_events VECTOR_OF(struct written_event);
 
 /* Set the first four members and zero the rest. The descriptor stays the caller's. */
 struct writer {
-	int fd;
+	int fd;           /* While it is -1, only build ids are kept. */
 	const char *name; /* For messages. */
 	bool is_stream;
 	int compression_level; /* 0 for none. */
@@ -35,6 +35,9 @@ void writer_free(struct writer *writer);
 struct text *writer_feature(struct writer *writer, enum feature feature);
 MUST_CHECK struct pmukit_error *writer_start(struct writer *writer,
                                              const struct written_events *events);
+/* For a further file, which has the same features and the build ids so far. */
+MUST_CHECK struct pmukit_error *writer_start_again(struct writer *writer,
+                                                   const struct written_events *events);
 
 /* Whole records of the kernel's types. */
 MUST_CHECK struct pmukit_error *writer_add_records(struct writer *writer, const void *records,

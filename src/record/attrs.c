@@ -245,8 +245,8 @@ static void set_common(const struct builder *builder, struct event *event)
 /* The first event would miss what happens while it is off, or on CPUs where it is not open. */
 static bool needs_dummy(const struct record_settings *settings, const struct event *first)
 {
-	return settings->delay_ms || watches_cpus(settings) || *first->sampling_terms ||
-	       (first->source && first->source->pmu->cpus.count);
+	return settings->delay_ms || settings->control || watches_cpus(settings) ||
+	       *first->sampling_terms || (first->source && first->source->pmu->cpus.count);
 }
 
 static void set_tracking(const struct builder *builder, struct perf_event_attr *attr)

@@ -110,6 +110,14 @@ struct pmukit_error *destination_close(struct destination *destination, const ch
 	return result < 0 ? error_system(errno, "cannot write %s", name) : NULL;
 }
 
+struct pmukit_error *destination_rename(struct destination *destination, const char *name)
+{
+	if (rename(destination->draft_path ?: destination->path, name) < 0)
+		return error_system(errno, "cannot create %s", name);
+	free(TAKE(destination->draft_path));
+	return NULL;
+}
+
 void destination_free(struct destination *destination)
 {
 	close_at(&destination->oldest_fd);
@@ -118,4 +126,5 @@ void destination_free(struct destination *destination)
 		unlink(destination->draft_path);
 	free(destination->draft_path);
 	free(destination->path);
+	*destination = (struct destination)DESTINATION_INIT;
 }

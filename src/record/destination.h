@@ -27,5 +27,8 @@ MUST_CHECK struct pmukit_error *destination_create_draft(struct destination *des
 MUST_CHECK struct pmukit_error *destination_commit(struct destination *destination);
 MUST_CHECK struct pmukit_error *destination_close(struct destination *destination,
                                                   const char *name);
-/* Removes a file that was never committed. */
+/* Gives the file, committed or not, another name. */
+MUST_CHECK struct pmukit_error *destination_rename(struct destination *destination,
+                                                   const char *name);
+/* Removes a file that was never committed. The destination can then take another draft. */
 void destination_free(struct destination *destination);

@@ -20,6 +20,15 @@ void synthesis_end_record(struct synthesis *synthesis, size_t start)
 	put_record_end(&synthesis->records, start);
 }
 
+uint64_t sample_id_time(const struct perf_event_attr *attr, const struct perf_event_header *record)
+{
+	uint64_t later =
+		attr->sample_type & SAMPLE_ID_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME);
+	const uint64_t *end = (const uint64_t *)record + record->size / sizeof(*end);
+
+	return attr->sample_type & PERF_SAMPLE_TIME ? end[-1 - __builtin_popcountll(later)] : 0;
+}
+
 static void add_kernel_mapping(struct synthesis *synthesis, uint64_t address, uint64_t size,
                                uint64_t offset, const char *name)
 {

@@ -276,5 +276,7 @@ struct pmukit_error *held_files_finish(struct held_files *held, const struct sam
 	if (held->cache->has_grown)
 		pmukit_error_free(
 			cache_prune(held->cache, held->cache->limit, &held->arena, &removed));
+	held->cache->has_grown = false;
+	held->cache->bytes_kept = 0;
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/scan.h"
+#include "record/existing.h"
 #include "symbol/build_id.h"
 #include <limits.h>
 #include <stdio.h>
@@ -9,8 +10,6 @@
 #include <sys/mman.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-#define FIELDS_AFTER_TIME \
-	(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
 struct mapping_record {
 	struct perf_event_header header;
@@ -54,16 +53,36 @@ void intake_free(struct intake *intake)
 	sampled_set_free(&intake->sampled);
 }
 
+struct pmukit_error *intake_start_afresh(struct intake *intake, const struct written_events *events,
+                                         char *records, size_t size)
+{
+	struct intake *earlier = malloc(sizeof(*earlier));
+
+	TRY_ALLOC(earlier);
+	*earlier = *intake;
+	*intake = (struct intake){ .totals = earlier->totals };
+	intake_start(intake, earlier->writer, events, earlier->held.cache, earlier->held.notices);
+	intake->held.shows_kernel = earlier->held.shows_kernel;
+	intake->jit.start_time = earlier->jit.start_time;
+	intake_free(earlier);
+	text_truncate(&intake->writer->features[FEATURE_BUILD_ID], 0);
+
+	struct pmukit_error *error = intake_add(intake, records, size);
+
+	intake->see_records = earlier->see_records;
+	intake->context = earlier->context;
+	free(earlier);
+	return error;
+}
+
 /* As a time of day. It is now if the record has none, or one that cannot be converted. */
 static uint64_t time_of_record(const struct intake *intake, const struct perf_event_header *header)
 {
 	const struct perf_event_attr *attr = intake->tracker;
-	const uint64_t *end = (const uint64_t *)header + header->size / sizeof(*end);
-	uint64_t then = end[-1 - __builtin_popcountll(attr->sample_type & FIELDS_AFTER_TIME)];
-	uint64_t today = clock_time(CLOCK_REALTIME);
+	uint64_t then = sample_id_time(attr, header);
 
-	if (!then || !attr->use_clockid || !(attr->sample_type & PERF_SAMPLE_TIME))
-		return today;
+	if (!then || !attr->use_clockid)
+		return clock_time(CLOCK_REALTIME);
 
 	uint64_t now = clock_time(attr->clockid);
 
@@ -156,5 +175,7 @@ struct pmukit_error *intake_add(struct intake *intake, char *records, size_t siz
 		else if (header->type == PERF_RECORD_THROTTLE)
 			intake->totals.throttles++;
 	}
+	if (intake->see_records)
+		TRY(intake->see_records(intake->context, records, size));
 	return writer_add_records(intake->writer, records, size);
 }

@@ -20,11 +20,18 @@ struct intake {
 	struct sampled_set sampled;
 	struct held_files held;
 	struct jit_watch jit;
+	/* If set, it sees the records as they are written. */
+	struct pmukit_error *(*see_records)(void *context, const char *records, size_t size);
+	void *context;
 };
 
 /* With no cache, files are identified but not kept. */
 void intake_start(struct intake *intake, struct writer *writer, const struct written_events *events,
                   struct file_cache *cache, struct notices *notices);
+/* Between two files: lets go of every file, and takes hold of those that the records map. */
+MUST_CHECK struct pmukit_error *intake_start_afresh(struct intake *intake,
+                                                    const struct written_events *events,
+                                                    char *records, size_t size);
 void intake_free(struct intake *intake);
 
 /* Whole, aligned records. */

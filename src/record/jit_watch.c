@@ -25,7 +25,7 @@ struct watched_process {
 	enum runtime runtime;
 	int tmp_folder, dump; /* Pinned, or -1. */
 	char *dump_path;
-	bool is_ending;
+	bool is_ending, was_mentioned;
 };
 
 static void process_free(struct watched_process *process)
@@ -109,12 +109,7 @@ static struct pmukit_error *add_process(struct jit_watch *watch, int32_t pid)
 		added.live.inner_pid = pid;
 		added.tmp_folder = if_spare(open("/tmp", O_PATH | O_CLOEXEC));
 	}
-
-	struct watched_process *place = watch->processes.items + at;
-
-	memmove(place + 1, place, (watch->processes.count++ - at) * sizeof(*place));
-	*place = added;
-	return NULL;
+	return vector_insert(&watch->processes, at, added);
 }
 
 struct pmukit_error *jit_watch_see_mapping(struct jit_watch *watch,
@@ -208,7 +203,7 @@ mention_missing_files(struct jit_watch *watch, const struct watched_process *pro
 	                   advice[process->runtime][0]);
 }
 
-static struct pmukit_error *collect(struct jit_watch *watch, const struct watched_process *process,
+static struct pmukit_error *collect(struct jit_watch *watch, struct watched_process *process,
                                     bool is_alive)
 {
 	AUTO_CLOSE int map = process_pin_jit_map(process->tmp_folder, &process->live);
@@ -229,7 +224,10 @@ static struct pmukit_error *collect(struct jit_watch *watch, const struct watche
 		fingerprint_pinned(map, &id);
 		TRY(add_note(watch, note_of_stale_map(process->pid), &id));
 	}
-	return process->dump_path ? NULL : mention_missing_files(watch, process, is_alive);
+	if (process->dump_path || process->was_mentioned)
+		return NULL;
+	process->was_mentioned = true;
+	return mention_missing_files(watch, process, is_alive);
 }
 
 struct pmukit_error *jit_watch_collect(struct jit_watch *watch, bool is_end)
@@ -246,8 +244,10 @@ struct pmukit_error *jit_watch_collect(struct jit_watch *watch, bool is_end)
 			look_at(process);
 		if (sampled_set_has_process(watch->sampled, process->pid))
 			TRY(collect(watch, process, is_alive));
-		process_free(process);
-		memmove(process, process + 1, (--watch->processes.count - i) * sizeof(*process));
+		if (!is_alive) {
+			process_free(process);
+			vector_remove(&watch->processes, process);
+		}
 	}
 	return NULL;
 }

@@ -22,5 +22,5 @@ MUST_CHECK struct pmukit_error *
 jit_watch_see_mapping(struct jit_watch *watch, const struct task_record *mapping, bool is_elf);
 /* For the end of a process's first thread. */
 void jit_watch_see_exit(struct jit_watch *watch, int32_t pid);
-/* Deals with the processes that have ended, or at the end with all. */
+/* Deals with the processes that have ended, or at the end of a file with all. */
 MUST_CHECK struct pmukit_error *jit_watch_collect(struct jit_watch *watch, bool is_end);

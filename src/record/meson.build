@@ -1,5 +1,6 @@
 analysis_sources += files(
   'attrs.c',
+  'baseline.c',
   'blocked_thread.c',
   'cgroups.c',
   'children.c',
@@ -9,6 +10,7 @@ analysis_sources += files(
   'describe_tracepoints.c',
   'destination.c',
   'existing.c',
+  'flight.c',
   'held_files.c',
   'intake.c',
   'jit_watch.c',

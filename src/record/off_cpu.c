@@ -250,6 +250,14 @@ struct pmukit_error *off_cpu_describe_existing(struct off_cpu *off_cpu, const st
 	return NULL;
 }
 
+struct pmukit_error *off_cpu_describe_known(struct off_cpu *off_cpu)
+{
+	vector_for_each(thread, &off_cpu->threads)
+		if (!thread->has_ended && !thread->is_outside)
+			TRY(look_at(off_cpu, thread, true));
+	return NULL;
+}
+
 static struct pmukit_error *forget_ended(struct off_cpu *off_cpu)
 {
 	size_t kept = 0;

@@ -57,6 +57,7 @@ MUST_CHECK struct pmukit_error *off_cpu_see_records(struct off_cpu *off_cpu, str
 /* Each of these adds to `made`. */
 MUST_CHECK struct pmukit_error *off_cpu_describe_existing(struct off_cpu *off_cpu,
                                                           const struct target *target);
+MUST_CHECK struct pmukit_error *off_cpu_describe_known(struct off_cpu *off_cpu);
 MUST_CHECK struct pmukit_error *off_cpu_look(struct off_cpu *off_cpu,
                                              const struct samplers *samplers);
 MUST_CHECK struct pmukit_error *off_cpu_finish(struct off_cpu *off_cpu, struct notices *notices);

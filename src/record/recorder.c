@@ -56,6 +56,7 @@ struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *p
 	if (settings->off_cpu)
 		TRY(off_cpu_complete_attrs(&recorder->off_cpu, samplers, settings, platform,
 		                           &recorder->events));
+	samplers->expects_stalls = is_flight_recording(settings);
 	samplers->needs_clock = settings->has_clock;
 	TRY(samplers_open(samplers, &recorder->events, recorder->target, &recorder->notices));
 	TRY(samplers_map(samplers, settings->buffer_pages, &recorder->notices));
@@ -279,6 +280,8 @@ struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeou
 		TRY(vector_push(&recorder->watched, (struct pollfd){ living, POLLIN, 0 }));
 	}
 	TRY(vector_push(&recorder->watched, (struct pollfd){ fd, POLLIN, 0 }));
+	TRY(vector_push(&recorder->watched,
+	                (struct pollfd){ recorder->control_fd ?: -1, POLLIN, 0 }));
 	if (poll(recorder->watched.items, recorder->watched.count, timeout_ms) < 0 &&
 	    errno != EINTR)
 		return error_system(errno, "cannot wait for samples");
@@ -314,7 +317,8 @@ static struct pmukit_error *add_unreported_loss(struct recorder *recorder)
 		TRY(flush(recorder, &synthesis));
 	}
 	totals->dropped += dropped;
-	if (!totals->dropped || !(first->attr.read_format & PERF_FORMAT_LOST))
+	if (!totals->dropped || is_flight_recording(recorder->settings) ||
+	    !(first->attr.read_format & PERF_FORMAT_LOST))
 		return NULL;
 	/* As perf does, these records then count every loss, those to full buffers included. */
 	start = put_record_start(&synthesis.records, PERF_RECORD_LOST_SAMPLES, 0);
@@ -360,18 +364,36 @@ static struct pmukit_error *mention_cpu_changes(struct recorder *recorder)
 	                    : NULL;
 }
 
-struct pmukit_error *recorder_finish(struct recorder *recorder)
+struct pmukit_error *recorder_mark_end(struct recorder *recorder)
+{
+	if (recorder->settings->off_cpu)
+		TRY(off_cpu_finish(&recorder->off_cpu, &recorder->notices));
+	return empty_buffers(recorder);
+}
+
+struct pmukit_error *recorder_mark_start(struct recorder *recorder)
+{
+	if (!recorder->settings->off_cpu)
+		return NULL;
+	return off_cpu_describe_known(&recorder->off_cpu) ?: write_thread_states(recorder);
+}
+
+struct pmukit_error *recorder_stop(struct recorder *recorder)
 {
 	if (recorder->settings->off_cpu)
 		TRY(off_cpu_finish(&recorder->off_cpu, &recorder->notices));
 	samplers_disable(&recorder->samplers);
 	TRY(empty_buffers(recorder));
 	TRY(add_unreported_loss(recorder));
-	TRY(jit_watch_collect(&recorder->intake.jit, true));
-	TRY(writer_finish(&recorder->writer));
-	TRY(sampled_set_finish(&recorder->intake.sampled));
-	TRY(held_files_finish(&recorder->intake.held, &recorder->intake.sampled));
 	TRY(mention_losses(&recorder->intake.totals, &recorder->notices));
 	TRY(left_out_children_mention(&recorder->children, &recorder->notices));
 	return mention_cpu_changes(recorder);
+}
+
+struct pmukit_error *recorder_finish_file(struct recorder *recorder)
+{
+	TRY(jit_watch_collect(&recorder->intake.jit, true));
+	TRY(writer_finish(&recorder->writer));
+	TRY(sampled_set_finish(&recorder->intake.sampled));
+	return held_files_finish(&recorder->intake.held, &recorder->intake.sampled);
 }

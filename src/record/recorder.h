@@ -24,6 +24,7 @@ struct recorder {
 	struct left_out_children children;
 	struct file_cache cache;
 	struct off_cpu off_cpu;
+	int control_fd; /* If above 0, it too ends a wait. */
 	struct text scratch;
 	uint64_t busy_until;
 	bool has_new_records; /* From the latest round. */
@@ -40,5 +41,15 @@ MUST_CHECK struct pmukit_error *recorder_enable(struct recorder *recorder);
 /* Waits until a buffer is half full, `fd` is readable or a short time is up, then empties them all.
  */
 MUST_CHECK struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms);
-/* Adds notices of what was lost. */
-MUST_CHECK struct pmukit_error *recorder_finish(struct recorder *recorder);
+/* Between two files: the first takes what has come so far, the second says which threads wait. */
+MUST_CHECK struct pmukit_error *recorder_mark_end(struct recorder *recorder);
+MUST_CHECK struct pmukit_error *recorder_mark_start(struct recorder *recorder);
+/* Takes the last records, and adds notices of what was lost. */
+MUST_CHECK struct pmukit_error *recorder_stop(struct recorder *recorder);
+/* Completes the file, and keeps its binaries. */
+MUST_CHECK struct pmukit_error *recorder_finish_file(struct recorder *recorder);
+
+static inline MUST_CHECK struct pmukit_error *recorder_finish(struct recorder *recorder)
+{
+	return recorder_stop(recorder) ?: recorder_finish_file(recorder);
+}

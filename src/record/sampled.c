@@ -4,6 +4,7 @@
 
 #define PAGE_BITS 12
 #define MOST_PAGES (1 << 19)
+#define MOST_PIDS (1 << 16)
 #define WORDS_BEFORE_STACKS 3 /* The address, the task and the time. */
 
 void sampled_set_start(struct sampled_set *set, const struct written_events *events)
@@ -46,7 +47,7 @@ struct pmukit_error *sampled_set_add(struct sampled_set *set,
 	if (end - words < 2)
 		return NULL;
 	memcpy(&pid, &words[1], sizeof(pid));
-	if (pid != set->recent_pid)
+	if (pid != set->recent_pid && set->pids.keys.count < MOST_PIDS)
 		TRY(intern_add(&set->pids, &pid, sizeof(pid), &id));
 	set->recent_pid = pid;
 	set->kernel_samples +=
@@ -64,7 +65,7 @@ bool sampled_set_has_process(const struct sampled_set *set, int32_t pid)
 {
 	uint32_t id;
 
-	return intern_find(&set->pids, &pid, sizeof(pid), &id);
+	return set->pids.keys.count == MOST_PIDS || intern_find(&set->pids, &pid, sizeof(pid), &id);
 }
 
 static int compare_pages(const void *a, const void *b)
@@ -74,6 +75,7 @@ static int compare_pages(const void *a, const void *b)
 
 struct pmukit_error *sampled_set_finish(struct sampled_set *set)
 {
+	set->sorted.count = 0;
 	vector_for_each(key, &set->pages.keys)
 		TRY(vector_push(&set->sorted, *(const uint64_t *)key->bytes));
 	vector_sort(&set->sorted, compare_pages);

@@ -27,6 +27,6 @@ void sampled_set_free(struct sampled_set *set);
 MUST_CHECK struct pmukit_error *sampled_set_add(struct sampled_set *set,
                                                 const struct perf_event_header *sample);
 bool sampled_set_has_process(const struct sampled_set *set, int32_t pid);
-/* After the last sample, and before sampled_set_has_code(). */
+/* After the samples, and before sampled_set_has_code(). */
 MUST_CHECK struct pmukit_error *sampled_set_finish(struct sampled_set *set);
 bool sampled_set_has_code(const struct sampled_set *set, uint64_t start, uint64_t length);

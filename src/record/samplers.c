@@ -50,7 +50,7 @@ static size_t usual_pages(const struct samplers *samplers)
 	size_t bytes = USUAL_BUFFER_BYTES;
 
 	vector_for_each(event, &samplers->events)
-		if (fills_buffers_fast(&event->attr))
+		if (samplers->expects_stalls || fills_buffers_fast(&event->attr))
 			bytes = LARGE_BUFFER_BYTES;
 	while (bytes > USUAL_BUFFER_BYTES && bytes * samplers->buffers.count > LARGE_BUFFERS_TOTAL)
 		bytes /= 2;
@@ -115,6 +115,19 @@ struct pmukit_error *samplers_enable(const struct samplers *samplers, enum sampl
 			continue;
 		if (ioctl(sampler->fd, PERF_EVENT_IOC_ENABLE, 0) < 0)
 			return error_system(errno, "cannot start %s", event->name);
+	}
+	return NULL;
+}
+
+struct pmukit_error *samplers_switch(const struct samplers *samplers, bool on)
+{
+	vector_for_each(sampler, &samplers->all) {
+		const struct written_event *event = &samplers->events.items[sampler->event];
+
+		if (event->attr.disabled && !event->attr.mmap &&
+		    ioctl(sampler->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0) < 0)
+			return error_system(errno, "cannot %s %s", on ? "start" : "stop",
+			                    event->name);
 	}
 	return NULL;
 }

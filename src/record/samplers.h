@@ -31,6 +31,7 @@ struct samplers {
 	bool needs_clock; /* Set it if the events' clock is the user's choice, and must not be
 	                     dropped. */
 	const struct event *cpu_wide_event; /* If set, it is opened for every task. */
+	bool expects_stalls;                /* Set it for larger buffers. */
 	struct arena arena;
 };
 
@@ -50,6 +51,8 @@ enum sampler_choice {
 /* Leaves out those that start by themselves when the workload does. */
 MUST_CHECK struct pmukit_error *samplers_enable(const struct samplers *samplers,
                                                 enum sampler_choice choice);
+/* Pauses or resumes all but those that report mappings, names and forks. */
+MUST_CHECK struct pmukit_error *samplers_switch(const struct samplers *samplers, bool on);
 void samplers_disable(const struct samplers *samplers);
 /* The records that never reached the buffer, as far as the kernel can tell (from Linux 6.0). */
 uint64_t samplers_lost(const struct samplers *samplers, const struct cpu_buffer *buffer);

@@ -1,5 +1,6 @@
 #include "record/settings.h"
 
+#include "base/clock.h"
 #include "base/scan.h"
 #include <string.h>
 
@@ -58,4 +59,44 @@ struct pmukit_error *call_graph_parse(const char *words, struct call_graph *grap
 		                 words);
 	graph->method = name_equal(method, "lbr") ? CALL_GRAPH_LBR : CALL_GRAPH_NONE;
 	return NULL;
+}
+
+struct pmukit_error *amount_parse(const char *option, const char *typed, const char *word,
+                                  struct amount *amount)
+{
+	static const struct {
+		const char *name;
+		uint64_t bytes, time;
+	} units[] = {
+		{ "B", 1, 0 },
+		{ "K", BIT(10), 0 },
+		{ "k", BIT(10), 0 },
+		{ "M", BIT(20), 0 },
+		{ "G", BIT(30), 0 },
+		{ "ms", 0, MILLISECOND },
+		{ "s", 0, SECOND },
+		{ "m", 0, 60 * SECOND },
+		{ "h", 0, 3600 * SECOND },
+		{ "d", 0, 86400 * SECOND },
+	};
+	const char *end;
+
+	*amount = (struct amount){ .is_set = typed };
+	if (!typed || name_equal(typed, word))
+		return NULL;
+
+	double number = scan_double(typed, &end);
+
+	array_for_each(unit, units) {
+		double value = number * (double)(unit->bytes + unit->time);
+
+		if (strcmp(end, unit->name) == 0 && value >= 1 && value < (double)BIT(62)) {
+			*(unit->bytes ? &amount->bytes : &amount->time) = (uint64_t)value;
+			return NULL;
+		}
+	}
+	return error_new(
+		PMUKIT_INVALID,
+		"%s takes a size with B, K, M or G, or a time with ms, s, m, h or d, not '%s'",
+		option, typed);
 }

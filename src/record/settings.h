@@ -18,6 +18,12 @@ struct call_graph {
 	uint16_t max_frames;
 };
 
+/* A size or a time. With neither, the option's default. */
+struct amount {
+	bool is_set;
+	uint64_t bytes, time;
+};
+
 struct record_settings {
 	struct string_vector event_lists;
 	struct target_options target;
@@ -33,7 +39,10 @@ struct record_settings {
 	bool all_user, all_kernel;
 	bool has_clock;
 	int clock;
-	int delay_ms;
+	int delay_ms;        /* If negative, sampling waits for a command. */
+	const char *control; /* As control_open() takes it. */
+	struct amount overwrite, switch_output;
+	int most_files;
 	size_t buffer_pages; /* For each CPU; a power of two. */
 	int compression_level;
 	bool no_cache;
@@ -42,6 +51,16 @@ struct record_settings {
 	const char *output;                /* "-" is standard output. */
 	struct string_vector command_line; /* The recorder's own, for the file's header. */
 };
+
+static inline bool is_flight_recording(const struct record_settings *settings)
+{
+	return settings->overwrite.is_set || settings->switch_output.is_set;
+}
+
+/* As perf takes it: "100M" is a size and "10m" a time. `word` stands for neither. NULL is not set.
+ */
+MUST_CHECK struct pmukit_error *amount_parse(const char *option, const char *typed,
+                                             const char *word, struct amount *amount);
 
 void record_settings_free(struct record_settings *settings);
 

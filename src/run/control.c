@@ -55,14 +55,15 @@ void control_free(struct control *control)
 static enum control_command parse_command(const struct control *control, const char *word)
 {
 	static const char *const words[] = {
-		[CONTROL_NONE] = "",     [CONTROL_ENABLE] = "enable", [CONTROL_DISABLE] = "disable",
-		[CONTROL_PING] = "ping", [CONTROL_STOP] = "stop",
+		[CONTROL_NONE] = "",           [CONTROL_ENABLE] = "enable",
+		[CONTROL_DISABLE] = "disable", [CONTROL_PING] = "ping",
+		[CONTROL_STOP] = "stop",       [CONTROL_SNAPSHOT] = "snapshot",
 	};
 
 	array_for_each(known, words)
 		if (name_equal(word, *known))
 			return (enum control_command)(known - words);
-	control->notify("--control: '%s' is not enable, disable, ping or stop", word);
+	control->notify("--control: '%s' is not enable, disable, ping, snapshot or stop", word);
 	return CONTROL_NONE;
 }
 

@@ -8,7 +8,8 @@ enum control_command {
 	CONTROL_ENABLE,
 	CONTROL_DISABLE,
 	CONTROL_PING,
-	CONTROL_STOP
+	CONTROL_STOP,
+	CONTROL_SNAPSHOT /* It means something only to a flight recorder. */
 };
 
 struct control {

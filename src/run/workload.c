@@ -32,6 +32,8 @@ struct pmukit_error *supervisor_start(struct supervisor *supervisor)
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGQUIT);
 	sigaddset(&signals, SIGTERM);
+	if (supervisor->takes_requests)
+		sigaddset(&signals, SIGUSR2);
 	/* A blocked signal is queued even if it is ignored, which would undo nohup. */
 	sigaction(SIGHUP, NULL, &hangup);
 	if (hangup.sa_handler != SIG_IGN)
@@ -113,7 +115,8 @@ struct pmukit_error *supervisor_poll(struct supervisor *supervisor, struct workl
 	struct signalfd_siginfo signal;
 
 	while (read(supervisor->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
-		if (signal.ssi_signo == SIGCHLD)
+		supervisor->has_request |= signal.ssi_signo == SIGUSR2;
+		if (signal.ssi_signo == SIGCHLD || signal.ssi_signo == SIGUSR2)
 			continue;
 		supervisor->interruption = (int)signal.ssi_signo;
 		if (!workload->pid || workload_got_it_too(&signal, workload->pid))

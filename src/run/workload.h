@@ -16,6 +16,8 @@ struct supervisor {
 	char **environment; /* A workload's; NULL for ours. */
 	notifier *notify;   /* NULL if news is unwanted, or would fall among rows that a program
 	                       reads. */
+	bool takes_requests; /* Set it before the start. SIGUSR2 then sets `has_request`. */
+	bool has_request;
 	sigset_t original_mask;
 	struct sigaction original_child_action;
 	struct rlimit original_file_limit;

@@ -166,6 +166,8 @@ struct pmukit_error *store_index_files(struct symbol_store *store)
 		TRY(intern_add(&store->file_keys, key, strlen(key), &id));
 		if (id == store->files.count)
 			TRY(vector_push(&store->files, *file));
+		else if (file->cpumode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+			store->files.items[id] = *file; /* A later copy of a JIT's file. */
 	}
 	return NULL;
 }
