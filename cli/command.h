@@ -22,7 +22,11 @@ struct command {
 	struct pmukit_error *(*run)(int argc, char **argv, int *status);
 };
 
+extern const struct command archive_command;
+extern const struct command buildid_list_command;
 extern const struct command cache_command;
+extern const struct command evlist_command;
+extern const struct command inject_command;
 extern const struct command catalog_command;
 extern const struct command doctor_command;
 extern const struct command embed_command;

@@ -2,9 +2,31 @@
 #include "analysis_options.h"
 #include <sys/stat.h>
 
-static struct pmukit_error *run_embed(int argc, char **argv, int *status)
+static struct pmukit_error *write_embedded(const char *input, const char *path,
+                                           const struct symbol_options *symbols, bool quiet)
 {
 	AUTO_OUTPUT struct output output = { 0 };
+
+	/* A recording holds other processes' addresses, and maybe their memory. */
+	umask(077);
+	TRY(output_open(&output, path, OUTPUT_WHOLE));
+	if (isatty(fileno(output.stream)))
+		return error_new(PMUKIT_INVALID, "a recording is not for a terminal; name a file");
+
+	AUTO(embed_result_free) struct embed_result result = { 0 };
+
+	TRY(embed_copy(input, symbols, fileno(output.stream), path, &result));
+	TRY(output_close(&output));
+	vector_for_each(notice, &result.notices)
+		print_notice("warning: %s", notice->line);
+	if (!quiet)
+		print_notice("wrote %s, with %zu functions of %zu binaries (%.3f MB more)", path,
+		             result.functions, result.binaries, (double)result.added_bytes / 1e6);
+	return NULL;
+}
+
+static struct pmukit_error *run_embed(int argc, char **argv, int *status)
+{
 	struct symbol_options symbols = { 0 };
 	const char *input = "perf.data", *path = NULL;
 	struct operands operands;
@@ -24,21 +46,43 @@ static struct pmukit_error *run_embed(int argc, char **argv, int *status)
 	if (operands.count || !path)
 		return error_new(PMUKIT_INVALID,
 		                 "name the recording with -i, and the result with -o");
-	/* A recording holds other processes' addresses, and maybe their memory. */
-	umask(077);
-	TRY(output_open(&output, path, OUTPUT_WHOLE));
-	if (isatty(fileno(output.stream)))
-		return error_new(PMUKIT_INVALID, "a recording is not for a terminal; name a file");
+	return write_embedded(input, path, &symbols, quiet);
+}
 
-	AUTO(embed_result_free) struct embed_result result = { 0 };
+/* pmukit's reports need neither step, and embedding gives what perf's users want of them. */
+static struct pmukit_error *run_inject(int argc, char **argv, int *status)
+{
+	static const char no_aux[] = "pmukit decodes no hardware traces, so use perf for those";
+	struct symbol_options symbols = { 0 };
+	const char *input = "-", *path = "-";
+	struct operands operands;
+	bool jit = false;
+	// clang-format off
+	const struct option_spec specs[] = {
+		OPTION_STRING('i', "input", "FILE", &input, "the recording (standard input)"),
+		OPTION_STRING('o', "output", "FILE", &path, "where to write (standard output)"),
+		OPTION_FLAG('j', "jit", &jit, "name JIT code, for pmukit's reports only"),
+		OPTIONS_SYMBOL_FILES(&symbols),
+		OPTION_ACCEPTED('b', "build-ids", NULL),
+		OPTION_ACCEPTED(0, "buildid-all", NULL),
+		OPTION_ACCEPTED('f', "force", NULL),
+		OPTION_ACCEPTED('v', "verbose", NULL),
+		OPTION_REFUSED('s', "sched-stat", "use record --off-cpu, or report --wall on this file"),
+		OPTION_REFUSED(0, "itrace", no_aux),
+		OPTION_REFUSED(0, "strip", no_aux),
+		{ 0 },
+	};
+	// clang-format on
 
-	TRY(embed_copy(input, &symbols, fileno(output.stream), path, &result));
-	TRY(output_close(&output));
-	vector_for_each(notice, &result.notices)
-		print_notice("warning: %s", notice->line);
-	if (!quiet)
-		print_notice("wrote %s, with %zu functions of %zu binaries (%.3f MB more)", path,
-		             result.functions, result.binaries, (double)result.added_bytes / 1e6);
+	(void)status;
+	TRY(options_parse(&inject_command, specs, argc, argv, &operands));
+	if (operands.count)
+		return error_new(PMUKIT_INVALID,
+		                 "name the recording with -i, and the result with -o");
+	TRY(write_embedded(input, path, &symbols, true));
+	if (jit)
+		print_notice("the JIT's names are embedded for pmukit's reports; perf will not see "
+		             "them");
 	return NULL;
 }
 
@@ -49,4 +93,12 @@ const struct command embed_command = {
 	.examples = "  pmukit embed -i perf.data -o portable.data\n"
 		    "  pmukit embed --symfs rootfs --kallsyms kallsyms.txt -o portable.data\n",
 	.run = run_embed,
+};
+
+const struct command inject_command = {
+	.name = "inject",
+	.summary = "The same as embed, with the options of perf inject",
+	.usage = "inject [-b] [--jit] [-i FILE] [-o FILE]",
+	.examples = "  pmukit inject --jit -i perf.data -o perf.jit.data\n",
+	.run = run_inject,
 };

@@ -18,7 +18,7 @@ static void print_overview(FILE *out)
 	      "Performance counters for any Linux machine.\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < command_count; i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-13s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'pmukit COMMAND --help' shows a command's options and examples.\n", out);
 }
 

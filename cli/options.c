@@ -23,6 +23,9 @@ static void print_help(const struct command *command, const struct option_spec *
 	}
 	printf("\n%s.\n\nOptions:\n", command->summary);
 	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		if (!spec->help)
+			continue;
+
 		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
 		width += printf(spec->takes_next_word ? "--%s [%s]"
@@ -56,6 +59,10 @@ static struct pmukit_error *store(const struct option_spec *spec, const char *ar
 			                 "--%s takes a whole number from %d to %d, not '%s'",
 			                 spec->name, spec->lowest, spec->highest, argument);
 		break;
+	case OPTION_KIND_REFUSED:
+		return error_new(PMUKIT_UNSUPPORTED, "perf's --%s is not supported; %s", spec->name,
+		                 spec->instead);
+	case OPTION_KIND_ACCEPTED:
 	case OPTION_END:
 		break;
 	}
@@ -124,6 +131,9 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 			print_help(command, specs);
 			exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_ERROR);
 		}
+		/* perf's manual spells it -z=3. */
+		if (spec && spec->implied && code < FIRST_LONG_OPTION && optarg && *optarg == '=')
+			optarg++;
 		if (spec && spec->takes_next_word && !optarg && optind < argc &&
 		    *argv[optind] != '-')
 			optarg = argv[optind++];

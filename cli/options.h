@@ -13,6 +13,8 @@ enum option_kind {
 	OPTION_KIND_STRING,
 	OPTION_KIND_LIST,
 	OPTION_KIND_NUMBER,
+	OPTION_KIND_ACCEPTED,
+	OPTION_KIND_REFUSED,
 };
 
 struct option_spec {
@@ -20,12 +22,13 @@ struct option_spec {
 	char letter; /* 0 if it has none. */
 	const char *name;
 	const char *argument;
-	const char *help;
+	const char *help; /* NULL leaves it out of --help: one of perf's rarer options. */
 	union {
 		bool *flag;
 		int *number;
 		const char **string;
 		struct string_vector *list;
+		const char *instead;
 	};
 	int lowest, highest;
 	const char *implied;  /* The value if none is given; NULL if one must be. */
@@ -60,6 +63,12 @@ struct option_spec {
 #define OPTION_USUAL_STRING(letter, name, argument, value, otherwise, help) \
 	{ OPTION_KIND_STRING, letter, name, argument, help, .string = (value), \
 	  .implied = (otherwise), .takes_next_word = true }
+/* One of perf's that cannot change a result. `argument` is NULL if it takes none. */
+#define OPTION_ACCEPTED(letter, name, argument) \
+	{ OPTION_KIND_ACCEPTED, letter, name, argument, NULL, .instead = NULL }
+/* One of perf's that could, with what to do instead. */
+#define OPTION_REFUSED(letter, name, advice) \
+	{ OPTION_KIND_REFUSED, letter, name, "", NULL, .instead = (advice), .implied = "" }
 
 /* Takes a pointer to a struct platform_options. */
 #define OPTIONS_MACHINE(machine) \

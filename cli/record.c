@@ -5,14 +5,42 @@
 #include "record/registers.h"
 #include <limits.h>
 
+/* A value is the end of one of the words. */
+static int place_of(const char *value, int argc, char **argv)
+{
+	int place = 0;
+
+	while (place < argc && strchr(argv[place], 0) != strchr(value, 0))
+		place++;
+	return place;
+}
+
+static struct pmukit_error *pair_filters(struct record_settings *settings,
+                                         const struct string_vector *filters, int argc, char **argv)
+{
+	vector_for_each(filter, filters) {
+		size_t before = 0;
+
+		vector_for_each(list, &settings->event_lists)
+			before += place_of(*list, argc, argv) < place_of(*filter, argc, argv);
+		if (!before)
+			return error_new(PMUKIT_INVALID,
+			                 "--filter goes after the -e that it is for");
+		TRY(vector_push(&settings->filters, (struct trace_filter){ before - 1, *filter }));
+	}
+	return NULL;
+}
+
 static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 {
 	struct record_settings *settings = &job->settings;
 	bool addresses = false, weight = false, cpu = false, all_cgroups = false;
 	const char *overwrite = NULL, *switch_output = NULL;
+	AUTO_VECTOR struct string_vector filters = { 0 };
 	// clang-format off
 	const struct option_spec specs[] = {
 		OPTION_LIST('e', "event", "EVENTS", &settings->event_lists, "what to sample (cycles, or else cpu-clock)"),
+		OPTION_LIST(0, "filter", "CONDITION", &filters, "keep what matches, of the tracepoints in the -e before it"),
 		OPTION_FLAG('d', "data", &addresses, "record data addresses and their sources"),
 		OPTION_FLAG('W', "weight", &weight, "record each sample's cost, such as latency"),
 		OPTION_FLAG(0, "sample-cpu", &cpu, "record each sample's CPU"),
@@ -30,11 +58,19 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	};
 	// clang-format on
 
-	TRY(record_job_parse(job, &record_command, specs, argc, argv));
+	AUTO_VECTOR struct spec_vector all = { 0 };
+	struct perf_spellings given = { 0 };
+
+	TRY(record_add_perf_options(settings, &given, &all));
+	array_for_each(spec, specs)
+		TRY(vector_push(&all, *spec));
+	TRY(record_job_parse(job, &record_command, all.items, argc, argv));
+	TRY(pair_filters(settings, &filters, argc, argv));
 	settings->data_mappings = addresses;
 	settings->sample_bits = (addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
 	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0) |
-	                        (all_cgroups ? PERF_SAMPLE_CGROUP : 0);
+	                        (all_cgroups ? PERF_SAMPLE_CGROUP : 0) |
+	                        perf_spellings_sample_bits(&given);
 	if (settings->cgroups.count && (settings->target.pids || settings->target.tids))
 		return error_new(PMUKIT_INVALID, "choose cgroups (-G) or tasks (-p, -t), not both");
 	settings->target.all_cpus |= settings->cgroups.count && !settings->target.cpus;
@@ -65,7 +101,7 @@ const struct command record_command = {
 		    "  pmukit record --call-graph dwarf -z -F 999 -p 1234 sleep 10\n"
 		    "  pmukit record --off-cpu -p 1234 sleep 10    # then report --wall\n"
 		    "  pmukit record -g --overwrite=60s -p 1234    # kill -USR2 writes the last "
-	            "minute\n"
+		    "minute\n"
 		    "  pmukit record -e '{cycles,instructions}:S' ./benchmark\n"
 		    "  pmukit record -a -e sched:sched_switch -o - sleep 1 | pmukit script -i -\n",
 	.runs_workload = true,

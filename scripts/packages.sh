@@ -3,7 +3,7 @@
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
 	libiberty-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
 	libevent-dev)
-test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
+test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd bzip2 g++ clang lld
 	zsh bash-completion man-db dwz strace valgrind mold llvm golang-go nodejs debuginfod)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools postgresql)

@@ -26,3 +26,15 @@ MUST_CHECK struct pmukit_error *record_job_check_target(const struct record_job 
 /* `*status` becomes the workload's. */
 MUST_CHECK struct pmukit_error *record_job_run(const struct record_job *job,
                                                struct platform *platform, int *status);
+
+struct spec_vector VECTOR_OF(struct option_spec);
+
+struct perf_spellings {
+	bool raw, physical, data_page, code_page, transaction, identifier;
+	const char *unused;
+};
+
+MUST_CHECK struct pmukit_error *record_add_perf_options(struct record_settings *settings,
+                                                        struct perf_spellings *given,
+                                                        struct spec_vector *specs);
+uint64_t perf_spellings_sample_bits(const struct perf_spellings *given);

@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'attr_text.c',
   'events.c',
   'features.c',
   'file_header.c',

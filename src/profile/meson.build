@@ -1,6 +1,7 @@
 analysis_sources += files(
   'address_space.c',
   'analysis.c',
+  'binaries.c',
   'call_tree.c',
   'code_map.c',
   'deferred.c',

@@ -234,6 +234,7 @@ static void set_common(const struct builder *builder, struct event *event)
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	/* Readers take the difference between an id's counts, which must all be of one thread. */
 	attr->inherit = !settings->no_inherit && !builder->reads_counts && !watches_cpus(settings);
+	attr->inherit_stat = attr->inherit && settings->thread_counts;
 	attr->disabled = leads;
 	attr->enable_on_exec = leads && record_follows_workload(settings) &&
 	                       (!settings->delay_ms || event_is_dummy(event));
@@ -253,6 +254,7 @@ static void set_tracking(const struct builder *builder, struct perf_event_attr *
 {
 	attr->mmap = attr->mmap2 = attr->build_id = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->cgroup = !!(builder->settings->sample_bits & PERF_SAMPLE_CGROUP);
+	attr->context_switch = builder->settings->switch_events;
 	attr->mmap_data = builder->needs_data_mappings;
 }
 
@@ -264,6 +266,10 @@ struct pmukit_error *record_build_attrs(const struct record_settings *settings,
 	size_t count = list->events.count;
 	size_t tracker = needs_dummy(settings, list->events.items) ? count : 0;
 
+	if (settings->strict_frequency && settings->frequency != HIGHEST_FREQUENCY &&
+	    settings->frequency > record_highest_frequency(builder.machine))
+		return error_new(PMUKIT_LIMIT, "the frequency is above the sysctl "
+		                               "kernel.perf_event_max_sample_rate; lower -F");
 	if (tracker)
 		TRY(event_list_parse(list, platform, "dummy:u"));
 	vector_for_each(event, &list->events)
@@ -281,8 +287,11 @@ struct pmukit_error *record_build_attrs(const struct record_settings *settings,
 	     event++) {
 		TRY(follow_sampler(list, event));
 		/* Newer kernels ask for privilege unless their frames are left out as well. */
-		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-			event->attr.exclude_callchain_kernel = event->attr.exclude_kernel;
+		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
+			event->attr.exclude_callchain_kernel =
+				event->attr.exclude_kernel || settings->only_user_frames;
+			event->attr.exclude_callchain_user |= settings->only_kernel_frames;
+		}
 	}
 	if (tracker)
 		list->events.items[tracker].attr.sample_period = 1;

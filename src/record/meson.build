@@ -10,6 +10,7 @@ analysis_sources += files(
   'describe_tracepoints.c',
   'destination.c',
   'existing.c',
+  'filters.c',
   'flight.c',
   'held_files.c',
   'intake.c',

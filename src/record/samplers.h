@@ -11,6 +11,7 @@ struct sampler {
 	size_t event;
 	struct counter_place place;
 	uint64_t id;
+	const struct event *source;
 };
 
 struct cpu_buffer {

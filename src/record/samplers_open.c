@@ -167,7 +167,7 @@ static struct pmukit_error *open_in_place(struct opener *opener, const struct ev
 
 	struct sampler *sampler = &samplers->all.items[samplers->all.count++];
 
-	*sampler = (struct sampler){ fd, samplers->events.count - 1, place, 0 };
+	*sampler = (struct sampler){ fd, samplers->events.count - 1, place, 0, event };
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &sampler->id) < 0)
 		return error_system(errno, "cannot identify %s", event->name);
 	return vector_push(&written->ids, sampler->id);

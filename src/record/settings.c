@@ -11,6 +11,7 @@ void record_settings_free(struct record_settings *settings)
 {
 	vector_free(&settings->event_lists);
 	vector_free(&settings->cgroups);
+	vector_free(&settings->filters);
 	vector_free(&settings->command_line);
 }
 

@@ -24,8 +24,14 @@ struct amount {
 	uint64_t bytes, time;
 };
 
+struct trace_filter {
+	size_t event_list;
+	const char *condition;
+};
+
 struct record_settings {
 	struct string_vector event_lists;
+	VECTOR(struct trace_filter) filters;
 	struct target_options target;
 	struct string_vector cgroups; /* Lists, with a name for each event or one for all. */
 	uint64_t frequency, period;
@@ -35,6 +41,9 @@ struct record_settings {
 	const char *user_registers; /* As registers_parse() takes them. */
 	bool data_mappings;
 	bool no_inherit;
+	bool thread_counts, switch_events;
+	bool only_user_frames, only_kernel_frames;
+	bool strict_frequency;
 	bool off_cpu;
 	bool all_user, all_kernel;
 	bool has_clock;
