@@ -65,7 +65,15 @@ zydis = cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h', required: false)
 if zydis.found()
   zydis = declare_dependency(dependencies: zydis, compile_args: '-DHAVE_ZYDIS')
 endif
+# Capstone is loaded only to annotate, as it takes longer to load than a small report takes.
+capstone = dependency('capstone', required: false)
+if capstone.found()
+  capstone = declare_dependency(
+    dependencies: capstone.partial_dependency(compile_args: true, includes: true), compile_args: '-DHAVE_CAPSTONE',
+  )
+endif
 analysis_deps = library_deps + [
+  capstone, dependency('ncursesw'), cc.find_library('dl', required: false),
   dependency('libdw'), dependency('libelf'),
   dependency('libzstd'), dependency('threads'), cc.find_library('iberty'), zydis,
   dependency('libprotobuf-c'), dependency('zlib'), dependency('libevent_extra'), dependency('libevent_core'),

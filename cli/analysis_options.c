@@ -1,6 +1,7 @@
 #include "analysis_options.h"
 
 #include "base/scan.h"
+#include "browser/screen.h"
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -164,6 +165,18 @@ struct pmukit_error *viewer_pass_notices(struct viewer *viewer, struct notices *
 		               : notices_add(all, notice->kind, notice->fix, "%s", notice->cause));
 	}
 	return NULL;
+}
+
+bool viewer_may_browse(const struct viewer *viewer, const struct output_options *output, bool stdio)
+{
+	return !stdio && !viewer->no_pager && viewer->output.format == FORMAT_TABLE &&
+	       !output->path && !output->separator && screen_is_available();
+}
+
+struct pmukit_error *viewer_start_browsing(struct viewer *viewer)
+{
+	progress_finish(&viewer->progress);
+	return viewer_gather_notices(viewer);
 }
 
 struct pmukit_error *viewer_start_output(struct viewer *viewer)

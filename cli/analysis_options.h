@@ -116,6 +116,11 @@ MUST_CHECK struct pmukit_error *viewer_explain_emptiness(struct viewer *viewer);
 MUST_CHECK struct pmukit_error *viewer_gather_notices(struct viewer *viewer);
 /* For one of several recordings: gathers them into `all`, with its path where they need it. */
 MUST_CHECK struct pmukit_error *viewer_pass_notices(struct viewer *viewer, struct notices *all);
+/* Whether to open the browser, in place of printing. */
+bool viewer_may_browse(const struct viewer *viewer, const struct output_options *output,
+                       bool stdio);
+/* Gathers the notices and ends the progress bar. */
+MUST_CHECK struct pmukit_error *viewer_start_browsing(struct viewer *viewer);
 /* Call it before printing. It gathers the notices, ends the progress bar and starts the pager. */
 MUST_CHECK struct pmukit_error *viewer_start_output(struct viewer *viewer);
 /* Waits for the pager, which would hide them, closes the output and prints the notices on stderr.

@@ -24,6 +24,7 @@ struct command {
 
 extern const struct command archive_command;
 extern const struct command buildid_list_command;
+extern const struct command annotate_command;
 extern const struct command cache_command;
 extern const struct command evlist_command;
 extern const struct command inject_command;
@@ -44,6 +45,7 @@ extern const struct command report_command;
 extern const struct command script_command;
 extern const struct command serve_command;
 extern const struct command stat_command;
+extern const struct command top_command;
 
 /* One line on stderr, after "pmukit: ", with control characters made visible. */
 PRINTF_LIKE(1, 2) void print_notice(const char *format, ...);

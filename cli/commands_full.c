@@ -1,12 +1,12 @@
 #include "commands.h"
 
 const struct command *const commands[] = {
-	&stat_command,    &record_command, &report_command,  &script_command,
-	&mem_command,     &c2c_command,    &compare_command, &diff_command,
-	&metrics_command, &serve_command,  &plan_command,    &list_command,
-	&encode_command,  &decode_command, &catalog_command, &doctor_command,
-	&embed_command,   &cache_command,  &evlist_command,  &buildid_list_command,
-	&archive_command, &inject_command,
+	&stat_command,    &record_command,       &report_command,  &annotate_command,
+	&top_command,     &script_command,       &mem_command,     &c2c_command,
+	&compare_command, &diff_command,         &metrics_command, &serve_command,
+	&plan_command,    &list_command,         &encode_command,  &decode_command,
+	&catalog_command, &doctor_command,       &embed_command,   &cache_command,
+	&evlist_command,  &buildid_list_command, &archive_command, &inject_command,
 };
 const size_t command_count = ARRAY_SIZE(commands);
 

@@ -1,5 +1,6 @@
 cli_sources = files(
   'analysis_options.c',
+  'annotate.c',
   'c2c.c',
   'c2c/report.c',
   'binaries.c',
@@ -45,4 +46,5 @@ cli_sources = files(
   'stat/settings.c',
   'stat/text.c',
   'subcommands.c',
+  'top.c',
 )

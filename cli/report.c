@@ -1,3 +1,4 @@
+#include "browser/browser.h"
 #include "report/settings.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 			's', "sort", "KEYS", &options->sort,
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
 			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
-		        "waker, waker_tid, waker_stack"),
+			"waker, waker_tid, waker_stack"),
 		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
 		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
 		OPTION_USUAL_STRING('g', "call-graph", "LIST", &options->call_graph, "graph",
@@ -48,7 +49,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTIONS_CORE_MERGING(&options->merging),
 		OPTIONS_FORMAT(&options->output, "table, csv, json, html, folded or pprof"),
 		OPTION_STRING(0, "event", "NAME", &settings->event, "the event of --format folded"),
-		OPTION_FLAG(0, "stdio", &options->stdio, "accepted as in perf; it is always so"),
+		OPTION_FLAG(0, "stdio", &options->stdio, "print it, even on a terminal"),
 		OPTION_OUTPUT(&options->output),
 		OPTION_STRING('t', "field-separator", "TEXT", &options->output.separator,
 		              "put this between columns, and no padding"),
@@ -124,6 +125,67 @@ static void options_free(struct report_options *options)
 	vector_free(&options->inputs);
 }
 
+static bool wants_browser(const struct report_options *options, const struct viewer *viewer)
+{
+	const struct report_settings *settings = &options->settings;
+
+	return options->inputs.count < 2 && !settings->stats && !settings->header &&
+	       !settings->header_only && !settings->spikes && !settings->run_queue &&
+	       !settings->quiet && viewer_may_browse(viewer, &options->output, options->stdio);
+}
+
+/* With nothing to show, it prints why. */
+static struct pmukit_error *browse_once(const struct report_options *options,
+                                        struct browser *browser, struct recount *recount)
+{
+	AUTO(viewer_free) struct viewer viewer = { 0 };
+	AUTO(report_free) struct report report = { 0 };
+
+	TRY(open_input(options, options->inputs.count ? options->inputs.items[0] : NULL, &viewer,
+	               &report));
+	if (browser->screen.terminal)
+		viewer.analysis.progress = NULL;
+	report.settings.keeps_profile = true;
+	TRY(report_read(&report, &viewer.analysis, &viewer.filter));
+	TRY(report_finish(&report));
+	TRY(viewer_start_browsing(&viewer));
+	if (report.named.stacks.count || browser->screen.terminal)
+		return browse_report(browser, viewer.color, &report, &viewer.analysis, recount);
+	browser->is_quitting = true;
+	TRY(viewer_start_output(&viewer));
+	TRY(report_write(&report, &viewer.output));
+	return viewer_close(&viewer);
+}
+
+/* A wish that the recording cannot meet is shown, and the view stays as it was. */
+static struct pmukit_error *browse(const struct report_options *typed)
+{
+	AUTO(browser_free) struct browser browser = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct report_options shown = *typed, wanted = *typed;
+
+	for (bool is_change = false;;) {
+		struct recount recount = { 0 };
+		struct pmukit_error *error =
+			report_check_options(&wanted) ?: browse_once(&wanted, &browser, &recount);
+		AUTO_TEXT struct text keys = recount.keys;
+
+		if (error && !is_change)
+			return error;
+		TRY(browser_show_error(&browser, error));
+		wanted = shown = error ? shown : wanted;
+		is_change = keys.length || recount.other_time;
+		if (!error && !is_change)
+			return NULL;
+		if (keys.length)
+			TRY_ALLOC(wanted.sort = arena_string(&arena, keys.data));
+		if (recount.other_time) {
+			wanted.wall = (struct wall_words){ .is_wanted = !shown.wall.is_wanted };
+			wanted.sort = NULL;
+		}
+	}
+}
+
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	AUTO(options_free) struct report_options options = { 0 };
@@ -135,6 +197,9 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(parse(argc, argv, &options));
 	viewer.output.format = options.settings.format;
 	viewer.output.separator = options.output.separator;
+	viewer.no_pager = options.analysis.no_pager;
+	if (wants_browser(&options, &viewer))
+		return browse(&options);
 	TRY(inputs->count > 1 ? check_inputs(inputs, &viewer.notices)
 	                      : open_input(&options, inputs->count ? inputs->items[0] : NULL,
 	                                   &viewer, &report));

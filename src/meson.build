@@ -3,8 +3,10 @@ analysis_sources = []
 output_sources = []
 run_sources = []
 
+subdir('annotate')
 subdir('api')
 subdir('base')
+subdir('browser')
 subdir('catalog')
 subdir('compare')
 subdir('count')
@@ -35,5 +37,6 @@ subdir('script')
 subdir('selftest')
 subdir('stats')
 subdir('symbol')
+subdir('top')
 subdir('tracepoint')
 subdir('wall')

@@ -18,7 +18,8 @@ ALWAYS = [
     # The CPU, and the kernel's configuration.
     r"x86-64|an x86 machine|CPUs 0 and 1|two CPUs|pages of 4 KiB|a machine with no PMU",
     r"doctor's check '(hardware|precise|tracepoints)",
-    r"perf_event_paranoid|tracefs is open to everyone|^needs /(dev|proc|sys)/",
+    r"perf_event_paranoid|tracefs is open to everyone|needs root and tracefs",
+    r"^needs /(dev|proc|sys)/",
     r"cgroup|namespace|cannot mount|large sparse files|a higher hard limit|needs to lock",
     r"too busy to run two threads",
     # What is installed beside the build.

@@ -35,7 +35,8 @@ FEATURE_BITS_AT = 72
 FLAG_BITS = {
     "disabled": 0, "inherit": 1, "exclude_user": 4, "exclude_kernel": 5, "exclude_hv": 6,
     "mmap": 8, "comm": 9, "freq": 10, "task": 13, "mmap_data": 17, "sample_id_all": 18,
-    "exclude_guest": 20, "exclude_callchain_user": 22, "mmap2": 23, "context_switch": 26, "defer_callchain": 38,
+    "exclude_guest": 20, "exclude_callchain_user": 22, "mmap2": 23, "context_switch": 26,
+    "defer_callchain": 38,
 }  # fmt: skip
 
 

@@ -1,5 +1,6 @@
 #include "sharing/report.h"
 #include "analysis_options.h"
+#include "browser/browser.h"
 #include "mem/record.h"
 
 #define LINES_IN_TEXT 10
@@ -26,7 +27,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		              LARGEST_LINE_SIZE, "in place of the recorded machine's"),
 		OPTION_HEAP_STACKS(&sharing.stream.shows_stacks),
 		OPTIONS_FORMAT(&output, "table, csv, json or html"),
-		OPTION_FLAG(0, "stdio", &stdio, "accepted as in perf; it is always so"),
+		OPTION_FLAG(0, "stdio", &stdio, "print it, even on a terminal"),
 		OPTION_OUTPUT(&output),
 		OPTIONS_ANALYSIS(&analysis),
 		{ 0 },
@@ -37,14 +38,21 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(format_choose(&output, TABLE_FORMATS | BIT(FORMAT_HTML), format));
 	if (line_size & (line_size - 1))
 		return error_new(PMUKIT_INVALID, "--line-size %d is not a power of two", line_size);
-	if (limit == NOT_GIVEN)
-		limit = *format == FORMAT_TABLE  ? LINES_IN_TEXT
-		        : *format == FORMAT_HTML ? LINES_IN_PAGE
-		                                 : 0;
 	sharing.line_size = line_size;
 	TRY(viewer_open(&viewer, &analysis, &operands));
 	TRY(viewer_open_output(&viewer, output.path));
+
+	bool browses = viewer_may_browse(&viewer, &output, stdio);
+
+	if (limit == NOT_GIVEN)
+		limit = browses || *format == FORMAT_HTML ? LINES_IN_PAGE
+		        : *format == FORMAT_TABLE         ? LINES_IN_TEXT
+		                                          : 0;
 	TRY(sharing_read(&sharing, &viewer.analysis, &viewer.filter, limit, &viewer.notices));
+	if (browses && sharing.lines.count) {
+		TRY(viewer_start_browsing(&viewer));
+		return browse_sharing(&sharing, &viewer.notices, viewer.color);
+	}
 	TRY(viewer_start_output(&viewer));
 	TRY(sharing_write(&sharing, &viewer.notices, &viewer.output));
 	TRY(viewer_close(&viewer));

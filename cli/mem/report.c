@@ -1,5 +1,6 @@
 #include "memory/report.h"
 #include "analysis_options.h"
+#include "browser/browser.h"
 #include "mem/record.h"
 
 extern const struct command mem_report_command;
@@ -8,6 +9,7 @@ struct mem_arguments {
 	struct analysis_options analysis;
 	struct output_options output;
 	struct operands operands;
+	bool stdio;
 };
 
 static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *arguments,
@@ -16,7 +18,6 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 	const char *sort = NULL, *types = "load,store", *percent_limit = NULL;
 	struct memory_request wanted = { 0 };
 	int page_size = 0;
-	bool stdio = false;
 	const struct option_spec specs[] = {
 		OPTION_STRING(
 			's', "sort", "KEYS", &sort,
@@ -29,7 +30,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 		              "for --sort page (4096; 65536 on POWER)"),
 		OPTION_HEAP_STACKS(&report->profile.stream.shows_stacks),
 		OPTIONS_FORMAT(&arguments->output, "table, csv, json or html"),
-		OPTION_FLAG(0, "stdio", &stdio, "accepted as in perf; it is always so"),
+		OPTION_FLAG(0, "stdio", &arguments->stdio, "print it, even on a terminal"),
 		OPTION_OUTPUT(&arguments->output),
 		OPTIONS_ANALYSIS(&arguments->analysis),
 		{ 0 },
@@ -45,6 +46,8 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 	report->options = (struct mem_options){ .only_loads = !wanted.stores,
 		                                .only_stores = !wanted.loads,
 		                                .page_size = page_size };
+	/* The browser has an order of its own. */
+	arguments->stdio |= sort != NULL;
 	return mem_report_choose_views(report, sort);
 }
 
@@ -59,9 +62,18 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	viewer.output.format = report.format;
 	TRY(viewer_open(&viewer, &arguments.analysis, &arguments.operands));
 	TRY(viewer_open_output(&viewer, arguments.output.path));
+
+	bool browses = viewer_may_browse(&viewer, &arguments.output, arguments.stdio);
+
+	if (browses)
+		TRY(mem_report_choose_outline(&report));
 	TRY(mem_report_read(&report, &viewer.analysis, &viewer.filter, &viewer.notices));
 	viewer.ignores_symbols =
 		!mem_report_uses_symbols(&report) && !arguments.analysis.filter.symbols;
+	if (browses) {
+		TRY(viewer_start_browsing(&viewer));
+		return browse_memory(&report, &viewer.notices, viewer.color);
+	}
 	TRY(viewer_start_output(&viewer));
 	TRY(mem_report_write(&report, &viewer.notices, &viewer.output));
 	return viewer_close(&viewer);

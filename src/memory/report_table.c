@@ -97,6 +97,14 @@ static const char *value_text(enum sort_key key, const struct access_label *valu
 	return buffer;
 }
 
+const char *mem_value_text(const struct mem_view *view, const struct mem_row *row, size_t column,
+                           char buffer[NUMBER_SIZE])
+{
+	struct access_label value = value_of(view, row, column, buffer);
+
+	return value_text(view->order.keys[column], &value, buffer);
+}
+
 static void add_value(struct table *table, enum output_format format, enum sort_key key,
                       const struct access_label *value)
 {

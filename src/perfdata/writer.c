@@ -253,8 +253,9 @@ struct pmukit_error *writer_add_build_id(struct writer *writer, const struct rec
 
 	/* The list comes last in a file, so only the record is there if the recorder is killed. */
 	put_build_id(&record, file);
-	if (!writer->is_stream)
-		put_build_id(writer_feature(writer, FEATURE_BUILD_ID), file);
+	put_build_id(writer->is_stream ? &writer->features[FEATURE_BUILD_ID]
+	                               : writer_feature(writer, FEATURE_BUILD_ID),
+	             file);
 	return write_text(writer, &record);
 }
 

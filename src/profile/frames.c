@@ -1,6 +1,7 @@
 #include "profile/frames.h"
 
 #define KEY_HAS_SYMBOL BIT(63)
+#define KEY_IS_JITTED BIT(62)
 
 void frame_table_free(struct frame_table *table)
 {
@@ -52,6 +53,10 @@ struct pmukit_error *frame_look_up(struct frame_table *table, struct symbol_stor
 	}
 	if (!frame.location.symbol)
 		return intern_frame(table, kind, frame.location.address, &frame, id);
+	/* Only its frame remembers an address in code that changes. */
+	if (binary_changes_over_time(frame.binary))
+		return intern_frame(table, (uintptr_t)frame.location.symbol | KEY_IS_JITTED,
+		                    frame.location.address, &frame, id);
 	return intern_frame(table, kind | KEY_HAS_SYMBOL,
 	                    table->by_function ? (uintptr_t)frame.location.symbol
 	                                       : frame.location.address,

@@ -25,6 +25,7 @@ analysis_sources += files(
   'source.c',
   'stacks.c',
   'tally.c',
+  'tally_edit.c',
   'tasks.c',
   'time_range.c',
   'word_table.c',

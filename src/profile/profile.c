@@ -3,6 +3,8 @@
 #include "profile/feed.h"
 #include "profile/snapshot.h"
 
+#define MOST_FRAMES_KEPT 100000
+
 struct profile {
 	struct stack_options options;
 	struct feed feed;
@@ -64,6 +66,15 @@ bool profile_is_complete(const struct profile *profile)
 	return profile->feed.source.at_end;
 }
 
+struct pmukit_error *profile_finish(struct profile *profile)
+{
+	while (!profile_is_complete(profile))
+		TRY(profile_step(profile, -1));
+	/* Its windows' memory serves the names. */
+	feed_free(&profile->feed);
+	return NULL;
+}
+
 struct pmukit_error *profile_snapshot(struct profile *profile, struct named_stacks *named)
 {
 	return snapshot_take(&profile->tally, &profile->options, false, named);
@@ -74,6 +85,27 @@ void profile_reset(struct profile *profile)
 	tally_reset(&profile->tally);
 }
 
+struct pmukit_error *profile_fade(struct profile *profile, double kept)
+{
+	/* Stacks with no frame pointers bring new stray addresses for ever. */
+	if (profile->frames.frames.count > MOST_FRAMES_KEPT) {
+		bool by_function = profile->frames.by_function;
+
+		vector_for_each(region, &profile->tally.code.regions)
+			kept = region->holds_frames ? 0 : kept;
+		frame_table_free(&profile->frames);
+		profile->frames = (struct frame_table){ .by_function = by_function };
+	}
+	return tally_fade(&profile->tally, kept);
+}
+
+struct pmukit_error *profile_find_samples(struct profile *profile, const struct place *place,
+                                          uint32_t event, const char *comm, struct frame *frame,
+                                          struct code_samples *found)
+{
+	return tally_find_samples(&profile->tally, place, event, comm, frame, found);
+}
+
 struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analysis *analysis,
                                        const struct filter *filter,
                                        const struct stack_options *options)
@@ -81,9 +113,6 @@ struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analys
 	AUTO_POINTER(profile_free) struct profile *profile = NULL;
 
 	TRY(profile_create(analysis, filter, options, &profile));
-	while (!profile_is_complete(profile))
-		TRY(profile_step(profile, -1));
-	/* Its windows' memory serves the names. */
-	feed_free(&profile->feed);
+	TRY(profile_finish(profile));
 	return snapshot_take(&profile->tally, &profile->options, true, named);
 }

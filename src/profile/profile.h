@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "profile/named_stacks.h"
+#include "profile/code_samples.h"
 
 struct profile;
 
@@ -23,8 +23,22 @@ DEFINE_AUTO_POINTER(profile_free, struct profile)
 MUST_CHECK struct pmukit_error *profile_step(struct profile *profile, int timeout_ms);
 bool profile_is_complete(const struct profile *profile);
 
+/* Counts the rest of a recording. */
+MUST_CHECK struct pmukit_error *profile_finish(struct profile *profile);
+
 /* Fills zeroed stacks with what has been counted so far. They stay as they are after more steps. */
 MUST_CHECK struct pmukit_error *profile_snapshot(struct profile *profile,
                                                  struct named_stacks *named);
 /* Forgets the counts, and keeps the tasks and symbols. */
 void profile_reset(struct profile *profile);
+/* Multiplies the counts by `kept`, and forgets those that have all but gone. */
+MUST_CHECK struct pmukit_error *profile_fade(struct profile *profile, double kept);
+
+/*
+ * The samples taken in a place, by address, and a frame in it. Of several functions with that name
+ * it takes one. `comm` may be NULL for all. An address may come more than once.
+ */
+MUST_CHECK struct pmukit_error *profile_find_samples(struct profile *profile,
+                                                     const struct place *place, uint32_t event,
+                                                     const char *comm, struct frame *frame,
+                                                     struct code_samples *found);

@@ -106,6 +106,7 @@ static inline struct pmukit_error *frames_of_chain(struct snapshot *snapshot, ui
 {
 	uint64_t *chain = snapshot->tally->chains.pool.items + *position - 1;
 
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a position means that there are chains.
 	if (!chain[chain[0]])
 		TRY(look_up_chain(snapshot, chain));
 	*position = chain[chain[0]];
@@ -117,6 +118,7 @@ static inline void fetch_chain_end(const struct snapshot *snapshot, uint32_t pos
 {
 	const uint64_t *chain = snapshot->tally->chains.pool.items + position - 1;
 
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): as above.
 	if (!chain[chain[0]])
 		frame_fetch_unmapped(snapshot->frames, PERF_RECORD_MISC_USER, chain[chain[0] - 1]);
 }

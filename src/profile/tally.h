@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/code_map.h"
+#include "profile/code_samples.h"
 #include "profile/counts.h"
 #include "profile/source.h"
 #include "profile/stacks.h"
@@ -87,6 +88,12 @@ MUST_CHECK struct pmukit_error *tally_add_weight(struct tally *tally,
                                                  const struct count_key *key, struct weight weight);
 /* As if a filter had removed it. Only the last snapshot may follow. */
 void tally_drop_context(struct tally *tally, uint32_t id);
+
+/* tally_edit.c; see profile.h. */
+MUST_CHECK struct pmukit_error *tally_fade(struct tally *tally, double kept);
+MUST_CHECK struct pmukit_error *tally_find_samples(struct tally *tally, const struct place *place,
+                                                   uint32_t event, const char *comm,
+                                                   struct frame *frame, struct code_samples *found);
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)
 {

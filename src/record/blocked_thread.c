@@ -60,7 +60,6 @@ static enum thread_state state_of_call(int pid, int tid, long number, const uint
 #ifdef SYS_epoll_wait
 	case SYS_epoll_wait:
 #endif
-		return THREAD_POLL;
 	case SYS_ppoll:
 #ifdef SYS_poll
 	case SYS_poll:

@@ -309,3 +309,31 @@ struct pmukit_error *flight_finish(struct flight *flight)
 	TRY(overwrite_oldest(flight));
 	return close_file(flight, true);
 }
+
+void flight_start_beside_stream(struct flight *flight)
+{
+	struct intake *intake = &flight->recorder->intake;
+
+	flight->most_bytes = flight->recorder->settings->overwrite.bytes;
+	intake->see_records = see_records;
+	intake->context = flight;
+}
+
+struct pmukit_error *flight_save(struct flight *flight)
+{
+	struct recorder *recorder = flight->recorder;
+	struct writer stream = recorder->writer;
+	const struct text *build_ids = &stream.features[FEATURE_BUILD_ID];
+
+	recorder->writer = (struct writer){ .fd = -1, .name = recorder->settings->output };
+	text_add_bytes(writer_feature(&recorder->writer, FEATURE_BUILD_ID), text_string(build_ids),
+	               build_ids->length);
+
+	struct pmukit_error *error =
+		recorder_describe_machine(recorder) ?: close_file(flight, false);
+
+	destination_free(flight->destination);
+	writer_free(&recorder->writer);
+	recorder->writer = stream;
+	return error;
+}

@@ -36,3 +36,9 @@ void flight_free(struct flight *flight);
 MUST_CHECK struct pmukit_error *flight_step(struct flight *flight, bool is_requested);
 /* In place of recorder_finish(). */
 MUST_CHECK struct pmukit_error *flight_finish(struct flight *flight);
+
+/* In place of flight_start(), for a recorder that writes a stream: it also keeps the latest
+ * records. */
+void flight_start_beside_stream(struct flight *flight);
+/* Moves those to a file, and names it in a notice. The stream goes on, even if this fails. */
+MUST_CHECK struct pmukit_error *flight_save(struct flight *flight);

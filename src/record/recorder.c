@@ -168,17 +168,23 @@ static struct pmukit_error *open_cache(struct recorder *recorder)
 	                   pmukit_error_message(error));
 }
 
-struct pmukit_error *recorder_start(struct recorder *recorder)
+struct pmukit_error *recorder_describe_machine(struct recorder *recorder)
 {
 	struct machine *machine = recorder->target->machine;
+
+	TRY(describe_host(&recorder->writer, machine, recorder->settings));
+	TRY(describe_topology(&recorder->writer, machine));
+	return describe_tracepoints(&recorder->writer, machine, &recorder->events);
+}
+
+struct pmukit_error *recorder_start(struct recorder *recorder)
+{
 	struct writer *writer = &recorder->writer;
 
 	TRY(open_cache(recorder));
 	intake_start(&recorder->intake, writer, &recorder->samplers.events,
 	             recorder->cache.folder.length ? &recorder->cache : NULL, &recorder->notices);
-	TRY(describe_host(writer, machine, recorder->settings));
-	TRY(describe_topology(writer, machine));
-	TRY(describe_tracepoints(writer, machine, &recorder->events));
+	TRY(recorder_describe_machine(recorder));
 	TRY(writer_start(writer, &recorder->samplers.events));
 	/* First, so that no mapping falls between the description and the kernel's records. */
 	TRY(samplers_enable(&recorder->samplers, SAMPLERS_TRACKING));

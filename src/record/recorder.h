@@ -41,6 +41,8 @@ MUST_CHECK struct pmukit_error *recorder_enable(struct recorder *recorder);
 /* Waits until a buffer is half full, `fd` is readable or a short time is up, then empties them all.
  */
 MUST_CHECK struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms);
+/* For a writer that has taken the place of the first. */
+MUST_CHECK struct pmukit_error *recorder_describe_machine(struct recorder *recorder);
 /* Between two files: the first takes what has come so far, the second says which threads wait. */
 MUST_CHECK struct pmukit_error *recorder_mark_end(struct recorder *recorder);
 MUST_CHECK struct pmukit_error *recorder_mark_start(struct recorder *recorder);

@@ -12,6 +12,7 @@ void report_free(struct report *report)
 	vector_free(&report->spikes);
 	hybrid_free(&report->hybrid);
 	named_stacks_free(&report->named);
+	profile_free_at(&report->profile);
 }
 
 bool report_uses_symbols(const struct report *report)
@@ -47,6 +48,16 @@ static struct pmukit_error *merge_cores(struct report *report)
 	return hybrid_merge(&report->hybrid, &report->named);
 }
 
+static struct pmukit_error *count_samples(struct report *report, struct analysis *analysis,
+                                          const struct filter *filter)
+{
+	if (!report->settings.keeps_profile)
+		return named_stacks_read(&report->named, analysis, filter,
+		                         &report->settings.stacks);
+	TRY(profile_create(analysis, filter, &report->settings.stacks, &report->profile));
+	return profile_finish(report->profile) ?: profile_snapshot(report->profile, &report->named);
+}
+
 struct pmukit_error *report_read(struct report *report, struct analysis *analysis,
                                  const struct filter *filter)
 {
@@ -59,7 +70,7 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 		return NULL;
 	TRY(is_wall_time ? wall_read(&report->named, &report->wall, analysis, filter,
 	                             &settings->stacks, &settings->wall, report->notices)
-	                 : named_stacks_read(&report->named, analysis, filter, &settings->stacks));
+	                 : count_samples(report, analysis, filter));
 	if (!is_wall_time && !settings->stats && recording_has_thread_states(analysis->header))
 		TRY(notices_add(report->notices, NOTICE_HINT, "add --wall",
 		                "these are counts of samples, and %s also has wall-clock time",
@@ -77,6 +88,18 @@ static struct pmukit_error *build_rows(struct report *report)
 {
 	return row_table_build(&report->table, &report->named, &report->settings.order,
 	                       report->settings.children);
+}
+
+struct pmukit_error *report_take_snapshot(struct report *report, const struct analysis *analysis,
+                                          struct profile *profile)
+{
+	struct report fresh = { report->settings, report->notices, analysis,
+		                .table.limit.percent = report->settings.percent_limit };
+
+	report_free(report);
+	*report = fresh;
+	TRY(profile_snapshot(profile, &report->named));
+	return merge_cores(report) ?: build_rows(report);
 }
 
 struct pmukit_error *report_add(struct report *report, struct report *part, const char *path)

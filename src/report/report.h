@@ -4,6 +4,7 @@
 #include "output/table.h"
 #include "profile/hybrid.h"
 #include "profile/merge.h"
+#include "profile/profile.h"
 #include "profile/spikes.h"
 #include "wall/wall.h"
 
@@ -41,6 +42,7 @@ struct report_settings {
 	bool show_samples, show_period, quiet;
 	bool header, header_only, stats;
 	bool run_queue, spikes; /* In place of the rows. */
+	bool keeps_profile;     /* For annotating. Wall time has none. */
 };
 
 struct folded_line {
@@ -61,6 +63,7 @@ struct report {
 	struct report_settings settings;
 	struct notices *notices;
 	const struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
+	struct profile *profile;
 	struct named_stacks named;
 	struct wall_summary wall;
 	struct spikes spikes;
@@ -76,6 +79,10 @@ struct report {
 /* Counts a recording as the settings say. The report points into the analysis. */
 MUST_CHECK struct pmukit_error *report_read(struct report *report, struct analysis *analysis,
                                             const struct filter *filter);
+/* In place of reading and finishing, as often as is wanted: the rows of what a profile has now. */
+MUST_CHECK struct pmukit_error *report_take_snapshot(struct report *report,
+                                                     const struct analysis *analysis,
+                                                     struct profile *profile);
 /* Adds a report that has been read to one on several. Of the part, only `path` must last. */
 MUST_CHECK struct pmukit_error *report_add(struct report *report, struct report *part,
                                            const char *path);

@@ -114,7 +114,8 @@ def test_deferred_user_chains_are_stitched(tmp_path, form):
         recording.round()
     recording.deferred_chain(1, 7, program.user("other main"), tid=2)
     assert program.folded(**form) == {
-        "main;hot;entry;do_read": 1, "main;hot;entry": 1, "main;other;entry;schedule": 1, "idle": 8400,
+        "main;hot;entry;do_read": 1, "main;hot;entry": 1,
+        "main;other;entry;schedule": 1, "idle": 8400,
     }  # fmt: skip
     assert "warning" not in program.result.stderr
 

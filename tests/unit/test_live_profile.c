@@ -59,6 +59,7 @@ TEST(snapshots_follow_a_running_process)
 	AUTO(analysis_free) struct analysis analysis = { 0 };
 	const struct filter everything = { 0 };
 	AUTO_POINTER(profile_free) struct profile *profile = NULL;
+	AUTO(notices_free) struct notices notices = { 0 };
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", getpid());
@@ -67,7 +68,7 @@ TEST(snapshots_follow_a_running_process)
 	assert_ok(platform_open(&(struct platform_options){ 0 }, &platform));
 	assert_ok(target_resolve(&target, &settings.target, platform_machine(platform)));
 
-	struct pmukit_error *error = live_recording_start(&live, platform);
+	struct pmukit_error *error = live_recording_start(&live, platform, &notices);
 
 	if (error && pmukit_error_cause(error) == PMUKIT_DENIED)
 		skip();

@@ -1,0 +1,335 @@
+#include "annotate/annotation.h"
+
+#include "annotate/disassemble.h"
+#include "base/bisect.h"
+#include <inttypes.h>
+#include <sys/mman.h>
+
+/* Of a function's period: a sample that skidded is pointed out from this share on. */
+#define SKID_WORTH_A_MARK 0.05
+
+struct annotating {
+	struct annotator *annotator;
+	struct annotation *annotation;
+	struct function_code code;
+	struct frame_span span;
+	struct mapping mapping; /* At the binary's own addresses. */
+	struct task_view task;  /* With only that mapping. */
+	struct source_frame_vector source;
+	struct text scratch;
+};
+
+static void annotating_free(struct annotating *work)
+{
+	text_free(&work->code.bytes);
+	vector_free(&work->source);
+	text_free(&work->scratch);
+}
+
+void annotation_free(struct annotation *annotation)
+{
+	vector_free(&annotation->instructions);
+	arena_free(&annotation->arena);
+}
+
+void annotator_free(struct annotator *annotator)
+{
+	object_store_free_at(&annotator->objects);
+	recovery_free_at(&annotator->recovery);
+	source_texts_free(&annotator->sources);
+	arena_free(&annotator->arena);
+}
+
+static struct annotated_instruction *instruction_around(const struct annotation *annotation,
+                                                        uint64_t address)
+{
+	size_t before = vector_partition(each, &annotation->instructions, each->address <= address);
+
+	return before ? &annotation->instructions.items[before - 1] : NULL;
+}
+
+struct annotated_instruction *annotation_find(const struct annotation *annotation, uint64_t address)
+{
+	struct annotated_instruction *found = instruction_around(annotation, address);
+
+	return found && found->address == address ? found : NULL;
+}
+
+static struct pmukit_error *name_target(struct annotating *work, uint64_t target)
+{
+	struct symbol_store *store = work->annotator->analysis->symbols;
+	struct location location = { target, NULL };
+	uint64_t offset = target - work->code.address;
+
+	if (offset < work->code.bytes.length) {
+		text_printf(&work->scratch, " <+0x%" PRIx64 ">", offset);
+		return NULL;
+	}
+	if (work->mapping.binary->kind != BINARY_JIT && target >= work->mapping.start &&
+	    target < work->mapping.end)
+		TRY(locate_code(store, &work->mapping, target, &location));
+	if (!location.symbol || location.symbol->is_unnamed)
+		return NULL;
+	text_printf(&work->scratch, " <%s", symbol_name(store, location.symbol));
+	if (location.address != location.symbol->start)
+		text_printf(&work->scratch, "+0x%" PRIx64,
+		            location.address - location.symbol->start);
+	text_add_char(&work->scratch, '>');
+	return NULL;
+}
+
+/* A global by its symbol, or a field by the type that DWARF gives its base register. */
+static struct pmukit_error *name_data(struct annotating *work, uint64_t global,
+                                      struct annotated_instruction *instruction)
+{
+	struct annotator *annotator = work->annotator;
+	struct analysis *analysis = annotator->analysis;
+	struct recovered_access access = { .outcome = RECOVERED_UNKNOWN,
+		                           .base_register = NO_REGISTER };
+	struct sample sample = { .ip = instruction->address, .cpumode = PERF_RECORD_MISC_USER };
+	const struct mapping *shared_file;
+	struct location location;
+	struct data_place place;
+
+	if (work->mapping.binary->kind != BINARY_FILE)
+		return NULL;
+	if (global) {
+		TRY(locate_data(analysis->symbols, &work->mapping, global, &location));
+		instruction->data =
+			location.symbol ? symbol_name(analysis->symbols, location.symbol) : NULL;
+		return NULL;
+	}
+	if (work->code.arch != ARCH_X86 || work->code.is_32_bit || !instruction->file)
+		return NULL;
+	if (!annotator->recovery)
+		TRY(recovery_create(analysis, &annotator->recovery));
+	if (!annotator->objects)
+		TRY(object_store_create(analysis, annotator->recovery, false, &annotator->objects));
+	TRY(describe_access_at(annotator->recovery, &work->task, instruction->address, &access));
+	if (!access.size)
+		return NULL;
+	access.outcome = RECOVERED_UNKNOWN;
+	access.instruction = instruction->address;
+	TRY(objects_find(annotator->objects, &work->task, &sample, &access, &place, &shared_file));
+	instruction->data = place.field;
+	return NULL;
+}
+
+static struct pmukit_error *add_source(struct annotating *work, size_t offset,
+                                       struct annotated_instruction *instruction)
+{
+	struct annotation *annotation = work->annotation;
+	struct analysis *analysis = work->annotator->analysis;
+	const struct annotated_instruction *last =
+		annotation->instructions.count ? vector_last(&annotation->instructions) : NULL;
+
+	work->source.count = 0;
+	TRY(debug_source_frames(analysis->debug, annotation->binary,
+	                        annotation->symbol->start + offset, &work->source));
+
+	const struct source_frame *source = work->source.items;
+
+	if (!work->source.count || !source->file)
+		return NULL;
+	instruction->file = source->file;
+	instruction->line = source->line;
+	instruction->inlined_function =
+		work->source.count > 1 ? source->function ?: "[unknown]" : NULL;
+	instruction->starts_line = !last || last->line != source->line || !last->file ||
+	                           strcmp(last->file, source->file) != 0;
+	return source_texts_line(&work->annotator->sources, analysis->symbols, annotation->binary,
+	                         source, &instruction->source_text);
+}
+
+static struct pmukit_error *add_instructions(struct annotating *work)
+{
+	AUTO_POINTER(disassembler_free) struct disassembler *disassembler = NULL;
+	struct annotation *annotation = work->annotation;
+	struct decoded_instruction decoded;
+
+	TRY(disassembler_create(&work->code, &disassembler));
+	for (size_t offset = 0; offset < work->code.bytes.length; offset += decoded.size) {
+		disassemble(disassembler, offset, &decoded);
+
+		struct annotated_instruction instruction = { .address = work->code.address + offset,
+			                                     .target = decoded.target,
+			                                     .never_falls_through =
+			                                             decoded.never_falls_through };
+
+		text_truncate(&work->scratch, 0);
+		text_add(&work->scratch, decoded.text);
+		if (decoded.target)
+			TRY(name_target(work, decoded.target));
+		TRY(text_check(&work->scratch));
+		TRY_ALLOC(instruction.text = arena_string(&annotation->arena, work->scratch.data));
+		TRY(add_source(work, offset, &instruction));
+		TRY(name_data(work, decoded.data_address, &instruction));
+		TRY(vector_push(&annotation->instructions, instruction));
+	}
+	return NULL;
+}
+
+struct jump {
+	size_t from, to;
+};
+
+static int compare_lengths(const void *left, const void *right)
+{
+	const struct jump *a = left, *b = right;
+
+	return COMPARE(MAX(a->from, a->to) - MIN(a->from, a->to),
+	               MAX(b->from, b->to) - MIN(b->from, b->to))
+	               ?: COMPARE(a->from, b->from);
+}
+
+static bool draw_in_lane(struct annotated_instruction *instructions, struct jump jump, int lane)
+{
+	size_t first = MIN(jump.from, jump.to), last = MAX(jump.from, jump.to);
+
+	for (size_t i = first; i <= last; i++)
+		if (instructions[i].lanes[lane] != ' ' && instructions[i].lanes[lane] != '-')
+			return false;
+	for (size_t i = first; i <= last; i++)
+		instructions[i].lanes[lane] = (char)(i == first ? ',' : i == last ? '`' : '|');
+	for (int right = lane + 1; right <= JUMP_LANES; right++) {
+		char *ends[] = { &instructions[first].lanes[right],
+			         &instructions[last].lanes[right] };
+
+		array_for_each(end, ends)
+			**end = (char)(**end == ' ' ? '-' : **end);
+	}
+	return true;
+}
+
+/* The shortest are drawn first, nearest the code. Those with no lane left keep only their
+ * arrowhead. */
+static struct pmukit_error *draw_jumps(struct annotation *annotation)
+{
+	struct annotated_instruction *instructions = annotation->instructions.items;
+	AUTO_VECTOR VECTOR(struct jump) jumps = { 0 };
+
+	vector_for_each(instruction, &annotation->instructions) {
+		struct annotated_instruction *target =
+			instruction->target ? annotation_find(annotation, instruction->target)
+					    : NULL;
+
+		memset(instruction->lanes, ' ', JUMP_LANES + 1);
+		if (target && target != instructions)
+			TRY(vector_push(&jumps, (struct jump){ instruction - instructions,
+			                                       target - instructions }));
+	}
+	vector_sort(&jumps, compare_lengths);
+	vector_for_each(jump, &jumps) {
+		for (int lane = JUMP_LANES - 1;
+		     lane >= 0 && !draw_in_lane(instructions, *jump, lane);)
+			lane--;
+		instructions[jump->to].is_jump_target = true;
+		instructions[jump->to].lanes[JUMP_LANES] = '>';
+	}
+	return NULL;
+}
+
+static bool event_skids(const struct perf_event_attr *attr)
+{
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		return attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		       attr->config == PERF_COUNT_SW_TASK_CLOCK;
+	return attr->type != PERF_TYPE_TRACEPOINT && attr->precise_ip < 2;
+}
+
+static void mark_hot_places(struct annotation *annotation)
+{
+	struct annotated_instruction *instructions = annotation->instructions.items;
+
+	for (size_t i = 1; i < annotation->instructions.count; i++) {
+		if (instructions[i].weight.period > instructions[annotation->hottest].weight.period)
+			annotation->hottest = i;
+		/* After a jump, any of several may have come before. */
+		instructions[i - 1].is_likely_cause =
+			annotation->skids && !instructions[i].is_jump_target &&
+			!instructions[i - 1].never_falls_through &&
+			(double)instructions[i].weight.period >=
+				SKID_WORTH_A_MARK * (double)annotation->weight.period;
+	}
+}
+
+/* The object store remembers address spaces, so this one lives as long as it does. */
+static struct pmukit_error *map_code(struct annotating *work, const struct frame *frame)
+{
+	struct arena *arena = &work->annotator->arena;
+	const struct mapping *kept;
+
+	work->mapping =
+		(struct mapping){ frame->span.start, frame->span.end, frame->span.file_offset,
+		                  frame->binary, PROT_READ | PROT_EXEC };
+	/* The kernel's own addresses need no moving. */
+	if (frame->binary->kind == BINARY_KERNEL)
+		work->mapping.file_offset = 0;
+	TRY_ALLOC(kept = arena_copy(arena, &work->mapping, sizeof(*kept)));
+	return address_space_map(arena, &work->task.user, kept, (uintptr_t)kept);
+}
+
+struct pmukit_error *annotate(struct annotator *annotator, const struct place *place,
+                              uint32_t event, const char *comm, struct annotation *annotation)
+{
+	AUTO(annotating_free)
+	struct annotating work = { .annotator = annotator, .annotation = annotation };
+	AUTO_VECTOR struct code_samples hits = { 0 };
+	struct analysis *analysis = annotator->analysis;
+	struct frame frame;
+
+	annotation->event_name = analysis->event_names[event];
+	annotation->skids = event_skids(&analysis->header->events.items[event]->attr);
+	TRY(profile_find_samples(annotator->profile, place, event, comm, &frame, &hits));
+	if (!hits.count)
+		return place->raw_name
+		               ? error_new(PMUKIT_NOT_FOUND, "no sample was taken in %s itself",
+		                           place_name(place))
+		               : error_new(PMUKIT_NOT_FOUND,
+		                           "no function with samples is known at %#" PRIx64
+		                           " in %s",
+		                           place->address, place->dso);
+	annotation->symbol = frame.location.symbol;
+	annotation->name = place_name(place) ?: annotation->symbol->raw_name;
+	annotation->binary = frame.binary;
+
+	struct pmukit_error *error = function_code_read(analysis->symbols, frame.binary, annotation->symbol, &work.code)
+	                                     ?: map_code(&work, &frame) ?: add_instructions(&work);
+
+	if (error)
+		return error_wrap(error, "cannot annotate %s", annotation->name);
+	vector_for_each(hit, &hits) {
+		struct annotated_instruction *instruction = instruction_around(
+			annotation, hit->address - annotation->symbol->start + work.code.address);
+
+		weight_add(&annotation->weight, hit->weight.samples, hit->weight.period);
+		if (instruction)
+			weight_add(&instruction->weight, hit->weight.samples, hit->weight.period);
+	}
+	TRY(draw_jumps(annotation));
+	mark_hot_places(annotation);
+	if (!annotation->skids)
+		return NULL;
+	return notices_add(
+		annotator->notices, NOTICE_ESTIMATE,
+		analysis->header->events.items[event]->attr.type == PERF_TYPE_SOFTWARE
+			? NULL
+			: "record with :pp where the CPU has it",
+		"%s skids: a sample tends to land after the instruction that cost the time",
+		annotation->event_name);
+}
+
+void add_instruction_remarks(struct text *text, const struct annotated_instruction *instruction)
+{
+	size_t start = text->length;
+
+	if (instruction->data)
+		text_add(text, instruction->data);
+	if (instruction->level)
+		text_printf(text, "%s%s", text->length > start ? ", " : "", instruction->level);
+	if (instruction->mean_latency)
+		text_printf(text, "%s%.0f cycles", text->length > start ? ", " : "",
+		            instruction->mean_latency);
+	if (instruction->is_likely_cause)
+		text_printf(text, "%slikely cause of the next", text->length > start ? ", " : "");
+}

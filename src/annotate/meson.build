@@ -1,0 +1,6 @@
+analysis_sources += files(
+  'annotation.c',
+  'disassemble.c',
+  'functions.c',
+  'memory_samples.c',
+)

@@ -1,0 +1,260 @@
+#include "browser/pane.h"
+
+#include "base/scan.h"
+#include "output/escape.h"
+
+#define TICK_MS 50
+#define COMMON_HELP \
+	"Up, Down, PgUp, PgDn, Home, End   Move; also k, j, b, Space, g and G\n" \
+	"N          Show the notices\n" \
+	"?, h       Show this\n" \
+	"q, Left    Go back, or quit\n" \
+	"Q          Quit"
+
+void browser_free(struct browser *browser)
+{
+	screen_close(&browser->screen);
+	text_free(&browser->message);
+}
+
+void browser_say_now(struct browser *browser, const char *message)
+{
+	struct screen *screen = &browser->screen;
+
+	screen_put(screen, screen->height - 1, 0, screen->width, STYLE_BAR, message);
+	screen_show();
+}
+
+struct pmukit_error *browser_show_error(struct browser *browser, struct pmukit_error *error)
+{
+	if (!error || pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
+		return error;
+	text_add(&browser->message, pmukit_error_message(error));
+	pmukit_error_free(error);
+	return NULL;
+}
+
+void pane_free(struct pane *pane)
+{
+	text_free(&pane->title);
+	text_free(&pane->heading);
+}
+
+static size_t draw_frame(struct pane *pane, size_t *top)
+{
+	struct screen *screen = &pane->browser->screen;
+	const struct notices *notices = pane->browser->notices;
+	AUTO_TEXT struct text line = { 0 };
+	AUTO_FREE char *title = strdup(text_string(&pane->title));
+	size_t bottom = 1;
+
+	screen_clear(screen);
+	*top = 0;
+	for (char *rest = title; rest;)
+		screen_put(screen, (*top)++, 0, screen->width, STYLE_BAR, strsep(&rest, "\n"));
+	if (pane->heading.length)
+		screen_put(screen, (*top)++, 0, screen->width, STYLE_HEADING, pane->heading.data);
+	if (notices && notices->count && pane->help) {
+		text_printf(&line, "%zu notice%s (N): %s", notices->count,
+		            notices->count == 1 ? "" : "s", notices->items->line);
+		screen_put(screen, screen->height - ++bottom, 0, screen->width, STYLE_WARNING,
+		           text_string(&line));
+	}
+	screen_put(screen, screen->height - 1, 0, screen->width, STYLE_BAR,
+	           pane->browser->message.length ? pane->browser->message.data : pane->keys);
+	return screen->height - MIN(screen->height, *top + bottom);
+}
+
+static struct pmukit_error *draw(struct pane *pane, size_t *page)
+{
+	const struct screen *screen = &pane->browser->screen;
+	AUTO_TEXT struct text line = { 0 };
+	size_t top, height = draw_frame(pane, &top);
+
+	*page = MAX(height, 1);
+	if (pane->draw)
+		return pane->draw(pane, top, height);
+	pane->cursor = MIN(pane->cursor, pane->count - !!pane->count);
+	/* A jump shows its place in the middle, and a step scrolls by one. */
+	if (pane->cursor + 1 < pane->first || pane->cursor > pane->first + *page)
+		pane->first = pane->cursor - MIN(pane->cursor, *page / 2);
+	pane->first = MIN(pane->first, pane->cursor);
+	pane->first = MAX(pane->first, pane->cursor + 1 - MIN(pane->cursor + 1, *page));
+	pane->first = MIN(pane->first, pane->count - MIN(pane->count, *page));
+	for (size_t row = 0, index = pane->first; row < height && index < pane->count;
+	     row++, index++) {
+		text_truncate(&line, 0);
+
+		enum text_style style = pane->describe(pane, index, &line);
+
+		screen_put(screen, top + row, 0, screen->width,
+		           index == pane->cursor ? STYLE_CHOSEN : style, text_string(&line));
+	}
+	return text_check(&line);
+}
+
+struct lines_pane {
+	struct pane pane;
+	const char *const *lines;
+	size_t choice;
+};
+
+static enum text_style describe_line(struct pane *pane, size_t index, struct text *line)
+{
+	text_printf(line, " %s", ((struct lines_pane *)pane)->lines[index]);
+	return STYLE_PLAIN;
+}
+
+static struct pmukit_error *choose_line(struct pane *pane, int *key)
+{
+	if (*key == ENTER_KEY || *key == RIGHT_KEY) {
+		((struct lines_pane *)pane)->choice = pane->cursor;
+		pane->is_done = true;
+	}
+	return NULL;
+}
+
+struct pmukit_error *browse_lines(struct browser *browser, const char *title,
+                                  const char *const *lines, size_t count, size_t *choice)
+{
+	struct lines_pane list = { { browser, .keys = choice ? "Enter choose  q back" : "q back",
+		                     .count = count, .describe = describe_line,
+		                     .press = choose_line },
+		                   lines,
+		                   count };
+
+	text_add(&list.pane.title, title);
+
+	struct pmukit_error *error = pane_run(&list.pane);
+
+	pane_free(&list.pane);
+	if (choice)
+		*choice = list.choice;
+	return error;
+}
+
+/* Each of its lines is wrapped at spaces. */
+static struct pmukit_error *browse_text(struct browser *browser, const char *title,
+                                        struct text *text)
+{
+	AUTO_VECTOR struct string_vector lines = { 0 };
+	size_t width = MAX(browser->screen.width, 20) - 2;
+
+	TRY(text_check(text));
+	for (char *rest = text->data; rest;) {
+		char *line = strsep(&rest, "\n");
+
+		for (char *space;
+		     strlen(line) > width &&
+		     (space = memrchr(line + 1, ' ', width - 1) ?: strchr(line + 1, ' '));
+		     line = space + 1) {
+			*space = '\0';
+			TRY(vector_push(&lines, line));
+		}
+		TRY(vector_push(&lines, line));
+	}
+	return browse_lines(browser, title, lines.items, lines.count, NULL);
+}
+
+static struct pmukit_error *explain(struct pane *pane, bool keys)
+{
+	const struct notices *notices = pane->browser->notices;
+	AUTO_TEXT struct text text = { 0 };
+
+	if (keys)
+		text_printf(&text, "%s\n" COMMON_HELP, pane->help);
+	else if (!notices || !notices->count)
+		text_add(&text, "There are none.");
+	else
+		vector_for_each(notice, notices)
+			text_printf(&text, "%s\n\n", notice->line);
+	return browse_text(pane->browser, keys ? "Keys" : "Notices", &text);
+}
+
+static struct pmukit_error *press_common(struct pane *pane, int key, size_t page)
+{
+	if (key == UP_KEY || key == 'k' || key == PAGE_UP_KEY || key == 'b')
+		pane->cursor -= MIN(pane->cursor, key == UP_KEY || key == 'k' ? 1 : page);
+	else if (key == DOWN_KEY || key == 'j' || key == PAGE_DOWN_KEY || key == ' ')
+		pane->cursor += key == DOWN_KEY || key == 'j' ? 1 : page;
+	else if (key == HOME_KEY || key == 'g' || key == END_KEY || key == 'G')
+		pane->cursor = key == HOME_KEY || key == 'g' ? 0 : pane->count;
+	else if (pane->help && (key == '?' || key == 'h' || key == 'N'))
+		return explain(pane, key != 'N');
+	pane->is_done |= key == 'q' || key == LEFT_KEY || key == ESCAPE_KEY;
+	pane->browser->is_quitting |= key == 'Q' || key == HUNG_UP;
+	return NULL;
+}
+
+struct pmukit_error *pane_run(struct pane *pane)
+{
+	struct browser *browser = pane->browser;
+	bool has_changed = true;
+	size_t page = 1;
+
+	while (!pane->is_done && !browser->is_quitting) {
+		if (has_changed)
+			TRY(draw(pane, &page));
+
+		int key = screen_key(browser->keep_up ? TICK_MS : -1);
+
+		has_changed = key != NO_KEY;
+		if (has_changed && key != RESIZED)
+			text_truncate(&browser->message, 0);
+		if (has_changed && pane->press)
+			TRY(pane->press(pane, &key));
+		TRY(press_common(pane, key, page));
+		if (browser->keep_up)
+			TRY(browser->keep_up(browser));
+		if (pane->tick)
+			TRY(pane->tick(pane, &has_changed));
+	}
+	return NULL;
+}
+
+/* Copies the name without what lies within those brackets. */
+static void add_without(struct text *text, const char *name, char opening, char closing)
+{
+	int depth = 0;
+
+	for (const char *at = name; *at; at++) {
+		const char *symbols = skip_prefix(at, "operator");
+		size_t length =
+			symbols ? symbols - at +
+					  (skip_prefix(symbols, "()") ? 2 : strspn(symbols, "<>=-"))
+				: 0;
+
+		/* Their brackets are part of the name. */
+		if (length && !depth) {
+			text_add_bytes(text, at, length);
+			at += length - 1;
+			continue;
+		}
+		depth -= *at == closing && depth;
+		if (!depth)
+			text_add_char(text, *at);
+		depth += *at == opening;
+	}
+}
+
+void text_add_short_name(struct text *text, const char *name, size_t width)
+{
+	AUTO_TEXT struct text plain = { 0 };
+	AUTO_TEXT struct text bare = { 0 };
+
+	if (visible_width(name) > width) {
+		add_without(&plain, name, '<', '>');
+		name = text_string(&plain);
+	}
+	if (visible_width(name) > width) {
+		add_without(&bare, name, '(', ')');
+		name = text_string(&bare);
+	}
+
+	const char *rest = name;
+
+	for (const char *scope;
+	     visible_width(rest) + (rest != name ? 2 : 0) > width && (scope = strstr(rest, "::"));)
+		rest = scope + 2;
+	text_printf(text, "%s%s", rest != name ? ".." : "", rest);
+}

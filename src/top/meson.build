@@ -1,0 +1,4 @@
+analysis_sources += files(
+  'top.c',
+  'vitals.c',
+)
