@@ -2,19 +2,13 @@
 # The Debian 12 packages that each job needs.
 build_packages=(gcc libc6-dev meson ninja-build pkgconf libjson-c-dev xz-utils libdw-dev libelf-dev
 	libiberty-dev libzstd-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler
-<<<<<<< HEAD
 	libevent-dev)
 test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd bzip2 g++ clang lld
 	zsh bash-completion man-db dwz strace valgrind mold llvm golang-go nodejs debuginfod)
-=======
-	libevent-dev libncurses-dev libcapstone-dev)
-test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd g++ clang lld
-	zsh bash-completion man-db dwz strace valgrind mold llvm golang-go nodejs debuginfod tmux)
->>>>>>> a69a577 (Add annotate, top and a terminal browser)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools postgresql)
 bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
-	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server tmux)
+	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.
@@ -25,3 +19,6 @@ kernel_package=linux-source-6.12
 test_packages+=(libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0)
 integration_packages+=(redis-server redis-tools postgresql rustc)
 bench_packages+=(redis-server redis-tools)
+# The terminal browser is tested and timed in a real terminal.
+test_packages+=(tmux)
+bench_packages+=(tmux)
