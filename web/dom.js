@@ -1,7 +1,7 @@
 // Building the page. Strings become text nodes and never markup.
 
 const dataText = document.getElementById("data").textContent;
-const OPEN_NOTICES = 3;
+const OPEN_NOTICES = 2;
 
 // Control characters, and those that reorder text, are shown by their codes.
 function visible(text) {
@@ -54,19 +54,14 @@ function facts(...pairs) {
   return element("dl", { class: "facts" }, pairs.filter(Boolean).map(fact));
 }
 
-// Every notice, with its fix. Beyond the first few, they are folded away.
-function noticeList({ notices = [] }) {
-  const shown = notices.map(({ cause, fix }) =>
-    warning(cause, fix && [element("br"), element("strong", {}, "Fix: "), fix]));
-  const rest = shown.splice(shown.length > OPEN_NOTICES + 1 ? OPEN_NOTICES : Infinity);
-  return [shown, rest.length > 0 &&
-    element("details", {}, element("summary", {}, `${count(rest.length)} more notices`), rest)];
-}
-
-function lostWarning(data) {
-  if (data.notices) return noticeList(data);
-  const lost = data.lost_samples;
-  return lost > 0 && warning(`${count(lost)} samples were lost while recording.`);
+// Every notice, with its fix. Those about missing names can be many, and the rest are folded away.
+function noticeList({ notices }) {
+  const show = ({ cause, fix }) =>
+    warning(cause, fix && [element("br"), element("strong", {}, "Fix: "), fix]);
+  const folded = new Set(notices.filter(({ kind }) => kind === "missing-names").slice(OPEN_NOTICES));
+  const summary = element("summary", {}, `${count(folded.size)} more about symbols`);
+  return [notices.filter((notice) => !folded.has(notice)).map(show),
+    folded.size > 0 && element("details", {}, summary, [...folded].map(show))];
 }
 
 // Returns the element for the page's contents.
@@ -82,7 +77,7 @@ function startPage(command, subject, ...controls) {
 function startEventPage(command, data, describe) {
   const show = () => {
     const event = data.events[chooser.selectedIndex];
-    fill(main, lostWarning(data), event ? describe(event) : warning("No samples to show."));
+    fill(main, noticeList(data), event ? describe(event) : warning("No samples to show."));
   };
   const options = data.events.map((event) => element("option", {}, event.name));
   const chooser = element("select", { id: "event", change: show }, options);

@@ -230,3 +230,24 @@ def test_stat_leaves_gaps_and_opens_unfinished(page):
     assert page.text(".readout .swatch") == "never-ran"
     page.press(Keys.END)
     assert page.text(".readout .swatch") == "7 (estimate)"
+
+
+def test_every_notice_is_shown_with_its_fix(page, tmp_path):
+    stacks = Stacks(tmp_path)
+    stacks.recording.lost(5)
+    for number in range(1, 7):
+        stacks.recording.mmap2(1, number << 20, 0x1000, f"/no/such/<b>{number}")
+        stacks.recording.sample(number << 20)
+    notices = json.loads(stacks.run("--json", "--children").stdout)["notices"]
+    page.open(stacks.run("--format", "html").stdout)
+    assert len(notices) > 7 and sorted(page.texts(".warning")) == sorted(
+        notice["cause"] + (f"Fix: {notice['fix']}" if notice["fix"] else "") for notice in notices
+    )
+    assert page.text("summary") == "5 more about symbols"
+
+
+def test_the_kinds_of_core_are_one_event(page, tmp_path):
+    stacks = Stacks(tmp_path, Event("cpu_atom/cycles/"), Event("cpu_core/cycles/"))
+    page.open(stacks.add("a", 1, event=0).add("a", 3, event=1).run("--format", "html").stdout)
+    assert page.texts("#event option") == ["cycles"]
+    assert page.texts(".facts div")[-2:] == ["On cpu_atom25.00%", "On cpu_core75.00%"]
