@@ -186,11 +186,16 @@ void print_markdown_text(FILE *out, const char *string)
 void print_json_string(FILE *out, const char *string)
 {
 	const unsigned char *at = (const unsigned char *)string;
-	const unsigned char *unwritten = at;
 
 	putc_unlocked('"', out);
+	/* Most strings are short and plain, and then this is quicker than fwrite(). */
+	for (; is_plain(*at) && *at != '"' && *at != '\\'; at++)
+		putc_unlocked(*at, out);
+
+	const unsigned char *unwritten = at;
+
 	while (*at) {
-		size_t length = is_plain(*at) ? 1 : character_length(at);
+		size_t length = character_length(at);
 
 		if (length && !is_control(at) && *at != '"' && *at != '\\') {
 			at += length;
@@ -206,7 +211,8 @@ void print_json_string(FILE *out, const char *string)
 		at += MAX(length, 1);
 		unwritten = at;
 	}
-	fwrite_unlocked(unwritten, 1, at - unwritten, out);
+	if (at > unwritten)
+		fwrite_unlocked(unwritten, 1, at - unwritten, out);
 	putc_unlocked('"', out);
 }
 
