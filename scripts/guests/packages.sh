@@ -12,6 +12,7 @@ sysroot_packages=(
 	busybox-static libjson-c5 libjson-c-dev libelf1 libelf-dev libdw1 libdw-dev libiberty-dev
 	libzstd1 libzstd-dev zlib1g zlib1g-dev liblzma5 liblzma-dev
 	libbz2-1.0 libprotobuf-c1 libprotobuf-c-dev libevent-core-2.1-7 libevent-extra-2.1-7 libevent-dev
+	libncursesw6 libtinfo6 libncurses6 libncurses-dev
 )
 
 # By Debian's name for the architecture.

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/huge_pages.h"
 #include "base/text.h"
 #include <stdalign.h>
 #include <string.h>
@@ -37,6 +38,7 @@ static void *take(struct arena *arena, size_t size, size_t alignment)
 		size_t block_size = MAX(size, usual);
 		struct arena_block *block = malloc(sizeof(*block) + block_size);
 
+		prefer_huge_pages(block);
 		if (!block)
 			return NULL;
 		block->older = arena->blocks;

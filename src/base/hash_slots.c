@@ -1,5 +1,6 @@
 #include "base/hash_slots.h"
 
+#include "base/huge_pages.h"
 #include <string.h>
 
 struct pmukit_error *hash_slots_double(struct hash_slot **slots, size_t *count, size_t fewest)
@@ -10,6 +11,7 @@ struct pmukit_error *hash_slots_double(struct hash_slot **slots, size_t *count, 
 		doubled <= UINT32_MAX ? reallocarray(NULL, doubled, sizeof(*grown)) : NULL;
 
 	TRY_ALLOC(grown);
+	prefer_huge_pages(grown);
 	/* Not calloc(): a fresh page that is read before it is written faults twice. */
 	explicit_bzero(grown, doubled * sizeof(*grown));
 	for (size_t from = 0; from < *count; from++) {

@@ -1,5 +1,6 @@
 #include "base/vector.h"
 
+#include "base/huge_pages.h"
 #include <string.h>
 
 /* Every vector has this layout. It is copied in and out, since the types differ. */
@@ -12,6 +13,7 @@ struct pmukit_error *vector_grow(void *vector, size_t wanted, size_t item_size)
 	memcpy(&grown, vector, sizeof(grown));
 	grown.capacity = MAX(wanted, grown.capacity * 2);
 	TRY_ALLOC(grown.items = reallocarray(grown.items, grown.capacity, item_size));
+	prefer_huge_pages(grown.items);
 	memcpy(vector, &grown, sizeof(grown));
 	return NULL;
 }
