@@ -147,7 +147,7 @@ static struct pmukit_error *sort_items(const struct row_table *table, const doub
 	}
 	if (costs)
 		TRY(sort_by(items, keys));
-	if (table->order.keys[0] == KEY_TIME)
+	if (table->order.keys[0] == KEY_TIME && !table->ranks_slices)
 		TRY(rank_column(table, 0, keys) ?: sort_by(items, keys));
 	if (table->named->events.count == 1)
 		return NULL;

@@ -25,9 +25,10 @@ struct row_limit {
 	bool is_relative; /* To what the filters keep. */
 };
 
-/* Zero it, and perhaps set the limit. */
+/* Zero it, and perhaps set the first two members. */
 struct row_table {
 	struct row_limit limit;
+	bool ranks_slices; /* Slices of time go by weight too, as programs expect. */
 	const struct named_stacks *named;
 	struct sort_order order;
 	bool has_children; /* If not, a stack is only in the row of its own site. */

@@ -187,6 +187,8 @@ struct pmukit_error *report_finish(struct report *report)
 		TRY(report_note_missing_names(report));
 	if (settings->format == FORMAT_PPROF)
 		return NULL;
+	report->table.ranks_slices =
+		settings->format == FORMAT_JSON || settings->format == FORMAT_CSV;
 	report->table.limit = (struct row_limit){ settings->percent_limit, settings->is_relative };
 	if (settings->format != FORMAT_FOLDED)
 		return report->analysis ? build_rows(report) : row_table_sort(&report->table);

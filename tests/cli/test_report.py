@@ -88,7 +88,7 @@ def test_events_are_never_added(tmp_path):
         ("symbol", [("0x0000000000000123", 8), ("a", 5), ("b", 2)]),
         ("srcline", [("make[123]", 8), ("a+0x10", 5), ("b+0x10", 2)]),
         ("srcfile", [("[unknown]", 15)]),
-        ("time", [(1, 3), (2, 4), (3, 8)]),
+        ("time", [(3, 8), (2, 4), (1, 3)]),
         ("pid,cpu", [(20, 2, 12), (20, 1, 2), (1, 0, 1)]),
     ],
 )
@@ -97,8 +97,8 @@ def test_sort_keys(mixed, keys, rows):
 
 
 def test_time_quantum(mixed):
-    assert mixed.table("time", "--time-quantum", "50ms")[:2] == [(1, 1), (1.05, 2)]
-    assert mixed.table("time", "--time-quantum", "2s") == [(0, 3), (2, 12)]
+    assert mixed.table("time", "--time-quantum", "50ms")[2:] == [(1.05, 2), (1, 1)]
+    assert mixed.table("time", "--time-quantum", "2s") == [(2, 12), (0, 3)]
 
 
 def test_sort_keys_as_people_type_them(mixed):
@@ -278,9 +278,14 @@ def test_compression_never_changes_a_report(mixed, compression):
 
 def test_slices_of_time_come_in_order(stacks):
     stacks.add("a", 1, time=SECOND).add("b", 30, time=SECOND).add("a", 69, time=2 * SECOND)
-    assert stacks.table("time,symbol") == [(1, "b", 30), (1, "a", 1), (2, "a", 69)]
-    assert stacks.table("time,symbol", "--percent-limit", 2) == [(1, "b", 30), (2, "a", 69)]
-    assert stacks.table("symbol,time")[0] == ("a", 2, 69)
+
+    def shares(*options):
+        return [line.split()[0] for line in stacks.lines("--no-children", "-g", "none", *options)]
+
+    assert shares("--sort", "time,symbol") == ["30.00%", "1.00%", "69.00%"]
+    assert shares("--sort", "time,symbol", "--percent-limit", 2) == ["30.00%", "69.00%"]
+    assert shares("--sort", "symbol,time")[0] == "69.00%"
+    assert stacks.table("time,symbol") == [(2, "a", 69), (1, "b", 30), (1, "a", 1)]
     assert stacks.lines("--sort", "time,symbol", "-g", "folded,2")[-1] == "69.00% a"
 
 
