@@ -265,9 +265,12 @@ static bool is_narrow(const struct change *change)
 	                         fmax(CLEAR_MARGIN, CLEAR_SHARE * fabs(change->estimate));
 }
 
-/* A second run shows that a simulated count repeats, and so does one that equals the other side's.
+/*
+ * A second run shows that a simulated count repeats, and so does one that equals the other side's.
+ * A side that was saved with one run can have no second.
  */
-static void narrow_if_exact(struct measured_change *finding, double threshold)
+static void narrow_if_exact(struct measured_change *finding, const struct compare_side *baseline,
+                            double threshold)
 {
 	struct change change = finding->change;
 	double before, after;
@@ -279,9 +282,10 @@ static void narrow_if_exact(struct measured_change *finding, double threshold)
 		change.estimate = 0;
 	change.low = change.estimate - 2 * (before + after);
 	change.high = change.estimate + 2 * (before + after);
-	finding->is_exact = finding->baseline->values.count > 1 ||
-	                    finding->candidate->values.count > 1 ||
-	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold);
+	finding->is_exact = (baseline->runs > 1 && finding->side->runs > 1) ||
+	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold) ||
+	                    (MAX(baseline->runs, finding->side->runs) > 1 &&
+	                     (baseline->runs > 1 ? finding->side : baseline)->path);
 	if (finding->is_exact)
 		finding->change = change;
 }
@@ -295,7 +299,8 @@ static void estimate(struct measured_change *finding, const struct compare_side 
 	finding->change = change_estimate(measure_observations(finding->baseline),
 	                                  measure_observations(finding->candidate), method);
 	if (baseline->simulator)
-		narrow_if_exact(finding, options->is_gate ? options->threshold_percent / 100 : 1);
+		narrow_if_exact(finding, baseline,
+		                options->is_gate ? options->threshold_percent / 100 : 1);
 	finding->verdict = change_judge(&finding->change, options->threshold_percent / 100,
 	                                finding->higher_is_better);
 }

@@ -75,6 +75,7 @@ def test_a_gate_against_a_saved_baseline_names_the_function(tmp_path):
     result = run_json("compare", *gate, f"{WORK} 7000", status=1)
     measure, cause = result["measures"][0], result["causes"][0]
     assert (measure["name"], measure["status"]) == ("instructions", "simulated")
+    assert [command["runs"] for command in result["commands"]] == [2, 2]
     assert cause["function"] == "varies"
     assert cause["change_percent"] == pytest.approx(measure["change_percent"], rel=0.02)
 
