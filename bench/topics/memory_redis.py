@@ -40,7 +40,7 @@ def compare(name: str, pipeline: int, *options: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         data = f"{folder}/data"
         record = [PMUKIT, "mem", "record", "-q", "-N", "--method", "timer", *options, "-o", data]
-        prefixes = [[], [*record, "--"], [*record, "--heap", "--"]]
+        prefixes: list[Command] = [[], [*record, "--"], [*record, "--heap", "--"]]
         times = [[serve(prefix, folder, pipeline) for prefix in prefixes] for _ in range(ROUNDS)]
         if "heap: dict" not in execute([PMUKIT, "mem", "report", "-i", data]).stdout:
             raise BenchmarkError("no sample names a block of Redis's dictionaries")

@@ -90,10 +90,7 @@ void object_store_free(struct object_store *store)
 
 const struct notices *object_store_notices(struct object_store *store)
 {
-	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error =
-		notices_add_all(&store->notices, heap_log_notices(store->heap));
-
+	pmukit_error_free(notices_add_all(&store->notices, heap_log_notices(store->heap)));
 	return &store->notices;
 }
 
