@@ -287,6 +287,11 @@ struct pmukit_error *embedded_source_frames(struct symbol_store *store, struct b
 	if (row == NO_BINARY)
 		return NULL;
 
+	line = row_at(embedded, EMBEDDED_LINES,
+	              rows_before(embedded, EMBEDDED_LINES, row, address, UINT64_MAX) - 1);
+	if (line && line->binary == row && address - line->own_address <= line->line >> 32)
+		address = line->own_address;
+
 	uint64_t first = rows_before(embedded, EMBEDDED_LINES, row, address, 0);
 
 	for (uint64_t i = first; i - first < MOST_INLINED &&

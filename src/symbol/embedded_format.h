@@ -51,7 +51,8 @@ struct embedded_place {
 struct embedded_line {
 	uint64_t binary, own_address;
 	uint64_t depth; /* 0 for the innermost inlined function. */
-	uint64_t function, file, line;
+	uint64_t function, file;
+	uint64_t line; /* Its high half is for how many more bytes the row holds. */
 };
 
 /* What a sample's copied stack unwinds to. */

@@ -158,6 +158,21 @@ static struct pmukit_error *add_notices(struct embedded_writer *writer, uint64_t
 	return NULL;
 }
 
+static struct pmukit_error *add_frames(struct embedded_writer *writer, uint64_t binary,
+                                       uint64_t address, const struct source_frame_vector *frames,
+                                       uint64_t more_bytes)
+{
+	vector_for_each(frame, frames) {
+		struct embedded_line row = { binary, address, frame - frames->items,
+			                     .line = more_bytes << 32 | frame->line };
+
+		TRY(add_string(writer, frame->function, &row.function));
+		TRY(add_string(writer, frame->file, &row.file));
+		TRY(add_row(writer, EMBEDDED_LINES, &row));
+	}
+	return NULL;
+}
+
 static struct pmukit_error *add_lines(struct embedded_writer *writer, struct binary *binary,
                                       const struct embedded_place *place)
 {
@@ -169,14 +184,7 @@ static struct pmukit_error *add_lines(struct embedded_writer *writer, struct bin
 	*is_stored = true;
 	writer->source.count = 0;
 	TRY(debug_source_frames(writer->debug, binary, place->own_address, &writer->source));
-	vector_for_each(frame, &writer->source) {
-		struct embedded_line row = { place->binary, place->own_address,
-			                     frame - writer->source.items, .line = frame->line };
-
-		TRY(add_string(writer, frame->function, &row.function));
-		TRY(add_string(writer, frame->file, &row.file));
-		TRY(add_row(writer, EMBEDDED_LINES, &row));
-	}
+	TRY(add_frames(writer, place->binary, place->own_address, &writer->source, 0));
 	return add_notices(writer, place->binary, ON_LINE);
 }
 
@@ -235,6 +243,47 @@ struct pmukit_error *embedded_add_function(struct embedded_writer *writer,
 	                       : NULL;
 }
 
+static bool are_same_frames(const struct source_frame_vector *a,
+                            const struct source_frame_vector *b)
+{
+	for (size_t i = 0; i < a->count && a->count == b->count; i++)
+		if (a->items[i].line != b->items[i].line || a->items[i].file != b->items[i].file ||
+		    strcmp(a->items[i].function ?: "", b->items[i].function ?: "") != 0)
+			return false;
+	return a->count == b->count;
+}
+
+/* The lines of a function between the addresses that have their own, in runs of bytes. */
+static struct pmukit_error *add_other_lines(struct embedded_writer *writer, struct binary *binary,
+                                            uint64_t start, uint64_t size)
+{
+	AUTO_VECTOR struct source_frame_vector run = { 0 };
+	struct source_frame_vector *here = &writer->source;
+	uint64_t row, run_start = start;
+	uint32_t id;
+
+	TRY(add_binary(writer, binary, &row));
+	for (uint64_t offset = 0; offset <= size; offset++) {
+		uint64_t key[] = { row, start + offset }, *is_stored;
+		struct source_frame_vector ended = run;
+
+		here->count = 0;
+		if (offset < size)
+			TRY(debug_source_frames(writer->debug, binary, key[1], here));
+		if (here->count && intern_find(&writer->lines.keys, key, sizeof(key), &id))
+			here->count = 0;
+		if (are_same_frames(here, &run))
+			continue;
+		TRY(add_frames(writer, row, run_start, &run, key[1] - run_start - 1));
+		if (here->count)
+			TRY(map_value(&writer->lines, key, sizeof(key), &is_stored));
+		run = *here;
+		*here = ended;
+		run_start = key[1];
+	}
+	return NULL;
+}
+
 /* Code that cannot be had is left out: annotate says why, if it is ever asked for. */
 static struct pmukit_error *add_code(struct embedded_writer *writer, struct code_reader *reader,
                                      const struct symbol *symbol)
@@ -259,6 +308,7 @@ static struct pmukit_error *add_code(struct embedded_writer *writer, struct code
 		memcpy(&word, bytes.data + at, MIN(bytes.length - at, sizeof(word)));
 		TRY(add_row(writer, EMBEDDED_WORDS, &(uint64_t){ le64toh(word) }));
 	}
+	TRY(add_other_lines(writer, reader->binary, symbol->start, bytes.length));
 	TRY(add_string(writer, arch_name(code.arch), &row.arch));
 	TRY(add_symbol(writer, symbol, &row.symbol));
 	row.symbol--;

@@ -1,14 +1,17 @@
 """Where `annotate` finds machine code other than in a binary. Recordings are synthetic."""
 
 import os
+import platform
+import re
 import struct
 from pathlib import Path
 
 import pytest
-from binaries import addresses, assemble, map_code
+from binaries import addresses, assemble, build_id, map_code
 from jitdump_builder import JitDump
 from perfdata_builder import KERNEL, Event, Recording
 from support import run, write_tree
+from toolchains import compile_program
 
 TEXT, MODULE = 0xFFFFFFFF81000000, 0xFFFFFFFFC0000000
 
@@ -71,3 +74,13 @@ def test_the_kernel_and_a_module_from_a_kcore_folder():
     pieces = {TEXT: bytes(16) + returning(0x1111), MODULE: returning(0x2222)}
     Path("folder/kcore_dir/kcore").write_bytes(core_file(pieces))
     assert "0x1111" in listing("work", "folder") and "0x2222" in listing("probe", "folder")
+
+
+def test_unsampled_instructions_keep_their_lines_after_embed():
+    program, recording = compile_program("gcc", ""), Recording(arch=platform.machine())
+    start = map_code(recording, program, build_id=build_id(program)) + addresses(program)["one"]
+    recording.sample(start + 4)
+    run("embed", "-i", recording.write(Path("perf.data")), "-o", "whole.data")
+    before = re.findall(r"one\.c:\d", listing("one"))
+    program.unlink()
+    assert len(set(before)) > 1 and re.findall(r"one\.c:\d", listing("one", "whole.data")) == before
