@@ -105,8 +105,11 @@ def measure_annotate() -> list[Result]:
         work = ["timeout", "3", "node", str(corpus.WORKLOADS / "mixed.js")]
         corpus.record(path, corpus.timer(4000), work)
         rows = execute([PMUKIT, "report", "-i", str(path), "--no-demangle", "-d", "node"]).stdout
-        name = re.findall(r"\[\.\] (_Z\w+)", rows)[0]
-        words = ["annotate", "--stdio", "--no-demangle", "-i", str(path), "-s", name]
+        # perf 6.12 crashes on some functions, so this takes the heaviest on which it does not.
+        for name in re.findall(r"\[\.\] (_Z\w+)", rows):
+            words = ["annotate", "--stdio", "--no-demangle", "-i", str(path), "-s", name]
+            if not subprocess.run([peer.perf(), *words], capture_output=True).returncode:
+                break
         commands = [[PMUKIT, *words], [peer.perf(), *words]]
         if not all("Disassembly of node" in execute(command).stdout for command in commands):
             raise BenchmarkError(f"{name} was not annotated")
