@@ -38,9 +38,13 @@ PRINTING = [
     "decode data-src 0x42",
     "catalog list --json",
     "doctor --cpu power8",
+    "annotate -i sharing.data --json",
+    "evlist -i sharing.data",
+    "buildid-list -i sharing.data --json",
+    "cache list --json",
 ]
-# These write to stderr or to a file, and their own tests cover that.
-OTHERS = {"stat", "record", "serve"}
+# These write to stderr or to a file, or need counters, and their own tests cover that.
+OTHERS = {"stat", "record", "serve", "top", "embed", "archive", "inject"}
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +57,7 @@ def folder(tmp_path_factory):
 
 
 def test_the_table_has_every_command():
-    commands = set(re.findall(r"^  (\w+) ", run("--help").stdout, re.MULTILINE))
+    commands = set(re.findall(r"^  ([\w-]+) ", run("--help").stdout, re.MULTILINE))
     assert commands - {line.split()[0] for line in PRINTING} == OTHERS
 
 

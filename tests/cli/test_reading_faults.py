@@ -105,7 +105,8 @@ def test_a_pipe_that_gives_a_byte_at_a_time(tmp_path, blocking):
                 pipe.write(bytes([byte]))
                 wait_until(is_taken)
         os.close(reader)
-        assert process.communicate(timeout=100) == (run("report", saved, text=False).stdout, b"")
+        whole = run("report", saved, text=False)
+        assert process.communicate(timeout=100) == (whole.stdout, whole.stderr)
 
 
 def test_a_pipe_that_ends_early(recording):

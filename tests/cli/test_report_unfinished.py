@@ -60,7 +60,7 @@ def test_stacks_are_unwound_without_the_architecture():
 
 @needs_counters
 def test_stacks_that_cannot_be_unwound_at_all_are_called_broken(tmp_path):
-    record_twice("-e", "cpu-clock:u", "--call-graph", "dwarf", "sh", *SPIN)
+    record_twice("-N", "-e", "cpu-clock:u", "--call-graph", "dwarf", "sh", *SPIN)
     result = run("report", "-i", "cut.data", "--symfs", tmp_path)
     assert "user stacks look broken" in result.stderr
 

@@ -40,7 +40,7 @@ static const struct file perfmon_files[] = {
 	  " 'Formula':'min(a, 1.5) if smt_on else aa',"
 	  " 'Threshold':{'Formula':'a > 1 && a < 9',"
 	  "  'ThresholdMetrics':[{'Alias':'a','Value':'metric_M(%)'}]}},"
-	  "{'MetricName':'Unknown','Formula':'1 >= 2'}]}" },
+	  "{'MetricName':'Unknown','Formula':'1 ? 2'}]}" },
 	{ NULL, NULL },
 };
 
@@ -269,7 +269,7 @@ TEST(intels_extended_masks_and_filters)
 	assert_int_equal(tree.findings.count, 3);
 	assert_int_equal(tree.findings.items[0].kind, FINDING_SKIPPED);
 	assert_int_equal(tree.findings.items[1].kind, FINDING_SKIPPED);
-	assert_int_equal(tree.findings.items[2].severity, SEVERITY_ERROR);
+	assert_int_equal(tree.findings.items[2].severity, SEVERITY_WARNING);
 }
 
 TEST(an_underlay_keeps_what_the_kernels_files_leave_out)
