@@ -96,8 +96,7 @@ static struct pmukit_error *add_to_archive(struct analysis *analysis, struct bin
 
 static struct pmukit_error *run_tar(const char *folder, int fd)
 {
-	char *words[] = { "sh", "-c", "cd \"$0\" && exec tar -cjf - $(ls -A)", (char *)folder,
-		          NULL };
+	char *words[] = { "tar", "-C", (char *)folder, "-cjf", "-", ".", NULL };
 	posix_spawn_file_actions_t actions;
 	int status = 0;
 	pid_t pid;

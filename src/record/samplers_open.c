@@ -81,7 +81,7 @@ static const char *explain_sampling_refusal(const struct event *event, int numbe
 	if (number == EOVERFLOW)
 		return "its stacks would be deeper than the sysctl kernel.perf_event_max_stack "
 		       "allows";
-	if (number != EOPNOTSUPP && number != EINVAL)
+	if (event_is_impossible(event) || (number != EOPNOTSUPP && number != EINVAL))
 		return NULL;
 	if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return "it has no branch records that hold a call stack; use --call-graph fp or "

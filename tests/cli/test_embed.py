@@ -55,7 +55,7 @@ def views(path, *options):
 
 
 def synthetic(**form):
-    """A copied stack, the kernel, and a JIT in a file that reuses an address. Its files go in root/."""
+    """A copied stack, the kernel, and a file-backed JIT that reuses an address, under root/."""
     program = shop("root/bin/shop")
     at = addresses(program)
     fields = b.BASIC | b.CALLCHAIN | b.REGS_USER | b.STACK_USER

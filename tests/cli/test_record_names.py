@@ -143,6 +143,13 @@ def test_a_running_container_has_names(flags, recorder):
     assert (hottest() == "inner_work") == (recorder == "pmukit")
 
 
+def test_a_stream_from_a_container_has_names():
+    spinner("image/app", "inner_work")
+    words = [PMUKIT, *RECORD, "-q", "-o", "-", *container("env LINGER=1 ./app")]
+    with subprocess.Popen(words, stdout=subprocess.PIPE) as recorder:
+        assert "inner_work" in run("script", "-i", "-", stdin=recorder.stdout).stdout
+
+
 @needs_root
 def test_an_upgraded_library_has_names_and_callers():
     build(Path("libspin.so"), SPIN.replace("NAME", "old_work"), "-shared", "-fPIC")

@@ -1,4 +1,4 @@
-"""A 200 ms spike in steady load is found from a flight recording. PMUKIT_LONG_TESTS gives a minute."""
+"""A 200 ms spike in steady load is found from a flight recording: a minute with long tests."""
 
 import os
 import subprocess

@@ -18,7 +18,9 @@ func hotWork(n int) (s int) { for i := 0; i < n; i++ { s += i*s%7 + 1 }; return 
 func main() { println(hotWork(150000000)) }
 """
 RUST = """#[inline(never)]
-fn hot_work(n: u64) -> u64 { let mut s = 1u64; let mut i = 0; while i < n { s += i * s % 7; i += 1 } s }
+fn hot_work(n: u64) -> u64 {
+    let mut s = 1u64; let mut i = 0; while i < n { s += i * s % 7; i += 1 } s
+}
 fn main() { println!("{}", hot_work(150_000_000 + std::env::args().count() as u64)) }
 """
 CPP = """#include <cstdio>
@@ -27,11 +29,15 @@ template <class T> __attribute__((noinline)) T hot_work(T n) {
 }
 int main(int count, char **) { std::printf("%ld\\n", hot_work<long>(150000000L + count)); }
 """
-JAVASCRIPT = """function hotWork(n) { let s = 1; for (let i = 0; i < n; i++) s = (s * 31 + i % 7) | 0; return s }
-for (let i = 0; i < 1; i++) console.log(hotWork(6e8));
+JAVASCRIPT = """function hotWork(n) {
+    let s = 1; for (let i = 0; i < n; i++) s = (s * 31 + i % 7) | 0; return s
+}
+console.log(hotWork(6e8));
 """
 JAVA = """public class App {
-    static long hotWork(long n) { long s = 1; for (long i = 0; i < n; i++) s += i * s % 7; return s; }
+    static long hotWork(long n) {
+        long s = 1; for (long i = 0; i < n; i++) s += i * s % 7; return s;
+    }
     public static void main(String[] words) { System.out.println(hotWork(400000000L)); }
 }
 """
