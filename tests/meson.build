@@ -17,6 +17,7 @@ foreach name : [
   'test_machine',
   'test_metric',
   'test_model',
+  'test_off_cpu',
   'test_reading',
   'test_recording',
   'test_recovery',

@@ -5,8 +5,10 @@
 #include "count/task.h"
 #include "record/blocked_thread.h"
 #include "symbol/unwind_abi.h"
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #define MOST_LOOKS_A_STEP 8
 #define FEWEST_FORGOTTEN 64
@@ -104,9 +106,8 @@ static void see_exit(struct off_cpu *off_cpu, const struct perf_event_header *he
 	const int32_t *tid = (const int32_t *)(header + 1) + 2;
 	uint32_t id;
 
-	if (!intern_find(&off_cpu->tids, tid, sizeof(*tid), &id))
-		return;
-	off_cpu->threads.items[id].has_ended = true;
+	if (intern_find(&off_cpu->tids, tid, sizeof(*tid), &id))
+		off_cpu->threads.items[id].has_ended = true;
 	off_cpu->ended_threads++;
 }
 
@@ -258,6 +259,12 @@ struct pmukit_error *off_cpu_describe_known(struct off_cpu *off_cpu)
 	return NULL;
 }
 
+/* A thread's last switch may be read after its exit, and then looks like a new thread's. */
+static bool is_gone(const struct watched_thread *thread)
+{
+	return syscall(SYS_tgkill, thread->pid, thread->tid, 0) && errno == ESRCH;
+}
+
 static struct pmukit_error *forget_ended(struct off_cpu *off_cpu)
 {
 	size_t kept = 0;
@@ -265,7 +272,7 @@ static struct pmukit_error *forget_ended(struct off_cpu *off_cpu)
 
 	intern_table_free(&off_cpu->tids);
 	vector_for_each(thread, &off_cpu->threads) {
-		if (thread->has_ended || thread->is_outside)
+		if (thread->has_ended || thread->is_outside || is_gone(thread))
 			continue;
 		TRY(intern_add(&off_cpu->tids, &thread->tid, sizeof(thread->tid), &id));
 		off_cpu->threads.items[kept++] = *thread;
