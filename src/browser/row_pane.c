@@ -184,12 +184,15 @@ static void write_heading(struct row_pane *rows)
 void row_pane_write_title(struct row_pane *rows)
 {
 	const struct event_total *event = &rows->rows->named->events.items[rows->event];
+	const struct top *top = rows->pane.browser->top;
 	struct text *title = &rows->pane.title;
 
 	text_truncate(title, 0);
-	if (rows->pane.browser->top)
+	if (top)
 		text_printf(title, "%s%s\n", rows->is_frozen ? "FROZEN  " : "",
-		            text_string(&rows->pane.browser->top->headline));
+		            text_string(&top->headline));
+	if (top && top->metrics.length)
+		text_printf(title, "%s\n", top->metrics.data);
 	if (rows->report->settings.stacks.counting.is_wall_time)
 		text_printf(title, "%.3f s of wall-clock time", (double)event->kept.period / 1e9);
 	else

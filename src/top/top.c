@@ -37,6 +37,7 @@ void top_free(struct top *top)
 	notices_free(&top->notices);
 	text_free(&top->own_pids);
 	text_free(&top->headline);
+	text_free(&top->metrics);
 	record_settings_free(&top->sampling);
 }
 
@@ -190,14 +191,15 @@ static struct pmukit_error *write_headline(struct top *top, uint64_t elapsed)
 	uint64_t samples = totals->records[PERF_RECORD_SAMPLE];
 
 	text_truncate(&top->headline, 0);
+	text_truncate(&top->metrics, 0);
 	text_add(&top->headline, top->has_ended ? "ENDED  " : "");
 	text_add(&top->headline, top->own_pids.length ? "Your processes only  " : "");
-	TRY(vitals_describe(&top->vitals, &top->headline));
+	TRY(vitals_describe(&top->vitals, &top->headline, &top->metrics));
 	text_printf(&top->headline, "%.0f samples/s  %" PRIu64 " lost",
 	            (double)(samples - top->samples_before) * SECOND / (double)MAX(elapsed, 1),
 	            totals->lost_samples);
 	top->samples_before = samples;
-	return text_check(&top->headline);
+	return text_check(&top->headline) ?: text_check(&top->metrics);
 }
 
 struct pmukit_error *top_refresh(struct top *top)
@@ -246,6 +248,8 @@ struct pmukit_error *top_print(struct top *top, const struct output *output, siz
 		TRY(top_refresh(top));
 		keep_heaviest(&top->report.table, rows);
 		fprintf(output->stream, "%s# %s\n", made++ ? "\n" : "", top->headline.data);
+		if (top->metrics.length)
+			fprintf(output->stream, "# %s\n", top->metrics.data);
 		TRY(report_write(&top->report, output));
 		if (fflush(output->stream))
 			return error_system(errno, "cannot write the table");

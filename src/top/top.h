@@ -26,7 +26,7 @@ struct top {
 	struct analysis analysis;
 	struct profile *profile;
 	struct report report;
-	struct text headline;
+	struct text headline, metrics; /* The second is empty with no PMU. */
 	uint64_t started, refreshed, samples_before;
 	bool has_ended; /* What was watched is gone, and the last refresh has all of its samples. */
 };

@@ -69,20 +69,25 @@ struct pmukit_error *vitals_start(struct vitals *vitals, const struct record_set
 	return NULL;
 }
 
-struct pmukit_error *vitals_describe(struct vitals *vitals, struct text *text)
+struct pmukit_error *vitals_describe(struct vitals *vitals, struct text *cpu_use,
+                                     struct text *metrics)
 {
 	const struct pmukit_value *metric;
 
-	add_cpu_use(vitals, text);
+	add_cpu_use(vitals, cpu_use);
 	if (!vitals->counters)
 		return NULL;
 	TRY(pmukit_counters_evaluate(vitals->counters));
 	for (size_t i = 0; (metric = pmukit_counters_metric(vitals->counters, i)); i++) {
 		const char *name = skip_prefix(metric->name, "tma_") ?: metric->name;
+		const char *bound = strstr(name, "_bound");
 
-		if (metric->status == PMUKIT_MEASURED || metric->status == PMUKIT_SCALED)
-			text_printf(text, *metric->unit == '%' ? "%s %.0f%%  " : "%s %.2f  ", name,
-			            metric->value);
+		if (metric->status != PMUKIT_MEASURED && metric->status != PMUKIT_SCALED)
+			continue;
+		/* Without that word they fit in 80 columns. */
+		text_separate(metrics, "  ");
+		text_add_bytes(metrics, name, bound ? (size_t)(bound - name) : strlen(name));
+		text_printf(metrics, *metric->unit == '%' ? " %.0f%%" : " %.2f", metric->value);
 	}
 	return pmukit_counters_reset(vitals->counters);
 }

@@ -15,6 +15,7 @@ struct vitals {
 MUST_CHECK struct pmukit_error *vitals_start(struct vitals *vitals,
                                              const struct record_settings *settings,
                                              const struct target *target);
-/* Adds the figures since the last call, each with two spaces after it. */
-MUST_CHECK struct pmukit_error *vitals_describe(struct vitals *vitals, struct text *text);
+/* Adds the figures since the last call. That of CPU use has two spaces after it. */
+MUST_CHECK struct pmukit_error *vitals_describe(struct vitals *vitals, struct text *cpu_use,
+                                                struct text *metrics);
 void vitals_free(struct vitals *vitals);

@@ -45,7 +45,7 @@ struct rule {
 static struct fake {
 	struct rule rule;
 	unsigned long long reads;
-	int is_open, leader, cpu, pmu;
+	int is_open, leader, cpu, pmu, reads_group;
 } fakes[MAX_FDS];
 
 static const char *redirect(const char *path, char fake[PATH_MAX])
@@ -174,7 +174,13 @@ static int open_fake(const struct rule *rule, const struct perf_event_attr *attr
 
 	if (fd < 0 || fd >= MAX_FDS)
 		abort();
-	fakes[fd] = (struct fake){ *rule, 0, 1, group_fd >= 0 ? group_fd : fd, cpu, pmu_of(attr) };
+	fakes[fd] = (struct fake){ *rule,
+		                   0,
+		                   1,
+		                   group_fd >= 0 ? group_fd : fd,
+		                   cpu,
+		                   pmu_of(attr),
+		                   !!(attr->read_format & PERF_FORMAT_GROUP) };
 	return fd;
 }
 
@@ -206,9 +212,16 @@ ssize_t read(int fd, void *buffer, size_t size)
 	unsigned long long reading[] = { share ? reads * rule->value / share : 0,
 		                         reads * rule->enabled,
 		                         share ? reads * rule->running / share : 0 };
+	unsigned long long *word = mempcpy(buffer, reading, sizeof(reading));
 
-	memcpy(buffer, reading, sizeof(reading));
-	return sizeof(reading);
+	if (!fakes[fd].reads_group)
+		return sizeof(reading);
+	/* The number of members takes the value's place, and their values follow the times. */
+	*(unsigned long long *)buffer = group_size(fd);
+	for (int member = fd; member < MAX_FDS; member++)
+		if (fakes[member].is_open && fakes[member].leader == fd)
+			*word++ = share ? reads * fakes[member].rule.value / share : 0;
+	return (char *)word - (char *)buffer;
 }
 
 int close(int fd)
