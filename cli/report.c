@@ -143,8 +143,10 @@ static struct pmukit_error *browse_once(const struct report_options *options,
 
 	TRY(open_input(options, options->inputs.count ? options->inputs.items[0] : NULL, &viewer,
 	               &report));
-	if (browser->screen.terminal)
-		viewer.analysis.progress = NULL;
+	if (browser->screen.terminal) {
+		viewer.analysis.progress = browser_show_progress;
+		viewer.analysis.progress_context = browser;
+	}
 	report.settings.keeps_profile = true;
 	TRY(report_read(&report, &viewer.analysis, &viewer.filter));
 	TRY(report_finish(&report));

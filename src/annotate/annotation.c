@@ -270,7 +270,8 @@ static struct pmukit_error *map_code(struct annotating *work, const struct frame
 }
 
 struct pmukit_error *annotate(struct annotator *annotator, const struct place *place,
-                              uint32_t event, const char *comm, struct annotation *annotation)
+                              uint32_t event, struct thread_choice threads,
+                              struct annotation *annotation)
 {
 	AUTO(annotating_free)
 	struct annotating work = { .annotator = annotator, .annotation = annotation };
@@ -280,7 +281,7 @@ struct pmukit_error *annotate(struct annotator *annotator, const struct place *p
 
 	annotation->event_name = analysis->event_names[event];
 	annotation->skids = event_skids(&analysis->header->events.items[event]->attr);
-	TRY(profile_find_samples(annotator->profile, place, event, comm, &frame, &hits));
+	TRY(profile_find_samples(annotator->profile, place, event, threads, &frame, &hits));
 	if (!hits.count)
 		return place->raw_name
 		               ? error_new(PMUKIT_NOT_FOUND, "no sample was taken in %s itself",

@@ -58,9 +58,9 @@ struct annotator {
 
 void annotator_free(struct annotator *annotator);
 
-/* The place must be from a snapshot of that profile. `comm` may be NULL for all. */
+/* The place must be from a snapshot of that profile. */
 MUST_CHECK struct pmukit_error *annotate(struct annotator *annotator, const struct place *place,
-                                         uint32_t event, const char *comm,
+                                         uint32_t event, struct thread_choice threads,
                                          struct annotation *annotation);
 
 struct annotations VECTOR_OF(struct annotation);

@@ -35,9 +35,9 @@ static struct pmukit_error *add_annotation(struct annotated_functions *functions
 		.event_period = functions->named.events.items[event].whole.period
 	};
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error =
-		annotate(&functions->annotator, place, event, NULL, &annotation)
-			?: vector_push(&functions->annotations, annotation);
+	struct pmukit_error *error = annotate(&functions->annotator, place, event,
+	                                      (struct thread_choice){ 0 }, &annotation)
+	                                     ?: vector_push(&functions->annotations, annotation);
 
 	if (!error)
 		return NULL;

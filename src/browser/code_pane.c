@@ -126,9 +126,8 @@ static struct pmukit_error *press(struct pane *pane, int *key)
 	if ((*key == ENTER_KEY || *key == RIGHT_KEY) && target)
 		pane->cursor = target - annotation->instructions.items;
 	if (*key == '/')
-		text_truncate(&code->search, 0);
-	if (*key == 'n' ||
-	    (*key == '/' && screen_ask(&pane->browser->screen, "Find", &code->search)))
+		TRY(pane_ask(pane, "Find", &code->search));
+	if ((*key == 'n' || *key == '/') && code->search.length)
 		find_next(code);
 	code->shows_samples ^= *key == 't';
 	code->hides_source ^= *key == 's';

@@ -94,10 +94,10 @@ static struct pmukit_error *press(struct pane *pane, int *key)
 
 	if (pane->count && (*key == ENTER_KEY || *key == '+' || *key == RIGHT_KEY))
 		outline->items.items[outline->shown.items[pane->cursor]].is_open ^= true;
-	if (*key == '/' || *key == ESCAPE_KEY)
+	if (*key == ESCAPE_KEY)
 		text_truncate(&outline->filter, 0);
-	if (*key == '/' && !screen_ask(&pane->browser->screen, "Show rows with", &outline->filter))
-		text_truncate(&outline->filter, 0);
+	if (*key == '/')
+		TRY(pane_ask(pane, "Show rows with", &outline->filter));
 	*key = *key == LEFT_KEY || *key == ESCAPE_KEY ? NO_KEY : *key;
 	return list_shown(outline);
 }
@@ -111,7 +111,7 @@ static struct pmukit_error *browse(struct outline *outline, const struct notices
 	pane->browser = &outline->browser;
 	pane->keys = "Enter or + expand  / filter  q quit  ? keys";
 	pane->help = "Enter, +   Show the fields, and then the code that uses one\n/          Show "
-	             "only some rows. Escape undoes it";
+		     "only some rows. Escape undoes it";
 	pane->describe = describe;
 	pane->press = press;
 	TRY(list_shown(outline));

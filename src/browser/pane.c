@@ -2,8 +2,10 @@
 
 #include "base/scan.h"
 #include "output/escape.h"
+#include "output/number.h"
 
 #define TICK_MS 50
+#define MOST_MESSAGE_ROWS 5
 #define COMMON_HELP \
 	"Up, Down, PgUp, PgDn, Home, End   Move; also k, j, b, Space, g and G\n" \
 	"N          Show the notices\n" \
@@ -25,6 +27,15 @@ void browser_say_now(struct browser *browser, const char *message)
 	screen_show();
 }
 
+void browser_show_progress(void *browser, uint64_t bytes_read, uint64_t total)
+{
+	char message[32];
+
+	snprintf(message, sizeof(message), "Reading... %.0f%%",
+	         MIN(percent_of(bytes_read, total), 100));
+	browser_say_now(browser, message);
+}
+
 struct pmukit_error *browser_show_error(struct browser *browser, struct pmukit_error *error)
 {
 	if (!error || pmukit_error_cause(error) == PMUKIT_NO_MEMORY)
@@ -40,13 +51,41 @@ void pane_free(struct pane *pane)
 	text_free(&pane->heading);
 }
 
+/* As strsep() for lines, but it also breaks at a space to keep within the width. */
+static char *take_line(char **rest, size_t width)
+{
+	char *line = *rest, *end = strchrnul(line, '\n');
+
+	if ((size_t)(end - line) > width && width)
+		end = memrchr(line + 1, ' ', width) ?: line + width + strcspn(line + width, " \n");
+	*rest = *end ? end + 1 : NULL;
+	*end = '\0';
+	return line;
+}
+
+/* An error ends in its remedy, so a message takes the rows that it needs. Returns how many. */
+static size_t draw_last_rows(const struct pane *pane)
+{
+	const struct browser *browser = pane->browser;
+	const struct screen *screen = &browser->screen;
+	AUTO_FREE char *message = browser->message.length ? strdup(browser->message.data) : NULL;
+	const char *rows[MOST_MESSAGE_ROWS] = { pane->keys };
+	size_t count = !message;
+
+	for (char *rest = message; rest && count < ARRAY_SIZE(rows);)
+		rows[count++] = take_line(&rest, screen->width);
+	for (size_t i = 0; i < count; i++)
+		screen_put(screen, screen->height - count + i, 0, screen->width, STYLE_BAR,
+		           rows[i]);
+	return count;
+}
+
 static size_t draw_frame(struct pane *pane, size_t *top)
 {
 	struct screen *screen = &pane->browser->screen;
 	const struct notices *notices = pane->browser->notices;
 	AUTO_TEXT struct text line = { 0 };
 	AUTO_FREE char *title = strdup(text_string(&pane->title));
-	size_t bottom = 1;
 
 	screen_clear(screen);
 	*top = 0;
@@ -54,14 +93,15 @@ static size_t draw_frame(struct pane *pane, size_t *top)
 		screen_put(screen, (*top)++, 0, screen->width, STYLE_BAR, strsep(&rest, "\n"));
 	if (pane->heading.length)
 		screen_put(screen, (*top)++, 0, screen->width, STYLE_HEADING, pane->heading.data);
+
+	size_t bottom = draw_last_rows(pane);
+
 	if (notices && notices->count && pane->help) {
 		text_printf(&line, "%zu notice%s (N): %s", notices->count,
 		            notices->count == 1 ? "" : "s", notices->items->line);
 		screen_put(screen, screen->height - ++bottom, 0, screen->width, STYLE_WARNING,
 		           text_string(&line));
 	}
-	screen_put(screen, screen->height - 1, 0, screen->width, STYLE_BAR,
-	           pane->browser->message.length ? pane->browser->message.data : pane->keys);
 	return screen->height - MIN(screen->height, *top + bottom);
 }
 
@@ -141,18 +181,8 @@ static struct pmukit_error *browse_text(struct browser *browser, const char *tit
 	size_t width = MAX(browser->screen.width, 20) - 2;
 
 	TRY(text_check(text));
-	for (char *rest = text->data; rest;) {
-		char *line = strsep(&rest, "\n");
-
-		for (char *space;
-		     strlen(line) > width &&
-		     (space = memrchr(line + 1, ' ', width - 1) ?: strchr(line + 1, ' '));
-		     line = space + 1) {
-			*space = '\0';
-			TRY(vector_push(&lines, line));
-		}
-		TRY(vector_push(&lines, line));
-	}
+	for (char *rest = text->data; rest;)
+		TRY(vector_push(&lines, take_line(&rest, width)));
 	return browse_lines(browser, title, lines.items, lines.count, NULL);
 }
 
@@ -182,8 +212,47 @@ static struct pmukit_error *press_common(struct pane *pane, int key, size_t page
 	else if (pane->help && (key == '?' || key == 'h' || key == 'N'))
 		return explain(pane, key != 'N');
 	pane->is_done |= key == 'q' || key == LEFT_KEY || key == ESCAPE_KEY;
-	pane->browser->is_quitting |= key == 'Q' || key == HUNG_UP;
+	pane->browser->is_quitting |= key == 'Q';
 	return NULL;
+}
+
+static struct pmukit_error *wait_for_key(struct browser *browser, int *key)
+{
+	*key = screen_key(browser->keep_up ? TICK_MS : -1);
+	browser->is_quitting |= *key == HUNG_UP;
+	return browser->keep_up ? browser->keep_up(browser) : NULL;
+}
+
+static void erase_character(struct text *text)
+{
+	size_t length = text->length;
+
+	while (length && (text->data[--length] & 0xc0) == 0x80)
+		;
+	text_truncate(text, length);
+}
+
+struct pmukit_error *pane_ask(struct pane *pane, const char *question, struct text *answer)
+{
+	struct browser *browser = pane->browser;
+	size_t page;
+
+	text_truncate(answer, 0);
+	for (int key = RESIZED; key != ENTER_KEY && key != ESCAPE_KEY && !browser->is_quitting;) {
+		if (key != NO_KEY) {
+			text_printf(&browser->message, "%s: %s_", question, text_string(answer));
+			TRY(draw(pane, &page));
+			text_truncate(&browser->message, 0);
+		}
+		TRY(wait_for_key(browser, &key));
+		if (key == ESCAPE_KEY || browser->is_quitting)
+			text_truncate(answer, 0);
+		else if (key == BACKSPACE_KEY)
+			erase_character(answer);
+		else if (key >= ' ' && key <= UINT8_MAX)
+			text_add_char(answer, (char)key);
+	}
+	return text_check(answer);
 }
 
 struct pmukit_error *pane_run(struct pane *pane)
@@ -191,21 +260,18 @@ struct pmukit_error *pane_run(struct pane *pane)
 	struct browser *browser = pane->browser;
 	bool has_changed = true;
 	size_t page = 1;
+	int key;
 
 	while (!pane->is_done && !browser->is_quitting) {
 		if (has_changed)
 			TRY(draw(pane, &page));
-
-		int key = screen_key(browser->keep_up ? TICK_MS : -1);
-
+		TRY(wait_for_key(browser, &key));
 		has_changed = key != NO_KEY;
 		if (has_changed && key != RESIZED)
 			text_truncate(&browser->message, 0);
 		if (has_changed && pane->press)
 			TRY(pane->press(pane, &key));
 		TRY(press_common(pane, key, page));
-		if (browser->keep_up)
-			TRY(browser->keep_up(browser));
 		if (pane->tick)
 			TRY(pane->tick(pane, &has_changed));
 	}

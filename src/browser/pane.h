@@ -19,6 +19,8 @@ struct browser {
 void browser_free(struct browser *browser);
 /* Shows it at once, before work that may take a while. */
 void browser_say_now(struct browser *browser, const char *message);
+/* For an analysis's `progress`, while the screen is open. */
+void browser_show_progress(void *browser, uint64_t bytes_read, uint64_t total);
 /* Shows an error that leaves the browser usable. It passes on only a want of memory. */
 MUST_CHECK struct pmukit_error *browser_show_error(struct browser *browser,
                                                    struct pmukit_error *error);
@@ -42,6 +44,9 @@ struct pane {
 };
 
 MUST_CHECK struct pmukit_error *pane_run(struct pane *pane);
+/* On the last row. The answer is empty if the user gives up. */
+MUST_CHECK struct pmukit_error *pane_ask(struct pane *pane, const char *question,
+                                         struct text *answer);
 void pane_free(struct pane *pane);
 
 /* Lets the user choose one of these. `*choice` is `count` if none is. */

@@ -139,7 +139,9 @@ static struct pmukit_error *show_code(struct row_pane *rows)
 		return error_new(PMUKIT_INVALID, "It was inlined: annotate its caller");
 	browser_say_now(browser, "Reading the code...");
 	TRY(annotate(&rows->annotator, place, recorded_event(rows->report, rows->event),
-	             rows->comm.length ? rows->comm.data : NULL, &annotation));
+	             (struct thread_choice){ rows->comm.length ? rows->comm.data : NULL,
+	                                     rows->zooms_tid, rows->tid },
+	             &annotation));
 	TRY(notices_add_all(rows->annotator.notices,
 	                    symbol_store_notices(rows->annotator.analysis->symbols)));
 	return browse_code(browser, &annotation);
@@ -206,8 +208,8 @@ static struct pmukit_error *sort_again(struct row_pane *rows)
 	AUTO_TEXT struct text keys = { 0 };
 	struct sort_order order;
 
-	if (!screen_ask(&rows->pane.browser->screen, "Sort keys, such as dso,symbol", &keys) ||
-	    !keys.length)
+	TRY(pane_ask(&rows->pane, "Sort keys, such as dso,symbol", &keys));
+	if (!keys.length)
 		return NULL;
 	TRY(sort_order_parse(keys.data, NULL, &order));
 	if (can_sort_by(&rows->report->settings, &order)) {
@@ -279,9 +281,7 @@ static struct pmukit_error *act(struct row_pane *rows, int key, bool *changes_ro
 			                 "Sort by dso or symbol to zoom into a binary");
 		break;
 	case '/':
-		text_truncate(&rows->filter, 0);
-		if (!screen_ask(&rows->pane.browser->screen, "Show symbols with", &rows->filter))
-			text_truncate(&rows->filter, 0);
+		TRY(pane_ask(&rows->pane, "Show symbols with", &rows->filter));
 		break;
 	case 's':
 		TRY(sort_again(rows));
@@ -321,9 +321,11 @@ struct pmukit_error *row_pane_press(struct pane *pane, int *key)
 		*key = NO_KEY;
 	}
 	rows->is_frozen ^= *key == 'z';
-	if (*key == 'S' && pane->browser->top)
+	if (*key == 'S' && pane->browser->top) {
+		browser_say_now(pane->browser, "Saving...");
 		TRY(browser_show_error(pane->browser,
 		                       top_save(pane->browser->top, &pane->browser->message)));
+	}
 	TRY(browser_show_error(pane->browser, act(rows, *key, &changes_rows)));
 	if (rows->is_frozen != was_frozen)
 		row_pane_write_title(rows);

@@ -178,33 +178,6 @@ int screen_key(int timeout_ms)
 	return key;
 }
 
-bool screen_ask(struct screen *screen, const char *question, struct text *answer)
-{
-	AUTO_TEXT struct text line = { 0 };
-
-	for (int key = NO_KEY; key != ENTER_KEY; key = screen_key(-1)) {
-		if (key == ESCAPE_KEY || key == HUNG_UP)
-			return false;
-		if (key == BACKSPACE_KEY)
-			while (answer->length) {
-				bool is_whole = (answer->data[answer->length - 1] & 0xc0) != 0x80;
-
-				text_truncate(answer, answer->length - 1);
-				if (is_whole)
-					break;
-			}
-		else if (key >= ' ' && key <= UINT8_MAX)
-			text_add_char(answer, (char)key);
-		screen->height = MAX(LINES, 1);
-		screen->width = MAX(COLS, 0);
-		text_truncate(&line, 0);
-		text_printf(&line, "%s: %s_", question, text_string(answer));
-		screen_put(screen, screen->height - 1, 0, screen->width, STYLE_BAR,
-		           text_string(&line));
-	}
-	return true;
-}
-
 enum text_style style_of_share(double percent)
 {
 	return percent >= 5 ? STYLE_HOT : percent > 0.5 ? STYLE_WARM : STYLE_PLAIN;

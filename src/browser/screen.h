@@ -50,7 +50,5 @@ void screen_put(const struct screen *screen, size_t row, size_t column, size_t w
 void screen_show(void);
 /* Shows what was put, and waits that long for a key; -1 is for ever. */
 int screen_key(int timeout_ms);
-/* On the last row. False if the user gives up. */
-bool screen_ask(struct screen *screen, const char *question, struct text *answer);
 
 enum text_style style_of_share(double percent);

@@ -100,10 +100,10 @@ struct pmukit_error *profile_fade(struct profile *profile, double kept)
 }
 
 struct pmukit_error *profile_find_samples(struct profile *profile, const struct place *place,
-                                          uint32_t event, const char *comm, struct frame *frame,
-                                          struct code_samples *found)
+                                          uint32_t event, struct thread_choice threads,
+                                          struct frame *frame, struct code_samples *found)
 {
-	return tally_find_samples(&profile->tally, place, event, comm, frame, found);
+	return tally_find_samples(&profile->tally, place, event, threads, frame, found);
 }
 
 struct pmukit_error *named_stacks_read(struct named_stacks *named, struct analysis *analysis,

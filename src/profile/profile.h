@@ -36,9 +36,8 @@ MUST_CHECK struct pmukit_error *profile_fade(struct profile *profile, double kep
 
 /*
  * The samples taken in a place, by address, and a frame in it. Of several functions with that name
- * it takes one. `comm` may be NULL for all. An address may come more than once.
+ * it takes one. An address may come more than once.
  */
-MUST_CHECK struct pmukit_error *profile_find_samples(struct profile *profile,
-                                                     const struct place *place, uint32_t event,
-                                                     const char *comm, struct frame *frame,
-                                                     struct code_samples *found);
+MUST_CHECK struct pmukit_error *
+profile_find_samples(struct profile *profile, const struct place *place, uint32_t event,
+                     struct thread_choice threads, struct frame *frame, struct code_samples *found);

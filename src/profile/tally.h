@@ -92,7 +92,7 @@ void tally_drop_context(struct tally *tally, uint32_t id);
 /* tally_edit.c; see profile.h. */
 MUST_CHECK struct pmukit_error *tally_fade(struct tally *tally, double kept);
 MUST_CHECK struct pmukit_error *tally_find_samples(struct tally *tally, const struct place *place,
-                                                   uint32_t event, const char *comm,
+                                                   uint32_t event, struct thread_choice threads,
                                                    struct frame *frame, struct code_samples *found);
 
 static inline const struct sample_context *tally_context(const struct tally *tally, uint32_t id)

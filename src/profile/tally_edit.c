@@ -9,10 +9,12 @@ static uint64_t *record_at(const struct tally *tally, size_t index)
 	return tally->counts.pool.items + index * (tally->key_words + WEIGHT_WORDS);
 }
 
-static bool is_wanted(const struct sample_context *context, uint32_t event, const char *comm)
+static bool is_wanted(const struct sample_context *context, uint32_t event,
+                      struct thread_choice threads)
 {
 	return context->is_kept && context->event == event &&
-	       (!comm || !strcmp(context->comm, comm));
+	       (!threads.comm || !strcmp(context->comm, threads.comm)) &&
+	       (!threads.has_tid || context->tid == threads.tid);
 }
 
 static bool is_in_place(const struct symbol *symbol, const struct place *place)
@@ -64,8 +66,8 @@ static void keep_heaviest_symbol(struct code_samples *found)
 }
 
 struct pmukit_error *tally_find_samples(struct tally *tally, const struct place *place,
-                                        uint32_t event, const char *comm, struct frame *frame,
-                                        struct code_samples *found)
+                                        uint32_t event, struct thread_choice threads,
+                                        struct frame *frame, struct code_samples *found)
 {
 	const struct frame_table *frames = tally->code.frames;
 
@@ -76,7 +78,7 @@ struct pmukit_error *tally_find_samples(struct tally *tally, const struct place 
 		uint32_t id;
 
 		memcpy(&key, record, FLAT_KEY_WORDS * sizeof(*record));
-		if (!is_wanted(tally_context(tally, key.context), event, comm))
+		if (!is_wanted(tally_context(tally, key.context), event, threads))
 			continue;
 
 		const struct code_region *region = &tally->code.regions.items[key.region];

@@ -1,13 +1,15 @@
 """The browser of report, annotate, mem report and c2c report, in a real terminal."""
 
 import os
+import platform
 import re
 import signal
 
 import pytest
+from binaries import addresses, build_id, map_code
 from list_walk import build_list_walk
 from page_samples import PROFILE, false_sharing
-from perfdata_builder import BASIC, CALLCHAIN, SOFTWARE, Event
+from perfdata_builder import BASIC, CALLCHAIN, SOFTWARE, Event, Recording
 from report_stacks import Stacks
 from support import program, run
 from terminal import open_terminal
@@ -76,6 +78,39 @@ def test_filter_sort_and_zoom(terminal, tmp_path):
     terminal.shows(r"70\.00% +1\b(.|\n)*needs --wall")
     terminal.press("w")
     terminal.shows("record with --off-cpu")
+
+
+def test_a_long_message_is_shown_to_its_end(terminal, tmp_path):
+    stacks = Stacks(tmp_path).add("main")
+    message = stacks.run("--sort", "colour", status=2).stderr.split()[1:]
+    terminal.tmux("resize-window", "-x", len(" ".join(message)) // 2 + 10, "-y", 24)
+    terminal.start("report", *stacks.arguments())
+    terminal.shows("Children")
+    terminal.press("s", "colour", "Enter")
+    terminal.until(lambda screen: screen.split()[::-1][: len(message)] == message[::-1])
+
+
+def test_counting_again_shows_progress(terminal, tmp_path):
+    browse(terminal, tmp_path)
+    written = tmp_path / "written"
+    written.touch()
+    terminal.tmux("pipe-pane", f"cat >>{written}")
+    terminal.press("s", "pid", "Enter")
+    terminal.until(lambda _: re.search(rb"Reading.*[^.\d]\d+%", written.read_bytes(), re.S))
+
+
+def test_annotating_keeps_to_the_zoomed_thread(terminal, tmp_path):
+    path = build_list_walk(tmp_path)
+    recording = Recording(arch=platform.machine())
+    walk = map_code(recording, path, build_id=build_id(path)) + addresses(path)["walk"]
+    for tid, samples in [(1, 5), (2, 3)]:
+        recording.comm(1, "walker", tid)
+        for _ in range(samples):
+            recording.sample(walk, pid=1, tid=tid)
+    terminal.start("report", "-i", recording.write(tmp_path / "made.data"), "-s", "tid,symbol")
+    terminal.shows(KEYS)
+    terminal.press("t", "a")
+    assert " 5 samples of" in terminal.shows("H hottest")
 
 
 def test_next_event(terminal, tmp_path):

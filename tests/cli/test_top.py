@@ -2,12 +2,13 @@
 
 import os
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from counting import PARANOID
+from counting import PARANOID, broadwell, fake_event
 from list_walk import build_list_walk
 from support import execute, run, run_json, tool
 from terminal import open_terminal
@@ -110,3 +111,36 @@ def test_quitting_ends_the_command(tmp_path, key):
         terminal.press(key)
         terminal.ends()
     assert not Path("/proc", child).exists()
+
+
+def test_a_question_stops_neither_sampling_nor_ctrl_c():
+    script = "until [ -e asked ]; do sleep 0.1; done"
+    with open_terminal() as terminal:
+        terminal.start("top", *QUICKLY, "--", "sh", "-c", script)
+        terminal.shows("q quit")
+        pid = terminal.program_pid()
+        child = Path(f"/proc/{pid}/task/{pid}/children").read_text().strip()
+        terminal.press("/")
+        terminal.shows("Show symbols with")
+        Path("asked").touch()
+        terminal.until(lambda _: not Path("/proc", child).exists())
+        terminal.press("C-c")
+        terminal.ends()
+
+
+def test_ipc_and_topdown_fit_80_columns_on_a_synthetic_pmu(tmp_path):
+    instructions = fake_event(0, 1, (9000, 6000, 6000))
+    machine = broadwell(tmp_path / "machine", [instructions])
+    for name in ("online", "present"):
+        (tmp_path / "machine/sys/devices/system/cpu" / name).write_text("0")
+    metrics = r"ipc 1\.50  backend 0%  bad_speculation 50%  frontend 25%  retiring 25%$"
+    printed = machine.run("top", *QUICKLY, "--iterations", 2, "sleep", 100).stdout
+    assert len(re.findall(rf" lost\n# {metrics}", printed, re.M)) == 2
+    Path("environment").write_text(
+        "".join(f"export {name}={shlex.quote(text)}\n" for name, text in machine.env.items())
+    )
+    with open_terminal() as terminal:
+        terminal.start("top", *QUICKLY, "sleep", 100, before=". ./environment;")
+        terminal.shows(rf" 0 lost\n{metrics}")
+        terminal.press("q")
+        terminal.shows("status=0")
