@@ -182,6 +182,8 @@ struct pmukit_error *server_start(struct scrape_server *server, size_t client_li
 	evhttp_set_timeout(server->http, IDLE_SECONDS);
 	evhttp_set_max_headers_size(server->http, MAX_REQUEST_BYTES);
 	evhttp_set_max_body_size(server->http, MAX_REQUEST_BYTES);
+	/* libevent would itself answer some with 501 and a page. */
+	evhttp_set_allowed_methods(server->http, UINT16_MAX);
 	evhttp_set_bevcb(server->http, admit, server);
 	evhttp_set_gencb(server->http, answer, server);
 

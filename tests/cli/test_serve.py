@@ -88,7 +88,8 @@ def test_the_accept_header_picks_the_format(server, accept, is_open):
 
 @pytest.mark.parametrize(
     "method, path, code",
-    [("GET", "/", 404), ("GET", "/README.md", 404), ("PUT", "/metrics", 405)],
+    [("GET", "/", 404), ("GET", "/README.md", 404)]
+    + [(method, "/metrics", 405) for method in ("PUT", "OPTIONS", "PATCH")],
 )
 def test_it_serves_nothing_else(server, method, path, code):
     with pytest.raises(HTTPError) as caught:
