@@ -66,7 +66,7 @@ static void set_member(struct line *line, const char *key, const char *value)
 		{ "counter-value", &line->value }, { "unit", &line->unit },
 		{ "event", &line->event },         { "cgroup", &line->cgroup },
 		{ "variance", &line->spread },     { "pcnt-running", &line->coverage },
-		{ "interval", &line->time },
+		{ "interval", &line->time },       { "status", &line->status },
 	};
 
 	array_for_each(member, members)

@@ -41,6 +41,7 @@ struct line {
 	enum saved_split split;
 	const char *time, *place, *value, *unit, *event, *cgroup;
 	const char *spread, *coverage; /* In percent. */
+	const char *status;            /* Only pmukit's -j has one. */
 	const char *ratio;             /* What follows '#'. It only shows the style of numbers. */
 	const char *title, *repeats;
 	bool has_prefix; /* Something stands before the heading. */

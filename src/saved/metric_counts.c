@@ -134,7 +134,7 @@ static struct operand_count read_operand(void *context, const struct operand *op
 		                   arena_printf(&evaluation->arena,
 		                                "its scale to %s is not known; use --sysroot",
 		                                count->unit));
-	return (struct operand_count){ count->coverage < 1 ? COUNT_SCALED : COUNT_MEASURED, value,
+	return (struct operand_count){ count->is_scaled ? COUNT_SCALED : COUNT_MEASURED, value,
 		                       count->coverage, NULL };
 }
 

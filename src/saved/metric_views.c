@@ -12,9 +12,9 @@ struct pmukit_value saved_count_value(const struct saved_count *count)
 		value.status = PMUKIT_UNAVAILABLE;
 		value.reason = "the file says <not supported>";
 	} else {
-		value.status = count->is_simulated   ? PMUKIT_SIMULATED
-		               : count->coverage < 1 ? PMUKIT_SCALED
-		                                     : PMUKIT_MEASURED;
+		value.status = count->is_simulated ? PMUKIT_SIMULATED
+		               : count->is_scaled  ? PMUKIT_SCALED
+		                                   : PMUKIT_MEASURED;
 		value.coverage = count->coverage;
 	}
 	return value;

@@ -155,6 +155,8 @@ static struct pmukit_error *read_marks(const struct line *line, struct saved_cou
 	TRY(read_ungrouped(line->coverage ?: "100", &count->coverage));
 	TRY(read_ungrouped(line->spread, &count->spread));
 	count->coverage = MIN(count->coverage / 100, 1);
+	count->is_scaled =
+		count->coverage < 1 && !(line->status && name_equal(line->status, "measured"));
 	count->spread /= 100;
 	return NULL;
 }

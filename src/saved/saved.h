@@ -19,6 +19,7 @@ struct saved_count {
 	double coverage; /* The share of the time that it had a counter, from 0 to 1. */
 	double spread;   /* Under -r, the standard error of the mean over the mean. Else NaN. */
 	size_t line;
+	bool is_scaled; /* A kind of core's count may cover part of the time and yet be whole. */
 	bool is_simulated;
 };
 

@@ -55,6 +55,7 @@ static void add_count(struct saved_count *sum, const struct saved_count *count)
 	} else {
 		sum->value += count->value;
 		sum->coverage = MIN(sum->coverage, count->coverage);
+		sum->is_scaled |= count->is_scaled;
 	}
 	sum->spread = NAN;
 }

@@ -223,7 +223,9 @@ def test_power_bus_frequency_holds_for_one_second_only():
 def test_counts_in_different_units_are_not_added():
     text = "CPU0,1.50,msec,task-clock,1,100.00\nCPU1,1500000,ns,task-clock,1,100.00\n"
     assert "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
-    assert counts(evaluate(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {"task-clock": 2.5}
+    assert counts(evaluate(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {
+        "task-clock": 2.5
+    }
 
 
 def test_decimals_are_read_exactly():
@@ -261,3 +263,17 @@ def test_the_limit_on_counts():
 def test_an_overlong_line_is_reported():
     text = rows(("cs", 1)) + rows(("faults", 2)).replace("\n", "x" * 4096 + "\n")
     assert "-:2: left out" in run("metrics", "-", input=text).stderr
+
+
+@pytest.mark.parametrize("second", ["measured", "scaled"])
+def test_a_kind_of_core_that_took_no_turns_stays_measured(second):
+    text = "".join(
+        f'{{"interval": {time}, "counter-value": "{value}", "event": "cpu_atom/{event}/", '
+        f'"pcnt-running": 25.0, "status": "{status}"}}\n'
+        for time, status in ((1.0, "measured"), (2.0, second))
+        for event, value in (("cycles", 4), ("instructions", 6))
+    )
+    result = evaluate(text, cpu="broadwell")
+    assert [row["status"] for row in result["counts"]] == ["measured"] * 2 + [second] * 2
+    ipc = [row for row in result["totals"]["metrics"] if row["name"].startswith("ipc")]
+    assert [(row["value"], row["status"], row["coverage"]) for row in ipc] == [(1.5, second, 25)]
