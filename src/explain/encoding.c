@@ -149,7 +149,7 @@ static void put_fields(const struct table *table, size_t row, struct json_writer
 	json_end_object(json);
 }
 
-PRINTF_LIKE(3, 4) static void print_row(FILE *out, const char *label, const char *format, ...)
+PRINTF_LIKE(3, 4) static void add_row(struct text *out, const char *label, const char *format, ...)
 {
 	AUTO_TEXT struct text value = { 0 };
 	va_list arguments;
@@ -157,50 +157,64 @@ PRINTF_LIKE(3, 4) static void print_row(FILE *out, const char *label, const char
 	va_start(arguments, format);
 	text_vprintf(&value, format, arguments);
 	va_end(arguments);
-	fprintf(out, "  %-9s ", label);
-	print_visible(out, text_string(&value));
-	putc('\n', out);
+	text_printf(out, "  %-9s ", label);
+	text_add_visible(out, text_string(&value));
+	text_add(out, "\n");
+	out->failed |= value.failed;
 }
 
-static void print_text(const struct event_list *list, const struct encoding *encoding, FILE *out)
+static void add_rows(const struct event_list *list, const struct encoding *encoding,
+                     struct text *out)
 {
 	const struct event *event = encoding->event;
 	const struct hardware_event *hardware = &event->hardware;
 
-	print_visible(out, event->name);
-	putc('\n', out);
+	text_add_visible(out, event->name);
+	text_add(out, "\n");
 	if (event->attr.type != PMU_TYPE_UNKNOWN)
-		print_row(out, "pmu", "%s, type %u", event->pmu_name, event->attr.type);
+		add_row(out, "pmu", "%s, type %u", event->pmu_name, event->attr.type);
 	else
-		print_row(out, "pmu", "%s%s", event->pmu_name,
-		          event->kind == EVENT_TOOL ? "" : ", whose type the kernel picks at boot");
+		add_row(out, "pmu", "%s%s", event->pmu_name,
+		        event->kind == EVENT_TOOL ? "" : ", whose type the kernel picks at boot");
 	for (size_t i = 0; encoding->has_configs && i < CONFIG_WORDS; i++)
 		if (!i || encoding->configs[i])
-			print_row(out, config_names[i], "0x%" PRIx64, encoding->configs[i]);
+			add_row(out, config_names[i], "0x%" PRIx64, encoding->configs[i]);
 	if (encoding->has_code && event->source &&
 	    (event->kind != EVENT_PMU || hardware->code != event->attr.config))
-		print_row(out, "code", "0x%" PRIx64, hardware->code);
+		add_row(out, "code", "0x%" PRIx64, hardware->code);
 	if (encoding->has_code && hardware->extra != event->attr.config1)
-		print_row(out, "extra", "0x%" PRIx64 " (%s)", hardware->extra,
-		          event_extra_register(event) ?: "this event ignores config1");
+		add_row(out, "extra", "0x%" PRIx64 " (%s)", hardware->extra,
+		        event_extra_register(event) ?: "this event ignores config1");
 	vector_for_each(field, &encoding->fields) {
 		AUTO_TEXT struct text layout = { 0 };
 
 		pmu_format_describe(field->format, &layout);
-		print_row(out, field == encoding->fields.items ? "fields" : "",
-		          "%-13s 0x%-12" PRIx64 " %s", field->format->name, field->value,
-		          text_string(&layout));
+		add_row(out, field == encoding->fields.items ? "fields" : "",
+		        "%-13s 0x%-12" PRIx64 " %s", field->format->name, field->value,
+		        text_string(&layout));
+		out->failed |= layout.failed;
 	}
 	vector_for_each(name, &encoding->names)
-		print_row(out, name == encoding->names.items ? "counts" : "", "%s%s%s", name->name,
-		          *name->description ? ": " : "", name->description);
+		add_row(out, name == encoding->names.items ? "counts" : "", "%s%s%s", name->name,
+		        *name->description ? ": " : "", name->description);
 	if (*event->unit)
-		print_row(out, "unit", "%g %s", event->scale, event->unit);
+		add_row(out, "unit", "%g %s", event->scale, event->unit);
 	if (event->in_braces)
-		print_row(out, "group", "led by %s", list->events.items[event->leader].name);
-	print_row(out, "perf", "%s", encoding->perf.data);
+		add_row(out, "group", "led by %s", list->events.items[event->leader].name);
+	add_row(out, "perf", "%s", encoding->perf.data);
 	if (encoding->note.length)
-		print_row(out, "note", "%s", encoding->note.data);
+		add_row(out, "note", "%s", encoding->note.data);
+}
+
+static struct pmukit_error *print_text(const struct event_list *list,
+                                       const struct encoding *encoding, FILE *out)
+{
+	AUTO_TEXT struct text rows = { 0 };
+
+	add_rows(list, encoding, &rows);
+	TRY(text_check(&rows));
+	fputs(text_string(&rows), out);
+	return NULL;
 }
 
 struct encoding_vector VECTOR_OF(struct encoding);
@@ -223,7 +237,7 @@ struct pmukit_error *encodings_write(struct platform *platform, const struct eve
 		TRY(vector_push(&encodings, (struct encoding){ 0 }));
 		TRY(describe(&names, event, vector_last(&encodings)));
 		if (output->format == FORMAT_TABLE)
-			print_text(list, vector_last(&encodings), output->stream);
+			TRY(print_text(list, vector_last(&encodings), output->stream));
 		else
 			TRY(add_encoding(&table, vector_last(&encodings)));
 	}
