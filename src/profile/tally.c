@@ -223,6 +223,15 @@ static inline struct pmukit_error *make_room_for_frames(struct tally *tally, siz
 	                      tally->chain_words.count + 2 * frames + CHAIN_PARTS + 1);
 }
 
+/* Of the latest waiting sample. */
+static inline bool is_in_kept_binary(const struct tally *tally)
+{
+	uint32_t region = tally->waiting.items[tally->waiting.count - 1].key.region;
+
+	return !filter_has_places(tally->filter) ||
+	       filter_keeps_binary(tally->filter, tally->code.regions.items[region].mapping.binary);
+}
+
 static struct pmukit_error *add_callers(struct tally *tally, const struct recent_context *recent,
                                         const struct sample *sample, struct raw_stack stack)
 {
@@ -263,7 +272,7 @@ static struct pmukit_error *add_callers(struct tally *tally, const struct recent
 			has_caller = tally->code.regions.items[code.region].mapping.binary;
 	}
 	end_chain(tally, &chain, part);
-	if (user_frames || stack.is_cut) {
+	if ((user_frames || stack.is_cut) && is_in_kept_binary(tally)) {
 		tally->user_stacks++;
 		tally->broken_stacks += !has_caller || stack.is_cut;
 	}

@@ -1,7 +1,7 @@
 """What the commands that read a recording say when filters leave things out, and cgroups."""
 
 import pytest
-from perfdata_builder import BASIC, CGROUP, CPU, Event
+from perfdata_builder import BASIC, CALLCHAIN, CGROUP, CONTEXT_USER, CPU, Event, Recording
 from report_stacks import Stacks, body
 from support import run
 
@@ -38,6 +38,19 @@ def test_nothing_is_said_of_what_a_filter_removed(stacks, name):
     assert "/no/such/program" in command(name, stacks).stderr
     for option in "--comms=demo", "--pid=1", "--dsos=[kernel.kallsyms]", "--cgroups=web":
         assert command(name, stacks, option).stderr == "", option
+
+
+def test_the_share_of_broken_stacks_is_of_the_binaries_that_are_kept(tmp_path):
+    recording = Recording(Event(sample_type=BASIC | CALLCHAIN))
+    recording.mmap2(1, 0x400000, 0x1000, "/no/such/whole")
+    recording.mmap2(1, 0x500000, 0x1000, "/no/such/cut")
+    recording.sample(0x400100, callchain=[CONTEXT_USER, 0x400100, 0x400200])
+    for _ in range(3):
+        recording.sample(0x500100, callchain=[CONTEXT_USER, 0x500100, 0x7])
+    path = recording.write(tmp_path / "perf.data")
+    assert "75% of the user stacks look" in run("report", path).stderr
+    assert "100% of the user stacks look" in run("report", path, "--dsos=cut").stderr
+    assert "look broken" not in run("report", path, "--dsos=whole").stderr
 
 
 def test_cgroup_is_a_sort_key(stacks):
