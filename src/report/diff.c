@@ -46,7 +46,7 @@ static void add_change(struct table *table, const struct event_change *event,
 	if (weights[BEFORE].period)
 		table_printf(table, "%+.1f%%", 100 * change / (double)weights[BEFORE].period);
 	else
-		table_add_static(table, "new");
+		table_add_static(table, weights[AFTER].period ? "new" : "");
 	table_add_real(table, round(error));
 	for (int side = BEFORE; side <= AFTER; side++) {
 		table_add_real(table,

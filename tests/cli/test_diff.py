@@ -39,6 +39,11 @@ def test_the_table_marks_what_may_be_chance(recordings):
     assert "~ -20" in lines["gone"]
 
 
+def test_nothing_on_either_side_is_not_new(recordings):
+    assert " new " in run("diff", *recordings).stdout
+    assert " new " not in run("diff", "--symbols", "absent", *recordings).stdout
+
+
 def test_names_stay_text_in_csv(recordings):
     assert ",'=new,0,10,10," in run("diff", "--format", "csv", *recordings).stdout
 
