@@ -47,6 +47,8 @@ static struct pmukit_error *change_to_buckets(struct latency *latency)
 	AUTO(latency_free) struct latency values = *latency;
 
 	latency->store = (__typeof__(latency->store)){ 0 };
+	if (latency->count == 1)
+		return count_in_bucket(latency, latency->least);
 	vector_for_each(value, &values.store)
 		TRY(count_in_bucket(latency, *value));
 	return NULL;
@@ -56,8 +58,11 @@ struct pmukit_error *latency_add(struct latency *latency, uint64_t value)
 {
 	if (latency->count == MOST_KEPT)
 		TRY(change_to_buckets(latency));
-	TRY(latency->count < MOST_KEPT ? vector_push(&latency->store, value)
-	                               : count_in_bucket(latency, value));
+	if (latency->count == 1)
+		TRY(vector_push(&latency->store, latency->least));
+	if (latency->count)
+		TRY(latency->count < MOST_KEPT ? vector_push(&latency->store, value)
+		                               : count_in_bucket(latency, value));
 	latency->least = latency->count++ ? MIN(latency->least, value) : value;
 	latency->most = MAX(latency->most, value);
 	latency->sum += (double)value;
@@ -66,6 +71,8 @@ struct pmukit_error *latency_add(struct latency *latency, uint64_t value)
 
 struct pmukit_error *latency_add_all(struct latency *latency, const struct latency *more)
 {
+	if (more->count == 1)
+		return latency_add(latency, more->least);
 	if (more->count <= MOST_KEPT) {
 		vector_for_each(value, &more->store)
 			TRY(latency_add(latency, *value));
@@ -94,6 +101,8 @@ static uint64_t percentile(const struct latency *latency, unsigned percent)
 	uint64_t rank = (latency->count * percent + 99) / 100;
 	size_t bucket = 0;
 
+	if (latency->count == 1)
+		return latency->least;
 	if (latency->count <= MOST_KEPT)
 		return latency->store.items[rank - 1];
 	for (; latency->store.items[bucket] < rank; bucket++)

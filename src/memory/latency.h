@@ -6,7 +6,10 @@
 struct latency {
 	uint64_t count, least, most;
 	double sum;
-	/* The values themselves while they are few, and then a count for each bucket. */
+	/*
+	 * The values themselves while they are few, and then a count for each bucket. Empty for one
+	 * value, which is all that most addresses have.
+	 */
 	VECTOR(uint64_t) store;
 };
 

@@ -22,6 +22,15 @@ TEST(few_values_are_exact)
 	assert_true(summary.mean == 128.5 * 1001);
 }
 
+TEST(one_value_takes_no_memory)
+{
+	size_t words;
+
+	assert_int_equal(summarize_multiples(1, 1001, &words).p99, 1001);
+	assert_int_equal(words, 0);
+	assert_int_equal(summarize_multiples(2, 1001, &words).p99, 2002);
+}
+
 TEST(many_values_are_within_one_percent_in_bounded_memory)
 {
 	const uint64_t count = 100000;
@@ -80,6 +89,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(few_values_are_exact),
+		cmocka_unit_test(one_value_takes_no_memory),
 		cmocka_unit_test(many_values_are_within_one_percent_in_bounded_memory),
 		cmocka_unit_test(a_constant_stays_itself),
 		cmocka_unit_test(parts_add_up_to_the_whole),
