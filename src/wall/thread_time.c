@@ -44,8 +44,8 @@ static struct pmukit_error *add_weight(struct timekeeper *keeper, const struct t
 }
 
 /* With the account's own stack, or else the best that the thread has. */
-static struct pmukit_error *book(struct timekeeper *keeper, struct thread_time *thread,
-                                 struct time_account *account)
+static struct pmukit_error *charge(struct timekeeper *keeper, struct thread_time *thread,
+                                   struct time_account *account)
 {
 	bool is_wait = account != &thread->running && account != &thread->runnable;
 	const struct seen_stack *stack = account->stack.is_known ? &account->stack : NULL;
@@ -79,7 +79,7 @@ static struct pmukit_error *add_slices(struct timekeeper *keeper, struct thread_
 		uint64_t length = step ? MIN(until - from, step - from % step) : until - from;
 
 		if (account->slice != slice)
-			TRY(book(keeper, thread, account));
+			TRY(charge(keeper, thread, account));
 		account->slice = slice;
 		account->nanoseconds += length;
 		thread->life += length;
@@ -145,7 +145,7 @@ static struct pmukit_error *end_wait(struct timekeeper *keeper, struct thread_ti
 		return NULL;
 	/* It is still there while it waits for a CPU. */
 	thread->seen = *stack;
-	return book(keeper, thread, account);
+	return charge(keeper, thread, account);
 }
 
 static struct pmukit_error *end_delay(struct timekeeper *keeper, struct thread_time *thread,
@@ -161,7 +161,7 @@ static struct pmukit_error *end_delay(struct timekeeper *keeper, struct thread_t
 	keeper->off_cpu += kept;
 	if (kept)
 		TRY(vector_push(&thread->delays, kept));
-	return account->stack.is_known ? book(keeper, thread, account) : NULL;
+	return account->stack.is_known ? charge(keeper, thread, account) : NULL;
 }
 
 struct pmukit_error *thread_time_change(struct timekeeper *keeper, struct thread_time *thread,
@@ -198,17 +198,17 @@ struct pmukit_error *thread_time_sample(struct timekeeper *keeper, struct thread
 {
 	TRY(thread_time_change(keeper, thread, THREAD_RUNNING, time));
 	thread->running.stack = (struct seen_stack){ .key = *stack, .is_known = true };
-	return book(keeper, thread, &thread->running);
+	return charge(keeper, thread, &thread->running);
 }
 
 struct pmukit_error *thread_time_settle(struct timekeeper *keeper, struct thread_time *thread,
                                         uint64_t time)
 {
 	TRY(thread_time_change(keeper, thread, thread->state, time));
-	TRY(book(keeper, thread, &thread->running));
-	TRY(book(keeper, thread, &thread->runnable));
+	TRY(charge(keeper, thread, &thread->running));
+	TRY(charge(keeper, thread, &thread->runnable));
 	array_for_each(account, thread->waits)
-		TRY(book(keeper, thread, account));
+		TRY(charge(keeper, thread, account));
 	thread->running = thread->runnable = (struct time_account){ 0 };
 	thread->preempted.is_known = false;
 	memset(thread->waits, 0, sizeof(thread->waits));

@@ -1,5 +1,5 @@
 /*
- * One thread's time, booked to stacks. Running time goes to the next sample. A wait has the stack
+ * One thread's time, charged to stacks. Running time goes to the next sample. A wait has the stack
  * that was seen at its start or during it, or else that of the thread's latest wait of a similar
  * length.
  */
@@ -63,7 +63,7 @@ MUST_CHECK struct pmukit_error *thread_time_change(struct timekeeper *keeper,
 MUST_CHECK struct pmukit_error *thread_time_sample(struct timekeeper *keeper,
                                                    struct thread_time *thread,
                                                    const struct count_key *stack, uint64_t time);
-/* Books all up to that time with the best stacks there are, and forgets those. */
+/* Charges all up to that time with the best stacks there are, and forgets those. */
 MUST_CHECK struct pmukit_error *thread_time_settle(struct timekeeper *keeper,
                                                    struct thread_time *thread, uint64_t time);
 /* For a span whose time is not known, only its length. */
