@@ -50,6 +50,26 @@ static struct pmukit_error *check_settings(const struct record_settings *setting
 	return NULL;
 }
 
+/* Those of recorders that were killed while they wrote in the same folder. */
+static struct pmukit_error *remove_abandoned_spools(struct arena *arena, const char *stem)
+{
+	const char *folder = arena_substring(arena, stem, strrchr(stem, '/') + 1 - stem);
+	AUTO_VECTOR struct string_vector names = { 0 };
+
+	TRY_ALLOC(folder);
+	pmukit_error_free(folder_list(folder, arena, &names));
+	vector_for_each(name, &names) {
+		if (!strstr(*name, ".spool" HEAP_RUNNING_SUFFIX))
+			continue;
+
+		const char *path = arena_printf(arena, "%s%s", folder, *name);
+
+		TRY_ALLOC(path);
+		spool_remove_if_abandoned(path);
+	}
+	return NULL;
+}
+
 /*
  * Until the end its name is unique, so a process that outlives one recording cannot write to the
  * next one's log. It is absolute because the workload may change its directory.
@@ -66,6 +86,7 @@ static struct pmukit_error *create_log(struct heap_session *session, uint64_t id
 	                                session->output);
 
 	TRY_ALLOC(stem);
+	TRY(remove_abandoned_spools(&session->arena, stem));
 
 	/* A report finds the id of an unfinished recording in the name of the mapped spool. */
 	const char *path =

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -117,6 +118,8 @@ struct pmukit_error *spool_create(struct spool *spool, const char *path)
 	if (fd < 0)
 		return error_system(errno, "cannot create %s", path);
 	spool->path = path;
+	/* The mapping holds the lock once the descriptor is closed. */
+	flock(fd, LOCK_EX);
 
 	int failure = reserve_space(spool, fd);
 	void *mapped = failure ? MAP_FAILED
@@ -127,6 +130,22 @@ struct pmukit_error *spool_create(struct spool *spool, const char *path)
 	spool->file = mapped;
 	fill_header(spool);
 	return NULL;
+}
+
+void spool_remove_if_abandoned(const char *path)
+{
+	struct stat status;
+	uint64_t magic;
+
+	if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid())
+		return;
+
+	AUTO_CLOSE int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0 &&
+	    pread(fd, &magic, sizeof(magic), offsetof(struct spool_file, magic)) == sizeof(magic) &&
+	    magic == SPOOL_MAGIC && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		unlink(path);
 }
 
 void spool_close(struct spool *spool)

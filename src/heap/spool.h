@@ -28,6 +28,8 @@ struct spool {
 
 /* It keeps the path. Where there is no room for the usual size, it takes less. */
 MUST_CHECK struct pmukit_error *spool_create(struct spool *spool, const char *path);
+/* Only if it is a spool of this user's whose recorder has died. */
+void spool_remove_if_abandoned(const char *path);
 /* Tells the processes to log no more, and removes the file. */
 void spool_close(struct spool *spool);
 

@@ -66,6 +66,9 @@ def test_the_log_of_a_killed_recorder_is_found(demo):
         for _ in range(3000):
             if "heap: main" in run("mem", "report", "--sort", "object", status=None).stdout:
                 break
+        [spool] = Path().glob("*.spool.*")
+        run(*RECORD, "-o", "other.data", "true")
+        assert spool.exists()
         recorder.send_signal(signal.SIGKILL)
         recorder.wait()
         recorder.stdin.close()
@@ -74,6 +77,10 @@ def test_the_log_of_a_killed_recorder_is_found(demo):
     assert "heap: main" in report().stdout
     run("mem", "record", "--method", "faults", "true")
     assert "heap: main" in report("-i", "perf.data.old").stdout
+    namesake = Path("notes.spool.heap-1")
+    namesake.write_text("the user's own")
+    run(*RECORD, "-o", "other.data", "true")
+    assert list(Path().glob("*.spool.*")) == [namesake]
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="timer mode decodes x86-64 only")
