@@ -269,7 +269,7 @@ class Recording:
         """`build_id` is bytes. A map without PROT_EXEC (4) is a data map."""
 
         def body(pack):
-            file = pack("IIQ8x", *inode)
+            file = pack("IIQQ", *(*inode, 0)[:4])
             identity = pack("B3x20s", len(build_id), build_id) if build_id else file
             place = pack("iiQQQ", pid, max(pid, 0), start, length, offset)
             return place + identity + pack("II", protection, flags) + terminated(path)

@@ -367,6 +367,14 @@ static struct pmukit_error *identify(struct symbol_store *store, struct binary *
 	return NULL;
 }
 
+/* Each IPC namespace numbers its segments from 0. Only the generation tells them apart. */
+static bool is_other_segment(const struct binary *known, const struct task_record *record)
+{
+	return skip_prefix(record->name, "/SYSV") && known->is_shared_data &&
+	       known->inode.generation && record->inode.generation &&
+	       known->inode.generation != record->inode.generation;
+}
+
 struct pmukit_error *symbol_store_binary(struct symbol_store *store,
                                          const struct task_record *record, struct binary **binary)
 {
@@ -397,6 +405,11 @@ struct pmukit_error *symbol_store_binary(struct symbol_store *store,
 	}
 	TRY(text_check(&key));
 	TRY(intern_add(&store->binary_keys, key.data, key.length, &id));
+	if (id < store->binaries.count && is_other_segment(store->binaries.items[id], record)) {
+		text_add_bytes(&key, &record->inode.generation, sizeof(record->inode.generation));
+		TRY(text_check(&key));
+		TRY(intern_add(&store->binary_keys, key.data, key.length, &id));
+	}
 	if (id >= store->binaries.count)
 		TRY(add_binary(store, record, &identity));
 	*binary = store->binaries.items[id];

@@ -270,6 +270,9 @@ def test_processes_share_the_lines_of_a_file_that_both_map_as_shared(report, pat
         (("/dev/zero (deleted)", 7), ("/dev/zero (deleted)", 8), 0),
         (("/memfd:ring (deleted)", 7), ("/memfd:ring (deleted)", 7), 1),
         (("/SYSV00000000 (deleted)", 0), ("/SYSV00000000 (deleted)", 0), 1),
+        (("/SYSV00000000 (deleted)", 0, 5), ("/SYSV00000000 (deleted)", 0, 5), 1),
+        (("/SYSV00000000 (deleted)", 0, 5), ("/SYSV00000000 (deleted)", 0, 6), 0),
+        (("/SYSV00000000 (deleted)", 0), ("/SYSV00000000 (deleted)", 0, 6), 1),
         (("/SYSV00000000 (deleted)", 7), ("/dev/zero (deleted)", 7), 0),
         (("/dev/shm/ring", 7), ("/dev/shm/ring (deleted)", 7), 1),
         (("anon_inode:[io_uring]", 7), ("anon_inode:[io_uring]", 7), 0),
@@ -277,8 +280,8 @@ def test_processes_share_the_lines_of_a_file_that_both_map_as_shared(report, pat
 )
 def test_shared_memory_is_known_by_its_inode(report, first, second, found):
     data = recording()
-    for pid, (path, number) in (10, first), (11, second):
-        data.mmap2(pid, LINE, 0x1000, path, protection=3, flags=1, inode=(0, 1, number))
+    for pid, (path, *inode) in (10, first), (11, second):
+        data.mmap2(pid, LINE, 0x1000, path, protection=3, flags=1, inode=(0, 1, *inode))
     for data_source in [HITM, STORE] * 20:
         touch(data, 0, 0, data_source)
         touch(data, 1, 8, data_source, pid=11)
