@@ -203,28 +203,53 @@ mention_missing_files(struct jit_watch *watch, const struct watched_process *pro
 	                   advice[process->runtime][0]);
 }
 
+/* A report falls back on our /tmp, even for a process that has another. */
+static struct pmukit_error *note_stale_map(struct jit_watch *watch,
+                                           const struct watched_process *process, const char *path)
+{
+	AUTO_CLOSE int map = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+	struct build_id id;
+
+	if (map < 0 || fstat(map, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    !process_is_younger_than(&process->live, map))
+		return NULL;
+	fingerprint_pinned(map, &id);
+	return add_note(watch, note_of_stale_map(process->pid), &id);
+}
+
+/* A forked child runs the code that its parent's files describe. */
+static bool has_sampled_child(const struct jit_watch *watch, int32_t pid)
+{
+	array_for_each(link, watch->held->parents.links)
+		if (link->parent == pid && sampled_set_has_process(watch->sampled, link->pid))
+			return true;
+	return false;
+}
+
 static struct pmukit_error *collect(struct jit_watch *watch, struct watched_process *process,
                                     bool is_alive)
 {
+	bool was_sampled = sampled_set_has_process(watch->sampled, process->pid);
+
+	if (!was_sampled && !has_sampled_child(watch, process->pid))
+		return NULL;
+
 	AUTO_CLOSE int map = process_pin_jit_map(process->tmp_folder, &process->live);
 	struct stat status;
-	struct build_id id;
 	char path[32];
 
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->pid);
 	if (process->dump_path)
 		TRY(keep_jit_file(watch, process->pid, process->dump, process->dump_path));
-	if (map >= 0 && fstat(map, &status) == 0) {
-		/* Java writes a whole new map when asked, which its user may be about to do. */
-		if (status.st_mtime + START_TIME_SLACK >= process->live.start_time)
-			return process->runtime == RUNTIME_JAVA && is_alive &&
-			                       status.st_mtime < watch->start_time
-			               ? NULL
-			               : keep_jit_file(watch, process->pid, map, path);
-		fingerprint_pinned(map, &id);
-		TRY(add_note(watch, note_of_stale_map(process->pid), &id));
-	}
-	if (process->dump_path || process->was_mentioned)
+	TRY(note_stale_map(watch, process, path));
+	/* Java writes a whole new map when asked, which its user may be about to do. */
+	if (map >= 0 && fstat(map, &status) == 0 && !process_is_younger_than(&process->live, map))
+		return process->runtime == RUNTIME_JAVA && is_alive &&
+		                       status.st_mtime < watch->start_time
+		               ? NULL
+		               : keep_jit_file(watch, process->pid, map, path);
+	if (!was_sampled || process->dump_path || process->was_mentioned)
 		return NULL;
 	process->was_mentioned = true;
 	return mention_missing_files(watch, process, is_alive);
@@ -242,8 +267,7 @@ struct pmukit_error *jit_watch_collect(struct jit_watch *watch, bool is_end)
 			continue;
 		if (is_alive)
 			look_at(process);
-		if (sampled_set_has_process(watch->sampled, process->pid))
-			TRY(collect(watch, process, is_alive));
+		TRY(collect(watch, process, is_alive));
 		if (!is_alive) {
 			process_free(process);
 			vector_remove(&watch->processes, process);

@@ -80,7 +80,8 @@ static const char *in_container(struct symbol_store *store, int32_t pid, const c
 	                            ? process_pin_jit_map(tmp_folder, &process)
 	                            : process_pin_path(pid, recorded_path);
 
-	if (fd < 0 || descriptor_is_at(fd, recorded_path))
+	/* A container that is started again has the same inner pids, and may keep its /tmp. */
+	if (fd < 0 || descriptor_is_at(fd, recorded_path) || process_is_younger_than(&process, fd))
 		return NULL;
 	/* A growing file is asked for again and again. */
 	vector_for_each(pinned, &store->pinned)

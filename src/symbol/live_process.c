@@ -118,6 +118,14 @@ bool process_describe(int32_t pid, struct live_process *process)
 	return true;
 }
 
+bool process_is_younger_than(const struct live_process *process, int pinned)
+{
+	struct stat status;
+
+	return fstat(pinned, &status) == 0 &&
+	       status.st_mtime + START_TIME_SLACK < process->start_time;
+}
+
 int process_pin_jit_map(int tmp_folder, const struct live_process *process)
 {
 	struct stat status;

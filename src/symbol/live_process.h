@@ -38,5 +38,7 @@ struct live_process {
 
 /* False if it has gone. */
 bool process_describe(int32_t pid, struct live_process *process);
+/* Whether the pinned file was last written before the process began. */
+bool process_is_younger_than(const struct live_process *process, int pinned);
 /* Where it writes /tmp/perf-PID.map. The file must be its user's or root's, and no link. */
 int process_pin_jit_map(int tmp_folder, const struct live_process *process);

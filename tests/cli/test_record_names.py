@@ -194,6 +194,34 @@ def test_a_map_from_an_earlier_process_with_the_pid_is_refused():
     assert " old" not in result.stdout and "from an earlier process" in result.stderr
 
 
+def test_a_container_is_not_named_from_an_old_map_of_the_host():
+    jit()
+    script = "m=/tmp/perf-$$.map; echo 0 ffffffffffff old >$m; touch -d 2001-01-01 $m; echo $m"
+    inside = ["unshare", "--mount", *container("./jit -")[-3:]]
+    output = run(*RECORD, "sh", "-c", f'{script}; exec "$@"', "sh", *inside).stdout
+    result = run("report")
+    os.unlink(output.split()[0])
+    assert " old" not in result.stdout and "from an earlier process" in result.stderr
+
+
+def test_a_restarted_container_is_not_named_from_its_last_runs_map():
+    jit()
+    Path("image/old.map").write_text("0 ffffffffffff old\n")
+    os.utime("image/old.map", (10**9, 10**9))
+    with running(container("sh -c 'mv old.map /tmp/perf-1.map; exec ./jit - forever'")) as pid:
+        run(*RECORD, "-p", pid, "sleep", 0.3)
+        result = run("report")
+    assert "[JIT]" in result.stdout and " old" not in result.stdout
+
+
+def test_the_map_of_an_idle_parent_is_kept_for_its_child():
+    forks = 'if (fork()) { puts("ready"), fflush(stdout); wait(0); continue; }'
+    source = "#include <sys/wait.h>\n" + JIT.replace('puts("ready"), fflush(stdout);', forks)
+    build(Path("image/jit"), source.replace("usleep(400000);", "usleep(400000), _exit(0);"), "-O1")
+    run(*RECORD, "-c", 10**7, *container("./jit compiled"))
+    assert hottest() == "compiled"
+
+
 @pytest.mark.parametrize(
     "name, flag", [("node", "--perf-prof"), ("python3.12", "-X perf"), ("python3.11", None)]
 )
