@@ -127,6 +127,15 @@ static uint32_t window_of(const struct memory_access *access)
 	return MAX(SHORTEST_TIMER_WINDOW_NS, window);
 }
 
+static bool is_threads_latest(const struct line_history *history, const struct recent_use *use)
+{
+	for (uint32_t i = 0; i < history->recent_count; i++)
+		if (history->recent[i].tid == use->tid &&
+		    history->recent[i].sequence > use->sequence)
+			return false;
+	return true;
+}
+
 /*
  * Compares a use that has just been updated with the line's recent ones, and puts it among them.
  * `own_sequence` is that of its access before, or 0 if that was long ago. Returns whether another
@@ -139,7 +148,7 @@ static bool meet_others(struct sharing *sharing, const struct recent_use *now,
 	struct line_history *history = &sharing->histories.items[use->line];
 	struct recent_use *same = NULL, *oldest = history->recent;
 	uint64_t other_sequence = 0;
-	bool overlaps = false;
+	bool overlaps = false, is_rivalled = false, has_stayed = false;
 
 	for (uint32_t i = 0; i < history->recent_count; i++) {
 		struct recent_use *other = &history->recent[i];
@@ -154,7 +163,11 @@ static bool meet_others(struct sharing *sharing, const struct recent_use *now,
 		oldest = other->sequence < oldest->sequence ? other : oldest;
 		own_sequence = MAX(own_sequence, other->sequence * (is_recent & is_own));
 		other_sequence = MAX(other_sequence, other->sequence * is_met);
-		overlaps |= is_met & (now->offset < other->end) & (other->offset < now->end);
+		if (now->offset >= other->end || other->offset >= now->end)
+			continue;
+		overlaps |= is_met;
+		is_rivalled = is_rivalled || (is_met && is_threads_latest(history, other));
+		has_stayed = has_stayed || (is_own && is_threads_latest(history, other));
 	}
 	if (!same && history->recent_count < RECENT_USES)
 		same = &history->recent[history->recent_count++];
@@ -162,6 +175,7 @@ static bool meet_others(struct sharing *sharing, const struct recent_use *now,
 	history->returns += own_sequence && other_sequence > own_sequence;
 	use->concurrent += other_sequence != 0;
 	use->overlaps += overlaps;
+	use->kept_apart += other_sequence && has_stayed && !is_rivalled;
 	return other_sequence;
 }
 

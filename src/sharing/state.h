@@ -48,6 +48,8 @@ struct line_use {
 	struct sharing_counts counts;
 	/* How often another thread was at work in the line, and how often in these very bytes. */
 	uint64_t concurrent, overlaps;
+	/* The concurrent ones where its thread kept to these bytes, and the others to theirs. */
+	uint64_t kept_apart;
 };
 
 /* What each sample is compared with, copied so that it lies together in memory. */

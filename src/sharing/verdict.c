@@ -3,9 +3,12 @@
 
 /* Another thread's part in some bytes is stray if it is less than one in this many. */
 #define STRAY_PARTS 20
+/* Such moves account for at most one sample in this many. */
+#define MOVING_PARTS 10
 
 struct byte_facts {
 	const struct line_use *heaviest, *rival; /* The rival is the heaviest of another thread. */
+	uint64_t concurrent, kept_apart;
 	bool is_written;
 	bool is_in_shared_field;
 };
@@ -19,6 +22,8 @@ static void note_use(struct byte_facts *byte, const struct line_use *use)
 {
 	bool is_same_thread = is_heaviest_thread(byte, use);
 
+	byte->concurrent += use->concurrent;
+	byte->kept_apart += use->kept_apart;
 	byte->is_written |= use->counts.writes != 0;
 	if (!byte->heaviest || use->counts.samples > byte->heaviest->counts.samples) {
 		if (!is_same_thread)
@@ -40,6 +45,13 @@ static bool has_lasting_rival(const struct byte_facts *byte, const struct line_u
 	       !is_reused_memory(use, other);
 }
 
+/* A goroutine or a task takes its data along when it moves to another thread. */
+static bool has_one_user_at_a_time(const struct byte_facts *byte)
+{
+	return byte->kept_apart &&
+	       (byte->concurrent - byte->kept_apart) * MOVING_PARTS <= byte->concurrent;
+}
+
 /* Bytes that many threads only read are the victims of a neighbour, not truly shared. */
 static bool is_truly_shared(const struct byte_facts *bytes, const struct line_use *use,
                             bool has_writer)
@@ -47,7 +59,7 @@ static bool is_truly_shared(const struct byte_facts *bytes, const struct line_us
 	bool was_met = use->overlaps && use->overlaps * STRAY_PARTS >= use->concurrent;
 
 	for (unsigned at = use->offset; at < use_end(use); at++)
-		if ((bytes[at].is_written || !has_writer) &&
+		if ((bytes[at].is_written || !has_writer) && !has_one_user_at_a_time(&bytes[at]) &&
 		    (was_met || has_lasting_rival(&bytes[at], use)))
 			return true;
 	return false;

@@ -141,6 +141,13 @@ def test_data_under_a_lock_is_truly_shared_though_seldom_sampled(report):
     assert [offset["verdict"] for offset in line["offsets"]] == ["true-sharing"] * 2
 
 
+def test_tasks_that_change_threads_still_share_falsely(report):
+    data = recording()
+    for offsets in [[0, 8], [8, 0]] * 3:
+        fight(data, offsets, rounds=30)
+    assert verdicts(report(data)) == [(0, "false-sharing", [0, 8])]
+
+
 def test_a_verdict_from_loads_alone_says_so(report):
     (line,) = report(fight(recording(), [0, 8], sources=[HITM]))["lines"]
     assert "No store" in line["advice"]
