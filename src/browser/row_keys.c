@@ -256,7 +256,7 @@ static struct pmukit_error *act(struct row_pane *rows, int key, bool *changes_ro
 	case 'F':
 		return show_flame(rows, key == 'F' || !has_row);
 	case 'w':
-		if (!recording_has_thread_states(rows->annotator.analysis->header))
+		if (!recording_has_wall_time(rows->annotator.analysis->header))
 			return error_new(PMUKIT_INVALID,
 			                 "There is no wall-clock time; record with --off-cpu");
 		TRY(count_anew(rows));

@@ -123,6 +123,14 @@ bool recording_has_thread_states(const struct recording_header *header)
 	return has_role(header, ROLE_STATE);
 }
 
+bool recording_has_wall_time(const struct recording_header *header)
+{
+	vector_for_each(event, &header->events)
+		if ((*event)->attr.context_switch)
+			return true;
+	return has_role(header, ROLE_SCHED_SWITCH) || has_role(header, ROLE_PERF_OFF_CPU);
+}
+
 static struct pmukit_error *keep_comm(struct wall *wall, const struct task_view *task,
                                       const char **comm)
 {
@@ -420,7 +428,7 @@ static struct pmukit_error *assign_roles(struct wall *wall)
 		wall->summary->has_wake_ups |= role == ROLE_WAKE_UP;
 	}
 	wall->has_spans = wall->has_switch_records || has_sched_switch;
-	if (!wall->has_spans && !has_role(header, ROLE_PERF_OFF_CPU))
+	if (!recording_has_wall_time(header))
 		return error_new(
 			PMUKIT_INVALID,
 			"%s does not say when threads left their CPUs; record with --off-cpu",

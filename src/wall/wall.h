@@ -32,6 +32,8 @@ void wall_summary_free(struct wall_summary *summary);
 
 /* Whether it is from `record --off-cpu`. */
 bool recording_has_thread_states(const struct recording_header *header);
+/* True of some of perf's recordings too. */
+bool recording_has_wall_time(const struct recording_header *header);
 
 /* As named_stacks_read(), with one event whose periods are nanoseconds. */
 MUST_CHECK struct pmukit_error *wall_read(struct named_stacks *named, struct wall_summary *summary,

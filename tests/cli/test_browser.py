@@ -137,6 +137,18 @@ def test_wall_time(terminal):
     terminal.shows(r"% +four_waits +sleep .*long_sleep")
 
 
+def test_wall_time_of_perfs_recording(terminal, tmp_path):
+    names = [("cpu-clock", 0), ("offcpu-time", 10)]
+    stacks = Stacks(tmp_path, *(Event(name, SOFTWARE, n, BASIC | CALLCHAIN) for name, n in names))
+    stacks.add("main;work", 10**9).add("main;wait", 2 * 10**9, event=1)
+    terminal.start("report", *stacks.arguments())
+    terminal.shows("of cpu-clock")
+    terminal.press("w")
+    terminal.shows("3.000 s of wall-clock time")
+    terminal.press("w")
+    terminal.shows("of cpu-clock")
+
+
 def test_from_a_row_to_its_hottest_instruction(terminal, tmp_path):
     run("record", "-N", "-e", "cpu-clock:u", build_list_walk(tmp_path), 40)
     hottest = re.search(r"hottest at (\w+)", run("annotate", "walk").stdout)[1]
