@@ -20,6 +20,8 @@ enum {
 
 /* From term.h, whose macros take hundreds of ordinary words. */
 extern int setupterm(const char *name, int fd, int *status);
+extern struct term *set_curterm(struct term *terminal);
+extern int del_curterm(struct term *terminal);
 
 bool screen_is_available(void)
 {
@@ -31,6 +33,7 @@ bool screen_is_available(void)
 
 	const char *move_cursor = tigetstr("cup");
 
+	del_curterm(set_curterm(NULL));
 	return move_cursor && move_cursor != (char *)-1;
 }
 
