@@ -246,6 +246,9 @@ static const char *describe_refusal(const struct event *event, struct counter_pl
 	/* PERF_FLAG_FD_CLOEXEC is the newest thing that every request has. */
 	if (number == EINVAL && try_user_code(0) == EINVAL)
 		return "the kernel refuses the plainest event; pmukit needs Linux 3.14 or later";
+	if (attr->sample_type && event_is_topdown(event))
+		return "a topdown event can only be read in another event's samples, as in "
+		       "{slots,cycles,topdown-retiring}:S";
 	if (attr->precise_ip)
 		return "the PMU refuses it as a precise event; drop :p";
 	if (event->kind == EVENT_BREAKPOINT)

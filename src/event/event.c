@@ -228,6 +228,11 @@ static bool has_code(const struct event *event, const char *alias, uint64_t mask
 	       pmu_find_alias(event->source->pmu, alias);
 }
 
+bool event_is_topdown(const struct event *event)
+{
+	return has_code(event, "slots", INTEL_TOPDOWN_MASK, INTEL_TOPDOWN);
+}
+
 struct pmukit_error *event_group_sampler(const struct event_list *list, size_t leader,
                                          size_t *sampler)
 {
@@ -239,7 +244,7 @@ struct pmukit_error *event_group_sampler(const struct event_list *list, size_t l
 		return NULL;
 	TRY(pmu_load_aliases(events[leader].source->pmu));
 	for (size_t i = leader + 1; i < list->events.count && events[i].leader == leader; i++) {
-		bool is_topdown = has_code(&events[i], "slots", INTEL_TOPDOWN_MASK, INTEL_TOPDOWN);
+		bool is_topdown = event_is_topdown(&events[i]);
 
 		passes_on |= is_topdown;
 		if (!is_topdown && *sampler == leader)

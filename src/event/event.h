@@ -112,6 +112,9 @@ void event_list_free(struct event_list *list);
 MUST_CHECK struct pmukit_error *event_list_parse(struct event_list *list, struct platform *platform,
                                                  const char *text);
 
+/* Whether Intel's driver derives it from the slots event. Its PMU's aliases must be loaded. */
+bool event_is_topdown(const struct event *event);
+
 /*
  * The member whose overflows read a group (:S). That is its leader, unless the driver wants a
  * leader that cannot sample: Intel's slots before topdown events, and mem-loads-aux.

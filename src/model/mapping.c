@@ -1,4 +1,5 @@
 /* From a perf_event_attr to what the hardware gets, in the order of the drivers' own steps. */
+#include "base/scan.h"
 #include "model/family.h"
 #include "model/platform_state.h"
 #include <inttypes.h>
@@ -145,15 +146,17 @@ static const struct event_source *core_of_type(const struct platform *platform, 
 	return NULL;
 }
 
-/* On x86 the uncore, power, cstate and msr drivers all declare PERF_PMU_CAP_NO_EXCLUDE. */
+/* On x86 the uncore, power, cstate, msr and IBS drivers all declare PERF_PMU_CAP_NO_EXCLUDE. */
 static void check_exclusions(const struct platform *platform, const struct pmu *pmu,
                              const struct perf_event_attr *attr, struct hardware_event *hardware)
 {
+	bool is_unfiltered = skip_prefix(pmu->name, "ibs_") && !pmu_find_format(pmu, "swfilt");
+
 	if (platform->identity->arch == ARCH_X86 &&
-	    (pmu->system_wide_only || pmu_name_matches(pmu->name, "msr")) &&
+	    (pmu->system_wide_only || pmu_name_matches(pmu->name, "msr") || is_unfiltered) &&
 	    (attr->exclude_user || attr->exclude_kernel || attr->exclude_hv || attr->exclude_idle))
-		hardware_refuse(hardware, "PMU %s counts everything, and takes no u, k, h or I",
-		                pmu->name);
+		hardware_refuse(hardware, "PMU %s counts everything, and takes no u, k, h or I%s",
+		                pmu->name, is_unfiltered ? " before Linux 6.14" : "");
 }
 
 void source_map_event(struct platform *platform, const struct event_source *source,

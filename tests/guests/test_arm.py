@@ -3,7 +3,7 @@
 import pytest
 from counting import value
 from guest import boot
-from support import run_json
+from support import run_json, strict_json
 from verdicts import SCOPES, as_batch, disagreements, planned_groups, verdict_commands
 
 CPU = "neoverse-n1"
@@ -31,6 +31,7 @@ def guest(modelled_plan):
     crowd = ",".join(["instructions:u"] * 10)
     commands = {
         "doctor": "pmukit doctor --json",
+        "self-test": "pmukit doctor --self-test --json",
         "stat": "pmukit stat -j -e instructions:u,INST_RETIRED:u,cycles:u loop",
         "stat-rerun": f"pmukit stat -j --rerun -e {crowd} loop",
         "sample": f"sample_event {cycles['type']} {cycles['config']} {PERIOD}",
@@ -46,6 +47,13 @@ def guest(modelled_plan):
 def test_the_live_machine_is_identified(guest):
     report = guest.json("doctor")
     assert [core["model"] for core in report["core_types"]] == [CPU]
+
+
+def test_the_self_test_finds_instructions_exact_and_tests_no_absent_event(guest):
+    report = strict_json(guest.files["self-test.stdout"])
+    checks = {row["check"]: row for row in report["checks"]}
+    assert (checks["instructions"]["verdict"], checks["instructions"]["measured"]) == ("right", 8)
+    assert checks["cache-misses"]["verdict"] == "untested"
 
 
 def test_user_instructions_are_exact(guest):

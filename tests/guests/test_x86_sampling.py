@@ -34,6 +34,7 @@ def sapphire_rapids():
     commands = {
         "topdown": topdown,
         "leader": f"{leader} && pmukit report --json",
+        "sampled-topdown": "pmukit record -e '{slots,topdown-retiring}' true",
         "no-leader": "pmukit record -d -e mem-loads:pp true",
     }
     return boot_x86("sapphirerapids", {**COMMANDS, **BRANCHES, **commands})
@@ -45,6 +46,7 @@ def zen4():
         "precise": stepping(f"pmukit record -g -c 208 {FOLDED}", skid=SKID),
         "c2c": stepping(SHARING.format(64)),
         "mem": COMMANDS["mem"],
+        "user-only": "pmukit stat -j -e ibs_op//u true",
     }
     return boot_x86("zen4", commands)
 
@@ -140,6 +142,14 @@ def test_the_member_after_slots_samples_for_its_group(sapphire_rapids):
 def test_loads_without_their_leader_are_explained(sapphire_rapids):
     message = sapphire_rapids.output("no-leader", "stderr", status=125)
     assert "mem-loads-aux" in message and "drop :p" not in message
+
+
+def test_a_sampled_topdown_event_is_explained(sapphire_rapids):
+    assert "}:S" in sapphire_rapids.output("sampled-topdown", "stderr", status=125)
+
+
+def test_ibs_cannot_leave_the_kernel_out_on_this_kernel(zen4):
+    assert "before Linux 6.14" in zen4.counts("user-only")[0]["reason"]
 
 
 def test_c2c_takes_the_timer_on_zen3():
