@@ -15,8 +15,6 @@ from counting import json_rows
 from support import ROOT, execute, strict_json, write_tree
 
 TIMEOUT = 600
-# The kernels' cache is under the real home, and each test is given another.
-HOME = {"HOME": str(Path.home())}
 
 
 @dataclass(frozen=True)
@@ -108,9 +106,9 @@ def find_kernel(machine, built):
         return built / "kernel"
     script = ROOT / "scripts/guests/kernel"
     if "PMUKIT_QUICK" not in os.environ:
-        return execute(script, machine.kernel, env=HOME, timeout=None).stdout.strip()
+        return execute(script, machine.kernel, timeout=None).stdout.strip()
     cached = execute(
-        script, "--cached", machine.kernel, env=HOME, status=None
+        script, "--cached", machine.kernel, status=None
     ).stdout.strip()
     return cached or pytest.skip(
         "needs a kernel that is not cached: run scripts/test-guests"

@@ -83,12 +83,14 @@ def guest(name):
         commands["raw-driver"] = "open_groups <raw-events"
     if name == "zec12":
         commands |= {
-            "generic": f"pmukit stat -j -e cycles,instructions,cycles:u,instructions:u,r80,cycles:k {BUSY}",
+            "generic": "pmukit stat -j -e cycles,instructions,cycles:u,instructions:u,r80,"
+            f"cycles:k {BUSY}",
             "group": f"pmukit stat -j -e '{{cycles,L1D_DIR_WRITES,task-clock}}' {BUSY}",
             "per-cpu": "pmukit stat -j -a -A -e cycles,instructions sleep 0.1",
             "record-g": f"pmukit record -g {BUSY} && pmukit report --json",
             "record-g-named": "pmukit record -g -e cpum_sf/SF_CYCLES_BASIC/ true",
-            "record-named": f"pmukit record -c 1000000 -e SF_CYCLES_BASIC {BUSY} && pmukit report --json",
+            "record-named": f"pmukit record -c 1000000 -e SF_CYCLES_BASIC {BUSY} && "
+            "pmukit report --json",
         }
     files = {"raw-events": "".join(f"{event}\n" for event in RAW_EVENTS)}
     return boot(

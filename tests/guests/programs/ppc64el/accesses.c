@@ -1,11 +1,10 @@
 /*
- * Usage: accesses MILLISECONDS ACCESS... Spends that much CPU time on each access in turn. An
+ * Usage: accesses BATCHES ACCESS... Repeats each access in turn, for that many batches. An
  * access is `load` or `store` and the two digits of a line, such as load52. The software PMU
  * reports those digits as SIER's source and detail.
  */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define LINE_SIZE 128
 #define BATCH 100000
@@ -31,9 +30,8 @@ int main(int argc, char **argv)
 	for (int i = 2; i < argc; i++) {
 		const char *digits = argv[i] + strcspn(argv[i], "01234567");
 		long *place = lines[digits[0] - '0'][digits[1] - '0'];
-		clock_t end = clock() + atoi(argv[1]) * (CLOCKS_PER_SEC / 1000);
 
-		while (clock() < end) {
+		for (int batches = atoi(argv[1]); batches > 0; batches--) {
 			if (*argv[i] == 'l')
 				load_often(place);
 			else
