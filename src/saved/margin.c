@@ -171,7 +171,8 @@ void margin_read(const char *line, struct margin *margin)
 	const char *at = line;
 	bool follows_time = false;
 
-	margin->untagged_length = *margin->tag = 0;
+	margin->untagged_length = 0;
+	*margin->tag = 0;
 	margin->may_be_field = false;
 	for (int field = 0; field < MAX_MARGIN_FIELDS; field++) {
 		const char *end = skip_time(at);
