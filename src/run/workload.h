@@ -10,12 +10,12 @@ typedef PRINTF_LIKE(1, 2) void notifier(const char *format, ...);
 
 /* What this process changes in itself to watch a workload, and gives back to each one. */
 struct supervisor {
-	int signal_fd;      /* Readable when supervisor_poll() has work. */
-	int interruption;   /* The last signal that asked this process to stop, or 0. */
-	int streams[3];     /* What a workload gets as stdin, stdout and stderr; 0 keeps ours. */
-	char **environment; /* A workload's; NULL for ours. */
-	notifier *notify;   /* NULL if news is unwanted, or would fall among rows that a program
-	                       reads. */
+	int signal_fd;       /* Readable when supervisor_poll() has work. */
+	int interruption;    /* The last signal that asked this process to stop, or 0. */
+	int streams[3];      /* What a workload gets as stdin, stdout and stderr; 0 keeps ours. */
+	char **environment;  /* A workload's; NULL for ours. */
+	notifier *notify;    /* NULL if news is unwanted, or would fall among rows that a program
+	                        reads. */
 	bool takes_requests; /* Set it before the start. SIGUSR2 then sets `has_request`. */
 	bool has_request;
 	sigset_t original_mask;
