@@ -15,6 +15,17 @@
 
 static const char *const part_names[] = { "elf", "debug", "jit", "kallsyms", "vdso" };
 
+bool cache_is_own_name(const char *name)
+{
+	array_for_each(part, part_names) {
+		const char *rest = skip_prefix(name, *part);
+
+		if (rest && (!*rest || has_suffix(rest, ".tmp")))
+			return true;
+	}
+	return strcmp(name, "path") == 0;
+}
+
 struct pmukit_error *cache_parse_size(const char *what, const char *typed, uint64_t *size)
 {
 	static const char units[] = "bkmgt";

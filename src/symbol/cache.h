@@ -65,3 +65,5 @@ MUST_CHECK struct pmukit_error *cache_list(const struct file_cache *cache, struc
 /* Removes the least recently used until at most `limit` bytes are left, and lists them. */
 MUST_CHECK struct pmukit_error *cache_prune(const struct file_cache *cache, uint64_t limit,
                                             struct arena *arena, struct cache_entries *removed);
+/* Of a file in an entry's folder. perf adds its probes there, through the entry's link. */
+bool cache_is_own_name(const char *name);

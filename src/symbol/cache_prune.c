@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 static const char *own_path(const struct file_cache *cache, struct arena *arena, const char *id)
@@ -24,17 +25,22 @@ static struct pmukit_error *list_if_there(const char *path, struct arena *arena,
 }
 
 static struct pmukit_error *describe_entry(const char *path, struct arena *arena,
-                                           struct cache_entry *entry)
+                                           struct cache_entry *entry, bool *is_own)
 {
 	AUTO_VECTOR struct string_vector names = { 0 };
 	AUTO_TEXT struct text origin = { 0 };
 	struct stat status;
 
 	TRY(list_if_there(path, arena, &names));
+	*is_own = !names.count;
 	vector_for_each(name, &names) {
+		if (!cache_is_own_name(*name))
+			continue;
+
 		const char *file = arena_printf(arena, "%s/%s", path, *name);
 
 		TRY_ALLOC(file);
+		*is_own = true;
 		if (strcmp(*name, "path") == 0)
 			pmukit_error_free(file_read(file, PATH_MAX, &origin));
 		else if (lstat(file, &status) == 0)
@@ -67,9 +73,13 @@ struct pmukit_error *cache_list(const struct file_cache *cache, struct arena *ar
 		if (strlen(*id) < 2 || (*id)[strspn(*id, "0123456789abcdef")] ||
 		    lstat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 			continue;
-		TRY(vector_push(entries,
-		                (struct cache_entry){ .id = *id, .used = status.st_mtim }));
-		TRY(describe_entry(path, arena, vector_last(entries)));
+
+		struct cache_entry entry = { .id = *id, .used = status.st_mtim };
+		bool is_own;
+
+		TRY(describe_entry(path, arena, &entry, &is_own));
+		if (is_own)
+			TRY(vector_push(entries, entry));
 	}
 	vector_sort(entries, compare_newest_first);
 	return NULL;
@@ -104,10 +114,22 @@ static struct pmukit_error *remove_entry(const struct file_cache *cache,
 	TRY(release_link(cache, entry, arena));
 
 	AUTO_CLOSE int folder = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	bool has_others = false;
 
-	vector_for_each(name, &names)
-		unlinkat(folder, *name, 0);
-	if (rmdir(path) < 0 && errno != ENOENT)
+	/* What perf put there goes to its own folder for that id, or stays if it has none. */
+	vector_for_each(name, &names) {
+		const char *perfs =
+			arena_printf(arena, "%s/.build-id/%.2s/%s/%s", cache->folder.data,
+		                     entry->id, entry->id + 2, *name);
+
+		TRY_ALLOC(perfs);
+		if (cache_is_own_name(*name))
+			unlinkat(folder, *name, 0);
+		else
+			has_others |=
+				renameat2(folder, *name, AT_FDCWD, perfs, RENAME_NOREPLACE) < 0;
+	}
+	if (!has_others && rmdir(path) < 0 && errno != ENOENT)
 		return error_system(errno, "cannot remove %s", path);
 	return NULL;
 }

@@ -241,6 +241,22 @@ def test_only_sampled_files_are_kept_and_perf_finds_them():
     assert "old_work" in execute(tool("perf"), "report", "--stdio").stdout
 
 
+@pytest.mark.parametrize("has_perfs_folder", [False, True])
+def test_pruning_spares_the_probes_that_perf_wrote_through_our_link(has_perfs_folder):
+    forget_cache()
+    app = spinner("app", "old_work").resolve()
+    run(*RECORD, "./app")
+    cache, name = Path.home() / ".debug", build_id(app).hex()
+    probes = cache / ".build-id" / name[:2] / name[2:] / "probes"
+    if has_perfs_folder:
+        execute(tool("perf"), "buildid-cache", "--add", app)
+    probes.write_text("#old_work\n")
+    run("cache", "prune", "--all")
+    assert not cached()
+    assert [path.read_text() for path in cache.rglob("probes")] == ["#old_work\n"]
+    assert probes.exists() == has_perfs_folder
+
+
 def test_a_containers_debug_file_is_kept_with_its_program():
     split_debug(spinner("image/app", "inner_work"), Path("image/.debug/app.debug"))
     run(*RECORD, *container("env LINGER=1 ./app"))
