@@ -172,6 +172,11 @@ static struct pmukit_error *keep_jit_file(struct jit_watch *watch, int32_t pid, 
 	struct build_id id = { 0 };
 	bool is_kept = false;
 
+	if (!watch->held->cache && pinned >= 0 && !descriptor_is_at(pinned, path))
+		return notices_add(
+			watch->held->notices, NOTICE_MISSING_NAMES,
+			"record with the cache, or add --embed",
+			"a container's JIT files are not kept, so their names end with it");
 	if (watch->held->cache && pinned >= 0)
 		fingerprint_pinned(pinned, &id);
 	if (id.size)

@@ -171,7 +171,7 @@ def test_two_containers_with_the_same_inner_pid_keep_their_own_jit_maps():
 def test_a_running_containers_jit_map_is_found_without_the_cache():
     jit()
     with running(container("./jit compiled forever")) as pid:
-        run(*RECORD, "-N", "-p", pid, "sleep", 0.3)
+        assert "JIT files are not kept" in run(*RECORD, "-N", "-p", pid, "sleep", 0.3).stderr
         assert hottest() == "compiled"
 
 
