@@ -44,7 +44,7 @@ __attribute__((section("code"), used)) static void loop(void) {
 }
 extern char __start_code[], __stop_code[];
 int main(int count, char **words) {
-    char path[64], *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char path[64], *code = mmap((void *)0x10000000, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, __start_code, __stop_code - __start_code);
     __builtin___clear_cache(code, code + 4096);
     sprintf(path, "/tmp/perf-%d.map", getpid());
@@ -187,7 +187,7 @@ def test_a_jit_map_that_is_no_plain_file_is_not_read(trap):
 
 def test_a_map_from_an_earlier_process_with_the_pid_is_refused():
     jit()
-    script = "m=/tmp/perf-$$.map; echo 0 ffffffffffff old >$m; touch -d 2001-01-01 $m; echo $m"
+    script = "m=/tmp/perf-$$.map; echo 10000000 1000 old >$m; touch -d 2001-01-01 $m; echo $m"
     stale = Path(run(*RECORD, "sh", "-c", f"{script}; exec image/jit -").stdout.split()[0])
     result = run("report")
     stale.unlink()
@@ -196,7 +196,7 @@ def test_a_map_from_an_earlier_process_with_the_pid_is_refused():
 
 def test_a_container_is_not_named_from_an_old_map_of_the_host():
     jit()
-    script = "m=/tmp/perf-$$.map; echo 0 ffffffffffff old >$m; touch -d 2001-01-01 $m; echo $m"
+    script = "m=/tmp/perf-$$.map; echo 10000000 1000 old >$m; touch -d 2001-01-01 $m; echo $m"
     inside = ["unshare", "--mount", *container("./jit -")[-3:]]
     output = run(*RECORD, "sh", "-c", f'{script}; exec "$@"', "sh", *inside).stdout
     result = run("report")
@@ -206,7 +206,7 @@ def test_a_container_is_not_named_from_an_old_map_of_the_host():
 
 def test_a_restarted_container_is_not_named_from_its_last_runs_map():
     jit()
-    Path("image/old.map").write_text("0 ffffffffffff old\n")
+    Path("image/old.map").write_text("10000000 1000 old\n")
     os.utime("image/old.map", (10**9, 10**9))
     with running(container("sh -c 'mv old.map /tmp/perf-1.map; exec ./jit - forever'")) as pid:
         run(*RECORD, "-p", pid, "sleep", 0.3)
