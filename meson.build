@@ -96,6 +96,8 @@ pmukit_full = executable(
   'pmukit-full', 'cli/main.c', 'cli/commands_full.c',
   link_whole: commands, dependencies: analysis_dep, install: true, install_dir: libexec_dir,
 )
+# In a folder of its own, for PATH: Debian's linux-perf owns /usr/bin/perf.
+install_symlink('perf', install_dir: libexec_dir / 'as-perf', pointing_to: '../pmukit-full')
 
 subdir('data')
 subdir('preload')

@@ -1,38 +1,49 @@
 #include "report/diff.h"
 #include "analysis_options.h"
+#include "as_perf.h"
 #include "profile/hybrid.h"
+#include "report/computed.h"
 #include "wall_options.h"
 
+struct diff_input {
+	const char *path;
+	struct viewer viewer;
+	struct named_stacks named;
+	struct hybrid hybrid;
+};
+
 struct diff {
-	struct viewer viewers[2], both;
-	struct named_stacks sides[2];
-	struct hybrid hybrids[2];
-	struct difference difference;
+	VECTOR(struct diff_input) inputs; /* The baseline is the first. */
+	VECTOR(struct difference) differences;
+	struct viewer all;
 	struct wall_words wall_words;
 	struct wall_options wall;
 };
 
 static void diff_free(struct diff *diff)
 {
-	difference_free(&diff->difference);
-	for (int side = BEFORE; side <= AFTER; side++) {
-		hybrid_free(&diff->hybrids[side]);
-		named_stacks_free(&diff->sides[side]);
-		viewer_free(&diff->viewers[side]);
+	vector_for_each(difference, &diff->differences)
+		difference_free(difference);
+	vector_for_each(input, &diff->inputs) {
+		hybrid_free(&input->hybrid);
+		named_stacks_free(&input->named);
+		viewer_free(&input->viewer);
 	}
-	viewer_free(&diff->both);
+	vector_free(&diff->differences);
+	vector_free(&diff->inputs);
+	viewer_free(&diff->all);
 }
 
-static struct pmukit_error *read_side(struct diff *diff, enum side side,
-                                      const struct analysis_options *options, char **path,
-                                      const char *output)
+static struct pmukit_error *read_input(struct diff *diff, struct diff_input *input,
+                                       const struct analysis_options *options, const char *output)
 {
-	struct viewer *viewer = &diff->viewers[side];
-	struct named_stacks *named = &diff->sides[side];
+	struct viewer *viewer = &input->viewer;
+	struct named_stacks *named = &input->named;
 	const struct stack_options stacks = { .counting.merges_threads = true };
 	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 
-	TRY(viewer_open(viewer, options, &(struct operands){ path, 1 }));
+	TRY(viewer_open(viewer, options,
+	                &(struct operands){ (char *[]){ (char *)input->path }, 1 }));
 	TRY(viewer_check_output(viewer, output));
 	TRY(diff->wall_words.is_wanted
 	            ? wall_read(named, &summary, &viewer->analysis, &viewer->filter, &stacks,
@@ -41,48 +52,85 @@ static struct pmukit_error *read_side(struct diff *diff, enum side side,
 	progress_finish(&viewer->progress);
 	if (!named->stacks.count)
 		TRY(viewer_explain_emptiness(viewer));
-	diff->both.color = viewer->color;
-	diff->both.no_pager = viewer->no_pager;
-	TRY(viewer_pass_notices(viewer, &diff->both.notices));
+	diff->all.color = viewer->color;
+	diff->all.no_pager = viewer->no_pager;
+	TRY(viewer_pass_notices(viewer, &diff->all.notices));
 	return diff->wall_words.is_wanted
 	               ? NULL
-	               : hybrid_find(&diff->hybrids[side], named, viewer->analysis.header);
+	               : hybrid_find(&input->hybrid, named, viewer->analysis.header);
 }
 
-static struct pmukit_error *compare_sides(struct diff *diff, char **paths, bool merges)
+static struct pmukit_error *compare_with_baseline(struct diff *diff, const struct diff_input *later)
 {
-	struct difference *difference = &diff->difference;
-	struct notices *notices = &diff->both.notices;
+	const struct diff_input *baseline = diff->inputs.items;
+	struct notices *notices = &diff->all.notices;
 
-	if (merges && diff->hybrids[BEFORE].has_partners && diff->hybrids[AFTER].has_partners)
-		for (int side = BEFORE; side <= AFTER; side++)
-			TRY(hybrid_merge(&diff->hybrids[side], &diff->sides[side]));
-	TRY(difference_find(diff->sides, difference));
+	TRY(vector_push(&diff->differences, (struct difference){ 0 }));
+
+	struct difference *difference = vector_last(&diff->differences);
+
+	TRY(difference_find((struct named_stacks[]){ baseline->named, later->named }, difference));
 	vector_for_each(name, &difference->unpaired)
 		TRY(notices_add(notices, NOTICE_NO_SAMPLES, NULL,
-		                "only one of the recordings has samples of %s", *name));
+		                diff->inputs.count > 2
+		                        ? "not all the recordings have samples of %s"
+		                        : "only one of the recordings has samples of %s",
+		                *name));
 	if (difference->events.count)
 		return NULL;
 	notices_print(notices, stderr);
 	return error_new(PMUKIT_INVALID,
 	                 difference->unpaired.count ? "%s and %s have no sampled event in common"
 	                                            : "neither %s nor %s has any samples",
-	                 paths[BEFORE], paths[AFTER]);
+	                 baseline->path, later->path);
+}
+
+static struct pmukit_error *compare_inputs(struct diff *diff, bool merges)
+{
+	vector_for_each(input, &diff->inputs)
+		merges &= input->hybrid.has_partners;
+	vector_for_each(input, &diff->inputs) {
+		if (merges)
+			TRY(hybrid_merge(&input->hybrid, &input->named));
+		if (input > diff->inputs.items)
+			TRY(compare_with_baseline(diff, input));
+	}
+	return NULL;
+}
+
+static struct pmukit_error *name_inputs(struct diff *diff, const struct operands *operands)
+{
+	if (operands->count == 1 && !is_called_perf())
+		return error_new(PMUKIT_INVALID, "name two recordings: pmukit diff BEFORE AFTER");
+	if (operands->count < 2)
+		TRY(vector_push(&diff->inputs, (struct diff_input){ .path = "perf.data.old" }));
+	for (int i = 0; i < MAX(operands->count, 1); i++)
+		TRY(vector_push(&diff->inputs,
+		                (struct diff_input){ .path = operands->words[i] ?: "perf.data" }));
+	return NULL;
 }
 
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	AUTO(diff_free) struct diff diff = { 0 };
-	struct output *output = &diff.both.output;
+	struct output *output = &diff.all.output;
 	struct analysis_options options = { 0 };
 	struct output_options wanted = { 0 };
 	struct core_merging merging = { 0 };
-	char *usual[] = { "perf.data.old", "perf.data" };
+	struct computed_settings computed = { .order = 1 };
 	struct operands operands;
-	int limit = 30;
+	const char *compute = NULL;
+	int limit = is_called_perf() ? 0 : 30;
 	const struct option_spec specs[] = {
 		OPTION_NUMBER('n', "limit", "N", &limit, 0, INT32_MAX,
 		              "rows in a table (30); 0 is all"),
+		OPTION_STRING(0, "compute", "HOW", &compute,
+		              "perf's table, by delta, delta-abs, ratio or wdiff:W1,W2"),
+		OPTION_NUMBER(0, "order", "N", &computed.order, 0, INT32_MAX, NULL),
+		OPTION_FLAG('b', "baseline-only", &computed.baseline_only, NULL),
+		OPTION_FLAG('p', "period", &computed.shows_periods, NULL),
+		OPTION_FLAG('q', "quiet", &computed.quiet, NULL),
+		OPTION_STRING('t', "field-separator", "TEXT", &wanted.separator, NULL),
 		OPTIONS_WALL_TIME(&diff.wall_words, &options),
 		OPTIONS_CORE_MERGING(&merging),
 		OPTIONS_FORMAT(&wanted, "table, csv or json"),
@@ -95,26 +143,39 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(options_parse(&diff_command, specs, argc, argv, &operands));
 	TRY(wall_words_parse(&diff.wall_words, &options, &diff.wall));
 	TRY(format_choose(&wanted, TABLE_FORMATS, &output->format));
-	if (operands.count && operands.count != 2)
-		return error_new(PMUKIT_INVALID, "name two recordings: pmukit diff BEFORE AFTER");
+	TRY(computation_parse(compute ?: "delta-abs", &computed));
+	TRY(name_inputs(&diff, &operands));
+	if ((size_t)computed.order >= diff.inputs.count)
+		return error_new(PMUKIT_INVALID,
+		                 "--order takes a recording's number, from 0 to %zu",
+		                 diff.inputs.count - 1);
+	if (wanted.separator && !*wanted.separator)
+		return error_new(PMUKIT_INVALID, "--field-separator is empty");
+	output->separator = wanted.separator;
+	computed.limit = limit ? (size_t)limit : SIZE_MAX;
+	TRY(viewer_open_output(&diff.all, wanted.path));
+	vector_for_each(input, &diff.inputs)
+		TRY(read_input(&diff, input, &options, wanted.path));
+	TRY(compare_inputs(&diff, merges_cores(&merging, output->format)));
+	TRY(viewer_start_output(&diff.all));
 
-	char **paths = operands.count ? operands.words : usual;
+	bool is_perfs = compute || computed.order != 1 || computed.baseline_only ||
+	                computed.shows_periods || computed.quiet || diff.inputs.count > 2 ||
+	                is_called_perf();
 
-	TRY(viewer_open_output(&diff.both, wanted.path));
-	for (int side = BEFORE; side <= AFTER; side++)
-		TRY(read_side(&diff, side, &options, paths + side, wanted.path));
-	TRY(compare_sides(&diff, paths, merges_cores(&merging, output->format)));
-	TRY(viewer_start_output(&diff.both));
-	TRY(difference_write(&diff.difference, limit ? (size_t)limit : SIZE_MAX, &diff.both.notices,
-	                     output));
-	return viewer_close(&diff.both);
+	TRY(is_perfs ? computed_write(diff.differences.items, diff.differences.count, &computed,
+	                              &diff.all.notices, output)
+	             : difference_write(diff.differences.items, computed.limit, &diff.all.notices,
+	                                output));
+	return viewer_close(&diff.all);
 }
 
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "Show which symbols gained or lost between two recordings",
-	.usage = "diff [OPTIONS] [BEFORE AFTER]",
+	.usage = "diff [OPTIONS] [BEFORE AFTER...]",
 	.examples = "  pmukit diff                     # perf.data.old and perf.data\n"
-		    "  pmukit diff old.data new.data --dsos app --json\n",
+		    "  pmukit diff old.data new.data --dsos app --json\n"
+		    "  pmukit diff --compute ratio v1.data v2.data v3.data\n",
 	.run = run,
 };

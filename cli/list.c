@@ -1,10 +1,11 @@
+#include "as_perf.h"
 #include "listing/listing.h"
-#include "options.h"
 
 static void request_free(struct list_request *request)
 {
 	vector_free(&request->filter.words);
 	notices_free(&request->notices);
+	output_free(&request->output);
 }
 
 static struct pmukit_error *list_of_machine(const struct platform_options *machine,
@@ -28,11 +29,14 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 		OPTION_STRING(0, "topic", "TOPIC", &filter->topic, "only the events of this topic"),
 		OPTION_FLAG('v', "long", &request.detailed,
 		            "show full descriptions, encodings and errata"),
+		OPTION_FLAG(0, "no-desc", &request.no_descriptions, "leave out the descriptions"),
+		OPTION_FLAG(0, "raw-dump", &request.only_names, "only the names, on one line"),
 		OPTION_FLAG(0, "deprecated", &filter->deprecated, "include deprecated events"),
 		OPTION_FLAG(0, "metrics", &metrics, "list the metrics instead of events"),
 		OPTION_FLAG(0, "cpus", &cpus, "list the CPU models instead of events"),
 		OPTION_STRING(0, "format", "FORMAT", &format.format, "table, csv or json"),
 		OPTION_FLAG('j', "json", &format.json, "the same as --format json"),
+		OPTION_OUTPUT(&format),
 		OPTIONS_MACHINE(&machine),
 		{ 0 },
 	};
@@ -43,10 +47,14 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 		return error_new(
 			PMUKIT_INVALID,
 			"--cpus lists models, and takes no --cpu, --sysroot, --topic or --metrics");
-	TRY(options_choose_output(&format, &request.output));
+	TRY(format_choose(&format, TABLE_FORMATS, &request.output.format));
+	if (request.only_names && (cpus || request.output.format != FORMAT_TABLE))
+		return error_new(PMUKIT_INVALID, "--raw-dump is text, and of events or metrics");
+	request.has_perf_keys = is_called_perf() && request.output.format == FORMAT_JSON;
+	TRY(output_open(&request.output, format.path, OUTPUT_WHOLE));
 	TRY(list_filter_set(filter, operands.words, metrics));
 	TRY(cpus ? list_cpus(operands.words, &request) : list_of_machine(&machine, &request));
-	fflush(stdout);
+	TRY(output_close(&request.output));
 	notices_print(&request.notices, stderr);
 	return NULL;
 }

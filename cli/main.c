@@ -1,3 +1,5 @@
+#include "as_perf.h"
+#include "base/scan.h"
 #include "base/suggest.h"
 #include "commands.h"
 #include "output/flush.h"
@@ -33,7 +35,10 @@ static const struct command *command_named(const char *name)
 ERROR_RESULT static struct pmukit_error *unknown_command(const char *name)
 {
 	struct suggestions nearest = { .typed = name };
+	const char *advice = perf_command_advice(name);
 
+	if (advice)
+		return error_new(PMUKIT_UNSUPPORTED, "perf %s is not supported; %s", name, advice);
 	for (size_t i = 0; i < command_count; i++)
 		suggestions_offer(&nearest, commands[i]->name);
 	return suggestions_append(
@@ -52,12 +57,32 @@ static struct pmukit_error *dispatch(int argc, char **argv, int *status)
 		print_overview(stdout);
 		return NULL;
 	}
-	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
-		puts("pmukit " PMUKIT_VERSION);
+	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version") ||
+	    !strcmp(argv[0], "-v")) {
+		puts(is_called_perf() ? "perf version " PERF_VERSION " (pmukit " PMUKIT_VERSION ")"
+		                      : "pmukit " PMUKIT_VERSION);
 		return NULL;
 	}
 	running = command_named(argv[0]);
 	return running ? running->run(argc, argv, status) : unknown_command(argv[0]);
+}
+
+/* perf takes two options before the command. They move behind it, where its parser finds them. */
+static void move_leading_options(int argc, char **argv)
+{
+	int end = 1;
+
+	while (end < argc &&
+	       (!strcmp(argv[end], "--no-pager") || skip_prefix(argv[end], "--buildid-dir")))
+		end += strcmp(argv[end], "--buildid-dir") ? 1 : 2;
+	for (int place = 1; end > place && end < argc; place++, end++) {
+		char *word = argv[end];
+
+		memmove(argv + place + 1, argv + place, (end - place) * sizeof(*argv));
+		argv[place] = word;
+		if (strcmp(word, "mem") != 0 && strcmp(word, "c2c") != 0)
+			break;
+	}
 }
 
 /* Otherwise the next file to be opened would get what is printed. Using a stand-in still fails. */
@@ -80,6 +105,8 @@ static int report_failure(struct pmukit_error *error)
 	else
 		print_notice("%s", pmukit_error_message(error));
 	pmukit_error_free(error);
+	if (is_called_perf() && status != EXIT_CLOSED_PIPE)
+		return running ? PERF_EXIT_ERROR : PERF_EXIT_NO_COMMAND;
 	return status;
 }
 
@@ -95,11 +122,14 @@ static void check_output(void)
 int main(int argc, char **argv)
 {
 	int status = EXIT_DONE;
+
+	move_leading_options(argc, argv);
+
 	struct pmukit_error *error = argc > 0 && command_named(argv[1]) ? NULL : hand_over(argv);
 
 	if (!error && argc < 2) {
 		print_overview(stderr);
-		return EXIT_ERROR;
+		return is_called_perf() ? PERF_EXIT_NO_COMMAND : EXIT_ERROR;
 	}
 	atexit(check_output);
 	error = error ?: reserve_closed_streams() ?: dispatch(argc - 1, argv + 1, &status);

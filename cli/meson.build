@@ -1,6 +1,7 @@
 cli_sources = files(
   'analysis_options.c',
   'annotate.c',
+  'as_perf.c',
   'c2c.c',
   'c2c/report.c',
   'binaries.c',
@@ -41,6 +42,7 @@ cli_sources = files(
   'serve.c',
   'stat.c',
   'stat/data.c',
+  'stat/metric_only.c',
   'stat/printer.c',
   'stat/regions.c',
   'stat/settings.c',

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "as_perf.h"
 #include "base/scan.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -92,15 +93,29 @@ static struct pmukit_error *explain_misuse(const struct command *command,
 		return error_new(PMUKIT_INVALID, "unknown option -%c (see pmukit %s --help)",
 		                 optopt, command->name);
 	for (const struct option_spec *spec = specs; spec->kind; spec++)
-		suggestions_offer(&nearest, spec->name);
+		if (*spec->name && spec->kind != OPTION_KIND_REFUSED)
+			suggestions_offer(&nearest, spec->name);
 	return suggestions_append(&nearest, error_new(PMUKIT_INVALID,
 	                                              "unknown option %s (see pmukit %s --help)",
 	                                              word, command->name));
 }
 
-struct pmukit_error *options_parse(const struct command *command, const struct option_spec *specs,
-                                   int argc, char **argv, struct operands *operands)
+static bool is_first_of_name(const struct option_spec *specs, const struct option_spec *spec)
 {
+	while (strcmp(specs->name, spec->name) != 0)
+		specs++;
+	return specs == spec && *spec->name;
+}
+
+static struct pmukit_error *parse_words(const struct command *command,
+                                        const struct option_spec *own, bool perf_wins, int argc,
+                                        char **argv, struct operands *operands)
+{
+	AUTO(option_set_free) struct option_set set = { 0 };
+
+	TRY(option_set_build(&set, command->name, own, perf_wins));
+
+	const struct option_spec *specs = set.specs.items;
 	AUTO_VECTOR VECTOR(struct option) long_options = { 0 };
 	AUTO_TEXT struct text letters = { 0 };
 	int code;
@@ -111,9 +126,11 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 		            : spec->argument ? required_argument
 		                             : no_argument;
 
-		TRY(vector_push(&long_options,
-		                (struct option){ spec->name, takes, NULL,
-		                                 FIRST_LONG_OPTION + (int)(spec - specs) }));
+		if (is_first_of_name(specs, spec))
+			TRY(vector_push(
+				&long_options,
+				(struct option){ spec->name, takes, NULL,
+			                         FIRST_LONG_OPTION + (int)(spec - specs) }));
 		if (spec->letter)
 			text_printf(&letters, "%c%s%s", spec->letter, spec->argument ? ":" : "",
 			            spec->implied ? ":" : "");
@@ -125,7 +142,9 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 	opterr = 0;
 	optind = 0;
 	while ((code = getopt_long(argc, argv, letters.data, long_options.items, NULL)) != -1) {
-		const struct option_spec *spec = find_spec(specs, code);
+		const struct option_spec *spec =
+			option_meant_by_value(&set, command->name, code, optarg)
+				?: find_spec(specs, code);
 
 		if (code == 'h') {
 			print_help(command, specs);
@@ -142,6 +161,24 @@ struct pmukit_error *options_parse(const struct command *command, const struct o
 	}
 	*operands = (struct operands){ argv + optind, argc - optind };
 	return NULL;
+}
+
+struct pmukit_error *options_parse(const struct command *command, const struct option_spec *specs,
+                                   int argc, char **argv, struct operands *operands)
+{
+	struct pmukit_error *error =
+		parse_words(command, specs, is_called_perf(), argc, argv, operands);
+
+	/* perf's mem record and c2c record take record's options after "--". */
+	if (!error && has_suffix(command->name, " record") && operands->count &&
+	    **operands->words == '-')
+		error = parse_words(command, specs, false, operands->count + 1, operands->words - 1,
+		                    operands);
+	if (!error || !is_called_perf())
+		return error;
+	print_notice("%s", pmukit_error_message(error));
+	pmukit_error_free(error);
+	exit(PERF_EXIT_USAGE);
 }
 
 struct pmukit_error *options_choose_output(const struct output_options *options,

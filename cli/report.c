@@ -16,6 +16,13 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
 			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
 			"waker, waker_tid, waker_stack"),
+		OPTION_STRING('F', "fields", "LIST", &options->fields,
+		              "the columns: overhead, overhead_children, sample, period and keys"),
+		OPTION_FLAG('H', "hierarchy", &settings->is_hierarchy,
+		            "nest the rows by their keys"),
+		OPTION_FLAG(0, "group", &settings->is_group, "put the events side by side"),
+		OPTION_STRING(0, "symbol-filter", "TEXT", &settings->symbol_part,
+		              "only rows with this in their symbol"),
 		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
 		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
 		OPTION_USUAL_STRING('g', "call-graph", "LIST", &options->call_graph, "graph",
@@ -131,7 +138,9 @@ static bool wants_browser(const struct report_options *options, const struct vie
 
 	return options->inputs.count < 2 && !settings->stats && !settings->header &&
 	       !settings->header_only && !settings->spikes && !settings->run_queue &&
-	       !settings->quiet && viewer_may_browse(viewer, &options->output, options->stdio);
+	       !settings->quiet && !options->fields && !settings->is_hierarchy &&
+	       !settings->is_group && !settings->symbol_part &&
+	       viewer_may_browse(viewer, &options->output, options->stdio);
 }
 
 /* With nothing to show, it prints why. */

@@ -1,5 +1,6 @@
 #include "script/script.h"
 #include "analysis_options.h"
+#include "as_perf.h"
 #include "base/scan.h"
 #include <limits.h>
 
@@ -18,16 +19,32 @@ static struct pmukit_error *parse_fields(struct field_choice *choice, const char
 	return field_choice_parse(choice, type, colon ? colon + 1 : word);
 }
 
+/* BOLT asks every recording for addresses, and goes on only if it is refused in these words. */
+static struct pmukit_error *check_fields(const struct field_choice *choice,
+                                         const struct recording_header *header)
+{
+	struct pmukit_error *error = field_choice_check(choice, header);
+
+	if (error && is_called_perf() && choice->types[PERF_TYPE_MAX].added & SCRIPT_ADDRESS &&
+	    !recording_samples(header, PERF_SAMPLE_ADDR))
+		return error_append(error, "\nSamples for 'any' event do not have ADDR attribute "
+		                           "set. Cannot print 'addr' field.");
+	return error;
+}
+
 static struct pmukit_error *run_script(int argc, char **argv, int *status)
 {
 	struct analysis_options options = { 0 };
 	struct output_options output = { 0 };
-	struct script_settings settings = { .most_frames = INT_MAX };
+	struct script_settings settings = { .most_frames = INT_MAX, .wide_ids = is_called_perf() };
 	AUTO_VECTOR struct string_vector field_lists = { 0 };
 	const struct option_spec specs[] = {
 		OPTION_LIST('F', "fields", "LIST", &field_lists,
 		            "the fields to print, or +field and -field"),
 		OPTION_FLAG(0, "ns", &settings.nanoseconds, "print times to the nanosecond"),
+		OPTION_FLAG(0, "reltime", &settings.since_first,
+		            "print times since the first line"),
+		OPTION_FLAG(0, "deltatime", &settings.since_previous, "or since the line before"),
 		OPTION_FLAG(0, "header", &settings.with_header, "first describe the recording"),
 		OPTION_FLAG('G', "hide-call-graph", &settings.hide_stacks,
 		            "one line a sample, with no stack"),
@@ -57,9 +74,12 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 	if (output.format && name_equal(output.format, "text"))
 		output.format = format_name(FORMAT_TABLE);
 	TRY(format_choose(&output, TABLE_FORMATS, &viewer.output.format));
+	if (settings.since_first + settings.since_previous > (viewer.output.format == FORMAT_TABLE))
+		return error_new(PMUKIT_INVALID,
+		                 "give one of --reltime and --deltatime, and only for text");
 	TRY(viewer_open(&viewer, &options, &operands));
 	TRY(viewer_open_output(&viewer, output.path));
-	TRY(field_choice_check(&settings.fields, viewer.analysis.header));
+	TRY(check_fields(&settings.fields, viewer.analysis.header));
 	viewer.ignores_symbols = !script_needs_symbols(&settings, viewer.analysis.header) &&
 	                         !filter_has_places(&viewer.filter);
 	TRY(viewer_start_output(&viewer));

@@ -14,7 +14,8 @@ static struct pmukit_error *count_and_print(struct count_job *job, struct printe
 		TRY(printer_print(printer, &total));
 	if (error)
 		return TAKE(error);
-	TRY(regions_print(printer, &job->regions));
+	if (!printer->settings->quiet)
+		TRY(regions_print(printer, &job->regions));
 	return printer_close(printer);
 }
 
@@ -23,7 +24,9 @@ static struct pmukit_error *run_stat(int argc, char **argv, int *status)
 	AUTO(stat_settings_free) struct stat_settings settings = { 0 };
 	AUTO(count_job_free) struct count_job job = COUNT_JOB_INIT;
 	AUTO(printer_free)
-	struct printer printer = { .settings = &settings, .measurement = &job.measurement };
+	struct printer printer = { .settings = &settings,
+		                   .measurement = &job.measurement,
+		                   .job = &job };
 
 	TRY(stat_settings_parse(&settings, argc, argv));
 	job.options = settings.job;

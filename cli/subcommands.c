@@ -1,5 +1,6 @@
 #include "subcommands.h"
 
+#include "as_perf.h"
 #include "base/scan.h"
 #include "base/suggest.h"
 #include "base/text.h"
@@ -30,7 +31,7 @@ static struct pmukit_error *run_member(const struct command *member, int argc, c
 		return error;
 	print_notice("%s", pmukit_error_message(error));
 	pmukit_error_free(error);
-	*status = EXIT_OWN_FAILURE;
+	*status = is_called_perf() ? PERF_EXIT_ERROR : EXIT_OWN_FAILURE;
 	return NULL;
 }
 
@@ -50,6 +51,21 @@ explain_missing_member(const struct command *const *members, const char *option)
 	return error_new(PMUKIT_INVALID, "options follow the command: %s", text_string(&forms));
 }
 
+/* As in perf mem -t load record. */
+static void move_member_first(const struct command *const *members, int argc, char **argv)
+{
+	for (int i = 2; i < argc; i++)
+		for (const struct command *const *member = members; *member; member++) {
+			char *word = argv[i];
+
+			if (strcmp(word, own_word(*member)) != 0)
+				continue;
+			memmove(argv + 2, argv + 1, (i - 1) * sizeof(*argv));
+			argv[1] = word;
+			return;
+		}
+}
+
 struct pmukit_error *run_subcommand(const struct command *group,
                                     const struct command *const *members, int argc, char **argv,
                                     int *status)
@@ -59,6 +75,8 @@ struct pmukit_error *run_subcommand(const struct command *group,
 		*status = argc < 2 ? EXIT_ERROR : EXIT_DONE;
 		return NULL;
 	}
+	if (argv[1][0] == '-' && is_called_perf())
+		move_member_first(members, argc, argv);
 	if (argv[1][0] == '-')
 		return explain_missing_member(members, argv[1]);
 

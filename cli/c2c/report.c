@@ -18,13 +18,20 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	struct output_options output = { 0 };
 	struct operands operands;
 	int limit = NOT_GIVEN, line_size = 0;
-	bool stdio = false;
+	static const char *const displays[] = { "tot", "lcl", "rmt", NULL };
+	const char *display = NULL, *coalesce = NULL;
+	int ranked_by = HITM_ALL;
+	bool stdio = false, stats = false;
 	const struct option_spec specs[] = {
 		OPTION_NUMBER(
 			'n', "limit", "N", &limit, 0, INT32_MAX,
 			"show N lines; 0 is all (10 in a table, 200 in a page, otherwise all)"),
 		OPTION_NUMBER(0, "line-size", "BYTES", &line_size, SMALLEST_LINE_SIZE,
 		              LARGEST_LINE_SIZE, "in place of the recorded machine's"),
+		OPTION_STRING(0, "display", "KIND", &display,
+		              "rank by all HITM (tot), local (lcl) or remote (rmt)"),
+		OPTION_STRING(0, "coalesce", "KEYS", &coalesce, NULL),
+		OPTION_FLAG(0, "stats", &stats, "only the totals"),
 		OPTION_HEAP_STACKS(&sharing.stream.shows_stacks),
 		OPTIONS_FORMAT(&output, "table, csv, json or html"),
 		OPTION_FLAG(0, "stdio", &stdio, "print it, even on a terminal"),
@@ -35,14 +42,20 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 
 	(void)status;
 	TRY(options_parse(&c2c_report_command, specs, argc, argv, &operands));
-	TRY(format_choose(&output, TABLE_FORMATS | BIT(FORMAT_HTML), format));
+	TRY(format_choose(&output, TABLE_FORMATS | (stats ? 0 : BIT(FORMAT_HTML)), format));
+	TRY(option_choose("display", display, displays, &ranked_by));
+	sharing.ranked_by = ranked_by;
+	if (coalesce)
+		TRY(notices_add(
+			&viewer.notices, NOTICE_HINT, NULL,
+			"--coalesce changes nothing: each offset lists all its threads and code"));
 	if (line_size & (line_size - 1))
 		return error_new(PMUKIT_INVALID, "--line-size %d is not a power of two", line_size);
 	sharing.line_size = line_size;
 	TRY(viewer_open(&viewer, &analysis, &operands));
 	TRY(viewer_open_output(&viewer, output.path));
 
-	bool browses = viewer_may_browse(&viewer, &output, stdio);
+	bool browses = !stats && viewer_may_browse(&viewer, &output, stdio);
 
 	if (limit == NOT_GIVEN)
 		limit = browses || *format == FORMAT_HTML ? LINES_IN_PAGE
@@ -54,9 +67,10 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		return browse_sharing(&sharing, &viewer.notices, viewer.color);
 	}
 	TRY(viewer_start_output(&viewer));
-	TRY(sharing_write(&sharing, &viewer.notices, &viewer.output));
+	TRY((stats ? sharing_write_totals : sharing_write)(&sharing, &viewer.notices,
+	                                                   &viewer.output));
 	TRY(viewer_close(&viewer));
-	if (*format != FORMAT_TABLE && sharing.note)
+	if ((stats || *format != FORMAT_TABLE) && sharing.note)
 		print_notice("%s", sharing.note);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* perf's defaults depend on what was recorded. Those of JSON and CSV do not, for scripts' sake. */
 #include "report/settings.h"
 
+#include "as_perf.h"
 #include "base/scan.h"
 #include "profile/stacks.h"
 
@@ -132,6 +133,26 @@ static const char *row_option(const struct report_options *options)
 	                                : NULL;
 }
 
+static struct pmukit_error *check_layout(struct report_options *options)
+{
+	const struct report_settings *settings = &options->settings;
+	bool has_own_costs = settings->is_hierarchy || settings->is_group;
+	int layouts = settings->is_hierarchy + settings->is_group + !!options->fields;
+
+	if (layouts > 1)
+		return error_new(PMUKIT_INVALID,
+		                 "give only one of --fields, --hierarchy and --group");
+	if (layouts && settings->format != FORMAT_TABLE)
+		return error_new(PMUKIT_INVALID, "--fields, --hierarchy and --group are for text");
+	if (settings->symbol_part && is_export(settings))
+		return error_new(PMUKIT_INVALID, "--format %s cannot take --symbol-filter",
+		                 format_name(settings->format));
+	if (has_own_costs && options->children)
+		return error_new(PMUKIT_INVALID, "--hierarchy and --group cannot take --children");
+	options->no_children |= has_own_costs;
+	return NULL;
+}
+
 static struct pmukit_error *check_combination(const struct report_options *options,
                                               const struct report_settings *settings)
 {
@@ -192,7 +213,80 @@ struct pmukit_error *report_check_options(struct report_options *options)
 	settings->merges_cores =
 		merges_cores(&options->merging, settings->format) && !settings->stats;
 	settings->stacks.counting.threads = options->threads;
+	TRY(check_layout(options));
 	return check_combination(options, settings);
+}
+
+static bool shows_field(const struct report_settings *settings, unsigned field)
+{
+	return memchr(settings->fields, (int)field, settings->field_count);
+}
+
+static void show_field(struct report_settings *settings, bool is_wanted, unsigned field)
+{
+	if (is_wanted && !shows_field(settings, field))
+		settings->fields[settings->field_count++] = field;
+}
+
+static void add_sort_key(struct sort_order *order, enum sort_key key)
+{
+	if (!sort_order_has(order, key))
+		order->keys[order->count++] = key;
+}
+
+/* perf's pid is a thread and its name. */
+static struct sort_order in_callers_terms(const struct sort_order *typed)
+{
+	struct sort_order order = { 0 };
+
+	for (size_t i = 0; i < typed->count; i++) {
+		bool is_thread = typed->keys[i] == KEY_PID && is_called_perf();
+
+		add_sort_key(&order, is_thread ? KEY_TID : typed->keys[i]);
+		if (is_thread)
+			add_sort_key(&order, KEY_COMM);
+	}
+	return order;
+}
+
+static void show_keys(struct report_settings *settings, struct sort_order keys)
+{
+	for (size_t i = 0; i < keys.count; i++) {
+		show_field(settings, true, keys.keys[i]);
+		add_sort_key(&settings->order, keys.keys[i]);
+	}
+}
+
+/* As in perf, a list replaces the usual columns and keys, unless it starts with +. */
+static struct pmukit_error *settle_fields(const struct report_options *options,
+                                          struct report_settings *settings)
+{
+	static const char *const numbers[] = { "overhead", "overhead_children", "sample", "period",
+		                               NULL };
+	bool adds = *options->fields == '+';
+	AUTO_FREE char *copy = strdup(options->fields + adds);
+	struct sort_order usual = settings->order, named;
+	char *rest = copy;
+	int index;
+
+	TRY_ALLOC(copy);
+	show_field(settings, adds && options->children, SHOWN_CHILDREN);
+	show_field(settings, adds, SHOWN_OVERHEAD);
+	if (!adds && !options->sort)
+		settings->order.count = 0;
+	for (const char *word; (word = strsep(&rest, ", "));) {
+		if (find_word(word, numbers, &index)) {
+			show_field(settings, true, SHOWN_OVERHEAD + index);
+		} else if (*word) {
+			TRY(sort_order_parse(word, NULL, &named));
+			show_keys(settings, in_callers_terms(&named));
+		}
+	}
+	show_field(settings, settings->show_samples, SHOWN_SAMPLES);
+	show_field(settings, settings->show_period, SHOWN_PERIOD);
+	if (adds || options->sort || !settings->order.count)
+		show_keys(settings, usual);
+	return NULL;
 }
 
 static struct pmukit_error *settle_order(const struct report_options *options,
@@ -213,6 +307,12 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	                        : counting->is_wall_time ? DEFAULT_WALL_ORDER
 	                                                 : DEFAULT_ORDER,
 	                     NULL, order));
+	*order = in_callers_terms(order);
+	if (options->fields)
+		TRY(settle_fields(options, settings));
+	if (settings->symbol_part && !sort_order_has(order, KEY_SYMBOL))
+		return error_new(PMUKIT_INVALID,
+		                 "--symbol-filter needs symbol among the sort keys");
 	TRY(parse_quantum(options->time_quantum ?: DEFAULT_TIME_QUANTUM, &quantum));
 
 	bool is_sliced = settings->spikes || sort_order_has(order, KEY_TIME);
@@ -264,6 +364,8 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	settings->children =
 		!options->no_children &&
 		(options->children || (can_walk && (is_table || settings->format == FORMAT_HTML)));
+	if (settings->field_count)
+		settings->children = shows_field(settings, SHOWN_CHILDREN);
 	tree->threshold = options->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
 	tree->from_callers = settings->children || options->inverted;
 	TRY(parse_call_graph(options->call_graph ?: "", tree));
@@ -271,7 +373,7 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	    (settings->children || (options->call_graph && tree->style != TREE_NONE)))
 		TRY(notices_add(report->notices, NOTICE_FALLBACK, "record with -g",
 		                "%s has no call stacks", header->path));
-	if (!can_walk || !is_table)
+	if (!can_walk || !is_table || settings->is_hierarchy || settings->is_group)
 		tree->style = TREE_NONE;
 	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings)))
 		return NULL;

@@ -13,7 +13,7 @@ struct report_options {
 	struct core_merging merging;
 	struct wall_words wall;
 	struct string_vector inputs;
-	const char *sort, *call_graph;
+	const char *sort, *fields, *call_graph;
 	const char *percent_limit, *percentage, *time_quantum;
 	int max_stack, threads;
 	bool children, no_children;

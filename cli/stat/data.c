@@ -1,6 +1,7 @@
 /* perf's -x and -j. Which fields a row has depends on the row, so they are no tables. */
 #include "stat/printer.h"
 
+#include "as_perf.h"
 #include "output/escape.h"
 #include <inttypes.h>
 #include <math.h>
@@ -16,8 +17,7 @@ static uint64_t running_time(const struct count_row *row, const struct results *
 	return row->count.running / results->elapsed.count;
 }
 
-/* What follows the value of a metric or a ratio: "%  tma_retiring", "GHz". */
-static struct pmukit_error *name_ratio(const struct count_row *row, struct text *name)
+struct pmukit_error *row_name_ratio(const struct count_row *row, struct text *name)
 {
 	text_add(name, row->metric ? row->value.unit : row->ratio.unit ?: "");
 	if (row->metric) {
@@ -43,8 +43,10 @@ struct pmukit_error *csv_print_row(const struct printer *printer, const struct r
 	char value[VALUE_SIZE] = "";
 	FILE *out = printer->out;
 
-	TRY(name_ratio(row, &ratio));
-	if (settings->job.interval_ms)
+	TRY(row_name_ratio(row, &ratio));
+	if (labels_summary(printer, results))
+		print_field(printer, "summary");
+	if (results->timestamp)
 		fprintf(out, "%16.9f%s", (double)results->timestamp / 1e9, separator);
 	if (row->aggregation == AGGREGATE_CPU)
 		fputs("CPU", out);
@@ -83,6 +85,19 @@ static double to_hundredths(double value)
 	return round(value * 100) / 100;
 }
 
+/* perf's value is a string, and 0 where there is no unit. */
+static void put_ratio(struct json_writer *json, double value, const char *unit)
+{
+	char text[VALUE_SIZE];
+
+	snprintf(text, sizeof(text), "%f", *unit ? value : 0);
+	if (is_called_perf())
+		json_put_string(json, "metric-value", text);
+	else
+		json_put_double(json, "metric-value", value);
+	json_put_string(json, "metric-unit", unit);
+}
+
 static void put_count(struct json_writer *json, const struct stat_settings *settings,
                       const struct results *results, const struct count_row *row)
 {
@@ -99,8 +114,9 @@ static void put_count(struct json_writer *json, const struct stat_settings *sett
 		                to_hundredths(series_error_percent(&row->values)));
 	json_put_uint(json, "event-runtime", running_time(row, results));
 	json_put_double(json, "pcnt-running", to_hundredths(100 * count_coverage(&row->count)));
-	json_put_double(json, "metric-value", row->ratio.unit ? row->ratio.value : NAN);
-	json_put_string(json, "metric-unit", row->ratio.unit ?: "");
+	put_ratio(json, row->ratio.unit ? row->ratio.value : NAN, row->ratio.unit ?: "");
+	if (is_called_perf())
+		return;
 	if (row->ratio.unit)
 		json_put_string(json, "metric-status",
 		                pmukit_status_name(row->ratio.is_scaled ? PMUKIT_SCALED
@@ -116,13 +132,14 @@ static struct pmukit_error *put_metric(struct json_writer *json, const struct co
 	const struct pmukit_value *value = &row->value;
 	AUTO_TEXT struct text name = { 0 };
 
-	TRY(name_ratio(row, &name));
+	TRY(row_name_ratio(row, &name));
 	if (row->cgroup)
 		json_put_string(json, "cgroup", row->cgroup);
 	if (value_exists(value))
 		json_put_double(json, "pcnt-running", to_hundredths(100 * value->coverage));
-	json_put_double(json, "metric-value", value->value);
-	json_put_string(json, "metric-unit", text_string(&name));
+	put_ratio(json, value->value, text_string(&name));
+	if (is_called_perf())
+		return NULL;
 	json_put_string(json, "metric", value->name);
 	json_put_string(json, "unit", value->unit);
 	if (value->level)
@@ -132,28 +149,36 @@ static struct pmukit_error *put_metric(struct json_writer *json, const struct co
 	return NULL;
 }
 
+void json_begin_row(struct json_writer *json, const struct results *results,
+                    const struct count_row *row)
+{
+	json_begin_object(json, NULL);
+	if (results->timestamp)
+		json_put_double(json, "interval", (double)results->timestamp / 1e9);
+	if (row->aggregation)
+		json_put_string(json, aggregation_name(row->aggregation), row->unit_label);
+	if (row_shows_cpu_count(row))
+		json_put_uint(json, "aggregate-number", row->cpu_count);
+}
+
 struct pmukit_error *json_print_row(const struct printer *printer, const struct results *results,
                                     const struct count_row *row)
 {
 	struct json_writer json = { .out = printer->out, .one_line = true };
+	bool is_explained = !is_called_perf() || printer->settings->job.simulates;
 
-	json_begin_object(&json, NULL);
-	if (printer->settings->job.interval_ms)
-		json_put_double(&json, "interval", (double)results->timestamp / 1e9);
-	if (row->aggregation)
-		json_put_string(&json, aggregation_name(row->aggregation), row->unit_label);
-	if (row_shows_cpu_count(row))
-		json_put_uint(&json, "aggregate-number", row->cpu_count);
+	json_begin_row(&json, results, row);
 	if (row->metric)
 		TRY(put_metric(&json, row));
 	else
 		put_count(&json, printer->settings, results, row);
-	json_put_string(&json, "status", pmukit_status_name(row->value.status));
+	if (is_explained)
+		json_put_string(&json, "status", pmukit_status_name(row->value.status));
 	if (printer->settings->job.simulates)
 		json_put_string(&json, "simulator", printer->measurement->backend->simulator);
-	if (row->value.reason)
+	if (is_explained && row->value.reason)
 		json_put_string(&json, "reason", row->value.reason);
-	if (row->value.note)
+	if (is_explained && row->value.note)
 		json_put_string(&json, "note", row->value.note);
 	json_end_object(&json);
 	return NULL;

@@ -38,7 +38,8 @@ bool row_shows_cpu_count(const struct count_row *row)
 
 const char *aggregation_name(enum aggregation aggregation)
 {
-	static const char *const names[] = { "", "cpu", "core", "die", "socket", "node", "thread" };
+	static const char *const names[] = { "",    "cpu",    "core", "cluster", "cache",
+		                             "die", "socket", "node", "thread" };
 
 	return names[aggregation];
 }
@@ -48,6 +49,8 @@ struct pmukit_error *printer_open(struct printer *printer)
 	const struct stat_settings *settings = printer->settings;
 
 	printer->start_time = time(NULL);
+	if (settings->groups_digits && settings->format == FORMAT_TABLE)
+		printer->numbers = newlocale(LC_NUMERIC_MASK, "", NULL);
 	printer->output.format = settings->format;
 	printer->output.separator = settings->output.separator;
 	TRY(settings->output.path
@@ -130,6 +133,9 @@ void printer_free(struct printer *printer)
 {
 	end_page(printer);
 	output_free(&printer->output);
+	if (printer->numbers)
+		freelocale(printer->numbers);
+	intern_table_free(&printer->columns);
 	intern_table_free(&printer->remarks);
 	notices_free(&printer->notices);
 }
@@ -151,10 +157,16 @@ static struct pmukit_error *print_new_notices(struct printer *printer,
 
 static struct pmukit_error *print_text(struct printer *printer, const struct results *results)
 {
-	text_print_heading(printer, results);
-	vector_for_each(row, &results->rows)
-		text_print_row(printer, results, row);
-	if (printer->settings->job.interval_ms)
+	bool metric_only = printer->settings->metric_only;
+
+	if (!metric_only || !results->timestamp)
+		text_print_heading(printer, results);
+	if (metric_only)
+		TRY(metric_only_print(printer, results));
+	else
+		vector_for_each(row, &results->rows)
+			text_print_row(printer, results, row);
+	if (results->timestamp)
 		return print_new_notices(printer, results, printer->out, "# ", "\n");
 	if (printer->settings->job.simulates)
 		fputs("\n The counts are simulated: they leave out the kernel, waiting, and "
@@ -171,8 +183,11 @@ static struct pmukit_error *print_csv(struct printer *printer, const struct resu
 	bool on_stderr = !settings->output.path &&
 	                 (settings->log_fd < 0 || settings->log_fd == STDERR_FILENO);
 
-	vector_for_each(row, &results->rows)
-		TRY(csv_print_row(printer, results, row));
+	if (settings->metric_only)
+		TRY(metric_only_print(printer, results));
+	else
+		vector_for_each(row, &results->rows)
+			TRY(csv_print_row(printer, results, row));
 	/* CSV has no field for a reason, and a stray line would break the rows' readers. */
 	if (on_stderr && !settings->verbosity)
 		return NULL;
@@ -191,20 +206,33 @@ static int compare_by_event(const void *first, const void *second)
 	return COMPARE(a->event_index, b->event_index) ?: COMPARE(a->unit_index, b->unit_index);
 }
 
+static int compare_by_unit(const void *first, const void *second)
+{
+	const struct count_row *a = first, *b = second;
+
+	return COMPARE(a->unit_index, b->unit_index) ?: compare_by_event(a, b);
+}
+
 struct pmukit_error *printer_print(void *context, struct results *results)
 {
 	struct printer *printer = context;
 	const struct stat_settings *settings = printer->settings;
 	enum aggregation aggregation = settings->measure.aggregation;
 
+	if (settings->quiet)
+		return NULL;
 	TRY(printer_begin(printer));
 	TRY(results_finish(results, printer->measurement));
-	if (aggregation == AGGREGATE_CPU || aggregation == AGGREGATE_THREAD)
+	if (settings->metric_only)
+		vector_sort(&results->rows, compare_by_unit);
+	else if (aggregation == AGGREGATE_CPU || aggregation == AGGREGATE_THREAD)
 		vector_sort(&results->rows, compare_by_event);
 	if (settings->format == FORMAT_TABLE)
 		TRY(print_text(printer, results));
 	else if (settings->format == FORMAT_CSV)
 		TRY(print_csv(printer, results));
+	else if (settings->metric_only)
+		TRY(metric_only_print(printer, results));
 	else
 		vector_for_each(row, &results->rows)
 			TRY(json_print_row(printer, results, row));

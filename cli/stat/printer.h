@@ -3,6 +3,7 @@
 
 #include "output/table.h"
 #include "stat/settings.h"
+#include <locale.h>
 #include <time.h>
 
 /* Zero-initialise it. */
@@ -11,6 +12,9 @@ struct printer {
 	FILE *out; /* The output's stream, or the data of a page on it. */
 	const struct stat_settings *settings;
 	const struct measurement *measurement;
+	const struct count_job *job;
+	locale_t numbers;            /* For -B, or NULL. */
+	struct intern_table columns; /* Of --metric-only. */
 	time_t start_time;
 	bool has_begun;
 	size_t print_count;
@@ -43,6 +47,24 @@ MUST_CHECK struct pmukit_error *csv_print_row(const struct printer *printer,
 MUST_CHECK struct pmukit_error *json_print_row(const struct printer *printer,
                                                const struct results *results,
                                                const struct count_row *row);
+
+/* Opens an object, with the time and the unit. */
+void json_begin_row(struct json_writer *json, const struct results *results,
+                    const struct count_row *row);
+MUST_CHECK struct pmukit_error *metric_only_print(struct printer *printer,
+                                                  const struct results *results);
+
+/* Whether CSV has "summary" where an interval has its time. */
+static inline bool labels_summary(const struct printer *printer, const struct results *results)
+{
+	const struct stat_settings *settings = printer->settings;
+
+	return !results->timestamp && settings->format == FORMAT_CSV &&
+	       settings->job.sums_intervals && !settings->no_csv_summary;
+}
+
+/* What follows the value of a metric or a ratio: "%  tma_retiring", "GHz". */
+MUST_CHECK struct pmukit_error *row_name_ratio(const struct count_row *row, struct text *name);
 
 #define VALUE_SIZE 64
 

@@ -1,7 +1,7 @@
 #include "stat/settings.h"
 
+#include "as_perf.h"
 #include "base/scan.h"
-#include "options.h"
 #include "output_path.h"
 #include <limits.h>
 #include <string.h>
@@ -62,6 +62,14 @@ static struct pmukit_error *place_cgroups(struct stat_settings *settings, char *
 	return NULL;
 }
 
+static struct pmukit_error *parse_cache_level(const char *word, int *level)
+{
+	if (!word || !*word ||
+	    (ascii_lower(*word) == 'l' && parse_int(word + 1, level) && *level > 0))
+		return NULL;
+	return error_new(PMUKIT_INVALID, "--per-cache takes a level such as L2, not '%s'", word);
+}
+
 static const char *find_conflict(const struct stat_settings *settings)
 {
 	const struct measure_options *measure = &settings->measure;
@@ -74,8 +82,13 @@ static const char *find_conflict(const struct stat_settings *settings)
 	if (measure->aggregation == AGGREGATE_THREAD && !tasks)
 		return "--per-thread needs running tasks: add -p or -t";
 	if (measure->aggregation && measure->aggregation != AGGREGATE_THREAD && !cpus)
-		return "-A, --per-core, --per-die, --per-socket and --per-node need CPUs: add -a "
-		       "or -C";
+		return "-A and every --per option but --per-thread need CPUs: add -a or -C";
+	if (settings->lists_runs && (settings->repeats < 2 || settings->format != FORMAT_TABLE ||
+	                             job->interval_ms || job->simulates))
+		return "--table lists the times of several runs as text: add -r, and drop -x, -j, "
+		       "-I and --simulate";
+	if (is_page && (settings->metric_only || job->sums_intervals))
+		return "--format html cannot take --metric-only or --summary";
 	if (settings->repeats != 1 && !job->command)
 		return "--repeat needs a command to run";
 	if (measure->rerun && !job->command)
@@ -119,6 +132,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 	struct output_options *output = &settings->output;
 	bool per[AGGREGATION_COUNT] = { 0 };
 	bool topdown = false, no_merge = false;
+	const char *cache = NULL;
 	struct operands operands;
 	// clang-format off
 	const struct option_spec specs[] = {
@@ -140,18 +154,30 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		OPTION_LIST('G', "cgroup", "LIST", &settings->cgroups, "count the events before it in these cgroups"),
 		OPTION_NEGATION('i', "no-inherit", &measure->inherit, "leave out new children and threads"),
 		OPTION_NUMBER('r', "repeat", "N", &settings->repeats, 0, INT_MAX, "give the mean of N runs; 0 repeats until Ctrl-C"),
+		OPTION_FLAG(0, "table", &settings->lists_runs, "also list each run's time"),
+		OPTION_STRING(0, "pre", "COMMAND", &job->before, "run this before each run, uncounted"),
+		OPTION_STRING(0, "post", "COMMAND", &job->after, "and this after it"),
+		OPTION_FLAG('S', "sync", &job->syncs, NULL),
 		OPTION_NUMBER('I', "interval-print", "MS", &job->interval_ms, 1, INT_MAX, "print the counts of every MS milliseconds"),
 		OPTION_NUMBER(0, "interval-count", "N", &job->interval_count, 1, INT_MAX, "stop after N intervals"),
+		OPTION_FLAG(0, "summary", &job->sums_intervals, "end the intervals with their total"),
+		OPTION_FLAG(0, "no-csv-summary", &settings->no_csv_summary, NULL),
 		OPTION_NUMBER('D', "delay", "MS", &job->delay_ms, START_DISABLED, INT_MAX, "start counting late; -1 waits for --control"),
 		OPTION_NUMBER(0, "timeout", "MS", &job->timeout_ms, 1, INT_MAX, "stop, and end the command, after MS milliseconds"),
 		OPTION_STRING(0, "control", "SPEC", &settings->control, "take enable and disable from fifo:CTL[,ACK] or fd:CTL[,ACK]"),
 		OPTION_FLAG('A', "no-aggr", &per[AGGREGATE_CPU], "a row for each CPU"),
 		OPTION_FLAG(0, "per-core", &per[AGGREGATE_CORE], "a row for each core"),
+		OPTION_FLAG(0, "per-cluster", &per[AGGREGATE_CLUSTER], "a row for each cluster of cores"),
+		OPTION_OPTIONAL_STRING(0, "per-cache", "LEVEL", &cache, "", "a row for each last-level cache, or each L2"),
 		OPTION_FLAG(0, "per-die", &per[AGGREGATE_DIE], "a row for each die"),
 		OPTION_FLAG(0, "per-socket", &per[AGGREGATE_SOCKET], "a row for each socket"),
 		OPTION_FLAG(0, "per-node", &per[AGGREGATE_NODE], "a row for each NUMA node"),
 		OPTION_FLAG(0, "per-thread", &per[AGGREGATE_THREAD], "a row for each thread of -p or -t"),
 		OPTION_FLAG(0, "no-merge", &no_merge, "a row for each instance of an uncore PMU"),
+		OPTION_FLAG(0, "metric-only", &settings->metric_only, "only the metrics, as columns"),
+		OPTION_FLAG('B', "big-num", &settings->groups_digits, NULL),
+		OPTION_NEGATION(0, "no-big-num", &settings->groups_digits, NULL),
+		OPTION_FLAG(0, "quiet", &settings->quiet, NULL),
 		OPTION_STRING('x', "field-separator", "SEP", &output->separator, "print CSV with this separator"),
 		OPTION_FLAG('j', "json-output", &output->json, "print a JSON object on each line"),
 		OPTIONS_FORMAT(output, "table, csv, json, or html for charts of -I"),
@@ -165,8 +191,19 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 
 	*settings = (struct stat_settings){ .measure = { .inherit = true, .offers_topdown = true },
 		                            .repeats = 1,
+		                            .groups_digits = is_called_perf(),
 		                            .log_fd = -1 };
 	TRY(options_parse(&stat_command, specs, argc, argv, &operands));
+	/* Under its own name, these are programs to run. */
+	if (is_called_perf() && operands.count && strcmp(operands.words[-1], "--") != 0 &&
+	    (!strcmp(*operands.words, "record") || !strcmp(*operands.words, "report")))
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "perf stat %s is not supported; save the counts with -j -o FILE, "
+		                 "and read them with pmukit metrics",
+		                 *operands.words);
+	job->has_perf_statuses = is_called_perf();
+	per[AGGREGATE_CACHE] = cache;
+	TRY(parse_cache_level(cache, &measure->cache_level));
 	TRY(choose_aggregation(measure, per));
 	TRY(choose_format(settings));
 	TRY(place_cgroups(settings, argv));

@@ -13,7 +13,7 @@ struct stat_settings {
 	struct output_options output; /* A path of NULL means stderr, or `log_fd`. */
 	enum output_format format;
 	struct text expanded_path; /* Holds the path. */
-	bool append;
+	bool append, quiet, groups_digits, metric_only, lists_runs, no_csv_summary;
 	int log_fd; /* -1 if not given. */
 };
 

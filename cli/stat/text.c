@@ -10,11 +10,13 @@
 #define NAME_WIDTH 32
 #define CGROUP_WIDTH 16
 #define DERIVED_WIDTH 35
+#define LONGEST_BAR "####################"
 #define INTERVALS_PER_HEADING 25
 
 static const int label_widths[AGGREGATION_COUNT] = {
-	[AGGREGATE_CPU] = 8,    [AGGREGATE_CORE] = 16, [AGGREGATE_DIE] = 10,
-	[AGGREGATE_SOCKET] = 6, [AGGREGATE_NODE] = 6,  [AGGREGATE_THREAD] = 24,
+	[AGGREGATE_CPU] = 8,      [AGGREGATE_CORE] = 16,   [AGGREGATE_DIE] = 10,
+	[AGGREGATE_CLUSTER] = 16, [AGGREGATE_CACHE] = 16,  [AGGREGATE_SOCKET] = 6,
+	[AGGREGATE_NODE] = 6,     [AGGREGATE_THREAD] = 24,
 };
 
 /* Padding is owed until something follows it, so that no line ends in spaces. */
@@ -91,7 +93,7 @@ void text_print_heading(const struct printer *printer, const struct results *res
 	enum aggregation aggregation = printer->settings->measure.aggregation;
 	FILE *out = printer->out;
 
-	if (!printer->settings->job.interval_ms) {
+	if (!results->timestamp) {
 		fputs("\n Performance counter stats for ", out);
 		print_subject(out, printer->settings);
 		if (results->elapsed.count > 1)
@@ -122,16 +124,28 @@ static void print_derived(struct line *line, const struct count_row *row)
 	line->owed += MAX(DERIVED_WIDTH - used, 0);
 }
 
+/* With the locale's separators. A long double holds every count. */
+static void group_digits(locale_t numbers, char value[VALUE_SIZE])
+{
+	const char *point = strchr(value, '.');
+	int decimals = point ? (int)strlen(point + 1) : 0;
+	long double number = strtold(value, NULL);
+	locale_t usual = uselocale(numbers);
+
+	snprintf(value, VALUE_SIZE, "%'.*Lf", decimals, number);
+	uselocale(usual);
+}
+
 void text_print_row(const struct printer *printer, const struct results *results,
                     const struct count_row *row)
 {
 	struct line line = { printer->out, 0 };
 	char value[VALUE_SIZE];
 
-	if (row->metric && row > results->rows.items && !row[-1].metric &&
-	    !printer->settings->job.interval_ms && !row->aggregation)
+	if (row->metric && row > results->rows.items && !row[-1].metric && !results->timestamp &&
+	    !row->aggregation)
 		putc('\n', line.out);
-	if (printer->settings->job.interval_ms)
+	if (results->timestamp)
 		fprintf(line.out, "%16.9f ", (double)results->timestamp / 1e9);
 	if (row->aggregation == AGGREGATE_CPU)
 		fprintf(line.out, "CPU%-5s ", row->unit_label);
@@ -145,6 +159,8 @@ void text_print_row(const struct printer *printer, const struct results *results
 		return;
 	}
 	row_format_value(row, -1, value);
+	if (printer->numbers && value_exists(&row->value))
+		group_digits(printer->numbers, value);
 	fprintf(continue_line(&line), "%18s ", value);
 	print_column(&line, row->value.unit, UNIT_WIDTH);
 	print_column(&line, row->value.name, NAME_WIDTH);
@@ -163,12 +179,28 @@ void text_print_row(const struct printer *printer, const struct results *results
 	putc('\n', line.out);
 }
 
+static void print_runs(const struct printer *printer, double mean)
+{
+	double longest = 1;
+
+	vector_for_each(time, &printer->job->run_times)
+		longest = MAX(longest, *time);
+	fputs("\n       # Table of individual measurements:\n", printer->out);
+	vector_for_each(time, &printer->job->run_times)
+		fprintf(printer->out, "%18.9f (%+.9f) %.*s\n", *time / 1e9, (*time - mean) / 1e9,
+		        (int)ceil(*time / longest * (double)strlen(LONGEST_BAR)), LONGEST_BAR);
+	fputs("\n       # Final result:", printer->out);
+}
+
 void text_print_times(const struct printer *printer, const struct results *results)
 {
 	const struct series *elapsed = &results->elapsed;
 	FILE *out = printer->out;
 
-	fprintf(out, "%s%18.9f", results->rows.count ? "\n" : "", elapsed->mean / 1e9);
+	if (printer->settings->lists_runs)
+		print_runs(printer, elapsed->mean);
+	fprintf(out, "%s%18.9f", results->rows.count || printer->settings->lists_runs ? "\n" : "",
+	        elapsed->mean / 1e9);
 	if (elapsed->count > 1)
 		fprintf(out, " +- %.9f seconds time elapsed  ( +-%6.2f%% )\n\n",
 		        series_error(elapsed) / 1e9, series_error_percent(elapsed));

@@ -27,9 +27,13 @@ static void print_heading(const struct list_entry *entry, FILE *out)
 	fputs(":\n", out);
 }
 
-static void add_summary(struct table *table, const struct list_entry *entry)
+static void add_summary(struct table *table, const struct list_entry *entry, bool describes)
 {
 	table_printf(table, "%s%s%s", entry->selector, *entry->alias ? " or " : "", entry->alias);
+	if (!describes) {
+		table_add_static(table, "");
+		return;
+	}
 	table_printf(table, "%s%s%s", *entry->approximation ? "[approximate] " : "",
 	             entry->deprecated ? "[deprecated] " : "",
 	             *entry->description ? entry->description : entry->encoding);
@@ -72,7 +76,7 @@ static struct pmukit_error *print_details(const struct list_entry *entry, FILE *
 }
 
 static struct pmukit_error *print_group(const struct list_entry *entries, size_t count,
-                                        bool detailed, FILE *out)
+                                        const struct list_request *request, FILE *out)
 {
 	static const struct table_column columns[] = { { .width_limit = NAME_WIDTH_LIMIT }, { 0 } };
 	AUTO_TABLE struct table table = TABLE(columns);
@@ -80,10 +84,10 @@ static struct pmukit_error *print_group(const struct list_entry *entries, size_t
 	print_heading(entries, out);
 	table.indent = 2;
 	for (size_t i = 0; i < count; i++) {
-		if (detailed)
+		if (request->detailed)
 			TRY(print_details(&entries[i], out));
 		else
-			add_summary(&table, &entries[i]);
+			add_summary(&table, &entries[i], !request->no_descriptions);
 	}
 	return table_print(&table, out);
 }
@@ -94,7 +98,8 @@ static bool share_heading(const struct list_entry *a, const struct list_entry *b
 	       a->unconfirmed == b->unconfirmed;
 }
 
-static struct pmukit_error *print_groups(const struct listing *listing, bool detailed, FILE *out)
+static struct pmukit_error *print_groups(const struct listing *listing,
+                                         const struct list_request *request, FILE *out)
 {
 	const struct list_entry *entries = listing->entries.items;
 
@@ -104,7 +109,7 @@ static struct pmukit_error *print_groups(const struct listing *listing, bool det
 			end++;
 		if (first)
 			putc('\n', out);
-		TRY(print_group(&entries[first], end - first, detailed, out));
+		TRY(print_group(&entries[first], end - first, request, out));
 	}
 	return NULL;
 }
@@ -152,15 +157,65 @@ static void fill_entry(struct table *table, size_t row)
 	table_add_uint(table, entry->unexposed);
 }
 
+static const struct table_column perf_columns[] = {
+	{ .name = "Unit", .is_optional = true },
+	{ .name = "Topic", .is_optional = true },
+	{ .name = "EventName" },
+	{ .name = "EventAlias", .is_optional = true },
+	{ .name = "EventType" },
+	{ .name = "Deprecated", .is_optional = true },
+	{ .name = "BriefDescription", .is_optional = true },
+	{ .name = "PublicDescription", .is_optional = true },
+	{ .name = "Encoding", .is_optional = true },
+};
+
+static void fill_as_perf(struct table *table, size_t row)
+{
+	const struct list_entry *entry = (const struct list_entry *)table->context + row;
+	bool is_named = entry->class == CLASS_PMU;
+
+	table_add_static(table, is_named ? entry->pmu : NULL);
+	table_add_static(table, is_named ? entry->topic : NULL);
+	table_add_static(table, entry->selector);
+	table_add_if_any(table, entry->alias);
+	table_add_static(table, entry->class == CLASS_HARDWARE     ? "Hardware event"
+	                        : entry->class == CLASS_CACHE      ? "Hardware cache event"
+	                        : entry->class == CLASS_TRACEPOINT ? "Tracepoint event"
+	                        : is_named                         ? "Kernel PMU event"
+	                        : strcmp(entry->pmu, "tool")       ? "Software event"
+	                                                           : "Tool event");
+	table_add_static(table, entry->deprecated ? "1" : NULL);
+	table_add_if_any(table, entry->description);
+	table_add_if_any(table, entry->long_description);
+	if (*entry->encoding)
+		table_printf(table, "%s/%s/", entry->pmu, entry->encoding);
+	else
+		table_add_missing(table);
+}
+
+static void print_names(const struct listing *listing, FILE *out)
+{
+	vector_for_each(entry, &listing->entries) {
+		print_visible(out, entry->selector);
+		putc(' ', out);
+	}
+	putc('\n', out);
+}
+
 struct pmukit_error *list_events(struct platform *platform, struct list_request *request)
 {
 	AUTO(listing_free) struct listing listing = { 0 };
-	AUTO_TABLE struct table table = TABLE(entry_columns);
+	AUTO_TABLE struct table table =
+		request->has_perf_keys ? TABLE(perf_columns) : TABLE(entry_columns);
 
 	TRY(listing_find(platform, &request->filter, &listing, &request->notices));
+	if (request->only_names) {
+		print_names(&listing, request->output.stream);
+		return NULL;
+	}
 	if (request->output.format == FORMAT_TABLE)
-		return print_groups(&listing, request->detailed, request->output.stream);
-	table.fill = fill_entry;
+		return print_groups(&listing, request, request->output.stream);
+	table.fill = request->has_perf_keys ? fill_as_perf : fill_entry;
 	table.row_count = listing.entries.count;
 	table.context = listing.entries.items;
 	return table_write(&table, &request->output);

@@ -81,7 +81,9 @@ void add_detail(struct table *table, const char *label, const char *value);
 
 struct list_request {
 	struct list_filter filter;
-	bool detailed;
+	bool detailed, no_descriptions;
+	bool only_names;    /* On one line. */
+	bool has_perf_keys; /* In JSON. */
 	struct output output;
 	struct notices notices; /* They say why a list is empty or short. */
 };

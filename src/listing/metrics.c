@@ -114,7 +114,8 @@ static const char *title_of(const struct metric *metric)
 	return metric->bound->parameter == NO_PARAMETER ? metric->label : metric->name;
 }
 
-static struct pmukit_error *print_by_group(const struct metric_listing *listing, FILE *out)
+static struct pmukit_error *print_by_group(const struct metric_listing *listing, bool describes,
+                                           FILE *out)
 {
 	static const struct table_column columns[] = { { .width_limit = NAME_WIDTH_LIMIT }, { 0 } };
 	const struct member *members = listing->members.items;
@@ -132,7 +133,7 @@ static struct pmukit_error *print_by_group(const struct metric_listing *listing,
 
 			table_add(&table, title_of(metric));
 			table_printf(&table, "%s%s", metric->unavailable ? "[unavailable] " : "",
-			             metric->description);
+			             describes ? metric->description : "");
 		}
 		TRY(table_print(&table, out));
 	}
@@ -245,6 +246,43 @@ static struct pmukit_error *write_groups(const struct metric_listing *listing,
 	return table_write(&table, output);
 }
 
+static struct pmukit_error *write_as_perf(const struct metric_listing *listing,
+                                          const struct output *output)
+{
+	static const struct table_column columns[] = {
+		{ .name = "MetricGroup" },
+		{ .name = "MetricName" },
+		{ .name = "MetricExpr", .is_optional = true },
+		{ .name = "MetricThreshold", .is_optional = true },
+		{ .name = "BriefDescription" },
+		{ .name = "PublicDescription", .is_optional = true },
+	};
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	vector_for_each(member, &listing->members) {
+		const struct catalog_metric *entry = entry_of(member->metric);
+
+		table_add(&table, member->group);
+		table_add(&table, member->metric->name);
+		table_add_if_any(&table, entry->formula);
+		table_add_if_any(&table, entry->threshold);
+		table_add(&table, member->metric->description);
+		table_add_if_any(&table, entry->long_description);
+	}
+	return table_write(&table, output);
+}
+
+static void print_names(const struct metric_listing *listing, bool by_group, FILE *out)
+{
+	for (size_t i = 0; i < (by_group ? listing->members.count : listing->kept.count);
+	     i = by_group ? group_end(listing, i) : i + 1) {
+		print_visible(out, by_group ? listing->members.items[i].group
+		                            : listing->kept.items[i]->name);
+		putc(' ', out);
+	}
+	putc('\n', out);
+}
+
 struct pmukit_error *list_metrics(struct platform *platform, struct list_request *request)
 {
 	AUTO(metric_listing_free) struct metric_listing listing = { 0 };
@@ -259,10 +297,16 @@ struct pmukit_error *list_metrics(struct platform *platform, struct list_request
 	if (!listing.kept.count)
 		TRY(notices_add(&request->notices, NOTICE_FILTER, NULL, "no metric%s of %s matches",
 		                by_group ? " group" : "", platform_name(platform)));
+	if (request->only_names) {
+		print_names(&listing, by_group, output->stream);
+		return NULL;
+	}
+	if (request->has_perf_keys)
+		return write_as_perf(&listing, output);
 	if (output->format != FORMAT_TABLE)
 		return by_group ? write_groups(&listing, output) : write_metrics(&listing, output);
 	if (!request->detailed)
-		return print_by_group(&listing, output->stream);
+		return print_by_group(&listing, !request->no_descriptions, output->stream);
 	vector_for_each(metric, &listing.kept)
 		TRY(print_details(*metric, output->stream));
 	return NULL;

@@ -12,6 +12,8 @@ enum aggregation {
 	AGGREGATE_ALL,
 	AGGREGATE_CPU,
 	AGGREGATE_CORE,
+	AGGREGATE_CLUSTER,
+	AGGREGATE_CACHE,
 	AGGREGATE_DIE,
 	AGGREGATE_SOCKET,
 	AGGREGATE_NODE,
@@ -50,6 +52,7 @@ struct measure_options {
 	bool is_for_program; /* It reads its own counters: often, and clocks in nanoseconds. */
 
 	enum aggregation aggregation;
+	int cache_level; /* For AGGREGATE_CACHE. 0 is the last. */
 	enum row_merging merging;
 	enum {
 		SHOW_NAMED_AND_METRICS_EVENTS, /* But not those of a tree, which they would bury. */

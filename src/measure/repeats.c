@@ -54,3 +54,17 @@ struct pmukit_error *results_add_run(struct results *total, const struct results
 	series_add(&total->peak_kibibytes, run->peak_kibibytes.mean);
 	return NULL;
 }
+
+struct pmukit_error *results_add_interval(struct results *total, const struct results *interval)
+{
+	double elapsed = total->elapsed.mean + interval->elapsed.mean;
+
+	TRY(results_add_run(total, interval));
+	total->elapsed = (struct series){ .count = 1, .mean = elapsed };
+	vector_for_each(row, &total->rows) {
+		row->values = (struct series){ 0 };
+		if (count_has_value(&row->count))
+			series_add(&row->values, (double)count_total(&row->count));
+	}
+	return NULL;
+}

@@ -1,9 +1,12 @@
 #include "measure/results.h"
 
 #include "base/intern.h"
+#include "base/scan.h"
 #include "count/open.h"
 #include <errno.h>
 #include <string.h>
+
+#define ONE_CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 
 struct builder {
 	struct results *results;
@@ -48,9 +51,48 @@ static void label_thread(const struct target *target, struct counter_place place
 		text_add(label, "all");
 }
 
-static struct pmukit_error *label_unit(const struct target *target, enum aggregation aggregation,
+static struct pmukit_error *label_cluster(struct machine *machine, int cpu, struct text *label)
+{
+	const char *text;
+	int id;
+
+	TRY(machine_read(machine, &text, ONE_CPU_FOLDER "/topology/cluster_id", cpu));
+	if (!text || !parse_int(text, &id))
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "sysfs names no cluster for CPU %d; use --per-core", cpu);
+	text_printf(label, "-CLS%d", id);
+	return NULL;
+}
+
+/* As in perf, a cache is known by the first CPU that shares it. */
+static struct pmukit_error *label_cache(struct machine *machine, int cpu, int wanted,
+                                        struct text *label)
+{
+	const char *text, *sharers = NULL;
+	int level, found = 0;
+
+	for (int index = 0;; index++) {
+		TRY(machine_read(machine, &text, ONE_CPU_FOLDER "/cache/index%d/level", cpu,
+		                 index));
+		if (!text || !parse_int(text, &level))
+			break;
+		if (level <= found || (wanted && level != wanted))
+			continue;
+		found = level;
+		TRY(machine_read(machine, &sharers, ONE_CPU_FOLDER "/cache/index%d/shared_cpu_list",
+		                 cpu, index));
+	}
+	if (!sharers)
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "sysfs names no such cache for CPU %d; use --per-core", cpu);
+	text_printf(label, "-L%d-ID%.*s", found, (int)strspn(sharers, "0123456789"), sharers);
+	return NULL;
+}
+
+static struct pmukit_error *label_unit(const struct builder *builder, enum aggregation aggregation,
                                        struct counter_place place, struct text *label)
 {
+	const struct target *target = builder->target;
 	const struct topology *topology;
 
 	if (aggregation == AGGREGATE_THREAD)
@@ -75,7 +117,11 @@ static struct pmukit_error *label_unit(const struct target *target, enum aggrega
 		text_printf(label, "-D%d", MAX(cpu->die, 0));
 	if (aggregation == AGGREGATE_CORE)
 		text_printf(label, "-C%d", cpu->core);
-	return NULL;
+	if (aggregation == AGGREGATE_CACHE)
+		return label_cache(target->machine, place.cpu, builder->options->cache_level,
+		                   label);
+	return aggregation == AGGREGATE_CLUSTER ? label_cluster(target->machine, place.cpu, label)
+	                                        : NULL;
 }
 
 static struct pmukit_error *find_unit(struct builder *builder, enum aggregation aggregation,
@@ -84,7 +130,7 @@ static struct pmukit_error *find_unit(struct builder *builder, enum aggregation 
 	struct text *label = &builder->scratch;
 
 	text_truncate(label, 0);
-	TRY(label_unit(builder->target, aggregation, place, label));
+	TRY(label_unit(builder, aggregation, place, label));
 	TRY(text_check(label));
 	return intern_add(&builder->units, text_string(label), label->length, index);
 }

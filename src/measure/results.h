@@ -67,6 +67,9 @@ MUST_CHECK struct pmukit_error *results_fill(struct results *results,
                                              const struct pass *passes);
 /* Adds another run of the same events on the same target. */
 MUST_CHECK struct pmukit_error *results_add_run(struct results *total, const struct results *run);
+/* Lengthens one run by its next interval. */
+MUST_CHECK struct pmukit_error *results_add_interval(struct results *total,
+                                                     const struct results *interval);
 /* Sets the values and ratios, and replaces each unit's operand rows with its metrics' rows. */
 MUST_CHECK struct pmukit_error *results_finish(struct results *results,
                                                const struct measurement *measurement);

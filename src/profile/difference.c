@@ -92,6 +92,8 @@ static struct pmukit_error *add_side(struct event_change *change, struct intern_
 		/* Of several binaries, the first by name: the order of stacks varies. */
 		if (!changed->weights[side].samples || strcmp(place->dso, changed->dso) < 0)
 			changed->dso = place->dso;
+		if (side == BEFORE)
+			changed->dso_before = changed->dso;
 		weight_add(&changed->weights[side], stack->samples, stack->period);
 	}
 	return NULL;

@@ -9,8 +9,9 @@ enum side {
 };
 
 struct symbol_change {
-	const char *symbol; /* Demangled. NULL for all of a binary's code that has no symbol. */
-	const char *dso;    /* The later recording's, if it has the symbol. */
+	const char *symbol;     /* Demangled. NULL for all of a binary's code that has no symbol. */
+	const char *dso;        /* The later recording's, if it has the symbol. */
+	const char *dso_before; /* NULL if the earlier one lacks it. */
 	char mode;
 	struct weight weights[2];
 };

@@ -1,7 +1,9 @@
 analysis_sources += files(
+  'computed.c',
   'diff.c',
   'flame.c',
   'folded.c',
+  'layouts.c',
   'missing_names.c',
   'page.c',
   'pprof.c',

@@ -26,6 +26,12 @@ MUST_CHECK struct pmukit_error *report_note_missing_names(const struct report *r
 MUST_CHECK struct pmukit_error *report_write_tables(const struct report *report,
                                                     const struct output *output);
 
+/* layouts.c. They apply the limit themselves. */
+MUST_CHECK struct pmukit_error *report_print_hierarchy(const struct report *report, uint32_t event,
+                                                       const struct output *output);
+MUST_CHECK struct pmukit_error *report_print_group(const struct report *report,
+                                                   const struct output *output);
+
 /* tree.c */
 MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,
                                                   const struct output *output,

@@ -173,6 +173,21 @@ static struct pmukit_error *find_spikes(struct report *report)
 	                                          "no slice of time stands out");
 }
 
+static void keep_rows_by_symbol(struct row_table *table, const char *part)
+{
+	size_t column = 0, kept = 0;
+	char buffer[KEY_TEXT_SIZE];
+
+	while (table->order.keys[column] != KEY_SYMBOL)
+		column++;
+	vector_for_each(row, &table->rows)
+		if (strstr(key_value_text(KEY_SYMBOL, &table->named->places,
+		                          row_value(table, row, column), buffer),
+		           part))
+			table->rows.items[kept++] = *row;
+	table->rows.count = kept;
+}
+
 struct pmukit_error *report_finish(struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
@@ -189,9 +204,15 @@ struct pmukit_error *report_finish(struct report *report)
 		return NULL;
 	report->table.ranks_slices =
 		settings->format == FORMAT_JSON || settings->format == FORMAT_CSV;
-	report->table.limit = (struct row_limit){ settings->percent_limit, settings->is_relative };
-	if (settings->format != FORMAT_FOLDED)
-		return report->analysis ? build_rows(report) : row_table_sort(&report->table);
+	if (!settings->is_hierarchy && !settings->is_group)
+		report->table.limit =
+			(struct row_limit){ settings->percent_limit, settings->is_relative };
+	if (settings->format != FORMAT_FOLDED) {
+		TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
+		if (settings->symbol_part)
+			keep_rows_by_symbol(&report->table, settings->symbol_part);
+		return NULL;
+	}
 	if (report->analysis)
 		TRY(folded_add(&report->folded, &report->named, settings->event));
 	return folded_check_event(&report->folded, settings->event, report->notices);

@@ -28,13 +28,26 @@ struct tree_settings {
 	bool from_callers;
 };
 
+/* A column of text: a sort key, or one of these. */
+enum shown_field {
+	SHOWN_OVERHEAD = KEY_COUNT,
+	SHOWN_CHILDREN,
+	SHOWN_SAMPLES,
+	SHOWN_PERIOD,
+	SHOWN_FIELD_COUNT,
+};
+
 struct report_settings {
 	enum output_format format;
 	struct sort_order order;
 	struct stack_options stacks;
 	struct tree_settings tree;
 	struct wall_options wall;
-	const char *event; /* The one to fold. NULL means the first that has samples. */
+	const char *event;       /* The one to fold. NULL means the first that has samples. */
+	const char *symbol_part; /* Only rows with this in their symbol, unless it is NULL. */
+	unsigned char fields[SHOWN_FIELD_COUNT];
+	size_t field_count; /* 0 for the usual columns. */
+	bool is_hierarchy, is_group;
 	double percent_limit;
 	bool children;
 	bool is_relative;  /* Percentages are of what the filters keep. */

@@ -94,22 +94,42 @@ static void add_fields(struct row_view *view, bool is_wanted, enum row_field fir
 		add_column(view, field, 0, field_columns[field]);
 }
 
-static void add_keys(struct row_view *view)
+static void add_key_column(struct row_view *view, size_t index)
 {
 	static const enum column_kind kinds[] = { [VALUE_NUMBER] = COLUMN_INTEGER,
 		                                  [VALUE_TIME] = COLUMN_REAL,
 		                                  [VALUE_FLAG] = COLUMN_FLAG,
 		                                  [VALUE_LABEL] = COLUMN_TEXT };
-	const struct sort_order *order = &view->report->settings.order;
+	const struct sort_key_facts *key =
+		&sort_key_facts[view->report->settings.order.keys[index]];
 
-	for (size_t i = 0; i < order->count; i++) {
-		const struct sort_key_facts *key = &sort_key_facts[order->keys[i]];
+	add_column(
+		view, FIELD_KEY, index,
+		(struct table_column){ key->title, .name = key->name, .kind = kinds[key->kind] });
+	if (key->kind == VALUE_PLACE && view->output->format == FORMAT_JSON)
+		add_column(view, FIELD_INLINED, index, field_columns[FIELD_INLINED]);
+}
 
-		add_column(view, FIELD_KEY, i,
-		           (struct table_column){ key->title, .name = key->name,
-		                                  .kind = kinds[key->kind] });
-		if (key->kind == VALUE_PLACE && view->output->format == FORMAT_JSON)
-			add_column(view, FIELD_INLINED, i, field_columns[FIELD_INLINED]);
+static void add_keys(struct row_view *view)
+{
+	for (size_t i = 0; i < view->report->settings.order.count; i++)
+		add_key_column(view, i);
+}
+
+static void add_chosen_fields(struct row_view *view, enum row_field own)
+{
+	const struct report_settings *settings = &view->report->settings;
+	const enum row_field numbers[] = { own, FIELD_CHILDREN, FIELD_SAMPLES, FIELD_PERIOD };
+
+	for (size_t i = 0; i < settings->field_count; i++) {
+		unsigned field = settings->fields[i];
+
+		if (field >= SHOWN_OVERHEAD)
+			add_fields(view, true, numbers[field - SHOWN_OVERHEAD],
+			           numbers[field - SHOWN_OVERHEAD]);
+		for (size_t key = 0; key < settings->order.count; key++)
+			if (settings->order.keys[key] == field)
+				add_key_column(view, key);
 	}
 }
 
@@ -125,6 +145,10 @@ static void choose_columns(struct row_view *view)
 		add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN_PERIOD);
 		add_keys(view);
 		add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
+		return;
+	}
+	if (settings->field_count) {
+		add_chosen_fields(view, own);
 		return;
 	}
 	add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN);
@@ -322,7 +346,8 @@ static struct pmukit_error *print_event(struct row_view *view, uint32_t event)
 	}
 	if (!report->settings.quiet)
 		print_event_title(report, event, view->output->stream);
-	TRY(table_write(&view->table, view->output));
+	TRY(report->settings.is_hierarchy ? report_print_hierarchy(report, event, view->output)
+	                                  : table_write(&view->table, view->output));
 	putc('\n', view->output->stream);
 	return NULL;
 }
@@ -337,6 +362,8 @@ static struct pmukit_error *write_text(struct row_view *view)
 		report_print_header(report, out);
 	if (!report->settings.quiet)
 		fprintf(out, "# Total Lost Samples: %" PRIu64 "\n#\n", report->lost_samples);
+	if (report->settings.is_group)
+		return report_print_group(report, view->output);
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
 			TRY(print_event(view, event));

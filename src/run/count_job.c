@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define NEVER UINT64_MAX
+#define PERF_FAILURE 255
 /* Nothing signals the end of a thread that is not our child. */
 #define TASK_CHECK_PERIOD (50 * MILLISECOND)
 
@@ -38,6 +39,8 @@ struct pmukit_error *count_job_plan(struct count_job *job, struct measure_option
 
 void count_job_free(struct count_job *job)
 {
+	results_free(&job->summary);
+	vector_free(&job->run_times);
 	region_inbox_free(&job->regions);
 	control_free(&job->control);
 	supervisor_free(&job->supervisor);
@@ -101,6 +104,10 @@ static struct pmukit_error *end_interval(struct run *run)
 
 	TRY(read_pass(run));
 	TRY(results_fill(&results, &run->job->measurement, run->pass));
+	if (run->options->sums_intervals)
+		TRY(run->intervals
+		            ? results_add_interval(&run->job->summary, &results)
+		            : results_fill(&run->job->summary, &run->job->measurement, run->pass));
 	results.timestamp = run->pass->updated_at - run->start;
 	pass_reset(run->pass);
 	run->intervals++;
@@ -256,7 +263,12 @@ static struct pmukit_error *run_pass(struct count_job *job, size_t index, struct
 	bool ended_by_us = workload->pid || job->supervisor.interruption;
 
 	TRY(workload_terminate(&run.workload, &job->supervisor));
-	*outcome = (struct run_outcome){ outcome->status ?: workload->status, !workload->exec_errno,
+
+	int status = workload->status;
+
+	if (options->has_perf_statuses && !job->supervisor.interruption)
+		status = workload->exec_errno ? PERF_FAILURE : workload->signal ? 0 : status;
+	*outcome = (struct run_outcome){ outcome->status ?: status, !workload->exec_errno,
 		                         run.stopped };
 	if (workload->exec_errno) {
 		options->notify("cannot run %s: %s", workload->name,
@@ -299,6 +311,36 @@ static bool may_go_on(const struct count_job *job, const struct run_outcome *out
 	return outcome->started && !outcome->stopped && !job->supervisor.interruption;
 }
 
+static struct pmukit_error *run_hook(struct count_job *job, const char *command)
+{
+	AUTO(workload_free) struct workload shell = WORKLOAD_INIT;
+	struct pollfd signals = { job->supervisor.signal_fd, POLLIN, 0 };
+	char *words[] = { "/bin/sh", "-c", (char *)command, NULL };
+
+	if (!command)
+		return NULL;
+	TRY(workload_hold(&shell, &job->supervisor, words));
+	TRY(workload_release(&shell));
+	while (shell.pid) {
+		if (poll(&signals, 1, -1) < 0 && errno != EINTR)
+			return error_system(errno, "cannot wait");
+		TRY(supervisor_poll(&job->supervisor, &shell));
+	}
+	if (!shell.status || job->supervisor.interruption)
+		return NULL;
+	return error_new(PMUKIT_INVALID, "'%s' failed with status %d", command, shell.status);
+}
+
+static struct pmukit_error *run_between_hooks(struct count_job *job, size_t index,
+                                              struct pass *pass, struct run_outcome *outcome)
+{
+	TRY(run_hook(job, job->options.before));
+	if (job->options.syncs)
+		sync();
+	TRY(run_pass(job, index, pass, outcome));
+	return run_hook(job, job->options.after);
+}
+
 struct pmukit_error *count_job_run(struct count_job *job, struct results *results,
                                    struct run_outcome *outcome)
 {
@@ -309,9 +351,12 @@ struct pmukit_error *count_job_run(struct count_job *job, struct results *result
 		TRY(vector_push(&passes, (struct pass){ 0 }));
 	for (size_t i = 0; i < passes.count; i++) {
 		if (!i || may_go_on(job, outcome))
-			TRY(run_pass(job, i, &passes.items[i], outcome));
-		if (!i && (!outcome->started || job->options.interval_ms))
+			TRY(run_between_hooks(job, i, &passes.items[i], outcome));
+		if (!i && (!outcome->started || job->options.interval_ms)) {
+			*results = job->summary;
+			job->summary = (struct results){ 0 };
 			return NULL;
+		}
 		/* Counts of a run that was cut short do not compare with those of whole runs. */
 		if (i && !may_go_on(job, outcome))
 			TRY(skip_pass(job, i, &passes.items[i]));
@@ -322,6 +367,8 @@ struct pmukit_error *count_job_run(struct count_job *job, struct results *result
 static struct pmukit_error *keep_run(struct count_job *job, struct results *total,
                                      struct results *run)
 {
+	if (!total->elapsed.count || !job->supervisor.interruption)
+		TRY(vector_push(&job->run_times, run->elapsed.mean));
 	if (!total->elapsed.count) {
 		*total = *run;
 		*run = (struct results){ 0 };

@@ -12,7 +12,10 @@
 struct count_job_options {
 	char **command; /* NULL if there is no workload. */
 	int interval_ms, interval_count, delay_ms, timeout_ms;
-	bool simulates; /* A whole run of the command, and no other target. */
+	const char *before, *after; /* Shell commands around each run of the workload, or NULL. */
+	bool syncs, sums_intervals;
+	bool has_perf_statuses; /* 0 for a workload that a signal ended, 255 if it never started. */
+	bool simulates;         /* A whole run of the command, and no other target. */
 	notifier *notify;
 	bool is_verbose;    /* Tell each attr as opened, and its raw readings. */
 	bool hides_signals; /* Do not say which one killed the workload. */
@@ -29,6 +32,8 @@ struct count_job {
 	struct control control;
 	struct region_inbox regions;
 	struct simulator simulator;
+	struct results summary;   /* Of the intervals so far. */
+	VECTOR(double) run_times; /* Nanoseconds, of each run in the total. */
 	bool has_run;
 };
 
@@ -50,7 +55,8 @@ MUST_CHECK struct pmukit_error *count_job_plan(struct count_job *job,
                                                struct measure_options *options);
 void count_job_free(struct count_job *job);
 
-/* Runs each pass once. With intervals, or if the workload never starts, `results` stays empty. */
+/* Runs each pass once. With intervals that are not summed, or if the workload never starts,
+ * `results` stays empty. */
 MUST_CHECK struct pmukit_error *count_job_run(struct count_job *job, struct results *results,
                                               struct run_outcome *outcome);
 /* `total` keeps the runs before a failure. `*status` is that of the first run that failed. */

@@ -46,7 +46,9 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
-	printer->id_width = script_shows_task_events(settings) ? WIDE_ID_WIDTH : NARROW_ID_WIDTH;
+	printer->id_width = settings->wide_ids || script_shows_task_events(settings)
+	                            ? WIDE_ID_WIDTH
+	                            : NARROW_ID_WIDTH;
 	vector_for_each(event, &header->events)
 		TRY(vector_push(&printer->events, script_event_format(settings, &(*event)->attr)));
 	return NULL;
@@ -72,10 +74,14 @@ static void add_line_start(struct text *out, const struct sample_printer *printe
 {
 	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
 	char buffer[COMM_BUFFER_SIZE];
+	size_t line = out->length;
 
 	if (format->fields & SCRIPT_COMM) {
 		text_add_name(out, task_comm(task, buffer), format->shows_stack ? 0 : COMM_WIDTH);
-		text_add_char(out, ' ');
+		/* FlameGraph's parser needs three columns before the id. */
+		text_add_repeated(
+			out, ' ',
+			out->length - line == 1 && printer->id_width == NARROW_ID_WIDTH ? 2 : 1);
 	}
 	if (ids)
 		text_add_signed(out, ids & SCRIPT_PID ? sample->pid : sample->tid,
@@ -136,6 +142,23 @@ static void add_fraction(struct text *out, uint64_t time, bool nanoseconds)
 	text_add_decimal(out, nanoseconds ? time % SECOND : time % SECOND / 1000,
 	                 nanoseconds ? 9 : 6, '0');
 	text_add(out, ": ");
+}
+
+/* With --reltime or --deltatime, it is a copy with another time. */
+static const struct sample *as_timed(struct sample_printer *printer, const struct sample *sample,
+                                     struct sample *copy)
+{
+	const struct script_settings *settings = printer->settings;
+
+	if (!settings->since_first && !settings->since_previous)
+		return sample;
+
+	uint64_t origin = printer->time_origin ?: sample->time;
+
+	printer->time_origin = settings->since_first ? origin : sample->time;
+	*copy = *sample;
+	copy->time -= MIN(origin, sample->time);
+	return copy;
 }
 
 /* A timer's period never changes. */
@@ -261,9 +284,13 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	/* A pipe may name its events after the header. */
 	if (format->name != printer->analysis->event_names[sample->event->index])
 		TRY(make_labels(printer));
-	add_usual_line_start(out, printer, sample, task);
+
+	struct sample copy;
+	const struct sample *timed = as_timed(printer, sample, &copy);
+
+	add_usual_line_start(out, printer, timed, task);
 	if (fields & SCRIPT_TIME)
-		add_fraction(out, sample->time, printer->settings->nanoseconds);
+		add_fraction(out, timed->time, printer->settings->nanoseconds);
 	if (fields & SCRIPT_PERIOD)
 		TRY(add_period(out, format, sample->period));
 	if (fields & SCRIPT_EVENT)
@@ -296,14 +323,17 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	return text_check(out);
 }
 
-struct pmukit_error *script_add_task_event(struct text *out, const struct sample_printer *printer,
+struct pmukit_error *script_add_task_event(struct text *out, struct sample_printer *printer,
                                            const struct task_event *event)
 {
 	const struct event_format *format = &printer->events.items[event->origin.event->index];
+	struct sample copy;
+	const struct sample *timed =
+		event->origin.time ? as_timed(printer, &event->origin, &copy) : &event->origin;
 
-	add_line_start(out, printer, format, &event->origin, event->task);
+	add_line_start(out, printer, format, timed, event->task);
 	if (format->fields & SCRIPT_TIME)
-		add_fraction(out, event->origin.time, printer->settings->nanoseconds);
+		add_fraction(out, timed->time, printer->settings->nanoseconds);
 
 	size_t start = out->length;
 

@@ -39,6 +39,7 @@ struct sample_printer {
 	struct address_vector scratch;
 	struct line_start line_starts[256];
 	size_t id_width;
+	uint64_t time_origin;     /* For relative times; 0 before the first line. */
 	size_t data_source_width; /* The widest so far, to which perf pads the rest. */
 };
 
@@ -51,7 +52,7 @@ MUST_CHECK struct pmukit_error *script_add_sample(struct text *out, struct sampl
                                                   const struct sample *sample,
                                                   const struct task_view *task);
 MUST_CHECK struct pmukit_error *script_add_task_event(struct text *out,
-                                                      const struct sample_printer *printer,
+                                                      struct sample_printer *printer,
                                                       const struct task_event *event);
 /* It may hold control characters. */
 MUST_CHECK struct pmukit_error *script_add_trace(struct text *out, struct sample_printer *printer,

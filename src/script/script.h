@@ -10,7 +10,8 @@ struct script_settings {
 	struct field_choice fields;
 	bool with_header;
 	bool with_tasks, with_mappings, with_switches;
-	bool nanoseconds;
+	bool nanoseconds, wide_ids;
+	bool since_first, since_previous; /* What times are measured from. */
 	bool hide_stacks;
 	bool all_inlined, no_inlined; /* With neither, only unwound frames show inlined calls. */
 	int most_frames;

@@ -11,11 +11,16 @@
 
 static void print_summary(const struct sharing *sharing, FILE *out)
 {
+	static const char *const kinds[] = { "", "local ", "remote " };
+
 	fprintf(out, "# %" PRIu64 " samples, %u-byte cache lines\n", sharing->samples,
 	        sharing->line_size);
 	if (sharing->basis == BASIS_HITM)
-		fprintf(out, "# Ranked by HITM, of which there are %" PRIu64 " samples\n",
-		        sharing->total_weight);
+		fprintf(out,
+		        sharing->ranked_by
+		                ? "# Ranked by %sHITM; shares are of all %" PRIu64 " HITM samples\n"
+		                : "# Ranked by %sHITM, of which there are %" PRIu64 " samples\n",
+		        kinds[sharing->ranked_by], sharing->total_weight);
 	if (sharing->basis == BASIS_TIME)
 		fprintf(out,
 		        "# Ranked by an estimate of time, from timer samples; %.1f%% of them are "
@@ -121,4 +126,27 @@ struct pmukit_error *sharing_print_text(const struct sharing *sharing, FILE *out
 		fprintf(out, "\n# %zu more; --limit 0 shows every line\n",
 		        sharing->lines_found - sharing->lines.count);
 	return NULL;
+}
+
+struct pmukit_error *sharing_write_totals(const struct sharing *sharing,
+                                          const struct notices *notices,
+                                          const struct output *output)
+{
+	static const struct table_column columns[] = {
+		{ "Samples", .name = "samples", .kind = COLUMN_INTEGER },
+		{ "With a data source", .name = "with_source", .kind = COLUMN_INTEGER },
+		{ "HITM", .name = "hitm", .kind = COLUMN_INTEGER },
+		{ "Unresolved", .name = "unresolved", .kind = COLUMN_INTEGER },
+		{ "Contended lines", .name = "contended_lines", .kind = COLUMN_INTEGER },
+	};
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	table.name = "totals";
+	table.notices = notices;
+	table_add_uint(&table, sharing->samples);
+	table_add_uint(&table, sharing->with_source);
+	table_add_known(&table, sharing->with_source, sharing->with_hitm);
+	table_add_uint(&table, sharing->unresolved);
+	table_add_known(&table, sharing->is_conclusive, sharing->lines_found);
+	return table_write(&table, output);
 }

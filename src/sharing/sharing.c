@@ -60,13 +60,17 @@ static bool has_enough_returns(const struct sharing *sharing, const struct line_
 static bool is_contended(const struct sharing *sharing, const struct use_vector *uses,
                          struct candidate *candidate)
 {
-	uint64_t writes = 0;
+	uint64_t writes = 0, local = 0;
 
 	vector_for_each(use, uses) {
 		candidate->weight += use->counts.weight;
+		local += use->counts.hitm_local;
 		candidate->address = use->address;
 		writes += MIN(use->counts.writes, use->concurrent);
 	}
+	if (sharing->basis == BASIS_HITM && sharing->ranked_by)
+		candidate->weight =
+			sharing->ranked_by == HITM_LOCAL ? local : candidate->weight - local;
 	return sharing->basis == BASIS_HITM ? candidate->weight >= FEWEST_HITM
 	                                    : writes >= FEWEST_TIMER_WRITES;
 }
@@ -255,6 +259,11 @@ static struct pmukit_error *find_lines(struct sharing *sharing, struct analysis 
 	vector_sort(&candidates, compare_candidates);
 	sharing->lines_found = candidates.count;
 	sharing->is_conclusive = true;
+	if (!candidates.count && sharing->basis == BASIS_HITM && sharing->ranked_by) {
+		sharing->note =
+			"No line has enough HITM of that kind; --display tot takes every kind.";
+		return NULL;
+	}
 	if (!candidates.count)
 		return sharing_explain_none(sharing, analysis->header);
 	if (limit)
@@ -280,6 +289,10 @@ struct pmukit_error *sharing_read(struct sharing *sharing, struct analysis *anal
 	sharing->line_size = sharing->line_size ?: recorded_line_size(analysis->header);
 	TRY(access_stream_run(&sharing->stream, analysis, filter, sharing_count, sharing));
 	TRY(find_lines(sharing, analysis, &sharing->stream.frames, limit));
+	if (sharing->ranked_by && sharing->basis == BASIS_TIME)
+		TRY(notices_add(notices, NOTICE_FALLBACK, NULL,
+		                "timer samples tell no local HITM from a remote one, so lines are "
+		                "ranked by time"));
 	return access_stream_notices(&sharing->stream, sharing->samples, notices);
 }
 

@@ -20,6 +20,13 @@ enum sharing_basis {
 	BASIS_NO_SAMPLES,
 };
 
+/* Which HITMs choose and rank the lines. */
+enum hitm_choice {
+	HITM_ALL,
+	HITM_LOCAL,
+	HITM_REMOTE,
+};
+
 struct sharing_counts {
 	uint64_t samples, reads, writes;
 	uint64_t hitm_local, hitm_on_chip, hitm_other_socket;
@@ -78,6 +85,7 @@ struct sharing_coverage {
 /* Zero it. `line_size` is a power of two, or 0 for the recorded machine's. */
 struct sharing {
 	unsigned line_size;
+	enum hitm_choice ranked_by;
 
 	/* Set by sharing_read(). */
 	const char *recording_path;
