@@ -35,7 +35,7 @@ struct spool_file {
 	pthread_mutex_t recorder; /* Robust, and held for as long as the recorder lives. */
 	uint64_t free_chunks[SPOOL_MOST_CHUNKS / 64];
 
-	_Alignas(sizeof(struct spool_chunk)) struct spool_chunk chunks[];
+	_Alignas(4096) struct spool_chunk chunks[]; /* A mapping promises no more. */
 };
 
 /*
