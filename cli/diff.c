@@ -3,6 +3,7 @@
 #include "as_perf.h"
 #include "profile/hybrid.h"
 #include "report/computed.h"
+#include "report/diff_page.h"
 #include "wall_options.h"
 
 struct diff_input {
@@ -39,7 +40,10 @@ static struct pmukit_error *read_input(struct diff *diff, struct diff_input *inp
 {
 	struct viewer *viewer = &input->viewer;
 	struct named_stacks *named = &input->named;
-	const struct stack_options stacks = { .counting.merges_threads = true };
+	bool has_graph = diff->all.output.format == FORMAT_HTML;
+	const struct stack_options stacks = { .counting = { .detail = has_graph ? PROFILE_STACKS
+		                                                                : PROFILE_FLAT,
+		                                            .merges_threads = true } };
 	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 
 	TRY(viewer_open(viewer, options,
@@ -110,6 +114,17 @@ static struct pmukit_error *name_inputs(struct diff *diff, const struct operands
 	return NULL;
 }
 
+static struct pmukit_error *write_page(const struct diff *diff)
+{
+	const struct diff_input *inputs = diff->inputs.items;
+
+	return difference_write_page(
+		diff->differences.items,
+		(struct named_stacks[]){ inputs[BEFORE].named, inputs[AFTER].named },
+		(const char *[]){ inputs[BEFORE].path, inputs[AFTER].path }, &diff->all.notices,
+		diff->all.output.stream);
+}
+
 static struct pmukit_error *run(int argc, char **argv, int *status)
 {
 	AUTO(diff_free) struct diff diff = { 0 };
@@ -133,7 +148,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		OPTION_STRING('t', "field-separator", "TEXT", &wanted.separator, NULL),
 		OPTIONS_WALL_TIME(&diff.wall_words, &options),
 		OPTIONS_CORE_MERGING(&merging),
-		OPTIONS_FORMAT(&wanted, "table, csv or json"),
+		OPTIONS_FORMAT(&wanted, "table, csv, json or html"),
 		OPTION_OUTPUT(&wanted),
 		OPTIONS_READING(&options),
 		{ 0 },
@@ -142,7 +157,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	(void)status;
 	TRY(options_parse(&diff_command, specs, argc, argv, &operands));
 	TRY(wall_words_parse(&diff.wall_words, &options, &diff.wall));
-	TRY(format_choose(&wanted, TABLE_FORMATS, &output->format));
+	TRY(format_choose(&wanted, TABLE_FORMATS | BIT(FORMAT_HTML), &output->format));
 	TRY(computation_parse(compute ?: "delta-abs", &computed));
 	TRY(name_inputs(&diff, &operands));
 	if ((size_t)computed.order >= diff.inputs.count)
@@ -151,6 +166,9 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		                 diff.inputs.count - 1);
 	if (wanted.separator && !*wanted.separator)
 		return error_new(PMUKIT_INVALID, "--field-separator is empty");
+	if (output->format == FORMAT_HTML && (diff.inputs.count > 2 || compute))
+		return error_new(PMUKIT_INVALID,
+		                 "--format html takes two recordings, and no --compute");
 	output->separator = wanted.separator;
 	computed.limit = limit ? (size_t)limit : SIZE_MAX;
 	TRY(viewer_open_output(&diff.all, wanted.path));
@@ -158,6 +176,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		TRY(read_input(&diff, input, &options, wanted.path));
 	TRY(compare_inputs(&diff, merges_cores(&merging, output->format)));
 	TRY(viewer_start_output(&diff.all));
+	if (output->format == FORMAT_HTML)
+		return write_page(&diff) ?: viewer_close(&diff.all);
 
 	bool is_perfs = compute || computed.order != 1 || computed.baseline_only ||
 	                computed.shows_periods || computed.quiet || diff.inputs.count > 2 ||
@@ -176,6 +196,7 @@ const struct command diff_command = {
 	.usage = "diff [OPTIONS] [BEFORE AFTER...]",
 	.examples = "  pmukit diff                     # perf.data.old and perf.data\n"
 		    "  pmukit diff old.data new.data --dsos app --json\n"
+		    "  pmukit diff old.data new.data -o diff.html\n"
 		    "  pmukit diff --compute ratio v1.data v2.data v3.data\n",
 	.run = run,
 };

@@ -9,10 +9,12 @@ test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd b
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools
 	postgresql redis-server redis-tools bolt-16 linux-source-6.12)
-bench_packages=(libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
+bench_packages=(chromium chromium-driver python3-selenium
+	libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
 	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server redis-tools tmux)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
-lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev)
+lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev
+	node-typescript python3-selenium)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.
 decoder_package=libzydis-dev
 # Optional: the events, descriptions and metrics of every CPU that Linux knows.

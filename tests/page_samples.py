@@ -19,17 +19,18 @@ def on_chip_loads(folder):
     return data.write(folder / "power.data")
 
 
-def false_sharing(folder):
+def false_sharing(folder, writers=(0, 1)):
     """Two threads use the first two words of a line. Half the loads are HITM in L3."""
     event = Event("mem-loads", RAW_EVENT, 0x1CD, BASIC | ADDR | DATA_SRC | WEIGHT | CPU, precise=2)
     data = Recording(event, arch="x86_64", cpuid="GenuineIntel,6,61,4")
+    data.comm(10, "server")
     data.mmap(10, 0x600000, 0x1000, "/data/counters<b>", data=True)
     for _ in range(20):
         for thread in (0, 1):
             for source, weight in (
                 (LOAD | HIT | L3 | HITM, 50),
                 (LOAD | HIT | (RAM if thread else L1), 290 if thread else 10),
-                (STORE | HIT | L1, 0),
+                ((STORE if thread in writers else LOAD) | HIT | L1, 0),
             ):
                 fields = {"pid": 10, "tid": 10 + thread, "cpu": thread, "weight": weight}
                 data.sample(0x400000, address=0x600000 + 8 * thread, data_source=source, **fields)

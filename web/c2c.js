@@ -20,14 +20,14 @@ function offsetTable(line) {
   return sortableTable([
     numberColumn("Offset", (offset) => offset.offset),
     numberColumn("Size", (offset) => offset.size),
-    shareColumn(data.estimated ? "Est. time" : "HITM", (offset) => offset.percent),
+    shareColumn("Of the line", (offset) => share(offset.percent, line.percent)),
     numberColumn("Reads", (offset) => offset.reads),
     numberColumn("Writes", (offset) => offset.writes),
     hitm("Local", "local"), hitm("On chip", "on_chip"), hitm("Other socket", "other_socket"),
     textColumn("Verdict", (offset) => verdictText(offset.verdict)),
     textColumn("Field", ({ field, object }) =>
       (field && object !== line.object ? `${field} in ${object}` : field ?? object)),
-    textColumn("Threads", (offset) => offset.threads.map((thread) => thread.tid).join(", ")),
+    textColumn("Threads", (offset) => offset.threads.map(threadName).join(", ")),
     textColumn("Code", (offset) => describeCode(offset.code)),
   ], line.offsets);
 }

@@ -7,10 +7,15 @@ function offsetName(offset) {
   return offset.field ?? offset.object;
 }
 
-// The line's heading names its object already.
+function threadName({ comm, tid }) {
+  return `${comm ?? "thread"} ${tid}`;
+}
+
+// The line's heading names its object already, and a field's name starts with that or its type.
 function shortName(offset, line) {
   const name = offsetName(offset);
-  return name.startsWith(`${line.object}.`) ? name.slice(line.object.length + 1) : name;
+  if (name.startsWith(`${line.object}.`)) return name.slice(line.object.length + 1);
+  return offset.field ? name.slice(name.indexOf(".") + 1) : name;
 }
 
 function drawCacheLine(line, lineSize) {
@@ -25,9 +30,10 @@ function drawCacheLine(line, lineSize) {
   }, label);
   const row = (label, kind, blocks) =>
     [element("span", { class: "note" }, label), element("div", { class: kind }, blocks)];
-  const threadRow = ({ pid, tid }) => row(`thread ${tid}`, "track", line.offsets
-    .filter((offset) => offset.threads.some((user) => user.pid === pid && user.tid === tid))
-    .map((offset) => block(offset, offset.writes ? "written" : "read")));
+  const threadRow = (thread) => row(threadName(thread), "track", line.offsets.map((offset) => {
+    const use = offset.threads.find(({ pid, tid }) => pid === thread.pid && tid === thread.tid);
+    return use && block(offset, use.writes ? "written" : "read", use.writes ? "W" : "R");
+  }));
   const step = lineSize / RULER_MARKS;
   const marks = Array.from({ length: RULER_MARKS }, (_, index) =>
     element("span", { style: place(index * step, step) }, index * step));
@@ -35,8 +41,8 @@ function drawCacheLine(line, lineSize) {
 
   return [
     element("div", { class: "legend" },
-      element("span", { class: "swatch series1" }, "written by some thread"),
-      element("span", { class: "swatch series0" }, "no write seen")),
+      element("span", { class: "swatch series1" }, "W: this thread writes"),
+      element("span", { class: "swatch series0" }, "R: no write seen")),
     element("div", { class: "cache-line", role: "img", "aria-label": "The table below, drawn" },
       row("byte", "ruler", marks),
       row("fields", "track fields",

@@ -58,7 +58,8 @@ function facts(...pairs) {
 function noticeList({ notices }) {
   const show = ({ cause, fix }) =>
     warning(cause, fix && [element("br"), element("strong", {}, "Fix: "), fix]);
-  const folded = new Set(notices.filter(({ kind }) => kind === "missing-names").slice(OPEN_NOTICES));
+  const folded =
+    new Set(notices.filter(({ kind }) => kind === "missing-names").slice(OPEN_NOTICES));
   const summary = element("summary", {}, `${count(folded.size)} more about symbols`);
   return [notices.filter((notice) => !folded.has(notice)).map(show),
     folded.size > 0 && element("details", {}, summary, [...folded].map(show))];
@@ -73,15 +74,15 @@ function startPage(command, subject, ...controls) {
   return main;
 }
 
-// A page that shows one of a recording's events at a time.
-function startEventPage(command, data, describe) {
-  const show = () => {
-    const event = data.events[chooser.selectedIndex];
-    fill(main, noticeList(data), event ? describe(event) : warning("No samples to show."));
-  };
-  const options = data.events.map((event) => element("option", {}, event.name));
-  const chooser = element("select", { id: "event", change: show }, options);
-  const label = options.length > 0 && element("label", {}, "Event ", chooser);
-  const main = startPage(command, data.recording, label);
-  show();
+// Runs the key's action, if it has one and the key is not one of the browser's own.
+function act(key, actions) {
+  if (!Object.hasOwn(actions, key.key) || key.ctrlKey || key.altKey || key.metaKey) return;
+  key.preventDefault();
+  key.stopPropagation();
+  actions[key.key]();
+}
+
+function obtain(map, key, make) {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key);
 }

@@ -1,128 +1,148 @@
 // A flame graph's controls: zoom, search and inversion, by pointer and by keyboard.
 
-const MOST_ROWS_IN_VIEW = 20;
+const FIRST_DEPTHS = 20;
+const MORE_DEPTHS = 60;
+const MOST_DEPTHS = 500; // Browsers limit a canvas's height.
+const CALLERS_ABOVE_ZOOM = 8;
 
+// `look` has colorOf(box), describe(box), matched(test) and a legend.
 class FlameGraph {
-  constructor(event) {
-    this.event = event;
+  constructor(look) {
+    this.look = look;
+    this.depths = FIRST_DEPTHS;
     this.search = element("input", {
-      id: "search", type: "search", placeholder: "Search functions",
-      "aria-label": "Search functions", input: () => this.runSearch(),
+      id: "search",
+      type: "search",
+      placeholder: "Search functions",
+      "aria-label": "Search functions",
+      input: () =>
+        changeView({ search: this.search.value || null }, { replaces: "search" in this.view }),
     });
-    this.invert = element("button", { id: "invert", click: () => this.load(!this.inverted) },
-      "Invert");
-    this.reset = element("button", { id: "reset", click: () => this.zoom(this.tree.root) },
-      "Reset zoom");
+    this.invert = element("button", { id: "invert", click: () => this.turnOver() }, "Invert");
+    this.reset = element("button", { id: "reset", click: () => this.resetZoom() }, "Reset zoom");
+    this.deeper =
+      element("button", { id: "deeper", click: () => this.deepen() }, "Show deeper frames");
     this.matched = element("span", { id: "matched", role: "status" });
     this.details = element("p", { id: "details", role: "status" });
-    this.pruned = element("p", { id: "pruned", class: "note" });
+    this.outline = element("div", { class: "outline" });
     this.canvas = element("canvas", {
-      mousemove: (mouse) => this.choose(this.nodeUnder(mouse)),
-      click: (mouse) => this.zoom(this.nodeUnder(mouse)),
+      mousemove: (mouse) => this.choose(this.boxUnder(mouse)),
+      click: (mouse) => this.zoom(this.boxUnder(mouse)),
     });
-    this.sheet = element("div", {}, this.canvas);
-    this.scroller = element("div", {
-      id: "flame", tabindex: 0, role: "application", "aria-label": "Flame graph",
-      "aria-describedby": "keys", keydown: (key) => this.press(key), scroll: () => this.paint(),
-    }, this.sheet);
-    this.load(false);
-    new ResizeObserver(() => this.paint()).observe(this.scroller);
-    darkScheme.onchange = () => this.paint();
-  }
-
-  elements() {
-    const swatch = (kind) => this.tree.frames.some((frame) => frame.kind === kind) &&
-      element("span", { class: `swatch ${kind}` }, kind);
-    return [
+    this.section = section("graph", "Flame graph",
       element("div", { class: "toolbar" }, this.search, this.invert, this.reset, this.matched,
-        element("span", { class: "legend" }, Object.keys(HUES).map(swatch))),
-      this.scroller,
+        element("span", { class: "legend" }, look.legend)),
+      element("div", {
+        id: "flame",
+        tabindex: 0,
+        role: "application",
+        "aria-label": "Flame graph",
+        "aria-describedby": "keys",
+        keydown: (key) => this.press(key),
+      },
+        this.canvas, this.outline),
       this.details,
-      element("p", { id: "keys", class: "note" },
-        "Click or Enter zooms, Escape resets, the arrow keys move, / searches and i inverts."),
-      this.pruned,
-    ];
+      element("div", { class: "toolbar" }, this.deeper,
+        element("span", { id: "keys", class: "note" },
+          "Click or Enter zooms, Escape resets, the arrow keys move, / searches and i inverts.")));
+    keepPainted(this.canvas, () => this.paint());
+    addEventListener("keydown", (key) => this.pressAnywhere(key));
   }
 
-  load(inverted) {
-    const { event } = this;
-    const tree = new FlameTree(inverted ? event.inverted : event.callers, event.period);
-    this.inverted = inverted;
-    this.tree = tree;
+  show(sides, view) {
+    const inverted = "inverted" in view;
+    if (sides !== this.sides || inverted !== this.tree.inverted)
+      this.tree = new FlameTree(sides, inverted);
+    this.sides = sides;
+    this.view = view;
+    this.zoomed = this.tree.follow(numbersIn(inverted ? view.ending : view.zoom));
+    this.firstDepth = Math.max(this.zoomed.depth - CALLERS_ABOVE_ZOOM, 0);
     this.invert.setAttribute("aria-pressed", inverted);
-    this.sheet.style.height = `${(tree.depth + 1) * ROW_HEIGHT}px`;
-    this.canvas.style.height = `${Math.min(tree.depth + 1, MOST_ROWS_IN_VIEW) * ROW_HEIGHT}px`;
-    this.scroller.style.height = this.canvas.style.height;
-    this.scroller.scrollTop = 0;
-    const least = share(tree.leastPeriod, event.base).toPrecision(1);
-    fill(this.pruned, tree.isPruned &&
-      `Frames under ${least}% are left out of the graph. Those above them keep their full width.`);
-    this.zoom(tree.root);
-    this.runSearch();
+    this.reset.setAttribute("aria-disabled", !view.zoom && !view.ending);
+    if (this.search.value !== (view.search ?? "")) this.search.value = view.search ?? "";
+    const wanted = this.search.value.trim().toLowerCase();
+    this.matches =
+      wanted && ((frame) => frame !== ALL && frame.name.toLowerCase().includes(wanted));
+    fill(this.matched, this.matches && `Matched: ${this.look.matched(this.matches)}`);
+    this.paint();
+    this.choose(this.zoomed);
   }
 
-  runSearch() {
-    const matched = percent(share(this.tree.search(this.search.value), this.event.base));
-    this.isSearched = this.search.value !== "";
-    fill(this.matched,
-      this.isSearched && `Matched: ${this.tree.isPruned ? "at least " : ""}${matched}`);
+  paint() {
+    const { boxes, goesDeeper } =
+      visibleBoxes(this.tree, this.canvas.clientWidth || 1, this.zoomed.depth + this.depths);
+    const colorOf = (box) => {
+      if (this.matches && this.matches(box.frame))
+        return darkScheme.matches ? "#a23fb5" : "#e59cf2";
+      return this.matches || box.depth < this.zoomed.depth ? plainColor() : this.look.colorOf(box);
+    };
+    this.lastDepth = boxes.at(-1).depth;
+    this.deeper.hidden = !goesDeeper || this.depths >= MOST_DEPTHS;
+    paintFlame(this.canvas, boxes,
+      { firstDepth: this.firstDepth, rows: this.lastDepth - this.firstDepth + 1, colorOf });
+  }
+
+  deepen() {
+    this.depths = Math.min(this.depths + MORE_DEPTHS, MOST_DEPTHS);
     this.paint();
   }
 
-  zoom(node) {
-    if (!node) return;
-    this.zoomed = node;
-    this.reset.setAttribute("aria-disabled", node === this.tree.root);
-    this.choose(node);
+  turnOver() {
+    changeView({ inverted: this.tree.inverted ? null : 1 });
   }
 
-  choose(node) {
-    if (!node) return;
-    const { name, binary, kind } = node.frame;
-    const part = (period) => percent(share(period, this.event.base));
-    this.chosen = node;
+  resetZoom() {
+    changeView({ zoom: null, ending: null });
+  }
+
+  zoom(box) {
+    if (!box) return;
+    changeView({ [this.tree.inverted ? "ending" : "zoom"]: numbersText(this.tree.pathTo(box)) });
+    if (this.canvas.getBoundingClientRect().top < 0) this.section.scrollIntoView();
+  }
+
+  choose(box) {
+    if (!box) return;
+    const { name, binary, kind } = box.frame;
+    const { period } = this.tree.root;
+    this.chosen = box;
     fill(this.details, element("b", {}, name), kind === "inlined" && " (inlined)",
-      binary && ` in ${binary}`, `: ${part(node.period)}`,
-      !this.inverted && node.self > 0 && `, self ${part(node.self)}`,
-      `, period ${count(node.period)}`);
-    this.paint();
+      binary && ` in ${binary}`, ": ", this.look.describe(box));
+    this.outline.hidden = !box.parent || box.depth > this.lastDepth;
+    Object.assign(this.outline.style, {
+      top: `${(box.depth - this.firstDepth) * ROW_HEIGHT}px`,
+      left: `${share(box.start, period)}%`,
+      width: `${share(box.period, period)}%`,
+    });
   }
 
-  nodeUnder({ offsetX, offsetY }) {
-    const depth = Math.floor((offsetY + this.scroller.scrollTop) / ROW_HEIGHT);
-    const { start, period } = this.zoomed;
-    return this.tree.nodeAt(depth, start + (offsetX / this.canvas.clientWidth) * period);
+  boxUnder({ offsetX, offsetY }) {
+    return this.tree.boxAt(this.firstDepth + Math.floor(offsetY / ROW_HEIGHT),
+      (offsetX / this.canvas.clientWidth) * this.tree.root.period);
   }
 
-  move(node) {
-    if (!node) return;
-    const { scroller } = this;
-    const top = node.depth * ROW_HEIGHT;
-    scroller.scrollTop =
-      Math.min(top, Math.max(scroller.scrollTop, top + ROW_HEIGHT - scroller.clientHeight));
-    if (node.depth < this.zoomed.depth) this.zoom(node);
-    else this.choose(node);
+  move(box) {
+    if (!box) return;
+    if (box.depth > this.zoomed.depth + this.depths) this.deepen();
+    if (box.depth < this.zoomed.depth) this.zoom(box);
+    else this.choose(box);
+    this.outline.scrollIntoView({ block: "nearest" });
   }
 
   press(key) {
     const { tree, chosen, zoomed } = this;
-    const action = {
+    act(key, {
       ArrowUp: () => this.move(chosen.parent),
       ArrowDown: () => this.move(chosen.depth < zoomed.depth ? zoomed : tree.widestChild(chosen)),
-      ArrowLeft: () => this.move(tree.beside(chosen, -1, zoomed)),
-      ArrowRight: () => this.move(tree.beside(chosen, 1, zoomed)),
+      ArrowLeft: () => this.move(tree.beside(chosen, -1)),
+      ArrowRight: () => this.move(tree.beside(chosen, 1)),
       Enter: () => this.zoom(chosen),
-      Escape: () => this.zoom(tree.root),
-      "/": () => this.search.focus(),
-      i: () => this.load(!this.inverted),
-    }[key.key];
-    if (!action || key.ctrlKey || key.altKey || key.metaKey) return;
-    key.preventDefault();
-    action();
+    });
   }
 
-  paint() {
-    this.scroll = this.scroller.scrollTop;
-    paintFlame(this.canvas, this);
+  pressAnywhere(key) {
+    if (!this.section.isConnected || key.target.matches?.("input, select")) return;
+    act(key,
+      { Escape: () => this.resetZoom(), "/": () => this.search.focus(), i: () => this.turnOver() });
   }
 }

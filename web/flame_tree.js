@@ -1,62 +1,118 @@
-// The tree of a flame graph, from the lists that cli/html/flame.h describes.
+// The boxes of a flame graph. A box's children are found when they are first needed.
 
+const ALL = { id: -1, name: "all", binary: "", kind: "command" };
+
+// `sides` has one selection, or the two of a difference; a box is as wide as both together.
+// A box has `period` and `self`, and in `last` the part of its period that is the last side's.
 class FlameTree {
-  constructor({ frames, nodes, least_period: leastPeriod }, period) {
-    this.frames = frames.map(([name, binary, kind]) => ({ name: visible(name), binary, kind }));
-    this.leastPeriod = leastPeriod;
-    const all = { name: "all", binary: "", kind: "command" };
-    this.root = { frame: all, depth: 0, start: 0, period, self: 0, children: [] };
-    this.nodes = [this.root];
+  constructor(sides, inverted) {
+    const [first, last] = [sides[0], sides.at(-1)];
+    const both = (key) =>
+      (first === last ? first[key] : first[key].map((value, node) => value + last[key][node]));
+    this.profile = first.profile;
+    this.inverted = inverted;
+    this.self = both("self");
+    this.total = both("total");
+    this.last = last;
+    // An inverted box has pairs of nodes: where some stacks end, and the caller now reached.
+    const pairs = [];
+    for (let node = 1; inverted && node < this.self.length; node++)
+      if (this.self[node]) pairs.push(node, node);
+    this.root = {
+      frame: ALL,
+      depth: 0,
+      start: 0,
+      period: this.total[0],
+      last: last.period,
+      self: 0,
+      node: 0,
+      pairs
+    };
+  }
 
-    const path = [this.root];
-    for (let at = 0; at < nodes.length; at += 4) {
-      const [depth, frame, total, self] = nodes.slice(at, at + 4);
-      const parent = path[depth - 1];
-      const before = parent.children.at(-1);
-      const start = before ? before.start + before.period : parent.start;
-      path[depth] =
-        { frame: this.frames[frame], depth, start, period: total, self, parent, children: [] };
-      parent.children.push(path[depth]);
-      this.nodes.push(path[depth]);
+  callees({ node }) {
+    const { frames, frame, end } = this.profile;
+    const found = [];
+    for (let child = node + 1; child < end[node]; child = end[child]) {
+      if (!this.total[child]) continue;
+      found.push({
+        frame: frames[frame[child]],
+        period: this.total[child],
+        last: this.last.total[child],
+        self: this.self[child],
+        node: child,
+      });
     }
-    this.depth = this.nodes.reduce((deepest, node) => Math.max(deepest, node.depth), 0);
-    // Sums beyond 2^53 are rounded, so a shortfall must be more than that rounding.
-    this.isPruned = this.nodes.some((node) =>
-      node.children.reduce((sum, child) => sum + child.period, node.self) <
-        node.period * (1 - 1e-12));
+    return found;
   }
 
-  // Marks the frames whose names hold the text. Returns their period, counting a stack once.
-  search(text) {
-    const wanted = text.toLowerCase();
-    let period = 0;
-    let countedDepth = Infinity;
-    for (const frame of this.frames)
-      frame.matches = wanted !== "" && frame.name.toLowerCase().includes(wanted);
-    for (const node of this.nodes) {
-      if (node.depth > countedDepth) continue;
-      countedDepth = node.frame.matches ? node.depth : Infinity;
-      if (node.frame.matches) period += node.period;
+  callers({ pairs }) {
+    const { frames, frame, parent } = this.profile;
+    const found = new Map();
+    for (let at = 0; at < pairs.length; at += 2) {
+      const leaf = pairs[at];
+      const node = pairs[at + 1];
+      let box = found.get(frame[node]);
+      if (!box)
+        found.set(frame[node],
+          box = { frame: frames[frame[node]], period: 0, last: 0, self: 0, pairs: [] });
+      box.period += this.self[leaf];
+      box.last += this.last.self[leaf];
+      if (parent[node]) box.pairs.push(leaf, parent[node]);
     }
-    return period;
+    return [...found.values()];
   }
 
-  nodeAt(depth, position) {
-    let node = this.root;
-    while (node && node.depth < depth)
-      node = node.children.find(({ start, period }) =>
-        position >= start && position < start + period);
-    return node;
+  children(box) {
+    if (box.children) return box.children;
+    const compare = (a, b) => Number(a > b) - Number(a < b);
+    let { start } = box;
+    box.children = (this.inverted ? this.callers(box) : this.callees(box))
+      .sort(({ frame: a }, { frame: b }) => compare(a.name, b.name) || compare(a.binary, b.binary));
+    for (const child of box.children) {
+      child.parent = box;
+      child.depth = box.depth + 1;
+      child.start = start;
+      start += child.period;
+    }
+    return box.children;
   }
 
-  // The next node of the same depth within `within`; `step` is -1 for left and 1 for right.
-  beside(node, step, within) {
-    const row = this.nodes.filter(({ depth, start }) =>
-      depth === node.depth && start >= within.start && start < within.start + within.period);
-    return row[row.indexOf(node) + step];
+  // The ids of the frames from the root to the box.
+  pathTo(box) {
+    const path = [];
+    for (let at = box; at.parent; at = at.parent) path.push(at.frame.id);
+    return path.reverse();
   }
 
-  widestChild(node) {
-    return node.children.reduce((a, b) => (b.period > a.period ? b : a), node.children[0]);
+  // As far along the path as there are boxes.
+  follow(path) {
+    let box = this.root;
+    for (const id of path) {
+      const next = this.children(box).find((child) => child.frame.id === id);
+      if (!next) break;
+      box = next;
+    }
+    return box;
+  }
+
+  boxAt(depth, position) {
+    let box = this.root;
+    while (box && box.depth < depth)
+      box = this.children(box).find(
+        ({ start, period }) => position >= start && position < start + period);
+    return box;
+  }
+
+  // The next box of the same depth; `step` is -1 for left and 1 for right.
+  beside(box, step) {
+    let row = [this.root];
+    while (row[0].depth < box.depth) row = row.flatMap((each) => this.children(each));
+    return row[row.indexOf(box) + step];
+  }
+
+  widestChild(box) {
+    const children = this.children(box);
+    return children.reduce((a, b) => (b.period > a.period ? b : a), children[0]);
   }
 }

@@ -13,3 +13,10 @@ function share(part, whole) {
 function percent(value) {
   return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
 }
+
+function duration(nanoseconds) {
+  const units = ["ns", "µs", "ms", "s"];
+  const power = Math.min(Math.floor(Math.log10(Math.max(nanoseconds, 1)) / 3), units.length - 1);
+  return `${(nanoseconds / 1000 ** power).toFixed(power ? 2 : 0)} ${
+    nanoseconds ? units[power] : "s"}`;
+}

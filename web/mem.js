@@ -66,7 +66,7 @@ function resolution(event) {
 
 const data = JSON.parse(dataText);
 
-startEventPage("mem report", data, (event) => {
+function describeEvent(event) {
   const { caveat } = METHODS[event.method];
   const mayBeUnresolved = event.method === "timer-estimate" || event.unresolved > 0;
   const table = (id, title) =>
@@ -91,4 +91,7 @@ startEventPage("mem report", data, (event) => {
     table("rows", "Rows"),
     mayBeUnresolved && resolution(event),
   ];
-});
+}
+
+startEventPage(
+  "mem report", data.recording, data, (contents, event) => fill(contents, describeEvent(event)));

@@ -1,26 +1,141 @@
 // The page of `report`.
 
-function profileTable({ titles, rows, row_count: rowCount }, base) {
-  const hasChildren = rows.some((row) => "children" in row);
-  return sortableTable([
+const data = JSON.parse(dataText);
+const names = readNames(data);
+const sourceTexts =
+  data.source && new Map(data.source.map(([file, line, text]) => [`${file}:${line}`, text]));
+const VIEW_KEY_OF = { comm: "command", tid: "thread", state: "state" };
+
+function weightColumns(hasChildren, base) {
+  return [
     hasChildren && shareColumn("Children", (row) => share(row.children, base)),
     shareColumn("Self", (row) => share(row.period, base)),
     numberColumn("Samples", (row) => row.samples),
+  ];
+}
+
+// As it was counted when the page was written.
+function writtenTable({ titles, rows, row_count: rowCount }, base) {
+  return sortableTable([
+    ...weightColumns(rows.some((row) => "children" in row), base),
     ...titles.map((title, index) => textColumn(title, (row) => row.keys[index])),
   ], rows, rowCount);
 }
 
-const data = JSON.parse(dataText);
+function selectedTable(counter, selected, titles, base) {
+  const frameOf = (row) => row.place.frame;
+  const column = (key, index) => {
+    const [title, value] = [titles[index], counter.reader(key)];
+    if (key === "symbol") return functionColumn(title, frameOf);
+    if (key === "dso") return binaryColumn(title, frameOf);
+    return VIEW_KEY_OF[key] ?
+      choosingColumn(title, value, (row) => ({ [VIEW_KEY_OF[key]]: value(row) })) :
+      textColumn(title, value);
+  };
+  const rows = counter.rows(selected).filter(
+    (row) => share(row.children || row.period, base) >= data.percent_limit);
+  const time = counter.reader("time");
+  if (data.sort[0] === "time") rows.sort((a, b) => time(a) - time(b));
+  return sortableTable(
+    [...weightColumns(counter.hasChildren, base), ...data.sort.map(column)], rows);
+}
 
-startEventPage("report", data, (event) => [
-  facts(
+function lineTable(selected, base) {
+  const rows = selected.sampledSpots().filter(
+    (row) => row.file && share(row.period, base) >= data.percent_limit);
+  return rows.length > 0 && section("lines", "Source lines", sortableTable([
+    ...weightColumns(false, base),
+    textColumn("Source:Line", (row) => lineText(names, row)),
+    functionColumn("Symbol", (row) => row.frame),
+    binaryColumn("Shared Object", (row) => row.frame),
+  ], rows.sort((a, b) => b.period - a.period)));
+}
+
+function eventFacts(event) {
+  return facts(
     ["Samples", count(event.samples)],
-    ["Period", count(event.period)],
-    event.period !== event.base && ["Kept by the filters", percent(share(event.period, event.base))],
+    ["Period", periodText(event, event.period)],
+    event.period !== event.base &&
+      ["Kept by the filters", percent(share(event.period, event.base))],
     ...Object.entries(event.cores).map(([core, period]) =>
       [`On ${core}`, percent(share(period, event.base))]),
-  ),
-  event.callers && section("graph", "Flame graph", new FlameGraph(event).elements()),
-  section("rows", "Where the samples fell", profileTable(event.table, event.base)),
-  event.lines && section("lines", "Source lines", profileTable(event.lines, event.base)),
-]);
+  );
+}
+
+class ReportPage {
+  constructor() {
+    const swatch = (kind) => names.frames.some((frame) => frame.kind === kind) &&
+      element("span", { class: `swatch ${kind}` }, kind);
+    this.hasChanged = selectionWatcher();
+    this.bar = element("div", { id: "selection", class: "toolbar", tabindex: -1 });
+    this.panel = element("section", { id: "function", tabindex: -1 });
+    this.tables = element("div");
+    this.timeline = new Timeline();
+    this.graph = new FlameGraph({
+      legend: Object.keys(HUES).map(swatch),
+      colorOf: kindColor,
+      describe: (box) => [this.shares(box.period),
+        box.self > 0 && `, self ${percent(share(box.self, this.base))}`,
+        `, ${periodText(this.event, box.period)}`],
+      matched: (test) => this.shares(this.sides[0].periodThrough(test)),
+    });
+  }
+
+  shares(period) {
+    const ofAll = percent(share(period, this.event.base));
+    return this.isNarrowed ?
+      `${percent(share(period, this.base))} of the selection (${ofAll} of all)` :
+      ofAll;
+  }
+
+  load(contents, event) {
+    this.event = event;
+    this.profile = new Profile(names, event.stacks);
+    this.counter = new RowCounter(this.profile, data.sort, data.children);
+    fill(contents, eventFacts(event), this.bar,
+      this.profile.sliceCount > 1 && this.timeline.section, this.graph.section, this.panel,
+      this.tables);
+  }
+
+  select(view) {
+    const { event, profile, counter } = this;
+    const selected = new Selected(profile, view);
+    const frame =
+      names.frames[view.function ?? numbersIn(view.zoom).at(-1) ?? numbersIn(view.ending).at(-1)];
+    this.sides = [selected];
+    this.isNarrowed = isNarrowed(view);
+    const base = this.base = this.isNarrowed ? selected.period : event.base;
+    fill(this.bar, selectionChips(profile, view),
+      element("span", { class: "note", role: "status" },
+        this.isNarrowed ?
+          `Shares are of this selection: ${percent(share(base, event.base))} of all, ${
+            count(selected.samples)} samples, ${periodText(event, base)}.` :
+          "Choose a frame, a thread, a span or a name in a table to narrow the whole page."));
+    if (this.timeline.section.isConnected) this.timeline.show(selected, view);
+    this.panel.hidden = !frame || frame.kind === "command";
+    fill(this.panel,
+      !this.panel.hidden && describeFunction(selected, frame, { event, texts: sourceTexts, base }));
+    // Only the written table has the lines of callers, and the offsets of code that has no lines.
+    const isWritten = !this.isNarrowed && data.sort.some((key) => key.startsWith("src"));
+    fill(this.tables,
+      section("rows", "Where the samples fell",
+        isWritten ? writtenTable(event.table, base) :
+                    selectedTable(counter, selected, event.table.titles, base)),
+      lineTable(selected, base));
+  }
+
+  show(contents, event, view) {
+    if (!event.stacks) {
+      fill(contents, eventFacts(event),
+        section("rows", "Where the samples fell", writtenTable(event.table, event.base)));
+      return;
+    }
+    if (event !== this.event) this.load(contents, event);
+    if (this.hasChanged(view)) this.select(view);
+    this.graph.show(this.sides, view);
+  }
+}
+
+const page = new ReportPage();
+startEventPage(
+  "report", data.recording, data, (contents, event, view) => page.show(contents, event, view));

@@ -10,9 +10,11 @@ function valueOf(row) {
   return Number.isFinite(value) ? value : null;
 }
 
-function obtain(map, key, make) {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key);
+// An event's row may hold a ratio too, such as CPUs utilized. A rate would repeat its chart.
+function withRatio(row) {
+  const unit = row["metric-unit"];
+  if ("metric" in row || !unit || unit.endsWith("/sec")) return [row];
+  return [row, { ...row, metric: unit, unit: `from ${row.event}`, status: row["metric-status"] }];
 }
 
 // A chart for each event or metric, and in it a series for each CPU, thread or other unit.
@@ -29,8 +31,8 @@ function gatherCharts(readings) {
     const name = unitKey ? `${unitKey} ${row[unitKey]}` : "";
     const title = (row.metric ?? row.event) + (row.cgroup ? ` in ${row.cgroup}` : "");
     // An event that was asked for twice has two charts.
-    const repeat = obtain(seen, JSON.stringify([title, name]), () => []).push(row);
-    const chart = obtain(charts, `${repeat} ${title}`,
+    const repeat = obtain(seen, JSON.stringify([title, row.unit, name]), () => []).push(row);
+    const chart = obtain(charts, JSON.stringify([repeat, title, row.unit]),
       () => ({ title, row, series: new Map(), remarks: new Set() }));
     const point =
       { from: times.at(-2) ?? 0, until: row.interval, value: valueOf(row), status: row.status };
@@ -48,13 +50,14 @@ function describeChart({ title, row, series, remarks }, times) {
   const unit = "metric" in row ? row.unit : `${row.unit || "count"} in each interval`;
   return element("section", { class: "chart" },
     element("h2", {}, `${title} `, element("span", { class: "note" }, unit)),
-    hasValues ? timeChart(title, allSeries, times) : warning(`No values: ${row.status}.`),
+    hasValues ? timeChart(title, allSeries, times) :
+                warning(`No values: ${statusText(row.status)}.`),
     [...remarks].map((remark) => note(remark)));
 }
 
-const { charts, times } = gatherCharts(rows);
+const { charts, times } = gatherCharts(rows.flatMap(withRatio));
 
-fill(startPage("stat", heading.subject),
+fill(startPage("stat", heading.command ?? heading.subject),
   facts(
     ["Interval", `${count(heading.interval_ms)} ms`],
     ["Intervals", count(times.length)],

@@ -1,5 +1,6 @@
 // A table that sorts, filters, and shows its rows a batch at a time.
 // A column has a title, a value(row), and for numbers a format(value). A null value is a dash.
+// With a choose(row), its cells are buttons.
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
@@ -9,6 +10,7 @@ function textColumn(title, value) {
   return { title, value };
 }
 
+/** @param {(value: number, row: any) => string} format */
 function numberColumn(title, value, format = count) {
   return { title, value, format };
 }
@@ -19,8 +21,12 @@ function shareColumn(title, value) {
 
 function tableCell(column, row) {
   const value = column.value(row) ?? null;
-  if (!column.format) return element("td", { class: "name" }, value ?? "-");
-  const cell = element("td", { class: "number" }, value === null ? "-" : column.format(value));
+  if (!column.format) {
+    return element("td", { class: "name" },
+      column.choose ? element("button", { class: "link", click: () => column.choose(row) }, value) :
+                      value ?? "-");
+  }
+  const cell = element("td", { class: "number" }, value === null ? "-" : column.format(value, row));
   if (column.hasBar && value !== null) {
     cell.classList.add("share");
     cell.style.backgroundSize = `${value * 0.95}% 70%`;
@@ -32,7 +38,7 @@ function sortedRows(rows, column, descending) {
   const compare = column.format ? (a, b) => a - b : byName;
   return [...rows].sort((first, second) => {
     const [a, b] = [column.value(first) ?? null, column.value(second) ?? null];
-    if (a === null || b === null) return (a === null) - (b === null);
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
     return descending ? compare(b, a) : compare(a, b);
   });
 }
@@ -45,7 +51,7 @@ function sortableTable(allColumns, rows, rowCount = rows.length) {
   let limit = FIRST_ROWS;
 
   function draw() {
-    const wanted = filter.value.toLowerCase();
+    const wanted = filter.value.trim().toLowerCase();
     const matches = (row) =>
       names.some((column) => (column.value(row) ?? "").toLowerCase().includes(wanted));
     const kept = wanted ? ordered.filter(matches) : ordered;
@@ -67,7 +73,7 @@ function sortableTable(allColumns, rows, rowCount = rows.length) {
       ordered = sortedRows(rows, column, descending);
       draw();
     };
-    const cell = element("th", { scope: "col", class: column.format ? "number" : "" },
+    const cell = element("th", { scope: "col", class: column.format ? "number" : "text" },
       element("button", { click: sort }, column.title));
     return cell;
   }

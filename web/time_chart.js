@@ -3,9 +3,17 @@
 
 const PLOT = { left: 52, right: 590, top: 10, bottom: 170, width: 600, height: 192 };
 const SERIES_COLORS = 8;
-const axisNumbers = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const exactNumbers = new Intl.NumberFormat("en",
-  { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: "morePrecision" });
+const axisNumbers =
+  new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const precision = {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision"
+};
+const exactNumbers = new Intl.NumberFormat("en", precision);
+
+// Every chart's way to move its cursor: they all show the same interval.
+const cursorMovers = [];
 
 // Round numbers that span the range.
 function ticks(low, high) {
@@ -26,9 +34,17 @@ function stepPath(points, x, y) {
   }).join("");
 }
 
+function statusText(status) {
+  return {
+    "never-ran": "not counted, as the event did not run",
+    unavailable: "not available",
+    "zero-denominator": "no value, as its divisor is zero",
+  }[status] ?? "no value";
+}
+
 function pointText(point) {
   if (!point) return "no reading";
-  if (point.value === null) return point.status;
+  if (point.value === null) return statusText(point.status);
   return exactNumbers.format(point.value) + (point.status === "scaled" ? " (estimate)" : "");
 }
 
@@ -47,7 +63,7 @@ function timeChart(title, allSeries, times) {
   const readout = element("p", { class: "readout", role: "status" });
   let chosen;
 
-  function choose(index) {
+  function moveCursor(index) {
     chosen = Math.max(0, Math.min(index, times.length - 1));
     const from = x(times[chosen - 1] ?? 0);
     cursor.setAttribute("x", from);
@@ -58,6 +74,8 @@ function timeChart(title, allSeries, times) {
           pointText(points.find((point) => point.until === times[chosen])))));
   }
 
+  const choose = (index) => cursorMovers.forEach((move) => move(index));
+
   function follow({ clientX }) {
     const box = chart.getBoundingClientRect();
     const at = ((clientX - box.left) / box.width) * PLOT.width;
@@ -65,7 +83,10 @@ function timeChart(title, allSeries, times) {
   }
 
   function press(key) {
-    const index = { ArrowLeft: chosen - 1, ArrowRight: chosen + 1, Home: 0, End: Infinity }[key.key];
+    const index = { ArrowLeft: chosen - 1,
+      ArrowRight: chosen + 1,
+      Home: 0,
+      End: Infinity }[key.key];
     if (index === undefined || key.altKey) return;
     key.preventDefault();
     choose(index);
@@ -86,6 +107,7 @@ function timeChart(title, allSeries, times) {
       `${exactNumbers.format(time)} s`)),
   allSeries.map(({ points }, index) =>
     shape("path", { class: `trace ${color(index)}`, d: stepPath(points, x, y) })));
-  choose(0);
+  cursorMovers.push(moveCursor);
+  moveCursor(0);
   return [chart, readout];
 }

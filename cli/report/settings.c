@@ -315,7 +315,8 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 		                 "--symbol-filter needs symbol among the sort keys");
 	TRY(parse_quantum(options->time_quantum ?: DEFAULT_TIME_QUANTUM, &quantum));
 
-	bool is_sliced = settings->spikes || sort_order_has(order, KEY_TIME);
+	bool is_sliced = settings->spikes || sort_order_has(order, KEY_TIME) ||
+	                 (settings->format == FORMAT_HTML && options->time_quantum);
 
 	of_branches |= sort_order_has_branches(order);
 	if (of_branches && (options->no_branches || options->children))

@@ -69,6 +69,7 @@ static struct pmukit_error *start_page(struct printer *printer)
 	const struct target_options *target = &settings->measure.target;
 	const char *list = target->pids ?: target->tids ?: target->cpus;
 	AUTO_TEXT struct text subject = { 0 };
+	AUTO_TEXT struct text command = { 0 };
 
 	if (list)
 		text_printf(&subject, "%s %s",
@@ -79,13 +80,19 @@ static struct pmukit_error *start_page(struct printer *printer)
 	else
 		text_add(&subject,
 		         target->all_cpus ? "all CPUs" : basename(settings->job.command[0]));
-	TRY(text_check(&subject));
+	for (char *const *word = settings->job.command; !list && !target->all_cpus && *word;
+	     word++) {
+		text_separate(&command, " ");
+		text_add(&command, word == settings->job.command ? basename(*word) : *word);
+	}
+	TRY(text_check(&subject) ?: text_check(&command));
 	TRY(page_open(printer->output.stream, &web_stat_script, &printer->out));
 
 	struct json_writer json = { .out = printer->out, .one_line = true };
 
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "subject", text_string(&subject));
+	json_put_string(&json, "command", command.data);
 	json_put_int(&json, "interval_ms", settings->job.interval_ms);
 	json_end_object(&json);
 	return NULL;

@@ -11,7 +11,8 @@ struct web_asset {
 };
 
 extern const struct web_asset web_style;
-extern const struct web_asset web_report_script, web_mem_script, web_c2c_script, web_stat_script;
+extern const struct web_asset web_report_script, web_diff_script, web_mem_script, web_c2c_script,
+	web_stat_script;
 
 /* A table keeps this many of its heaviest rows. */
 #define MOST_PAGE_ROWS 5000

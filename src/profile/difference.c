@@ -70,6 +70,7 @@ static struct pmukit_error *add_side(struct event_change *change, struct intern_
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
+	change->sides[side] = event;
 	change->totals[side] = event->kept;
 	vector_for_each(stack, &stacks) {
 		const struct place *place = place_of(named, stack);

@@ -18,6 +18,7 @@ struct symbol_change {
 
 struct event_change {
 	const char *name;
+	const struct event_total *sides[2];
 	struct weight totals[2];
 	VECTOR(struct symbol_change) symbols; /* The largest change in events first. */
 };

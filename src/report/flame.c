@@ -64,18 +64,26 @@ static uint32_t *new_ids(struct flame *flame, size_t count)
 static struct pmukit_error *label_frames(struct flame *flame)
 {
 	const struct place_table *table = &flame->named->places;
+	uint32_t *place_labels, *binary_labels;
 
+	TRY_ALLOC(place_labels = new_ids(flame, table->places.count));
+	TRY_ALLOC(binary_labels = new_ids(flame, table->names.keys.count));
 	TRY_ALLOC(flame->site_labels = new_ids(flame, table->sites.count));
 	TRY_ALLOC(flame->comm_labels = new_ids(flame, table->names.keys.count));
 	TRY_ALLOC(flame->next_stack = new_ids(flame, flame->named->stacks.count));
 	for (size_t i = 0; i < table->sites.count; i++) {
 		const struct place *place = &table->places.items[table->sites.items[i].place];
+		uint32_t *known = place->raw_name || place->mode != '.'
+		                          ? &place_labels[table->sites.items[i].place]
+		                          : &binary_labels[table->sites.items[i].dso];
 		const char *kind = place->mode == 'k'  ? "kernel"
 		                   : place->is_inlined ? "inlined"
 		                                       : "user";
 
-		TRY(add_label(flame, place_name(place) ?: "[unknown]", place->dso, kind,
-		              &flame->site_labels[i]));
+		if (*known == NONE)
+			TRY(add_label(flame, place_name(place) ?: "[unknown]", place->dso, kind,
+			              known));
+		flame->site_labels[i] = *known;
 	}
 	vector_for_each(stack, &flame->named->stacks)
 		if (flame->comm_labels[stack->comm] == NONE)

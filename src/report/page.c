@@ -1,8 +1,62 @@
 /* The data of the page of `report`, which web/report.js draws. */
 #include "report/parts.h"
 
+#include "base/clock.h"
 #include "output/page.h"
 #include "report/flame.h"
+#include "report/page_code.h"
+
+#define MOST_SLICES 250
+/* Threads may wait for far longer than the samples span, and each slice of that has a cost. */
+#define SHORTEST_WALL_SLICE (10 * MILLISECOND)
+
+/* 0 if the recording's length cannot be known before it is counted, as in a pipe. */
+static uint64_t choose_time_step(const struct recording_header *header, const struct filter *filter,
+                                 uint64_t least)
+{
+	static const unsigned factors[] = { 1, 2, 5 };
+	struct time_range range;
+
+	if (!header->file_size || !strcmp(header->path, "-") ||
+	    !recording_samples(header, PERF_SAMPLE_TIME))
+		return 0;
+
+	/* The counting reports any damage. */
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *error = recording_time_range(header->given_path, &range);
+
+	if (filter->times.count)
+		range = (struct time_range){ MAX(range.from, filter->times.items[0].from),
+			                     MIN(range.until, vector_last(&filter->times)->until) };
+	if (error || range.from >= range.until)
+		return 0;
+	for (uint64_t power = least;; power *= 10)
+		array_for_each(factor, factors)
+			if (power * *factor >= (range.until - range.from) / MOST_SLICES)
+				return power * *factor;
+}
+
+static bool has_switches(const struct recording_header *header)
+{
+	vector_for_each(event, &header->events)
+		if ((*event)->attr.context_switch)
+			return true;
+	return false;
+}
+
+void report_prepare_page(struct report *report, const struct filter *filter)
+{
+	const struct recording_header *header = report->analysis->header;
+	struct report_settings *settings = &report->settings;
+	struct profile_options *counting = &settings->stacks.counting;
+
+	counting->merges_threads = false;
+	settings->stacks.naming.keeps_frames = true;
+	settings->keeps_profile = !settings->no_source && !counting->is_wall_time;
+	if (!counting->time_step && (!counting->is_wall_time || has_switches(header)))
+		counting->time_step = choose_time_step(
+			header, filter, counting->is_wall_time ? SHORTEST_WALL_SLICE : MILLISECOND);
+}
 
 static void put_row(struct json_writer *json, const struct row_table *table, const struct row *row)
 {
@@ -43,7 +97,7 @@ static void put_table(struct json_writer *json, const char *key, const struct ro
 
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
                                       const struct row_table *lines, struct flame *flame,
-                                      uint32_t index)
+                                      struct page_stacks *stacks, uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
 
@@ -60,10 +114,34 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	put_table(json, "table", &report->table, index);
 	if (lines->rows.count)
 		put_table(json, "lines", lines, index);
-	if (flame)
+	if (flame) {
 		TRY(flame_put(json, flame, index));
+		TRY(page_stacks_put_event(stacks, &event, json));
+	}
+	/* The profile does not know of events that were merged. */
+	if (flame && report->profile &&
+	    !(report->settings.merges_cores && report->hybrid.has_partners))
+		TRY(page_put_instructions(stacks, report, index, json));
 	json_end_object(json);
 	return NULL;
+}
+
+static struct pmukit_error *put_names(struct json_writer *json, const struct report *report,
+                                      struct page_stacks *stacks)
+{
+	struct symbol_store *store = report->analysis->symbols;
+
+	json_begin_array(json, "sort");
+	for (size_t i = 0; i < stacks->order.count; i++)
+		json_put_string(json, NULL, sort_key_facts[stacks->order.keys[i]].name);
+	json_end_array(json);
+	json_put_bool(json, "children", report->settings.children);
+	json_put_double(json, "percent_limit", report->settings.percent_limit);
+	TRY(page_stacks_put_names(stacks, json));
+	if (!report->settings.no_source)
+		TRY(page_put_source(stacks, store, json));
+	/* Reading the code may have added some. */
+	return notices_add_all(report->notices, symbol_store_notices(store));
 }
 
 struct pmukit_error *report_write_page(const struct report *report, FILE *out)
@@ -72,24 +150,30 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 	const struct stack_options *stacks = &report->settings.stacks;
 	AUTO(row_table_free) struct row_table lines = { .limit = report->table.limit };
 	AUTO_POINTER(flame_free) struct flame *flame = NULL;
+	AUTO(page_stacks_free)
+	struct page_stacks packed = { .debug = report->analysis->debug,
+		                      .order = report->settings.order,
+		                      .time_step = stacks->counting.time_step };
 	AUTO(page_close) FILE *data = NULL;
 
 	if (stacks->naming.source_lines && stacks->counting.detail != PROFILE_BRANCHES)
 		TRY(row_table_build(&lines, &report->named, &by_line, false));
 	if (stacks->counting.detail != PROFILE_BRANCHES)
 		TRY(flame_create(&report->named, &flame));
+	TRY(page_stacks_start(&packed, &report->named, 1));
 	TRY(page_open(out, &web_report_script, &data));
 
 	struct json_writer json = { .out = data, .one_line = true };
 
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "recording", basename(report->analysis->header->path));
-	notices_put(report->notices, &json);
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
-			TRY(put_event(&json, report, &lines, flame, event));
+			TRY(put_event(&json, report, &lines, flame, &packed, event));
 	json_end_array(&json);
+	TRY(put_names(&json, report, &packed));
+	notices_put(report->notices, &json);
 	json_end_object(&json);
 	return NULL;
 }

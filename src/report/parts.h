@@ -63,5 +63,7 @@ void folded_free(struct folded *folded);
 /* pprof.c. It sorts the report's stacks. */
 MUST_CHECK struct pmukit_error *report_write_pprof(struct report *report, FILE *out);
 
-/* page.c. It lists source lines if the stacks were named with them. */
+/* page.c. Before counting: keeps threads, slices of time and code apart, as a page needs. */
+void report_prepare_page(struct report *report, const struct filter *filter);
+/* It lists source lines if the stacks were named with them. */
 MUST_CHECK struct pmukit_error *report_write_page(const struct report *report, FILE *out);

@@ -68,6 +68,8 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 	report->analysis = analysis;
 	if (settings->header_only)
 		return NULL;
+	if (settings->format == FORMAT_HTML && !of_branches)
+		report_prepare_page(report, filter);
 	TRY(is_wall_time ? wall_read(&report->named, &report->wall, analysis, filter,
 	                             &settings->stacks, &settings->wall, report->notices)
 	                 : count_samples(report, analysis, filter));
@@ -90,7 +92,7 @@ static struct pmukit_error *build_rows(struct report *report)
 	                       report->settings.children);
 }
 
-struct pmukit_error *report_take_snapshot(struct report *report, const struct analysis *analysis,
+struct pmukit_error *report_take_snapshot(struct report *report, struct analysis *analysis,
                                           struct profile *profile)
 {
 	struct report fresh = { report->settings, report->notices, analysis,

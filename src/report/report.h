@@ -55,6 +55,7 @@ struct report_settings {
 	bool show_samples, show_period, quiet;
 	bool header, header_only, stats;
 	bool run_queue, spikes; /* In place of the rows. */
+	bool no_source;         /* A page then holds no source text and no instructions. */
 	bool keeps_profile;     /* For annotating. Wall time has none. */
 };
 
@@ -75,7 +76,7 @@ struct folded {
 struct report {
 	struct report_settings settings;
 	struct notices *notices;
-	const struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
+	struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
 	struct profile *profile;
 	struct named_stacks named;
 	struct wall_summary wall;
@@ -93,9 +94,8 @@ struct report {
 MUST_CHECK struct pmukit_error *report_read(struct report *report, struct analysis *analysis,
                                             const struct filter *filter);
 /* In place of reading and finishing, as often as is wanted: the rows of what a profile has now. */
-MUST_CHECK struct pmukit_error *report_take_snapshot(struct report *report,
-                                                     const struct analysis *analysis,
-                                                     struct profile *profile);
+MUST_CHECK struct pmukit_error *
+report_take_snapshot(struct report *report, struct analysis *analysis, struct profile *profile);
 /* Adds a report that has been read to one on several. Of the part, only `path` must last. */
 MUST_CHECK struct pmukit_error *report_add(struct report *report, struct report *part,
                                            const char *path);

@@ -30,6 +30,8 @@ static void put_threads(struct json_writer *json, const struct sharing_threads *
 		json_begin_object(json, NULL);
 		json_put_int(json, "pid", thread->pid);
 		json_put_int(json, "tid", thread->tid);
+		json_put_string(json, "comm", thread->comm);
+		json_put_bool(json, "writes", thread->writes);
 		json_end_object(json);
 	}
 	json_end_array(json);

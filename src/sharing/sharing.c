@@ -109,9 +109,11 @@ static void settle_threads(struct sharing_threads *threads)
 	size_t kept = 0;
 
 	vector_sort(threads, compare_threads);
-	vector_for_each(thread, threads)
+	vector_for_each(thread, threads) {
 		if (!kept || compare_threads(thread, &threads->items[kept - 1]))
 			threads->items[kept++] = *thread;
+		threads->items[kept - 1].writes |= thread->writes;
+	}
 	threads->count = kept;
 }
 
@@ -194,6 +196,7 @@ static struct pmukit_error *describe_offset(struct analysis *analysis,
 		TRY(name_code(analysis, &frames->frames.items[use->key.frame], &code));
 		TRY(vector_push(&offset->code, code));
 		TRY(vector_push(&offset->threads, use->thread));
+		vector_last(&offset->threads)->writes = use->counts.writes;
 	}
 	offset->verdict = heavier_verdict(samples_by_verdict);
 	settle_threads(&offset->threads);
@@ -230,6 +233,7 @@ static struct pmukit_error *describe_line(struct sharing *sharing, struct analys
 		add_counts(&line->counts, &use->counts);
 		line->weight_by_verdict[use->verdict] += use->counts.weight;
 		TRY(vector_push(&line->threads, use->thread));
+		vector_last(&line->threads)->writes = use->counts.writes;
 	}
 	settle_threads(&line->threads);
 	line->verdict = heavier_verdict(line->weight_by_verdict);

@@ -36,6 +36,8 @@ struct sharing_counts {
 
 struct sharing_thread {
 	int32_t pid, tid;
+	const char *comm; /* May be NULL. */
+	bool writes;      /* In the line or at the offset that lists it. */
 };
 
 struct sharing_threads VECTOR_OF(struct sharing_thread); /* Ascending, with no repeats. */

@@ -109,7 +109,7 @@ def test_stat_writes_a_heading_and_its_json_rows(tmp_path):
     options = ["-I", 20, "-e", "duration_time", "--format", "html", "-o", tmp_path / "rank%r.html"]
     run("stat", *options, "sleep", 0.1, env={"OMPI_COMM_WORLD_RANK": "3"})
     heading, *rows = map(strict_json, data_of((tmp_path / "rank3.html").read_text()).splitlines())
-    assert heading == {"subject": "sleep", "interval_ms": 20}
+    assert heading == {"subject": "sleep", "command": "sleep 0.1", "interval_ms": 20}
     assert {row["event"] for row in rows} == {"duration_time"}
 
 

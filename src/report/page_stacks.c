@@ -1,0 +1,306 @@
+#include "report/page_stacks.h"
+
+#include "base/radix_sort.h"
+
+#define DIGIT_BITS 5
+#define MORE_DIGITS (1 << DIGIT_BITS)
+
+/* A parent comes before its children, and the root, which stands for all, is the first. */
+struct call_node {
+	uint32_t parent, label;
+	uint32_t depth, size, position;
+};
+
+struct packed_count {
+	uint64_t key; /* Its cell, and in the lower half its node. */
+	struct weight weight;
+};
+
+/* It has no padding. */
+struct context_key {
+	uint32_t side, comm, state_plus_one;
+	int32_t tid;
+	uint64_t values[KEY_COUNT];
+};
+
+struct cell {
+	uint64_t context, time;
+};
+
+struct packing {
+	struct page_stacks *stacks;
+	VECTOR(struct call_node) nodes;
+	struct word_table node_ids;
+	struct intern_table contexts, cells;
+	VECTOR(struct packed_count) counts;
+	struct weight total;
+	uint64_t start;
+	struct text packed;
+};
+
+static void packing_free(struct packing *packing)
+{
+	vector_free(&packing->nodes);
+	word_table_free(&packing->node_ids);
+	intern_table_free(&packing->contexts);
+	intern_table_free(&packing->cells);
+	vector_free(&packing->counts);
+	text_free(&packing->packed);
+}
+
+static void pack(struct text *text, uint64_t number)
+{
+	static const char letters[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (; number >= MORE_DIGITS; number >>= DIGIT_BITS)
+		text_add_char(text, letters[MORE_DIGITS + number % MORE_DIGITS]);
+	text_add_char(text, letters[number]);
+}
+
+static struct pmukit_error *put_packed(struct json_writer *json, const char *key, struct text *text)
+{
+	TRY(text_check(text));
+	json_put_string(json, key, text_string(text));
+	text_truncate(text, 0);
+	return NULL;
+}
+
+static struct pmukit_error *descend(struct packing *packing, uint32_t label, uint32_t *node)
+{
+	uint64_t key = (uint64_t)*node << 32 | label, *id;
+
+	TRY(word_table_value(&packing->node_ids, &key, 1, 1, &id));
+	if (!*id) {
+		struct call_node child = { *node, label, packing->nodes.items[*node].depth + 1,
+			                   .size = 1 };
+
+		*id = packing->nodes.count;
+		TRY(vector_push(&packing->nodes, child));
+	}
+	*node = *id;
+	return NULL;
+}
+
+static struct pmukit_error *find_node(struct packing *packing, struct page_side *side,
+                                      const struct named_stack *stack, uint32_t *node)
+{
+	const struct named_stacks *named = side->named;
+	struct page_stacks *stacks = packing->stacks;
+	uint32_t id;
+
+	*node = 0;
+	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
+	TRY(descend(packing, 2 * id, node));
+	for (uint32_t i = stack->depth; i--;) {
+		const struct site *site =
+			&named->places.sites.items[named->sites.items[stack->first + i]];
+
+		TRY(page_frame_of_place(stacks, side, site->place, site->dso, &id));
+		TRY(descend(packing, 2 * id, node));
+	}
+	if (off_cpu_state(named, stack)) {
+		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state, &id));
+		TRY(descend(packing, 2 * id, node));
+	}
+	TRY(page_spot_of_site(stacks, side, stack->own_site, &id));
+	return descend(packing, 2 * id + 1, node);
+}
+
+static bool is_of_stack(enum sort_key key)
+{
+	return sort_key_facts[key].scope == SCOPE_STACK;
+}
+
+static struct pmukit_error *find_cell(struct packing *packing, uint32_t side,
+                                      const struct named_stack *stack, uint32_t *id)
+{
+	const struct named_stacks *named = packing->stacks->sides[side].named;
+	const struct sort_order *order = &packing->stacks->order;
+	struct context_key key;
+	size_t count = 0;
+
+	key.side = side;
+	key.comm = stack->comm;
+	key.state_plus_one = named->waits.count ? named->waits.items[stack->wait].state + 1 : 0;
+	key.tid = stack->tid;
+	for (size_t i = 0; i < order->count; i++)
+		if (is_of_stack(order->keys[i]))
+			key.values[count++] = key_value_of_stack(order->keys[i], named, stack);
+	TRY(intern_add(&packing->contexts, &key,
+	               offsetof(struct context_key, values) + count * sizeof(*key.values), id));
+	return intern_add(&packing->cells, &(struct cell){ *id, stack->time }, sizeof(struct cell),
+	                  id);
+}
+
+static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
+                                     const struct event_total *event)
+{
+	struct page_side *side = &packing->stacks->sides[index];
+	struct stack_span span = stacks_of_event(side->named, event);
+	uint32_t node, cell;
+
+	weight_add(&packing->total, event->kept.samples, event->kept.period);
+	vector_for_each(stack, &span) {
+		TRY(find_node(packing, side, stack, &node));
+		TRY(find_cell(packing, index, stack, &cell));
+		TRY(vector_push(&packing->counts,
+		                (struct packed_count){ (uint64_t)cell << 32 | node,
+		                                       { stack->samples, stack->period } }));
+		packing->start = MIN(packing->start, stack->time);
+	}
+	return NULL;
+}
+
+/* It also gives the counts their nodes' positions, which do not count the root. */
+static struct pmukit_error *pack_nodes(struct packing *packing)
+{
+	struct call_node *nodes = packing->nodes.items;
+	size_t count = packing->nodes.count;
+	AUTO_FREE uint32_t *preorder = calloc(count + 1, sizeof(*preorder));
+
+	TRY_ALLOC(preorder);
+	for (size_t i = count; i-- > 1;)
+		nodes[nodes[i].parent].size += nodes[i].size;
+	/* A node's children take their room from the end of its own. */
+	for (size_t i = 1; i < count; i++) {
+		struct call_node *parent = &nodes[nodes[i].parent];
+
+		parent->size -= nodes[i].size;
+		nodes[i].position = parent->position + parent->size;
+		preorder[nodes[i].position] = i;
+	}
+	for (size_t i = 1; i < count; i++) {
+		pack(&packing->packed, nodes[preorder[i - 1]].depth + 1 - nodes[preorder[i]].depth);
+		pack(&packing->packed, nodes[preorder[i]].label);
+	}
+	vector_for_each(each, &packing->counts)
+		each->key = (each->key & BITS(32, 63)) | (nodes[(uint32_t)each->key].position - 1);
+	return NULL;
+}
+
+static struct pmukit_error *merge_counts(struct packing *packing)
+{
+	struct packed_count *counts = packing->counts.items;
+	size_t kept = 0;
+
+	TRY(vector_radix_sort(&packing->counts));
+	vector_for_each(each, &packing->counts) {
+		if (kept && counts[kept - 1].key == each->key)
+			weight_add(&counts[kept - 1].weight, each->weight.samples,
+			           each->weight.period);
+		else
+			counts[kept++] = *each;
+	}
+	packing->counts.count = kept;
+	return NULL;
+}
+
+static void pack_cells(struct packing *packing, uint64_t usual_period)
+{
+	const struct packed_count *counts = packing->counts.items;
+	uint64_t step = packing->stacks->time_step;
+	struct text *out = &packing->packed;
+
+	for (size_t at = 0, end = 0; at < packing->counts.count;) {
+		uint64_t id = counts[at].key >> 32, before = id << 32;
+		const struct cell *cell = (const void *)packing->cells.keys.items[id].bytes;
+
+		while (end < packing->counts.count && counts[end].key >> 32 == id)
+			end++;
+		pack(out, cell->context);
+		pack(out, step ? (cell->time - packing->start) / step : 0);
+		pack(out, end - at);
+		for (; at < end; before = counts[at++].key) {
+			struct weight weight = counts[at].weight;
+			bool is_unusual = weight.period != weight.samples * usual_period;
+
+			pack(out, counts[at].key - before);
+			pack(out, 2 * weight.samples + is_unusual);
+			if (is_unusual)
+				pack(out, weight.period);
+		}
+	}
+}
+
+static void put_context(const struct page_stacks *stacks, const struct context_key *key,
+                        struct json_writer *json)
+{
+	const struct place_table *table = &stacks->sides[key->side].named->places;
+	char buffer[KEY_TEXT_SIZE];
+
+	json_begin_array(json, NULL);
+	json_put_uint(json, NULL, key->side);
+	json_put_string(json, NULL, name_of_id(table, key->comm));
+	json_put_int(json, NULL, key->tid);
+	json_put_string(json, NULL,
+	                key->state_plus_one ? name_of_id(table, key->state_plus_one - 1) : NULL);
+	for (size_t i = 0, count = 0; i < stacks->order.count; i++)
+		if (is_of_stack(stacks->order.keys[i]))
+			json_put_string(json, NULL,
+			                key_value_text(stacks->order.keys[i], table,
+			                               key->values[count++], buffer));
+	json_end_array(json);
+}
+
+struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
+                                           const struct event_total *const *events,
+                                           struct json_writer *json)
+{
+	AUTO(packing_free) struct packing packing = { .stacks = stacks, .start = UINT64_MAX };
+
+	TRY(vector_push(&packing.nodes, (struct call_node){ .size = 1 }));
+	for (uint32_t side = 0; side < stacks->side_count; side++)
+		TRY(add_side(&packing, side, events[side]));
+
+	uint64_t usual_period = packing.total.period / MAX(packing.total.samples, 1);
+
+	json_begin_object(json, "stacks");
+	json_put_uint(json, "usual_period", usual_period);
+	json_put_uint(json, "time_step", stacks->time_step);
+	json_put_uint(json, "start", packing.start);
+	json_begin_array(json, "contexts");
+	vector_for_each(context, &packing.contexts.keys)
+		put_context(stacks, (const void *)context->bytes, json);
+	json_end_array(json);
+	TRY(pack_nodes(&packing));
+	TRY(put_packed(json, "nodes", &packing.packed));
+	TRY(merge_counts(&packing));
+	pack_cells(&packing, usual_period);
+	TRY(put_packed(json, "cells", &packing.packed));
+	json_end_object(json);
+	return NULL;
+}
+
+struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
+                                           struct json_writer *json)
+{
+	const struct place_table *table = &stacks->sides[0].named->places;
+	AUTO_TEXT struct text packed = { 0 };
+	uint32_t files = 0;
+
+	json_begin_array(json, "frames");
+	vector_for_each(frame, &stacks->frames) {
+		json_begin_array(json, NULL);
+		json_put_string(json, NULL, frame->name);
+		json_put_string(json, NULL, frame->binary);
+		json_put_string(json, NULL, frame->kind);
+		json_end_array(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "files");
+	vector_for_each(spot, &stacks->spots) {
+		const struct site *site = spot->file ? &table->sites.items[spot->site] : NULL;
+
+		pack(&packed, spot->frame);
+		pack(&packed, spot->file);
+		pack(&packed, site ? site->line_number : 0);
+		/* Files were numbered as their first spots were met. */
+		if (site && spot->file > files) {
+			json_put_string(json, NULL, name_of_id(table, site->source_file));
+			files++;
+		}
+	}
+	json_end_array(json);
+	return put_packed(json, "spots", &packed);
+}

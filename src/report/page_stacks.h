@@ -1,0 +1,88 @@
+/*
+ * Every stack, by thread and slice of time, packed so that a page can count any selection exactly.
+ * web/profile.js reads it.
+ */
+#pragma once
+
+#include "output/json.h"
+#include "profile/sort_keys.h"
+
+/* A function, a command or a wait's state. */
+struct page_frame {
+	const char *name, *binary, *kind;
+	bool is_heavy; /* A function with much of an event's period in itself. */
+};
+
+/* Where samples were taken: a function, and perhaps a line. */
+struct page_spot {
+	uint32_t frame;
+	uint32_t file; /* In `files`, plus one; 0 if there is no line. */
+	uint32_t site; /* One of those that it stands for. */
+};
+
+/* One recording. Its arrays of ids hold each id plus one, and 0 until it is needed. */
+struct page_side {
+	const struct named_stacks *named;
+	uint32_t *frame_of_place, *frame_of_command, *frame_of_state, *frame_of_binary;
+	uint32_t *spot_of_site;
+	float *share_of_place;
+	bool *is_binary, *is_command; /* By name. */
+};
+
+/* Zero it. Frames and spots have the same numbers in every event. */
+struct page_stacks {
+	struct page_side sides[2];
+	size_t side_count;
+	struct debug_info *debug; /* If set, spots have lines; the stacks must keep their frames. */
+	struct sort_order order;  /* What the page's table is by. */
+	uint64_t time_step;
+
+	VECTOR(struct page_frame) frames;
+	VECTOR(struct page_spot) spots;
+	struct intern_table frame_keys, spot_keys, files;
+	struct source_frame_vector source;
+	struct text key;
+	struct arena arena;
+};
+
+/* With two, binaries and commands that only one of them has are taken for each other. */
+MUST_CHECK struct pmukit_error *page_stacks_start(struct page_stacks *stacks,
+                                                  const struct named_stacks *sides, size_t count);
+void page_stacks_free(struct page_stacks *stacks);
+
+/*
+ * The member "stacks" of an open object, for one event of each side. A packed list is a string of
+ * numbers in base 32, lowest digit first, in base64's letters; 32 is added to all but a last digit.
+ *
+ * "contexts": each is [side, command, tid, state, the texts of the order's keys of a stack...].
+ * "nodes", packed: the tree of calls in preorder, whose roots are commands. Each has how many
+ *     levels to go up before it, and twice its frame; or, for the end of a stack, twice its spot
+ *     plus one.
+ * "cells", packed: a context, a slice of time and a count, and then for each of that many stacks
+ *     its node less the one before, and twice its samples. If its period is not "usual_period" for
+ *     each sample, that is one more, and the period follows.
+ */
+MUST_CHECK struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
+                                                      const struct event_total *const *events,
+                                                      struct json_writer *json);
+/* After the events: "frames" of [name, binary, kind], "files", and packed "spots" of frame, file
+ * and line. */
+MUST_CHECK struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
+                                                      struct json_writer *json);
+
+/* page_frames.c: the numbers of frames and spots. */
+MUST_CHECK struct pmukit_error *page_frame_of_place(struct page_stacks *stacks,
+                                                    struct page_side *side, uint32_t place,
+                                                    uint32_t binary, uint32_t *frame);
+MUST_CHECK struct pmukit_error *page_frame_of_command(struct page_stacks *stacks,
+                                                      struct page_side *side, uint32_t name,
+                                                      uint32_t *frame);
+MUST_CHECK struct pmukit_error *page_frame_of_state(struct page_stacks *stacks,
+                                                    struct page_side *side, uint32_t name,
+                                                    uint32_t *frame);
+MUST_CHECK struct pmukit_error *page_spot_of_site(struct page_stacks *stacks,
+                                                  struct page_side *side, uint32_t site,
+                                                  uint32_t *spot);
+/* The innermost source of a site that has a line. */
+MUST_CHECK struct pmukit_error *page_source_of_site(struct page_stacks *stacks, uint32_t site,
+                                                    struct source_frame *source);
