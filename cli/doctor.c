@@ -135,7 +135,7 @@ const struct command doctor_command = {
 	.summary = "Say what this machine can count and sample, and what stands in the way",
 	.usage = "doctor [--self-test | --cpu NAME | --sysroot DIR] [--format FORMAT]",
 	.examples = "  pmukit doctor\n"
-		    "  pmukit doctor --self-test -o self-test.json\n"
+		    "  pmukit doctor --self-test --json -o self-test.json\n"
 		    "  pmukit doctor --sysroot ./copy-of-server\n",
 	.run = run_doctor,
 };

@@ -240,7 +240,7 @@ const struct command report_command = {
 		    "  pmukit report --no-children -g none --sort dso,symbol -n\n"
 		    "  pmukit report -g graph,2,callee --comms cc1\n"
 		    "  pmukit report -i old.data --json --sort srcline\n"
-		    "  pmukit report -o profile.html    # or .pb.gz, .folded, .json, .csv\n"
+		    "  pmukit report -o profile.html\n"
 		    "  pmukit report --wall --state blocked    # after record --off-cpu\n"
 		    "  pmukit report rank*.data\n",
 	.run = run,

@@ -3,33 +3,22 @@
 #include "base/scan.h"
 #include "base/text.h"
 
-static const struct {
-	const char *name;
-	const char *endings[3];
-} formats[FORMAT_COUNT] = {
-	[FORMAT_TABLE] = { "table", { 0 } },
-	[FORMAT_CSV] = { "csv", { ".csv" } },
-	[FORMAT_JSON] = { "json", { ".json" } },
-	[FORMAT_MARKDOWN] = { "markdown", { ".md" } },
-	[FORMAT_HTML] = { "html", { ".html", ".htm" } },
-	[FORMAT_FOLDED] = { "folded", { ".folded", ".collapsed" } },
-	[FORMAT_PPROF] = { "pprof", { ".pb.gz", ".pprof" } },
+static const char *const names[FORMAT_COUNT] = {
+	[FORMAT_TABLE] = "table",       [FORMAT_CSV] = "csv",   [FORMAT_JSON] = "json",
+	[FORMAT_MARKDOWN] = "markdown", [FORMAT_HTML] = "html", [FORMAT_FOLDED] = "folded",
+	[FORMAT_PPROF] = "pprof",
 };
 
 const char *format_name(enum output_format format)
 {
-	return formats[format].name;
+	return names[format];
 }
 
-static bool has_ending_of(const char *path, enum output_format format)
+static bool names_a_page(const char *path)
 {
-	size_t length = strlen(path);
+	const char *ending = strrchr(path, '.');
 
-	for (const char *const *ending = formats[format].endings; *ending; ending++)
-		if (length > strlen(*ending) &&
-		    !strcasecmp(path + length - strlen(*ending), *ending))
-			return true;
-	return false;
+	return ending && (name_equal(ending, ".html") || name_equal(ending, ".htm"));
 }
 
 static struct pmukit_error *find_format(const char *name, uint64_t offered,
@@ -59,8 +48,7 @@ struct pmukit_error *format_choose(const struct output_options *options, uint64_
 		                 options->format);
 	if (options->format || options->json || options->separator || !options->path)
 		return NULL;
-	for (enum output_format other = 0; other < FORMAT_COUNT; other++)
-		if (offered & BIT(other) && has_ending_of(options->path, other))
-			*format = other;
+	if (offered & BIT(FORMAT_HTML) && names_a_page(options->path))
+		*format = FORMAT_HTML;
 	return NULL;
 }

@@ -25,8 +25,8 @@ struct output_options {
 
 const char *format_name(enum output_format format);
 /*
- * --format or --json if one is given. Otherwise the ending of the path decides, unless there is a
- * separator, or the ending is not that of an offered format: then it is a table.
+ * --format or --json if one is given; otherwise a table, or a page for a path that ends in .html.
+ * No other ending decides, since scripts already write tables to such names.
  */
 MUST_CHECK struct pmukit_error *format_choose(const struct output_options *options,
                                               uint64_t offered, enum output_format *format);

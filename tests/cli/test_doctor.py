@@ -117,7 +117,7 @@ def test_the_self_test_is_for_this_machine():
 
 
 def test_csv_has_a_row_for_each_check(tmp_path):
-    run("doctor", "-o", tmp_path / "checks.csv", status=None)
+    run("doctor", "--format", "csv", "-o", tmp_path / "checks.csv", status=None)
     rows = csv.DictReader((tmp_path / "checks.csv").read_text().splitlines())
     checks = run_json("doctor", status=None)["checks"]
     assert {row["check"]: row["status"] for row in rows} == {

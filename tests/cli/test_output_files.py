@@ -1,6 +1,5 @@
 """What -o does to the file that it names, and which format it implies."""
 
-import gzip
 import json
 import os
 import resource
@@ -92,17 +91,15 @@ def test_a_path_that_cannot_be_written(path, tmp_path, name, cause):
     [
         ("x.html", [], b"<!DOCTYPE html>"),
         ("X.HTM", [], b"<!DOCTYPE html>"),
-        ("x.json", [], b"{"),
-        ("x.csv", [], b"event,percent"),
-        ("x.folded", [], b":"),
-        ("x.pb.gz", [], gzip.compress(b"")[:2]),
+        ("x.json", [], b"# Total"),
+        ("x.csv", [], b"# Total"),
         ("x.txt", [], b"# Total"),
         ("x.html", ["--format", "table"], b"# Total"),
         ("x.html", ["--json"], b"{"),
-        ("x.csv", ["-t", ";"], b"# Total"),
+        ("x.html", ["-t", ";"], b"# Total"),
     ],
 )
-def test_the_ending_stands_for_the_format(path, tmp_path, name, options, start):
+def test_only_a_pages_ending_stands_for_its_format(path, tmp_path, name, options, start):
     run("report", path, *options, "-o", tmp_path / name)
     assert (tmp_path / name).read_bytes().startswith(start)
 

@@ -79,7 +79,7 @@ def test_the_other_formats(recorded, tmp_path):
     folded = run(*report, "--format", "folded").stdout.splitlines()
     assert any(";long_sleep;" in line and ";[sleep] " in line for line in folded)
     assert sum(int(line.split()[-1]) for line in folded) == rows(recorded[0], "comm").total()
-    run(*report, "-o", tmp_path / "wall.pb.gz")
+    run(*report, "--format", "pprof", "-o", tmp_path / "wall.pb.gz")
     profile = gzip.decompress((tmp_path / "wall.pb.gz").read_bytes())
     assert all(word in profile for word in (b"wall-time", b"nanoseconds", b"state", b"lock"))
     assert "[lock]" in run(*report, "--format", "html").stdout
