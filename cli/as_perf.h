@@ -1,9 +1,8 @@
-/* What perf's callers need: its name, and the options of its manuals that --help does not list. */
+/* Running under perf's name. */
 #pragma once
 
-#include "base/arena.h"
-#include "options.h"
 #include <errno.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define PERF_VERSION "6.12.0"
@@ -19,21 +18,6 @@ static inline bool is_called_perf(void)
 {
 	return !strcmp(program_invocation_short_name, "perf");
 }
-
-/* Zero it. */
-struct option_set {
-	VECTOR(struct option_spec) specs; /* It ends with { 0 }. A name may be there twice. */
-	struct arena arena;
-};
-
-/* A command's own options and the rest of perf's. `perf_wins` says whose a disputed one is. */
-MUST_CHECK struct pmukit_error *option_set_build(struct option_set *set, const char *command,
-                                                 const struct option_spec *own, bool perf_wins);
-void option_set_free(struct option_set *set);
-
-/* The option that perf means by a disputed letter, if the value is one of perf's; else NULL. */
-const struct option_spec *option_meant_by_value(const struct option_set *set, const char *command,
-                                                int letter, const char *value);
 
 /* What to use in place of a command of perf's, or NULL if perf has no such command. */
 const char *perf_command_advice(const char *name);

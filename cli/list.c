@@ -1,5 +1,6 @@
 #include "as_perf.h"
 #include "listing/listing.h"
+#include "options.h"
 
 static void request_free(struct list_request *request)
 {

@@ -1,7 +1,6 @@
 cli_sources = files(
   'analysis_options.c',
   'annotate.c',
-  'as_perf.c',
   'c2c.c',
   'c2c/report.c',
   'binaries.c',
@@ -30,6 +29,7 @@ cli_sources = files(
   'metrics/ranks.c',
   'metrics/text.c',
   'options.c',
+  'options/perf.c',
   'output_path.c',
   'plan.c',
   'record.c',

@@ -4,6 +4,7 @@
 #include "base/scan.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "options/perf.h"
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>

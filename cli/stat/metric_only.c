@@ -3,6 +3,7 @@
 
 #include "as_perf.h"
 #include "base/scan.h"
+#include "command.h"
 #include "output/escape.h"
 #include <math.h>
 

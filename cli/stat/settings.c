@@ -2,6 +2,7 @@
 
 #include "as_perf.h"
 #include "base/scan.h"
+#include "options.h"
 #include "output_path.h"
 #include <limits.h>
 #include <string.h>

@@ -193,9 +193,12 @@ static void fill_as_perf(struct table *table, size_t row)
 		table_add_missing(table);
 }
 
+/* A bare name cannot say that it is of no use here, so those are left out. */
 static void print_names(const struct listing *listing, FILE *out)
 {
 	vector_for_each(entry, &listing->entries) {
+		if (entry->unexposed)
+			continue;
 		print_visible(out, entry->selector);
 		putc(' ', out);
 	}

@@ -12,6 +12,7 @@ SOURCE = Path("/usr/src/linux-source-6.12.tar.xz")
 SHELL_TESTS = {
     "diff.sh": "Basic three file diff test [Success]",
     "list.sh": "Json output test [Success]",
+    "record+zstd_comp_decomp.sh": "COMPRESSED events:",
     "record_sideband.sh": "",
     "stat+csv_output.sh": "per socket [Success]",
     "stat+csv_summary.sh": "",

@@ -1,3 +1,5 @@
+#include "options/perf.h"
+
 #include "as_perf.h"
 
 /*
