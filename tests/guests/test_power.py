@@ -1,4 +1,4 @@
-"""The POWER8, POWER9 and POWER10 drivers. QEMU counts only cycles and instructions."""
+"""The POWER7 to POWER10 drivers. QEMU counts only cycles and instructions."""
 
 import random
 from functools import cache
@@ -64,6 +64,8 @@ def ebb_group(chance, codes):
 @cache
 def random_groups(cpu, batch):
     make = {"excludes": excludes_group, "thresholds": thresholds_group, "ebb": ebb_group}[batch]
+    # POWER7 has no EBB, and its bit 63 would upset the driver's search for alternatives.
+    make = excludes_group if (cpu, batch) == ("power7", "ebb") else make
     chance, codes = random.Random(f"{cpu} {batch}"), catalog_codes(cpu)
     return [make(chance, codes) for _ in range(GROUPS_IN_A_BATCH)]
 
@@ -76,7 +78,7 @@ def whole_catalog_plan(cpu, scope):
     return planned_groups(plan)
 
 
-@pytest.fixture(scope="module", params=["power8", "power9", "power10"])
+@pytest.fixture(scope="module", params=["power7", "power8", "power9", "power10"])
 def cpu(request):
     return request.param
 
