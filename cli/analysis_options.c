@@ -57,6 +57,30 @@ static void show_download(void *context, const struct download *download)
 	}
 }
 
+/* Whoever is sent a page has not seen the command that wrote it. */
+static struct pmukit_error *note_filters(const struct filter_options *filter,
+                                         struct notices *notices)
+{
+	const struct {
+		const char *option, *value;
+	} filters[] = {
+		{ "comms", filter->comms },     { "pid", filter->pids },
+		{ "tid", filter->tids },        { "cpu", filter->cpus },
+		{ "cgroups", filter->cgroups }, { "state", filter->states },
+		{ "dsos", filter->dsos },       { "symbols", filter->symbols },
+		{ "time", filter->time },
+	};
+	AUTO_TEXT struct text words = { 0 };
+
+	array_for_each(each, filters)
+		if (each->value)
+			text_printf(&words, " --%s %s", each->option, each->value);
+	TRY(text_check(&words));
+	return words.length ? notices_add(notices, NOTICE_FILTER, NULL,
+	                                  "the page has only the samples that pass%s", words.data)
+	                    : NULL;
+}
+
 struct pmukit_error *viewer_open(struct viewer *viewer, const struct analysis_options *options,
                                  const struct operands *operands)
 {
@@ -69,6 +93,8 @@ struct pmukit_error *viewer_open(struct viewer *viewer, const struct analysis_op
 		                 operands->words[!options->input]);
 	TRY(option_choose("color", options->color, colors, &color));
 	TRY(filter_parse(&viewer->filter, &options->filter));
+	if (viewer->output.format == FORMAT_HTML)
+		TRY(note_filters(&options->filter, &viewer->notices));
 	mallopt(M_ARENA_MAX, MOST_MALLOC_ARENAS);
 	viewer->color = color;
 	viewer->no_pager = options->no_pager;

@@ -46,6 +46,7 @@ static struct pmukit_error *read_input(struct diff *diff, struct diff_input *inp
 		                                            .merges_threads = true } };
 	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 
+	viewer->output.format = diff->all.output.format;
 	TRY(viewer_open(viewer, options,
 	                &(struct operands){ (char *[]){ (char *)input->path }, 1 }));
 	TRY(viewer_check_output(viewer, output));

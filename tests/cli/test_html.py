@@ -105,6 +105,15 @@ def test_the_policy_allows_only_what_the_page_holds(tmp_path, command):
         assert f"{tag}-src 'sha256-{digest}'" in page
 
 
+@pytest.mark.parametrize("command", ["report", "mem report", "c2c report", "diff"])
+def test_a_page_names_its_filters(tmp_path, command):
+    path = false_sharing(tmp_path)
+    inputs = [path, path] if command == "diff" else ["-i", path]
+    page = run(*command.split(), *inputs, "--tid", "10,11", "--cpu", "0", "--format", "html").stdout
+    causes = [notice["cause"] for notice in strict_json(data_of(page))["notices"]]
+    assert causes.count("the page has only the samples that pass --tid 10,11 --cpu 0") == 1
+
+
 def test_stat_writes_a_heading_and_its_json_rows(tmp_path):
     options = ["-I", 20, "-e", "duration_time", "--format", "html", "-o", tmp_path / "rank%r.html"]
     run("stat", *options, "sleep", 0.1, env={"OMPI_COMM_WORLD_RANK": "3"})
