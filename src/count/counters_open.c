@@ -293,7 +293,7 @@ static void open_copy(struct counter *counter)
 		counter->obstacle = counter->leader->obstacle;
 	else if (number == EMFILE || number == ENFILE)
 		counter->obstacle = "a thread ran out of file descriptors; count fewer events, or "
-		                    "raise ulimit -n";
+				    "raise ulimit -n";
 	else
 		counter->obstacle = "the kernel refused it for a thread, after accepting it for "
 				    "another; see pmukit doctor";

@@ -308,7 +308,7 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 
 	if (!collides && keeps_threads_apart(layout, layouts->line_size)) {
 		layout->advice = "No order is proposed: threads' fields are on separate lines, and "
-		                 "bringing them "
+				 "bringing them "
 				 "together could cause false sharing.";
 		return NULL;
 	}

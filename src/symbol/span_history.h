@@ -22,7 +22,7 @@ struct span_history {
 	 */
 	VECTOR(uint64_t) bounds;
 	VECTOR(uint64_t)
-		covers; /* A node in the high half and a span's number in the low, sorted. */
+	covers; /* A node in the high half and a span's number in the low, sorted. */
 };
 
 void span_history_free(struct span_history *history);

@@ -40,15 +40,11 @@ def import_tree(folder, cpu=SAPPHIRE_RAPIDS, events=EVENTS, metrics=(), latencie
     paths = {kind: f"CPU/{NAMES[cpu]}_{kind.replace(' ', '_')}.json" for kind in files}
     mapfile = "".join(f"{cpu},V1,/{path},{kind},,,\n" for kind, path in paths.items())
     texts = {paths[kind]: json.dumps(content) for kind, content in files.items()}
-    return run_json(
-        "catalog", "import", write_tree(folder, {"mapfile.csv": mapfile, **texts})
-    )
+    return run_json("catalog", "import", write_tree(folder, {"mapfile.csv": mapfile, **texts}))
 
 
 def evaluate(counts, *options, name="Demo"):
-    rows = "".join(
-        f"{value};;{event};1000;100.00;;\n" for event, value in counts.items()
-    )
+    rows = "".join(f"{value};;{event};1000;100.00;;\n" for event, value in counts.items())
     words = ["--cpu", "sapphirerapids", "-M", name, *options, "-"]
     (result,) = run_json("metrics", *words, input=rows)["metrics"]
     return result
@@ -62,9 +58,7 @@ def planned(cpu, *options):
 def test_topdown_metrics_use_the_drivers_events(tmp_path):
     shares = [f"PERF_METRICS.{name}" for name in LEVEL_1]
     formula = "100 * ( a / ( a + b + c + d ) ) + 0 * e"
-    import_tree(
-        tmp_path, metrics=[metric(formula, *shares, "TOPDOWN.SLOTS:perf_metrics")]
-    )
+    import_tree(tmp_path, metrics=[metric(formula, *shares, "TOPDOWN.SLOTS:perf_metrics")])
     names = ["retiring", "bad-spec", "fe-bound", "be-bound"]
     counts = {f"topdown-{name}": value for name, value in zip(names, [40, 10, 20, 30])}
     assert evaluate({**counts, "slots": 100})["value"] == 40
@@ -91,9 +85,7 @@ def test_levels_and_parents_become_groups(tmp_path):
 
 
 def test_a_constant_needs_no_declaration(tmp_path):
-    import_tree(
-        tmp_path, metrics=[metric("a * 64 / DURATIONTIMEINSECONDS", "DEMO.LINES")]
-    )
+    import_tree(tmp_path, metrics=[metric("a * 64 / DURATIONTIMEINSECONDS", "DEMO.LINES")])
     assert evaluate({"DEMO.LINES": 10}, "--set", "duration_time=4")["value"] == 160
 
 
@@ -104,9 +96,7 @@ GUARDED = "min( a * b , a * 7 ) if ( b > = 0 ) else ( a * 7 )"
     "formula, mean, expected",
     [(GUARDED, None, 70), (GUARDED, 2.5, 25), (GUARDED, 0, 0), ("a * b", 9, 90)],
 )
-def test_a_retirement_latency_is_typical_or_falls_back(
-    tmp_path, formula, mean, expected
-):
+def test_a_retirement_latency_is_typical_or_falls_back(tmp_path, formula, mean, expected):
     latencies = None if mean is None else {"DEMO.LINES": {"MIN": 0, "MEAN": mean}}
     demo = metric(formula, "DEMO.LINES", "DEMO.LINES:retire_latency")
     import_tree(tmp_path, metrics=[demo], latencies=latencies)
@@ -114,18 +104,14 @@ def test_a_retirement_latency_is_typical_or_falls_back(
 
 
 def test_a_retirement_latency_is_never_made_up(tmp_path):
-    import_tree(
-        tmp_path, metrics=[metric("a * b", "DEMO.LINES", "DEMO.LINES:retire_latency")]
-    )
+    import_tree(tmp_path, metrics=[metric("a * b", "DEMO.LINES", "DEMO.LINES:retire_latency")])
     result = evaluate({"DEMO.LINES": 10})
     assert result["value"] is None and "DEMO.LINES:R" in result["reason"]
 
 
 @pytest.mark.parametrize("count, expected", [(4, 10), (5, 11), (6, 1)])
 def test_comparisons_that_include_their_bound(tmp_path, count, expected):
-    import_tree(
-        tmp_path, metrics=[metric("( a >= 5 ) + 10 * ( a < = 5 )", "DEMO.LINES")]
-    )
+    import_tree(tmp_path, metrics=[metric("( a >= 5 ) + 10 * ( a < = 5 )", "DEMO.LINES")])
     assert evaluate({"DEMO.LINES": count})["value"] == expected
 
 
@@ -194,9 +180,7 @@ def test_units_are_counted_by_their_sources(tmp_path, demo, expected):
 )
 def test_what_has_no_equivalent_is_left_out_with_a_note(tmp_path, demo):
     result = import_tree(tmp_path, metrics=[demo])
-    assert result["metrics"] == 0 and [note["name"] for note in result["notes"]] == [
-        "Demo"
-    ]
+    assert result["metrics"] == 0 and [note["name"] for note in result["notes"]] == ["Demo"]
 
 
 def test_the_newest_cpus_events(tmp_path):
@@ -208,14 +192,9 @@ def test_the_newest_cpus_events(tmp_path):
     }
     result = import_tree(tmp_path, DIAMOND_RAPIDS, [LINES | keys, module, BOX])
     assert result["faults"] == result["notes"] == []
-    wide, reply = run_json(
-        "encode", "--cpu", "diamondrapids", "DEMO.LINES", "DEMO.REPLIES"
-    )
+    wide, reply = run_json("encode", "--cpu", "diamondrapids", "DEMO.LINES", "DEMO.REPLIES")
     assert (wide["config"], reply["config1"]) == ("0x10000000124", "0x10001")
-    assert (
-        run_json("list", "--cpu", "diamondrapids", "UNC_C_DEMO")[0]["pmu"]
-        == "uncore_cbo"
-    )
+    assert run_json("list", "--cpu", "diamondrapids", "UNC_C_DEMO")[0]["pmu"] == "uncore_cbo"
 
 
 def test_the_power_units_selector_has_its_drivers_name(tmp_path):
@@ -226,9 +205,7 @@ def test_the_power_units_selector_has_its_drivers_name(tmp_path):
         "UMask": "0xC0",
     }
     import_tree(tmp_path, BROADWELL_SERVER, [event])
-    assert (
-        run_json("encode", "--cpu", "broadwellx", "UNC_P_DEMO")[0]["config"] == "0xc080"
-    )
+    assert run_json("encode", "--cpu", "broadwellx", "UNC_P_DEMO")[0]["config"] == "0xc080"
 
 
 @pytest.mark.parametrize("fault", [{"UMaskExt": "0x01"}, {"UMask": "tbd"}])

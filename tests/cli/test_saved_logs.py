@@ -40,26 +40,20 @@ def by_run(result, event):
 
 
 def marks(result):
-    return {
-        row["event"]: (row["coverage"], row.get("spread")) for row in result["counts"]
-    }
+    return {row["event"]: (row["coverage"], row.get("spread")) for row in result["counts"]}
 
 
 @pytest.mark.parametrize("text", [TABLE, CSV, JSON], ids=["text", "csv", "json"])
 @pytest.mark.parametrize("log", PREFIXES)
 def test_a_logs_prefix_changes_nothing(log, text):
-    result = evaluate(
-        "starting\n" + "".join(prefixed(PREFIXES[log], f"Result: 42\n{text}"))
-    )
+    result = evaluate("starting\n" + "".join(prefixed(PREFIXES[log], f"Result: 42\n{text}")))
     assert counts(result) == COUNTS and len(result["runs"]) == 1
 
 
 @pytest.mark.parametrize("text", [TABLE, CSV, JSON], ids=["text", "csv", "json"])
 @pytest.mark.parametrize("log", ["srun", "open-mpi-4", "journal", "compose-times"])
 def test_ranks_that_print_at_once_are_kept_apart(log, text):
-    other = (
-        text.replace("12,345", "54,321").replace("12345,", "54321,").replace('5"', '6"')
-    )
+    other = text.replace("12,345", "54,321").replace("12345,", "54321,").replace('5"', '6"')
     ranks = [
         prefixed(PREFIXES[log].replace("7", "10"), other),
         prefixed(PREFIXES[log], text),
@@ -98,25 +92,18 @@ def test_a_real_launchers_output_reads_back(writer):
     if made.returncode or "<not supported>" in made.stderr:
         pytest.skip(f"{writer} cannot count here")
     found = run_json("metrics", "-", input=made.stderr)["counts"]
-    assert [row["run"] for row in found] == [1, 2, 3] and all(
-        row["value"] > 10 for row in found
-    )
+    assert [row["run"] for row in found] == [1, 2, 3] and all(row["value"] > 10 for row in found)
 
 
 def test_a_faults_line_is_that_of_the_log():
-    text = "".join(
-        prefixed("1: ", CSV) + prefixed("0: ", CSV.replace("12345,,", "n/a,,"))
-    )
+    text = "".join(prefixed("1: ", CSV) + prefixed("0: ", CSV.replace("12345,,", "n/a,,")))
     assert "-:7: left out" in run("metrics", "-", input=text).stderr
 
 
 @pytest.mark.parametrize("text", [TABLE, CSV], ids=["text", "csv"])
 @pytest.mark.parametrize("prefix", ["    12  ", "said node "])
 def test_an_unknown_prefix_is_named_as_the_cause(prefix, text):
-    assert (
-        "prefix"
-        in run("metrics", "-", input="".join(prefixed(prefix, text)), status=2).stderr
-    )
+    assert "prefix" in run("metrics", "-", input="".join(prefixed(prefix, text)), status=2).stderr
 
 
 def test_a_number_of_cpus_is_no_count():

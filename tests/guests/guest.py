@@ -27,9 +27,7 @@ class Machine:
 
 
 def power(cpu):
-    return Machine(
-        "ppc64el", f"qemu-system-ppc64 -M pseries,x-vof=on -cpu {cpu}", "hvc0"
-    )
+    return Machine("ppc64el", f"qemu-system-ppc64 -M pseries,x-vof=on -cpu {cpu}", "hvc0")
 
 
 MACHINES = {
@@ -43,9 +41,7 @@ MACHINES = {
         "qemu-system-aarch64 -M virt -icount shift=0,sleep=off -cpu neoverse-n1",
         "ttyAMA0",
     ),
-    "max": Machine(
-        "s390x", "qemu-system-s390x -M s390-ccw-virtio -cpu max", "ttysclp0"
-    ),
+    "max": Machine("s390x", "qemu-system-s390x -M s390-ccw-virtio -cpu max", "ttysclp0"),
 }
 OPTIONS = "-accel tcg -m 1G -nodefaults -nic none -display none -no-reboot"
 
@@ -58,9 +54,7 @@ class Results:
 
     def output(self, name, stream="stdout", status=0):
         actual = int(self.files[f"{name}.status"])
-        assert (
-            actual == status
-        ), f"{name}: status {actual}\n{self.files[f'{name}.stderr']}"
+        assert actual == status, f"{name}: status {actual}\n{self.files[f'{name}.stderr']}"
         return self.files[f"{name}.{stream}"]
 
     def lines(self, name, **options):
@@ -76,29 +70,19 @@ class Results:
 
 def write_ram_disk(path, base, jobs):
     """The kernel unpacks one archive after another, so the jobs are appended."""
-    tree = write_tree(
-        path.parent / "tree", {f"jobs/{name}": text for name, text in jobs.items()}
-    )
+    tree = write_tree(path.parent / "tree", {f"jobs/{name}": text for name, text in jobs.items()})
     names = "\n".join(["jobs", *(f"jobs/{name}" for name in jobs)]).encode()
-    archive = execute(
-        "cpio", "-o", "-H", "newc", input=names, cwd=tree, text=False
-    ).stdout
+    archive = execute("cpio", "-o", "-H", "newc", input=names, cwd=tree, text=False).stdout
     path.write_bytes(base.read_bytes() + archive)
 
 
 def read_results(console):
-    found = re.search(
-        r"^results begin$(.*)^results end$", console, re.MULTILINE | re.DOTALL
-    )
+    found = re.search(r"^results begin$(.*)^results end$", console, re.MULTILINE | re.DOTALL)
     if not found:
-        pytest.fail(
-            f"the guest stopped early, or ran for {TIMEOUT} s:\n{console[-4000:]}"
-        )
+        pytest.fail(f"the guest stopped early, or ran for {TIMEOUT} s:\n{console[-4000:]}")
     with tarfile.open(fileobj=io.BytesIO(base64.b64decode(found[1]))) as archive:
         files = [member for member in archive if member.isfile()]
-        return Results(
-            {Path(f.name).name: archive.extractfile(f).read().decode() for f in files}
-        )
+        return Results({Path(f.name).name: archive.extractfile(f).read().decode() for f in files})
 
 
 def find_kernel(machine, built):
@@ -107,12 +91,8 @@ def find_kernel(machine, built):
     script = ROOT / "scripts/guests/kernel"
     if "PMUKIT_QUICK" not in os.environ:
         return execute(script, machine.kernel, timeout=None).stdout.strip()
-    cached = execute(
-        script, "--cached", machine.kernel, status=None
-    ).stdout.strip()
-    return cached or pytest.skip(
-        "needs a kernel that is not cached: run scripts/test-guests"
-    )
+    cached = execute(script, "--cached", machine.kernel, status=None).stdout.strip()
+    return cached or pytest.skip("needs a kernel that is not cached: run scripts/test-guests")
 
 
 def boot(name, commands, files=None, machine=None):

@@ -11,9 +11,7 @@ from support import run_json
 MISSING_FEATURES = """asnlxr cmpsceh csske dateh2 dfp dfphp dfpzc emon hfpm hfpue nonqks parseh pfpo
 tods kimd-sha-1 klmd-sha-1""".split()
 MISSING_FEATURES += [
-    f"{op}-{key}"
-    for op in ("km", "kmc", "kmac")
-    for key in ("dea", "tdea-128", "tdea-192")
+    f"{op}-{key}" for op in ("km", "kmc", "kmac") for key in ("dea", "tdea-128", "tdea-192")
 ]
 ZEC12 = ",".join(["zEC12-base", *(f"{feature}=off" for feature in MISSING_FEATURES)])
 # The first counter after each set, and its bit in the authorisation.
@@ -34,17 +32,12 @@ PARTITIONS = {
 BUSY = "dd if=/dev/zero of=/dev/null count=3000 status=none"
 RAW_CODES = [*range(290), 447, 448, 495, 496]
 RAW_EVENTS = [f"r{code:x}" for code in RAW_CODES]
-RAW_EVENTS += [
-    f"r{code:x}:{level}" for code in (2, 34, 128) for level in "uk"
-]
+RAW_EVENTS += [f"r{code:x}:{level}" for code in (2, 34, 128) for level in "uk"]
 QUICK = ["zec12", "zec12-two-sets"]
 
 
 def partitions(names):
-    cases = [
-        pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow)
-        for name in names
-    ]
+    cases = [pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in names]
     return pytest.mark.parametrize("name", cases)
 
 
@@ -69,9 +62,7 @@ def guest(name):
     model, cpu, first, second, authorised, sampling = PARTITIONS[name]
     facility = {"first_version": first, "second_version": second}
     facility |= {"authorised": authorised, "sampling": sampling}
-    options = " ".join(
-        f"soft_facility.{key}={setting}" for key, setting in facility.items()
-    )
+    options = " ".join(f"soft_facility.{key}={setting}" for key, setting in facility.items())
     emulator = f"qemu-system-s390x -M s390-ccw-virtio -smp 2 -cpu {model}"
     commands = {
         "doctor": "pmukit doctor --json",
@@ -93,9 +84,7 @@ def guest(name):
             "pmukit report --json",
         }
     files = {"raw-events": "".join(f"{event}\n" for event in RAW_EVENTS)}
-    return boot(
-        name, commands, files, Machine("s390x", emulator, "ttysclp0", "s390x", options)
-    )
+    return boot(name, commands, files, Machine("s390x", emulator, "ttysclp0", "s390x", options))
 
 
 def nanoseconds(rows, codes):
@@ -111,9 +100,7 @@ def assert_same_time(times):
 def test_the_machine_and_its_facility_are_identified(name):
     _, cpu, first, second, authorised, _ = PARTITIONS[name]
     (core,) = guest(name).json("doctor")["core_types"]
-    assert core["model"] == cpu and core["cpu_id"].endswith(
-        f",{first}.{second},{authorised:04x}"
-    )
+    assert core["model"] == cpu and core["cpu_id"].endswith(f",{first}.{second},{authorised:04x}")
 
 
 @every_partition
@@ -139,9 +126,7 @@ def test_a_raw_counter_is_counted_only_if_the_machine_has_it(name):
     """The driver opens some counters that no machine has, and they read 0."""
     rows, verdicts = guest(name).counts("raw"), guest(name).lines("raw-driver")
     _, _, first, _, _, _ = PARTITIONS[name]
-    absent = {
-        f"r{code:x}" for code in [*range(6, 32), *range(38 if first < 3 else 34, 64)]
-    }
+    absent = {f"r{code:x}" for code in [*range(6, 32), *range(38 if first < 3 else 34, 64)]}
     wrong = [
         (event, verdict, row["counter-value"], row.get("reason"))
         for event, row, verdict in zip(RAW_EVENTS, rows, verdicts, strict=True)
@@ -182,9 +167,7 @@ def assert_profiles_dd(results, job, name):
 def test_record_samples_cycles_if_the_sampling_facility_is_authorised(name):
     samples = PARTITIONS[name][-1]
     assert_profiles_dd(guest(name), "record", "cycles" if samples else "cpu-clock")
-    assert ("instead of cycles" in guest(name).output("record", "stderr")) == (
-        not samples
-    )
+    assert ("instead of cycles" in guest(name).output("record", "stderr")) == (not samples)
 
 
 def test_the_sampling_facilitys_event_can_be_named():
@@ -195,6 +178,4 @@ def test_the_sampling_facilitys_event_can_be_named():
 def test_call_stacks_come_from_the_clock():
     assert_profiles_dd(guest("zec12"), "record-g", "cpu-clock")
     assert "no call stacks" in guest("zec12").output("record-g", "stderr")
-    assert "no call stacks" in guest("zec12").output(
-        "record-g-named", "stderr", status=125
-    )
+    assert "no call stacks" in guest("zec12").output("record-g-named", "stderr", status=125)

@@ -32,9 +32,7 @@ def guest(cpu):
         "levels_summary": "pmukit mem report",
         "levels_objects": "pmukit mem report --json --sort object,symbol",
     }
-    return boot(
-        f"{cpu}-memory", commands, machine=replace(MACHINES[cpu], kernel="ppc64el")
-    )
+    return boot(f"{cpu}-memory", commands, machine=replace(MACHINES[cpu], kernel="ppc64el"))
 
 
 def rows_of(report):
@@ -56,9 +54,7 @@ def test_each_load_and_store_has_its_level_and_latency(cpu):
     found = accesses(guest(cpu).json("levels"))
     # Only POWER8's driver uses the older bits, which say that the RAM is local.
     local = {"load41": ("Local RAM hit", "Hit")} if cpu == "power8" else {}
-    assert {
-        name: (row["level"], row["snoop"]) for name, row in found.items()
-    } == LEVELS | local
+    assert {name: (row["level"], row["snoop"]) for name, row in found.items()} == LEVELS | local
     for name, row in found.items():
         assert row["latency"]["mean"] == 16 * int(name[-2])
 
