@@ -1,10 +1,10 @@
 """The cost of recording: to start and finish, and to the program that is sampled."""
 
-import shutil
 import statistics
 import sys
 import tempfile
 
+import peer
 from harness import PMUKIT, BenchmarkError, Command, Report, Result, execute, median_seconds
 
 START_ROUNDS = 9
@@ -29,8 +29,7 @@ def workload_seconds(recorders: list[Command]) -> list[float]:
 
 
 def measure() -> Report:
-    perf = shutil.which("perf") or "perf"
-    peer = execute([perf, "--version"]).stdout.replace(" version", "").strip()
+    perf = peer.perf()
     with tempfile.TemporaryDirectory() as folder:
         files = [f"{folder}/ours.data", f"{folder}/perf.data"]
         recorders = [
@@ -45,8 +44,8 @@ def measure() -> Report:
     work = "a Python loop under `record -g`"
     return Report(
         [
-            Result("`record true`", "ms", ours * 1e3, peer, theirs * 1e3, least_ratio=10),
-            Result(work, "ms", with_us * 1e3, peer, with_perf * 1e3, LEAST_WORK_RATIO),
+            Result("`record true`", "ms", ours * 1e3, peer.NAME, theirs * 1e3, least_ratio=10),
+            Result(work, "ms", with_us * 1e3, peer.NAME, with_perf * 1e3, LEAST_WORK_RATIO),
         ],
         f"Medians of {WORK_ROUNDS} runs; the loop alone takes {alone * 1e3:.0f} ms.",
     )

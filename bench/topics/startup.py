@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import peer
 from harness import PMUKIT, BenchmarkError, Report, Result, execute, median_seconds, peak_megabytes
 
 ROUNDS = 300
@@ -11,7 +12,7 @@ ARGUMENTS = ["stat", "-e", "task-clock", "true"]
 
 
 def measure() -> Report:
-    commands = [[PMUKIT, *ARGUMENTS], [shutil.which("perf") or "perf", *ARGUMENTS]]
+    commands = [[PMUKIT, *ARGUMENTS], [peer.perf(), *ARGUMENTS]]
     for command in commands:
         if not re.search(r"\d +(msec +)?task-clock", execute(command).stderr):
             raise BenchmarkError(f"{command[0]} printed no count")
@@ -20,12 +21,11 @@ def measure() -> Report:
     our_peak, perf_peak = (
         max(peak_megabytes(command) for _ in range(MEMORY_ROUNDS)) for command in commands
     )
-    peer = execute(["perf", "--version"]).stdout.replace(" version", "").strip()
     name = "`" + " ".join(ARGUMENTS) + "`"
     return Report(
         [
-            Result(f"{name}, time", "ms", ours * 1e3, peer, perf * 1e3, least_ratio=4),
-            Result(f"{name}, peak memory", "MB", our_peak, peer, perf_peak, ceiling=5),
+            Result(f"{name}, time", "ms", ours * 1e3, peer.NAME, perf * 1e3, least_ratio=4),
+            Result(f"{name}, peak memory", "MB", our_peak, peer.NAME, perf_peak, ceiling=5),
         ],
         f"Median of {ROUNDS} runs; `true` alone takes {alone * 1e3:.2f} ms.",
     )
