@@ -235,7 +235,12 @@ static void check_drops(const struct recorder *recorder, struct cpu_buffer *buff
 	    now - buffer->checked_time < DROP_CHECK_INTERVAL * (1 + buffer->fds.count / 16))
 		return;
 	buffer->checked_time = now;
-	buffer->dropped = unreported_loss(recorder, buffer);
+
+	uint64_t unreported = unreported_loss(recorder, buffer);
+
+	/* It may have filled up since. */
+	if (!may_owe_loss(recorder, buffer))
+		buffer->dropped = unreported;
 }
 
 static struct pmukit_error *empty_buffers(struct recorder *recorder)

@@ -12,7 +12,7 @@ int ring_map(struct ring *ring, int fd, size_t pages)
 
 	if (start == MAP_FAILED)
 		return errno;
-	*ring = (struct ring){ start, (const char *)start + page_size, pages * page_size, 0 };
+	*ring = (struct ring){ start, (const char *)start + page_size, pages * page_size, 0, 0 };
 	return 0;
 }
 
@@ -36,14 +36,21 @@ struct pmukit_error *ring_take(struct ring *ring, struct text *records)
 	text_add_bytes(records, ring->data + start, before_end);
 	text_add_bytes(records, ring->data, size - before_end);
 	TRY(text_check(records));
-	ring->latest_amount = size ?: ring->latest_amount;
 	/* Release: the records must have been read before the kernel sees their room as free. */
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	/* It may have filled up during the copy. */
+	head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	if (head != ring->seen_head)
+		ring->latest_amount = MIN(head - tail, ring->size);
+	ring->seen_head = head;
 	return NULL;
 }
 
 bool ring_may_owe_loss(const struct ring *ring, size_t largest_record)
 {
+	uint64_t unread = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) -
+	                  ring->control->data_tail;
+
 	/* The report of a loss takes less room than this, and must fit with the record. */
-	return ring->size - ring->latest_amount <= largest_record + 128;
+	return ring->size - MAX(ring->latest_amount, unread) <= largest_record + 128;
 }

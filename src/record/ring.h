@@ -8,7 +8,8 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL unless it is mapped. */
 	const char *data;
 	size_t size;
-	size_t latest_amount; /* The bytes that were taken when it last held any. */
+	size_t latest_amount; /* The most that it held when it last had new records. */
+	uint64_t seen_head;
 };
 
 /* Returns 0 or an errno. */

@@ -121,7 +121,10 @@ def test_json_has_an_object_on_each_line(two_events):
 
 def test_csv_has_the_chosen_fields_of_all_events(two_events, tmp_path):
     path = tmp_path / "samples.csv"
-    assert script(two_events, "-F", "hw:comm,ip", "-F", "sw:period", "-o", path) == ""
+    assert (
+        script(two_events, "-F", "hw:comm,ip", "-F", "sw:period", "--format", "csv", "-o", path)
+        == ""
+    )
     assert list(csv.reader(path.open())) == [
         ["comm", "period", "ip", "stack"],
         ["demo", "", "0x400010", "0x2010;0x2020;0x99"],

@@ -73,7 +73,8 @@ def test_reference_recordings_print_as_in_perf(recording):
     options = ["-G"] if recording.name.startswith(OTHER_STACKS) else []
     # perf 6.1 words data sources differently from 6.12.
     arguments = [*options, "-F", "-sym,-symoff,-dso,-event,-data_src"]
-    expected = perf_script(recording, *arguments)
+    # After a command of one letter we add a space, which stackcollapse-perf.pl needs.
+    expected = re.sub(r"^(\S) (?= *\d)", r"\1  ", perf_script(recording, *arguments), flags=re.M)
     assert expected
     assert script(recording, *arguments).split("\n") == expected.split("\n")
 
