@@ -4,6 +4,8 @@ import csv
 import io
 import platform
 
+import re
+
 import pytest
 from binaries import addresses, build, map_code
 from counting import needs_counters
@@ -114,7 +116,7 @@ def test_a_lost_address_still_has_a_field_and_says_so(tmp_path):
     row = event["rows"][0]
     assert (row["type"], row["field"], row["object"]) == ("node", "node.next", None)
     assert event["unresolved"] >= event["type_only"] >= row["type_only"] > row["samples"] / 2
-    assert "[type only]  node.next" in run("mem", "report", "-i", data).stdout
+    assert re.search(r"\[type only\] +node\.next", run("mem", "report", "-i", data).stdout)
 
 
 @needs_counters
