@@ -106,8 +106,7 @@ static inline struct pmukit_error *frames_of_chain(struct snapshot *snapshot, ui
 {
 	uint64_t *chain = snapshot->tally->chains.pool.items + *position - 1;
 
-	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a position means that there are
-	// chains.
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a position implies chains.
 	if (!chain[chain[0]])
 		TRY(look_up_chain(snapshot, chain));
 	*position = chain[chain[0]];

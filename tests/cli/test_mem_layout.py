@@ -3,7 +3,6 @@
 import csv
 import io
 import platform
-
 import re
 
 import pytest
