@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
 from binaries import build
 from counting import needs_counters
 from support import PMUKIT, run
@@ -34,6 +35,7 @@ int main(int count, char **words) {
 
 
 @needs_counters
+@pytest.mark.slow
 def test_the_spike_is_pointed_out(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     build(Path("server"), SERVER, "-O1", "-fno-omit-frame-pointer")

@@ -20,5 +20,6 @@ def test_linkers(tmp_path, go, mode, linker):
 
 
 @pytest.mark.parametrize("name, arch", [("386", "i686"), ("s390x", "s390x"), ("arm64", "aarch64")])
+@pytest.mark.slow
 def test_other_architectures(tmp_path, go, name, arch):
     check_against_dwarf(build_go(tmp_path, "whole", go=go, GOARCH=name), arch)

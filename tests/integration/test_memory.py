@@ -168,6 +168,7 @@ select count(*) from generate_series(1, 2000) a, generate_series(1, 1000) b,
 
 
 @needs_two_cpus
+@pytest.mark.slow
 def test_postgresql_backends_contend_in_shared_memory(folder):
     with postgres(
         folder, ["c2c", "record", "-F", "8000"]
@@ -225,6 +226,7 @@ def test_rusts_list_has_a_field(rust):
 
 
 @needs_two_cpus
+@pytest.mark.slow
 def test_rust_is_advised_in_rust(rust):
     run("c2c", "record", "--method", "timer", rust, "contend")
     advice = contended_lines()[0]["advice"]
@@ -232,6 +234,7 @@ def test_rust_is_advised_in_rust(rust):
 
 
 @needs_two_cpus
+@pytest.mark.slow
 def test_go_is_advised_in_go(folder):
     Path("demo.go").write_text(GO)
     execute(tool("go"), "build", "demo.go", env={"GOPROXY": "off"}, timeout=300)
@@ -247,6 +250,7 @@ def user_seconds(program):
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before, output
 
 
+@pytest.mark.slow
 def test_following_the_proposed_order_makes_a_program_faster():
     examples = ROOT / "examples" / "memory"
     source = (examples / "scattered.c").read_text()

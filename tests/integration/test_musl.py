@@ -3,9 +3,11 @@
 import sysconfig
 from pathlib import Path
 
+import pytest
 from support import BUILD, ROOT, execute, tool
 
 
+@pytest.mark.slow
 def test_the_library_builds_and_counts(tmp_path):
     # Debian's musl-gcc does not see the kernel's headers.
     kernel = tmp_path / "kernel"

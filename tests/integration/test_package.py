@@ -10,6 +10,7 @@ def test_package_has_the_programs_version():
 
 
 @pytest.mark.parametrize("way", ["deb", "clone"])
+@pytest.mark.slow
 def test_unprivileged_user_can_use_the_installation(way):
     with open("/proc/sys/kernel/perf_event_paranoid") as setting:
         if int(setting.read()) > 2:

@@ -37,6 +37,7 @@ def postgres():
                 server.send_signal(signal.SIGINT)
 
 
+@pytest.mark.slow
 def test_lock_waits_lead_to_the_commit_that_ends_them(postgres, tmp_path):
     pid, programs, address = postgres
     execute(programs / "psql", *address, "-c", "create table counter as select 0 as n")
