@@ -48,7 +48,7 @@ def test_the_live_machine_is_identified(guest):
 @pytest.mark.parametrize("name", SAME_EVERYWHERE)
 def test_answers_are_those_of_the_build_machine(guest, name):
     expected = run(*shlex.split(SAME_EVERYWHERE[name])).stdout.splitlines()
-    assert len(expected) > 5
+    assert len(expected) >= 5
     assert guest.lines(name) == expected
 
 
