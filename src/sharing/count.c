@@ -354,7 +354,7 @@ struct pmukit_error *sharing_count(void *context, const struct memory_access *ac
 		.time = sample->time,
 		.sequence = sharing->samples,
 		.place = access->place,
-		.thread = { sample->pid, sample->tid, access->task->comm },
+		.thread = { .pid = sample->pid, .tid = sample->tid, .comm = access->task->comm },
 		.cpu = sample->cpu,
 		.frame = access->frame,
 		.window = window_of(access),
