@@ -307,9 +307,9 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 	bool collides = writers_collide(layout, layouts->line_size), separates = false;
 
 	if (!collides && keeps_threads_apart(layout, layouts->line_size)) {
-		layout->advice = "No order is proposed: threads' fields are on separate lines, and "
-				 "bringing them "
-				 "together could cause false sharing.";
+		layout->advice =
+			"No order is proposed: several threads use these fields, and bringing them "
+		        "together could cause false sharing. c2c report tells if they have it now.";
 		return NULL;
 	}
 	TRY(arrange(layout, layouts->line_size, collides));
