@@ -63,6 +63,9 @@ static uint64_t power7_neighbour(uint64_t code)
 	const uint64_t distance = 0x10000 - 8;
 	unsigned counter = power_named_counter(code);
 
+	/* The driver keeps the result in a signed number, and takes a negative one for none. */
+	if (code & BIT(63))
+		return 0;
 	if ((counter == 2 || counter == 4) && (code & 0xf8) == 0x40)
 		return code - distance;
 	if ((counter == 1 || counter == 3) && (code & 0xf8) == 0x48)

@@ -156,6 +156,12 @@ THRESHOLDS = "cpu/event=0x200100f0,thresh_cmp={}/,cpu/event=0x200200f0,thresh_cm
         ("power7", "cycles:u,instructions", "excluded privilege levels"),
         ("power8", "cycles:u,instructions", "fits"),
         ("power7", "r10001e", "fits"),
+        # 0x20040 can move to PMC1 with any stray bit but the highest.
+        ("power7", "r200f0,r4000000000020040", "fits"),
+        ("power7", "r200f0,r8000000000020040", "both need PMC2"),
+        ("power7", "r8000000000030048,r300f0", "both need PMC3"),
+        ("power7", "r8000000000020040,r20040", "fits"),
+        ("power7", "r200f0,r40000000000200f2", "both need PMC2"),
         ("power8", "r400000000001e", "no bits 9, 10 or 50-59"),
         ("power8", "r50002", "PMC5 counts only 0x500fa"),
         ("power9", "r7001e", "above PMC6"),

@@ -64,8 +64,6 @@ def ebb_group(chance, codes):
 @cache
 def random_groups(cpu, batch):
     make = {"excludes": excludes_group, "thresholds": thresholds_group, "ebb": ebb_group}[batch]
-    # POWER7 has no EBB, and its bit 63 would upset the driver's search for alternatives.
-    make = excludes_group if (cpu, batch) == ("power7", "ebb") else make
     chance, codes = random.Random(f"{cpu} {batch}"), catalog_codes(cpu)
     return [make(chance, codes) for _ in range(GROUPS_IN_A_BATCH)]
 
