@@ -246,7 +246,8 @@ const struct driver_rules intel_goldmont_plus_rules = {
 	DRIVER_RULES(.fixed = architectural, .all_are_precise = true,
 	             .third_level = { .instructions = BIT(0),
 	                              .others = BIT(0),
-	                              .is_forced = true }),
+	                              .is_forced = true,
+	                              .reserves_no_register = true }),
 };
 
 #define TREMONT \

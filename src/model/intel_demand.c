@@ -18,6 +18,14 @@ static const struct resource single_registers[] = {
 };
 static const struct resource second_offcore_register = { .name = "second offcore response register",
 	                                                 .capacity = 1 };
+static const char unreserved_register[] =
+	"offcore response register, which the driver does not reserve at precise level 3";
+/* A group agrees on whether it has such an event. If so, no event can count on being moved. */
+static const struct resource has_unreserved = { .name = unreserved_register, .capacity = 1 };
+static const struct resource unmoved_registers[] = {
+	{ .name = unreserved_register, .capacity = 1 },
+	{ .name = unreserved_register, .capacity = 1 },
+};
 static const struct resource branch_filter = { .name = "LBR filter", .capacity = 1 };
 static const struct resource sole_use = {
 	.name = "general counters' one setting, because Intel marks one of them TakenAlone",
@@ -168,6 +176,24 @@ static void add_alternatives(const struct pmu_rules *rules, const struct rule_su
 	}
 }
 
+static void claim_unmoved_register(const struct rule_subject *subject, bool is_second,
+                                   struct demand *demand)
+{
+	size_t movable = subject->attr->precise_ip < 3 ? demand->alternative_count : 0;
+
+	for (size_t i = 0; i < movable; i++) {
+		struct alternative *original = &demand->alternatives[i];
+
+		*demand_add_alternative(demand, 0, 0) = *original;
+		alternative_claim(original, &has_unreserved, false);
+	}
+	for (size_t i = movable; i < demand->alternative_count; i++) {
+		alternative_claim(&demand->alternatives[i], &has_unreserved, true);
+		alternative_claim(&demand->alternatives[i], &unmoved_registers[is_second],
+		                  subject->hardware->extra);
+	}
+}
+
 static void claim_registers(const struct pmu_rules *rules, const struct rule_subject *subject,
                             struct demand *demand)
 {
@@ -183,6 +209,8 @@ static void claim_registers(const struct pmu_rules *rules, const struct rule_sub
 			             extra == intel->offcore[0] ? &single_registers[EXTRA_OFFCORE]
 			                                        : &second_offcore_register,
 			             value);
+		if (intel->tables->third_level.reserves_no_register)
+			claim_unmoved_register(subject, extra != intel->offcore[0], demand);
 	} else if (extra) {
 		demand_claim(demand, &single_registers[extra->kind], value);
 	}

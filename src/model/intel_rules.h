@@ -42,8 +42,10 @@ struct intel_tables {
 	/* The counters that sample at precise level 3, where they differ from level 2's. */
 	struct {
 		uint64_t instructions, others;
-		bool is_forced; /* `others` replaces an event's counters, and does not narrow them.
-		                 */
+		/* `others` replaces an event's counters, and does not narrow them. */
+		bool is_forced;
+		/* The driver writes the event's offcore register, but does not reserve it. */
+		bool reserves_no_register;
 	} third_level;
 	/* Events that disturb the sibling thread's counters, for which the driver halves them. */
 	const struct constraint *leaking;

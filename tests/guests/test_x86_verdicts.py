@@ -10,8 +10,6 @@ from x86 import boot_x86
 from x86_models import MODELS, wrong_verdicts
 
 GROUPS = int(os.environ.get("PMUKIT_ROUNDS", 500))
-# At precise level 3 these drivers overlook a clash in a shared register, and count wrongly.
-IGNORE_REGISTERS = {"goldmontplus", "snowridgex", "alderlaken"}
 
 
 def events_by_code(cpu):
@@ -28,10 +26,7 @@ def draw_group(rng, model, events):
     size = rng.randint(1, model.general + 2)
     favourites = rng.sample(events, rng.choice([2, 4, len(events)]))
     levels = [0] * rng.choice([3, 30]) + [1, 2, 3] if model.fixed else [0]
-    group = [(rng.choice(rng.choice(favourites)), rng.choice(levels)) for _ in range(size)]
-    if model.catalog_name not in IGNORE_REGISTERS:
-        return group
-    return [(row, min(level, 2) if int(row["config1"], 16) else level) for row, level in group]
+    return [(rng.choice(rng.choice(favourites)), rng.choice(levels)) for _ in range(size)]
 
 
 def for_plan(group):
