@@ -18,6 +18,7 @@ foreach name : [
   'test_metric',
   'test_model',
   'test_off_cpu',
+  'test_precision',
   'test_reading',
   'test_recording',
   'test_recovery',

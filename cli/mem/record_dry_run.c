@@ -59,9 +59,9 @@ static void fill_event(struct table *table, size_t row)
 	table_add_uint(table, attr->config1);
 	table_add_uint(table, event->leader);
 	/* The recorder starts from this level, and goes down until the kernel accepts one. */
-	table_add_uint(table, event->flags.max_precise ? 3 : attr->precise_ip);
+	table_add_uint(table, event->flags.max_precise ? attr->precise_ip ?: 3 : attr->precise_ip);
 	if (event->flags.max_precise)
-		table_show(table, "up to 3");
+		table_show(table, attr->precise_ip ? "up to 2" : "up to 3");
 	add_unless(table, !attr->freq, attr->sample_freq);
 	add_unless(table, attr->freq, attr->sample_period);
 	table_add_uint(table, attr->sample_type);

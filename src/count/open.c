@@ -122,7 +122,7 @@ static int open_most_precise(const struct event *event, struct perf_event_attr *
 {
 	ask_for_software_filter(event, attr);
 	if (event->flags.max_precise)
-		attr->precise_ip = HIGHEST_PRECISION;
+		attr->precise_ip = event->attr.precise_ip ?: HIGHEST_PRECISION;
 	for (;; attr->precise_ip--) {
 		int fd = open_on_own_core(event, attr, place, group_fd);
 

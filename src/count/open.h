@@ -24,7 +24,8 @@ bool event_explain_obstacle(const struct event *event, struct machine *machine,
 /*
  * Returns a descriptor or -errno. `attr` starts as the event's, with the caller's additions. Where
  * the user left the choice open, this gives up kernel counting, guest counting and precision as
- * needed, and on success leaves in `attr` what was opened.
+ * needed, and on success leaves in `attr` what was opened. A :P event starts from its own level,
+ * if it has one.
  */
 int event_open(const struct event *event, struct perf_event_attr *attr, struct counter_place place,
                int group_fd);

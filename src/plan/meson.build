@@ -7,4 +7,5 @@ library_sources += files(
   'pack.c',
   'plan.c',
   'planner.c',
+  'precision.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "event/branches.h"
+#include "plan/precision.h"
 #include "record/registers.h"
 #include <string.h>
 #include <time.h>
@@ -296,5 +297,5 @@ struct pmukit_error *record_build_attrs(const struct record_settings *settings,
 	if (tracker)
 		list->events.items[tracker].attr.sample_period = 1;
 	set_tracking(&builder, &list->events.items[tracker].attr);
-	return NULL;
+	return limit_precision(platform, list);
 }

@@ -9,6 +9,8 @@ FOLDED = "calls && pmukit report --format folded"
 # `calls` has 150 turns of this many instructions, half of them in each of its two functions.
 TURN, PERIOD, SKID = 407, 211, 100
 SHARING = "pmukit c2c record -o shared.data -c {} share && pmukit c2c report -i shared.data --json"
+# The software PMU counts both events once for each instruction.
+TWO_EVENTS = f"pmukit record -e cycles:{{0}},r1c2:{{0}} -c {PERIOD} calls && pmukit report --json"
 COMMANDS = {
     "precise": stepping(f"pmukit record -g -c {PERIOD} {FOLDED}", skid=SKID),
     "c2c": stepping(SHARING.format(131)),
@@ -35,6 +37,8 @@ def sapphire_rapids():
         "topdown": topdown,
         "leader": f"{leader} && pmukit report --json",
         "sampled-topdown": "pmukit record -e '{slots,topdown-retiring}' true",
+        "two-most-precise": stepping(TWO_EVENTS.format("P")),
+        "two-at-level-3": stepping(TWO_EVENTS.format("ppp")),
         "no-leader": "pmukit record -d -e mem-loads:pp true",
     }
     return boot_x86("sapphirerapids", {**COMMANDS, **BRANCHES, **commands})
@@ -122,6 +126,15 @@ def test_loads_and_stores_are_sampled_all_the_time(intel):
     # Two threads do 10,000 loads and as many stores each. At precise level 3 the driver drops
     # a few at each switch of tasks.
     assert in_loop == [pytest.approx(20_000 / 131, rel=0.2)] * 2
+
+
+def test_two_most_precise_events_do_not_take_turns(sapphire_rapids):
+    def samples(run):
+        return [event["samples"] for event in sapphire_rapids.json(run)["events"][:2]]
+
+    whole = pytest.approx(150 * TURN / PERIOD, rel=0.2)
+    assert samples("two-most-precise") == [whole, whole]
+    assert sum(samples("two-at-level-3")) == whole
 
 
 def test_topdown(sapphire_rapids):
