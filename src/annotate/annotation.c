@@ -2,11 +2,13 @@
 
 #include "annotate/disassemble.h"
 #include "base/bisect.h"
+#include "base/scan.h"
 #include <inttypes.h>
 #include <sys/mman.h>
 
 /* Of a function's period: a sample that skidded is pointed out from this share on. */
 #define SKID_WORTH_A_MARK 0.05
+#define POWER_MARK BIT(8)
 
 struct annotating {
 	struct annotator *annotator;
@@ -229,8 +231,27 @@ static struct pmukit_error *draw_jumps(struct annotation *annotation)
 	return NULL;
 }
 
-static bool event_skids(const struct perf_event_attr *attr)
+/* AMD's IBS tags an instruction and follows it, so it needs no precise level. */
+static bool is_on_ibs(const struct recording_header *header, const struct perf_event_attr *attr)
 {
+	vector_for_each(pmu, &header->pmus)
+		if (pmu->type == attr->type && skip_prefix(pmu->name, "ibs_"))
+			return true;
+	return false;
+}
+
+/* POWER marks the loads and stores that it samples in the same way. */
+static bool is_marked_access(const struct recording_header *header,
+                             const struct perf_event_attr *attr)
+{
+	return header->arch == ARCH_POWERPC && attr->type == PERF_TYPE_RAW &&
+	       attr->config & POWER_MARK && attr->sample_type & PERF_SAMPLE_DATA_SRC;
+}
+
+static bool event_skids(const struct recording_header *header, const struct perf_event_attr *attr)
+{
+	if (is_on_ibs(header, attr) || is_marked_access(header, attr))
+		return false;
 	if (attr->type == PERF_TYPE_SOFTWARE)
 		return attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 		       attr->config == PERF_COUNT_SW_TASK_CLOCK;
@@ -280,7 +301,8 @@ struct pmukit_error *annotate(struct annotator *annotator, const struct place *p
 	struct frame frame;
 
 	annotation->event_name = analysis->event_names[event];
-	annotation->skids = event_skids(&analysis->header->events.items[event]->attr);
+	annotation->skids =
+		event_skids(analysis->header, &analysis->header->events.items[event]->attr);
 	TRY(profile_find_samples(annotator->profile, place, event, threads, &frame, &hits));
 	if (!hits.count)
 		return place->raw_name

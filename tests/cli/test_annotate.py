@@ -70,9 +70,18 @@ def test_source_fields_jumps_and_skid(recorded):
     assert fields["walks"] == "walks++;" and "node.next" in fields
     result = run("annotate", "-i", recorded)
     assert re.search(r"return weight \* weight \+ 7;  \(inlined scaled\)", result.stdout)
-    assert re.search(r"# node\.\w+, likely cause of the next", result.stdout)
     assert re.search(r",-*> .*\n(.*\n)*.*`-+ j", result.stdout)
     assert "cpu-clock:u skids" in result.stderr
+
+
+@needs_x86
+def test_the_load_before_a_hot_instruction_is_marked(tmp_path):
+    """Synthetic, because a CPU that fuses the load with its jump puts real samples after both."""
+    binary = build_list_walk(tmp_path)
+    rows = function(sampled(binary, 0))["instructions"]
+    (after,) = [row for load, row in zip(rows, rows[1:]) if load.get("field") == "node.key"]
+    path = sampled(binary, 0, start=int(after["address"], 16))
+    assert "# node.key, likely cause of the next" in run("annotate", "-i", path).stdout
 
 
 def test_csv_has_the_same_rows(recorded):
@@ -212,3 +221,13 @@ def test_cache_levels_of_memory_samples(tmp_path):
     result = run("annotate", "-i", recording.write(tmp_path / "loads.data"))
     assert re.search(r"100\.00 .*# node\.key, [^,]*RAM[^,]*, 300 cycles", result.stdout)
     assert "skids" not in result.stderr
+
+
+@needs_x86
+@pytest.mark.parametrize("pmu, skids", [("ibs_op", False), ("cpu_atom", True)])
+def test_ibs_is_exact_without_a_precise_level(tmp_path, pmu, skids):
+    binary = build_list_walk(tmp_path)
+    recording = Recording(Event(f"{pmu}//", 11, 0, BASIC), arch="x86_64", pmus={pmu: 11})
+    base = map_code(recording, binary, build_id=build_id(binary))
+    recording.sample(base + addresses(binary)["walk"], pid=1)
+    assert function(recording.write(tmp_path / "made.data"))["skids"] == skids
