@@ -36,10 +36,3 @@ void counter_add_name(const struct counter *counter, bool merge, struct text *na
 	if (kept_apart && !(after_pmu && *after_pmu == '/'))
 		text_printf(name, " [%s]", event->pmu_name);
 }
-
-const char *reason_without_name(const char *reason, const struct event *event)
-{
-	const char *rest = skip_prefix(reason, event->name);
-
-	return rest ? skip_prefix(rest, ": ") ?: reason : reason;
-}

@@ -7,5 +7,3 @@
 void counter_add_name(const struct counter *counter, bool merge, struct text *name);
 /* For the sum of all the events that one name stands for. */
 void counter_add_typed_name(const struct counter *counter, struct text *name);
-/* For a reason that will follow the event's name anyway. */
-const char *reason_without_name(const char *reason, const struct event *event);

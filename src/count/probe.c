@@ -18,13 +18,13 @@ struct prober {
 	struct machine *machine;
 	struct probe_report *report;
 	bool shows_core_pmu;
-	struct text message; /* The next obstacle: its cause, then "; " and the fix. */
+	struct diagnosis next; /* Of the next obstacle. */
 	size_t last_obstacle;
 };
 
 static void prober_free(struct prober *prober)
 {
-	text_free(&prober->message);
+	diagnosis_free(&prober->next);
 }
 
 void probe_report_free(struct probe_report *report)
@@ -32,28 +32,36 @@ void probe_report_free(struct probe_report *report)
 	vector_free(&report->obstacles);
 }
 
-/* Consumes the message. */
+/* Starts the next obstacle. `format` gives its cause. */
+static PRINTF_LIKE(3, 4) void diagnose(struct prober *prober, const char *fix, const char *format,
+                                       ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	text_vprintf(&prober->next.cause, format, arguments);
+	va_end(arguments);
+	text_add(&prober->next.fix, fix);
+}
+
+/* Consumes the diagnosis. */
 static struct pmukit_error *add_obstacle(struct prober *prober, const char *name)
 {
 	struct probe_report *report = prober->report;
+	struct arena *arena = machine_arena(prober->machine);
+	struct obstacle obstacle = { .name = name };
 
-	TRY(text_check(&prober->message));
-
-	char *cause = arena_string(machine_arena(prober->machine), text_string(&prober->message));
-
-	TRY_ALLOC(cause);
-	text_truncate(&prober->message, 0);
-
-	char *separator = strstr(cause, "; ");
-
-	if (separator)
-		*separator = '\0';
+	TRY(diagnosis_check(&prober->next));
+	TRY_ALLOC(obstacle.cause = arena_string(arena, text_string(&prober->next.cause)));
+	TRY_ALLOC(obstacle.fix = arena_string(arena, text_string(&prober->next.fix)));
+	text_truncate(&prober->next.cause, 0);
+	text_truncate(&prober->next.fix, 0);
 	for (prober->last_obstacle = 0; prober->last_obstacle < report->obstacles.count;
 	     prober->last_obstacle++)
-		if (strcmp(report->obstacles.items[prober->last_obstacle].cause, cause) == 0)
+		if (strcmp(report->obstacles.items[prober->last_obstacle].cause, obstacle.cause) ==
+		    0)
 			return NULL;
-	return vector_push(&report->obstacles,
-	                   (struct obstacle){ name, cause, separator ? separator + 2 : "" });
+	return vector_push(&report->obstacles, obstacle);
 }
 
 static struct pmukit_error *fail(struct prober *prober, enum probe_kind kind,
@@ -70,7 +78,7 @@ static const char *explain_missing_pmu(struct prober *prober)
 	const struct cpu_identity *identity = NULL;
 
 	pmukit_error_free(machine_identity(prober->machine, &identity));
-	machine_explain_missing_pmu(prober->machine, &prober->message);
+	machine_diagnose_missing_pmu(prober->machine, &prober->next);
 	return identity && identity->hypervisor ? "hypervisor" : "pmu";
 }
 
@@ -83,10 +91,10 @@ static struct pmukit_error *explain_denial(struct prober *prober, enum probe_kin
 
 	/* The paranoid level always answers EACCES. */
 	if (access->seccomp && (number != EACCES || access_permits(access, need))) {
-		access_explain_seccomp(&prober->message);
+		access_diagnose_seccomp(&prober->next);
 		return fail(prober, kind, PROBE_DENIED, "seccomp");
 	}
-	access_explain_denial(access, need, &prober->message);
+	access_diagnose_denial(access, need, &prober->next);
 	return fail(prober, kind, PROBE_DENIED,
 	            access_permits(access, need) ? "security" : "paranoid");
 }
@@ -94,30 +102,26 @@ static struct pmukit_error *explain_denial(struct prober *prober, enum probe_kin
 static struct pmukit_error *explain_refusal(struct prober *prober, enum probe_kind kind, int number)
 {
 	const struct access *access = &prober->report->access;
-	struct text *message = &prober->message;
 
 	if (number == EACCES || number == EPERM ||
 	    (number == ENOSYS && access->seccomp && access->has_perf_events))
 		return explain_denial(prober, kind, number);
 	if (number == ENOSYS) {
-		text_add(message, "this kernel, sandbox or emulator has no perf_event_open; use a "
-		                  "kernel built with CONFIG_PERF_EVENTS");
+		diagnose(prober, "use a kernel built with CONFIG_PERF_EVENTS",
+		         "this kernel, sandbox or emulator has no perf_event_open");
 		return fail(prober, kind, PROBE_UNSUPPORTED, "kernel");
 	}
 	if (kind == PROBE_HARDWARE && !prober->shows_core_pmu)
 		return fail(prober, kind, PROBE_UNSUPPORTED, explain_missing_pmu(prober));
 	if (kind == PROBE_HARDWARE_SAMPLING)
-		text_printf(message,
-		            "the PMU counts, but does not sample (%s); sample cpu-clock instead",
-		            strerror(number));
+		diagnose(prober, "sample cpu-clock instead",
+		         "the PMU counts, but does not sample (%s)", strerror(number));
 	else if (kind == PROBE_PRECISE)
-		text_printf(
-			message,
-			"the PMU gives this process no precise samples of cycles (%s); leave out "
-			"the :p modifier, and allow for skid",
-			strerror(number));
+		diagnose(prober, "leave out the :p modifier, and allow for skid",
+		         "the PMU gives this process no precise samples of cycles (%s)",
+		         strerror(number));
 	else
-		text_printf(message, "the kernel refused the event: %s", strerror(number));
+		diagnose(prober, "", "the kernel refused the event: %s", strerror(number));
 	return fail(prober, kind, PROBE_UNSUPPORTED, "driver");
 }
 
@@ -127,13 +131,14 @@ static struct pmukit_error *judge(struct prober *prober, enum probe_kind kind, s
 	case TRIAL_NOT_OPENED:
 		return explain_refusal(prober, kind, trial.error_number);
 	case TRIAL_NOT_MAPPED:
-		text_printf(&prober->message, "no ring buffer can be mapped (%s); " MLOCK_FIX,
-		            strerror(trial.error_number));
+		diagnose(prober, MLOCK_FIX, "no ring buffer can be mapped (%s)",
+		         strerror(trial.error_number));
 		return fail(prober, kind, PROBE_DENIED, "mlock");
 	case TRIAL_SILENT:
-		text_add(&prober->message, "the event opens, but measures nothing; stop other "
-		                           "users of the counters, or "
-		                           "check that the hypervisor's PMU really counts");
+		diagnose(prober,
+		         "stop other users of the counters, or check that the hypervisor's PMU "
+		         "really counts",
+		         "the event opens, but measures nothing");
 		return fail(prober, kind, PROBE_UNSUPPORTED, "driver");
 	case TRIAL_WORKED:
 		break;
@@ -208,15 +213,17 @@ static struct pmukit_error *try_tracepoints(struct prober *prober)
 {
 	AUTO_VECTOR struct tracepoint_vector found = { 0 };
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = tracefs_find(prober->machine, "sched", "sched_switch", &found);
+	struct pmukit_error *error = tracefs_find_or_diagnose(
+		prober->machine, "sched", "sched_switch", &found, &prober->next);
 
 	if (error || !found.count) {
 		bool denied = error && pmukit_error_cause(error) == PMUKIT_DENIED;
 
-		text_add(&prober->message,
-		         error ? pmukit_error_message(error)
-		               : "tracefs lacks even sched:sched_switch; check that "
-		                 "the kernel is not in lockdown");
+		if (!error)
+			diagnose(prober, "check that the kernel is not in lockdown",
+			         "tracefs lacks even sched:sched_switch");
+		else if (!prober->next.cause.length)
+			diagnose(prober, "", "%s", pmukit_error_message(error));
 		return fail(prober, PROBE_TRACEPOINTS, denied ? PROBE_DENIED : PROBE_UNSUPPORTED,
 		            "tracefs");
 	}
@@ -263,11 +270,10 @@ static struct pmukit_error *check_locked_memory(struct prober *prober)
 	if (machine_is_live(prober->machine) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
 	    limit.rlim_cur / 1024 >= (rlim_t)(USUAL_RING_KB - report->mlock_kb) * online.count)
 		return NULL;
-	text_printf(
-		&prober->message,
-		"kernel.perf_event_mlock_kb is %d, less than the usual ring buffer of %d KB for "
-		"each CPU, so a recording may lose samples; " MLOCK_FIX,
-		report->mlock_kb, USUAL_RING_KB);
+	diagnose(prober, MLOCK_FIX,
+	         "kernel.perf_event_mlock_kb is %d, less than the usual ring buffer of %d KB for "
+	         "each CPU, so a recording may lose samples",
+	         report->mlock_kb, USUAL_RING_KB);
 	return add_obstacle(prober, "mlock");
 }
 
@@ -281,7 +287,7 @@ static struct pmukit_error *check_copied_paranoid_level(struct prober *prober)
 	array_for_each(need, needs) {
 		if (!access->has_perf_events || access_permits(access, *need))
 			continue;
-		access_explain_denial(access, *need, &prober->message);
+		access_diagnose_denial(access, *need, &prober->next);
 		TRY(add_obstacle(prober, "paranoid"));
 	}
 	return NULL;
@@ -308,9 +314,9 @@ struct pmukit_error *probe_machine(struct machine *machine, struct probe_report 
 	    report->results[PROBE_HARDWARE].status != PROBE_WORKS)
 		TRY(add_obstacle(&prober, explain_missing_pmu(&prober)));
 	if (report->access.nmi_watchdog && prober.shows_core_pmu) {
-		text_add(&prober.message,
+		diagnose(&prober, "run: sudo sysctl kernel.nmi_watchdog=0",
 		         "the NMI watchdog is on, and on most CPUs it keeps one counter, "
-		         "so fewer events fit; run: sudo sysctl kernel.nmi_watchdog=0");
+		         "so fewer events fit");
 		TRY(add_obstacle(&prober, "watchdog"));
 	}
 	return check_locked_memory(&prober);

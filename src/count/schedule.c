@@ -148,9 +148,9 @@ static struct pmukit_error *take_conflict(struct scheduler *scheduler,
 {
 	struct schedule *schedule = scheduler->schedule;
 	const struct event_list *list = scheduler->list;
-	const char *text =
-		arena_printf(&schedule->arena, "%s%s",
-	                     conflict->was_split ? "the group was split: " : "", conflict->reason);
+	const char *text = arena_printf(&schedule->arena, "%s%s",
+	                                conflict->was_split ? "the group was split: " : "",
+	                                conflict->refusal ?: conflict->reason);
 
 	TRY_ALLOC(text);
 	if (!conflict->was_split) {

@@ -129,7 +129,8 @@ static struct pmukit_error *translate_name(struct translation *translation, cons
 	if (!known && skip_word(name, "PAPI_"))
 		return error_new(
 			PMUKIT_NOT_FOUND,
-			"no single event gives PAPI's %s; pmukit list shows this CPU's own", name);
+			"pmukit knows no single event for %s; pmukit list shows this CPU's own",
+			name);
 	translation->is_constant = constant;
 	translation->selector->approximation = known ? known->approximation : NULL;
 	for (const char *at = known ? known->ours : constant ?: name; *at; at++)

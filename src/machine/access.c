@@ -69,54 +69,63 @@ bool access_permits(const struct access *access, enum access_need need)
 	return access->privileged || access->paranoid <= needs[need].highest_level;
 }
 
-static void explain_level(const struct access *access, enum access_need need, struct text *text)
+static void diagnose_level(const struct access *access, enum access_need need,
+                           struct diagnosis *diagnosis)
 {
-	text_printf(text, "kernel.perf_event_paranoid is %d, which forbids %s", access->paranoid,
-	            needs[need].activity);
+	text_printf(&diagnosis->cause, "kernel.perf_event_paranoid is %d, which forbids %s",
+	            access->paranoid, needs[need].activity);
 	if (access->user_namespace)
-		text_printf(text,
-		            ", and capabilities inside a user namespace do not count; on the host, "
-		            "run: "
-		            "sudo sysctl kernel.perf_event_paranoid=%d",
-		            needs[need].highest_level);
+		text_add(&diagnosis->cause,
+		         ", and capabilities inside a user namespace do not count");
 	else
-		text_printf(text,
-		            " without %s; get that capability, or run: sudo sysctl "
-		            "kernel.perf_event_paranoid=%d",
-		            is_locked_down(access) ? "CAP_SYS_ADMIN" : "CAP_PERFMON",
-		            needs[need].highest_level);
+		text_printf(&diagnosis->cause, " without %s",
+		            is_locked_down(access) ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
+	text_printf(&diagnosis->fix, "%s run: sudo sysctl kernel.perf_event_paranoid=%d",
+	            access->user_namespace ? "on the host," : "get that capability, or",
+	            needs[need].highest_level);
+	if (access->seccomp)
+		text_add(&diagnosis->fix,
+		         " (a seccomp filter is installed too, and may also block it)");
 }
 
-void access_explain_seccomp(struct text *text)
+void access_diagnose_seccomp(struct diagnosis *diagnosis)
 {
-	text_add(text, "a seccomp filter is installed, and probably blocks perf_event_open; allow "
-	               "that call in the filter (Docker: --cap-add PERFMON; systemd: "
-	               "SystemCallFilter=perf_event_open)");
+	text_add(&diagnosis->cause,
+	         "a seccomp filter is installed, and probably blocks perf_event_open");
+	text_add(&diagnosis->fix, "allow that call in the filter (Docker: --cap-add PERFMON; "
+	                          "systemd: SystemCallFilter=perf_event_open)");
+}
+
+void access_diagnose_denial(const struct access *access, enum access_need need,
+                            struct diagnosis *diagnosis)
+{
+	if (!access_permits(access, need)) {
+		diagnose_level(access, need, diagnosis);
+	} else if (need == NEED_OTHER_TASK && !access->privileged) {
+		text_add(&diagnosis->cause,
+		         "only a process that you may trace can be measured, and "
+		         "this one is another user's or is protected");
+		text_add(&diagnosis->fix, "run as its owner, or with CAP_PERFMON");
+	} else if (access->seccomp) {
+		access_diagnose_seccomp(diagnosis);
+	} else {
+		text_printf(
+			&diagnosis->cause,
+			"kernel.perf_event_paranoid (%d) allows %s here, so the event needs more "
+			"privilege or a security module (SELinux, AppArmor, lockdown) refused it",
+			access->paranoid, needs[need].activity);
+		text_add(&diagnosis->fix, access->administrator
+		                                  ? "see the kernel's log"
+		                                  : "run as root, or see the kernel's log");
+	}
 }
 
 void access_explain_denial(const struct access *access, enum access_need need, struct text *text)
 {
-	if (!access_permits(access, need)) {
-		explain_level(access, need, text);
-		if (access->seccomp)
-			text_add(text,
-			         " (a seccomp filter is installed too, and may also block it)");
-	} else if (need == NEED_OTHER_TASK && !access->privileged) {
-		text_add(text,
-		         "only a process that you may trace can be measured, and this one is "
-		         "another user's or is protected; run as its owner, or with CAP_PERFMON");
-	} else if (access->seccomp) {
-		access_explain_seccomp(text);
-	} else {
-		text_printf(
-			text,
-			"kernel.perf_event_paranoid (%d) allows %s here, so the event needs more "
-			"privilege or a security module (SELinux, AppArmor, lockdown) refused it; "
-			"%s",
-			access->paranoid, needs[need].activity,
-			access->administrator ? "see the kernel's log"
-					      : "run as root, or see the kernel's log");
-	}
+	AUTO_DIAGNOSIS struct diagnosis diagnosis = { 0 };
+
+	access_diagnose_denial(access, need, &diagnosis);
+	text_add_diagnosis(text, &diagnosis);
 }
 
 static const char *guest_fix(const struct cpu_identity *identity)
@@ -136,21 +145,32 @@ static const char *guest_fix(const struct cpu_identity *identity)
 	       "one";
 }
 
-void machine_explain_missing_pmu(struct machine *machine, struct text *text)
+void machine_diagnose_missing_pmu(struct machine *machine, struct diagnosis *diagnosis)
 {
 	const struct cpu_identity *identity = NULL;
 
 	pmukit_error_free(machine_identity(machine, &identity));
-	if (identity && identity->hypervisor)
-		text_printf(text, "the %s%shypervisor gives this virtual machine no PMU; %s",
-		            identity->hypervisor, *identity->hypervisor ? " " : "",
-		            guest_fix(identity));
-	else if (identity && identity->arch == ARCH_S390)
-		text_add(text,
-		         "this partition may not use the counter facility; authorise the counter "
-		         "sets in the LPAR's activation profile");
-	else
-		text_add(text,
-		         "the kernel has no PMU driver for this CPU, or firmware or a hypervisor "
-		         "hides the PMU; see: dmesg | grep -i -e pmu -e 'performance events'");
+	if (identity && identity->hypervisor) {
+		text_printf(&diagnosis->cause,
+		            "the %s%shypervisor gives this virtual machine no PMU",
+		            identity->hypervisor, *identity->hypervisor ? " " : "");
+		text_add(&diagnosis->fix, guest_fix(identity));
+	} else if (identity && identity->arch == ARCH_S390) {
+		text_add(&diagnosis->cause, "this partition may not use the counter facility");
+		text_add(&diagnosis->fix,
+		         "authorise the counter sets in the LPAR's activation profile");
+	} else {
+		text_add(&diagnosis->cause,
+		         "the kernel has no PMU driver for this CPU, or firmware "
+		         "or a hypervisor hides the PMU");
+		text_add(&diagnosis->fix, "see: dmesg | grep -i -e pmu -e 'performance events'");
+	}
+}
+
+void machine_explain_missing_pmu(struct machine *machine, struct text *text)
+{
+	AUTO_DIAGNOSIS struct diagnosis diagnosis = { 0 };
+
+	machine_diagnose_missing_pmu(machine, &diagnosis);
+	text_add_diagnosis(text, &diagnosis);
 }

@@ -1,6 +1,7 @@
 /* What stands between this process and the counters, in words for the user. */
 #pragma once
 
+#include "machine/diagnosis.h"
 #include "machine/machine.h"
 
 struct access {
@@ -27,7 +28,11 @@ enum access_need {
 /* Whether the paranoid level and the capabilities allow it. Other guards may still refuse. */
 bool access_permits(const struct access *access, enum access_need need);
 
-/* Each appends one line with no line end: the cause, then "; " and the fix. */
+void access_diagnose_denial(const struct access *access, enum access_need need,
+                            struct diagnosis *diagnosis);
+void access_diagnose_seccomp(struct diagnosis *diagnosis);
+void machine_diagnose_missing_pmu(struct machine *machine, struct diagnosis *diagnosis);
+
+/* These append the diagnosis as one line. */
 void access_explain_denial(const struct access *access, enum access_need need, struct text *text);
-void access_explain_seccomp(struct text *text);
 void machine_explain_missing_pmu(struct machine *machine, struct text *text);

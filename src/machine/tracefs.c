@@ -62,44 +62,55 @@ static struct pmukit_error *try_mount_table(struct search *search)
 	return NULL;
 }
 
-static struct pmukit_error *explain_denial(const struct machine *machine, const char *mount)
+static struct pmukit_error *error_diagnosed(enum pmukit_cause cause,
+                                            const struct diagnosis *diagnosis)
+{
+	AUTO_TEXT struct text message = { 0 };
+
+	text_add_diagnosis(&message, diagnosis);
+	TRY(text_check(&message));
+	return error_new(cause, "%s", text_string(&message));
+}
+
+static struct pmukit_error *explain_denial(const struct machine *machine, const char *mount,
+                                           struct diagnosis *diagnosis)
 {
 	if (!machine->live)
 		return error_new(PMUKIT_DENIED, "no permission to read the copy of tracefs in %s%s",
 		                 machine->root, mount);
+	text_printf(&diagnosis->cause, "no permission to read tracefs (%s)", mount);
 	/* Through debugfs, the obstacle is debugfs's own mode, which is better left closed. */
 	if (strstr(mount, "/debug/"))
-		return error_new(
-			PMUKIT_DENIED,
-			"no permission to read tracefs (%s); run as root, or mount it for your "
-			"group: sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS,
-			mount);
-	return error_new(
-		PMUKIT_DENIED,
-		"no permission to read tracefs (%s); run as root, or open it to your group: "
-		"sudo mount -o remount," GROUP_OPTIONS " %s",
-		mount, mount);
+		text_add(&diagnosis->fix, "run as root, or mount it for your group: "
+		                          "sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS);
+	else
+		text_printf(&diagnosis->fix,
+		            "run as root, or open it to your group: "
+		            "sudo mount -o remount," GROUP_OPTIONS " %s",
+		            mount);
+	return error_diagnosed(PMUKIT_DENIED, diagnosis);
 }
 
-static struct pmukit_error *explain_absence(struct machine *machine)
+static struct pmukit_error *explain_absence(struct machine *machine, struct diagnosis *diagnosis)
 {
 	const char *filesystems = machine_peek(machine, "/proc/filesystems");
 
-	if (!machine->live)
-		return error_new(
-			PMUKIT_UNSUPPORTED,
-			"the sysroot has no copy of tracefs; tracepoints need %s" USUAL_MOUNT
-			"/events",
-			machine->root);
-	if (filesystems && !strstr(filesystems, "tracefs") && !strstr(filesystems, "debugfs"))
-		return error_new(PMUKIT_UNSUPPORTED,
-		                 "this kernel has no tracefs; tracepoints need one built with "
-		                 "CONFIG_EVENT_TRACING");
-	if (geteuid() == 0)
-		return error_new(PMUKIT_UNSUPPORTED, "tracefs is not mounted; run: " MOUNT_COMMAND);
-	return error_new(PMUKIT_UNSUPPORTED,
-	                 "tracefs is not mounted, and only root can mount it; run: "
-	                 "sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS);
+	if (!machine->live) {
+		text_add(&diagnosis->cause, "the sysroot has no copy of tracefs");
+		text_printf(&diagnosis->fix, "tracepoints need %s" USUAL_MOUNT "/events",
+		            machine->root);
+	} else if (filesystems && !strstr(filesystems, "tracefs") &&
+	           !strstr(filesystems, "debugfs")) {
+		text_add(&diagnosis->cause, "this kernel has no tracefs");
+		text_add(&diagnosis->fix, "tracepoints need one built with CONFIG_EVENT_TRACING");
+	} else if (geteuid() == 0) {
+		text_add(&diagnosis->cause, "tracefs is not mounted");
+		text_add(&diagnosis->fix, "run: " MOUNT_COMMAND);
+	} else {
+		text_add(&diagnosis->cause, "tracefs is not mounted, and only root can mount it");
+		text_add(&diagnosis->fix, "run: sudo " MOUNT_COMMAND " -o " GROUP_OPTIONS);
+	}
+	return error_diagnosed(PMUKIT_UNSUPPORTED, diagnosis);
 }
 
 static struct pmukit_error *locate(struct search *search)
@@ -140,8 +151,10 @@ static struct pmukit_error *find_in_system(const struct search *search, const ch
 	return NULL;
 }
 
-struct pmukit_error *tracefs_find(struct machine *machine, const char *system_glob,
-                                  const char *name_glob, struct tracepoint_vector *found)
+struct pmukit_error *tracefs_find_or_diagnose(struct machine *machine, const char *system_glob,
+                                              const char *name_glob,
+                                              struct tracepoint_vector *found,
+                                              struct diagnosis *diagnosis)
 {
 	AUTO_VECTOR struct string_vector systems = { 0 };
 	AUTO_ARENA struct arena arena = { 0 };
@@ -149,8 +162,8 @@ struct pmukit_error *tracefs_find(struct machine *machine, const char *system_gl
 
 	TRY(locate(&search));
 	if (!search.mount)
-		return search.denied ? explain_denial(machine, search.denied)
-		                     : explain_absence(machine);
+		return search.denied ? explain_denial(machine, search.denied, diagnosis)
+		                     : explain_absence(machine, diagnosis);
 	TRY(folder_list(search.events, &arena, &systems));
 	vector_for_each(system, &systems) {
 		if (fnmatch(system_glob, *system, FNM_CASEFOLD) != 0)
@@ -160,9 +173,17 @@ struct pmukit_error *tracefs_find(struct machine *machine, const char *system_gl
 
 		if (error && pmukit_error_errno(error) == EACCES) {
 			pmukit_error_free(error);
-			return explain_denial(machine, search.mount);
+			return explain_denial(machine, search.mount, diagnosis);
 		}
 		TRY(error);
 	}
 	return NULL;
+}
+
+struct pmukit_error *tracefs_find(struct machine *machine, const char *system_glob,
+                                  const char *name_glob, struct tracepoint_vector *found)
+{
+	AUTO_DIAGNOSIS struct diagnosis unused = { 0 };
+
+	return tracefs_find_or_diagnose(machine, system_glob, name_glob, found, &unused);
 }

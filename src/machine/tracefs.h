@@ -1,6 +1,7 @@
 /* The kernel's tracepoints. */
 #pragma once
 
+#include "machine/diagnosis.h"
 #include "machine/machine.h"
 
 struct tracepoint {
@@ -18,3 +19,7 @@ struct tracepoint_vector VECTOR_OF(struct tracepoint);
 MUST_CHECK struct pmukit_error *tracefs_find(struct machine *machine, const char *system_glob,
                                              const char *name_glob,
                                              struct tracepoint_vector *found);
+/* The same, and where a failure has a fix, `diagnosis` gets the two parts of its message. */
+MUST_CHECK struct pmukit_error *
+tracefs_find_or_diagnose(struct machine *machine, const char *system_glob, const char *name_glob,
+                         struct tracepoint_vector *found, struct diagnosis *diagnosis);

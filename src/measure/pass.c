@@ -1,7 +1,6 @@
 #include "measure/pass.h"
 
 #include "base/clock.h"
-#include "count/name.h"
 #include "count/open.h"
 
 struct pmukit_error *pass_prepare(struct pass *pass, const struct measurement *measurement,
@@ -85,6 +84,5 @@ const struct counter *pass_find_culprit(const struct pass *pass)
 struct pmukit_error *error_cannot_count(const struct counter *counter)
 {
 	return error_new(errno_is_denial(counter->refusal) ? PMUKIT_DENIED : PMUKIT_UNSUPPORTED,
-	                 "cannot count %s: %s", counter->event->name,
-	                 reason_without_name(counter->obstacle, counter->event));
+	                 "cannot count %s: %s", counter->event->name, counter->obstacle);
 }

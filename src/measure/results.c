@@ -282,8 +282,8 @@ static const char *explain(const struct builder *builder, const struct event_ins
 		return "never ran: counting was stopped before its run was complete";
 	if (left_out && reason && !errno_is_denial(counter->refusal) &&
 	    (counter->refusal || count->enabled))
-		reason = left_out;
-	return reason ? reason_without_name(reason, counter->event) : NULL;
+		return left_out;
+	return reason;
 }
 
 static struct pmukit_error *add_count(struct builder *builder,

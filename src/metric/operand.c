@@ -89,13 +89,15 @@ static struct pmukit_error *find_events(struct operand_table *table, struct oper
 
 	const char *message = pmukit_error_message(error);
 	int length = (int)strcspn(message, "\n");
+	/* The error quotes an unknown name, but not the terms or modifiers around it. */
+	bool is_quoted =
+		pmukit_error_cause(error) == PMUKIT_NOT_FOUND && !strpbrk(operand->name, "/:");
 
 	operand->is_fault = true;
 	table->fault_count++;
 	operand->missing =
-		memmem(message, length, operand->name, strlen(operand->name))
-			? arena_substring(&table->arena, message, length)
-			: arena_printf(&table->arena, "%s: %.*s", operand->name, length, message);
+		is_quoted ? arena_substring(&table->arena, message, length)
+			  : arena_printf(&table->arena, "%s: %.*s", operand->name, length, message);
 	TRY_ALLOC(operand->missing);
 	return NULL;
 }

@@ -207,12 +207,15 @@ static struct pmukit_error *offer_bundle(struct pmu_work *work, struct index_vec
 static struct pmukit_error *add_conflict(struct pmu_work *work, size_t event, bool was_split,
                                          const struct text *reason)
 {
-	const char *kept =
-		reason->failed ? NULL : arena_string(&work->plan->arena, text_string(reason));
+	const struct demand *demand =
+		was_split ? NULL : &work->demands.items[work->item_of_event[event]];
+	struct plan_conflict conflict = { .event = event, .was_split = was_split };
 
-	TRY_ALLOC(kept);
-	return vector_push(&work->plan->conflicts,
-	                   (struct plan_conflict){ event, was_split, kept });
+	TRY(text_check(reason));
+	TRY_ALLOC(conflict.reason = arena_string(&work->plan->arena, text_string(reason)));
+	if (demand && !demand->alternative_count)
+		TRY_ALLOC(conflict.refusal = arena_string(&work->plan->arena, demand->refusal));
+	return vector_push(&work->plan->conflicts, conflict);
 }
 
 static struct pmukit_error *bundle_alone(struct pmu_work *work, size_t index)

@@ -107,9 +107,11 @@ static struct pmukit_error *add_refusal(struct plan *plan, const struct event *e
 {
 	const char *reason =
 		arena_printf(&plan->arena, "%s: %s", event->name, event->hardware.reason);
+	const char *refusal = arena_string(&plan->arena, event->hardware.reason);
 
-	TRY_ALLOC(reason);
-	return vector_push(&plan->conflicts, (struct plan_conflict){ index, false, reason });
+	TRY_ALLOC(reason && refusal);
+	return vector_push(&plan->conflicts,
+	                   (struct plan_conflict){ index, false, reason, refusal });
 }
 
 static struct pmukit_error *find_first_groups(const struct event_list *list, struct plan *plan)

@@ -73,6 +73,7 @@ struct plan_conflict {
 	size_t event;   /* The event, or the braces' leader. */
 	bool was_split; /* The braces' events are planned apart; else the event is left out. */
 	const char *reason;
+	const char *refusal; /* If the PMU refuses the event alone: the reason without its name. */
 };
 
 /* Zero-initialise it. It points into the planner. */
