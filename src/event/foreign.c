@@ -2,52 +2,12 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include "event/foreign_names.h"
 #include "event/modifiers.h"
 #include <string.h>
 
 #define ENDS_EVENT " \t\r\n\v\f,{}/'\""
-
-static const struct foreign_name {
-	const char *name, *ours;
-	const char *approximation;
-} foreign_names[] = {
-	/* PAPI's presets that one event gives. The rest are sums, which differ with the CPU. */
-	{ "PAPI_TOT_CYC", "cycles", NULL },
-	{ "PAPI_REF_CYC", "ref-cycles", NULL },
-	{ "PAPI_TOT_INS", "instructions", NULL },
-	{ "PAPI_BR_INS", "branches", NULL },
-	{ "PAPI_BR_MSP", "branch-misses", "it is branch-misses, which are not only conditional" },
-	{ "PAPI_LD_INS", "L1-dcache-loads", "it is L1-dcache-loads" },
-	{ "PAPI_SR_INS", "L1-dcache-stores", "it is L1-dcache-stores" },
-	{ "PAPI_L1_DCR", "L1-dcache-loads", NULL },
-	{ "PAPI_L1_DCW", "L1-dcache-stores", NULL },
-	{ "PAPI_L1_DCM", "L1-dcache-load-misses", "it is L1-dcache-load-misses" },
-	{ "PAPI_L1_LDM", "L1-dcache-load-misses", "it is L1-dcache-load-misses" },
-	{ "PAPI_L1_STM", "L1-dcache-store-misses", NULL },
-	{ "PAPI_L1_ICM", "L1-icache-load-misses", NULL },
-	{ "PAPI_L3_LDM", "LLC-load-misses", "it is LLC-load-misses" },
-	{ "PAPI_TLB_DM", "dTLB-load-misses", "it is dTLB-load-misses, which leaves out stores" },
-	{ "PAPI_TLB_IM", "iTLB-load-misses", NULL },
-	/* The kernel's cache-misses is of another level on AMD and POWER, so these are Intel's. */
-	{ "PAPI_L3_TCA", "LONGEST_LAT_CACHE.REFERENCE", NULL },
-	{ "PAPI_L3_TCM", "LONGEST_LAT_CACHE.MISS", NULL },
-	/* libpfm4's names for Intel's architectural events. */
-	{ "UNHALTED_CORE_CYCLES", "cycles", NULL },
-	{ "UNHALTED_REFERENCE_CYCLES", "ref-cycles", NULL },
-	{ "INSTRUCTION_RETIRED", "instructions", NULL },
-	{ "INSTRUCTIONS_RETIRED", "instructions", NULL },
-	{ "BRANCH_INSTRUCTIONS_RETIRED", "branches", NULL },
-	{ "MISPREDICTED_BRANCH_RETIRED", "branch-misses", NULL },
-	{ "LLC_REFERENCES", "LONGEST_LAT_CACHE.REFERENCE", NULL },
-	{ "LLC_MISSES", "LONGEST_LAT_CACHE.MISS", NULL },
-	/* The kernel's constants that are not its usual names with underscores. */
-	{ "PERF_COUNT_HW_REF_CPU_CYCLES", "ref-cycles", NULL },
-	{ "PERF_COUNT_HW_CACHE_REFERENCES", "cache-references", NULL },
-	{ "PERF_COUNT_HW_CACHE_MISSES", "cache-misses", NULL },
-	{ "PERF_COUNT_HW_CACHE_LL", "LLC", NULL },
-	{ "PERF_COUNT_SW_PAGE_FAULTS_MIN", "minor-faults", NULL },
-	{ "PERF_COUNT_SW_PAGE_FAULTS_MAJ", "major-faults", NULL },
-};
+#define PAPI_COMPONENT "perf_event:::"
 
 /* A modifier becomes one of perf's letters, or a term. */
 static const struct foreign_modifier {
@@ -66,6 +26,7 @@ static const struct foreign_modifier {
 
 struct translation {
 	struct selector *selector;
+	const struct foreign_name *known;
 	struct text name, letters, levels_off;
 	bool is_perfs;    /* Its PMU is perf. */
 	bool is_constant; /* Such as PERF_COUNT_HW_CACHE_L1D, whose parts are joined by hyphens. */
@@ -82,15 +43,6 @@ static void translation_free(struct translation *translation)
 static const char *skip_word(const char *string, const char *prefix)
 {
 	return strncasecmp(string, prefix, strlen(prefix)) ? NULL : string + strlen(prefix);
-}
-
-static const struct foreign_name *find_name(const char *name, size_t length)
-{
-	array_for_each(known, foreign_names)
-		if (length > 1 && ascii_lower(name[1]) == ascii_lower(known->name[1]) &&
-		    !strncasecmp(known->name, name, length) && !known->name[length])
-			return known;
-	return NULL;
 }
 
 /* Whether what starts at the first colon is more than perf's ":tail:modifiers". */
@@ -116,12 +68,12 @@ static bool looks_foreign(const char *start, size_t length)
 	/* Every name in the table has an underscore and no dot; most vendors' names have a dot. */
 	return memchr(start, '_', first) && !memchr(start, '.', first) &&
 	       (skip_word(start, "PAPI_") || skip_word(start, "PERF_COUNT_") ||
-	        find_name(start, first));
+	        foreign_name_find(start, first));
 }
 
 static struct pmukit_error *translate_name(struct translation *translation, const char *name)
 {
-	const struct foreign_name *known = find_name(name, strlen(name));
+	const struct foreign_name *known = foreign_name_find(name, strlen(name));
 	const char *constant = skip_word(name, "PERF_COUNT_HW_CACHE_")
 	                               ?: skip_word(name, "PERF_COUNT_HW_")
 	                               ?: skip_word(name, "PERF_COUNT_SW_");
@@ -129,8 +81,8 @@ static struct pmukit_error *translate_name(struct translation *translation, cons
 	if (!known && skip_word(name, "PAPI_"))
 		return error_new(
 			PMUKIT_NOT_FOUND,
-			"pmukit knows no single event for %s; pmukit list shows this CPU's own",
-			name);
+			"no single event is known for %s; pmukit list shows this CPU's own", name);
+	translation->known = known;
 	translation->is_constant = constant;
 	translation->selector->approximation = known ? known->approximation : NULL;
 	for (const char *at = known ? known->ours : constant ?: name; *at; at++)
@@ -211,6 +163,10 @@ static struct pmukit_error *translate_pmu(const char *pmu, const char **ours)
 
 static struct pmukit_error *translate(struct translation *translation, char *text, const char **pmu)
 {
+	/* PAPI may name its component first. */
+	if (skip_word(text, PAPI_COMPONENT))
+		text += strlen(PAPI_COMPONENT);
+
 	char *separator = strstr(text, "::");
 
 	if (separator) {
@@ -256,7 +212,11 @@ struct pmukit_error *scan_foreign(struct scanner *scanner, struct selector *sele
 	TRY_ALLOC(selector->head.word = arena_string(arena, text_string(&translation.name)));
 	if (translation.letters.length)
 		TRY_ALLOC(selector->modifiers.word = arena_string(arena, translation.letters.data));
+	if (translation.known && !strcmp(selector->head.word, translation.known->ours))
+		selector->foreign_name = translation.known;
+	selector->foreign_word = &selector->head.word;
 	if (pmu && selector->term_count < MAX_TERMS) {
+		selector->foreign_word = &selector->terms[selector->term_count].key.word;
 		selector->terms[selector->term_count++] = (struct term){ .key = selector->head };
 		selector->head.word = pmu;
 	}

@@ -5,6 +5,7 @@ library_sources += files(
   'describe.c',
   'event.c',
   'foreign.c',
+  'foreign_names.c',
   'modifiers.c',
   'portable.c',
   'resolve.c',

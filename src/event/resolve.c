@@ -1,6 +1,7 @@
 #include "event/resolve.h"
 
 #include "base/scan.h"
+#include "event/foreign_names.h"
 #include "event/modifiers.h"
 #include "event/portable.h"
 #include "event/terms.h"
@@ -305,8 +306,24 @@ static struct pmukit_error *resolve_pair(struct resolver *resolver)
 	return TAKE(error);
 }
 
+static struct pmukit_error *choose_foreign_event(struct resolver *resolver)
+{
+	struct selector *selector = &resolver->selector;
+	struct pmukit_error *error =
+		foreign_name_choose(resolver->platform, &selector->foreign_name);
+
+	if (error)
+		return point_at(&resolver->scanner, selector->head.place, error);
+	*selector->foreign_word = selector->foreign_name->ours;
+	selector->approximation = selector->foreign_name->approximation;
+	return NULL;
+}
+
 struct pmukit_error *resolve_selector(struct resolver *resolver)
 {
+	if (resolver->selector.foreign_name)
+		TRY(choose_foreign_event(resolver));
+
 	const struct selector *selector = &resolver->selector;
 	const char *head = selector->head.word;
 	bool known = false;

@@ -43,6 +43,9 @@ struct selector {
 	struct token length;
 	struct token modifiers;
 	const char *approximation; /* NULL, or how it differs from another library's name. */
+	/* If not NULL, the word that stands for that name may depend on the CPU. */
+	const struct foreign_name *foreign_name;
+	const char **foreign_word;
 	bool has_slashes;
 	size_t term_count;
 	struct term terms[MAX_TERMS];

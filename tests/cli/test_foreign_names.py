@@ -1,6 +1,7 @@
 """libpfm4's and PAPI's spellings give what the same event gives in perf's syntax."""
 
 import pytest
+from kernel_tree import needs_kernel_tree
 from support import run, run_json
 
 KEYS = ("pmu", "type", "config", "config1", "exclude_user", "exclude_kernel", "precise_ip")
@@ -27,6 +28,8 @@ def encoded(event):
         ("INST_RETIRED:ANY_P:k=0:precise=2", "INST_RETIRED.ANY_P:upp"),
         ("bdw::UOPS_ISSUED:ANY:c=1:i:u", "cpu/event=0xe,umask=1,cmask=1,inv/u"),
         ("bdw::UOPS_ISSUED:ANY:e=1:i=0:c=2:t=0:u=1:k=1", "cpu/event=0xe,umask=1,cmask=2,edge/"),
+        ("perf_event:::perf::CYCLES:u", "cycles:u"),
+        ("CPU_CLK_THREAD_UNHALTED:THREAD_P", "r3c"),
         ("0:1:u", "instructions:u"),
     ],
 )
@@ -36,6 +39,23 @@ def test_a_foreign_name_is_the_same_event(foreign, ours):
     assert [found[key] for key in KEYS] == [expected[key] for key in KEYS]
 
 
+@pytest.mark.parametrize(
+    "cpu, foreign, code",
+    [
+        ("skylakex", "PAPI_BR_CN", "0x1c4"),
+        ("sapphirerapids", "PAPI_BR_CN", "0x11c4"),
+        ("alderlake", "adl_glc::PAPI_BR_CN:u", "0x11c4"),
+        ("amdzen3", "PAPI_BR_CN", "0xd1"),
+        ("amdzen3", "amd64_fam19h_zen3::RETIRED_TAKEN_BRANCH_INSTRUCTIONS", "0xc4"),
+        ("neoverse-n1", "PAPI_L2_DCM", "0x17"),
+        ("skylakex", "skx::FP_ARITH:SCALAR_DOUBLE", "0x1c7"),
+    ],
+)
+def test_each_cpu_has_its_own_event_for_a_name(cpu, foreign, code):
+    needs_kernel_tree()
+    assert [event["config"] for event in run_json("encode", "--cpu", cpu, foreign)] == [code]
+
+
 def test_a_preset_that_is_only_near_says_so():
     assert "leaves out stores" in encoded("PAPI_TLB_DM")["note"]
 
@@ -43,7 +63,8 @@ def test_a_preset_that_is_only_near_says_so():
 @pytest.mark.parametrize(
     "event, words",
     [
-        ("PAPI_FP_OPS", "no single event"),
+        ("PAPI_FP_OPS", "no single event is known for PAPI_FP_OPS on broadwell"),
+        ("PAPI_VEC_DP", "no single event"),
         ("bdx_unc_imc0::UNC_M_CAS_COUNT:RD", "has no equivalent"),
         ("L2_RQSTS:MISS:REFERENCES", "several unit masks"),
         ("INST_RETIRED:ANY_P:zz=1", "has no equivalent"),
