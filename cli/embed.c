@@ -49,43 +49,6 @@ static struct pmukit_error *run_embed(int argc, char **argv, int *status)
 	return write_embedded(input, path, &symbols, quiet);
 }
 
-/* pmukit's reports need neither step, and embedding gives what perf's users want of them. */
-static struct pmukit_error *run_inject(int argc, char **argv, int *status)
-{
-	static const char no_aux[] = "pmukit decodes no hardware traces, so use perf for those";
-	struct symbol_options symbols = { 0 };
-	const char *input = "-", *path = "-";
-	struct operands operands;
-	bool jit = false;
-	// clang-format off
-	const struct option_spec specs[] = {
-		OPTION_STRING('i', "input", "FILE", &input, "the recording (standard input)"),
-		OPTION_STRING('o', "output", "FILE", &path, "where to write (standard output)"),
-		OPTION_FLAG('j', "jit", &jit, "name JIT code, for pmukit's reports only"),
-		OPTIONS_SYMBOL_FILES(&symbols),
-		OPTION_ACCEPTED('b', "build-ids", NULL),
-		OPTION_ACCEPTED(0, "buildid-all", NULL),
-		OPTION_ACCEPTED('f', "force", NULL),
-		OPTION_ACCEPTED('v', "verbose", NULL),
-		OPTION_REFUSED('s', "sched-stat", "use record --off-cpu, or report --wall on this file"),
-		OPTION_REFUSED(0, "itrace", no_aux),
-		OPTION_REFUSED(0, "strip", no_aux),
-		{ 0 },
-	};
-	// clang-format on
-
-	(void)status;
-	TRY(options_parse(&inject_command, specs, argc, argv, &operands));
-	if (operands.count)
-		return error_new(PMUKIT_INVALID,
-		                 "name the recording with -i, and the result with -o");
-	TRY(write_embedded(input, path, &symbols, true));
-	if (jit)
-		print_notice("the JIT's names are embedded for pmukit's reports; perf will not see "
-		             "them");
-	return NULL;
-}
-
 const struct command embed_command = {
 	.name = "embed",
 	.summary = "Make a recording that needs no binary",
@@ -93,12 +56,4 @@ const struct command embed_command = {
 	.examples = "  pmukit embed -i perf.data -o portable.data\n"
 		    "  pmukit embed --symfs rootfs --kallsyms kallsyms.txt -o portable.data\n",
 	.run = run_embed,
-};
-
-const struct command inject_command = {
-	.name = "inject",
-	.summary = "The same as embed, with the options of perf inject",
-	.usage = "inject [-b] [--jit] [-i FILE] [-o FILE]",
-	.examples = "  pmukit inject --jit -i perf.data -o perf.jit.data\n",
-	.run = run_inject,
 };

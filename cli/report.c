@@ -1,5 +1,5 @@
 #include "browser/browser.h"
-#include "report/settings.h"
+#include "report/records.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -50,6 +50,11 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		            "also say where and how it was recorded"),
 		OPTION_FLAG(0, "header-only", &settings->header_only, "say only that"),
 		OPTION_FLAG(0, "stats", &settings->stats, "count the records by type"),
+		OPTION_FLAG(0, "tasks", &options->lists_tasks, "list the threads, as a tree"),
+		OPTION_FLAG('T', "thread-counts", &settings->thread_counts,
+		            "also each thread's counts, after record -s"),
+		OPTION_FLAG('D', "dump-raw-trace", &options->dumps_records,
+		            "every record's bytes and fields"),
 		OPTIONS_WALL_TIME(&options->wall, &options->analysis),
 		OPTION_FLAG(0, "run-queue", &settings->run_queue,
 		            "with --wall, each thread's waits for a CPU"),
@@ -141,7 +146,7 @@ static bool wants_browser(const struct report_options *options, const struct vie
 	return options->inputs.count < 2 && !settings->stats && !settings->header &&
 	       !settings->header_only && !settings->spikes && !settings->run_queue &&
 	       !settings->quiet && !options->fields && !settings->is_hierarchy &&
-	       !settings->is_group && !settings->symbol_part &&
+	       !settings->is_group && !settings->symbol_part && !settings->thread_counts &&
 	       viewer_may_browse(viewer, &options->output, options->stdio);
 }
 
@@ -211,6 +216,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	viewer.output.format = options.settings.format;
 	viewer.output.separator = options.output.separator;
 	viewer.no_pager = options.analysis.no_pager;
+	if (options.lists_tasks || options.dumps_records)
+		return report_records(&options, &viewer);
 	if (wants_browser(&options, &viewer))
 		return browse(&options);
 	TRY(inputs->count > 1 ? check_inputs(inputs, &viewer.notices)

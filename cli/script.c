@@ -36,7 +36,8 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 {
 	struct analysis_options options = { 0 };
 	struct output_options output = { 0 };
-	struct script_settings settings = { .most_frames = INT_MAX, .wide_ids = is_called_perf() };
+	struct script_settings settings = { .most_frames = INT_MAX,
+		                            .is_like_perf = is_called_perf() };
 	AUTO_VECTOR struct string_vector field_lists = { 0 };
 	const struct option_spec specs[] = {
 		OPTION_LIST('F', "fields", "LIST", &field_lists,
@@ -59,6 +60,10 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		            "also each mapping of memory"),
 		OPTION_FLAG(0, "show-switch-events", &settings.with_switches,
 		            "also each recorded context switch"),
+		OPTION_FLAG(0, "show-lost-events", &settings.with_losses, NULL),
+		OPTION_FLAG(0, "show-cgroup-events", &settings.with_cgroups, NULL),
+		OPTION_FLAG('D', "dump-raw-trace", &settings.dumps_records,
+		            "also every record's bytes and fields"),
 		OPTIONS_FORMAT(&output, "text (perf's), csv or json (an object a line)"),
 		OPTION_OUTPUT(&output),
 		OPTIONS_ANALYSIS(&options),

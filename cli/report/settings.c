@@ -115,14 +115,27 @@ static bool is_like_perf(const struct report_options *options,
 	return settings->format == FORMAT_TABLE && options->inputs.count < 2;
 }
 
-static const char *summary_option(const struct report_options *options)
+/* The first of those that show something other than rows, or more. `*count` is how many. */
+static const char *summary_option(const struct report_options *options, int *count)
 {
-	return options->settings.stats         ? "--stats"
-	       : options->settings.header_only ? "--header-only"
-	       : options->settings.header      ? "--header"
-	       : options->settings.run_queue   ? "--run-queue"
-	       : options->settings.spikes      ? "--spikes"
-	                                       : NULL;
+	const struct report_settings *settings = &options->settings;
+	const struct {
+		const char *name;
+		bool is_given;
+	} all[] = {
+		{ "--stats", settings->stats },   { "--header-only", settings->header_only },
+		{ "--header", settings->header }, { "--run-queue", settings->run_queue },
+		{ "--spikes", settings->spikes }, { "--tasks", options->lists_tasks },
+		{ "-D", options->dumps_records }, { "-T", settings->thread_counts },
+	};
+	const char *first = NULL;
+
+	*count = 0;
+	array_for_each(option, all) {
+		*count += option->is_given;
+		first = first || !option->is_given ? first : option->name;
+	}
+	return first;
 }
 
 static const char *row_option(const struct report_options *options)
@@ -156,7 +169,8 @@ static struct pmukit_error *check_layout(struct report_options *options)
 static struct pmukit_error *check_combination(const struct report_options *options,
                                               const struct report_settings *settings)
 {
-	const char *summary = summary_option(options),
+	int summaries;
+	const char *summary = summary_option(options, &summaries),
 		   *unfit = summary
 	                            ?: settings->format == FORMAT_HTML ? NULL
 	                                                               : row_option(options);
@@ -168,6 +182,12 @@ static struct pmukit_error *check_combination(const struct report_options *optio
 		return error_new(
 			PMUKIT_INVALID,
 			"--event is for --format folded; the other formats hold every event");
+	if ((options->lists_tasks || options->dumps_records) && summaries > 1)
+		return error_new(PMUKIT_INVALID,
+		                 "--tasks and -D show nothing else, so give %s apart", summary);
+	if (settings->thread_counts &&
+	    (summaries > 1 + settings->header || settings->format == FORMAT_CSV))
+		return error_new(PMUKIT_INVALID, "-T is for the usual report, as text or JSON");
 	if (is_export(settings) && unfit)
 		return error_new(PMUKIT_INVALID, "--format %s cannot take %s",
 		                 format_name(settings->format), unfit);

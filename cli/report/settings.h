@@ -20,6 +20,7 @@ struct report_options {
 	bool branches, no_branches;
 	bool inlined, no_inlined;
 	bool stdio, inverted;
+	bool lists_tasks, dumps_records;
 };
 
 /* What does not depend on the recording. */

@@ -252,9 +252,10 @@ static const struct feature_kind {
 	[FEATURE_COMPRESSED] = { "compression method", .read = read_compression },
 };
 
-bool feature_is_used(uint64_t feature)
+bool feature_is_used(const struct recording *recording, uint64_t feature)
 {
-	return feature < ARRAY_SIZE(kinds) && (kinds[feature].name || kinds[feature].refusal);
+	return feature < ARRAY_SIZE(kinds) &&
+	       (recording->is_verbatim || kinds[feature].name || kinds[feature].refusal);
 }
 
 struct pmukit_error *apply_feature(struct recording *recording, size_t feature)
@@ -266,7 +267,7 @@ struct pmukit_error *apply_feature(struct recording *recording, size_t feature)
 	if (kind->refusal)
 		return error_at(recording, PMUKIT_UNSUPPORTED, section.offset, "%s", kind->refusal);
 	/* In a pipe, perf announces a feature even if it then has nothing to say. */
-	if (!section.size)
+	if (!section.size || !kind->name)
 		return NULL;
 	if (kind->read) {
 		struct pmukit_error *error = kind->read(recording, &cursor);

@@ -92,7 +92,7 @@ static struct pmukit_error *read_features(struct recording *recording,
 
 		if (!is_in_file(recording, place))
 			is_cut = true;
-		else if (feature_is_used(feature))
+		else if (feature_is_used(recording, feature))
 			TRY(load(recording, place, "a feature", &recording->features[feature]));
 	}
 	return is_cut ? warn_of_cut_features(recording) : NULL;

@@ -1,4 +1,5 @@
 analysis_sources += files(
+  'amend.c',
   'attr_text.c',
   'events.c',
   'features.c',
@@ -8,7 +9,9 @@ analysis_sources += files(
   'recording.c',
   'rewrite.c',
   'samples.c',
+  'spool.c',
   'task_records.c',
+  'thread_counts.c',
   'thread_state.c',
   'trailer.c',
   'user_records.c',

@@ -159,7 +159,7 @@ struct pmukit_error *warn_of_gaps(struct recording *recording)
 	return warn_of_unread_data(recording);
 }
 
-struct pmukit_error *recording_open(const char *path, struct recording **result)
+static struct pmukit_error *open_as(const char *path, bool is_verbatim, struct recording **result)
 {
 	AUTO_POINTER(recording_free) struct recording *recording = calloc(1, sizeof(*recording));
 
@@ -168,6 +168,7 @@ struct pmukit_error *recording_open(const char *path, struct recording **result)
 	struct recording_header *header = &recording->header;
 
 	recording->input.fd = -1;
+	recording->is_verbatim = is_verbatim;
 	header->machine = header->hostname = header->os_release = header->recorder_version = "";
 	header->cpu_description = header->cpu_id = "";
 	TRY(find_files(recording, path));
@@ -179,9 +180,20 @@ struct pmukit_error *recording_open(const char *path, struct recording **result)
 		TRY(read_pipe_header(recording));
 	TRY(index_events(recording));
 	TRY(apply_features(recording));
+	recording->rewrites_samples &= !is_verbatim;
 	recording->is_open = true;
 	*result = TAKE(recording);
 	return NULL;
+}
+
+struct pmukit_error *recording_open(const char *path, struct recording **recording)
+{
+	return open_as(path, false, recording);
+}
+
+struct pmukit_error *recording_open_verbatim(const char *path, struct recording **recording)
+{
+	return open_as(path, true, recording);
 }
 
 void recording_free(struct recording *recording)
@@ -200,7 +212,9 @@ void recording_free(struct recording *recording)
 	vector_free(&recording->event_types);
 	vector_free(&recording->event_updates);
 	vector_free(&recording->last_values);
+	vector_free(&recording->thread_counts);
 	text_free(&recording->piped_tracing_data);
+	text_free(&recording->leading_records);
 	intern_table_free(&recording->counters);
 	arena_free(&recording->arena);
 	free(recording);

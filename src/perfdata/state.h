@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "perfdata/input.h"
 #include "perfdata/records.h"
+#include "perfdata/thread_counts.h"
 #include <inttypes.h>
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
@@ -74,6 +75,10 @@ struct recording {
 	uint64_t earlier_bytes;                 /* In the files before this one. */
 	uint64_t inflated_cost; /* Of the records that were compressed: see windows.c. */
 
+	bool is_verbatim;            /* See recording_open_verbatim(). */
+	struct text leading_records; /* Then: those of a pipe's that no window or feature has. */
+
+	struct thread_counts thread_counts;
 	bool rewrites_samples;
 	struct intern_table counters; /* Those that samples read, by id and thread. */
 	VECTOR(uint64_t) last_values; /* By counter. */
@@ -133,6 +138,13 @@ MUST_CHECK struct pmukit_error *check_name_length(const char *name);
 ERROR_RESULT struct pmukit_error *error_wrap_at(const struct recording *recording, uint64_t offset,
                                                 struct pmukit_error *inner);
 MUST_CHECK struct pmukit_error *warn_of_gaps(struct recording *recording);
+/* For a copy, in this host's byte order: it keeps every feature, and changes no sample. */
+MUST_CHECK struct pmukit_error *recording_open_verbatim(const char *path,
+                                                        struct recording **recording);
+
+/* thread_counts.c. The body of the PERF_RECORD_READ is still in the file's byte order. */
+MUST_CHECK struct pmukit_error *keep_thread_count(struct recording *recording,
+                                                  const uint8_t *record);
 
 /* folder.c */
 MUST_CHECK struct pmukit_error *find_files(struct recording *recording, const char *path);
@@ -150,7 +162,7 @@ MUST_CHECK struct pmukit_error *add_event(struct recording *recording, struct se
 MUST_CHECK struct pmukit_error *index_events(struct recording *recording);
 
 /* features.c */
-bool feature_is_used(uint64_t feature);
+bool feature_is_used(const struct recording *recording, uint64_t feature);
 MUST_CHECK struct pmukit_error *apply_features(struct recording *recording);
 MUST_CHECK struct pmukit_error *apply_feature(struct recording *recording, size_t feature);
 /* The text in a field of `size` bytes. NULL only if memory ran out. */

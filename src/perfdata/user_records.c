@@ -76,7 +76,7 @@ static struct pmukit_error *read_feature_record(struct recording *recording, str
 {
 	uint64_t feature = cursor_u64(cursor);
 
-	if (!feature_is_used(feature))
+	if (!feature_is_used(recording, feature))
 		return NULL;
 	TRY(keep_rest(recording, cursor, offset, &recording->features[feature]));
 	return recording->is_open ? apply_feature(recording, feature) : NULL;

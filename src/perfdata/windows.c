@@ -82,6 +82,8 @@ static struct pmukit_error *take_record(struct recording *recording, struct wind
 		swap_kernel_record(recording, record);
 	if (header.type == PERF_RECORD_LOST || header.type == PERF_RECORD_LOST_SAMPLES)
 		TRY(count_losses(recording, run, record));
+	if (header.type == PERF_RECORD_READ)
+		TRY(keep_thread_count(recording, record));
 	return vector_push(&run->marks, (struct window_mark){ at, header.type });
 }
 
@@ -426,6 +428,9 @@ struct pmukit_error *read_pipe_header(struct recording *recording)
 		TRY(apply_user_record(
 			recording, header.type,
 			(struct section){ record, header.size, input_offset(&recording->input) }));
+		if (recording->is_verbatim && header.type != RECORD_HEADER_ATTR &&
+		    header.type != RECORD_HEADER_FEATURE && header.type != RECORD_HEADER_BUILD_ID)
+			text_add_bytes(&recording->leading_records, record, header.size);
 		buffer->start += header.size;
 	}
 }

@@ -101,6 +101,9 @@ static void describe_compression(struct writer *writer)
 static void put_event_names(struct text *bytes, const struct written_events *events)
 {
 	vector_for_each(event, events) {
+		if (!event->ids.count)
+			continue;
+
 		size_t start = put_record_start(bytes, RECORD_EVENT_UPDATE, 0);
 
 		put_u64(bytes, EVENT_UPDATE_NAME);

@@ -1,17 +1,15 @@
 #include "profile/embed.h"
 
 #include "base/cursor.h"
-#include "base/file.h"
+#include "perfdata/spool.h"
 #include "perfdata/trailer.h"
 #include "profile/replay.h"
 #include "profile/stacks.h"
 #include "symbol/embedded_writer.h"
-#include "symbol/live_process.h"
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 struct embedding {
 	struct analysis analysis;
@@ -144,38 +142,14 @@ static struct pmukit_error *collect(struct embedding *embedding, const char *pat
 	return gather_notices(analysis, &result->notices);
 }
 
-/* A pipe is gone through twice, so it is saved first. Leaves `*copy` NULL for anything else. */
-static struct pmukit_error *save_pipe(const char *path, FILE **copy)
-{
-	bool is_standard = strcmp(path, "-") == 0;
-	struct stat status;
-	char chunk[65536];
-	ssize_t length;
-
-	if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(path, &status)) < 0 ||
-	    !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
-		return NULL;
-
-	AUTO_CLOSE int fd = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0 || !(*copy = tmpfile()))
-		return error_system(errno, "cannot save %s in a temporary file", path);
-	while ((length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)))) > 0)
-		TRY(file_write_all(fileno(*copy), chunk, length, "a temporary file"));
-	return length < 0 ? error_system(errno, "cannot read %s", path) : NULL;
-}
-
 struct pmukit_error *embed_copy(const char *path, const struct symbol_options *options, int fd,
                                 const char *name, struct embed_result *result)
 {
-	AUTO_POINTER(fclose) FILE *copy = NULL;
-
-	TRY(save_pipe(path, &copy));
-
-	struct descriptor_path saved = descriptor_path(copy ? fileno(copy) : -1);
+	AUTO(spooled_input_free) struct spooled_input input = { 0 };
 	AUTO(embedding_free) struct embedding embedding = { 0 };
 
-	TRY(collect(&embedding, copy ? saved.text : path, *options, result));
+	TRY(spooled_input_open(&input, path));
+	TRY(collect(&embedding, input.path, *options, result));
 	TRY(recording_copy(embedding.analysis.recording, fd, name));
 	return trailer_write(embedding.analysis.recording, &embedding.packed, fd, name);
 }

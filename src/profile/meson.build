@@ -12,6 +12,8 @@ analysis_sources += files(
   'filter.c',
   'frames.c',
   'hybrid.c',
+  'inject.c',
+  'inject_jit.c',
   'merge.c',
   'places.c',
   'profile.c',

@@ -102,6 +102,17 @@ static struct pmukit_error *visit_sample(struct replay *replay, const struct sam
 	return NULL;
 }
 
+static inline struct pmukit_error *visit_bytes(const struct replay *replay,
+                                               const struct queued_record *queued)
+{
+	const struct replay_visitor *visitor = replay->visitor;
+	const struct window *window = &queued->held->window;
+
+	return visitor->bytes
+	               ? visitor->bytes(visitor->context, window, window->bytes + queued->position)
+	               : NULL;
+}
+
 static struct pmukit_error *visit_record(struct replay *replay, const struct queued_record *queued)
 {
 	const struct analysis *analysis = replay->source.analysis;
@@ -120,6 +131,7 @@ static struct pmukit_error *visit_record(struct replay *replay, const struct que
 		timed.time = queued->time;
 		TRY(tasks_apply(analysis->tasks, &timed));
 	}
+	TRY(visit_bytes(replay, queued));
 	if (!replay->visitor->record)
 		return NULL;
 
@@ -160,7 +172,7 @@ static struct pmukit_error *visit(struct replay *replay, const struct queued_rec
 		return visit_record(replay, queued);
 	TRY(decode_queued(replay, queued, &sample));
 	if (!must_wait(replay, queued, &sample))
-		return visit_sample(replay, &sample, queued->time);
+		return visit_bytes(replay, queued) ?: visit_sample(replay, &sample, queued->time);
 	replay->awaited = *queued;
 	return NULL;
 }

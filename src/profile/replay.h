@@ -26,6 +26,9 @@ typedef struct pmukit_error *record_visitor(void *context, const struct replayed
 struct replay_visitor {
 	sample_visitor *sample;
 	record_visitor *record;
+	/* Before either of those, for a record of any type. */
+	struct pmukit_error *(*bytes)(void *context, const struct window *window,
+	                              const uint8_t *record);
 	/* Before it waits for a pipe: the time to flush the output. */
 	struct pmukit_error *(*idle)(void *context);
 	void *context;

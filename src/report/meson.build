@@ -16,5 +16,7 @@ analysis_sources += files(
   'spike_table.c',
   'summary.c',
   'tables.c',
+  'task_tree.c',
+  'thread_counts.c',
   'tree.c',
 )

@@ -45,6 +45,13 @@ void report_put_header(const struct report *report, struct json_writer *json);
 MUST_CHECK struct pmukit_error *report_write_summary(const struct report *report,
                                                      const struct output *output);
 
+/* thread_counts.c */
+MUST_CHECK struct pmukit_error *report_note_thread_counts(const struct report *report);
+MUST_CHECK struct pmukit_error *report_print_thread_counts(const struct report *report,
+                                                           const struct output *output);
+MUST_CHECK struct pmukit_error *report_put_thread_counts(const struct report *report,
+                                                         struct json_writer *json);
+
 /* run_queue.c and spike_table.c */
 MUST_CHECK struct pmukit_error *report_write_run_queue(const struct report *report,
                                                        const struct output *output);

@@ -198,6 +198,8 @@ struct pmukit_error *report_finish(struct report *report)
 		return NULL;
 	if (settings->spikes)
 		return find_spikes(report);
+	if (settings->thread_counts)
+		TRY(report_note_thread_counts(report));
 	TRY(note_missing_events(report));
 	TRY(note_broken_stacks(report));
 	if (report->analysis && report_uses_symbols(report))
@@ -237,6 +239,9 @@ struct pmukit_error *report_write(struct report *report, const struct output *ou
 	case FORMAT_HTML:
 		return report_write_page(report, output->stream);
 	default:
-		return report_write_tables(report, output);
+		TRY(report_write_tables(report, output));
+		return report->settings.thread_counts && output->format == FORMAT_TABLE
+		               ? report_print_thread_counts(report, output)
+		               : NULL;
 	}
 }

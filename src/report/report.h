@@ -54,6 +54,7 @@ struct report_settings {
 	bool merges_cores; /* On a hybrid CPU. */
 	bool show_samples, show_period, quiet;
 	bool header, header_only, stats;
+	bool thread_counts;     /* After the rows. */
 	bool run_queue, spikes; /* In place of the rows. */
 	bool no_source;         /* A page then holds no source text and no instructions. */
 	bool keeps_profile;     /* For annotating. Wall time has none. */

@@ -407,6 +407,8 @@ static struct pmukit_error *write_json(struct row_view *view)
 		json_end_object(&json);
 	}
 	json_end_array(&json);
+	if (report->settings.thread_counts)
+		TRY(report_put_thread_counts(report, &json));
 	notices_put(report->notices, &json);
 	json_end_object(&json);
 	return NULL;

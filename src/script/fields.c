@@ -27,6 +27,7 @@ static const struct field_name {
 	{ "data_src", SCRIPT_DATA_SOURCE, PERF_SAMPLE_DATA_SRC, "-d" },
 	{ "weight", SCRIPT_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W" },
 	{ "ins_lat", SCRIPT_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W" },
+	{ "cgroup", SCRIPT_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups" },
 	{ "ip", SCRIPT_IP, PERF_SAMPLE_IP, NULL },
 	{ "sym", SCRIPT_SYMBOL, 0, NULL },
 	{ "symoff", SCRIPT_SYMBOL_OFFSET, 0, NULL },
@@ -39,10 +40,42 @@ static const struct field_name {
 	{ "phys_addr", SCRIPT_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, NULL },
 };
 
-static struct pmukit_error *find_field(const char *word, uint32_t *field)
+/* The rest of perf's. Each name is followed by a space. */
+static const struct {
+	const char *names, *advice;
+} missing_fields[] = {
+	{ "flags callindent synth ipc brcntr insn insnlen disasm ",
+	  "pmukit decodes no hardware traces, so use perf for those" },
+	{ "brstackinsn brstackinsnlen brstackdisasm ", "use brstacksym, and annotate" },
+	{ "brstackoff ", "use brstack with --show-mmap-events" },
+	{ "dsoff ", "use symoff; the addresses of a stack are offsets in their files" },
+	{ "misc data_page_size code_page_size retire_lat iregs bpf-output ",
+	  "-D shows each record's bytes" },
+	{ "tod ", "record with -k realtime, and use time" },
+	{ "metric ", "use pmukit stat -I" },
+	{ "machine_pid vcpu ", "record inside the guest" },
+};
+
+static const char *advice_on_field(const char *word)
+{
+	array_for_each(missing, missing_fields)
+		for (const char *name = missing->names; *name; name = strchr(name, ' ') + 1)
+			if (strcspn(name, " ") == strlen(word) && skip_prefix(name, word))
+				return missing->advice;
+	return NULL;
+}
+
+/* One that is missing anyway can be removed. */
+static struct pmukit_error *find_field(const char *word, bool is_removed, uint32_t *field)
 {
 	struct suggestions suggestions = { .typed = word };
+	const char *advice = advice_on_field(word);
 
+	*field = 0;
+	if (advice)
+		return is_removed ? NULL
+		                  : error_new(PMUKIT_UNSUPPORTED,
+		                              "perf's -F %s is not supported; %s", word, advice);
 	array_for_each(known, names) {
 		*field = known->field;
 		if (name_equal(word, known->name))
@@ -61,7 +94,7 @@ static struct pmukit_error *parse_change(char *list, struct field_change *change
 		bool is_signed = *word == '+' || *word == '-';
 		uint32_t field;
 
-		TRY(find_field(word + is_signed, &field));
+		TRY(find_field(word + is_signed, *word == '-', &field));
 		has_sign |= is_signed;
 		has_plain |= !is_signed;
 		change->added = *word == '-' ? change->added & ~field : change->added | field;
@@ -91,7 +124,7 @@ struct pmukit_error *field_choice_parse(struct field_choice *choice, int type, c
 
 	TRY_ALLOC(copy);
 	TRY(parse_change(copy, &change));
-	if (type == EVERY_EVENT_TYPE && !change.added && !change.removed)
+	if (type == EVERY_EVENT_TYPE && change.replaces_defaults && !change.added)
 		return error_new(PMUKIT_INVALID, "-F needs at least one field");
 	for (int i = 0; i <= PERF_TYPE_MAX; i++)
 		if (type == EVERY_EVENT_TYPE || i == type)

@@ -26,6 +26,8 @@ enum script_field {
 	SCRIPT_PHYSICAL_ADDRESS = 1 << 19,
 	SCRIPT_DATA_SOURCE = 1 << 20,
 	SCRIPT_SOURCE_TEXT = 1 << 21,
+	SCRIPT_CGROUP = 1 << 22,
+	SCRIPT_BRANCH_SPECULATION = 1 << 23, /* No field of its own: the last flag of a branch. */
 };
 
 #define SCRIPT_TASK_FIELDS (SCRIPT_COMM | SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU | SCRIPT_TIME)

@@ -58,14 +58,19 @@ static const char *branch_type_name(uint64_t flags)
 	return type < ARRAY_SIZE(types) ? types[type] : extended[flags >> 26 & 0xf] ?: "";
 }
 
-static void add_branch_flags(struct text *out, uint64_t flags)
+static void add_branch_flags(struct text *out, uint64_t flags, uint32_t fields)
 {
+	static const char *const speculation[] = { "/-", "/SPEC_WRONG_PATH",
+		                                   "/NON_SPEC_CORRECT_PATH", "/SPEC_CORRECT_PATH" };
+
 	text_add(out, flags & BIT(1) ? "/P" : flags & BIT(0) ? "/M" : "/-");
 	text_add(out, flags & BIT(2) ? "/X" : "/-");
 	text_add(out, flags & BIT(3) ? "/A/" : "/-/");
 	text_add_decimal(out, flags >> 4 & 0xffff, 0, ' ');
 	text_add_char(out, '/');
 	text_add(out, branch_type_name(flags));
+	if (fields & SCRIPT_BRANCH_SPECULATION)
+		text_add(out, speculation[flags >> 24 & 3]);
 	text_add_char(out, ' ');
 }
 
@@ -99,7 +104,7 @@ struct pmukit_error *script_add_branches(struct text *out, struct address_texts 
 		TRY(add_branch_end(out, texts, task, branch[0], fields));
 		text_add_char(out, '/');
 		TRY(add_branch_end(out, texts, task, branch[1], fields));
-		add_branch_flags(out, branch[2]);
+		add_branch_flags(out, branch[2], fields);
 	}
 	return NULL;
 }

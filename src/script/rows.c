@@ -20,6 +20,7 @@ static const struct field_column {
 	{ SCRIPT_DATA_SOURCE, COLUMN_HEX, "data_src" },
 	{ SCRIPT_WEIGHT, COLUMN_INTEGER, "weight" },
 	{ SCRIPT_INSTRUCTION_LATENCY, COLUMN_INTEGER, "ins_lat" },
+	{ SCRIPT_CGROUP, COLUMN_TEXT, "cgroup" },
 	{ SCRIPT_IP, COLUMN_HEX, "ip" },
 	{ SCRIPT_SYMBOL, COLUMN_TEXT, "sym" },
 	{ SCRIPT_SYMBOL_OFFSET, COLUMN_INTEGER, "symoff" },
@@ -174,6 +175,8 @@ static struct pmukit_error *add_cell(struct sample_rows *rows, const struct row_
 		table_add_missing(table);
 	else if (field == SCRIPT_COMM)
 		table_add(table, task_comm(row->task, buffer));
+	else if (field == SCRIPT_CGROUP)
+		table_add(table, tasks_cgroup(rows->printer->analysis->tasks, sample->cgroup));
 	else if (field == SCRIPT_EVENT)
 		table_add_static(table, row->event_name);
 	else if (field & (SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU))

@@ -46,7 +46,7 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
-	printer->id_width = settings->wide_ids || script_shows_task_events(settings)
+	printer->id_width = settings->is_like_perf || script_shows_task_events(settings)
 	                            ? WIDE_ID_WIDTH
 	                            : NARROW_ID_WIDTH;
 	vector_for_each(event, &header->events)
@@ -309,12 +309,21 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 		text_add_decimal(out, sample->weight, NUMBER_WIDTH, ' ');
 	if (fields & SCRIPT_INSTRUCTION_LATENCY)
 		text_add_decimal(out, sample->instruction_latency, NUMBER_WIDTH, ' ');
+	if (fields & SCRIPT_CGROUP) {
+		text_add_char(out, ' ');
+		text_add_name(out,
+		              tasks_cgroup(printer->analysis->tasks, sample->cgroup) ?: "unknown",
+		              0);
+	}
 	if (fields & SCRIPT_IP)
 		TRY(add_code(out, printer, format, sample, task));
 	if (fields & SCRIPT_REGISTERS)
 		script_add_registers(out, printer->analysis->header->arch, sample);
 	if (fields & (SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
-		TRY(script_add_branches(out, &printer->texts, sample, task, fields));
+		TRY(script_add_branches(
+			out, &printer->texts, sample, task,
+			fields |
+				(printer->settings->is_like_perf ? SCRIPT_BRANCH_SPECULATION : 0)));
 	if (fields & SCRIPT_PHYSICAL_ADDRESS)
 		text_add_hex(out, sample->physical_address, NUMBER_WIDTH, ' ');
 	text_add_char(out, '\n');

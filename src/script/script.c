@@ -4,6 +4,7 @@
 #include "output/padded.h"
 #include "profile/frames.h"
 #include "profile/replay.h"
+#include "script/dump.h"
 #include "script/rows.h"
 #include <errno.h>
 #include <stdio_ext.h>
@@ -84,12 +85,24 @@ static struct pmukit_error *filter_sample(struct script *script, const struct sa
 	return NULL;
 }
 
+static struct pmukit_error *print_dump(void *context, const struct window *window,
+                                       const uint8_t *record)
+{
+	struct script *script = context;
+
+	return dump_record(&script->out, script->analysis, window, record) ?: write_if_due(script);
+}
+
 static struct pmukit_error *print_sample(void *context, const struct sample *sample,
                                          const struct task_view *task)
 {
 	struct script *script = context;
-	size_t whole = script->out.length;
 	bool is_kept;
+
+	if (script->printer.settings->dumps_records)
+		dump_sample_origin(&script->out, sample, task);
+
+	size_t whole = script->out.length;
 
 	TRY(filter_sample(script, sample, task, &is_kept));
 	if (!is_kept)
@@ -127,7 +140,7 @@ static struct pmukit_error *print_record(void *context, const struct replayed_re
 
 	if (!event.name)
 		return NULL;
-	if (record->change.kind != TASK_OTHER)
+	if (record->change.kind != TASK_OTHER && record->change.kind != TASK_CGROUP)
 		event.task = tasks_view(script->analysis->tasks, &script->changed_tasks,
 		                        record->change.pid, record->change.tid, task->time);
 	event.origin =
@@ -186,6 +199,7 @@ static struct pmukit_error *print_samples(struct script *script)
 	struct replay_visitor visitor = {
 		.sample = print_sample,
 		.record = script_shows_task_events(script->printer.settings) ? print_record : NULL,
+		.bytes = script->printer.settings->dumps_records ? print_dump : NULL,
 		.idle = write_out,
 		.context = script,
 		.retires_tasks = true,
@@ -218,7 +232,7 @@ static struct pmukit_error *explain_absences(const struct script *script, struct
 
 	if (script->printer.settings->with_switches && !records[PERF_RECORD_SWITCH] &&
 	    !records[PERF_RECORD_SWITCH_CPU_WIDE])
-		TRY(notices_add(notices, NOTICE_HINT, "perf record --switch-events has them",
+		TRY(notices_add(notices, NOTICE_HINT, "record with --switch-events",
 		                "%s has no context switches", script->analysis->header->path));
 	return script->has_kept
 	               ? NULL
@@ -233,8 +247,9 @@ struct pmukit_error *script_print(struct analysis *analysis, const struct filter
 	AUTO(script_free)
 	struct script script = { .analysis = analysis, .filter = filter, .output = output };
 
-	if (settings->with_header && !is_text(&script))
-		return error_new(PMUKIT_INVALID, "--header is for text, not for %s",
+	if ((settings->with_header || settings->dumps_records) && !is_text(&script))
+		return error_new(PMUKIT_INVALID, "%s is for text, not for %s",
+		                 settings->with_header ? "--header" : "-D",
 		                 format_name(output->format));
 	TRY(sample_printer_start(&script.printer, analysis, settings));
 	if (!is_text(&script))

@@ -9,8 +9,10 @@
 struct script_settings {
 	struct field_choice fields;
 	bool with_header;
-	bool with_tasks, with_mappings, with_switches;
-	bool nanoseconds, wide_ids;
+	bool with_tasks, with_mappings, with_switches, with_losses, with_cgroups;
+	bool dumps_records;
+	bool nanoseconds;
+	bool is_like_perf; /* As 6.12 prints, where what pmukit has released is as 6.1 did. */
 	bool since_first, since_previous; /* What times are measured from. */
 	bool hide_stacks;
 	bool all_inlined, no_inlined; /* With neither, only unwound frames show inlined calls. */
@@ -19,7 +21,8 @@ struct script_settings {
 
 static inline bool script_shows_task_events(const struct script_settings *settings)
 {
-	return settings->with_tasks || settings->with_mappings || settings->with_switches;
+	return settings->with_tasks || settings->with_mappings || settings->with_switches ||
+	       settings->with_losses || settings->with_cgroups;
 }
 
 bool script_needs_symbols(const struct script_settings *settings,

@@ -1,4 +1,5 @@
 #include "script/task_events.h"
+#include "base/cursor.h"
 #include "symbol/build_id.h"
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -14,6 +15,8 @@ const char *task_event_name(const struct script_settings *settings, uint32_t typ
 		[PERF_RECORD_EXIT] = { "PERF_RECORD_EXIT", settings->with_tasks },
 		[PERF_RECORD_MMAP] = { "PERF_RECORD_MMAP", settings->with_mappings },
 		[PERF_RECORD_MMAP2] = { "PERF_RECORD_MMAP2", settings->with_mappings },
+		[PERF_RECORD_LOST] = { "PERF_RECORD_LOST", settings->with_losses },
+		[PERF_RECORD_CGROUP] = { "PERF_RECORD_CGROUP", settings->with_cgroups },
 		[PERF_RECORD_SWITCH] = { "PERF_RECORD_SWITCH", settings->with_switches },
 		[PERF_RECORD_SWITCH_CPU_WIDE] = { "PERF_RECORD_SWITCH_CPU_WIDE",
 		                                  settings->with_switches },
@@ -57,9 +60,20 @@ static void add_switch(struct text *out, const struct replayed_record *record)
 		            change.other_pid, change.other_tid);
 }
 
+static void add_loss(struct text *out, const struct replayed_record *record)
+{
+	struct cursor body = cursor_over(record->bytes, record->header.size, false);
+
+	cursor_take(&body, sizeof(record->header));
+	if (record->header.type == PERF_RECORD_LOST)
+		cursor_u64(&body); /* The event's id. */
+	text_printf(out, " lost %" PRIu64, cursor_u64(&body));
+}
+
 void task_event_add_details(struct text *out, const struct replayed_record *record)
 {
 	const struct task_record *task = &record->change;
+	uint32_t type = record->header.type;
 
 	if (task->kind == TASK_COMM)
 		text_printf(out, "%s: %s:%d/%d",
@@ -70,6 +84,13 @@ void task_event_add_details(struct text *out, const struct replayed_record *reco
 		            task->parent_tid);
 	else if (task->kind == TASK_MMAP)
 		add_mapping(out, record);
-	else
+	else if (task->kind == TASK_CGROUP)
+		text_printf(out, " cgroup: %" PRIu64 " %s", task->cgroup, task->name);
+	else if (task->kind == TASK_KERNEL_SYMBOL)
+		text_printf(out, " addr %" PRIx64 " len %" PRIu64 " flags 0x%x name %s",
+		            task->start, task->length, task->flags, task->name);
+	else if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES)
+		add_loss(out, record);
+	else if (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE)
 		add_switch(out, record);
 }

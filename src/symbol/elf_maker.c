@@ -62,3 +62,14 @@ void elf_make_headers(struct text *file, uint16_t machine, bool big_endian,
 	for (size_t i = 0; i < count; i++)
 		text_add_bytes(file, sections[i].name, strlen(sections[i].name) + 1);
 }
+
+uint16_t elf_machine_of_arch(enum arch arch)
+{
+	static const uint16_t machines[] = { [ARCH_X86] = EM_X86_64,
+		                             [ARCH_ARM64] = EM_AARCH64,
+		                             [ARCH_POWERPC] = EM_PPC64,
+		                             [ARCH_S390] = EM_S390,
+		                             [ARCH_RISCV] = EM_RISCV };
+
+	return arch < ARRAY_SIZE(machines) ? machines[arch] : EM_NONE;
+}

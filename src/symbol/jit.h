@@ -4,6 +4,7 @@
 #include "symbol/debug_info.h"
 #include "symbol/function_code.h"
 
+struct jit_dump;
 struct jit_process;
 
 void jit_process_free(struct jit_process *process);
@@ -16,6 +17,8 @@ MUST_CHECK struct pmukit_error *
 jit_see_mapping(struct symbol_store *store, const struct task_record *file, struct binary **binary);
 MUST_CHECK struct pmukit_error *jit_locate(struct symbol_store *store, struct binary *binary,
                                            uint64_t time, struct location *location);
+/* For a binary that jit_locate() has seen. It is empty if the process wrote none. */
+const struct jit_dump *jit_dump_of(const struct binary *binary);
 /* Appends the line of a location's address, if the jitdump has it. */
 MUST_CHECK struct pmukit_error *jit_source_frames(struct symbol_store *store,
                                                   const struct binary *binary, uint64_t address,

@@ -25,6 +25,7 @@ analysis_sources += files(
   'image.c',
   'jit.c',
   'jit_dump.c',
+  'jit_elf.c',
   'jit_files.c',
   'jit_map.c',
   'kallsyms.c',

@@ -152,6 +152,7 @@ static struct pmukit_error *warn_if_younger(struct symbol_store *store, const st
 	    stat(binary->contents->found.loaded, &file) < 0 ||
 	    !is_later(file.st_mtim, recording.st_mtim))
 		return NULL;
+	binary->contents->found.is_in_doubt = true;
 	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
 	                   "give the recorded files with --symfs",
 	                   "symbols may be wrong: %s was changed after the recording, which has no "
@@ -401,6 +402,7 @@ static struct pmukit_error *take_on_trust(struct search *search, const char *pat
 	TRY(try_file(search, "%s%s", symfs, path));
 	if (!search->found->loaded)
 		return NULL;
+	search->found->is_in_doubt = true;
 	return notices_add(&search->store->notices, NOTICE_DOUBTFUL_NAMES, NULL,
 	                   "symbols may be wrong: %s differs from the recorded file, which has no "
 	                   "build id",
@@ -479,6 +481,7 @@ static struct pmukit_error *warn_if_other_inode(const struct search *search)
 	if (!is_known_only_by_inode(search) || search->has_recorded_inode ||
 	    (!binary->build_id.size && recording_is_from_another_host(search->store)))
 		return NULL;
+	search->found->is_in_doubt = true;
 	return notices_add(
 		&search->store->notices, NOTICE_DOUBTFUL_NAMES,
 		"give the recorded files with --symfs, or record with pmukit",
@@ -495,8 +498,10 @@ static struct pmukit_error *warn_if_unchecked(struct symbol_store *store,
                                               const struct binary *binary)
 {
 	if (is_identified(binary) || binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO ||
-	    store->has_warned_unchecked || *store->options.symfs ||
-	    !recording_is_from_another_host(store))
+	    *store->options.symfs || !recording_is_from_another_host(store))
+		return NULL;
+	binary->contents->found.is_in_doubt = true;
+	if (store->has_warned_unchecked)
 		return NULL;
 	store->has_warned_unchecked = true;
 	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,

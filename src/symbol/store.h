@@ -14,6 +14,7 @@ struct found_files {
 	const char *loaded, *symbols, *dwarf;
 	struct build_id build_id;
 	struct build_id fingerprint; /* Of `loaded`, if it was checked by one. */
+	bool is_in_doubt;            /* A notice says that it may not be the recorded file. */
 };
 
 /* What the recording says of a file, besides its build id. */

@@ -180,19 +180,14 @@ static struct pmukit_error *copy_jit_rules(struct debug_info *debug, const struc
                                            const struct binary *binary, uint64_t address,
                                            const struct frame_rules **rules)
 {
-	static const uint16_t machines[] = { [ARCH_X86] = EM_X86_64,
-		                             [ARCH_ARM64] = EM_AARCH64,
-		                             [ARCH_POWERPC] = EM_PPC64,
-		                             [ARCH_S390] = EM_S390,
-		                             [ARCH_RISCV] = EM_RISCV };
 	struct interned table = jit_eh_frame(binary, address, &address);
 	AUTO_VECTOR struct function_bounds_vector functions = { 0 };
 	AUTO_TEXT struct text image = { 0 };
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 
-	if (abi->word_size != sizeof(uint64_t) || abi->arch >= ARRAY_SIZE(machines))
+	if (abi->word_size != sizeof(uint64_t) || !elf_machine_of_arch(abi->arch))
 		return NULL;
-	elf_make_headers(&image, machines[abi->arch], debug->header->big_endian,
+	elf_make_headers(&image, elf_machine_of_arch(abi->arch), debug->header->big_endian,
 	                 &(struct made_section){ ".eh_frame", table.length }, 1);
 	text_add_bytes(&image, table.bytes, table.length);
 	TRY(text_check(&image));

@@ -55,7 +55,7 @@ def test_exit_statuses(perf, words, theirs, ours):
         ("lock", "--off-cpu"),
         ("script -s count.py", "script --json"),
         ("script -d", "--stats"),
-        ("report -T", "--sort tid"),
+        ("report --mmaps", "--show-mmap-events"),
         ("stat record true", "pmukit metrics"),
         ("mem record -p true", "--pid"),
     ],
