@@ -56,10 +56,12 @@ static void link_branches(struct x86_function *function, const struct instructio
 		uint64_t target = code->items[i].target;
 		struct x86_step *step = target ? x86_function_find(function, target) : NULL;
 
-		if (step)
+		if (step) {
 			add_way_in(code, i, step);
-		else if (target && target - function->start < function->size)
+			step->jumper = (uint32_t)i + 1;
+		} else if (target && target - function->start < function->size) {
 			function->why_unusable = "a branch into an instruction";
+		}
 	}
 }
 

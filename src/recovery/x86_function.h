@@ -7,6 +7,7 @@
 struct x86_step {
 	uint32_t offset;
 	uint32_t previous; /* The step that leads here, if there is one way in. */
+	uint32_t jumper;   /* The last step that jumps here, plus one; 0 if none does. */
 	uint32_t predecessors;
 	bool has_unseen_predecessor; /* From a caller, a callee or a jump table. */
 	bool may_follow_access;

@@ -28,6 +28,52 @@ static size_t trace_back(const struct x86_function *function, const struct x86_s
 	return count;
 }
 
+/* Whether the run starts with a branch that a comparison of memory decides. */
+static bool branches_on_memory(const struct x86_instruction *run, size_t count)
+{
+	return count >= 2 && run[0].flow == X86_BRANCH && run[1].is_comparison &&
+	       run[1].access.kind == X86_ONE_ACCESS;
+}
+
+static bool is_same_operand(const struct x86_access *a, const struct x86_access *b)
+{
+	return a->size == b->size && a->address.base == b->address.base &&
+	       a->address.index == b->address.index && a->address.scale == b->address.scale &&
+	       a->address.is_relative == b->address.is_relative &&
+	       a->address.is_32_bit == b->address.is_32_bit &&
+	       a->address.displacement == b->address.displacement;
+}
+
+/*
+ * After a slow comparison, the sample lands where its branch leads, which code usually also runs
+ * into: the end of an `if`, or the top of a loop. The access is sure if that code compared the same
+ * operand. The run is then the comparison, its branch, and all that the other way may have changed.
+ */
+static size_t trace_both_ways(const struct x86_function *function, const struct x86_step *step,
+                              struct x86_instruction run[X86_LONGEST_RUN])
+{
+	if (step->predecessors != 2 || !step->jumper || step->previous + 1 == step->jumper)
+		return 0;
+
+	const struct x86_step *jumper = &function->steps.items[step->jumper - 1];
+	const struct x86_step *comparison = x86_function_previous(function, jumper);
+	struct x86_step joined = { .previous = step->previous, .predecessors = 1 };
+	struct x86_instruction other[X86_LONGEST_RUN];
+	size_t count = trace_back(function, &joined, other);
+
+	if (!comparison || other[0].access.kind != X86_NO_ACCESS)
+		return 0;
+	run[0] = (struct x86_instruction){ .effect.operation = X86_OPAQUE };
+	run[1] = x86_function_instruction(function, jumper);
+	run[2] = x86_function_instruction(function, comparison);
+	for (size_t i = 0; i < count && branches_on_memory(run + 1, 2); i++) {
+		run[0].written |= other[i].written;
+		if (branches_on_memory(other + i, count - i))
+			return is_same_operand(&other[i + 1].access, &run[2].access) ? 3 : 0;
+	}
+	return 0;
+}
+
 static x86_value register_value(const struct x86_values *values, int8_t number)
 {
 	return number == X86_NONE ? X86_ZERO : values->registers[number];
@@ -90,6 +136,8 @@ struct pmukit_error *x86_site_plan(struct x86_site *site, const struct x86_funct
 	if (step->may_follow_access) {
 		/* A comparison and its branch retire as one, so no sample falls between them. */
 		since = count && run[0].flow == X86_BRANCH ? 2 : 1;
+		if (!count)
+			since = (count = trace_both_ways(function, step, run)) ?: since;
 		if (count < since) {
 			give_up(site, "several ways lead to the instruction");
 			return NULL;

@@ -162,6 +162,19 @@ TEST(a_comparison_is_fused_with_its_branch)
 	exact(AFTER("\x39\x06\x74\x02\xc3\x90", [SI] = POINTER), POINTER);
 }
 
+TEST(both_ways_in_made_the_comparison)
+{
+	/* cmp [rsi],eax; je over inc ecx, over inc rsi, and over mov ecx,[rdi] */
+	exact(AFTER("\x39\x06\x74\x02\xff\xc1", [SI] = POINTER), POINTER);
+	unknown(AFTER("\x39\x06\x74\x03\x48\xff\xc6", [SI] = POINTER), "overwrote");
+	unknown(AFTER("\x39\x06\x74\x02\x8b\x0f", [SI] = POINTER), "several ways");
+	/* cmp [rsi],eax; je out; loop: mov rsi,[rdi]; cmp [rsi],eax; jne loop */
+	exact(AT(4, "\x39\x06\x74\x07\x48\x8b\x37\x39\x06\x75\xf9", [SI] = POINTER), POINTER);
+	/* The same, entered after cmp [rdx],eax, and after no comparison. */
+	unknown(AT(4, "\x39\x02\x74\x07\x48\x8b\x37\x39\x06\x75\xf9", 0), "several ways");
+	unknown(AT(1, "\x90\x48\x8b\x37\x39\x06\x75\xf9", 0), "several ways");
+}
+
 TEST(jump_tables)
 {
 	/* lea rdx,[TABLE]; jmp rax; nop; mov eax,[rsi]; mov ecx,[rdi] */
@@ -215,6 +228,7 @@ int main(void)
 		cmocka_unit_test(a_base_must_be_a_pointer),
 		cmocka_unit_test(ways_in),
 		cmocka_unit_test(a_comparison_is_fused_with_its_branch),
+		cmocka_unit_test(both_ways_in_made_the_comparison),
 		cmocka_unit_test(jump_tables),
 	};
 
