@@ -163,7 +163,7 @@ static struct pmukit_error *browse_once(const struct report_options *options,
 		viewer.analysis.progress = browser_show_progress;
 		viewer.analysis.progress_context = browser;
 	}
-	report.settings.keeps_profile = true;
+	report.settings.keeps_profile = report.settings.stacks.counting.merges_strays = true;
 	TRY(report_read(&report, &viewer.analysis, &viewer.filter));
 	TRY(report_finish(&report));
 	TRY(viewer_start_browsing(&viewer));

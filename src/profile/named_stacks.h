@@ -16,6 +16,9 @@ enum profile_detail {
 struct profile_options {
 	enum profile_detail detail;
 	bool merges_threads; /* Stacks have no pid or tid. Filters on them still work. */
+	/* Callers in no mapping are one frame. Without frame pointers most stacks end in such a
+	 * stray word, and each word makes its stack distinct. */
+	bool merges_strays;
 	bool by_cpu;
 	bool is_wall_time;  /* See wall/wall.h. */
 	uint64_t time_step; /* If not 0, stacks are kept apart by slices this long. */

@@ -352,11 +352,16 @@ static struct pmukit_error *name_frame(struct snapshot *snapshot, const struct f
 {
 	const struct naming_options *options = &snapshot->options->naming;
 	struct place_table *places = &snapshot->named->places;
+	bool is_stray = !frame->binary && frame->cpumode == PERF_RECORD_MISC_USER;
 
-	if (!frame->binary && frame->cpumode == PERF_RECORD_MISC_USER && !options->source_lines &&
-	    !options->keeps_frames)
-		return place_table_add_stray(places, frame->location.address, sites);
-	return place_table_add_frame(places, snapshot->tally->analysis, options, frame, sites);
+	TRY(is_stray && !options->source_lines && !options->keeps_frames
+	            ? place_table_add_stray(places, frame->location.address, sites)
+	            : place_table_add_frame(places, snapshot->tally->analysis, options, frame,
+	                                    sites));
+	if (is_stray && frame->location.address == MERGED_STRAYS &&
+	    snapshot->options->counting.merges_strays)
+		places->places.items[places->sites.items[sites->own].place].raw_name = "[unknown]";
+	return NULL;
 }
 
 static inline struct pmukit_error *add_sites(struct snapshot *snapshot, uint32_t frame)

@@ -267,9 +267,14 @@ static struct pmukit_error *add_callers(struct tally *tally, const struct recent
 		}
 		TRY(locate(tally, recent, walk.cpumode,
 		           walk.address - (walk.is_return && walk.address), sample->time, &code));
+
+		bool is_mapped = tally->code.regions.items[code.region].mapping.binary;
+
+		if (!is_mapped && in_user && walk.is_return && tally->options->merges_strays)
+			code.address = MERGED_STRAYS;
 		add_frame(&chain, code);
 		if (in_user && ++user_frames == 2)
-			has_caller = tally->code.regions.items[code.region].mapping.binary;
+			has_caller = is_mapped;
 	}
 	end_chain(tally, &chain, part);
 	if ((user_frames || stack.is_cut) && is_in_kept_binary(tally)) {

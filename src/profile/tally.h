@@ -28,6 +28,8 @@ struct sample_context {
  * The value is for a snapshot to use.
  */
 #define CHAIN_VALUE_WORDS 1
+/* The address that stands for them all, with `merges_strays`. */
+#define MERGED_STRAYS 0
 
 struct waiting_chain {
 	uint32_t start, hash; /* In `chain_words`. */

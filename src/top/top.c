@@ -137,6 +137,7 @@ struct pmukit_error *top_open(struct top *top, const struct symbol_options *symb
 struct pmukit_error *top_start(struct top *top, struct filter *filter)
 {
 	top->report.settings.stacks.counting.threads = 1;
+	top->report.settings.stacks.counting.merges_strays = true;
 	TRY(filter_check(filter, top->analysis.header));
 	TRY(profile_create(&top->analysis, filter, &top->report.settings.stacks, &top->profile));
 	TRY(vitals_start(&top->vitals, &top->sampling, &top->target));

@@ -9,7 +9,7 @@ import pytest
 from binaries import addresses, build_id, map_code
 from list_walk import build_list_walk
 from page_samples import PROFILE, false_sharing
-from perfdata_builder import BASIC, CALLCHAIN, SOFTWARE, Event, Recording
+from perfdata_builder import BASIC, CALLCHAIN, CONTEXT_USER, SOFTWARE, Event, Recording
 from report_stacks import Stacks
 from support import program, run
 from terminal import open_terminal
@@ -48,6 +48,16 @@ def test_callees_callers_and_flame_graph(terminal, tmp_path):
     assert abs(len(parse) - 40) <= 1 and abs(len(draw) - 36) <= 1
     terminal.press("q", "q")
     terminal.ends()
+
+
+def test_stray_words_are_one_caller(terminal, tmp_path):
+    stacks = Stacks(tmp_path)
+    for stray in (0x1234, 0x5678):
+        chain = [CONTEXT_USER, 0x999, stray]
+        stacks.recording.sample(0x999, callchain=chain)
+    terminal.start("report", *stacks.arguments())
+    assert re.search(r"^\+ +100\.00% +0\.00% .*\[\.\] \[unknown\]$", terminal.shows(KEYS), re.M)
+    assert run("report", *stacks.arguments(), "-g", "none").stdout.count("[.] 0x") == 3
 
 
 def test_filter_sort_and_zoom(terminal, tmp_path):
@@ -174,7 +184,10 @@ def test_from_a_row_to_its_hottest_instruction(terminal, tmp_path):
 def test_from_an_object_to_its_fields_and_code(terminal, tmp_path):
     run("mem", "record", "-N", build_list_walk(tmp_path), 60)
     terminal.start("mem", "report")
+    # Where samples land, and so which row is first, depends on the CPU.
     terminal.shows(r"^\+ .*% +\S*nodes")
+    terminal.press("/", "nodes", "Enter")
+    terminal.shows(r"^\+ .*% +\S*nodes", without="[")
     terminal.press("Enter")
     terminal.shows(r"^  \+ .*% +node\.")
     terminal.press("Down", "Enter")
