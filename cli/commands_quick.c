@@ -5,8 +5,7 @@
 #define FULL_NAME "pmukit-full"
 
 const struct command *const commands[] = {
-	&stat_command,   &plan_command,    &list_command,
-	&encode_command, &catalog_command, &doctor_command,
+	&stat_command, &plan_command, &list_command, &encode_command, &doctor_command,
 };
 const size_t command_count = ARRAY_SIZE(commands);
 

@@ -82,7 +82,7 @@ struct pmukit_error *csv_print_row(const struct printer *printer, const struct r
 
 static double to_hundredths(double value)
 {
-	return round(value * 100) / 100;
+	return rint(value * 100) / 100;
 }
 
 /* perf's value is a string, and 0 where there is no unit. */

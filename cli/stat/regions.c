@@ -53,7 +53,7 @@ static void fill_row(struct table *table, size_t index)
 	else
 		table_add_real(table, value->reason ? NAN : value->value);
 	table_add_static(table, value->unit);
-	table_add_real(table, round(10000 * value->coverage) / 100);
+	table_add_real(table, rint(10000 * value->coverage) / 100);
 	table_add_static(table, pmukit_status_name(value->status));
 	table_add_static(table, value->reason);
 }

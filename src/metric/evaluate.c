@@ -58,6 +58,16 @@ static struct value blame(struct value result, struct value left, struct value r
 	return result;
 }
 
+/* Of whole numbers, as in perf. fmod() would make `stat` load libm. */
+static double remainder_of(double left, double right)
+{
+	if (!(fabs(left) < 0x1p64 && fabs(right) >= 1))
+		return NAN;
+	if (fabs(right) >= 0x1p64)
+		return trunc(left);
+	return copysign((double)((uint64_t)fabs(left) % (uint64_t)fabs(right)), left);
+}
+
 static double calculate(enum formula_kind kind, double left, double right)
 {
 	switch (kind) {
@@ -78,7 +88,7 @@ static double calculate(enum formula_kind kind, double left, double right)
 	case FORMULA_MULTIPLY:
 		return left * right;
 	case FORMULA_REMAINDER:
-		return fmod(trunc(left), trunc(right));
+		return remainder_of(left, right);
 	case FORMULA_MIN:
 		return MIN(left, right);
 	case FORMULA_MAX:

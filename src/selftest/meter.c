@@ -72,8 +72,10 @@ double meter_count(const struct meter *meter)
 
 	/* Interrupts and other tasks only add events, so the least count is the truest. */
 	for (int i = 0; fd >= 0 && i < TRIALS; i++) {
-		baseline = fmin(baseline, count_once(meter, fd, true));
-		full = fmin(full, count_once(meter, fd, false));
+		double empty = count_once(meter, fd, true), looped = count_once(meter, fd, false);
+
+		baseline = i ? MIN(baseline, empty) : empty;
+		full = i ? MIN(full, looped) : looped;
 	}
 	return meter->reason->length ? NAN : (full - baseline) / LOOP_STEPS;
 }

@@ -106,3 +106,4 @@ def test_the_library_and_the_quick_command_need_little(installed):
     for path in (only(installed, "libpmukit.so"), only(installed, "bin/pmukit")):
         needed = re.findall(r"NEEDED.*\[lib([\w-]+)", execute(tool("readelf"), "-d", path).stdout)
         assert set(needed) - {"asan", "ubsan"} <= {"c", "m", "json-c"}
+    assert "json-c" not in needed
