@@ -12,10 +12,12 @@
 /* C code casts between a struct and the small one that it starts with. */
 #define LARGEST_LEADING_STRUCT 32
 
-/* Who used the struct at an address last. */
-struct struct_instance {
-	uint64_t key, time, contended_time;
+/* A use of the struct at one address. */
+struct struct_use {
+	uint64_t key, time;
+	const struct layout_field *field;
 	int32_t tid, cpu;
+	uint64_t contended_time; /* When a thread on another CPU last took a turn; 0 if none has. */
 };
 
 void layouts_free(struct layouts *layouts)
@@ -27,6 +29,8 @@ void layouts_free(struct layouts *layouts)
 		vector_free(&layout->proposal);
 	}
 	vector_free(&layouts->all);
+	vector_free(&layouts->pairs);
+	intern_table_free(&layouts->pair_keys);
 	vector_free(&layouts->thread_indexes);
 	vector_free(&layouts->code_samples);
 	intern_table_free(&layouts->type_keys);
@@ -137,27 +141,79 @@ static struct pmukit_error *count_thread(struct layouts *layouts, struct layout_
 	return NULL;
 }
 
-/* Whether threads on two CPUs have lately taken turns at this very struct. */
-static bool is_contended(struct layouts *layouts, const struct memory_access *access)
+struct pair_key {
+	uintptr_t low, high;
+};
+
+static struct pair_key key_of_pair(const struct layout_field *a, const struct layout_field *b)
 {
-	const struct sample *sample = access->sample;
+	return (struct pair_key){ MIN((uintptr_t)a, (uintptr_t)b),
+		                  MAX((uintptr_t)a, (uintptr_t)b) };
+}
+
+struct field_pair layout_pair(const struct layouts *layouts, const struct layout_field *a,
+                              const struct layout_field *b)
+{
+	struct pair_key key = key_of_pair(a, b);
+	uint32_t id;
+
+	return intern_find(&layouts->pair_keys, &key, sizeof(key), &id) ? layouts->pairs.items[id]
+	                                                                : (struct field_pair){ 0 };
+}
+
+static struct pmukit_error *count_pair(struct layouts *layouts, struct pair_key key,
+                                       bool is_in_turn)
+{
+	uint32_t id;
+
+	TRY(intern_add(&layouts->pair_keys, &key, sizeof(key), &id));
+	if (id == layouts->pairs.count)
+		TRY(vector_push(&layouts->pairs, (struct field_pair){ 0 }));
+	layouts->pairs.items[id].in_turn += is_in_turn;
+	layouts->pairs.items[id].alongside += !is_in_turn;
+	return NULL;
+}
+
+static uint64_t instance_key(const struct memory_access *access)
+{
 	const struct mapping *shared = access->shared_file;
 	uint64_t start = access->operand.address - access->place.record_offset;
-	uint64_t space = shared ? (uintptr_t)shared->binary
-	                        : (uint64_t)sample->pid + access->place.generation * BIT(22);
-	uint64_t key = space * HASH_MULTIPLIER +
-	               (shared ? start - shared->start + shared->file_offset : start);
-	struct struct_instance *last =
-		&layouts->instances[key * HASH_MULTIPLIER >> (64 - INSTANCE_BITS)];
-	uint64_t contended_time = last->key == key ? last->contended_time : 0;
+	uint64_t space =
+		shared ? (uintptr_t)shared->binary
+		       : (uint64_t)access->sample->pid + access->place.generation * BIT(22);
 
-	if (last->key == key && last->tid != sample->tid &&
-	    (sample->cpu == NO_ID || last->cpu != sample->cpu) &&
-	    sample->time - last->time <= CONTENTION_WINDOW)
-		contended_time = sample->time;
-	*last = (struct struct_instance){ key, sample->time, contended_time, sample->tid,
-		                          sample->cpu };
-	return contended_time && sample->time - contended_time <= CONTENTION_WINDOW;
+	return space * HASH_MULTIPLIER +
+	       (shared ? start - shared->start + shared->file_offset : start);
+}
+
+static struct struct_use *slot_for(struct struct_use *table, uint64_t key)
+{
+	return &table[key * HASH_MULTIPLIER >> (64 - INSTANCE_BITS)];
+}
+
+/* `*is_contended` is whether threads on two CPUs have lately taken turns at this very struct. */
+static struct pmukit_error *follow_instance(struct layouts *layouts,
+                                            const struct memory_access *access,
+                                            const struct layout_field *field, bool *is_contended)
+{
+	const struct sample *sample = access->sample;
+	struct struct_use now = { instance_key(access), sample->time, field, sample->tid,
+		                  .cpu = sample->cpu };
+	struct struct_use *last = slot_for(layouts->instances, now.key);
+	struct struct_use *own = slot_for(layouts->own_uses, now.key + now.tid * HASH_MULTIPLIER);
+	bool is_recent = last->key == now.key && now.time - last->time <= CONTENTION_WINDOW;
+	bool meets =
+		is_recent && last->tid != now.tid && (now.cpu == NO_ID || last->cpu != now.cpu);
+
+	now.contended_time = meets ? now.time : is_recent ? last->contended_time : 0;
+	*is_contended = now.contended_time && now.time - now.contended_time <= CONTENTION_WINDOW;
+	if (meets && own->key == now.key && own->tid == now.tid &&
+	    now.time - own->time <= CONTENTION_WINDOW) {
+		TRY(count_pair(layouts, key_of_pair(field, last->field), false));
+		TRY(count_pair(layouts, key_of_pair(field, own->field), true));
+	}
+	*last = *own = now;
+	return NULL;
 }
 
 /*
@@ -206,10 +262,12 @@ static struct pmukit_error *count_access(void *context, const struct memory_acce
 	TRY(find_layout(layouts, &access->place, &layout));
 
 	struct layout_field *field = field_holding(layout, access->place.record_offset);
-	bool contended = operand->outcome == RECOVERED_EXACT && is_contended(layouts, access);
+	bool contended = false;
 
 	if (!field)
 		return NULL;
+	if (operand->outcome == RECOVERED_EXACT)
+		TRY(follow_instance(layouts, access, field, &contended));
 	layout->samples++;
 	layout->type_only += access_is_type_only(access);
 	layout->contended += contended;
@@ -234,7 +292,9 @@ struct pmukit_error *layouts_read(struct layouts *layouts, struct analysis *anal
 {
 	layouts->line_size = layouts->line_size ?: recorded_line_size(analysis->header);
 	TRY_ALLOC(layouts->instances =
-	                  ARENA_NEW(&layouts->arena, struct struct_instance, BIT(INSTANCE_BITS)));
+	                  ARENA_NEW(&layouts->arena, struct struct_use, BIT(INSTANCE_BITS)));
+	TRY_ALLOC(layouts->own_uses =
+	                  ARENA_NEW(&layouts->arena, struct struct_use, BIT(INSTANCE_BITS)));
 	TRY(access_stream_run(&layouts->stream, analysis, filter, count_access, layouts));
 	vector_sort(&layouts->all, compare_layouts);
 	layouts->shown = MIN(layouts->all.count, limit ?: SIZE_MAX);

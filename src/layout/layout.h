@@ -25,6 +25,12 @@ struct field_thread {
 	uint64_t samples;
 };
 
+/* While two threads were at work in one struct: how often a sample in either field came... */
+struct field_pair {
+	uint64_t alongside; /* ...beside the other thread's in the other field, */
+	uint64_t in_turn;   /* ...and after its own thread's there. */
+};
+
 struct struct_layout {
 	const char *name;
 	struct data_type *record;
@@ -50,9 +56,12 @@ struct layouts {
 
 	struct access_stream stream;
 	struct intern_table type_keys, thread_keys, code_keys;
+	struct intern_table pair_keys;
+	VECTOR(struct field_pair) pairs;
 	VECTOR(uint32_t) thread_indexes;
 	VECTOR(uint64_t) code_samples;
-	struct struct_instance *instances;
+	struct struct_use *instances,
+		*own_uses; /* The latest of each struct, and of each thread there. */
 	struct arena arena;
 };
 
@@ -61,6 +70,10 @@ MUST_CHECK struct pmukit_error *layouts_read(struct layouts *layouts, struct ana
                                              const struct filter *filter, size_t limit,
                                              struct notices *notices);
 void layouts_free(struct layouts *layouts);
+
+/* The two may be the same field. */
+struct field_pair layout_pair(const struct layouts *layouts, const struct layout_field *a,
+                              const struct layout_field *b);
 
 /* Sets the proposal and the advice. */
 MUST_CHECK struct pmukit_error *layout_advise(struct layouts *layouts,

@@ -3,12 +3,17 @@
 
 #include "object/type_layout.h"
 #include <inttypes.h>
+#include <math.h>
 
 #define FEWEST_SAMPLES 30
 #define FEWEST_HOT_SAMPLES 3
 /* A field is hot, or a struct contended, with one part in this many of the struct's samples. */
 #define HOT_PARTS 100
 #define CONTENDED_PARTS 20
+#define FEWEST_MEETINGS 8
+/* Fields have different users if they meet this many times as often as those with the same would.
+ */
+#define MEETING_EXCESS 4
 #define MOST_ORDERED_FIELDS 2000
 #define MOST_WRITERS 64
 #define LARGEST_NEIGHBOUR 16
@@ -44,7 +49,7 @@ static int compare_threads(const void *left, const void *right)
 }
 
 /* Whether over half of each field's use is by the same threads. Both lists are sorted. */
-static bool has_same_users(const struct layout_field *a, const struct layout_field *b)
+static bool has_same_threads(const struct layout_field *a, const struct layout_field *b)
 {
 	size_t at = 0;
 	double common = 0;
@@ -59,7 +64,30 @@ static bool has_same_users(const struct layout_field *a, const struct layout_fie
 	return common > 0.5;
 }
 
-static void classify(struct struct_layout *layout)
+/*
+ * Goroutines, async tasks and a pool's jobs move between threads, so over a whole run every thread
+ * may use every field. What tells is the moments when two threads are at work. If both use both
+ * fields, a thread goes from one field to the other as often as it meets its rival across them, and
+ * the rivals also meet within each field.
+ */
+static bool are_used_apart(const struct layouts *layouts, const struct layout_field *a,
+                           const struct layout_field *b)
+{
+	struct field_pair pair = layout_pair(layouts, a, b);
+	double by_chance = 2 * sqrt((double)(layout_pair(layouts, a, a).alongside + 1) *
+	                            (double)(layout_pair(layouts, b, b).alongside + 1));
+
+	return pair.alongside >= FEWEST_MEETINGS &&
+	       (double)pair.alongside > MEETING_EXCESS * MIN((double)pair.in_turn, by_chance);
+}
+
+static bool has_same_users(const struct layouts *layouts, const struct layout_field *a,
+                           const struct layout_field *b)
+{
+	return has_same_threads(a, b) && !are_used_apart(layouts, a, b);
+}
+
+static void classify(const struct layouts *layouts, struct struct_layout *layout)
 {
 	const struct layout_field *leaders[MOST_WRITERS];
 	bool is_shared = layout->contended * CONTENDED_PARTS >= layout->samples;
@@ -74,7 +102,7 @@ static void classify(struct struct_layout *layout)
 		if (!is_shared || !field->name || !is_sampled || !field->contended_writes)
 			continue;
 		for (unsigned i = 0; i < writers && !field->writer; i++)
-			field->writer = has_same_users(field, leaders[i]) ? i + 1 : 0;
+			field->writer = has_same_users(layouts, field, leaders[i]) ? i + 1 : 0;
 		if (!field->writer && writers < MOST_WRITERS) {
 			leaders[writers] = field;
 			field->writer = ++writers;
@@ -100,14 +128,16 @@ static bool writers_collide(const struct struct_layout *layout, unsigned line_si
 }
 
 /* Their writes may not have been sampled, or the threads may not have run at the same time. */
-static bool keeps_threads_apart(const struct struct_layout *layout, unsigned line_size)
+static bool keeps_threads_apart(const struct layouts *layouts, const struct struct_layout *layout)
 {
+	unsigned line_size = layouts->line_size;
+
 	vector_for_each(a, &layout->fields) {
 		if (a->writer || (a->is_hot && a->start && a->alignment >= line_size))
 			return true;
 		for (const struct layout_field *b = layout->fields.items; a->is_hot && b < a; b++)
 			if (b->is_hot && MIN(a->samples, b->samples) >= FEWEST_SAMPLES &&
-			    !share_line(a, b, line_size) && !has_same_users(a, b))
+			    !share_line(a, b, line_size) && !has_same_users(layouts, a, b))
 				return true;
 	}
 	return false;
@@ -291,7 +321,7 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 {
 	AUTO_TEXT struct text text = { 0 };
 
-	classify(layout);
+	classify(layouts, layout);
 	if (layout->samples < FEWEST_SAMPLES || layouts->method == ACCESS_FIRST_TOUCH) {
 		layout->advice = layout->samples < FEWEST_SAMPLES
 		                         ? "There are too few samples to propose an order."
@@ -306,10 +336,10 @@ struct pmukit_error *layout_advise(struct layouts *layouts, struct struct_layout
 
 	bool collides = writers_collide(layout, layouts->line_size), separates = false;
 
-	if (!collides && keeps_threads_apart(layout, layouts->line_size)) {
+	if (!collides && keeps_threads_apart(layouts, layout)) {
 		layout->advice =
 			"No order is proposed: several threads use these fields, and bringing them "
-		        "together could cause false sharing. c2c report tells if they have it now.";
+			"together could cause false sharing. c2c report tells if they have it now.";
 		return NULL;
 	}
 	TRY(arrange(layout, layouts->line_size, collides));
