@@ -35,6 +35,7 @@ analysis_sources += files(
   'locate.c',
   'named_file.c',
   'plt.c',
+  'same_build.c',
   'search.c',
   'source_text.c',
   'span_history.c',

@@ -9,11 +9,7 @@
 #include <elfutils/libdwelf.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <zlib.h>
-
-/* Stands among the found paths for this process's own vDSO. */
-static const char own_vdso[] = "this kernel's vDSO";
 
 struct search {
 	struct symbol_store *store;
@@ -25,75 +21,6 @@ struct search {
 	bool has_recorded_inode; /* The file with the code is known to have it. */
 	struct arena arena;
 };
-
-static struct pmukit_error *open_path(struct symbol_store *store, const char *path,
-                                      struct elf_file *file)
-{
-	if (path != own_vdso)
-		return elf_file_open(path, file);
-	if (!store->vdso) {
-		const void *image = running_vdso_image(&store->vdso_size);
-
-		if (!image)
-			return error_new(PMUKIT_INVALID, "this process has no vDSO");
-		/* libelf wants memory that it may write to. */
-		TRY_ALLOC(store->vdso = arena_copy(&store->arena, image, store->vdso_size));
-	}
-	return elf_file_open_image(store->vdso, store->vdso_size, file);
-}
-
-static struct pmukit_error *check_build_id(Elf *elf, const char *path,
-                                           const struct build_id *wanted)
-{
-	char text[BUILD_ID_TEXT_SIZE], wanted_text[BUILD_ID_TEXT_SIZE];
-	struct build_id id;
-
-	elf_find_build_id(elf, &id);
-	if (!wanted->size || build_id_equal(&id, wanted))
-		return NULL;
-	return error_new(PMUKIT_INVALID,
-	                 "%s is another build (its build id is %s, the recording's %s)", path,
-	                 id.size ? build_id_format(&id, text) : "missing",
-	                 build_id_format(wanted, wanted_text));
-}
-
-static struct pmukit_error *check_fingerprint(const struct elf_file *file, const char *path,
-                                              const struct build_id *wanted)
-{
-	struct build_id id;
-
-	if (!wanted->size)
-		return NULL;
-	elf_file_identify(file, &id);
-	return build_id_equal(&id, wanted)
-	               ? NULL
-	               : error_new(PMUKIT_INVALID, "%s is another build (its %s)", path,
-	                           is_fingerprint_of_contents(wanted) ? "contents differ"
-	                                                              : "Go build id differs");
-}
-
-struct pmukit_error *open_found_file(struct symbol_store *store, const struct binary *binary,
-                                     const char *path, struct elf_file *file)
-{
-	const struct found_files *found = &binary->contents->found;
-
-	TRY(open_path(store, path, file));
-	if (path == found->loaded)
-		TRY(check_fingerprint(file, path, &found->fingerprint));
-	return check_build_id(file->elf, path, &found->build_id);
-}
-
-bool recorded_kernel_is_running(const struct symbol_store *store)
-{
-	struct build_id running;
-	struct utsname host;
-
-	running_kernel_build_id(&running);
-	if (store->kernel && store->kernel->build_id.size && running.size)
-		return build_id_equal(&store->kernel->build_id, &running);
-	return uname(&host) == 0 && strcmp(host.release, store->header->os_release) == 0 &&
-	       strcmp(host.machine, store->header->machine) == 0;
-}
 
 static struct pmukit_error *check_arch(const struct search *search, Elf *elf, const char *path)
 {
@@ -131,35 +58,6 @@ static struct pmukit_error *check_file(const struct search *search, const struct
 	return error_new(PMUKIT_INVALID, "%s is another build", path);
 }
 
-static bool is_identified(const struct binary *binary)
-{
-	return binary->build_id.size || binary->contents->evidence.fingerprint.size;
-}
-
-static bool is_later(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
-/* With no build id to compare, a file that is younger than the recording may have been rebuilt. */
-static struct pmukit_error *warn_if_younger(struct symbol_store *store, const struct binary *binary)
-{
-	struct stat recording, file;
-
-	if (is_identified(binary) || binary->kind != BINARY_FILE ||
-	    !binary->contents->found.loaded || *store->options.symfs ||
-	    stat(store->header->path, &recording) < 0 || !S_ISREG(recording.st_mode) ||
-	    stat(binary->contents->found.loaded, &file) < 0 ||
-	    !is_later(file.st_mtim, recording.st_mtim))
-		return NULL;
-	binary->contents->found.is_in_doubt = true;
-	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
-	                   "give the recorded files with --symfs",
-	                   "symbols may be wrong: %s was changed after the recording, which has no "
-	                   "build id to check it against",
-	                   binary->path);
-}
-
 /* Takes from a file the parts that are still lacking. The error says why it is of no use. */
 static struct pmukit_error *take_file(struct search *search, const char *path)
 {
@@ -167,7 +65,7 @@ static struct pmukit_error *take_file(struct search *search, const char *path)
 	AUTO_ELF_FILE struct elf_file file = { 0 };
 
 	TRY_ALLOC(path);
-	TRY(open_path(search->store, path, &file));
+	TRY(open_candidate(search->store, path, &file));
 	TRY(check_file(search, &file, path));
 	if (path != own_vdso)
 		TRY_ALLOC(path = arena_string(&search->store->arena, path));
@@ -361,10 +259,11 @@ static struct pmukit_error *take_named_file(struct search *search, const char *p
 	}
 	if (path[0] == '[')
 		return error_new(PMUKIT_INVALID, "the recording names no file for it");
-	if (has_suffix(binary->path, DELETED) && !is_identified(binary))
+	if (has_suffix(binary->path, DELETED) && !binary_is_identified(binary))
 		return error_new(PMUKIT_INVALID, "%s was deleted, and has no recorded build id",
 		                 path);
-	if (binary->contents->evidence.is_noted && !is_identified(binary) && !*options->symfs)
+	if (binary->contents->evidence.is_noted && !binary_is_identified(binary) &&
+	    !*options->symfs)
 		return error_new(PMUKIT_INVALID,
 		                 "%s has no build id, and was replaced or out of reach before the "
 		                 "recorder could identify it",
@@ -454,7 +353,7 @@ static struct pmukit_error *search_places(struct search *search)
 		return TAKE(cause);
 	TRY(try_own_cache(search));
 	TRY(try_by_build_id(search));
-	if (is_identified(binary))
+	if (binary_is_identified(binary))
 		TRY(try_process(search, path, false));
 	TRY(take_on_trust(search, path));
 	if (binary->kind == BINARY_KERNEL)
@@ -464,14 +363,6 @@ static struct pmukit_error *search_places(struct search *search)
 	if (!search->found->loaded && binary->kind == BINARY_FILE)
 		TRY(try_server(search, FETCH_BINARY));
 	return search->found->loaded ? NULL : TAKE(cause);
-}
-
-bool recording_is_from_another_host(const struct symbol_store *store)
-{
-	struct utsname host;
-
-	return *store->header->hostname && uname(&host) == 0 &&
-	       strcmp(host.nodename, store->header->hostname) != 0;
 }
 
 static struct pmukit_error *warn_if_other_inode(const struct search *search)
@@ -493,24 +384,6 @@ static struct pmukit_error *warn_if_other_inode(const struct search *search)
 		binary->path);
 }
 
-/* On the machine that recorded it, or under --symfs, a file is most likely the right one. */
-static struct pmukit_error *warn_if_unchecked(struct symbol_store *store,
-                                              const struct binary *binary)
-{
-	if (is_identified(binary) || binary->kind == BINARY_KERNEL || binary->kind == BINARY_VDSO ||
-	    *store->options.symfs || !recording_is_from_another_host(store))
-		return NULL;
-	binary->contents->found.is_in_doubt = true;
-	if (store->has_warned_unchecked)
-		return NULL;
-	store->has_warned_unchecked = true;
-	return notices_add(&store->notices, NOTICE_DOUBTFUL_NAMES,
-	                   "give that machine's files with --symfs",
-	                   "symbols may be wrong: the recording is from %s and has no build id to "
-	                   "check this machine's %s against",
-	                   store->header->hostname, binary->path);
-}
-
 struct pmukit_error *search_files(struct symbol_store *store, struct binary *binary)
 {
 	struct search search = { store, binary, .found = &binary->contents->found };
@@ -525,6 +398,5 @@ struct pmukit_error *search_files(struct symbol_store *store, struct binary *bin
 	if (error)
 		return error;
 	TRY(warn_if_other_inode(&search));
-	TRY(warn_if_younger(store, binary));
-	return warn_if_unchecked(store, binary);
+	return warn_if_unproven(store, binary);
 }
