@@ -40,9 +40,9 @@ static struct pmukit_error *read_input(struct diff *diff, struct diff_input *inp
 {
 	struct viewer *viewer = &input->viewer;
 	struct named_stacks *named = &input->named;
-	bool has_graph = diff->all.output.format == FORMAT_HTML;
-	const struct stack_options stacks = { .counting = { .detail = has_graph ? PROFILE_STACKS
-		                                                                : PROFILE_FLAT,
+	bool has_stacks = diff->all.output.format == FORMAT_HTML || diff->wall_words.is_wanted;
+	const struct stack_options stacks = { .counting = { .detail = has_stacks ? PROFILE_STACKS
+		                                                                 : PROFILE_FLAT,
 		                                            .merges_threads = true } };
 	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 

@@ -1,9 +1,9 @@
 #include "base/clock.h"
 #include "command.h"
 #include "count/trial.h"
+#include "embed/embed.h"
 #include "heap/session.h"
 #include "job.h"
-#include "profile/embed.h"
 #include "record/flight.h"
 #include "run/control.h"
 #include <inttypes.h>
@@ -123,7 +123,7 @@ static struct pmukit_error *obey_control(struct run *run)
 	     i++)
 		command = control_receive(&run->control);
 	if (command == CONTROL_ENABLE || command == CONTROL_DISABLE)
-		TRY(samplers_switch(&run->recorder.samplers, command == CONTROL_ENABLE));
+		TRY(recorder_switch(&run->recorder, command == CONTROL_ENABLE));
 	if (command == CONTROL_SNAPSHOT && !run->flight.recorder)
 		print_notice("--control: a snapshot needs --overwrite or --switch-output");
 	if (command == CONTROL_SNAPSHOT)

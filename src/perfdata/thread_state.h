@@ -24,6 +24,13 @@ enum thread_state {
 #define THREAD_STATE_EVENT "thread-state"
 #define THREAD_STATE_VERSION 1
 
+/* The address in a sample of no thread. */
+enum recording_mark {
+	MARK_END,    /* Up to here, the threads that are left stay as they are. */
+	MARK_PAUSED, /* Switches are still recorded, but their time does not count. */
+	MARK_RESUMED,
+};
+
 const char *thread_state_name(enum thread_state state);
 /* A bit for each state with that name; "blocked" has several. 0 if there is none. */
 unsigned thread_states_named(const char *name);

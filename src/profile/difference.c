@@ -1,5 +1,6 @@
 #include "profile/difference.h"
 
+#include "base/scan.h"
 #include <math.h>
 
 #define Z_FOR_95_PERCENT 1.96
@@ -26,10 +27,33 @@ double sampling_error(const struct weight weights[2], const struct weight totals
 	return Z_FOR_95_PERCENT * sqrt(variance);
 }
 
+static const struct place *place_at(const struct named_stacks *named, uint32_t site)
+{
+	return &named->places.places.items[named->places.sites.items[site].place];
+}
+
+static bool waits_for_others(const struct place *place)
+{
+	static const char *const libraries[] = { "libc.so",  "libc-2.",    "libpthread",
+		                                 "ld-musl-", "libstdc++.", "[vdso]" };
+
+	array_for_each(library, libraries)
+		if (skip_prefix(place->dso, *library))
+			return true;
+	return place->mode == 'k';
+}
+
+/* Every wait ends in the scheduler, by way of the same few system calls. */
 static const struct place *place_of(const struct named_stacks *named,
                                     const struct named_stack *stack)
 {
-	return &named->places.places.items[named->places.sites.items[stack->own_site].place];
+	for (uint32_t i = 0; off_cpu_state(named, stack) && i < stack->depth; i++) {
+		const struct place *caller = place_at(named, named->sites.items[stack->first + i]);
+
+		if (!waits_for_others(caller) && !caller->is_inlined)
+			return caller;
+	}
+	return place_at(named, stack->own_site);
 }
 
 /* What one side has, for the other to look up. */
@@ -71,22 +95,24 @@ static struct pmukit_error *add_side(struct event_change *change, struct intern_
 	uint32_t id;
 
 	change->sides[side] = event;
+	change->is_wall_time |= named->waits.count != 0;
 	change->totals[side] = event->kept;
 	vector_for_each(stack, &stacks) {
 		const struct place *place = place_of(named, stack);
 		bool in_both = intern_find(other_binaries, place->dso, strlen(place->dso), &id);
 		/* Not the raw name: Rust's holds a hash that changes with every build. */
-		const char *symbol = place_name(place);
+		const char *symbol = place_name(place), *state = off_cpu_state(named, stack);
 
 		text_truncate(&key, 0);
-		text_printf(&key, "%c%s%c%s", place->mode, in_both || !symbol ? place->dso : "", 0,
-		            symbol ?: "");
+		text_printf(&key, "%c%s%c%s%c%s", place->mode, in_both || !symbol ? place->dso : "",
+		            0, symbol ?: "", 0, state ?: "");
 		TRY(text_check(&key));
 		TRY(intern_add(keys, key.data, key.length, &id));
 		while (id >= change->symbols.count)
-			TRY(vector_push(
-				&change->symbols,
-				(struct symbol_change){ .symbol = symbol, .mode = place->mode }));
+			TRY(vector_push(&change->symbols,
+			                (struct symbol_change){ .symbol = symbol,
+			                                        .state = state,
+			                                        .mode = place->mode }));
 
 		struct symbol_change *changed = &change->symbols.items[id];
 
@@ -107,6 +133,7 @@ static int largest_first(const void *a, const void *b)
 	return COMPARE(fabs(change_of(right->weights)), fabs(change_of(left->weights)))
 	               ?: strcmp(left->symbol ?: "", right->symbol ?: "")
 	               ?: strcmp(left->dso, right->dso)
+	               ?: strcmp(left->state ?: "", right->state ?: "")
 	               ?: COMPARE(left->mode, right->mode);
 }
 

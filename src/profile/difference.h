@@ -12,6 +12,7 @@ struct symbol_change {
 	const char *symbol;     /* Demangled. NULL for all of a binary's code that has no symbol. */
 	const char *dso;        /* The later recording's, if it has the symbol. */
 	const char *dso_before; /* NULL if the earlier one lacks it. */
+	const char *state;      /* Of time off a CPU; otherwise NULL. */
 	char mode;
 	struct weight weights[2];
 };
@@ -19,6 +20,7 @@ struct symbol_change {
 struct event_change {
 	const char *name;
 	const struct event_total *sides[2];
+	bool is_wall_time;
 	struct weight totals[2];
 	VECTOR(struct symbol_change) symbols; /* The largest change in events first. */
 };
@@ -31,7 +33,8 @@ struct difference {
 
 /*
  * Events pair up by name, and symbols by binary and name. Binaries that only one side has, such as
- * app-old and app-new, are taken for each other.
+ * app-old and app-new, are taken for each other. Time off a CPU also goes by its state, and belongs
+ * to the function that chose to wait, if there are stacks.
  */
 MUST_CHECK struct pmukit_error *difference_find(const struct named_stacks sides[2],
                                                 struct difference *difference);

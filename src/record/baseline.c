@@ -69,6 +69,11 @@ void baseline_free(struct baseline *baseline)
 			: NULL; \
 	})
 
+bool baseline_has_thread(const struct baseline *baseline, int32_t tid)
+{
+	return find_by_id(&baseline->threads, tid);
+}
+
 static struct pmukit_error *add_process(struct baseline *baseline, int32_t pid,
                                         struct known_process **process)
 {

@@ -24,6 +24,8 @@ void baseline_free(struct baseline *baseline);
 MUST_CHECK struct pmukit_error *baseline_add(struct baseline *baseline,
                                              const struct perf_event_attr *tracker,
                                              const char *records, size_t size, uint64_t arrival);
+/* Of the records that have been folded. */
+bool baseline_has_thread(const struct baseline *baseline, int32_t tid);
 /* Leaves no record with a time of its own. */
 MUST_CHECK struct pmukit_error *baseline_fold_all(struct baseline *baseline);
 MUST_CHECK struct pmukit_error *baseline_describe(const struct baseline *baseline,

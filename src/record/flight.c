@@ -19,11 +19,6 @@ struct pmukit_error *flight_check(const struct record_settings *settings)
 {
 	if (settings->most_files && !is_flight_recording(settings))
 		return error_new(PMUKIT_INVALID, "--switch-max-files needs --switch-output");
-	if (settings->off_cpu && settings->overwrite.is_set)
-		return error_new(
-			PMUKIT_INVALID,
-			"--overwrite would lose the start of long waits; with --off-cpu, use "
-			"--switch-output=TIME --switch-max-files N");
 	if (settings->embeds && is_flight_recording(settings))
 		return error_new(PMUKIT_INVALID,
 		                 "--embed would stall a recording that goes on; run "
@@ -41,6 +36,21 @@ static struct pmukit_error *remember(struct flight *flight, const char *records,
 {
 	return baseline_add(&flight->baseline, flight->recorder->intake.tracker, records, size,
 	                    arrival);
+}
+
+static bool carries_spans(const struct flight *flight)
+{
+	return overwrites(flight) && flight->recorder->settings->off_cpu;
+}
+
+/* For a round that is overwritten, or has been written. */
+static struct pmukit_error *leave_behind(struct flight *flight, const struct kept_round *round)
+{
+	flight->kept_since = round->arrival;
+	TRY(remember(flight, round->records, round->size, round->arrival));
+	return carries_spans(flight) ? open_spans_add(&flight->open_spans, round->records,
+	                                              round->size, round->arrival)
+	                             : NULL;
 }
 
 static struct pmukit_error *see_records(void *context, const char *records, size_t size)
@@ -73,6 +83,8 @@ struct pmukit_error *flight_start(struct flight *flight)
 		                     recorder->samplers.buffers.count;
 	flight->most_bytes = settings->overwrite.bytes ?: flight->most_bytes;
 	flight->file_start = flight->fresh_time = monotonic_time();
+	flight->open_spans =
+		(struct open_spans){ &recorder->off_cpu, .baseline = &flight->baseline };
 	recorder->intake.see_records = see_records;
 	recorder->intake.context = flight;
 	/* The draft has shown that a file can be made. */
@@ -101,6 +113,7 @@ void flight_free(struct flight *flight)
 		free(*file);
 	vector_free(&flight->files);
 	text_free(&flight->round);
+	open_spans_free(&flight->open_spans);
 	baseline_free(&flight->baseline);
 }
 
@@ -130,7 +143,7 @@ static struct pmukit_error *overwrite_oldest(struct flight *flight)
 	        monotonic_time() - flight->oldest->arrival > most_time)) {
 		AUTO_FREE struct kept_round *round = take_oldest(flight);
 
-		TRY(remember(flight, round->records, round->size, round->arrival));
+		TRY(leave_behind(flight, round));
 	}
 	return NULL;
 }
@@ -144,6 +157,18 @@ static struct pmukit_error *describe_baseline(const struct flight *flight, struc
 	return error;
 }
 
+static struct pmukit_error *describe_open_spans(const struct flight *flight, struct text *records)
+{
+	const struct kept_round *first = flight->oldest;
+	/* While every thread waits there are no rounds, so the last to go may be much older. */
+	uint64_t age = MIN(monotonic_time() - flight->kept_since,
+	                   flight->recorder->settings->overwrite.time ?: UINT64_MAX);
+
+	return open_spans_describe(&flight->open_spans,
+	                           off_cpu_now(&flight->recorder->off_cpu) - age,
+	                           first ? first->records : NULL, first ? first->size : 0, records);
+}
+
 static struct pmukit_error *open_file(struct flight *flight)
 {
 	struct recorder *recorder = flight->recorder;
@@ -154,6 +179,8 @@ static struct pmukit_error *open_file(struct flight *flight)
 	if (recorder->settings->off_cpu)
 		TRY(baseline_fold_all(&flight->baseline));
 	TRY(describe_baseline(flight, &opening));
+	if (carries_spans(flight))
+		TRY(describe_open_spans(flight, &opening));
 	TRY(destination_create_draft(flight->destination, recorder->settings->output));
 	writer->fd = flight->destination->fd;
 	TRY(writer_start_again(writer, &recorder->samplers.events));
@@ -204,7 +231,7 @@ static struct pmukit_error *write_kept_rounds(struct flight *flight, uint64_t *s
 		*samples += samples_in(round);
 		TRY(writer_add_records(writer, round->records, round->size));
 		TRY(writer_end_round(writer));
-		TRY(remember(flight, round->records, round->size, round->arrival));
+		TRY(leave_behind(flight, round));
 	}
 	return NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "record/baseline.h"
 #include "record/destination.h"
+#include "record/open_spans.h"
 #include "record/recorder.h"
 
 /* Set the first two members and zero the rest. It must not move once it has started. */
@@ -17,7 +18,9 @@ struct flight {
 	struct destination *destination;
 
 	struct baseline baseline;
-	struct text round; /* Being gathered. */
+	struct open_spans open_spans;
+	uint64_t kept_since; /* The monotonic time from which no record has gone. */
+	struct text round;   /* Being gathered. */
 	struct kept_round *oldest, *newest;
 	uint64_t kept_bytes, most_bytes;
 	uint64_t file_start, samples_before, last_stamp;

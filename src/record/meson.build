@@ -20,6 +20,7 @@ analysis_sources += files(
   'memory_probe.c',
   'off_cpu.c',
   'off_cpu_events.c',
+  'open_spans.c',
   'pin.c',
   'recorder.c',
   'registers.c',

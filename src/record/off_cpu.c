@@ -27,11 +27,6 @@ struct watched_thread {
 	bool is_outside; /* It only woke one that is recorded. */
 };
 
-struct task_and_time {
-	int32_t pid, tid;
-	uint64_t time;
-};
-
 void off_cpu_free(struct off_cpu *off_cpu)
 {
 	intern_table_free(&off_cpu->tids);
@@ -65,30 +60,45 @@ static const struct written_event *event_with_id(const struct off_cpu *off_cpu, 
 	return NULL;
 }
 
+size_t off_cpu_task_offset(const struct off_cpu *off_cpu, const struct perf_event_header *header)
+{
+	const uint64_t *words = (const void *)header;
+	size_t count = header->size / sizeof(*words);
+	const struct written_event *event;
+
+	if (header->type == PERF_RECORD_SWITCH || header->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+		event = event_with_id(off_cpu, words[count - 1]);
+		return event ? header->size - sizeof(struct task_and_time) -
+		                       sizeof(*words) *
+		                               __builtin_popcountll(event->attr.sample_type &
+		                                                    FIELDS_AFTER_TIME)
+		             : 0;
+	}
+	event = header->type == PERF_RECORD_SAMPLE ? event_with_id(off_cpu, words[1]) : NULL;
+	if (!event || event->attr.type != PERF_TYPE_SOFTWARE ||
+	    (event->attr.config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+	     words[1] != off_cpu->state_event_id))
+		return 0;
+	/* A sample starts with its id and its address. */
+	return sizeof(*header) + 2 * sizeof(*words);
+}
+
 static struct pmukit_error *see_record(struct off_cpu *off_cpu,
                                        const struct perf_event_header *header)
 {
-	const uint64_t *words = (const void *)(header + 1),
-		       *end = (const uint64_t *)header + header->size / sizeof(*end);
 	bool is_sample = header->type == PERF_RECORD_SAMPLE;
-	const struct written_event *event = event_with_id(off_cpu, is_sample ? words[0] : end[-1]);
+	size_t offset = off_cpu_task_offset(off_cpu, header);
 	struct watched_thread *thread;
 	struct task_and_time at;
 
 	if (is_sample && off_cpu->wake_ups_plus_one &&
-	    event == &off_cpu->events->items[off_cpu->wake_ups_plus_one])
+	    event_with_id(off_cpu, *(const uint64_t *)(header + 1)) ==
+	            &off_cpu->events->items[off_cpu->wake_ups_plus_one])
 		off_cpu->wakers_paid_until =
 			MAX(off_cpu->wakers_paid_until, off_cpu->last_look) + TIME_FOR_A_WAKER;
-	if (!event || (is_sample && (event->attr.type != PERF_TYPE_SOFTWARE ||
-	                             event->attr.config != PERF_COUNT_SW_CONTEXT_SWITCHES)))
+	if (!offset)
 		return NULL;
-	/* A sample starts with its id and its address. */
-	memcpy(&at,
-	       is_sample
-	               ? words + 2
-	               : end - 2 -
-	                         __builtin_popcountll(event->attr.sample_type & FIELDS_AFTER_TIME),
-	       sizeof(at));
+	memcpy(&at, (const char *)header + offset, sizeof(at));
 	if (at.tid <= 0)
 		return NULL;
 	TRY(find_thread(off_cpu, at.pid, at.tid, &thread));
@@ -202,6 +212,29 @@ static int recorded_clock(const struct off_cpu *off_cpu)
 	return off_cpu->events->items[off_cpu->state_event].attr.clockid;
 }
 
+uint64_t off_cpu_now(const struct off_cpu *off_cpu)
+{
+	return clock_time(recorded_clock(off_cpu));
+}
+
+static struct pmukit_error *put_mark(struct off_cpu *off_cpu, enum recording_mark mark)
+{
+	AUTO_FREE struct blocked_thread *nobody = calloc(1, sizeof(*nobody));
+
+	TRY_ALLOC(nobody);
+	nobody->time = off_cpu_now(off_cpu);
+	nobody->state = (enum thread_state)mark;
+	put_state(off_cpu, 0, 0, nobody);
+	return text_check(&off_cpu->made.records);
+}
+
+struct pmukit_error *off_cpu_pause(struct off_cpu *off_cpu, bool pauses)
+{
+	off_cpu->is_paused = pauses;
+	off_cpu->wakers_are_off = false;
+	return put_mark(off_cpu, pauses ? MARK_PAUSED : MARK_RESUMED);
+}
+
 static struct pmukit_error *look_at(struct off_cpu *off_cpu, struct watched_thread *thread,
                                     bool is_first)
 {
@@ -253,6 +286,8 @@ struct pmukit_error *off_cpu_describe_existing(struct off_cpu *off_cpu, const st
 
 struct pmukit_error *off_cpu_describe_known(struct off_cpu *off_cpu)
 {
+	if (off_cpu->is_paused)
+		TRY(put_mark(off_cpu, MARK_PAUSED));
 	vector_for_each(thread, &off_cpu->threads)
 		if (!thread->has_ended && !thread->is_outside)
 			TRY(look_at(off_cpu, thread, true));
@@ -291,7 +326,7 @@ static void thin_wakers(struct off_cpu *off_cpu, const struct samplers *samplers
 	uint64_t credit = off_cpu->wakers_are_off ? WAKERS_ON_CREDIT / 2 : WAKERS_ON_CREDIT;
 	bool is_in_debt = off_cpu->wakers_paid_until > now + credit * TIME_FOR_A_WAKER;
 
-	if (is_in_debt == off_cpu->wakers_are_off)
+	if (off_cpu->is_paused || is_in_debt == off_cpu->wakers_are_off)
 		return;
 	off_cpu->wakers_are_off = is_in_debt;
 	vector_for_each(sampler, &samplers->all)
@@ -302,7 +337,7 @@ static void thin_wakers(struct off_cpu *off_cpu, const struct samplers *samplers
 
 struct pmukit_error *off_cpu_look(struct off_cpu *off_cpu, const struct samplers *samplers)
 {
-	uint64_t now = clock_time(recorded_clock(off_cpu));
+	uint64_t now = off_cpu_now(off_cpu);
 	uint64_t patience = off_cpu->samples_switches ? WAIT_WORTH_A_LOOK : 0;
 	size_t looks = 0;
 
@@ -327,13 +362,7 @@ struct pmukit_error *off_cpu_look(struct off_cpu *off_cpu, const struct samplers
 
 struct pmukit_error *off_cpu_finish(struct off_cpu *off_cpu, struct notices *notices)
 {
-	AUTO_FREE struct blocked_thread *end = calloc(1, sizeof(*end));
-
-	/* A state of no thread marks the end, up to which those that are left stay as they are. */
-	TRY_ALLOC(end);
-	end->time = clock_time(recorded_clock(off_cpu));
-	put_state(off_cpu, 0, 0, end);
-	TRY(text_check(&off_cpu->made.records));
+	TRY(put_mark(off_cpu, MARK_END));
 	if (!off_cpu->denied_threads)
 		return NULL;
 	return notices_add(notices, NOTICE_BROKEN_STACKS,

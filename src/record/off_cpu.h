@@ -12,6 +12,7 @@
 struct off_cpu {
 	const struct written_events *events;
 	bool samples_switches;
+	bool is_paused;
 	size_t wake_ups_plus_one; /* That event's place, which that of wakers' stacks follows. */
 	uint64_t
 		wakers_paid_until; /* Each waker's stack costs time. In debt, their event is off. */
@@ -52,6 +53,16 @@ MUST_CHECK struct pmukit_error *off_cpu_add_state_event(struct off_cpu *off_cpu,
                                                         struct machine *machine,
                                                         struct written_events *events);
 
+struct task_and_time {
+	int32_t pid, tid;
+	uint64_t time;
+};
+
+/* Where those lie in a switch record, a sample at a switch or a thread's state; otherwise 0. */
+size_t off_cpu_task_offset(const struct off_cpu *off_cpu, const struct perf_event_header *header);
+/* The time by the recording's clock. */
+uint64_t off_cpu_now(const struct off_cpu *off_cpu);
+
 /* Follows the kernel's records, and drops the wake-ups of threads that are not recorded. */
 MUST_CHECK struct pmukit_error *off_cpu_see_records(struct off_cpu *off_cpu, struct text *records);
 /* Each of these adds to `made`. */
@@ -60,4 +71,5 @@ MUST_CHECK struct pmukit_error *off_cpu_describe_existing(struct off_cpu *off_cp
 MUST_CHECK struct pmukit_error *off_cpu_describe_known(struct off_cpu *off_cpu);
 MUST_CHECK struct pmukit_error *off_cpu_look(struct off_cpu *off_cpu,
                                              const struct samplers *samplers);
+MUST_CHECK struct pmukit_error *off_cpu_pause(struct off_cpu *off_cpu, bool pauses);
 MUST_CHECK struct pmukit_error *off_cpu_finish(struct off_cpu *off_cpu, struct notices *notices);

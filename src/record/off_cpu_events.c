@@ -19,11 +19,10 @@
 
 struct pmukit_error *off_cpu_settle(struct record_settings *settings)
 {
-	if (settings->target.cpus || settings->cgroups.count || settings->delay_ms ||
-	    settings->control)
-		return error_new(PMUKIT_INVALID,
-		                 "--off-cpu follows threads wherever and whenever "
-		                 "they run, so it cannot take -C, -G, -D or --control");
+	if (settings->target.cpus || settings->cgroups.count)
+		return error_new(
+			PMUKIT_INVALID,
+			"--off-cpu follows threads wherever they run, so it cannot take -C or -G");
 	if (settings->call_graph.method == CALL_GRAPH_LBR || settings->branch_filter)
 		return error_new(PMUKIT_INVALID, "a context switch has no branch records, so "
 		                                 "--off-cpu cannot take -b, -j or lbr");

@@ -177,6 +177,28 @@ struct pmukit_error *recorder_describe_machine(struct recorder *recorder)
 	return describe_tracepoints(&recorder->writer, machine, &recorder->events);
 }
 
+static struct pmukit_error *write_thread_states(struct recorder *recorder)
+{
+	struct text *records = &recorder->off_cpu.made.records;
+
+	TRY(intake_add(&recorder->intake, records->data, records->length));
+	text_truncate(records, 0);
+	return NULL;
+}
+
+static struct pmukit_error *describe_waits(struct recorder *recorder)
+{
+	return off_cpu_describe_existing(&recorder->off_cpu, recorder->target)
+	               ?: write_thread_states(recorder);
+}
+
+static struct pmukit_error *mark_pause(struct recorder *recorder, bool pauses)
+{
+	if (!recorder->settings->off_cpu || recorder->off_cpu.is_paused == pauses)
+		return NULL;
+	return off_cpu_pause(&recorder->off_cpu, pauses) ?: write_thread_states(recorder);
+}
+
 struct pmukit_error *recorder_start(struct recorder *recorder)
 {
 	struct writer *writer = &recorder->writer;
@@ -189,26 +211,24 @@ struct pmukit_error *recorder_start(struct recorder *recorder)
 	/* First, so that no mapping falls between the description and the kernel's records. */
 	TRY(samplers_enable(&recorder->samplers, SAMPLERS_TRACKING));
 	TRY(left_out_children_list(&recorder->children, recorder->target));
-	return describe_existing(recorder);
-}
-
-static struct pmukit_error *write_thread_states(struct recorder *recorder)
-{
-	struct text *records = &recorder->off_cpu.made.records;
-
-	TRY(intake_add(&recorder->intake, records->data, records->length));
-	text_truncate(records, 0);
-	return NULL;
+	TRY(describe_existing(recorder));
+	if (!recorder->settings->off_cpu || !recorder->settings->delay_ms)
+		return NULL;
+	return mark_pause(recorder, true) ?: describe_waits(recorder);
 }
 
 struct pmukit_error *recorder_enable(struct recorder *recorder)
 {
 	recorder->busy_until = monotonic_time() + BUSY_TIME;
 	TRY(samplers_enable(&recorder->samplers, SAMPLERS_ALL));
-	if (!recorder->settings->off_cpu)
-		return NULL;
-	return off_cpu_describe_existing(&recorder->off_cpu, recorder->target)
-	               ?: write_thread_states(recorder);
+	if (recorder->settings->off_cpu && !recorder->settings->delay_ms)
+		return describe_waits(recorder);
+	return mark_pause(recorder, false);
+}
+
+struct pmukit_error *recorder_switch(struct recorder *recorder, bool on)
+{
+	return samplers_switch(&recorder->samplers, on) ?: mark_pause(recorder, !on);
 }
 
 static uint64_t unreported_loss(const struct recorder *recorder, const struct cpu_buffer *buffer)

@@ -38,6 +38,8 @@ MUST_CHECK struct pmukit_error *recorder_open(struct recorder *recorder, struct 
 /* Writes the header and describes what is already running. Samples need recorder_enable(). */
 MUST_CHECK struct pmukit_error *recorder_start(struct recorder *recorder);
 MUST_CHECK struct pmukit_error *recorder_enable(struct recorder *recorder);
+/* Resumes sampling, or pauses it. */
+MUST_CHECK struct pmukit_error *recorder_switch(struct recorder *recorder, bool on);
 /* Waits until a buffer is half full, `fd` is readable or a short time is up, then empties them all.
  */
 MUST_CHECK struct pmukit_error *recorder_step(struct recorder *recorder, int fd, int timeout_ms);

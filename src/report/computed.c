@@ -90,8 +90,8 @@ static struct pmukit_error *add_file(struct computed *computed, const struct eve
 		if (computed->settings->baseline_only && !symbol->dso_before)
 			continue;
 		text_truncate(&key, 0);
-		text_printf(&key, "%c%s%c%s", symbol->mode, symbol->dso_before ?: symbol->dso, 0,
-		            symbol->symbol ?: "");
+		text_printf(&key, "%c%s%c%s%c%s", symbol->mode, symbol->dso_before ?: symbol->dso,
+		            0, symbol->symbol ?: "", 0, symbol->state ?: "");
 		TRY(text_check(&key));
 		TRY(intern_add(&computed->keys, key.data, key.length, &id));
 		if (id == computed->rows.count) {
@@ -176,6 +176,10 @@ static void fill_row(struct table *table, size_t index)
 		table_add_known(table, computed->totals[file], row->periods[file]);
 	}
 	table_add_static(table, row->symbol->dso);
+	if (row->symbol->state) {
+		table_printf(table, "%s [%s]", row->symbol->symbol ?: UNNAMED, row->symbol->state);
+		return;
+	}
 	table_add_static(table, row->symbol->symbol ?: UNNAMED);
 	table_show(table, "[%c] %s", row->symbol->mode, row->symbol->symbol ?: UNNAMED);
 }

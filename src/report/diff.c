@@ -2,6 +2,7 @@
 
 #include "output/escape.h"
 #include "output/number.h"
+#include "perfdata/thread_state.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -25,7 +26,16 @@ static const struct table_column change_columns[] = {
 	  .is_optional = true },
 	{ "Shared Object", .width_limit = 24 },
 	{ .title = "Symbol" },
+	{ .name = "state", .is_optional = true }, /* Only for wall time. */
 };
+
+static struct table new_table(const struct event_change *event)
+{
+	struct table table = TABLE(change_columns);
+
+	table.column_count -= !event->is_wall_time;
+	return table;
+}
 
 /* With no symbol, the row of the totals. */
 static void add_change(struct table *table, const struct event_change *event,
@@ -56,10 +66,16 @@ static void add_change(struct table *table, const struct event_change *event,
 			table_show(table, "%s", "");
 	}
 	table_add_static(table, symbol ? symbol->dso : "");
-	if (symbol)
+	if (symbol && symbol->state)
+		table_printf(table, "[%c] %s [%s]", symbol->mode, symbol->symbol ?: UNNAMED,
+		             symbol->state);
+	else if (symbol)
 		table_printf(table, "[%c] %s", symbol->mode, symbol->symbol ?: UNNAMED);
 	else
 		table_add_static(table, "[total]");
+	if (event->is_wall_time)
+		table_add_static(table, symbol ? symbol->state ?: thread_state_name(THREAD_RUNNING)
+		                               : NULL);
 }
 
 static void fill_change(struct table *table, size_t row)
@@ -71,7 +87,7 @@ static void fill_change(struct table *table, size_t row)
 
 static struct table all_changes(struct event_change *event)
 {
-	struct table table = TABLE(change_columns);
+	struct table table = new_table(event);
 
 	table.fill = fill_change;
 	table.row_count = event->symbols.count;
@@ -82,7 +98,7 @@ static struct table all_changes(struct event_change *event)
 static struct pmukit_error *print_changes(const struct event_change *event, size_t limit,
                                           const struct output *output)
 {
-	AUTO_TABLE struct table table = TABLE(change_columns);
+	AUTO_TABLE struct table table = new_table(event);
 	FILE *out = output->stream;
 
 	fputs("# Event '", out);
@@ -110,7 +126,7 @@ static struct pmukit_error *put_changes(const struct difference *difference,
 	json_begin_object(&json, NULL);
 	json_begin_array(&json, "events");
 	vector_for_each(event, &difference->events) {
-		AUTO_TABLE struct table totals = TABLE(change_columns);
+		AUTO_TABLE struct table totals = new_table(event);
 		AUTO_TABLE struct table rows = all_changes(event);
 
 		add_change(&totals, event, NULL);

@@ -96,6 +96,9 @@ static struct pmukit_error *add_span(struct timekeeper *keeper, struct thread_ti
 	const struct time_ranges *ranges = &keeper->tally->filter->times;
 	uint64_t life = thread->life;
 
+	*kept = 0;
+	if (keeper->is_paused)
+		return NULL;
 	if (!ranges->count)
 		TRY(add_slices(keeper, thread, account, from, until));
 	vector_for_each(range, ranges)

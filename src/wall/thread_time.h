@@ -48,6 +48,7 @@ struct thread_time {
 struct timekeeper {
 	struct tally *tally;
 	bool by_waker;
+	bool is_paused; /* No time counts. */
 	/* Of the time off a CPU: all, that with a stack from /proc, with a borrowed one, and with
 	 * none. */
 	uint64_t off_cpu, from_proc, borrowed, without_stack;

@@ -2,12 +2,13 @@
 #include "wall/wall.h"
 
 #include "base/clock.h"
-#include "base/scan.h"
 #include "output/number.h"
 #include "profile/replay.h"
 #include "profile/snapshot.h"
 #include "profile/stacks.h"
 #include "tracepoint/tracepoints.h"
+#include "wall/event_roles.h"
+#include "wall/summary.h"
 #include "wall/wait_stack.h"
 
 /* Of a tracepoint's common_flags, and of sched_switch's prev_state. */
@@ -15,18 +16,6 @@
 #define IN_SOFT_INTERRUPT 0x10
 #define STATE_LETTERS 0xff
 #define STATE_IS_DEAD 0x30
-
-#define PERF_OFF_CPU_EVENT "offcpu-time"
-
-enum event_role {
-	ROLE_NONE,
-	ROLE_ON_CPU,
-	ROLE_SWITCH, /* The software event. */
-	ROLE_SCHED_SWITCH,
-	ROLE_WAKE_UP,
-	ROLE_STATE,
-	ROLE_PERF_OFF_CPU, /* What perf's BPF program added up, with no times. */
-};
 
 struct thread_slot {
 	struct thread_time *thread;
@@ -75,61 +64,6 @@ static void wall_free(struct wall *wall)
 	free(wall);
 }
 DEFINE_AUTO_POINTER(wall_free, struct wall)
-
-void wall_summary_free(struct wall_summary *summary)
-{
-	vector_free(&summary->delays);
-	arena_free(&summary->arena);
-}
-
-static enum event_role role_of(const struct recorded_event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	const char *name = event->name ?: "";
-
-	if (attr->type == PERF_TYPE_TRACEPOINT)
-		return skip_prefix(name, "sched:sched_switch") ? ROLE_SCHED_SWITCH
-		       : skip_prefix(name, "sched:sched_wak") && !strstr(name, "idle")
-		               ? ROLE_WAKE_UP
-		               : ROLE_NONE;
-	if (attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES)
-		return ROLE_ON_CPU;
-	if (attr->type != PERF_TYPE_SOFTWARE)
-		return event->index ? ROLE_NONE : ROLE_ON_CPU;
-	switch (attr->config) {
-	case PERF_COUNT_SW_CPU_CLOCK:
-	case PERF_COUNT_SW_TASK_CLOCK:
-		return ROLE_ON_CPU;
-	case PERF_COUNT_SW_CONTEXT_SWITCHES:
-		return ROLE_SWITCH;
-	case PERF_COUNT_SW_DUMMY:
-		return attr->config1 && attr->sample_type & PERF_SAMPLE_ADDR ? ROLE_STATE
-		                                                             : ROLE_NONE;
-	default:
-		return skip_prefix(name, PERF_OFF_CPU_EVENT) ? ROLE_PERF_OFF_CPU : ROLE_NONE;
-	}
-}
-
-static bool has_role(const struct recording_header *header, enum event_role role)
-{
-	vector_for_each(event, &header->events)
-		if (role_of(*event) == role)
-			return true;
-	return false;
-}
-
-bool recording_has_thread_states(const struct recording_header *header)
-{
-	return has_role(header, ROLE_STATE);
-}
-
-bool recording_has_wall_time(const struct recording_header *header)
-{
-	vector_for_each(event, &header->events)
-		if ((*event)->attr.context_switch)
-			return true;
-	return has_role(header, ROLE_SCHED_SWITCH) || has_role(header, ROLE_PERF_OFF_CPU);
-}
 
 static struct pmukit_error *keep_comm(struct wall *wall, const struct task_view *task,
                                       const char **comm)
@@ -186,27 +120,9 @@ static struct pmukit_error *find_thread(struct wall *wall, const struct task_vie
 	                                         : keep_comm(wall, task, &slot->thread->comm);
 }
 
-static int compare_numbers(const void *a, const void *b)
+static bool is_wanted(const struct wall *wall, const struct thread_time *thread)
 {
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
-static struct pmukit_error *summarise_delays(struct wall *wall, struct thread_time *thread)
-{
-	struct run_queue_delay delay = { .pid = thread->pid,
-		                         .tid = thread->tid,
-		                         .waits = thread->delays.count };
-
-	if (!delay.waits ||
-	    !filter_keeps_thread(wall->filter, thread->comm, thread->pid, thread->tid))
-		return NULL;
-	vector_sort(&thread->delays, compare_numbers);
-	vector_for_each(each, &thread->delays)
-		delay.total += *each;
-	delay.percentile_99 = thread->delays.items[(delay.waits * 99 + 99) / 100 - 1];
-	delay.worst = *vector_last(&thread->delays);
-	TRY_ALLOC(delay.comm = arena_string(&wall->summary->arena, thread->comm));
-	return vector_push(&wall->summary->delays, delay);
+	return thread && filter_keeps_thread(wall->filter, thread->comm, thread->pid, thread->tid);
 }
 
 static struct pmukit_error *end_thread(struct wall *wall, struct thread_slot *slot, uint64_t time)
@@ -220,7 +136,7 @@ static struct pmukit_error *end_thread(struct wall *wall, struct thread_slot *sl
 		TRY(thread_time_settle(&wall->keeper, thread, time));
 	slot->life += thread->life;
 	slot->time_running += thread->time_running;
-	return summarise_delays(wall, thread);
+	return is_wanted(wall, thread) ? wall_summary_add(wall->summary, thread) : NULL;
 }
 
 static struct pmukit_error *switch_thread(struct wall *wall, const struct task_view *task,
@@ -273,11 +189,6 @@ static struct pmukit_error *see_record(void *context, const struct replayed_reco
 	                     !change.is_out        ? THREAD_RUNNING
 	                     : change.is_preempted ? THREAD_RUNNABLE
 	                                           : THREAD_OTHER);
-}
-
-static bool is_wanted(const struct wall *wall, const struct thread_time *thread)
-{
-	return thread && filter_keeps_thread(wall->filter, thread->comm, thread->pid, thread->tid);
 }
 
 static struct pmukit_error *key_of_sample(struct wall *wall, const struct sample *sample,
@@ -359,6 +270,18 @@ static struct pmukit_error *see_sched_switch(struct wall *wall, const struct sam
 		THREAD_RUNNING);
 }
 
+/* Threads are followed through a pause, since their waits may outlast it. */
+static struct pmukit_error *see_mark(struct wall *wall, uint64_t mark, uint64_t time)
+{
+	if (mark != (wall->keeper.is_paused ? MARK_RESUMED : MARK_PAUSED))
+		return NULL;
+	vector_for_each(slot, &wall->slots)
+		if (slot->thread)
+			TRY(thread_time_settle(&wall->keeper, slot->thread, time));
+	wall->keeper.is_paused = mark == MARK_PAUSED;
+	return NULL;
+}
+
 static struct pmukit_error *see_state(struct wall *wall, const struct sample *sample,
                                       const struct task_view *task)
 {
@@ -391,7 +314,8 @@ static struct pmukit_error *see_sample(void *context, const struct sample *sampl
 	if (role == ROLE_WAKE_UP)
 		return see_wake_up(wall, sample, task);
 	if (role == ROLE_STATE)
-		return see_state(wall, sample, task);
+		return sample->tid ? see_state(wall, sample, task)
+		                   : see_mark(wall, sample->address, sample->time);
 	TRY(find_thread(wall, task, THREAD_RUNNING, &thread));
 	if (thread && sample->cgroup)
 		thread->cgroup = tasks_cgroup(wall->analysis->tasks, sample->cgroup);
@@ -415,11 +339,11 @@ static struct pmukit_error *see_sample(void *context, const struct sample *sampl
 static struct pmukit_error *assign_roles(struct wall *wall)
 {
 	const struct recording_header *header = wall->analysis->header;
-	bool has_sched_switch = has_role(header, ROLE_SCHED_SWITCH);
+	bool has_sched_switch = recording_has_role(header, ROLE_SCHED_SWITCH);
 
 	TRY_ALLOC(wall->roles = calloc(header->events.count, sizeof(*wall->roles)));
 	vector_for_each(event, &header->events) {
-		enum event_role role = wall->roles[(*event)->index] = role_of(*event);
+		enum event_role role = wall->roles[(*event)->index] = event_role_of(*event);
 
 		if (role == ROLE_STATE && (*event)->attr.config1 > THREAD_STATE_VERSION)
 			return error_new(PMUKIT_UNSUPPORTED, "%s is from a later version of pmukit",
@@ -478,42 +402,6 @@ static struct pmukit_error *leave_out_idle(struct wall *wall, double least_busy,
 	                   count, count == 1 ? "" : "s", least_busy ?: USUAL_LEAST_BUSY);
 }
 
-static struct pmukit_error *explain_estimates(const struct wall *wall, struct notices *notices)
-{
-	const struct timekeeper *keeper = &wall->keeper;
-	uint64_t borrowed = keeper->borrowed - MIN(keeper->borrowed, keeper->without_stack);
-
-	if (!wall->has_spans)
-		return notices_add(notices, NOTICE_ESTIMATE,
-		                   "pmukit record --off-cpu has exact spans and their causes",
-		                   "running time is estimated from samples, and perf's totals of "
-		                   "the rest do not say why threads waited");
-	if (!wall->summary->has_wake_ups)
-		TRY(notices_add(notices, NOTICE_ESTIMATE, "record as root to tell them apart",
-		                "with no wake-ups recorded, a woken thread counts as blocked until "
-		                "it runs"));
-	if (keeper->without_stack > keeper->off_cpu / 100)
-		TRY(notices_add(notices, NOTICE_BROKEN_STACKS,
-		                "record with --off-cpu, as root or as the program's parent",
-		                "%.0f%% of the time off a CPU has no stack, and so no cause",
-		                percent_of(keeper->without_stack, keeper->off_cpu)));
-	if (keeper->from_proc + borrowed <= keeper->off_cpu / 100)
-		return NULL;
-	return notices_add(notices, NOTICE_ESTIMATE, NULL,
-	                   "the times are exact, but some stacks and their causes are estimates: "
-	                   "of the time off a CPU, %.0f%% has one that was read "
-	                   "from /proc, and %.0f%% that of a similar wait",
-	                   percent_of(keeper->from_proc, keeper->off_cpu),
-	                   percent_of(borrowed, keeper->off_cpu));
-}
-
-static int compare_delays(const void *left, const void *right)
-{
-	const struct run_queue_delay *a = left, *b = right;
-
-	return COMPARE(b->total, a->total) ?: COMPARE(a->tid, b->tid);
-}
-
 struct pmukit_error *wall_read(struct named_stacks *named, struct wall_summary *summary,
                                struct analysis *analysis, const struct filter *filter,
                                const struct stack_options *stacks,
@@ -544,8 +432,7 @@ struct pmukit_error *wall_read(struct named_stacks *named, struct wall_summary *
 	                                                            .retires_tasks = true }));
 	vector_for_each(slot, &wall->slots)
 		TRY(end_thread(wall, slot, wall->latest_time));
-	vector_sort(&summary->delays, compare_delays);
 	TRY(leave_out_idle(wall, options->least_busy, notices));
-	TRY(explain_estimates(wall, notices));
+	TRY(wall_summary_finish(summary, &wall->keeper, wall->has_spans, notices));
 	return snapshot_take(&wall->tally, &chosen, true, named);
 }
