@@ -45,7 +45,13 @@ static void show_progress(void *progress, uint64_t bytes_read, uint64_t total)
 static void show_download(void *context, const struct download *download)
 {
 	struct progress *progress = context;
+	char message[256];
 
+	snprintf(message, sizeof(message), "Fetching the %s of %s from debuginfod... %.1f MB",
+	         download->part, download->name, (double)download->received / 1e6);
+	/* A browser's screen would be spoilt by anything printed. */
+	if (!download->is_over && screen_say(message))
+		return;
 	if (download->is_over) {
 		progress_finish(progress);
 	} else if (download->url && !progress->label) {

@@ -19,21 +19,14 @@ void browser_free(struct browser *browser)
 	text_free(&browser->message);
 }
 
-void browser_say_now(struct browser *browser, const char *message)
-{
-	struct screen *screen = &browser->screen;
-
-	screen_put(screen, screen->height - 1, 0, screen->width, STYLE_BAR, message);
-	screen_show();
-}
-
 void browser_show_progress(void *browser, uint64_t bytes_read, uint64_t total)
 {
 	char message[32];
 
+	(void)browser;
 	snprintf(message, sizeof(message), "Reading... %.0f%%",
 	         MIN(percent_of(bytes_read, total), 100));
-	browser_say_now(browser, message);
+	screen_say(message);
 }
 
 struct pmukit_error *browser_show_error(struct browser *browser, struct pmukit_error *error)

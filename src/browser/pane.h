@@ -18,7 +18,6 @@ struct browser {
 
 void browser_free(struct browser *browser);
 /* Shows it at once, before work that may take a while. */
-void browser_say_now(struct browser *browser, const char *message);
 /* For an analysis's `progress`, while the screen is open. */
 void browser_show_progress(void *browser, uint64_t bytes_read, uint64_t total);
 /* Shows an error that leaves the browser usable. It passes on only a want of memory. */

@@ -137,7 +137,7 @@ static struct pmukit_error *show_code(struct row_pane *rows)
 		                 "Wall-clock time cannot be annotated; w goes back to samples");
 	if (place->is_inlined)
 		return error_new(PMUKIT_INVALID, "It was inlined: annotate its caller");
-	browser_say_now(browser, "Reading the code...");
+	screen_say("Reading the code...");
 	TRY(annotate(&rows->annotator, place, recorded_event(rows->report, rows->event),
 	             (struct thread_choice){ rows->comm.length ? rows->comm.data : NULL,
 	                                     rows->zooms_tid, rows->tid },
@@ -198,7 +198,7 @@ static struct pmukit_error *count_anew(struct row_pane *rows)
 	if (rows->pane.browser->top || !rows->annotator.analysis->header->file_size)
 		return error_new(PMUKIT_INVALID,
 		                 "That takes counting the samples again, which needs a file");
-	browser_say_now(rows->pane.browser, "Reading...");
+	screen_say("Reading...");
 	rows->pane.is_done = true;
 	return NULL;
 }
@@ -322,7 +322,7 @@ struct pmukit_error *row_pane_press(struct pane *pane, int *key)
 	}
 	rows->is_frozen ^= *key == 'z';
 	if (*key == 'S' && pane->browser->top) {
-		browser_say_now(pane->browser, "Saving...");
+		screen_say("Saving...");
 		TRY(browser_show_error(pane->browser,
 		                       top_save(pane->browser->top, &pane->browser->message)));
 	}

@@ -148,6 +148,18 @@ void screen_show(void)
 	wrefresh(stdscr);
 }
 
+bool screen_say(const char *message)
+{
+	if (!stdscr || isendwin())
+		return false;
+
+	struct screen screen = { .height = MAX(LINES, 1), .width = MAX(COLS, 0) };
+
+	screen_put(&screen, screen.height - 1, 0, screen.width, STYLE_BAR, message);
+	screen_show();
+	return true;
+}
+
 int screen_key(int timeout_ms)
 {
 	static const int keys[][2] = {

@@ -48,6 +48,8 @@ void screen_clear(struct screen *screen);
 void screen_put(const struct screen *screen, size_t row, size_t column, size_t width,
                 enum text_style style, const char *text);
 void screen_show(void);
+/* Shows it at once on the last row. False if no screen is open. */
+bool screen_say(const char *message);
 /* Shows what was put, and waits that long for a key; -1 is for ever. */
 int screen_key(int timeout_ms);
 
