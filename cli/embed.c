@@ -1,4 +1,4 @@
-#include "profile/embed.h"
+#include "embed/embed.h"
 #include "analysis_options.h"
 #include <sys/stat.h>
 

@@ -1,10 +1,9 @@
 #include "annotate/annotation.h"
 
-#include "annotate/disassemble.h"
+#include "annotate/operands.h"
 #include "base/bisect.h"
 #include "base/scan.h"
 #include <inttypes.h>
-#include <sys/mman.h>
 
 /* Of a function's period: a sample that skidded is pointed out from this share on. */
 #define SKID_WORTH_A_MARK 0.05
@@ -14,9 +13,7 @@ struct annotating {
 	struct annotator *annotator;
 	struct annotation *annotation;
 	struct function_code code;
-	struct frame_span span;
-	struct mapping mapping; /* At the binary's own addresses. */
-	struct task_view task;  /* With only that mapping. */
+	struct operand_scope scope;
 	struct source_frame_vector source;
 	struct text scratch;
 };
@@ -57,64 +54,19 @@ struct annotated_instruction *annotation_find(const struct annotation *annotatio
 	return found && found->address == address ? found : NULL;
 }
 
-static struct pmukit_error *name_target(struct annotating *work, uint64_t target)
+static void write_target(struct annotating *work, uint64_t target, struct location outside)
 {
-	struct symbol_store *store = work->annotator->analysis->symbols;
-	struct location location = { target, NULL };
 	uint64_t offset = target - work->code.address;
 
-	if (offset < work->code.bytes.length) {
+	if (offset < work->code.bytes.length)
 		text_printf(&work->scratch, " <+0x%" PRIx64 ">", offset);
-		return NULL;
-	}
-	if (work->mapping.binary->kind != BINARY_JIT && target >= work->mapping.start &&
-	    target < work->mapping.end)
-		TRY(locate_code(store, &work->mapping, target, &location));
-	if (!location.symbol || location.symbol->is_unnamed)
-		return NULL;
-	text_printf(&work->scratch, " <%s", symbol_name(store, location.symbol));
-	if (location.address != location.symbol->start)
-		text_printf(&work->scratch, "+0x%" PRIx64,
-		            location.address - location.symbol->start);
+	if (!outside.symbol)
+		return;
+	text_printf(&work->scratch, " <%s",
+	            symbol_name(work->annotator->analysis->symbols, outside.symbol));
+	if (outside.address != outside.symbol->start)
+		text_printf(&work->scratch, "+0x%" PRIx64, outside.address - outside.symbol->start);
 	text_add_char(&work->scratch, '>');
-	return NULL;
-}
-
-/* A global by its symbol, or a field by the type that DWARF gives its base register. */
-static struct pmukit_error *name_data(struct annotating *work, uint64_t global,
-                                      struct annotated_instruction *instruction)
-{
-	struct annotator *annotator = work->annotator;
-	struct analysis *analysis = annotator->analysis;
-	struct recovered_access access = { .outcome = RECOVERED_UNKNOWN,
-		                           .base_register = NO_REGISTER };
-	struct sample sample = { .ip = instruction->address, .cpumode = PERF_RECORD_MISC_USER };
-	const struct mapping *shared_file;
-	struct location location;
-	struct data_place place;
-
-	if (work->mapping.binary->kind != BINARY_FILE)
-		return NULL;
-	if (global) {
-		TRY(locate_data(analysis->symbols, &work->mapping, global, &location));
-		instruction->data =
-			location.symbol ? symbol_name(analysis->symbols, location.symbol) : NULL;
-		return NULL;
-	}
-	if (work->code.arch != ARCH_X86 || work->code.is_32_bit || !instruction->file)
-		return NULL;
-	if (!annotator->recovery)
-		TRY(recovery_create(analysis, &annotator->recovery));
-	if (!annotator->objects)
-		TRY(object_store_create(analysis, annotator->recovery, false, &annotator->objects));
-	TRY(describe_access_at(annotator->recovery, &work->task, instruction->address, &access));
-	if (!access.size)
-		return NULL;
-	access.outcome = RECOVERED_UNKNOWN;
-	access.instruction = instruction->address;
-	TRY(objects_find(annotator->objects, &work->task, &sample, &access, &place, &shared_file));
-	instruction->data = place.field;
-	return NULL;
 }
 
 static struct pmukit_error *add_source(struct annotating *work, size_t offset,
@@ -157,15 +109,19 @@ static struct pmukit_error *add_instructions(struct annotating *work)
 			                                     .target = decoded.target,
 			                                     .never_falls_through =
 			                                             decoded.never_falls_through };
+		struct operand_names names;
 
+		TRY(add_source(work, offset, &instruction));
+		TRY(operands_name(&work->scope, offset, &decoded, instruction.file, &names));
+		instruction.data = names.variable ? symbol_name(work->annotator->analysis->symbols,
+		                                                names.variable)
+		                                  : names.field;
 		text_truncate(&work->scratch, 0);
 		text_add(&work->scratch, decoded.text);
 		if (decoded.target)
-			TRY(name_target(work, decoded.target));
+			write_target(work, decoded.target, names.target);
 		TRY(text_check(&work->scratch));
 		TRY_ALLOC(instruction.text = arena_string(&annotation->arena, work->scratch.data));
-		TRY(add_source(work, offset, &instruction));
-		TRY(name_data(work, decoded.data_address, &instruction));
 		TRY(vector_push(&annotation->instructions, instruction));
 	}
 	return NULL;
@@ -274,22 +230,6 @@ static void mark_hot_places(struct annotation *annotation)
 	}
 }
 
-/* The object store remembers address spaces, so this one lives as long as it does. */
-static struct pmukit_error *map_code(struct annotating *work, const struct frame *frame)
-{
-	struct arena *arena = &work->annotator->arena;
-	const struct mapping *kept;
-
-	work->mapping =
-		(struct mapping){ frame->span.start, frame->span.end, frame->span.file_offset,
-		                  frame->binary, PROT_READ | PROT_EXEC };
-	/* The kernel's own addresses need no moving. */
-	if (frame->binary->kind == BINARY_KERNEL)
-		work->mapping.file_offset = 0;
-	TRY_ALLOC(kept = arena_copy(arena, &work->mapping, sizeof(*kept)));
-	return address_space_map(arena, &work->task.user, kept, (uintptr_t)kept);
-}
-
 struct pmukit_error *annotate(struct annotator *annotator, const struct place *place,
                               uint32_t event, struct thread_choice threads,
                               struct annotation *annotation)
@@ -317,7 +257,7 @@ struct pmukit_error *annotate(struct annotator *annotator, const struct place *p
 	annotation->binary = frame.binary;
 
 	struct pmukit_error *error = function_code_read(analysis->symbols, frame.binary, annotation->symbol, &work.code)
-	                                     ?: map_code(&work, &frame) ?: add_instructions(&work);
+	                                     ?: operand_scope_start(&work.scope, annotator, &frame, &work.code) ?: add_instructions(&work);
 
 	if (error)
 		return error_wrap(error, "cannot annotate %s", annotation->name);

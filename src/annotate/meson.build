@@ -3,4 +3,5 @@ analysis_sources += files(
   'disassemble.c',
   'functions.c',
   'memory_samples.c',
+  'operands.c',
 )

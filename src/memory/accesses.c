@@ -1,6 +1,8 @@
 #include "memory/accesses.h"
 
+#include "memory/embedded_accesses.h"
 #include "profile/replay.h"
+#include "symbol/embedded.h"
 
 /* Every field of perf_mem_data_src set to "not available". */
 #define NO_SOURCE UINT64_C(0x1e05080021)
@@ -14,6 +16,8 @@ struct access_state {
 	access_visitor *visit;
 	void *context;
 	struct recovery *recovery;
+	struct embedded_accesses embedded;
+	bool has_embedded, has_other_addresses;
 
 	struct event_use {
 		bool is_used;
@@ -40,6 +44,7 @@ void access_stream_free(struct access_stream *stream)
 		return;
 	if (state->recovery)
 		recovery_free(state->recovery);
+	embedded_accesses_free(&state->embedded);
 	intern_table_free(&state->source_values);
 	vector_free(&state->sources);
 	arena_free(&state->arena);
@@ -152,9 +157,14 @@ static struct pmukit_error *take_sample(void *context, const struct sample *samp
 		return leave_out(state, &access);
 	TRY(source_of(state, is_hardware && sample->data_source ? sample->data_source : NO_SOURCE,
 	              &access.source));
-	TRY(use.method == ACCESS_TIMER
-	            ? recover_access(state->recovery, task, sample, &access.operand)
-	            : take_sampled_operand(state, &access));
+	TRY(embedded_accesses_find(&state->embedded, &access));
+
+	bool is_embedded = state->embedded.latest;
+
+	if (!is_embedded)
+		TRY(use.method == ACCESS_TIMER
+		            ? recover_access(state->recovery, task, sample, &access.operand)
+		            : take_sampled_operand(state, &access));
 
 	bool has_address = access_has_address(&access);
 
@@ -167,8 +177,11 @@ static struct pmukit_error *take_sample(void *context, const struct sample *samp
 	    !filter_keeps_place(state->filter, state->analysis->symbols, frame->binary,
 	                        frame->location.symbol))
 		return leave_out(state, &access);
-	TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place,
-	                 &access.shared_file));
+	if (!is_embedded)
+		TRY(objects_find(stream->objects, task, sample, &access.operand, &access.place,
+		                 &access.shared_file));
+	state->has_embedded |= is_embedded;
+	state->has_other_addresses |= !is_embedded && has_address;
 	stream->kept++;
 	stream->in_objects += has_address && access.place.object->kind != OBJECT_STACK;
 	stream->in_unnamed_heap += access.place.object->may_be_heap;
@@ -209,6 +222,8 @@ struct pmukit_error *access_stream_run(struct access_stream *stream, struct anal
 	TRY(recovery_create(analysis, &state->recovery));
 
 	TRY(object_store_create(analysis, state->recovery, stream->shows_stacks, &stream->objects));
+	state->embedded = (struct embedded_accesses){ analysis->symbols, stream->objects,
+		                                      .shows_stacks = stream->shows_stacks };
 	TRY(analysis_replay(analysis, take_sample, stream));
 	if (!stream->samples || state->has_information)
 		return NULL;
@@ -216,6 +231,18 @@ struct pmukit_error *access_stream_run(struct access_stream *stream, struct anal
 	                 "%s holds no memory information: no sample has a data address, and every"
 	                 " data source is N/A; " HOW_TO_RECORD,
 	                 analysis->header->path);
+}
+
+struct pmukit_error *access_stream_name_notices(const struct access_stream *stream,
+                                                struct notices *notices)
+{
+	const struct access_state *state = stream->state;
+
+	if (state->has_embedded)
+		TRY(embedded_access_notices(state->analysis->symbols, notices));
+	if (state->has_embedded && !state->has_other_addresses)
+		return NULL;
+	return notices_add_all(notices, object_store_notices(stream->objects));
 }
 
 struct pmukit_error *access_stream_notices(const struct access_stream *stream, uint64_t kept,
@@ -230,7 +257,7 @@ struct pmukit_error *access_stream_notices(const struct access_stream *stream, u
 		return filter_explain_emptiness(stream->state->filter,
 		                                stream->state->analysis->recording, "memory sample",
 		                                notices);
-	TRY(notices_add_all(notices, object_store_notices(stream->objects)));
+	TRY(access_stream_name_notices(stream, notices));
 	if (stream->in_unnamed_heap * 2 <= stream->in_objects ||
 	    object_store_expects_heap_log(stream->objects))
 		return NULL;
@@ -246,6 +273,8 @@ struct pmukit_error *access_stream_companions(const struct access_stream *stream
 {
 	uint64_t ip = access->operand.instruction;
 
+	if (stream->state->embedded.latest)
+		return embedded_accesses_companions(&stream->state->embedded, distances);
 	return find_companion_accesses(stream->state->recovery,
 	                               task_find(access->task, PERF_RECORD_MISC_USER, ip), ip,
 	                               distances);

@@ -59,7 +59,10 @@ MUST_CHECK struct pmukit_error *access_stream_run(struct access_stream *stream,
                                                   struct analysis *analysis,
                                                   const struct filter *filter,
                                                   access_visitor *visit, void *context);
-/* Of missing names, and of a result that is empty. `kept` is what the caller's own filters left. */
+/* Of missing names: a heap log that cannot be used, or a binary with no types. */
+MUST_CHECK struct pmukit_error *access_stream_name_notices(const struct access_stream *stream,
+                                                           struct notices *notices);
+/* The same, and of a result that is empty. `kept` is what the caller's own filters left. */
 MUST_CHECK struct pmukit_error *access_stream_notices(const struct access_stream *stream,
                                                       uint64_t kept, struct notices *notices);
 /* During a visit: see find_companion_accesses(). */

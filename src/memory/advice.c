@@ -16,8 +16,7 @@ const char *language_name(enum source_language language)
 
 enum source_language language_of_type(struct data_type *type)
 {
-	Dwarf_Die unit;
-	int code = dwarf_diecu(&type->die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+	int code = type->language;
 
 	return code == DW_LANG_Go ? LANGUAGE_GO : code == DW_LANG_Rust ? LANGUAGE_RUST : LANGUAGE_C;
 }

@@ -1,6 +1,7 @@
 analysis_sources += files(
   'accesses.c',
   'advice.c',
+  'embedded_accesses.c',
   'latency.c',
   'line_size.c',
   'mem_rows.c',

@@ -1,7 +1,10 @@
 /*
  * A wrapper hands back a block whose size its caller chose, and makes no use of it. That is read
- * from its instructions, and from its return type where there is DWARF. A standard library keeps
- * the blocks of its containers, so it is known by where its source lies, or by its namespace.
+ * from its instructions, and from its return type where there is DWARF.
+ *
+ * A container keeps its blocks, just as any other code does, so instructions cannot tell. It is
+ * known by being a generic type whose method gets a block. A standard library has many layers above
+ * that one, so it is known by where its source lies, or by its namespace.
  */
 #include "object/call_sites.h"
 
@@ -16,24 +19,33 @@ enum return_kind {
 	RETURNS_UNKNOWN,
 	RETURNS_VOID_POINTER,
 	RETURNS_BYTES,
-	RETURNS_OTHER, /* No pointer, or one to a record. */
+	RETURNS_RECORD_POINTER,
+	RETURNS_NO_POINTER,
+};
+
+struct site_frame {
+	const struct data_object *object;
+	const char *generic_type; /* Of which it is a method; otherwise NULL. */
+	enum return_kind returns;
+	bool is_library;
 };
 
 struct call_site {
-	const struct data_object *object;
+	struct site_frame
+		*frames; /* The inlined functions, innermost first, and then the real one. */
+	size_t frame_count;
 	const char *stack_text; /* With every function that is inlined there. */
 	struct data_type *type;
 	struct call_result result;
-	enum return_kind returns;
-	bool is_library;
-	bool is_inlined; /* It is named by an inlined function, which is no wrapper. */
 };
 
 bool is_library_source(const char *path)
 {
-	static const char *const folders[] = { "/usr/include/", "/include/c++/",  "/lib/gcc/",
-		                               "/lib/clang/",   "/rustc/",        "/rust/deps/",
-		                               "/rustlib/src/", "/usr/src/rustc-" };
+	static const char *const folders[] = { "/usr/include/",  "/usr/local/include/",
+		                               "/include/c++/",  "/lib/gcc/",
+		                               "/lib/clang/",    "/rustc/",
+		                               "/rust/deps/",    "/rustlib/src/",
+		                               "/usr/src/rustc-" };
 
 	array_for_each(folder, folders)
 		if (path && strstr(path, *folder))
@@ -67,9 +79,9 @@ static struct pmukit_error *read_return_kind(struct object_store *store, Dwarf_D
 	TRY(type_of(&store->fields.types, function, &type));
 	if (type && type->kind == TYPE_POINTER)
 		TRY(type_of(&store->fields.types, &type->die, &target));
-	*kind = !type || type->kind != TYPE_POINTER ? RETURNS_OTHER
+	*kind = !type || type->kind != TYPE_POINTER ? RETURNS_NO_POINTER
 	        : !target                           ? RETURNS_VOID_POINTER
-	        : target->kind == TYPE_RECORD       ? RETURNS_OTHER
+	        : target->kind == TYPE_RECORD       ? RETURNS_RECORD_POINTER
 	        : target->size == 1                 ? RETURNS_BYTES
 	                                            : RETURNS_UNKNOWN;
 	return NULL;
@@ -88,40 +100,59 @@ static void write_frame(struct text *text, const struct source_frame *frame,
 		text_add_char(text, ')');
 }
 
-/* Returns in `*chosen` the innermost of the frames that is the program's own and no wrapper. */
-static struct pmukit_error *choose_frame(struct object_store *store,
-                                         const struct loaded_image *loaded, uint64_t call,
-                                         const struct source_frame_vector *frames,
-                                         struct call_site *site, size_t *chosen)
+/* "Ring", of "Ring<int>::grow" or of Rust's "<Ring<T> as Extend<T>>::extend". */
+static struct pmukit_error *find_generic_type(struct arena *arena, const char *function,
+                                              const char **type)
+{
+	const char *name = function + (*function == '<'), *at = name + strcspn(name, "<( ");
+	size_t length = at - name;
+	int depth = 0;
+
+	if (*at != '<' || !length || at[-1] == ':')
+		return NULL;
+	do
+		depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+	while (*++at && depth);
+	if (name != function || skip_prefix(at, "::"))
+		TRY_ALLOC(*type = arena_substring(arena, name, length));
+	return NULL;
+}
+
+static struct pmukit_error *describe_frame(struct object_store *store,
+                                           const struct source_frame *source, const char *place,
+                                           struct site_frame *frame)
+{
+	AUTO_TEXT struct text name = { 0 };
+
+	text_printf(&name, "heap: %s", place);
+	TRY(text_check(&name));
+	frame->is_library = is_library_source(source->file);
+	if (source->function)
+		TRY(find_generic_type(&store->arena, source->function, &frame->generic_type));
+	return object_named(store, OBJECT_HEAP, text_string(&name), NULL, &frame->object);
+}
+
+static struct pmukit_error *read_return_kinds(struct object_store *store, struct data_image *image,
+                                              uint64_t call, struct call_site *site)
 {
 	AUTO_VECTOR struct die_vector functions = { 0 };
 
-	if (loaded->image) {
-		TRY(image_read_variables(store, loaded->image));
-		TRY(functions_at(&loaded->image->variables, call, &functions));
-	}
-	for (*chosen = 0; *chosen + 1 < frames->count; ++*chosen) {
-		enum return_kind returns = RETURNS_UNKNOWN;
-
-		if (functions.count == frames->count)
-			TRY(read_return_kind(store, vector_last(&functions) - *chosen, &returns));
-		site->is_inlined = !is_library_source(frames->items[*chosen].file) &&
-		                   returns != RETURNS_VOID_POINTER;
-		if (site->is_inlined)
-			return NULL;
-	}
-	return functions.count ? read_return_kind(store, functions.items, &site->returns) : NULL;
+	TRY(image_read_variables(store, image));
+	TRY(functions_at(&image->variables, call, &functions));
+	for (size_t i = 0; i < functions.count && (!i || functions.count == site->frame_count); i++)
+		TRY(read_return_kind(store, &functions.items[i],
+		                     &site->frames[site->frame_count - 1 - i].returns));
+	return NULL;
 }
 
 static struct pmukit_error *name_site(struct object_store *store, const struct loaded_image *loaded,
                                       const struct mapping *code, uint64_t call,
-                                      struct call_site *site, struct text *name)
+                                      struct call_site *site)
 {
 	AUTO_VECTOR struct source_frame_vector frames = { 0 };
 	struct symbol_store *symbols = store->analysis->symbols;
 	AUTO_TEXT struct text all = { 0 };
 	struct location location;
-	size_t chosen;
 
 	TRY(locate_code(symbols, code, call, &location));
 	TRY(debug_source_frames(store->analysis->debug, code->binary, location.address, &frames));
@@ -132,38 +163,40 @@ static struct pmukit_error *name_site(struct object_store *store, const struct l
 
 	if (!outermost->function && location.symbol && !location.symbol->is_unnamed)
 		outermost->function = symbol_name(symbols, location.symbol);
-	TRY(choose_frame(store, loaded, location.address, &frames, site, &chosen));
-	site->is_library =
-		!site->is_inlined &&
-		(outermost->file ? is_library_source(outermost->file)
-	                         : is_library_symbol(symbols, code->binary, location.symbol));
-	write_frame(name, &frames.items[chosen], code->binary, location.address);
+	TRY_ALLOC(site->frames = ARENA_NEW(&store->arena, struct site_frame, frames.count));
 	vector_for_each(frame, &frames) {
 		text_separate(&all, STACK_SEPARATOR);
+
+		size_t start = all.length;
+
 		write_frame(&all, frame, code->binary, location.address);
+		TRY(text_check(&all));
+		TRY(describe_frame(store, frame, all.data + start,
+		                   &site->frames[site->frame_count++]));
 	}
-	TRY(text_check(&all));
+	if (!outermost->file)
+		site->frames[frames.count - 1].is_library =
+			is_library_symbol(symbols, code->binary, location.symbol);
 	TRY_ALLOC(site->stack_text = arena_string(&store->arena, text_string(&all)));
-	return NULL;
+	return loaded->image ? read_return_kinds(store, loaded->image, location.address, site)
+	                     : NULL;
 }
 
 static struct pmukit_error *describe_site(struct object_store *store, const struct mapping *code,
                                           uint64_t return_address, struct call_site *site)
 {
-	AUTO_TEXT struct text name = { 0 };
 	struct loaded_image loaded;
 
-	TRY(image_loaded_at(store, code, &loaded));
-	text_add(&name, "heap: ");
-	if (code) {
-		TRY(name_site(store, &loaded, code, return_address - 1, site, &name));
-	} else {
+	if (!code) {
 		TRY_ALLOC(site->stack_text =
 		                  arena_printf(&store->arena, "0x%" PRIx64, return_address));
-		text_add(&name, site->stack_text);
+		TRY_ALLOC(site->frames = ARENA_NEW(&store->arena, struct site_frame, 1));
+		site->frame_count = 1;
+		return describe_frame(store, &(struct source_frame){ 0 }, site->stack_text,
+		                      site->frames);
 	}
-	TRY(text_check(&name));
-	TRY(object_named(store, OBJECT_HEAP, text_string(&name), NULL, &site->object));
+	TRY(image_loaded_at(store, code, &loaded));
+	TRY(name_site(store, &loaded, code, return_address - 1, site));
 	if (!loaded.image)
 		return NULL;
 	TRY(follow_call_result(store->recovery, code, return_address, &site->result));
@@ -183,7 +216,7 @@ static struct pmukit_error *site_at(struct object_store *store, const struct add
 	uint64_t key[] = { (uintptr_t)code, return_address };
 
 	TRY(memo_find(store, &store->sites, key, sizeof(key), sizeof(**site), (void **)site));
-	if (!(*site)->object)
+	if (!(*site)->frames)
 		TRY(describe_site(store, code, return_address, *site));
 	*recent = (struct recent_code){ space, return_address, *site };
 	return NULL;
@@ -198,13 +231,54 @@ static bool hands_back(const struct call_site *site)
 static bool is_wrapper(const struct call_site *site, uint64_t size, uint64_t slack)
 {
 	const struct call_result *result = &site->result;
+	enum return_kind returns = site->frames[site->frame_count - 1].returns;
 
-	if (site->is_inlined || site->returns == RETURNS_OTHER || !hands_back(site))
+	if (returns == RETURNS_RECORD_POINTER || returns == RETURNS_NO_POINTER || !hands_back(site))
 		return false;
 	array_for_each(constant, result->constants)
 		if (*constant >= sizeof(uint32_t) && size - *constant <= slack)
 			return false;
-	return !result->is_used || result->is_advanced || site->returns != RETURNS_UNKNOWN;
+	return !result->is_used || result->is_advanced || returns != RETURNS_UNKNOWN;
+}
+
+/* The way up an allocation's stack. */
+struct ascent {
+	uint64_t size, slack;
+	bool has_block;        /* The call gives the block, or a pointer into it. */
+	bool has_bare_pointer; /* And no inlined function has wrapped that in something else. */
+	const char *container;
+};
+
+/* Only the type that gets the block: a generic type that uses a container is a site like any other.
+ */
+static bool is_in_container(struct ascent *ascent, const struct site_frame *frame)
+{
+	if (!ascent->container && ascent->has_bare_pointer)
+		ascent->container = frame->generic_type;
+	return ascent->container && frame->generic_type &&
+	       !strcmp(ascent->container, frame->generic_type);
+}
+
+/* Returns whether one of the call's functions names the block. `*object` is the last one tried. */
+static bool ascend(struct ascent *ascent, const struct call_site *call,
+                   const struct data_object **object)
+{
+	for (size_t i = 0; i < call->frame_count; i++) {
+		const struct site_frame *frame = &call->frames[i];
+		bool wraps = i + 1 < call->frame_count
+		                     ? frame->returns == RETURNS_VOID_POINTER
+		                     : ascent->has_block &&
+		                               is_wrapper(call, ascent->size, ascent->slack);
+
+		*object = frame->object;
+		if (!frame->is_library && !wraps && !is_in_container(ascent, frame))
+			return true;
+		ascent->has_bare_pointer &= frame->returns != RETURNS_NO_POINTER;
+	}
+	ascent->has_block &= hands_back(call);
+	ascent->has_bare_pointer &= ascent->has_block;
+	ascent->slack = call->result.is_advanced ? LARGEST_HEADER : ascent->slack;
+	return false;
 }
 
 static struct pmukit_error *name_stack(struct object_store *store,
@@ -242,8 +316,7 @@ struct pmukit_error *find_allocation_site(struct object_store *store,
 		tasks_view(store->analysis->tasks, &store->allocating_tasks, (int32_t)block->pid,
 	                   (int32_t)block->pid, block->time)
 			->user;
-	bool has_block = true; /* The call gives the block, or a pointer into it. */
-	uint64_t slack = 0;
+	struct ascent ascent = { block->size, .has_block = true, .has_bare_pointer = true };
 	size_t count;
 	const uint64_t *frames = heap_log_stack(store->heap, block->stack, &count);
 
@@ -252,13 +325,10 @@ struct pmukit_error *find_allocation_site(struct object_store *store,
 		struct call_site *call;
 
 		TRY(site_at(store, space, frames[i], &call));
-		site->object = call->object;
-		if (has_block && !slack && call->type)
+		if (ascent.has_block && !ascent.slack && call->type)
 			site->type = call->type;
-		if (!call->is_library && !(has_block && is_wrapper(call, block->size, slack)))
+		if (ascend(&ascent, call, &site->object))
 			break;
-		has_block &= hands_back(call);
-		slack = call->result.is_advanced ? LARGEST_HEADER : slack;
 	}
-	return store->shows_stacks ? name_stack(store, space, block, &site->object) : NULL;
+	return store->shows_stacks ? name_stack(store, space, block, &site->stack) : NULL;
 }

@@ -5,6 +5,7 @@
 
 struct allocation_site {
 	const struct data_object *object;
+	const struct data_object *stack; /* Only if the store shows stacks. */
 	struct data_type *type; /* That the result was taken for; NULL if it is not known. */
 };
 

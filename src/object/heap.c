@@ -72,7 +72,8 @@ struct pmukit_error *find_heap_block(struct object_store *store, const struct ob
 	if (!block)
 		return NULL;
 	TRY(find_allocation_site(store, block, &site));
-	*place = (struct data_place){ .object = site.object,
+	*place = (struct data_place){ .object = site.stack ?: site.object,
+		                      .site = site.object,
 		                      .start = block->start,
 		                      .generation = block->generation };
 	TRY(try_type(store, site.type, block, access, place));

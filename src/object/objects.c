@@ -46,6 +46,16 @@ struct pmukit_error *object_named(struct object_store *store, enum object_kind k
 	return NULL;
 }
 
+struct pmukit_error *object_store_keep_name(struct object_store *store, const char *name,
+                                            const char **kept)
+{
+	uint32_t id;
+
+	TRY(intern_add(&store->fields.names, name, strlen(name), &id));
+	*kept = store->fields.names.keys.items[id].bytes;
+	return NULL;
+}
+
 struct pmukit_error *object_store_create(struct analysis *analysis, struct recovery *recovery,
                                          bool shows_stacks, struct object_store **store)
 {

@@ -6,6 +6,7 @@
 struct data_type;
 struct object_store;
 
+/* Recordings hold these numbers: only add to them. */
 enum object_kind {
 	OBJECT_UNKNOWN,
 	OBJECT_GLOBAL,
@@ -27,6 +28,7 @@ struct data_object {
 
 struct data_place {
 	const struct data_object *object; /* Never NULL. */
+	const struct data_object *site;   /* Of a heap block, even where the object is its stack. */
 	uint64_t start;      /* Of this variable, allocation or mapping; 0 if it is not known. */
 	uint64_t generation; /* Tells apart the allocations that had the same address in turn. */
 	/* "node.next", through arrays and nested structs; NULL if not known. Equal names are one
@@ -60,6 +62,14 @@ MUST_CHECK struct pmukit_error *
 objects_find(struct object_store *store, const struct task_view *task, const struct sample *sample,
              const struct recovered_access *access, struct data_place *place,
              const struct mapping **shared_file);
+
+/* The name is copied. Objects with the same kind and name differ if their `identity` does. */
+MUST_CHECK struct pmukit_error *object_named(struct object_store *store, enum object_kind kind,
+                                             const char *name, const void *identity,
+                                             const struct data_object **object);
+/* Gives the one pointer that places have for a field or a type of that name. */
+MUST_CHECK struct pmukit_error *object_store_keep_name(struct object_store *store, const char *name,
+                                                       const char **kept);
 
 /* Lines for the user: a damaged heap log, missing debug information. */
 const struct notices *object_store_notices(struct object_store *store);

@@ -87,10 +87,6 @@ struct object_query {
 MUST_CHECK struct pmukit_error *memo_find(struct object_store *store, struct memo *memo,
                                           const void *key, size_t key_size, size_t size,
                                           void **value);
-/* The name is copied. Objects with the same kind and name differ if their `identity` does. */
-MUST_CHECK struct pmukit_error *object_named(struct object_store *store, enum object_kind kind,
-                                             const char *name, const void *identity,
-                                             const struct data_object **object);
 /* Sets the field of a place where a `type`, or an array of it, lies at `origin`. */
 MUST_CHECK struct pmukit_error *place_field(struct object_store *store, struct data_type *type,
                                             uint64_t origin, const struct recovered_access *access,

@@ -8,8 +8,6 @@
 /* Damaged DWARF can hold a type that contains itself. */
 #define DEEPEST_TYPE 32
 #define MOST_WRAPPED_MEMBERS 64
-#define LARGEST_ALIGNMENT (1 << 20)
-#define MOST_MEMBERS 65536
 /* Of all types together: a record has its own copy of those of its bases. */
 #define MOST_INHERITED_MEMBERS (1 << 22)
 
@@ -105,6 +103,7 @@ static struct pmukit_error *read_type(struct type_table *table, Dwarf_Die *owner
                                       struct data_type **type)
 {
 	struct data_type read = { 0 };
+	Dwarf_Die unit;
 	Dwarf_Word size;
 	uint32_t id;
 
@@ -119,6 +118,7 @@ static struct pmukit_error *read_type(struct type_table *table, Dwarf_Die *owner
 		return NULL;
 	}
 	read.kind = kind_of(&read.die);
+	read.language = dwarf_diecu(&read.die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 	if (dwarf_aggregate_size(&read.die, &size) == 0)
 		read.size = size;
 	if (read.kind == TYPE_ARRAY) {

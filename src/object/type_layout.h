@@ -4,6 +4,10 @@
 #include "base/intern.h"
 #include <elfutils/libdw.h>
 
+#define LARGEST_ALIGNMENT (1 << 20)
+#define MOST_MEMBERS 65536
+
+/* Recordings hold these numbers: only add to them. */
 enum type_kind {
 	TYPE_SCALAR,
 	TYPE_POINTER,
@@ -22,6 +26,7 @@ struct type_member {
 struct data_type {
 	enum type_kind kind;
 	uint64_t size; /* 0 if it is not known. */
+	int language;  /* DWARF's code. */
 	Dwarf_Die die;
 	Dwarf_Die named;           /* The record itself or, if it has no name, its typedef. */
 	struct data_type *element; /* Of an array of any rank; never an array itself. */

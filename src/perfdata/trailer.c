@@ -7,6 +7,7 @@
 
 #define TRAILER_CHUNK 65000
 #define CHUNK_START_SIZE 48
+#define CHUNK_NAME "[pmukit]"
 
 static const char trailer_magic[8] = "PMUKTAIL";
 
@@ -22,6 +23,23 @@ static uint64_t packed_size(uint64_t size)
 	return records * CHUNK_START_SIZE + size + -size % WORD + sizeof(struct trailer_end);
 }
 
+/* A file that was cut within its trailer has the start of a chunk near its end. */
+static struct pmukit_error *mention_cut(struct recording *recording)
+{
+	static const char start[CHUNK_START_SIZE - sizeof(struct perf_event_header)] =
+		"\xff\xff\xff\xff\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0" CHUNK_NAME;
+	struct input *input = &recording->input;
+	size_t size = MIN(input->size, TRAILER_CHUNK + 2 * CHUNK_START_SIZE);
+	AUTO_FREE char *tail = malloc(size);
+
+	TRY_ALLOC(tail);
+	TRY(input_read_at(input, input->size - size, tail, size));
+	if (!memmem(tail, size, start, sizeof(start)))
+		return NULL;
+	return notices_add(&recording->totals.notices, NOTICE_CUT_FILE, "copy it again",
+	                   "%s is cut short, so the names embedded in it are lost", input->name);
+}
+
 struct pmukit_error *read_trailer(struct recording *recording)
 {
 	struct input *input = &recording->input;
@@ -31,7 +49,7 @@ struct pmukit_error *read_trailer(struct recording *recording)
 		return NULL;
 	TRY(input_read_at(input, input->size - sizeof(end), &end, sizeof(end)));
 	if (memcmp(end.magic, trailer_magic, sizeof(trailer_magic)) != 0)
-		return NULL;
+		return mention_cut(recording);
 
 	uint64_t offset = le64toh(end.offset), size = le64toh(end.size);
 
@@ -75,7 +93,7 @@ static void put_chunk(struct text *bytes, const void *chunk, size_t size, bool s
 	if (swap)
 		swap_fields((uint8_t *)&record, (uint8_t *)(&record + 1), "422");
 	text_add_bytes(bytes, &record, sizeof(record));
-	put_padded(bytes, "[pmukit]", CHUNK_START_SIZE - sizeof(record));
+	put_padded(bytes, CHUNK_NAME, CHUNK_START_SIZE - sizeof(record));
 	text_add_bytes(bytes, chunk, size);
 	put_zeros(bytes, -size % WORD);
 }

@@ -6,7 +6,6 @@ analysis_sources += files(
   'code_map.c',
   'deferred.c',
   'difference.c',
-  'embed.c',
   'event_names.c',
   'feed.c',
   'filter.c',

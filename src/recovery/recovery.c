@@ -152,7 +152,7 @@ static struct pmukit_error *plan_site(struct recovery *recovery, const struct ma
 	if (site->why_unknown)
 		return NULL;
 	TRY(find_image(recovery, mapping->binary, &image));
-	site->why_unknown = "the code cannot be read";
+	site->why_unknown = UNREADABLE_CODE;
 	if (!image->sections.count)
 		return NULL;
 	TRY(locate_code(recovery->analysis->symbols, mapping, ip, &location));
@@ -176,7 +176,7 @@ static const char *why_unusable(const struct sample *sample, const struct mappin
 	for (size_t i = 0; i < X86_REGISTERS; i++)
 		if (!sample_register(sample, perf_numbers[i], &registers[i]))
 			return "the sample has no registers";
-	return mapping ? NULL : "the code cannot be read";
+	return mapping ? NULL : UNREADABLE_CODE;
 }
 
 struct pmukit_error *recover_access(struct recovery *recovery, const struct task_view *task,

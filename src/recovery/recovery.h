@@ -9,6 +9,7 @@
 
 struct recovery;
 
+/* Recordings hold these numbers: only add to them. */
 enum recovery_outcome {
 	RECOVERED_EXACT,
 	RECOVERED_BASE, /* The index was overwritten: `address` is in the object, not at the datum.
@@ -18,6 +19,7 @@ enum recovery_outcome {
 };
 
 #define NO_REGISTER (-1)
+#define UNREADABLE_CODE "the code cannot be read"
 
 struct recovered_access {
 	enum recovery_outcome outcome;

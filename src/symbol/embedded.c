@@ -97,7 +97,7 @@ static struct pmukit_error *find_tables(struct embedded *embedded, size_t size)
 	if (cursor.overran || !length || length % sizeof(uint64_t) || embedded->strings[length - 1])
 		return damaged();
 	for (int table = 0; table < EMBEDDED_TABLE_COUNT; table++) {
-		if (table == EMBEDDED_CODE && !cursor_left(&cursor))
+		if (table >= EMBEDDED_CODE && !cursor_left(&cursor))
 			break;
 
 		uint64_t count = cursor_u64(&cursor), width = embedded_row_width(table);
@@ -194,20 +194,24 @@ static uint32_t row_of_key(const struct embedded *embedded, const char *key)
 	return embedded && intern_find(&embedded->keys, key, strlen(key), &row) ? row : NO_BINARY;
 }
 
-static struct pmukit_error *repeat_notices(struct symbol_store *store, uint64_t binary,
-                                           enum notice_occasion occasion)
+static enum notice_kind kind_named(const char *name)
 {
-	const struct embedded *embedded = store->embedded;
+	for (enum notice_kind kind = 0; name && kind <= NOTICE_HINT; kind++)
+		if (strcmp(name, notice_kind_name(kind)) == 0)
+			return kind;
+	return NOTICE_DOUBTFUL_NAMES;
+}
+
+static struct pmukit_error *repeat_notices(const struct embedded *embedded, uint64_t binary,
+                                           enum notice_occasion occasion, struct notices *notices)
+{
 	const struct embedded_notice *notice;
 
 	for (uint64_t i = rows_before(embedded, EMBEDDED_NOTICES, binary, occasion, 0);
 	     (notice = row_with(embedded, EMBEDDED_NOTICES, i, binary, occasion)); i++) {
 		const char *fix = string_at(embedded, notice->fix);
-		bool is_missing = strcmp(string_at(embedded, notice->kind) ?: "",
-		                         notice_kind_name(NOTICE_MISSING_NAMES)) == 0;
 
-		TRY(notices_add(&store->notices,
-		                is_missing ? NOTICE_MISSING_NAMES : NOTICE_DOUBTFUL_NAMES,
+		TRY(notices_add(notices, kind_named(string_at(embedded, notice->kind)),
 		                fix && strnlen(fix, PATH_MAX) < PATH_MAX ? fix : NULL, "%.*s",
 		                2 * PATH_MAX, string_at(embedded, notice->cause) ?: ""));
 	}
@@ -240,9 +244,26 @@ static struct pmukit_error *use_binary(struct symbol_store *store, struct binary
 
 	binary->is_stripped = stored->is_stripped;
 	if (!embedded->has_warned)
-		TRY(repeat_notices(store, 0, ON_ANY_BINARY));
+		TRY(repeat_notices(embedded, 0, ON_ANY_BINARY, &store->notices));
 	embedded->has_warned = match->has_warned[occasion] = true;
-	return repeat_notices(store, *row, occasion);
+	return repeat_notices(embedded, *row, occasion, &store->notices);
+}
+
+static struct symbol *symbol_at(const struct embedded *embedded, uint64_t row_plus_one)
+{
+	return row_plus_one - 1 < embedded->tables[EMBEDDED_SYMBOLS].count
+	               ? &embedded->symbols[row_plus_one - 1]
+	               : NULL;
+}
+
+/* False if the symbol is not an embedded one. */
+static bool find_symbol_row(const struct embedded *embedded, const struct symbol *symbol,
+                            uint64_t *row)
+{
+	if (!embedded)
+		return false;
+	*row = ((uintptr_t)symbol - (uintptr_t)embedded->symbols) / sizeof(*symbol);
+	return *row < embedded->tables[EMBEDDED_SYMBOLS].count;
 }
 
 struct pmukit_error *embedded_locate(struct symbol_store *store, const struct mapping *mapping,
@@ -266,9 +287,8 @@ struct pmukit_error *embedded_locate(struct symbol_store *store, const struct ma
 	if (!place || row == NO_BINARY)
 		return NULL;
 	*is_known = true;
-	*location = (struct location){ place->own_address, NULL };
-	if (place->symbol_plus_one - 1 < embedded->tables[EMBEDDED_SYMBOLS].count)
-		location->symbol = &embedded->symbols[place->symbol_plus_one - 1];
+	*location = (struct location){ place->own_address,
+		                       symbol_at(embedded, place->symbol_plus_one) };
 	return NULL;
 }
 
@@ -313,10 +333,9 @@ struct pmukit_error *embedded_read_code(const struct symbol_store *store,
                                         bool *is_known)
 {
 	const struct embedded *embedded = store->embedded;
-	uint64_t index =
-		embedded ? ((uintptr_t)symbol - (uintptr_t)embedded->symbols) / sizeof(*symbol) : 0;
+	uint64_t index = 0;
 
-	*is_known = embedded && index < embedded->tables[EMBEDDED_SYMBOLS].count;
+	*is_known = find_symbol_row(embedded, symbol, &index);
 	if (!*is_known)
 		return NULL;
 
@@ -339,6 +358,58 @@ struct pmukit_error *embedded_read_code(const struct symbol_store *store,
 	return text_check(&code->bytes);
 }
 
+static const void *find_row(const struct embedded *embedded, enum embedded_table table,
+                            uint64_t first, uint64_t second)
+{
+	return row_with(embedded, table, rows_before(embedded, table, first, second, 0), first,
+	                second);
+}
+
+bool embedded_name_operands(const struct symbol_store *store, const struct symbol *function,
+                            uint64_t address, struct operand_names *names)
+{
+	const struct embedded *embedded = store->embedded;
+	uint64_t row;
+
+	if (!find_symbol_row(embedded, function, &row) || !embedded->tables[EMBEDDED_OPERANDS].rows)
+		return false;
+
+	const struct embedded_operand *stored = find_row(embedded, EMBEDDED_OPERANDS, row, address);
+
+	if (stored)
+		*names = (struct operand_names){
+			{ stored->target_address, symbol_at(embedded, stored->target_plus_one) },
+			symbol_at(embedded, stored->variable_plus_one),
+			string_at(embedded, stored->field),
+		};
+	return true;
+}
+
+const struct embedded_access *embedded_find_access(const struct symbol_store *store,
+                                                   const struct sample *sample)
+{
+	return store->embedded ? find_row(store->embedded, EMBEDDED_ACCESSES, sample->time,
+	                                  embedded_access_digest(sample))
+	                       : NULL;
+}
+
+const void *embedded_row(const struct symbol_store *store, enum embedded_table table,
+                         uint64_t index)
+{
+	return row_at(store->embedded, table, index);
+}
+
+const char *embedded_string(const struct symbol_store *store, uint64_t offset)
+{
+	return string_at(store->embedded, offset);
+}
+
+struct pmukit_error *embedded_access_notices(const struct symbol_store *store,
+                                             struct notices *notices)
+{
+	return repeat_notices(store->embedded, 0, ON_ACCESS, notices);
+}
+
 struct pmukit_error *embedded_unwind(const struct symbol_store *store, const struct sample *sample,
                                      struct address_vector *addresses, bool *whole, bool *is_known)
 {
@@ -348,11 +419,8 @@ struct pmukit_error *embedded_unwind(const struct symbol_store *store, const str
 	if (!embedded)
 		return NULL;
 
-	uint64_t digest = embedded_sample_digest(sample);
 	const struct embedded_stack *stack =
-		row_with(embedded, EMBEDDED_STACKS,
-	                 rows_before(embedded, EMBEDDED_STACKS, sample->time, digest, 0),
-	                 sample->time, digest);
+		find_row(embedded, EMBEDDED_STACKS, sample->time, embedded_sample_digest(sample));
 	const uint64_t *word;
 
 	if (!stack)

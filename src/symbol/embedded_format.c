@@ -19,6 +19,11 @@ size_t embedded_row_width(enum embedded_table table)
 		[EMBEDDED_STACKS] = sizeof(struct embedded_stack),
 		[EMBEDDED_NOTICES] = sizeof(struct embedded_notice),
 		[EMBEDDED_CODE] = sizeof(struct embedded_code),
+		[EMBEDDED_OPERANDS] = sizeof(struct embedded_operand),
+		[EMBEDDED_ACCESSES] = sizeof(struct embedded_access),
+		[EMBEDDED_ACCESS_KINDS] = sizeof(struct embedded_access_kind),
+		[EMBEDDED_RECORDS] = sizeof(struct embedded_record),
+		[EMBEDDED_MEMBERS] = sizeof(struct embedded_member),
 	};
 
 	return sizes[table] / sizeof(uint64_t);
@@ -74,6 +79,19 @@ static uint64_t mix(uint64_t digest, uint64_t word)
 {
 	digest = (digest ^ word) * UINT64_C(0x9e3779b97f4a7c15);
 	return digest ^ digest >> 32;
+}
+
+uint64_t embedded_access_digest(const struct sample *sample)
+{
+	uint64_t digest = mix(mix((uint32_t)sample->tid, sample->event->index), sample->ip);
+	int count =
+		sample->registers ? __builtin_popcountll(sample->event->attr.sample_regs_user) : 0;
+
+	for (int i = 0; i < count; i++)
+		digest = mix(digest, sample->registers[i]);
+	/* Only samples of the same time have to be told apart, and the rest would not compress. */
+	digest = mix(mix(digest, sample->address), sample->data_source);
+	return sample->time ? (uint32_t)digest : digest;
 }
 
 uint64_t embedded_sample_digest(const struct sample *sample)

@@ -53,27 +53,27 @@ static struct pmukit_error *map_value(struct stored_map *map, const void *key, s
 	return NULL;
 }
 
-static uint64_t row_count(const struct embedded_writer *writer, enum embedded_table table)
+uint64_t embedded_row_count(const struct embedded_writer *writer, enum embedded_table table)
 {
 	return writer->tables[table].count / embedded_row_width(table);
 }
 
-static void *stored_row(const struct embedded_writer *writer, enum embedded_table table,
-                        uint64_t index)
+void *embedded_stored_row(const struct embedded_writer *writer, enum embedded_table table,
+                          uint64_t index)
 {
 	return writer->tables[table].items + index * embedded_row_width(table);
 }
 
-static struct pmukit_error *add_row(struct embedded_writer *writer, enum embedded_table table,
-                                    const void *row)
+struct pmukit_error *embedded_add_row(struct embedded_writer *writer, enum embedded_table table,
+                                      const void *row)
 {
 	for (size_t i = 0; i < embedded_row_width(table); i++)
 		TRY(vector_push(&writer->tables[table], ((const unaligned_u64 *)row)[i]));
 	return NULL;
 }
 
-static struct pmukit_error *add_string(struct embedded_writer *writer, const char *string,
-                                       uint64_t *offset)
+struct pmukit_error *embedded_add_string(struct embedded_writer *writer, const char *string,
+                                         uint64_t *offset)
 {
 	uint64_t *known;
 
@@ -107,8 +107,10 @@ static struct pmukit_error *add_binary(struct embedded_writer *writer, const str
 		TRY(text_check(&key));
 		TRY(map_value(&writer->binaries, key.data, key.length, &known));
 		if (!*known)
-			TRY(add_row(writer, EMBEDDED_BINARIES, &(struct embedded_binary){ 0 }));
-		use->row_plus_one = *known = *known ?: row_count(writer, EMBEDDED_BINARIES);
+			TRY(embedded_add_row(writer, EMBEDDED_BINARIES,
+			                     &(struct embedded_binary){ 0 }));
+		use->row_plus_one = *known =
+			*known ?: embedded_row_count(writer, EMBEDDED_BINARIES);
 	}
 	*row = use->row_plus_one - 1;
 	return NULL;
@@ -130,12 +132,24 @@ static struct pmukit_error *add_symbol(struct embedded_writer *writer, const str
 			                                (symbol->is_unnamed ? SYMBOL_IS_UNNAMED
 			                                                    : 0) };
 
-		TRY(add_string(writer, symbol->raw_name, &row.name));
-		TRY(add_row(writer, EMBEDDED_SYMBOLS, &row));
-		*known = row_count(writer, EMBEDDED_SYMBOLS);
+		TRY(embedded_add_string(writer, symbol->raw_name, &row.name));
+		TRY(embedded_add_row(writer, EMBEDDED_SYMBOLS, &row));
+		*known = embedded_row_count(writer, EMBEDDED_SYMBOLS);
 	}
 	*row_plus_one = *known;
 	return NULL;
+}
+
+struct pmukit_error *embedded_add_notice(struct embedded_writer *writer, uint64_t binary,
+                                         enum notice_occasion occasion, const struct notice *notice)
+{
+	struct embedded_notice row = { binary, occasion,
+		                       .order = embedded_row_count(writer, EMBEDDED_NOTICES) };
+
+	TRY(embedded_add_string(writer, notice_kind_name(notice->kind), &row.kind));
+	TRY(embedded_add_string(writer, notice->cause, &row.cause));
+	TRY(embedded_add_string(writer, notice->fix, &row.fix));
+	return embedded_add_row(writer, EMBEDDED_NOTICES, &row);
 }
 
 /* Those since the last call. A report finds out by itself that a binary is missing. */
@@ -146,14 +160,9 @@ static struct pmukit_error *add_notices(struct embedded_writer *writer, uint64_t
 
 	for (; writer->notices_seen < notices->count; writer->notices_seen++) {
 		const struct notice *notice = &notices->items[writer->notices_seen];
-		struct embedded_notice row = { binary, occasion, .order = writer->notices_seen };
 
-		if (occasion == ON_ANY_BINARY && notice->kind != NOTICE_DOUBTFUL_NAMES)
-			continue;
-		TRY(add_string(writer, notice_kind_name(notice->kind), &row.kind));
-		TRY(add_string(writer, notice->cause, &row.cause));
-		TRY(add_string(writer, notice->fix, &row.fix));
-		TRY(add_row(writer, EMBEDDED_NOTICES, &row));
+		if (occasion != ON_ANY_BINARY || notice->kind == NOTICE_DOUBTFUL_NAMES)
+			TRY(embedded_add_notice(writer, binary, occasion, notice));
 	}
 	return NULL;
 }
@@ -166,9 +175,9 @@ static struct pmukit_error *add_frames(struct embedded_writer *writer, uint64_t 
 		struct embedded_line row = { binary, address, frame - frames->items,
 			                     .line = more_bytes << 32 | frame->line };
 
-		TRY(add_string(writer, frame->function, &row.function));
-		TRY(add_string(writer, frame->file, &row.file));
-		TRY(add_row(writer, EMBEDDED_LINES, &row));
+		TRY(embedded_add_string(writer, frame->function, &row.function));
+		TRY(embedded_add_string(writer, frame->file, &row.file));
+		TRY(embedded_add_row(writer, EMBEDDED_LINES, &row));
 	}
 	return NULL;
 }
@@ -213,15 +222,15 @@ struct pmukit_error *embedded_add_address(struct embedded_writer *writer,
 	writer->uses.items[binary->id].has_symbol |= location.symbol != NULL;
 	if (*latest_plus_one) {
 		const struct embedded_place *latest =
-			stored_row(writer, EMBEDDED_PLACES, *latest_plus_one - 1);
+			embedded_stored_row(writer, EMBEDDED_PLACES, *latest_plus_one - 1);
 
 		if (latest->own_address == place.own_address &&
 		    latest->symbol_plus_one == place.symbol_plus_one)
 			return NULL;
 		place.since = time;
 	}
-	TRY(add_row(writer, EMBEDDED_PLACES, &place));
-	*latest_plus_one = row_count(writer, EMBEDDED_PLACES);
+	TRY(embedded_add_row(writer, EMBEDDED_PLACES, &place));
+	*latest_plus_one = embedded_row_count(writer, EMBEDDED_PLACES);
 	return add_lines(writer, binary, &place);
 }
 
@@ -241,6 +250,23 @@ struct pmukit_error *embedded_add_function(struct embedded_writer *writer,
 	function.symbol = location.symbol;
 	return location.symbol ? intern_add(&writer->sampled, &function, sizeof(function), &id)
 	                       : NULL;
+}
+
+struct pmukit_error *embedded_add_operands(struct embedded_writer *writer,
+                                           const struct symbol *function, uint64_t address,
+                                           const struct operand_names *names)
+{
+	struct embedded_operand row = { .address = address,
+		                        .target_address = names->target.address };
+
+	if (!names->target.symbol && !names->variable && !names->field)
+		return NULL;
+	TRY(add_symbol(writer, function, &row.symbol));
+	row.symbol--;
+	TRY(add_symbol(writer, names->target.symbol, &row.target_plus_one));
+	TRY(add_symbol(writer, names->variable, &row.variable_plus_one));
+	TRY(embedded_add_string(writer, names->field, &row.field));
+	return embedded_add_row(writer, EMBEDDED_OPERANDS, &row);
 }
 
 static bool are_same_frames(const struct source_frame_vector *a,
@@ -298,7 +324,7 @@ static struct pmukit_error *add_code(struct embedded_writer *writer, struct code
 
 	struct embedded_code row = { .address = code.address,
 		                     .size = bytes.length,
-		                     .first_word = row_count(writer, EMBEDDED_WORDS),
+		                     .first_word = embedded_row_count(writer, EMBEDDED_WORDS),
 		                     .flags = (code.is_32_bit ? CODE_IS_32_BIT : 0) |
 		                              (code.big_endian ? CODE_IS_BIG_ENDIAN : 0) };
 
@@ -306,13 +332,13 @@ static struct pmukit_error *add_code(struct embedded_writer *writer, struct code
 		uint64_t word = 0;
 
 		memcpy(&word, bytes.data + at, MIN(bytes.length - at, sizeof(word)));
-		TRY(add_row(writer, EMBEDDED_WORDS, &(uint64_t){ le64toh(word) }));
+		TRY(embedded_add_row(writer, EMBEDDED_WORDS, &(uint64_t){ le64toh(word) }));
 	}
 	TRY(add_other_lines(writer, reader->binary, symbol->start, bytes.length));
-	TRY(add_string(writer, arch_name(code.arch), &row.arch));
+	TRY(embedded_add_string(writer, arch_name(code.arch), &row.arch));
 	TRY(add_symbol(writer, symbol, &row.symbol));
 	row.symbol--;
-	return add_row(writer, EMBEDDED_CODE, &row);
+	return embedded_add_row(writer, EMBEDDED_CODE, &row);
 }
 
 static struct pmukit_error *add_sampled_code(struct embedded_writer *writer)
@@ -342,13 +368,14 @@ struct pmukit_error *embedded_add_stack(struct embedded_writer *writer, const st
 
 	TRY(map_value(&writer->stacks, words, count * sizeof(*words), &first_plus_one));
 	if (!*first_plus_one) {
-		*first_plus_one = row_count(writer, EMBEDDED_WORDS) + 1;
+		*first_plus_one = embedded_row_count(writer, EMBEDDED_WORDS) + 1;
 		for (size_t i = 0; i < count; i++)
-			TRY(add_row(writer, EMBEDDED_WORDS, &words[i]));
+			TRY(embedded_add_row(writer, EMBEDDED_WORDS, &words[i]));
 	}
-	return add_row(writer, EMBEDDED_STACKS,
-	               &(struct embedded_stack){ sample->time, embedded_sample_digest(sample),
-	                                         *first_plus_one - 1, count, whole });
+	return embedded_add_row(writer, EMBEDDED_STACKS,
+	                        &(struct embedded_stack){ sample->time,
+	                                                  embedded_sample_digest(sample),
+	                                                  *first_plus_one - 1, count, whole });
 }
 
 /* A binary that could not be read keeps its row, under a key that matches nothing. */
@@ -363,21 +390,21 @@ static struct pmukit_error *name_binaries(struct embedded_writer *writer, size_t
 			continue;
 
 		struct embedded_binary *row =
-			stored_row(writer, EMBEDDED_BINARIES, use->row_plus_one - 1);
+			embedded_stored_row(writer, EMBEDDED_BINARIES, use->row_plus_one - 1);
 
 		*usable_count += !row->key;
 		row->is_stripped = binary->is_stripped;
-		TRY(add_string(writer,
-		               writer->binaries.keys.keys.items[use->row_plus_one - 1].bytes,
-		               &row->key));
+		TRY(embedded_add_string(
+			writer, writer->binaries.keys.keys.items[use->row_plus_one - 1].bytes,
+			&row->key));
 	}
-	for (uint64_t i = 0; i < row_count(writer, EMBEDDED_BINARIES); i++) {
-		struct embedded_binary *row = stored_row(writer, EMBEDDED_BINARIES, i);
+	for (uint64_t i = 0; i < embedded_row_count(writer, EMBEDDED_BINARIES); i++) {
+		struct embedded_binary *row = embedded_stored_row(writer, EMBEDDED_BINARIES, i);
 		char key[32];
 
 		snprintf(key, sizeof(key), "none %ju", (uintmax_t)i);
 		if (!row->key)
-			TRY(add_string(writer, key, &row->key));
+			TRY(embedded_add_string(writer, key, &row->key));
 	}
 	return NULL;
 }
@@ -415,13 +442,13 @@ static struct pmukit_error *pack(const struct text *plain, struct text *packed)
 }
 
 struct pmukit_error *embedded_writer_finish(struct embedded_writer *writer, struct text *packed,
-                                            struct embedded_totals *totals)
+                                            size_t *binary_count)
 {
 	AUTO_TEXT struct text plain = { 0 };
 
-	*totals = (struct embedded_totals){ .functions = row_count(writer, EMBEDDED_SYMBOLS) };
+	*binary_count = 0;
 	TRY(add_notices(writer, 0, ON_ANY_BINARY));
-	TRY(name_binaries(writer, &totals->binaries));
+	TRY(name_binaries(writer, binary_count));
 	TRY(add_sampled_code(writer));
 	do
 		text_add_char(&writer->strings, 0);
@@ -430,9 +457,9 @@ struct pmukit_error *embedded_writer_finish(struct embedded_writer *writer, stru
 	put_number(&plain, writer->strings.length);
 	text_add_bytes(&plain, writer->strings.data, writer->strings.length);
 	for (int table = 0; table < EMBEDDED_TABLE_COUNT; table++) {
-		uint64_t count = row_count(writer, table);
+		uint64_t count = embedded_row_count(writer, table);
 
-		if (table >= EMBEDDED_PLACES && count)
+		if (table >= EMBEDDED_PLACES && table <= EMBEDDED_ACCESSES && count)
 			qsort(writer->tables[table].items, count,
 			      embedded_row_width(table) * sizeof(uint64_t), embedded_compare_rows);
 		put_number(&plain, count);

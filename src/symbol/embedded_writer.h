@@ -3,6 +3,7 @@
 
 #include "symbol/debug_info.h"
 #include "symbol/embedded_format.h"
+#include "symbol/function_code.h"
 
 /* Set the first two members and zero the rest. The store must not demangle. */
 struct embedded_writer {
@@ -38,11 +39,24 @@ MUST_CHECK struct pmukit_error *embedded_add_stack(struct embedded_writer *write
                                                    const unaligned_u64 *words, size_t count,
                                                    bool whole);
 
-struct embedded_totals {
-	size_t functions, binaries;
-};
+MUST_CHECK struct pmukit_error *embedded_add_operands(struct embedded_writer *writer,
+                                                      const struct symbol *function,
+                                                      uint64_t address,
+                                                      const struct operand_names *names);
+
+/* For the tables that other folders fill. These need no store. */
+MUST_CHECK struct pmukit_error *embedded_add_row(struct embedded_writer *writer,
+                                                 enum embedded_table table, const void *row);
+uint64_t embedded_row_count(const struct embedded_writer *writer, enum embedded_table table);
+void *embedded_stored_row(const struct embedded_writer *writer, enum embedded_table table,
+                          uint64_t index);
+/* The string may be NULL. */
+MUST_CHECK struct pmukit_error *embedded_add_string(struct embedded_writer *writer,
+                                                    const char *string, uint64_t *offset);
+MUST_CHECK struct pmukit_error *embedded_add_notice(struct embedded_writer *writer, uint64_t binary,
+                                                    enum notice_occasion occasion,
+                                                    const struct notice *notice);
 
 /* Leaves out the binaries that could not be read, so that a report still looks for them. */
 MUST_CHECK struct pmukit_error *embedded_writer_finish(struct embedded_writer *writer,
-                                                       struct text *packed,
-                                                       struct embedded_totals *totals);
+                                                       struct text *packed, size_t *binary_count);

@@ -16,6 +16,13 @@ struct function_code {
 	bool is_32_bit, big_endian;
 };
 
+/* What an instruction refers to. Any of it may be NULL. */
+struct operand_names {
+	struct location target; /* Of a jump or call out of its function. */
+	struct symbol *variable;
+	const char *field;
+};
+
 /* The error says why the code cannot be had, and what to do. */
 MUST_CHECK struct pmukit_error *function_code_read(struct symbol_store *store,
                                                    struct binary *binary,

@@ -100,10 +100,17 @@ struct pmukit_error *binary_segments(struct symbol_store *store, struct binary *
 bool mapping_binary_address(struct symbol_store *store, const struct mapping *mapping,
                             uint64_t address, uint64_t *binary_address)
 {
-	bool has_files;
+	struct location location;
+	bool is_embedded, has_files = false;
 	AUTO_POINTER(pmukit_error_free)
-	struct pmukit_error *error = prepare_files(store, mapping->binary, &has_files);
+	struct pmukit_error *error =
+		embedded_locate(store, mapping, address, UNKNOWN_TIME, &location, &is_embedded);
 
+	if (!error && is_embedded) {
+		*binary_address = location.address;
+		return true;
+	}
+	error = error ?: prepare_files(store, mapping->binary, &has_files);
 	if (error || !has_files)
 		return false;
 	if (is_image(mapping->binary))

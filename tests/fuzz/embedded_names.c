@@ -1,5 +1,7 @@
 /* The tables of embedded names, before compression, whose checksum would stop any change. */
 #include "fuzz.h"
+#include "memory/embedded_accesses.h"
+#include "object/type_layout.h"
 #include "symbol/embedded.h"
 #include "symbol/embedded_format.h"
 #include <endian.h>
@@ -10,7 +12,12 @@ static void read_code(struct symbol_store *store, struct binary *binary,
                       const struct symbol *symbol)
 {
 	struct function_code code = { 0 };
+	struct operand_names names = { 0 };
 
+	if (embedded_name_operands(store, symbol, 0, &names))
+		REQUIRE(strlen(names.field ?: "") +
+		                strlen(names.variable ? names.variable->raw_name : "") <
+		        SIZE_MAX);
 	if (succeeded(function_code_read(store, binary, symbol, &code)))
 		REQUIRE(code.bytes.length <= symbol->size);
 	text_free(&code.bytes);
@@ -51,6 +58,33 @@ static void unwind(const struct symbol_store *store)
 	REQUIRE(succeeded(embedded_unwind(store, &sample, &stack, &whole, &is_known)));
 }
 
+static void read_accesses(struct analysis *analysis)
+{
+	AUTO_POINTER(object_store_free) struct object_store *objects = NULL;
+	AUTO_VECTOR struct distance_vector distances = { 0 };
+	AUTO_NOTICES struct notices notices = { 0 };
+
+	REQUIRE(succeeded(object_store_create(analysis, NULL, true, &objects)));
+
+	AUTO(embedded_accesses_free)
+	struct embedded_accesses accesses = { analysis->symbols, objects, .shows_stacks = true };
+
+	for (uint64_t time = 0; time < 4; time++) {
+		struct sample sample = { .event = &(struct recorded_event){ 0 }, .time = time };
+		struct memory_access access = { &sample, .task = &(struct task_view){ 0 } };
+
+		REQUIRE(succeeded(embedded_accesses_find(&accesses, &access)));
+		if (!accesses.latest)
+			continue;
+		REQUIRE(succeeded(embedded_accesses_companions(&accesses, &distances)));
+		REQUIRE(succeeded(embedded_access_notices(analysis->symbols, &notices)));
+		REQUIRE(access.place.object && !access.place.field == !access.place.record);
+		if (access.place.record)
+			vector_for_each(member, &access.place.record->members)
+				REQUIRE(member->name && member->alignment && member->type->element);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t room = ZSTD_compressBound(size);
@@ -70,5 +104,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ask(store, debug, (struct task_record){ .name = "//anon", .pid = 1 });
 	ask(store, debug, (struct task_record){ .name = "/cache.bin", .pid = 1 });
 	unwind(store);
+	read_accesses(&(struct analysis){ .header = &header, .symbols = store, .debug = debug });
 	return 0;
 }

@@ -1,11 +1,12 @@
-#include "profile/embed.h"
+#include "embed/embed.h"
 
 #include "base/cursor.h"
+#include "embed/accesses.h"
+#include "embed/operands.h"
 #include "perfdata/spool.h"
 #include "perfdata/trailer.h"
 #include "profile/replay.h"
 #include "profile/stacks.h"
-#include "symbol/embedded_writer.h"
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 struct embedding {
 	struct analysis analysis;
 	struct embedded_writer writer;
+	struct stored_accesses accesses;
+	struct frame_table functions; /* Those that were sampled. */
 	struct address_vector scratch;
 	struct text packed;
 };
@@ -22,6 +25,8 @@ static void embedding_free(struct embedding *embedding)
 {
 	text_free(&embedding->packed);
 	vector_free(&embedding->scratch);
+	frame_table_free(&embedding->functions);
+	stored_accesses_free(&embedding->accesses);
 	embedded_writer_free(&embedding->writer);
 	analysis_free(&embedding->analysis);
 }
@@ -90,10 +95,17 @@ static struct pmukit_error *add_sample(void *context, const struct sample *sampl
 {
 	struct embedding *embedding = context;
 	const struct mapping *mapping = task_find(task, sample->cpumode, sample->ip);
+	uint64_t instruction = stored_accesses_instruction(&embedding->accesses, sample);
+	uint32_t frame;
 
 	TRY(add_code(embedding, task, sample->cpumode, sample->ip));
-	if (mapping)
+	if (mapping) {
 		TRY(embedded_add_function(&embedding->writer, mapping, sample->ip, task->time));
+		TRY(frame_look_up(&embedding->functions, embedding->analysis.symbols, mapping,
+		                  sample->cpumode, sample->ip, task->time, &frame));
+	}
+	if (instruction)
+		TRY(add_code(embedding, task, sample->cpumode, instruction));
 	TRY(add_stack(embedding, sample, task));
 	if (sample->address)
 		TRY(add_pointer(embedding, task, sample->address));
@@ -106,25 +118,16 @@ static struct pmukit_error *add_sample(void *context, const struct sample *sampl
 	               : NULL;
 }
 
-static struct pmukit_error *gather_notices(struct analysis *analysis, struct notices *notices)
-{
-	TRY(notices_add_all(notices, &recording_totals(analysis->recording)->notices));
-	TRY(notices_add_all(notices, symbol_store_notices(analysis->symbols)));
-	vector_for_each(event, &analysis->header->events)
-		if ((*event)->attr.mmap_data && !recording_needs_unwinding(analysis->header))
-			return notices_add(
-				notices, NOTICE_HINT, "keep the binaries for those",
-				"the variables and fields of mem and c2c are not embedded");
-	return NULL;
-}
-
 static struct pmukit_error *collect(struct embedding *embedding, const char *path,
                                     struct symbol_options options, struct embed_result *result)
 {
 	struct analysis *analysis = &embedding->analysis;
-	struct embedded_totals totals;
 
-	options.no_demangle = true;
+	/* Objects are stored by their final names, and code by its raw ones. */
+	embedding->accesses.writer = &embedding->writer;
+	options.no_demangle = false;
+	TRY(stored_accesses_read(&embedding->accesses, path, &options, &result->notices));
+	options.no_demangle = embedding->functions.by_function = true;
 	TRY(analysis_open(analysis, path, &options));
 	if (analysis->header->parts.count)
 		return error_new(PMUKIT_UNSUPPORTED,
@@ -135,11 +138,12 @@ static struct pmukit_error *collect(struct embedding *embedding, const char *pat
 	TRY(analysis_replay_all(analysis, &(struct replay_visitor){ .sample = add_sample,
 	                                                            .context = embedding,
 	                                                            .retires_tasks = true }));
-	TRY(embedded_writer_finish(&embedding->writer, &embedding->packed, &totals));
-	result->functions = totals.functions;
-	result->binaries = totals.binaries;
+	result->functions = embedded_row_count(&embedding->writer, EMBEDDED_SYMBOLS);
+	TRY(embed_operands(&embedding->writer, analysis, &embedding->functions));
+	TRY(embedded_writer_finish(&embedding->writer, &embedding->packed, &result->binaries));
 	result->added_bytes = embedding->packed.length;
-	return gather_notices(analysis, &result->notices);
+	TRY(notices_add_all(&result->notices, &recording_totals(analysis->recording)->notices));
+	return notices_add_all(&result->notices, symbol_store_notices(analysis->symbols));
 }
 
 struct pmukit_error *embed_copy(const char *path, const struct symbol_options *options, int fd,

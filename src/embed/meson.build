@@ -1,0 +1,5 @@
+analysis_sources += files(
+  'accesses.c',
+  'embed.c',
+  'operands.c',
+)
