@@ -14,7 +14,7 @@ bench_packages=(chromium chromium-driver python3-selenium
 	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server redis-tools tmux)
 fuzz_packages=(clang libclang-rt-dev llvm libcmocka-dev python3-pytest)
 lint_packages=(git clang-format clang-tidy shellcheck flake8 black mypy libcmocka-dev libpfm4-dev
-	node-typescript python3-selenium)
+	eslint node-typescript python3-selenium)
 # Optional, as some architectures lack it: decoding x86 instructions for memory profiles.
 decoder_package=libzydis-dev
 # Optional: the events, descriptions and metrics of every CPU that Linux knows.

@@ -20,8 +20,19 @@ function followView(show) {
   show(currentView());
 }
 
+// Returns a test of whether a view differs in these keys from the last that it was given.
+function viewWatcher(keys) {
+  let last;
+  return (view) => {
+    const before = last;
+    last = JSON.stringify(keys.map((key) => view[key]));
+    return last !== before;
+  };
+}
+
+// An address may have been edited or cut, so whatever is not a number counts as none.
 function numbersIn(text) {
-  return text ? text.split("_").map(Number) : [];
+  return /^\d+(_\d+)*$/.test(text) ? text.split("_").map(Number) : [];
 }
 
 function numbersText(numbers) {
@@ -39,7 +50,7 @@ function startEventPage(command, subject, data, show) {
   fill(main, noticeList(data), contents);
   if (!options.length) return;
   followView((view) => {
-    chooser.selectedIndex = options[view.event] ? Number(view.event) : 0;
+    chooser.selectedIndex = options[Number(view.event)] ? Number(view.event) : 0;
     show(contents, data.events[chooser.selectedIndex], view);
   });
 }

@@ -15,19 +15,25 @@ function verdictText(verdict) {
   return verdict.replace("-", " ");
 }
 
-function offsetTable(line) {
-  const hitm = (title, key) => line.hitm && numberColumn(title, (offset) => offset.hitm[key]);
-  return sortableTable([
+function threadUse(thread) {
+  return `${threadName(thread)} ${thread.writes ? "writes" : "reads"}`;
+}
+
+function offsetTable(line, id) {
+  const hitm = (title, key) =>
+    line.hitm?.[key] > 0 && numberColumn(title, (offset) => offset.hitm[key]);
+  return sortableTable(id, [
     numberColumn("Offset", (offset) => offset.offset),
     numberColumn("Size", (offset) => offset.size),
     shareColumn("Of the line", (offset) => share(offset.percent, line.percent)),
     numberColumn("Reads", (offset) => offset.reads),
     numberColumn("Writes", (offset) => offset.writes),
-    hitm("Local", "local"), hitm("On chip", "on_chip"), hitm("Other socket", "other_socket"),
+    hitm("Local HITM", "local"), hitm("On-chip HITM", "on_chip"),
+    hitm("Other-socket HITM", "other_socket"),
     textColumn("Verdict", (offset) => verdictText(offset.verdict)),
     textColumn("Field", ({ field, object }) =>
       (field && object !== line.object ? `${field} in ${object}` : field ?? object)),
-    textColumn("Threads", (offset) => offset.threads.map(threadName).join(", ")),
+    textColumn("Threads", (offset) => offset.threads.map(threadUse).join(", ")),
     textColumn("Code", (offset) => describeCode(offset.code)),
   ], line.offsets);
 }
@@ -40,7 +46,7 @@ function describeLine(line) {
       element("span", { class: "note" }, `at ${line.address}, ${percent(line.percent)} ${basis}`)),
     element("p", { class: "advice" }, line.advice),
     drawCacheLine(line, data.line_size),
-    offsetTable(line));
+    offsetTable(line, `line${data.lines.indexOf(line) + 1}`));
 }
 
 function showMoreLines() {
@@ -62,8 +68,10 @@ fill(startPage("c2c report", data.recording),
     ["Line size", `${data.line_size} bytes`],
   ),
   noticeList(data),
-  data.estimated && warning("Ranked by an estimate of time, from timer samples."),
-  data.note && warning(data.note),
+  data.estimated && caveat("Ranked by an estimate of time, from timer samples."),
+  data.ranked_by === "hitm" &&
+    note("A HITM is a load that found its line modified in another core's cache."),
+  data.note && (data.conclusive ? caveat : warning)(data.note),
   list,
   moreLines,
   data.lines_found > data.lines.length &&

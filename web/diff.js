@@ -10,10 +10,10 @@ function relativeChange(before, after) {
 }
 
 // Red grew and blue shrank. The colour is full where a frame doubled or halved.
-function changeColor({ period, last }) {
-  const change = (2 * last - period) / period;
-  const strength = Math.min(Math.abs(change) * 3, 1);
-  const lightness = darkScheme.matches ? 26 + 12 * strength : 89 - 20 * strength;
+function changeColor(before, after, isNoise) {
+  const change = isNoise ? 0 : (after - before) / (after + before);
+  const strength = change ? Math.min(0.25 + Math.abs(change) * 2.25, 1) : 0;
+  const lightness = darkScheme.matches ? 26 + 12 * strength : 89 - 18 * strength;
   return `hsl(${change > 0 ? 5 : 215} ${80 * strength}% ${lightness}%)`;
 }
 
@@ -26,37 +26,40 @@ function samplingError(weights, totals) {
   return Z_FOR_95_PERCENT * Math.sqrt(variance);
 }
 
+// For a frame, whose samples are taken to have their recordings' mean periods.
+function isWithinError(periods, totals) {
+  const weights = periods.map((period, side) =>
+    ({ period, samples: (period / (totals[side].period || 1)) * totals[side].samples }));
+  return Math.abs(periods[1] - periods[0]) <= samplingError(weights, totals);
+}
+
 function changeTable(event, sides, totals) {
   const byFrame = new Map();
   sides.forEach((selected, side) => {
-    for (const { frame, period, samples } of selected.sampledSpots())
+    for (const { frame, period, samples } of selected.sampledLines())
       obtain(byFrame, frame,
         () => sides.map(() => ({ period: 0, samples: 0 })))[side] = { period, samples };
   });
-  const rows = [...byFrame]
-                 .map(([frame, weights]) => ({
-                   frame,
-                   before: weights[0].period,
-                   after: weights[1].period,
-                   change: weights[1].period - weights[0].period,
-                   error: samplingError(weights, totals),
-                 }))
-                 .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
-  const amount = (period) => periodText(event, period).replace(" events", "");
+  const rows = [...byFrame].map(([frame, weights]) => {
+    const [before, after] = weights.map((weight) => weight.period);
+    const isNoise = Math.abs(after - before) <= samplingError(weights, totals);
+    return { frame, before, after, change: after - before, isNoise };
+  });
+  const amount = (period) => (isClock(event) ? duration(period) : count(period));
+  const toned = (row, text) => element("span",
+    { class: row.isNoise || !row.change ? "faint" : row.change > 0 ? "grew" : "shrank" }, text);
+  const changeText = (change, row) =>
+    toned(row, `${row.isNoise ? "~ " : ""}${change < 0 ? "-" : "+"}${amount(Math.abs(change))}`);
   return [
-    sortableTable(
-      [
-        numberColumn("Before", (row) => row.before, amount),
-        numberColumn("After", (row) => row.after, amount),
-        numberColumn("Change", (row) => row.change,
-          (change, row) => `${Math.abs(change) <= row.error ? "~ " : ""}${change < 0 ? "-" : "+"}${
-            amount(Math.abs(change))}`),
-        numberColumn("Relative", (row) => (row.before ? row.change / row.before : Number.MAX_VALUE),
-          (_, row) => relativeChange(row.before, row.after)),
-        binaryColumn("Shared Object", (row) => row.frame),
-        functionColumn("Symbol", (row) => row.frame),
-      ],
-      rows),
+    sortableTable("rows", [
+      numberColumn("Before", (row) => row.before, amount),
+      numberColumn("After", (row) => row.after, amount),
+      numberColumn("Change", (row) => row.change, changeText),
+      numberColumn("Relative", (row) => (row.before ? row.change / row.before : Number.MAX_VALUE),
+        (_, row) => toned(row, relativeChange(row.before, row.after))),
+      binaryColumn("Shared Object", (row) => row.frame),
+      functionColumn("Symbol", (row) => row.frame),
+    ], rows, { order: (a, b) => Math.abs(b.change) - Math.abs(a.change) }),
     note("Each function's own cost. ~ marks a change within the sampling error."),
   ];
 }
@@ -70,18 +73,27 @@ class DiffPage {
     this.graph = new FlameGraph({
       legend: [
         element("span", { class: "swatch series4" }, "grew"),
-        element("span", { class: "swatch series0" }, "shrank"), "width: before + after"
+        element("span", { class: "swatch series0" }, "shrank"),
+        element("span", { class: "swatch plain" }, "no clear change"),
+        "width: before + after",
       ],
-      colorOf: changeColor,
+      keepsColors: true,
+      colorOf: ({ period, last }) =>
+        changeColor(period - last, last, isWithinError([period - last, last], this.whole)),
       describe: (box) => this.describe(box.period - box.last, box.last),
       matched: (test) =>
         this.describe(this.sides[0].periodThrough(test), this.sides[1].periodThrough(test)),
     });
   }
 
+  change(before, after) {
+    return relativeChange(before, after) +
+      (isWithinError([before, after], this.whole) ? " (within the sampling error)" : "");
+  }
+
   describe(before, after) {
     return `${periodText(this.event, before)} before, ${periodText(this.event, after)} after, ${
-      relativeChange(before, after)}`;
+      this.change(before, after)}`;
   }
 
   load(contents, event) {
@@ -100,8 +112,9 @@ class DiffPage {
       const [before, after] = this.sides.map((selected) => selected.period);
       fill(this.totals,
         facts(["Before", periodText(event, before)], ["After", periodText(event, after)],
-          ["Change", relativeChange(before, after)]));
-      fill(this.bar, selectionChips(this.profile, view));
+          ["Change", this.change(before, after)]));
+      fill(this.bar, selectionChips(this.profile, view), !isNarrowed(view) &&
+        note("Choose a frame, or a name in the table, to narrow the whole page."));
       fill(this.table, changeTable(event, this.sides, this.whole));
     }
     this.graph.show(this.sides, view);

@@ -2,6 +2,7 @@
 
 const dataText = document.getElementById("data").textContent;
 const OPEN_NOTICES = 2;
+const CALM_NOTICES = ["filter", "estimate", "hint", "missing-names"];
 
 // Control characters, and those that reorder text, are shown by their codes.
 function visible(text) {
@@ -22,7 +23,7 @@ function furnish(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value);
     else if (name === "style") Object.assign(node.style, value);
-    else node.setAttribute(name, visible(value));
+    else if (value !== undefined) node.setAttribute(name, visible(value));
   }
   return fill(node, children);
 }
@@ -47,6 +48,11 @@ function warning(...children) {
   return element("p", { class: "warning" }, children);
 }
 
+// Says what the numbers are, where nothing is wrong.
+function caveat(...children) {
+  return element("p", { class: "warning calm" }, children);
+}
+
 // Takes pairs of a label and a value.
 function facts(...pairs) {
   const fact = ([label, value]) =>
@@ -56,8 +62,9 @@ function facts(...pairs) {
 
 // Every notice, with its fix. Those about missing names can be many, and the rest are folded away.
 function noticeList({ notices }) {
-  const show = ({ cause, fix }) =>
-    warning(cause, fix && [element("br"), element("strong", {}, "Fix: "), fix]);
+  const show = ({ kind, cause, fix }) =>
+    element("p", { class: CALM_NOTICES.includes(kind) ? "warning calm" : "warning" }, cause,
+      fix && [". ", element("strong", {}, "Fix: "), fix]);
   const folded =
     new Set(notices.filter(({ kind }) => kind === "missing-names").slice(OPEN_NOTICES));
   const summary = element("summary", {}, `${count(folded.size)} more about symbols`);

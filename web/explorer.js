@@ -7,36 +7,45 @@ function isNarrowed(view) {
   return SELECTION_KEYS.some((key) => key in view);
 }
 
-// Returns a test of whether the event or the selection differs from the last that it was given.
 function selectionWatcher() {
-  let last;
-  return (view) => {
-    const before = last;
-    last = JSON.stringify(["event", ...SELECTION_KEYS].map((key) => view[key]));
-    return last !== before;
-  };
+  return viewWatcher(["event", ...SELECTION_KEYS]);
 }
 
 // The clocks count nanoseconds, and any other event its own occurrences.
-function periodText(event, period) {
-  return /^(cpu-clock|task-clock|wall-time)\b/.test(event.name) ? duration(period) :
-                                                                  `${count(period)} events`;
+function isClock({ name }) {
+  return /^(cpu-clock|task-clock|wall-time)\b/.test(name);
 }
 
-function spanText({ timeStep }, first, last) {
+function periodText(event, period) {
+  const [, unit = "events"] = event.name.match(/^(?:\w+\/)?([\w-]+s)(?:[:/][a-zA-Z]*)?$/) ?? [];
+  return isClock(event) ? duration(period) : `${count(period)} ${unit}`;
+}
+
+// The first and the last slice of a view's span, or else of all time.
+function spanIn({ sliceCount }, text) {
+  const slices = numbersIn(text);
+  return [slices[0] ?? 0, slices.at(-1) ?? sliceCount - 1];
+}
+
+function spanText({ timeStep }, span) {
+  const [first, last] = span;
   const seconds = (slice) =>
     ((slice * timeStep) / 1e9).toFixed(Math.max(0, 9 - Math.floor(Math.log10(timeStep || 1))));
   return `${seconds(first)} s to ${seconds(last + 1)} s`;
 }
 
 function selectionChips(profile, view) {
-  const nameOf = (id) => shortened(profile.frames[id]?.name ?? "?", 40);
+  const nameOf = (id) => {
+    const frame = profile.frames[Number(id)];
+    return frame ? shortened(frameLabel(frame), 40) : "?";
+  };
   const labels = {
     function: (id) => `through ${nameOf(id)}`,
     zoom: (path) => `under ${nameOf(numbersIn(path).at(-1))}`,
     ending: (path) => `ending in ${numbersIn(path).slice(0, 3).map(nameOf).join(" ← ")}${
       numbersIn(path).length > 3 ? " ← …" : ""}`,
-    span: (span) => spanText(profile, numbersIn(span)[0], numbersIn(span).at(-1)),
+    span: (span) => spanText(profile, spanIn(profile, span)),
+    binary: (name) => `sampled in ${name}`,
   };
   const remove = (keys) => () => {
     changeView(Object.fromEntries(keys.map((key) => [key, null])));
@@ -53,10 +62,11 @@ function selectionChips(profile, view) {
 function choosingColumn(title, value, changes) {
   const choose = (row) => {
     const wanted = changes(row);
-    const next = document.getElementById("function" in wanted ? "function" : "selection");
+    const panel = "function" in wanted && document.getElementById("function");
     changeView(wanted);
-    next?.focus({ preventScroll: true });
-    if ("function" in wanted) next?.scrollIntoView({ block: "nearest" });
+    const next = panel && !panel.hidden ? panel : document.getElementById("selection");
+    next.focus({ preventScroll: true });
+    if (next === panel) panel.scrollIntoView();
   };
   return { ...textColumn(title, value), choose };
 }
@@ -64,8 +74,9 @@ function choosingColumn(title, value, changes) {
 function functionColumn(title, frameOf) {
   const label = ({ name, kind }) =>
     (kind === "inlined" || kind === "command" ? `${name} (${kind})` : name);
-  return choosingColumn(
-    title, (row) => label(frameOf(row)), (row) => ({ function: frameOf(row).id }));
+  const column =
+    choosingColumn(title, (row) => label(frameOf(row)), (row) => ({ function: frameOf(row).id }));
+  return { ...column, isSubject: true };
 }
 
 function binaryColumn(title, frameOf) {

@@ -1,11 +1,12 @@
 // A flame graph's controls: zoom, search and inversion, by pointer and by keyboard.
 
-const FIRST_DEPTHS = 20;
+const FIRST_DEPTHS = 30;
 const MORE_DEPTHS = 60;
 const MOST_DEPTHS = 500; // Browsers limit a canvas's height.
 const CALLERS_ABOVE_ZOOM = 8;
 
-// `look` has colorOf(box), describe(box), matched(test) and a legend.
+// `look` has colorOf(box), describe(box), matched(test) and a legend. Unless it `keepsColors`, the
+// selected function is marked.
 class FlameGraph {
   constructor(look) {
     this.look = look;
@@ -17,6 +18,13 @@ class FlameGraph {
       "aria-label": "Search functions",
       input: () =>
         changeView({ search: this.search.value || null }, { replaces: "search" in this.view }),
+      keydown: (key) => act(key, {
+        Enter: () => this.area.focus(),
+        Escape: () => {
+          changeView({ search: null });
+          this.area.focus({ preventScroll: true });
+        },
+      }),
     });
     this.invert = element("button", { id: "invert", click: () => this.turnOver() }, "Invert");
     this.reset = element("button", { id: "reset", click: () => this.resetZoom() }, "Reset zoom");
@@ -26,21 +34,22 @@ class FlameGraph {
     this.details = element("p", { id: "details", role: "status" });
     this.outline = element("div", { class: "outline" });
     this.canvas = element("canvas", {
-      mousemove: (mouse) => this.choose(this.boxUnder(mouse)),
+      mousemove: (mouse) => this.hover(mouse),
+      mouseleave: hideTooltip,
       click: (mouse) => this.zoom(this.boxUnder(mouse)),
     });
+    this.area = element("div", {
+      id: "flame",
+      tabindex: 0,
+      role: "application",
+      "aria-label": "Flame graph",
+      "aria-describedby": "keys",
+      keydown: (key) => this.press(key),
+    }, this.canvas, this.outline);
     this.section = section("graph", "Flame graph",
       element("div", { class: "toolbar" }, this.search, this.invert, this.reset, this.matched,
         element("span", { class: "legend" }, look.legend)),
-      element("div", {
-        id: "flame",
-        tabindex: 0,
-        role: "application",
-        "aria-label": "Flame graph",
-        "aria-describedby": "keys",
-        keydown: (key) => this.press(key),
-      },
-        this.canvas, this.outline),
+      this.area,
       this.details,
       element("div", { class: "toolbar" }, this.deeper,
         element("span", { id: "keys", class: "note" },
@@ -69,15 +78,18 @@ class FlameGraph {
   }
 
   paint() {
-    const { boxes, goesDeeper } =
-      visibleBoxes(this.tree, this.canvas.clientWidth || 1, this.zoomed.depth + this.depths);
+    const { matches, zoomed, depths } = this;
+    const width = this.canvas.clientWidth || 1;
+    const { boxes, goesDeeper } = visibleBoxes(this.tree, width, zoomed.depth + depths);
+    const [selected] = numbersIn(this.view.function);
+    const isMarked = ({ frame }) => (matches ? matches(frame) : frame.id === selected);
     const colorOf = (box) => {
-      if (this.matches && this.matches(box.frame))
-        return darkScheme.matches ? "#a23fb5" : "#e59cf2";
-      return this.matches || box.depth < this.zoomed.depth ? plainColor() : this.look.colorOf(box);
+      if (isMarked(box) && (matches || !this.look.keepsColors)) return markColor();
+      return matches || box.depth < zoomed.depth ? plainColor() : this.look.colorOf(box);
     };
-    this.lastDepth = boxes.at(-1).depth;
-    this.deeper.hidden = !goesDeeper || this.depths >= MOST_DEPTHS;
+    const deepest = boxes.at(-1).depth;
+    this.lastDepth = depths > FIRST_DEPTHS ? deepest : lastUsefulDepth(boxes, width, isMarked);
+    this.deeper.hidden = (!goesDeeper && this.lastDepth === deepest) || depths >= MOST_DEPTHS;
     paintFlame(this.canvas, boxes,
       { firstDepth: this.firstDepth, rows: this.lastDepth - this.firstDepth + 1, colorOf });
   }
@@ -101,13 +113,24 @@ class FlameGraph {
     if (this.canvas.getBoundingClientRect().top < 0) this.section.scrollIntoView();
   }
 
+  hover(mouse) {
+    const box = this.boxUnder(mouse);
+    this.canvas.style.cursor = box ? "pointer" : "";
+    this.choose(box);
+    if (box) showTooltip(mouse, this.title(box), element("br"), this.look.describe(box));
+    else hideTooltip();
+  }
+
+  title({ frame: { name, binary, kind } }) {
+    return [element("b", {}, nameWithEmphasis(name)), kind === "inlined" && " (inlined)",
+      binary && ` in ${binary}`];
+  }
+
   choose(box) {
     if (!box) return;
-    const { name, binary, kind } = box.frame;
     const { period } = this.tree.root;
     this.chosen = box;
-    fill(this.details, element("b", {}, name), kind === "inlined" && " (inlined)",
-      binary && ` in ${binary}`, ": ", this.look.describe(box));
+    fill(this.details, this.title(box), ": ", this.look.describe(box));
     this.outline.hidden = !box.parent || box.depth > this.lastDepth;
     Object.assign(this.outline.style, {
       top: `${(box.depth - this.firstDepth) * ROW_HEIGHT}px`,
@@ -123,7 +146,7 @@ class FlameGraph {
 
   move(box) {
     if (!box) return;
-    if (box.depth > this.zoomed.depth + this.depths) this.deepen();
+    if (box.depth > this.lastDepth && !this.deeper.hidden) this.deepen();
     if (box.depth < this.zoomed.depth) this.zoom(box);
     else this.choose(box);
     this.outline.scrollIntoView({ block: "nearest" });
@@ -141,7 +164,7 @@ class FlameGraph {
   }
 
   pressAnywhere(key) {
-    if (!this.section.isConnected || key.target.matches?.("input, select")) return;
+    if (!this.section.isConnected || key.target.matches?.("input")) return;
     act(key,
       { Escape: () => this.resetZoom(), "/": () => this.search.focus(), i: () => this.turnOver() });
   }

@@ -2,8 +2,18 @@
 
 const ALL = { id: -1, name: "all", binary: "", kind: "command" };
 
+// `last` is the part of its period that is the last side's.
+function newBox(frame) {
+  return {
+    frame, period: 0, last: 0, self: 0, nodes: [], parent: null, children: null, depth: 0, start: 0,
+  };
+}
+
+function addBox(boxes, frame) {
+  return boxes.set(frame.id, newBox(frame)).get(frame.id);
+}
+
 // `sides` has one selection, or the two of a difference; a box is as wide as both together.
-// A box has `period` and `self`, and in `last` the part of its period that is the last side's.
 class FlameTree {
   constructor(sides, inverted) {
     const [first, last] = [sides[0], sides.at(-1)];
@@ -14,60 +24,48 @@ class FlameTree {
     this.self = both("self");
     this.total = both("total");
     this.last = last;
+    this.root = { ...newBox(ALL), period: this.total[0], last: last.period };
     // An inverted box has pairs of nodes: where some stacks end, and the caller now reached.
-    const pairs = [];
     for (let node = 1; inverted && node < this.self.length; node++)
-      if (this.self[node]) pairs.push(node, node);
-    this.root = {
-      frame: ALL,
-      depth: 0,
-      start: 0,
-      period: this.total[0],
-      last: last.period,
-      self: 0,
-      node: 0,
-      pairs
-    };
+      if (this.self[node]) this.root.nodes.push(node, node);
+    if (!inverted) this.root.nodes.push(0);
   }
 
-  callees({ node }) {
+  callees({ nodes }) {
     const { frames, frame, end } = this.profile;
-    const found = [];
-    for (let child = node + 1; child < end[node]; child = end[child]) {
-      if (!this.total[child]) continue;
-      found.push({
-        frame: frames[frame[child]],
-        period: this.total[child],
-        last: this.last.total[child],
-        self: this.self[child],
-        node: child,
-      });
+    const found = new Map();
+    for (const node of nodes) {
+      for (let child = node + 1; child < end[node]; child = end[child]) {
+        if (!this.total[child]) continue;
+        const box = found.get(frame[child]) ?? addBox(found, frames[frame[child]]);
+        box.period += this.total[child];
+        box.last += this.last.total[child];
+        box.self += this.self[child];
+        box.nodes.push(child);
+      }
     }
     return found;
   }
 
-  callers({ pairs }) {
+  callers({ nodes: pairs }) {
     const { frames, frame, parent } = this.profile;
     const found = new Map();
     for (let at = 0; at < pairs.length; at += 2) {
       const leaf = pairs[at];
       const node = pairs[at + 1];
-      let box = found.get(frame[node]);
-      if (!box)
-        found.set(frame[node],
-          box = { frame: frames[frame[node]], period: 0, last: 0, self: 0, pairs: [] });
+      const box = found.get(frame[node]) ?? addBox(found, frames[frame[node]]);
       box.period += this.self[leaf];
       box.last += this.last.self[leaf];
-      if (parent[node]) box.pairs.push(leaf, parent[node]);
+      if (parent[node]) box.nodes.push(leaf, parent[node]);
     }
-    return [...found.values()];
+    return found;
   }
 
   children(box) {
     if (box.children) return box.children;
     const compare = (a, b) => Number(a > b) - Number(a < b);
     let { start } = box;
-    box.children = (this.inverted ? this.callers(box) : this.callees(box))
+    box.children = [...(this.inverted ? this.callers(box) : this.callees(box)).values()]
       .sort(({ frame: a }, { frame: b }) => compare(a.name, b.name) || compare(a.binary, b.binary));
     for (const child of box.children) {
       child.parent = box;

@@ -20,3 +20,17 @@ function duration(nanoseconds) {
   return `${(nanoseconds / 1000 ** power).toFixed(power ? 2 : 0)} ${
     nanoseconds ? units[power] : "s"}`;
 }
+
+function plural(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+// About that many round numbers, which span the range.
+function ticks(low, high, wanted = 5) {
+  const rough = (high - low || 1) / wanted;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.floor(low / step);
+  const steps = Math.max(Math.ceil(high / step) - first, 1);
+  return Array.from({ length: steps + 1 }, (_, index) => (first + index) * step);
+}

@@ -35,20 +35,54 @@ function loadChart(levels) {
     barChart(["Share of loads", ...(wait ? ["Share of their wait"] : [])], loads.map(bars));
 }
 
-function memoryTable(event, { titles, rows, row_count: rowCount }) {
+// The columns that several tables have, and their keys in the view.
+const VIEW_KEY_OF = { Object: "object", Field: "field", Symbol: "symbol" };
+
+function choose(changes) {
+  changeView(changes);
+  document.getElementById("selection").focus({ preventScroll: true });
+}
+
+// The rows that agree with the view. Where the table lacks a chosen column, a note says so.
+function memoryTable(id, event, view) {
+  const { titles, rows, row_count: rowCount } = event[id];
   const { latency } = event;
+  const chosen = Object.keys(VIEW_KEY_OF).filter((title) => VIEW_KEY_OF[title] in view);
+  const [applied, ignored] =
+    [true, false].map((has) => chosen.filter((title) => titles.includes(title) === has));
+  const kept = rows.filter((row) =>
+    applied.every((title) => row.keys[titles.indexOf(title)] === view[VIEW_KEY_OF[title]]));
   const cycles = (title, key) => latency && numberColumn(title, (row) => row.latency?.[key]);
-  return sortableTable([
-    latency?.wait > 0 &&
-      shareColumn("Wait", (row) => row.latency && share(row.latency.wait, latency.wait)),
-    shareColumn(METHODS[event.method].share, (row) => share(row.period, event.period)),
-    numberColumn("Samples", (row) => row.samples),
-    latency && numberColumn("Mean", (row) => row.latency?.mean, (mean) => mean.toFixed(1)),
-    cycles("p50", "p50"), cycles("p90", "p90"), cycles("p99", "p99"),
-    !titles.includes("Object") && rows.some((row) => row.type_only) &&
-      shareColumn("Type only", (row) => share(row.type_only, row.samples)),
-    ...titles.map((title, index) => textColumn(title, (row) => row.keys[index])),
-  ], rows, rowCount);
+  const keyColumn = (title, index) => ({
+    ...textColumn(title, (row) => row.keys[index]),
+    choose: VIEW_KEY_OF[title] && ((row) => choose({ [VIEW_KEY_OF[title]]: row.keys[index] })),
+    isSubject: title === "Symbol",
+  });
+  return [
+    ignored.length > 0 && note(`Not narrowed by ${ignored.join(" or ").toLowerCase()}.`),
+    sortableTable(id, [
+      latency?.wait > 0 &&
+        shareColumn("Wait", (row) => row.latency && share(row.latency.wait, latency.wait)),
+      shareColumn(METHODS[event.method].share, (row) => share(row.period, event.period)),
+      numberColumn("Samples", (row) => row.samples),
+      latency && numberColumn("Mean", (row) => row.latency?.mean, (mean) => mean.toFixed(1)),
+      cycles("p50", "p50"), cycles("p90", "p90"), cycles("p99", "p99"),
+      !titles.includes("Object") && rows.some((row) => row.type_only) &&
+        shareColumn("Type only", (row) => share(row.type_only, row.samples)),
+      ...titles.map(keyColumn),
+    ], kept, { rowCount: rowCount - rows.length + kept.length }),
+  ];
+}
+
+function selectionBar(view) {
+  const keys = Object.values(VIEW_KEY_OF).filter((key) => key in view);
+  const chip = (key) => element("button",
+    { class: "chip", title: "Remove from the selection", click: () => choose({ [key]: null }) },
+    `${key} ${view[key]}`);
+  return element("div", { id: "selection", class: "toolbar", tabindex: -1 }, keys.map(chip),
+    element("span", { class: "note", role: "status" }, keys.length ?
+      "Shares are still of all samples." :
+      "Choose an object, a field or a function to narrow the tables."));
 }
 
 function resolution(event) {
@@ -66,11 +100,11 @@ function resolution(event) {
 
 const data = JSON.parse(dataText);
 
-function describeEvent(event) {
-  const { caveat } = METHODS[event.method];
+function describeEvent(event, view) {
+  const method = METHODS[event.method];
   const mayBeUnresolved = event.method === "timer-estimate" || event.unresolved > 0;
   const table = (id, title) =>
-    event[id]?.rows.length > 0 && section(id, title, memoryTable(event, event[id]));
+    event[id]?.rows.length > 0 && section(id, title, memoryTable(id, event, view));
   return [
     facts(
       ["Samples", count(event.samples)],
@@ -82,9 +116,12 @@ function describeEvent(event) {
       data.page_size && ["Pages are taken to be", `${count(data.page_size)} bytes`],
       data.line_size && ["Cache lines", `${data.line_size} bytes`],
     ),
-    caveat && warning(caveat),
+    method.caveat && caveat(method.caveat),
+    event.latency &&
+      note("Wait is the share of all latency. Mean, p50, p90 and p99 are in cycles."),
+    selectionBar(view),
     event.levels && section("levels", "Where accesses were served from",
-      loadChart(event.levels), memoryTable(event, event.levels)),
+      loadChart(event.levels), memoryTable("levels", event, view)),
     table("objects", "Data objects"),
     table("fields", "Fields"),
     table("code", "Code"),
@@ -93,5 +130,7 @@ function describeEvent(event) {
   ];
 }
 
-startEventPage(
-  "mem report", data.recording, data, (contents, event) => fill(contents, describeEvent(event)));
+const hasChanged = viewWatcher(["event", ...Object.values(VIEW_KEY_OF)]);
+
+startEventPage("mem report", data.recording, data,
+  (contents, event, view) => hasChanged(view) && fill(contents, describeEvent(event, view)));

@@ -9,15 +9,41 @@ function bareName(name) {
   return bare.replace(/ const$/, "") + operator.replace(/(?<!operator)\(.*/s, "");
 }
 
-// A C++ or Rust name loses its parameters and then its outer scopes, and its own name last.
+// A name's scopes from the outermost, each with the separator that follows it, and its own name.
+function scopesOf(name) {
+  if (name.includes("::")) return bareName(name).replace(/^::/, "").split(/(?<=::)/);
+  // Java's has a result and parameters. A dot in one of C's starts a compiler's suffix.
+  const [, dotted] = name.match(/^(?:\S+ )?([\w$-]+[./]\S+?)(?:\([^()]*\))?$/) ?? [];
+  return dotted && !/\.(\d+|cold)$/.test(dotted) ? dotted.split(/(?<=[./])/) : [name];
+}
+
+// A name loses its parameters and then its outer scopes, and its own name last.
 function shortened(name, room) {
   if (name.length <= room) return name;
-  const parts = name.includes("::") ? bareName(name).split("::").filter(Boolean) : [];
-  if (parts.length && parts.join("::").length <= room) return parts.join("::");
+  const parts = scopesOf(name);
+  if (parts.join("").length <= room) return parts.join("");
   while (parts.length > 1) {
     parts.shift();
-    if (parts.join("::").length < room) return `…${parts.join("::")}`;
+    if (parts.join("").length < room) return `…${parts.join("")}`;
   }
-  const own = parts[0] ?? name;
-  return own.length <= room ? own : `${own.slice(0, room - 1)}…`;
+  return parts[0].length <= room ? parts[0] : `${parts[0].slice(0, room - 1)}…`;
+}
+
+// The whole name, in pieces. Those at odd indexes are parameters of a function or a template.
+function splitAtParameters(name) {
+  const pieces = [""];
+  let depth = 0;
+  for (const [token] of name.matchAll(/\boperator(?:\(\)|[<>=-]+)|->|[^]/g)) {
+    if ((token === "<" || token === "(") && !depth++) pieces.push("");
+    pieces[pieces.length - 1] += token;
+    if ((token === ">" || token === ")") && depth && !--depth) pieces.push("");
+  }
+  return pieces;
+}
+
+// With its parameters faint, so that the eye finds the function.
+function nameWithEmphasis(name) {
+  if (!name.includes("::")) return name;
+  return splitAtParameters(name).map(
+    (piece, index) => (index % 2 ? element("span", { class: "faint" }, piece) : piece));
 }

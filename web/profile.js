@@ -17,16 +17,31 @@ function unpack(text) {
   return numbers.subarray(0, length);
 }
 
-// What all events share. A spot is a function and perhaps a line; its file counts from 1.
+// What all events share. A spot is a function, and perhaps a line and an instruction; files and
+// instructions count from 1. Spots that differ only in their instructions have one `sameLine`.
 function readNames(data) {
   const frames = data.frames.map(([name, binary, kind], id) => ({ id, name, binary, kind }));
   const numbers = unpack(data.spots);
-  const spots = Array.from({ length: numbers.length / 3 }, (_, id) =>
-    ({ id, frame: frames[numbers[3 * id]], file: numbers[3 * id + 1], line: numbers[3 * id + 2] }));
+  const lines = new Map();
+  const spots = [];
+  for (let at = 0; at < numbers.length; at += 4) {
+    const spot = {
+      id: spots.length,
+      frame: frames[numbers[at]],
+      file: numbers[at + 1],
+      line: numbers[at + 2],
+      instruction: numbers[at + 3],
+      sameLine: null,
+    };
+    const key = spot.file ? `${spot.frame.id} ${spot.file} ${spot.line}` : spot.frame.id;
+    spot.sameLine = obtain(lines, key, () => spot);
+    spots.push(spot);
+  }
   return { frames, spots, files: [null, ...data.files] };
 }
 
 // Nodes are calls, in preorder: node 0 is the root, and a node's callees lie before its `end`.
+// A frame has a node for each line that it calls from, so siblings may share one.
 // A stack is a node and the spot where it was sampled. A cell is a context in a slice of time, and
 // has a run of counts, each of one stack.
 class Profile {
@@ -41,8 +56,8 @@ class Profile {
 
     const entries = unpack(packed.nodes);
     const size = entries.length / 2 + 1;
-    const [frame, parent, end, stackNode, stackSpot, stackOfEntry] =
-      Array.from({ length: 6 }, () => new Int32Array(size));
+    const [frame, spot, parent, end, stackNode, stackSpot, stackOfEntry] =
+      Array.from({ length: 7 }, () => new Int32Array(size));
     let [nodes, stacks, open, afterStack] = [1, 0, 0, 0];
     frame[0] = parent[0] = -1;
     for (let entry = 0; entry < size - 1; entry++) {
@@ -55,7 +70,8 @@ class Profile {
         stackSpot[stacks] = label >>> 1;
         stackOfEntry[entry] = stacks++;
       } else {
-        frame[nodes] = label >>> 1;
+        spot[nodes] = label >>> 1;
+        frame[nodes] = spots[label >>> 1].frame.id;
         parent[nodes] = open;
         open = nodes++;
       }
@@ -64,6 +80,7 @@ class Profile {
     this.nodeCount = nodes;
     this.stackCount = stacks;
     this.frame = frame;
+    this.spot = spot;
     this.parent = parent;
     this.end = end;
     this.stackNode = stackNode;
@@ -92,10 +109,17 @@ class Profile {
     return { stack, samples, period };
   }
 
-  // Undefined if there is no such call.
-  callee(node, frame) {
-    for (let child = node + 1; child < this.end[node]; child = this.end[child])
-      if (this.frame[child] === frame) return child;
-    return undefined;
+  // The nodes that a path of frames leads to, from the root.
+  nodesAt(path) {
+    let nodes = [0];
+    for (const frame of path) {
+      const callees = [];
+      for (const node of nodes) {
+        for (let child = node + 1; child < this.end[node]; child = this.end[child])
+          if (this.frame[child] === frame) callees.push(child);
+      }
+      nodes = callees;
+    }
+    return nodes;
   }
 }

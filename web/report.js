@@ -14,12 +14,17 @@ function weightColumns(hasChildren, base) {
   ];
 }
 
+function withinLimit(rows, periodOf, base) {
+  const limit = data.percent_limit;
+  return limit ? rows.filter((row) => share(periodOf(row), base) >= limit) : rows;
+}
+
 // As it was counted when the page was written.
 function writtenTable({ titles, rows, row_count: rowCount }, base) {
-  return sortableTable([
+  return sortableTable("rows", [
     ...weightColumns(rows.some((row) => "children" in row), base),
     ...titles.map((title, index) => textColumn(title, (row) => row.keys[index])),
-  ], rows, rowCount);
+  ], rows, { rowCount });
 }
 
 function selectedTable(counter, selected, titles, base) {
@@ -32,29 +37,31 @@ function selectedTable(counter, selected, titles, base) {
       choosingColumn(title, value, (row) => ({ [VIEW_KEY_OF[key]]: value(row) })) :
       textColumn(title, value);
   };
-  const rows = counter.rows(selected).filter(
-    (row) => share(row.children || row.period, base) >= data.percent_limit);
-  const time = counter.reader("time");
-  if (data.sort[0] === "time") rows.sort((a, b) => time(a) - time(b));
-  return sortableTable(
-    [...weightColumns(counter.hasChildren, base), ...data.sort.map(column)], rows);
+  const rows = withinLimit(counter.rows(selected), (row) => row.children || row.period, base);
+  const time = data.sort[0] === "time" ? counter.reader("time") : () => 0;
+  // Of two with the same children, the caller has less of its own, and comes first.
+  const order = (a, b) => time(a) - time(b) ||
+    (counter.hasChildren ? b.children - a.children || a.period - b.period : b.period - a.period);
+  return sortableTable("rows",
+    [...weightColumns(counter.hasChildren, base), ...data.sort.map(column)], rows, { order });
 }
 
 function lineTable(selected, base) {
-  const rows = selected.sampledSpots().filter(
-    (row) => row.file && share(row.period, base) >= data.percent_limit);
-  return rows.length > 0 && section("lines", "Source lines", sortableTable([
+  const rows =
+    withinLimit(selected.sampledLines().filter((row) => row.file), (row) => row.period, base);
+  return rows.length > 0 && section("lines", "Source lines", sortableTable("lines", [
     ...weightColumns(false, base),
     textColumn("Source:Line", (row) => lineText(names, row)),
-    functionColumn("Symbol", (row) => row.frame),
     binaryColumn("Shared Object", (row) => row.frame),
-  ], rows.sort((a, b) => b.period - a.period)));
+    functionColumn("Symbol", (row) => row.frame),
+  ], rows, { order: (a, b) => b.period - a.period }));
 }
 
 function eventFacts(event) {
+  const time = event.name === "wall-time" ? "Wall time of all threads" : "CPU time";
   return facts(
     ["Samples", count(event.samples)],
-    ["Period", periodText(event, event.period)],
+    [isClock(event) ? time : "Counted", periodText(event, event.period)],
     event.period !== event.base &&
       ["Kept by the filters", percent(share(event.period, event.base))],
     ...Object.entries(event.cores).map(([core, period]) =>
@@ -92,29 +99,33 @@ class ReportPage {
     this.event = event;
     this.profile = new Profile(names, event.stacks);
     this.counter = new RowCounter(this.profile, data.sort, data.children);
-    fill(contents, eventFacts(event), this.bar,
-      this.profile.sliceCount > 1 && this.timeline.section, this.graph.section, this.panel,
-      this.tables);
+    this.timeline.load(event, this.profile);
+    fill(contents, eventFacts(event), this.bar, this.timeline.isUseful && this.timeline.section,
+      this.graph.section, this.panel, this.tables);
+  }
+
+  describe({ period, samples }) {
+    if (!this.isNarrowed)
+      return "Choose a frame, a thread, a span or a name in a table to narrow the whole page.";
+    if (!period && !samples) return "No sample fits all of these choices: remove one.";
+    return `Shares are of this selection: ${percent(share(period, this.event.base))} of all, ${
+      plural(samples, "sample")}, ${periodText(this.event, period)}.`;
   }
 
   select(view) {
     const { event, profile, counter } = this;
     const selected = new Selected(profile, view);
-    const frame =
-      names.frames[view.function ?? numbersIn(view.zoom).at(-1) ?? numbersIn(view.ending).at(-1)];
+    const path = view.function ?? view.ending ?? view.zoom;
+    const frame = names.frames[numbersIn(path).at(-1)];
     this.sides = [selected];
     this.isNarrowed = isNarrowed(view);
     const base = this.base = this.isNarrowed ? selected.period : event.base;
     fill(this.bar, selectionChips(profile, view),
-      element("span", { class: "note", role: "status" },
-        this.isNarrowed ?
-          `Shares are of this selection: ${percent(share(base, event.base))} of all, ${
-            count(selected.samples)} samples, ${periodText(event, base)}.` :
-          "Choose a frame, a thread, a span or a name in a table to narrow the whole page."));
+      element("span", { class: "note", role: "status" }, this.describe(selected)));
     if (this.timeline.section.isConnected) this.timeline.show(selected, view);
     this.panel.hidden = !frame || frame.kind === "command";
-    fill(this.panel,
-      !this.panel.hidden && describeFunction(selected, frame, { event, texts: sourceTexts, base }));
+    fill(this.panel, !this.panel.hidden && describeFunction(selected, frame, view,
+      { event, base, texts: sourceTexts, code: data.code, files: names.files }));
     // Only the written table has the lines of callers, and the offsets of code that has no lines.
     const isWritten = !this.isNarrowed && data.sort.some((key) => key.startsWith("src"));
     fill(this.tables,

@@ -69,7 +69,6 @@ class RowCounter {
     return groups;
   }
 
-  // Heaviest first.
   rows(selected) {
     const { nodeCount, stackCount } = this.profile;
     const byContext = new Map();
@@ -88,7 +87,7 @@ class RowCounter {
     for (const cell of selected.cells)
       obtain(byContext, this.contextKeys.get(cell.context), () => []).push(cell);
     for (const cells of byContext.values()) this.addRows(rows, cells, selected.kept, scratch);
-    return rows.sort((a, b) => b.children - a.children || b.period - a.period);
+    return rows;
   }
 
   addRows(rows, cells, kept, { totals, isMet, met, rowOfGroup, sums }) {

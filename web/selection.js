@@ -3,10 +3,9 @@
 // 1 for each stack that passes the view's tests on code.
 function keptStacks(profile, view) {
   const { frame, parent, end, stackNode, stackSpot, spots, nodeCount } = profile;
-  const zoomed = numbersIn(view.zoom).reduce((node, id) => profile.callee(node, id), 0);
   const ending = numbersIn(view.ending);
   const keptNodes = new Uint8Array(nodeCount);
-  if (zoomed !== undefined) keptNodes.fill(1, zoomed, end[zoomed]);
+  for (const node of profile.nodesAt(numbersIn(view.zoom))) keptNodes.fill(1, node, end[node]);
   if (view.function) {
     const wanted = Number(view.function);
     for (let node = 0; node < nodeCount;) {
@@ -45,7 +44,7 @@ class Selected {
   // `side` chooses one of the two recordings of a difference.
   constructor(profile, view, side = 0) {
     const { stackCount, nodeCount, stackNode, parent } = profile;
-    const [first = 0, last = Infinity] = numbersIn(view.span);
+    const [first, last] = spanIn(profile, view.span);
     const kept = keptStacks(profile, view);
     const [periods, samples] = [new Float64Array(stackCount), new Float64Array(stackCount)];
     const { command, state } = view;
@@ -77,6 +76,7 @@ class Selected {
     }
     const total = self.slice();
     for (let node = nodeCount - 1; node > 0; node--) total[parent[node]] += total[node];
+    this.stackPeriods = periods;
     this.self = self;
     this.total = total;
     this.spotPeriods = spotPeriods;
@@ -97,7 +97,7 @@ class Selected {
     return period;
   }
 
-  // A function's callers or callees, heaviest first. Under recursion a stack counts once for each.
+  // A function's callers or callees. Under recursion a stack counts once for each.
   neighbours(id, areCallers) {
     const { frames, frame, parent, end, nodeCount } = this.profile;
     const found = new Map();
@@ -110,13 +110,58 @@ class Selected {
       row.period += this.total[node];
       row.countedUntil = end[node];
     }
-    return [...found.values()].sort((a, b) => b.period - a.period);
+    return [...found.values()];
   }
 
-  // Each spot that has samples, with its period and samples.
-  sampledSpots() {
-    return this.profile.spots.filter(({ id }) => this.spotSamples[id])
-      .map(({ id, frame, file, line }) =>
-             ({ frame, file, line, period: this.spotPeriods[id], samples: this.spotSamples[id] }));
+  // The samples taken at each line, or in a function at none.
+  sampledLines() {
+    const { spots } = this.profile;
+    const rowOfLine = new Int32Array(spots.length);
+    const rows = [];
+    for (let id = 0; id < spots.length; id++) {
+      if (!this.spotSamples[id] && !this.spotPeriods[id]) continue;
+      const { frame, file, line, sameLine } = spots[id];
+      rowOfLine[sameLine.id] ||= rows.push({ frame, file, line, period: 0, samples: 0 });
+      const row = rows[rowOfLine[sameLine.id] - 1];
+      row.period += this.spotPeriods[id];
+      row.samples += this.spotSamples[id];
+    }
+    return rows;
+  }
+
+  // A function's lines, each with its `self` and, with what it calls, its `total`.
+  linesOf(wanted) {
+    const { spots, spot, frame, parent, end, stackNode, stackSpot } = this.profile;
+    const found = new Map();
+    const rowOf = (at) =>
+      obtain(found, at, () => ({ file: at.file, line: at.line, self: 0, total: 0, until: 0 }));
+    for (let node = 1; node < this.total.length; node++) {
+      if (frame[node] !== wanted.id || !this.total[node]) continue;
+      const row = rowOf(spots[spot[node]].sameLine);
+      if (node < row.until) continue;
+      row.total += this.total[node];
+      row.until = end[node];
+    }
+    for (let stack = 0; stack < this.stackPeriods.length; stack++) {
+      const period = this.stackPeriods[stack];
+      const sampled = period && spots[stackSpot[stack]].sameLine;
+      if (!period || sampled.frame !== wanted) continue;
+      // Under recursion the stack may have been counted for this line already.
+      let node = sampled.file ? stackNode[stack] : 0;
+      while (node > 0 && spots[spot[node]].sameLine !== sampled) node = parent[node];
+      rowOf(sampled).self += period;
+      if (!node) rowOf(sampled).total += period;
+    }
+    return [...found.values()].filter((row) => row.file);
+  }
+
+  // By an instruction's index plus one, its period. Under 0 is the rest of the function's own.
+  instructionsOf(wanted) {
+    const periods = new Map();
+    for (const { id, frame, instruction } of this.profile.spots) {
+      if (frame === wanted && this.spotPeriods[id])
+        periods.set(instruction, (periods.get(instruction) ?? 0) + this.spotPeriods[id]);
+    }
+    return periods;
   }
 }

@@ -1,11 +1,12 @@
 // The page of `stat -I`. Its data is a heading and then the lines of `stat -j`.
 
 const UNIT_KEYS = ["cpu", "core", "die", "socket", "node", "thread"];
+const SCALED_REMARK = "Dashed values are estimates: events took turns on the counters.";
 
 // While stat is still writing, the last line may be incomplete: it has no line end yet.
 const [heading, ...rows] = dataText.split("\n").slice(0, -1).map((line) => JSON.parse(line));
 
-function valueOf(row) {
+function readingOf(row) {
   const value = "metric" in row ? row["metric-value"] : Number(row["counter-value"]);
   return Number.isFinite(value) ? value : null;
 }
@@ -14,7 +15,8 @@ function valueOf(row) {
 function withRatio(row) {
   const unit = row["metric-unit"];
   if ("metric" in row || !unit || unit.endsWith("/sec")) return [row];
-  return [row, { ...row, metric: unit, unit: `from ${row.event}`, status: row["metric-status"] }];
+  const status = row["metric-status"];
+  return [row, { ...row, metric: unit, unit: `from ${row.event}`, status, isRatio: true }];
 }
 
 // A chart for each event or metric, and in it a series for each CPU, thread or other unit.
@@ -34,25 +36,41 @@ function gatherCharts(readings) {
     const repeat = obtain(seen, JSON.stringify([title, row.unit, name]), () => []).push(row);
     const chart = obtain(charts, JSON.stringify([repeat, title, row.unit]),
       () => ({ title, row, series: new Map(), remarks: new Set() }));
-    const point =
-      { from: times.at(-2) ?? 0, until: row.interval, value: valueOf(row), status: row.status };
+    const point = {
+      from: times.at(-2) ?? 0,
+      until: row.interval,
+      value: readingOf(row),
+      status: row.status,
+      // A ratio's other event may have been counted for less.
+      coverage: row.isRatio ? undefined : row["pcnt-running"],
+    };
     obtain(chart.series, name, () => ({ name, points: [] })).points.push(point);
-    if (row.status === "scaled") chart.remarks.add("Some values are estimates, scaled up.");
+    if (row.status === "scaled") chart.remarks.add(SCALED_REMARK);
     if (row.reason) chart.remarks.add(`Where there is no value: ${row.reason}`);
     if (row.note) chart.remarks.add(row.note);
   }
   return { charts: [...charts.values()], times };
 }
 
+function hasValues({ series }) {
+  return [...series.values()].some(({ points }) => points.some(({ value }) => value !== null));
+}
+
 function describeChart({ title, row, series, remarks }, times) {
-  const allSeries = [...series.values()];
-  const hasValues = allSeries.some(({ points }) => points.some(({ value }) => value !== null));
   const unit = "metric" in row ? row.unit : `${row.unit || "count"} in each interval`;
   return element("section", { class: "chart" },
     element("h2", {}, `${title} `, element("span", { class: "note" }, unit)),
-    hasValues ? timeChart(title, allSeries, times) :
-                warning(`No values: ${statusText(row.status)}.`),
+    timeChart(title, [...series.values()], times),
     [...remarks].map((remark) => note(remark)));
+}
+
+// One notice for all the charts that have no values for the same reason.
+function describeEmpty(charts) {
+  const titles = new Map();
+  for (const { title, row } of charts)
+    obtain(titles, row.reason ?? statusText(row.status), () => new Set()).add(title);
+  return [...titles].map(([reason, some]) =>
+    warning(element("strong", {}, `No values for ${[...some].join(", ")}: `), reason));
 }
 
 const { charts, times } = gatherCharts(rows.flatMap(withRatio));
@@ -63,6 +81,8 @@ fill(startPage("stat", heading.command ?? heading.subject),
     ["Intervals", count(times.length)],
     ["Elapsed", `${(times.at(-1) ?? 0).toFixed(3)} s`],
   ),
+  describeEmpty(charts.filter((chart) => !hasValues(chart))),
   note("A gap is an interval with no value, and the last interval may be short. ",
     "Point at a chart, or use the arrow keys, to read it."),
-  element("div", { class: "charts" }, charts.map((chart) => describeChart(chart, times))));
+  element("div", { class: "charts" },
+    charts.filter(hasValues).map((chart) => describeChart(chart, times))));

@@ -1,5 +1,6 @@
 // A chart over time. A value is a level across its interval, and a missing one is a gap.
-// A series has a name and points, each with `from`, `until`, `value` (or null) and `status`.
+// A series has a name and points, each with `from`, `until`, `value` (or null), `status` and
+// `coverage`, the percentage of the interval that was counted.
 
 const PLOT = { left: 52, right: 590, top: 10, bottom: 170, width: 600, height: 192 };
 const SERIES_COLORS = 8;
@@ -15,22 +16,16 @@ const exactNumbers = new Intl.NumberFormat("en", precision);
 // Every chart's way to move its cursor: they all show the same interval.
 const cursorMovers = [];
 
-// Round numbers that span the range.
-function ticks(low, high) {
-  const rough = (high - low || 1) / 5;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
-  const first = Math.floor(low / step);
-  const steps = Math.max(Math.ceil(high / step) - first, 1);
-  return Array.from({ length: steps + 1 }, (_, index) => (first + index) * step);
-}
-
-function stepPath(points, x, y) {
+// Through the values that are scaled, or through the others.
+function stepPath(points, areScaled, x, y) {
+  const isDrawn = (point) => point.value !== null && (point.status === "scaled") === areScaled;
   return points.map((point, index) => {
-    if (point.value === null) return "";
+    if (!isDrawn(point)) return "";
     const before = points[index - 1];
     const isJoined = before && before.value !== null && before.until === point.from;
-    return `${isJoined ? "V" : `M${x(point.from)} `}${y(point.value)}H${x(point.until)}`;
+    const move = isJoined && isDrawn(before) ?
+      "" : `M${x(point.from)} ${y((isJoined ? before : point).value)}`;
+    return `${move}V${y(point.value)}H${x(point.until)}`;
   }).join("");
 }
 
@@ -45,7 +40,9 @@ function statusText(status) {
 function pointText(point) {
   if (!point) return "no reading";
   if (point.value === null) return statusText(point.status);
-  return exactNumbers.format(point.value) + (point.status === "scaled" ? " (estimate)" : "");
+  const value = exactNumbers.format(point.value);
+  if (point.status !== "scaled") return value;
+  return `${value} (estimate${point.coverage ? `, counted ${point.coverage}% of the time` : ""})`;
 }
 
 // `times` are the ends of all the intervals, ascending.
@@ -61,6 +58,8 @@ function timeChart(title, allSeries, times) {
   const color = (index) => `series${index % SERIES_COLORS}`;
   const cursor = shape("rect", { class: "cursor", y: PLOT.top, height: PLOT.bottom - PLOT.top });
   const readout = element("p", { class: "readout", role: "status" });
+  const pointsByTime =
+    allSeries.map(({ points }) => new Map(points.map((point) => [point.until, point])));
   let chosen;
 
   function moveCursor(index) {
@@ -69,9 +68,9 @@ function timeChart(title, allSeries, times) {
     cursor.setAttribute("x", from);
     cursor.setAttribute("width", Math.max(x(times[chosen]) - from, 1));
     fill(readout, element("span", { class: "note" }, `to ${times[chosen].toFixed(3)} s`),
-      allSeries.map(({ name, points }, number) =>
+      allSeries.map(({ name }, number) =>
         element("span", { class: `swatch ${color(number)}` }, name && `${name}: `,
-          pointText(points.find((point) => point.until === times[chosen])))));
+          pointText(pointsByTime[number].get(times[chosen])))));
   }
 
   const choose = (index) => cursorMovers.forEach((move) => move(index));
@@ -82,19 +81,20 @@ function timeChart(title, allSeries, times) {
     choose(times.findLastIndex((time) => x(time) < at) + 1);
   }
 
-  function press(key) {
-    const index = { ArrowLeft: chosen - 1,
-      ArrowRight: chosen + 1,
-      Home: 0,
-      End: Infinity }[key.key];
-    if (index === undefined || key.altKey) return;
-    key.preventDefault();
-    choose(index);
-  }
-
+  const press = (key) => act(key, {
+    ArrowLeft: () => choose(chosen - 1),
+    ArrowRight: () => choose(chosen + 1),
+    Home: () => choose(0),
+    End: () => choose(Infinity),
+  });
+  const trace = ({ points }, index) => [false, true].map((areScaled) => {
+    const d = stepPath(points, areScaled, x, y);
+    return d && shape("path", { class: `trace ${color(index)} ${areScaled ? "scaled" : ""}`, d });
+  });
   const chart = shape("svg", {
     viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, tabindex: 0, role: "application",
-    "aria-label": `${title} over time`, mousemove: follow, keydown: press,
+    "aria-label": `${title} over time`, pointermove: follow, pointerdown: follow,
+    keydown: press,
   },
   cursor,
   levels.map((level) => [
@@ -105,8 +105,7 @@ function timeChart(title, allSeries, times) {
   ticks(0, end).filter((time) => time <= end).map((time) =>
     shape("text", { x: x(time), y: PLOT.height - 4, "text-anchor": "middle" },
       `${exactNumbers.format(time)} s`)),
-  allSeries.map(({ points }, index) =>
-    shape("path", { class: `trace ${color(index)}`, d: stepPath(points, x, y) })));
+  allSeries.map(trace));
   cursorMovers.push(moveCursor);
   moveCursor(0);
   return [chart, readout];

@@ -204,7 +204,7 @@ static bool is_marked_access(const struct recording_header *header,
 	       attr->config & POWER_MARK && attr->sample_type & PERF_SAMPLE_DATA_SRC;
 }
 
-static bool event_skids(const struct recording_header *header, const struct perf_event_attr *attr)
+bool event_skids(const struct recording_header *header, const struct perf_event_attr *attr)
 {
 	if (is_on_ibs(header, attr) || is_marked_access(header, attr))
 		return false;
@@ -230,12 +230,34 @@ static void mark_hot_places(struct annotation *annotation)
 	}
 }
 
+struct pmukit_error *annotate_code(struct annotator *annotator, const struct frame *frame,
+                                   struct annotation *annotation)
+{
+	AUTO(annotating_free)
+	struct annotating work = { .annotator = annotator, .annotation = annotation };
+
+	annotation->symbol = frame->location.symbol;
+	annotation->binary = frame->binary;
+	TRY(function_code_read(annotator->analysis->symbols, frame->binary, annotation->symbol,
+	                       &work.code));
+	TRY(operand_scope_start(&work.scope, annotator, frame, &work.code));
+	TRY(add_instructions(&work));
+	return draw_jumps(annotation);
+}
+
+struct annotated_instruction *annotation_locate(const struct annotation *annotation,
+                                                uint64_t address)
+{
+	if (!annotation->instructions.count)
+		return NULL;
+	return instruction_around(annotation, address - annotation->symbol->start +
+	                                              annotation->instructions.items[0].address);
+}
+
 struct pmukit_error *annotate(struct annotator *annotator, const struct place *place,
                               uint32_t event, struct thread_choice threads,
                               struct annotation *annotation)
 {
-	AUTO(annotating_free)
-	struct annotating work = { .annotator = annotator, .annotation = annotation };
 	AUTO_VECTOR struct code_samples hits = { 0 };
 	struct analysis *analysis = annotator->analysis;
 	struct frame frame;
@@ -252,24 +274,20 @@ struct pmukit_error *annotate(struct annotator *annotator, const struct place *p
 		                           "no function with samples is known at %#" PRIx64
 		                           " in %s",
 		                           place->address, place->dso);
-	annotation->symbol = frame.location.symbol;
-	annotation->name = place_name(place) ?: annotation->symbol->raw_name;
-	annotation->binary = frame.binary;
+	annotation->name = place_name(place) ?: frame.location.symbol->raw_name;
 
-	struct pmukit_error *error = function_code_read(analysis->symbols, frame.binary, annotation->symbol, &work.code)
-	                                     ?: operand_scope_start(&work.scope, annotator, &frame, &work.code) ?: add_instructions(&work);
+	struct pmukit_error *error = annotate_code(annotator, &frame, annotation);
 
 	if (error)
 		return error_wrap(error, "cannot annotate %s", annotation->name);
 	vector_for_each(hit, &hits) {
-		struct annotated_instruction *instruction = instruction_around(
-			annotation, hit->address - annotation->symbol->start + work.code.address);
+		struct annotated_instruction *instruction =
+			annotation_locate(annotation, hit->address);
 
 		weight_add(&annotation->weight, hit->weight.samples, hit->weight.period);
 		if (instruction)
 			weight_add(&instruction->weight, hit->weight.samples, hit->weight.period);
 	}
-	TRY(draw_jumps(annotation));
 	mark_hot_places(annotation);
 	if (!annotation->skids)
 		return NULL;

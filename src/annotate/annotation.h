@@ -63,6 +63,13 @@ MUST_CHECK struct pmukit_error *annotate(struct annotator *annotator, const stru
                                          uint32_t event, struct thread_choice threads,
                                          struct annotation *annotation);
 
+/* Only the instructions, with no samples. The frame needs a symbol. */
+MUST_CHECK struct pmukit_error *annotate_code(struct annotator *annotator,
+                                              const struct frame *frame,
+                                              struct annotation *annotation);
+/* Whether its samples tend to land after the instruction that caused them. */
+bool event_skids(const struct recording_header *header, const struct perf_event_attr *attr);
+
 struct annotations VECTOR_OF(struct annotation);
 
 /* Adds cache levels and latencies, if the samples have them. It reads the recording again. */
@@ -74,5 +81,8 @@ MUST_CHECK struct pmukit_error *annotations_add_memory(struct annotator *annotat
 /* NULL if no instruction starts at that address. */
 struct annotated_instruction *annotation_find(const struct annotation *annotation,
                                               uint64_t address);
+/* The instruction that holds an address as a location has it, or NULL. */
+struct annotated_instruction *annotation_locate(const struct annotation *annotation,
+                                                uint64_t address);
 /* What is known of its data and of skid, for people. */
 void add_instruction_remarks(struct text *text, const struct annotated_instruction *instruction);

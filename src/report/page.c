@@ -51,8 +51,8 @@ void report_prepare_page(struct report *report, const struct filter *filter)
 	struct profile_options *counting = &settings->stacks.counting;
 
 	counting->merges_threads = false;
+	counting->merges_strays = true;
 	settings->stacks.naming.keeps_frames = true;
-	settings->keeps_profile = !settings->no_source && !counting->is_wall_time;
 	if (!counting->time_step && (!counting->is_wall_time || has_switches(header)))
 		counting->time_step = choose_time_step(
 			header, filter, counting->is_wall_time ? SHORTEST_WALL_SLICE : MILLISECOND);
@@ -95,6 +95,22 @@ static void put_table(struct json_writer *json, const char *key, const struct ro
 	json_end_object(json);
 }
 
+/* Wall time and merged kinds of core are made of several of the recording's events. */
+static bool may_skid(const struct analysis *analysis, const char *name)
+{
+	bool any_skids = false;
+
+	for (size_t i = 0; i < analysis->header->events.count; i++) {
+		bool skids =
+			event_skids(analysis->header, &analysis->header->events.items[i]->attr);
+
+		if (!strcmp(analysis->event_names[i], name))
+			return skids;
+		any_skids |= skids;
+	}
+	return any_skids;
+}
+
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
                                       const struct row_table *lines, struct flame *flame,
                                       struct page_stacks *stacks, uint32_t index)
@@ -106,6 +122,7 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	json_put_uint(json, "samples", event->kept.samples);
 	json_put_uint(json, "period", event->kept.period);
 	json_put_uint(json, "base", report_base(report, index).period);
+	json_put_bool(json, "skids", may_skid(report->analysis, event->name));
 	json_begin_object(json, "cores");
 	vector_for_each(part, &report->hybrid.parts)
 		if (report_has_part(report, index, part))
@@ -118,19 +135,23 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 		TRY(flame_put(json, flame, index));
 		TRY(page_stacks_put_event(stacks, &event, json));
 	}
-	/* The profile does not know of events that were merged. */
-	if (flame && report->profile &&
-	    !(report->settings.merges_cores && report->hybrid.has_partners))
-		TRY(page_put_instructions(stacks, report, index, json));
 	json_end_object(json);
 	return NULL;
 }
 
-static struct pmukit_error *put_names(struct json_writer *json, const struct report *report,
-                                      struct page_stacks *stacks)
+/* Most programs spend some time in libraries whose source is not there, so that is one notice. */
+static struct pmukit_error *note_missing_source(const struct notices *missing,
+                                                struct notices *notices)
 {
-	struct symbol_store *store = report->analysis->symbols;
+	if (missing->count < 2)
+		return notices_add_all(notices, missing);
+	return notices_add(notices, missing->items->kind, missing->items->fix,
+	                   "%s (and %zu more like it)", missing->items->cause, missing->count - 1);
+}
 
+static struct pmukit_error *put_names(struct json_writer *json, const struct report *report,
+                                      struct page_stacks *stacks, struct annotator *annotator)
+{
 	json_begin_array(json, "sort");
 	for (size_t i = 0; i < stacks->order.count; i++)
 		json_put_string(json, NULL, sort_key_facts[stacks->order.keys[i]].name);
@@ -139,9 +160,10 @@ static struct pmukit_error *put_names(struct json_writer *json, const struct rep
 	json_put_double(json, "percent_limit", report->settings.percent_limit);
 	TRY(page_stacks_put_names(stacks, json));
 	if (!report->settings.no_source)
-		TRY(page_put_source(stacks, store, json));
+		TRY(page_put_source(stacks, annotator, json));
 	/* Reading the code may have added some. */
-	return notices_add_all(report->notices, symbol_store_notices(store));
+	TRY(notices_add_all(report->notices, symbol_store_notices(report->analysis->symbols)));
+	return note_missing_source(annotator->sources.missing, report->notices);
 }
 
 struct pmukit_error *report_write_page(const struct report *report, FILE *out)
@@ -153,7 +175,12 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 	AUTO(page_stacks_free)
 	struct page_stacks packed = { .debug = report->analysis->debug,
 		                      .order = report->settings.order,
-		                      .time_step = stacks->counting.time_step };
+		                      .time_step = stacks->counting.time_step,
+		                      .full_paths = stacks->naming.full_source_paths };
+	AUTO_NOTICES struct notices missing_source = { 0 };
+	AUTO(annotator_free)
+	struct annotator annotator = { .analysis = report->analysis,
+		                       .sources.missing = &missing_source };
 	AUTO(page_close) FILE *data = NULL;
 
 	if (stacks->naming.source_lines && stacks->counting.detail != PROFILE_BRANCHES)
@@ -167,12 +194,14 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "recording", basename(report->analysis->header->path));
+	if (flame && !report->settings.no_source)
+		TRY(page_put_instructions(&packed, &annotator, &json));
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
 			TRY(put_event(&json, report, &lines, flame, &packed, event));
 	json_end_array(&json);
-	TRY(put_names(&json, report, &packed));
+	TRY(put_names(&json, report, &packed, &annotator));
 	notices_put(report->notices, &json);
 	json_end_object(&json);
 	return NULL;

@@ -1,8 +1,7 @@
 /* Numbers the functions and lines that a page's stacks are made of. */
 #include "report/page_stacks.h"
 
-/* From this share of an event on, a function has its source in the page, and an address with no
- * symbol is a frame of its own. */
+/* From this share of an event on, an address with no symbol is a frame of its own. */
 #define HEAVY_SHARE 0.0005
 
 void page_stacks_free(struct page_stacks *stacks)
@@ -10,7 +9,7 @@ void page_stacks_free(struct page_stacks *stacks)
 	vector_free(&stacks->frames);
 	vector_free(&stacks->spots);
 	intern_table_free(&stacks->frame_keys);
-	intern_table_free(&stacks->spot_keys);
+	word_table_free(&stacks->spot_ids);
 	intern_table_free(&stacks->files);
 	vector_free(&stacks->source);
 	text_free(&stacks->key);
@@ -27,17 +26,22 @@ static struct pmukit_error *start_side(struct page_side *side, struct arena *are
 	TRY_ALLOC(side->frame_of_command = ARENA_NEW(arena, uint32_t, names));
 	TRY_ALLOC(side->frame_of_state = ARENA_NEW(arena, uint32_t, names));
 	TRY_ALLOC(side->frame_of_binary = ARENA_NEW(arena, uint32_t, names));
-	TRY_ALLOC(side->spot_of_site = ARENA_NEW(arena, uint32_t, table->sites.count));
+	TRY_ALLOC(side->spot_of_sample = ARENA_NEW(arena, uint32_t, table->sites.count));
+	TRY_ALLOC(side->spot_of_call = ARENA_NEW(arena, uint32_t, table->sites.count));
+	TRY_ALLOC(side->instruction_of_site = ARENA_NEW(arena, uint32_t, table->sites.count));
+	TRY_ALLOC(side->share_of_site = ARENA_NEW(arena, float, table->sites.count));
 	TRY_ALLOC(side->share_of_place = ARENA_NEW(arena, float, table->places.count));
 	TRY_ALLOC(side->is_binary = ARENA_NEW(arena, bool, names));
 	TRY_ALLOC(side->is_command = ARENA_NEW(arena, bool, names));
-	vector_for_each(site, &table->sites)
-		side->is_binary[site->dso] = true;
 	vector_for_each(stack, &named->stacks) {
 		side->is_command[stack->comm] = true;
-		side->share_of_place[table->sites.items[stack->own_site].place] +=
+		side->share_of_site[stack->own_site] +=
 			(float)stack->period /
 			(float)MAX(named->events.items[stack->event].kept.period, 1);
+	}
+	vector_for_each(site, &table->sites) {
+		side->is_binary[site->dso] = true;
+		side->share_of_place[site->place] += side->share_of_site[site - table->sites.items];
 	}
 	return NULL;
 }
@@ -79,10 +83,12 @@ static struct pmukit_error *add_frame(struct page_stacks *stacks, struct page_fr
 	TRY(text_check(key));
 	TRY(intern_add(&stacks->frame_keys, key->data, key->length, &id));
 	frame.name = stacks->frame_keys.keys.items[id].bytes;
-	if (id == stacks->frames.count)
+	if (id == stacks->frames.count) {
+		frame.spot = stacks->spots.count;
 		TRY(vector_push(&stacks->frames, frame));
+		TRY(vector_push(&stacks->spots, (struct page_spot){ .frame = id }));
+	}
 	stacks->frames.items[id].binary = frame.binary;
-	stacks->frames.items[id].is_heavy |= frame.is_heavy;
 	*id_plus_one = id + 1;
 	return NULL;
 }
@@ -96,11 +102,11 @@ static struct pmukit_error *name_place(struct page_stacks *stacks, struct page_s
 	struct page_frame frame = { .binary = place->dso,
 		                    .kind = place->mode == 'k'  ? "kernel"
 		                            : place->is_inlined ? "inlined"
-		                                                : "user",
-		                    .is_heavy = side->share_of_place[id] >= HEAVY_SHARE };
+		                                                : "user" };
 
 	/* An address means nothing in another recording. */
-	if (place->raw_name || (frame.is_heavy && stacks->side_count == 1)) {
+	if (place->raw_name ||
+	    (side->share_of_place[id] >= HEAVY_SHARE && stacks->side_count == 1)) {
 		frame.name = key_value_text(KEY_SYMBOL, table, id, buffer);
 		return add_frame(stacks, frame, is_on_every_side(stacks, place->dso, false),
 		                 &side->frame_of_place[id]);
@@ -153,48 +159,87 @@ struct pmukit_error *page_frame_of_state(struct page_stacks *stacks, struct page
 	return NULL;
 }
 
-struct pmukit_error *page_source_of_site(struct page_stacks *stacks, uint32_t site,
-                                         struct source_frame *source)
+struct pmukit_error *page_file_of_path(struct page_stacks *stacks, const char *path, uint32_t *file)
 {
-	const struct place_table *table = &stacks->sides[0].named->places;
-	const struct frame *frame = &table->frames.items[table->sites.items[site].frame];
+	*file = 0;
+	if (!path)
+		return NULL;
+	/* By its whole path: a function may have lines of two files that are called mod.rs. */
+	TRY(intern_add(&stacks->files, path, strlen(path), file));
+	++*file;
+	return NULL;
+}
+
+/* A frame's own site comes first, and then one for each level of inlining, from the innermost. */
+static size_t inlining_level(const struct place_table *table, const struct site *site)
+{
+	const struct site *own = site;
+
+	while (own > table->sites.items && own[-1].frame == site->frame)
+		own--;
+	return site == own ? 0 : site - own - 1;
+}
+
+static struct pmukit_error *find_line(struct page_stacks *stacks, const struct place_table *table,
+                                      const struct site *site, struct page_spot *spot)
+{
+	const struct frame *frame = &table->frames.items[site->frame];
+	size_t level = inlining_level(table, site);
 
 	stacks->source.count = 0;
 	TRY(debug_source_frames(stacks->debug, frame->binary, frame->location.address,
 	                        &stacks->source));
-	*source = stacks->source.count ? stacks->source.items[0] : (struct source_frame){ 0 };
-	return NULL;
+	if (level >= stacks->source.count)
+		return NULL;
+	spot->line = site->line_number;
+	return page_file_of_path(stacks, stacks->source.items[level].file, &spot->file);
 }
 
 static struct pmukit_error *add_spot(struct page_stacks *stacks, struct page_side *side,
-                                     uint32_t site_id)
+                                     struct page_spot spot, uint32_t *id_plus_one)
 {
-	const struct site *site = &side->named->places.sites.items[site_id];
-	struct page_spot spot = { .site = site_id };
-	struct source_frame source = { 0 };
-	uint32_t id;
+	const struct place_table *table = &side->named->places;
+	const struct site *site = &table->sites.items[spot.site];
+	uint64_t *known;
 
 	TRY(page_frame_of_place(stacks, side, site->place, site->dso, &spot.frame));
 	if (stacks->debug && site->line_number)
-		TRY(page_source_of_site(stacks, site_id, &source));
-	/* By its whole path: a function may have lines of two files that are called mod.rs. */
-	if (source.file) {
-		TRY(intern_add(&stacks->files, source.file, strlen(source.file), &spot.file));
-		spot.file++;
+		TRY(find_line(stacks, table, site, &spot));
+	if (!spot.file && !spot.instruction) {
+		*id_plus_one = stacks->frames.items[spot.frame].spot + 1;
+		return NULL;
 	}
 
-	uint32_t key[] = { spot.frame, spot.file, source.line };
+	uint64_t key[] = { (uint64_t)spot.frame << 32 | spot.file,
+		           (uint64_t)spot.line << 32 | spot.instruction };
 
-	TRY(intern_add(&stacks->spot_keys, key, sizeof(key), &id));
-	side->spot_of_site[site_id] = id + 1;
-	return id < stacks->spots.count ? NULL : vector_push(&stacks->spots, spot);
+	TRY(word_table_value(&stacks->spot_ids, key, ARRAY_SIZE(key), 1, &known));
+	if (!*known) {
+		TRY(vector_push(&stacks->spots, spot));
+		*known = stacks->spots.count;
+	}
+	*id_plus_one = *known;
+	return NULL;
 }
 
-struct pmukit_error *page_spot_of_site(struct page_stacks *stacks, struct page_side *side,
+struct pmukit_error *page_spot_of_sample(struct page_stacks *stacks, struct page_side *side,
+                                         uint32_t site, uint32_t *spot)
+{
+	if (!side->spot_of_sample[site])
+		TRY(add_spot(stacks, side,
+		             (struct page_spot){ .instruction = side->instruction_of_site[site],
+		                                 .site = site },
+		             &side->spot_of_sample[site]));
+	*spot = side->spot_of_sample[site] - 1;
+	return NULL;
+}
+
+struct pmukit_error *page_spot_of_call(struct page_stacks *stacks, struct page_side *side,
                                        uint32_t site, uint32_t *spot)
 {
-	if (!side->spot_of_site[site])
-		TRY(add_spot(stacks, side, site));
-	*spot = side->spot_of_site[site] - 1;
+	if (!side->spot_of_call[site])
+		TRY(add_spot(stacks, side, (struct page_spot){ .site = site },
+		             &side->spot_of_call[site]));
+	*spot = side->spot_of_call[site] - 1;
 	return NULL;
 }

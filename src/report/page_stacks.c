@@ -9,6 +9,7 @@
 struct call_node {
 	uint32_t parent, label;
 	uint32_t depth, size, position;
+	float period;
 };
 
 struct packed_count {
@@ -82,29 +83,38 @@ static struct pmukit_error *descend(struct packing *packing, uint32_t label, uin
 	return NULL;
 }
 
+static struct pmukit_error *descend_to_frame(struct packing *packing, uint32_t frame,
+                                             uint32_t *node)
+{
+	return descend(packing, 2 * packing->stacks->frames.items[frame].spot, node);
+}
+
 static struct pmukit_error *find_node(struct packing *packing, struct page_side *side,
                                       const struct named_stack *stack, uint32_t *node)
 {
 	const struct named_stacks *named = side->named;
 	struct page_stacks *stacks = packing->stacks;
-	uint32_t id;
+	uint32_t id, sampled;
 
 	*node = 0;
+	TRY(page_spot_of_sample(stacks, side, stack->own_site, &sampled));
 	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
-	TRY(descend(packing, 2 * id, node));
+	TRY(descend_to_frame(packing, id, node));
 	for (uint32_t i = stack->depth; i--;) {
-		const struct site *site =
-			&named->places.sites.items[named->sites.items[stack->first + i]];
+		uint32_t site = named->sites.items[stack->first + i];
 
-		TRY(page_frame_of_place(stacks, side, site->place, site->dso, &id));
-		TRY(descend(packing, 2 * id, node));
+		/* The stack's end has that line, which so needs no node of its own. */
+		if (!i && site == stack->own_site)
+			TRY(descend_to_frame(packing, stacks->spots.items[sampled].frame, node));
+		else
+			TRY(page_spot_of_call(stacks, side, site, &id)
+			            ?: descend(packing, 2 * id, node));
 	}
 	if (off_cpu_state(named, stack)) {
 		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state, &id));
-		TRY(descend(packing, 2 * id, node));
+		TRY(descend_to_frame(packing, id, node));
 	}
-	TRY(page_spot_of_site(stacks, side, stack->own_site, &id));
-	return descend(packing, 2 * id + 1, node);
+	return descend(packing, 2 * sampled + 1, node);
 }
 
 static bool is_of_stack(enum sort_key key)
@@ -147,9 +157,23 @@ static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
 		TRY(vector_push(&packing->counts,
 		                (struct packed_count){ (uint64_t)cell << 32 | node,
 		                                       { stack->samples, stack->period } }));
+		packing->nodes.items[node].period += (float)stack->period;
 		packing->start = MIN(packing->start, stack->time);
 	}
 	return NULL;
+}
+
+static void weigh_frames(struct packing *packing)
+{
+	struct page_stacks *stacks = packing->stacks;
+	struct call_node *nodes = packing->nodes.items;
+
+	for (size_t i = packing->nodes.count; i-- > 1;) {
+		nodes[nodes[i].parent].period += nodes[i].period;
+		if (nodes[i].label % 2 == 0)
+			stacks->frames.items[stacks->spots.items[nodes[i].label / 2].frame].share +=
+				nodes[i].period / (float)MAX(packing->total.period, 1);
+	}
 }
 
 /* It also gives the counts their nodes' positions, which do not count the root. */
@@ -253,6 +277,8 @@ struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
 	for (uint32_t side = 0; side < stacks->side_count; side++)
 		TRY(add_side(&packing, side, events[side]));
 
+	weigh_frames(&packing);
+
 	uint64_t usual_period = packing.total.period / MAX(packing.total.samples, 1);
 
 	json_begin_object(json, "stacks");
@@ -275,9 +301,7 @@ struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
 struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
                                            struct json_writer *json)
 {
-	const struct place_table *table = &stacks->sides[0].named->places;
 	AUTO_TEXT struct text packed = { 0 };
-	uint32_t files = 0;
 
 	json_begin_array(json, "frames");
 	vector_for_each(frame, &stacks->frames) {
@@ -289,18 +313,15 @@ struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
 	}
 	json_end_array(json);
 	json_begin_array(json, "files");
+	vector_for_each(file, &stacks->files.keys)
+		json_put_string(json, NULL,
+		                stacks->full_paths ? file->bytes : basename(file->bytes));
+	json_end_array(json);
 	vector_for_each(spot, &stacks->spots) {
-		const struct site *site = spot->file ? &table->sites.items[spot->site] : NULL;
-
 		pack(&packed, spot->frame);
 		pack(&packed, spot->file);
-		pack(&packed, site ? site->line_number : 0);
-		/* Files were numbered as their first spots were met. */
-		if (site && spot->file > files) {
-			json_put_string(json, NULL, name_of_id(table, site->source_file));
-			files++;
-		}
+		pack(&packed, spot->line);
+		pack(&packed, spot->instruction);
 	}
-	json_end_array(json);
 	return put_packed(json, "spots", &packed);
 }

@@ -10,23 +10,26 @@
 /* A function, a command or a wait's state. */
 struct page_frame {
 	const char *name, *binary, *kind;
-	bool is_heavy; /* A function with much of an event's period in itself. */
+	uint32_t spot; /* The one with no line. */
+	float share; /* Of the events that have been put, with its callees. Recursion adds to it. */
 };
 
-/* Where samples were taken: a function, and perhaps a line. */
+/* Where a sample was taken or a call was made: a frame, and perhaps a line and an instruction. */
 struct page_spot {
 	uint32_t frame;
 	uint32_t file; /* In `files`, plus one; 0 if there is no line. */
-	uint32_t site; /* One of those that it stands for. */
+	uint32_t line;
+	uint32_t instruction; /* Its index in its function, plus one; 0 if that is not listed. */
+	uint32_t site;        /* One of those that it stands for, if it has a line. */
 };
 
 /* One recording. Its arrays of ids hold each id plus one, and 0 until it is needed. */
 struct page_side {
 	const struct named_stacks *named;
 	uint32_t *frame_of_place, *frame_of_command, *frame_of_state, *frame_of_binary;
-	uint32_t *spot_of_site;
-	float *share_of_place;
-	bool *is_binary, *is_command; /* By name. */
+	uint32_t *spot_of_sample, *spot_of_call, *instruction_of_site; /* By site. */
+	float *share_of_place, *share_of_site; /* Of samples taken there, summed over the events. */
+	bool *is_binary, *is_command;          /* By name. */
 };
 
 /* Zero it. Frames and spots have the same numbers in every event. */
@@ -36,10 +39,12 @@ struct page_stacks {
 	struct debug_info *debug; /* If set, spots have lines; the stacks must keep their frames. */
 	struct sort_order order;  /* What the page's table is by. */
 	uint64_t time_step;
+	bool full_paths; /* Of source files. */
 
 	VECTOR(struct page_frame) frames;
 	VECTOR(struct page_spot) spots;
-	struct intern_table frame_keys, spot_keys, files;
+	struct intern_table frame_keys, files;
+	struct word_table spot_ids; /* Plus one, of those with a line or an instruction. */
 	struct source_frame_vector source;
 	struct text key;
 	struct arena arena;
@@ -56,8 +61,8 @@ void page_stacks_free(struct page_stacks *stacks);
  *
  * "contexts": each is [side, command, tid, state, the texts of the order's keys of a stack...].
  * "nodes", packed: the tree of calls in preorder, whose roots are commands. Each has how many
- *     levels to go up before it, and twice its frame; or, for the end of a stack, twice its spot
- *     plus one.
+ *     levels to go up before it, and twice its spot, plus one for the end of a stack. A caller has
+ *     a node for each line that it calls from.
  * "cells", packed: a context, a slice of time and a count, and then for each of that many stacks
  *     its node less the one before, and twice its samples. If its period is not "usual_period" for
  *     each sample, that is one more, and the period follows.
@@ -65,8 +70,8 @@ void page_stacks_free(struct page_stacks *stacks);
 MUST_CHECK struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
                                                       const struct event_total *const *events,
                                                       struct json_writer *json);
-/* After the events: "frames" of [name, binary, kind], "files", and packed "spots" of frame, file
- * and line. */
+/* After the events: "frames" of [name, binary, kind], "files", and packed "spots" of frame, file,
+ * line and instruction. */
 MUST_CHECK struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
                                                       struct json_writer *json);
 
@@ -80,9 +85,12 @@ MUST_CHECK struct pmukit_error *page_frame_of_command(struct page_stacks *stacks
 MUST_CHECK struct pmukit_error *page_frame_of_state(struct page_stacks *stacks,
                                                     struct page_side *side, uint32_t name,
                                                     uint32_t *frame);
-MUST_CHECK struct pmukit_error *page_spot_of_site(struct page_stacks *stacks,
+MUST_CHECK struct pmukit_error *page_spot_of_sample(struct page_stacks *stacks,
+                                                    struct page_side *side, uint32_t site,
+                                                    uint32_t *spot);
+MUST_CHECK struct pmukit_error *page_spot_of_call(struct page_stacks *stacks,
                                                   struct page_side *side, uint32_t site,
                                                   uint32_t *spot);
-/* The innermost source of a site that has a line. */
-MUST_CHECK struct pmukit_error *page_source_of_site(struct page_stacks *stacks, uint32_t site,
-                                                    struct source_frame *source);
+/* A path's number in `files`, plus one; 0 for NULL. */
+MUST_CHECK struct pmukit_error *page_file_of_path(struct page_stacks *stacks, const char *path,
+                                                  uint32_t *file);

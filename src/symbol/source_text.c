@@ -91,7 +91,7 @@ struct pmukit_error *source_texts_line(struct source_texts *texts, struct symbol
 			read_source(store, binary, source->file, vector_last(&texts->files));
 
 		if (error)
-			TRY(notices_add(&store->notices, NOTICE_MISSING_NAMES,
+			TRY(notices_add(texts->missing ?: &store->notices, NOTICE_MISSING_NAMES,
 			                "put it under --symfs, or set DEBUGINFOD_URLS",
 			                "no source text: %s", pmukit_error_message(error)));
 	}

@@ -12,6 +12,8 @@ struct source_file {
 struct source_texts {
 	struct intern_table keys;
 	VECTOR(struct source_file) files;
+	struct notices
+		*missing; /* If set, it gets the notices of missing files, and not the store. */
 };
 
 void source_texts_free(struct source_texts *texts);

@@ -1,4 +1,4 @@
-"""What --format html writes. tests/integration/test_pages.py opens it in a browser."""
+"""What --format html writes. tests/integration/test_page*.py open it in a browser."""
 
 import base64
 import hashlib

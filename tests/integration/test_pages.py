@@ -1,118 +1,21 @@
-"""The pages in headless Chromium."""
+"""The page of `report` in headless Chromium: its selection, graph, timeline and tables."""
 
 import json
-import os
 import random
 import re
 import sys
 from pathlib import Path
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
 
-from binaries import addresses, build, map_code
-from page_samples import HOSTILE, PROFILE, false_sharing, on_chip_loads
-from perfdata_builder import BASIC, CALLCHAIN, Event, Recording
+from browser import ROW_HEIGHT
+from page_samples import HOSTILE, PROFILE
+from perfdata_builder import BASIC, CALLCHAIN, Event
 from report_stacks import Stacks
-from support import run, run_json, tool
+from support import run, run_json
 
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
-    --disable-component-update --disable-sync --window-size=1280,900""".split()
-ROW_HEIGHT = 22
 MS = 1_000_000
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    options = webdriver.ChromeOptions()
-    options.binary_location = tool("chromium")
-    for flag in [*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]:
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(service=Service(tool("chromedriver")), options=options) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, browser, path):
-        self.browser, self.path = browser, path
-
-    def open(self, html):
-        self.path.write_text(html)
-        self.browser.get(self.path.as_uri())
-        self.await_paint()
-
-    def await_paint(self):
-        """The graph is drawn in the first frame after its size is known."""
-        script = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
-        self.browser.execute_async_script(script)
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def text(self, selector):
-        return self.texts(selector)[0]
-
-    def reveal(self, selector):
-        found = self.find(selector)
-        self.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", found)
-        return found
-
-    def choose(self, within, text):
-        self.reveal(within).find_element(By.XPATH, f".//button[.='{text}']").send_keys(Keys.ENTER)
-
-    def rows(self, within="#rows"):
-        script = """return [...document.querySelectorAll(arguments[0] + ' tbody tr')]
-            .map((row) => [...row.cells].map((cell) => cell.textContent))"""
-        return self.browser.execute_script(script, within)
-
-    def go(self, step):
-        getattr(self.browser, step)()
-        self.await_paint()
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def point(self, across, depth):
-        canvas = self.reveal("#flame canvas")
-        x = (across - 0.5) * canvas.size["width"]
-        y = (depth + 0.5) * ROW_HEIGHT - canvas.size["height"] / 2
-        return ActionChains(self.browser, 0).move_to_element_with_offset(canvas, int(x), int(y))
-
-    def frame_at(self, across, depth):
-        self.point(across, depth).perform()
-        return self.text("#details b")
-
-    def picture(self):
-        self.await_paint()
-        return self.browser.execute_script(
-            "return document.querySelector('#flame canvas').toDataURL()"
-        )
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    """Every test also checks that the console is silent and that nothing else is fetched."""
-    path = tmp_path / "page.html"
-    yield Page(browser, path)
-    assert browser.get_log("browser") == []
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    requests = {
-        event["params"]["request"]["url"]
-        for event in events
-        if event["method"] == "Network.requestWillBeSent"
-        and event["params"]["documentURL"] == path.as_uri()
-    }
-    assert requests - {"data:,"} == {path.as_uri()}
 
 
 @pytest.fixture
@@ -174,6 +77,42 @@ def test_tables_sort_filter_and_grow(page, tmp_path):
     assert page.texts(symbols) == [f"f{number}" for number in range(40, 0, -1)]
     page.find("#rows input").send_keys("F4")
     assert page.texts(symbols) == ["f40", "f4"]
+    page.go("refresh")
+    assert page.texts(symbols) == ["f40", "f4"]
+    page.go("back")
+    page.go("back")
+    assert page.texts(symbols)[:3] == ["f1", "f2", "f3"]
+
+
+def test_sorting_outlasts_a_selection_and_the_filter_reads_only_symbols(page, tmp_path):
+    periods = {f"main;f{number}": number for number in range(1, 100)}
+    page.open(Stacks(tmp_path).add_all({**periods, "demote": 1}).run("--format", "html").stdout)
+    page.choose("#rows", "Self")
+    page.choose("#rows", "demo")
+    assert [row[-1] for row in page.rows()] == [f"f{number}" for number in range(99, 84, -1)]
+    page.find("#rows input").send_keys("demo ")
+    assert [row[-1] for row in page.rows()] == ["demote"]
+
+
+def test_the_pointer_has_a_tooltip(profile):
+    profile.point(0.9, 3).perform()
+    assert profile.find("#tooltip").text == "parse in [kernel.kallsyms]\n50.00%, 50 cycles"
+    profile.press("i")
+    assert not profile.find("#tooltip").is_displayed()
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "event=length&function=length&zoom=x_&span=-1&rows.sort=none",
+        "function=9999&zoom=9999_1&ending=9999&inverted=1&span=500_900&thread=x&binary=x",
+    ],
+)
+def test_an_address_that_selects_nothing_says_so(profile, view):
+    profile.follow_link(view)
+    assert profile.text("#selection .note").startswith("No sample fits")
+    profile.choose("#selection", "Clear")
+    assert profile.rows()[0][0] == "95.00%"
 
 
 def test_another_event_keeps_the_search_and_has_exact_shares(page, tmp_path):
@@ -237,6 +176,19 @@ def test_a_selection_has_the_rows_of_the_same_filters(page, threads):
     check("--tid", "3")
 
 
+def test_a_click_on_a_lane_selects_its_thread_and_moves_nothing(page, threads):
+    names, top = page.texts(".lane-names button"), page.find("#flame").rect["y"]
+    lanes = page.reveal("#lanes")
+    last = lanes.size["height"] // 2 - 12
+    ActionChains(page.browser, 0).move_to_element_with_offset(lanes, 0, last).perform()
+    assert page.text("#tooltip b") == names[-1]
+    ActionChains(page.browser, 0).click().perform()
+    assert sorted(page.rows()) == as_shown(threads, "comm,symbol", "--tid", names[-1].split()[1])
+    assert page.texts(".lane-names button") == names
+    page.choose("#rows", names[-1].split()[0])
+    assert page.find("#flame").rect["y"] == top
+
+
 def test_a_span_by_keyboard(page, threads):
     page.find("#lanes").send_keys(Keys.RIGHT * 2, Keys.SHIFT, Keys.RIGHT * 9, Keys.NULL, Keys.ENTER)
     assert page.texts(".chip") == ["0.002 s to 0.012 s"]
@@ -274,53 +226,27 @@ def test_zoom_narrows_the_search_and_outlasts_inverting(profile):
     assert [row[-1] for row in profile.rows() if row[2] != "0"] == ["read"]
 
 
-def test_callers_and_callees_count_a_stack_once(page, tmp_path):
-    periods = {"main;f;f;f;g": 10, "main;h;f": 30, "main;g": 60}
-    page.open(Stacks(tmp_path).add_all(periods).run("--format", "html").stdout)
-    page.choose("#rows", "f")
-    assert sorted(page.rows("#callers")) == [["25.00%", "f"], ["25.00%", "main"], ["75.00%", "h"]]
-    assert sorted(page.rows("#callees")) == [["25.00%", "f"], ["25.00%", "g"]]
-    page.choose("#callees", "g")
-    assert page.rows("#callers") == [["85.71%", "main"], ["14.29%", "f"]]
-
-
-def test_source_and_instructions_unless_left_out(page, tmp_path):
-    source, library = tmp_path / "work.c", tmp_path / "demo.so"
-    source.write_text("/* <b>secret */\nvoid work(void) {}\n")
-    build(library, f'#include "{source}"', "-g", "-shared")
-    recording = Recording(Event())
-    map_code(recording, library, base=0x10000000)
-    recording.sample(0x10000000 + addresses(library)["work"])
-    report = ["report", recording.write(tmp_path / "perf.data"), "--format", "html"]
-    page.open(run(*report).stdout)
-    page.choose("#lines", "work")
-    assert page.rows("#source")[:2] == [
-        ["", "1", "/* <b>secret */"],
-        ["100.00%", "2", "void work(void) {}"],
-    ]
-    assert page.rows("#instructions")[0][:2] == ["100.00%", hex(addresses(library)["work"])]
-    page.open(run(*report, "--no-source").stdout)
-    page.choose("#lines", "work")
-    assert "secret" not in page.path.read_text()
-    assert (page.rows("#source"), page.rows("#instructions")) == ([["100.00%", "2", ""]], [])
-
-
 def test_deep_stacks_do_not_scroll_inside_the_page(page, tmp_path):
     stack = ";".join(f"f{number}" for number in range(60))
     page.open(Stacks(tmp_path).add(stack).run("--format", "html").stdout)
     flame = page.find("#flame")
-    assert flame.get_property("scrollHeight") == flame.size["height"] == 21 * ROW_HEIGHT
+    assert flame.get_property("scrollHeight") == flame.size["height"] == 31 * ROW_HEIGHT
     flame.send_keys(Keys.DOWN * 61)
     assert (page.text("#details b"), flame.size["height"]) == ("f59", 62 * ROW_HEIGHT)
 
 
 def test_names_are_on_a_narrow_screen(profile):
-    screen = {"width": 480, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    profile.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-    profile.await_paint()
-    name = profile.find("#rows td:last-child").rect
-    profile.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert name["x"] + name["width"] <= 480 and name["width"] > 300
+    assert profile.fits_a_narrow_screen()
+
+
+def test_rows_of_slivers_wait_until_they_are_wanted(page, tmp_path):
+    page.open(Stacks(tmp_path).add_all({"wide": 995, "a;b;c;d": 5}).run("--format", "html").stdout)
+    assert page.find("#flame").size["height"] == 3 * ROW_HEIGHT
+    page.press("/", "c")
+    assert page.find("#flame").size["height"] == 5 * ROW_HEIGHT
+    page.press(Keys.ESCAPE)
+    page.reveal("#deeper").click()
+    assert page.find("#flame").size["height"] == 6 * ROW_HEIGHT
 
 
 @pytest.mark.parametrize(
@@ -330,41 +256,15 @@ def test_names_are_on_a_narrow_screen(profile):
         ("v8::internal::Heap<a::b>::Grow(int, c::d) const", 12, "…Heap::Grow"),
         ("a::Less<int>::operator()(int, int)", 20, "a::Less::operator()"),
         ("std::ostream::operator<<(std::string<char>)", 12, "…operator<<"),
+        ("example.org/app/store.(*Table).Find", 16, "…(*Table).Find"),
+        ("int java.util.HashMap.hash(java.lang.Object)", 14, "…HashMap.hash"),
+        ("compute_sum.constprop.0", 8, "compute…"),
         ("a_plain_function", 8, "a_plain…"),
     ],
 )
 def test_a_short_label_keeps_the_functions_own_name(browser, name, room, label):
     script = (Path(__file__).parents[2] / "web/names.js").read_text()
     assert browser.execute_script(f"{script}; return shortened(...arguments)", name, room) == label
-
-
-def test_difference(page, tmp_path):
-    paths = []
-    for side, counts in enumerate([{"kept": 50, "gone": 30}, {"kept": 52, "new": 90}]):
-        (tmp_path / str(side)).mkdir()
-        stacks = Stacks(tmp_path / str(side))
-        stacks.functions += ["main", "kept", "gone", "new"]
-        for name, count in counts.items():
-            for _ in range(count):
-                stacks.add(f"main;{name}")
-        _, path, *symbols = stacks.arguments()
-        paths.append(path)
-    run("diff", *paths, *symbols, "-o", page.path)
-    page.open(page.path.read_text())
-    rows = run_json("diff", *paths, *symbols)["events"][0]["rows"]
-    assert [(row[0], row[1], "~" in row[2], row[-1]) for row in page.rows()] == [
-        (
-            str(row["period_before"]),
-            str(row["period_after"]),
-            abs(row["change"]) <= row["sampling_error"],
-            row["symbol"],
-        )
-        for row in rows
-    ]
-    assert [page.frame_at(across, 3) for across in (0.05, 0.4, 0.9)] == ["gone", "kept", "new"]
-    page.point(0.05, 3).click().perform()
-    assert "30 events before, 0 events after, -100.0%" in page.text("#details")
-    assert [row[-1] for row in page.rows()] == ["gone"]
 
 
 def test_hostile_names_stay_text(page, tmp_path):
@@ -390,68 +290,6 @@ def test_light_and_dark(profile):
     assert looks[0][1] != looks[1][1]
 
 
-def test_memory_levels(page, tmp_path):
-    page.open(run("mem", "report", "-i", false_sharing(tmp_path), "--format", "html").stdout)
-    assert page.texts("#levels dt") == ["Local RAM hit", "L3 hit", "L1 hit"]
-    assert page.texts("#levels .bar.series0") == ["25.00%", "50.00%", "25.00%"]
-    assert page.texts("#levels .bar.series1") == ["72.50%", "25.00%", "2.50%"]
-    assert "counters<b>" in page.text("#objects td:last-child")
-
-
-def test_on_chip_levels_have_their_own_bars(page, tmp_path):
-    page.open(run("mem", "report", "-i", on_chip_loads(tmp_path), "--format", "html").stdout)
-    assert page.texts("#levels .bar") == ["75.00%", "25.00%"]
-    assert page.texts("#levels dt") == ["OnChip L2 hit", "L2 hit"]
-
-
-def test_cache_line(page, tmp_path):
-    page.open(run("c2c", "report", "-i", false_sharing(tmp_path), "--format", "html").stdout)
-    assert page.texts(".verdict") == ["false sharing"]
-    assert page.text(".advice")
-    assert page.texts(".cache-line > span")[2:] == ["server 10", "thread 11"]
-    blocks = page.browser.find_elements(By.CSS_SELECTOR, ".written")
-    assert [block.rect["x"] for block in blocks] == pytest.approx(
-        [page.find(".track").rect["x"] + page.find(".track").rect["width"] * n / 8 for n in (0, 1)],
-        abs=1,
-    )
-
-
-def test_readers_differ_from_writers(page, tmp_path):
-    path = false_sharing(tmp_path, writers=[1])
-    page.open(run("c2c", "report", "-i", path, "--format", "html").stdout)
-    assert page.texts(".read, .written") == ["R", "W"]
-
-
-def test_stat_leaves_gaps_and_opens_unfinished(page):
-    run("stat", "-I", 20, "-e", "duration_time", "--format", "html", "-o", page.path, "sleep", 0.1)
-    html = page.path.read_text()
-    page.open(html)
-    assert page.find(".trace").get_attribute("d").count("M") == 1
-
-    start = html[: html.index("\n", html.index('id="data">')) + 1]
-    readings = [("5", "measured"), ("<not counted>", "never-ran"), ("7", "scaled")]
-    rows = [
-        {"interval": time, "event": "cycles", "counter-value": value, "status": status}
-        for time, (value, status) in enumerate(readings, 1)
-    ]
-    page.open(start + "".join(json.dumps(row) + "\n" for row in rows) + '{"inter')
-    assert page.find(".trace").get_attribute("d").count("M") == 2
-    page.press(Keys.TAB, Keys.RIGHT)
-    assert page.text(".readout .swatch") == "not counted, as the event did not run"
-    page.press(Keys.END)
-    assert page.text(".readout .swatch") == "7 (estimate)"
-
-
-def test_stat_charts_share_a_cursor(page):
-    run("stat", "-I", 20, "-e", "task-clock", "-o", page.path, "--format", "html", "sleep", 0.1)
-    page.open(page.path.read_text())
-    assert page.text("h1 span") == "sleep 0.1"
-    assert page.texts("h2")[1].startswith("CPUs utilized")
-    first = page.text(".readout .note")
-    page.press(Keys.TAB, Keys.END)
-    assert page.texts(".readout .note") == [page.text(".readout .note")] * 2 != [first] * 2
-
-
 def test_every_notice_is_shown_with_its_fix(page, tmp_path):
     stacks = Stacks(tmp_path)
     stacks.recording.lost(5)
@@ -461,7 +299,7 @@ def test_every_notice_is_shown_with_its_fix(page, tmp_path):
     notices = json.loads(stacks.run("--json", "--children").stdout)["notices"]
     page.open(stacks.run("--format", "html").stdout)
     assert len(notices) > 7 and sorted(page.texts(".warning")) == sorted(
-        notice["cause"] + (f"Fix: {notice['fix']}" if notice["fix"] else "") for notice in notices
+        notice["cause"] + (f". Fix: {notice['fix']}" if notice["fix"] else "") for notice in notices
     )
     assert page.text("summary") == "5 more about symbols"
 

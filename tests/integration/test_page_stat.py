@@ -1,0 +1,38 @@
+"""The page of `stat -I`."""
+
+import json
+
+from selenium.webdriver import Keys
+
+from support import run
+
+
+def test_stat_leaves_gaps_and_opens_unfinished(page):
+    run("stat", "-I", 20, "-e", "duration_time", "--format", "html", "-o", page.path, "sleep", 0.1)
+    html = page.path.read_text()
+    page.open(html)
+    assert page.find(".trace").get_attribute("d").count("M") == 1
+
+    start = html[: html.index("\n", html.index('id="data">')) + 1]
+    readings = [("5", "measured"), ("<not counted>", "never-ran"), ("7", "scaled")]
+    rows = [
+        {"interval": time, "event": "cycles", "counter-value": value, "status": status}
+        for time, (value, status) in enumerate(readings, 1)
+    ]
+    page.open(start + "".join(json.dumps(row) + "\n" for row in rows) + '{"inter')
+    traces = [page.find(f".trace{kind}") for kind in (":not(.scaled)", ".scaled")]
+    assert [trace.get_attribute("d").count("H") for trace in traces] == [1, 1]
+    page.press(Keys.TAB, Keys.RIGHT)
+    assert page.text(".readout .swatch") == "not counted, as the event did not run"
+    page.press(Keys.END)
+    assert page.text(".readout .swatch") == "7 (estimate)"
+
+
+def test_stat_charts_share_a_cursor(page):
+    run("stat", "-I", 20, "-e", "task-clock", "-o", page.path, "--format", "html", "sleep", 0.1)
+    page.open(page.path.read_text())
+    assert page.text("h1 span") == "sleep 0.1"
+    assert page.texts("h2")[1].startswith("CPUs utilized")
+    first = page.text(".readout .note")
+    page.press(Keys.TAB, Keys.END)
+    assert page.texts(".readout .note") == [page.text(".readout .note")] * 2 != [first] * 2
