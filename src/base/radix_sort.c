@@ -4,6 +4,7 @@
  */
 #include "base/radix_sort.h"
 
+#include "base/huge_pages.h"
 #include <string.h>
 
 #define MOST_DIGIT_BITS 11
@@ -91,6 +92,7 @@ struct pmukit_error *radix_sort(void *items, size_t count, size_t size)
 	AUTO_FREE char *spare = count <= UINT32_MAX ? malloc(count * size) : NULL;
 
 	TRY_ALLOC(spare);
+	prefer_huge_pages(spare);
 	if (count < FEWEST_TO_SPLIT)
 		insertion_sort(items, spare, count, size);
 	else

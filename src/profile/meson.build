@@ -4,6 +4,7 @@ analysis_sources += files(
   'binaries.c',
   'call_tree.c',
   'code_map.c',
+  'count_frames.c',
   'deferred.c',
   'difference.c',
   'event_names.c',

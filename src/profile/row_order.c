@@ -4,6 +4,7 @@
  */
 #include "profile/rows.h"
 
+#include "base/huge_pages.h"
 #include "base/radix_sort.h"
 
 struct sort_item {
@@ -200,6 +201,7 @@ struct pmukit_error *row_table_sort(struct row_table *table)
 	struct row *sorted = malloc((count + 1) * sizeof(*sorted));
 
 	TRY_ALLOC(sorted);
+	prefer_huge_pages(sorted);
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = table->rows.items[indexes[i]];
 	free(table->rows.items);

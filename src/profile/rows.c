@@ -1,6 +1,7 @@
 #include "profile/rows.h"
 
 #include "base/bisect.h"
+#include "base/huge_pages.h"
 
 /* A group's latest row, and the latest stack that was added to that, plus one. */
 struct group_state {
@@ -153,6 +154,8 @@ struct pmukit_error *row_table_group(struct row_table *table, const struct named
 	AUTO_FREE struct group_state *states = calloc(table->group_count + 1, sizeof(*states));
 
 	TRY_ALLOC(states);
+	prefer_huge_pages(states);
+	TRY(vector_reserve(&table->rows, table->group_count + table->group_count / 4));
 	for (uint32_t context = 0; context < table->contexts.keys.count; context++)
 		TRY(add_context(table, states, context, stack_rows));
 	return NULL;

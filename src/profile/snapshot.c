@@ -4,10 +4,8 @@
  */
 #include "profile/snapshot.h"
 
-#include "base/radix_sort.h"
+#include "profile/count_frames.h"
 #include "profile/skid.h"
-
-#define FETCHED_AHEAD ((size_t)8)
 
 struct named_frame {
 	struct frame_sites sites; /* Its count is 0 until it is named. */
@@ -66,6 +64,7 @@ void named_stacks_free(struct named_stacks *named)
 
 static struct pmukit_error *cover_frames(struct snapshot *snapshot)
 {
+	TRY(vector_reserve(&snapshot->named_frames, snapshot->frames->frames.count));
 	while (snapshot->named_frames.count < snapshot->frames->frames.count)
 		TRY(vector_push(&snapshot->named_frames, (struct named_frame){ 0 }));
 	return NULL;
@@ -145,82 +144,6 @@ static struct pmukit_error *filter_frame(struct snapshot *snapshot, uint32_t id,
 	return NULL;
 }
 
-static inline struct waiting_count read_count(const struct tally *tally, size_t index)
-{
-	const uint64_t *record =
-		tally->counts.pool.items + index * (tally->key_words + WEIGHT_WORDS);
-	struct waiting_count count = { .words = { record[0], record[1] },
-		                       .weight = { record[tally->key_words],
-		                                   record[tally->key_words + 1] } };
-
-	if (tally->key_words == STACK_KEY_WORDS)
-		memcpy(count.words, record, sizeof(count.words));
-	return count;
-}
-
-/* What the filters remove is not looked up, and so causes no notice. */
-static bool may_be_kept(const struct tally *tally, const struct count_key *key)
-{
-	return tally_context(tally, key->context)->is_kept &&
-	       (!filter_has_places(tally->filter) || tally->options->detail == PROFILE_BRANCHES ||
-	        filter_keeps_binary(tally->filter,
-	                            tally->code.regions.items[key->region].mapping.binary));
-}
-
-/* A count's index, after a number by which neighbours in the code sort together. */
-struct sorted_count {
-	uint64_t order;
-	uint32_t index;
-} __attribute__((packed, aligned(4)));
-
-/*
- * Finds the frame where each count's samples were taken. In the order of their addresses, a
- * binary's symbols are searched while they are in the cache. The kernel's come last: they may still
- * be loading.
- */
-static struct pmukit_error *look_up_places(struct tally *tally, uint32_t *frames)
-{
-	AUTO_VECTOR VECTOR(struct sorted_count) sorted = { 0 };
-	struct {
-		struct code_address code;
-		uint32_t frame_plus_one;
-	} recent[256] = { 0 };
-
-	TRY(vector_reserve(&sorted, tally->counts.count));
-	for (size_t i = 0; i < tally->counts.count; i++) {
-		struct count_key key = read_count(tally, i).key;
-
-		if (!may_be_kept(tally, &key))
-			continue;
-
-		bool in_kernel =
-			tally->code.regions.items[key.region].cpumode == PERF_RECORD_MISC_KERNEL;
-		uint64_t block = key.address / ARRAY_SIZE(recent) + key.region * UINT64_C(0x9e377);
-
-		sorted.items[sorted.count++] =
-			(struct sorted_count){ (uint64_t)in_kernel << 21 | (block & BITS(0, 20)),
-			                       i };
-	}
-	TRY(vector_radix_sort(&sorted));
-	for (size_t i = 0; i < sorted.count; i++) {
-		size_t soon = sorted.items[MIN(i + FETCHED_AHEAD, sorted.count - 1)].index;
-		struct count_key key = read_count(tally, sorted.items[i].index).key;
-		__auto_type known = &recent[key.address % ARRAY_SIZE(recent)];
-
-		__builtin_prefetch(tally->counts.pool.items +
-		                   soon * (tally->key_words + WEIGHT_WORDS));
-		if (!known->frame_plus_one || known->code.address != key.address ||
-		    known->code.region != key.region) {
-			known->code = (struct code_address){ key.address, key.region };
-			TRY(code_map_frame(&tally->code, known->code, false,
-			                   &known->frame_plus_one));
-			known->frame_plus_one++;
-		}
-		frames[sorted.items[i].index] = known->frame_plus_one - 1;
-	}
-	return NULL;
-}
-
 /* For a key that has its frame. */
 static struct pmukit_error *look_up_callers(struct snapshot *snapshot, struct count_key *key,
                                             bool *is_kept)
@@ -245,6 +168,21 @@ static struct pmukit_error *look_up_callers(struct snapshot *snapshot, struct co
 	return NULL;
 }
 
+/* For one that has no equal so far, as its chain has a new frame. */
+static struct pmukit_error *append_count(struct snapshot *snapshot,
+                                         const struct waiting_count *count)
+{
+	struct word_table *merged = &snapshot->merged;
+
+	TRY(vector_reserve(&merged->pool, merged->pool.count + STACK_KEY_WORDS + WEIGHT_WORDS));
+
+	uint32_t position = word_table_append(merged, count->words, STACK_KEY_WORDS, WEIGHT_WORDS);
+
+	memcpy(merged->pool.items + position + STACK_KEY_WORDS, &count->weight,
+	       sizeof(count->weight));
+	return NULL;
+}
+
 static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waiting_count count,
                                         uint32_t frame)
 {
@@ -258,43 +196,68 @@ static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waitin
 	weight_add(&event->whole, count.weight.samples, count.weight.period);
 	count.key.region = 0;
 	count.key.address = frame;
+
+	size_t known_frames = snapshot->frames->frames.count;
+
 	if (is_kept)
 		TRY(look_up_callers(snapshot, &count.key, &is_kept));
 	if (!is_kept)
 		return NULL;
 	weight_add(&event->kept, count.weight.samples, count.weight.period);
+	if (snapshot->frames->frames.count > known_frames)
+		return append_count(snapshot, &count);
 	snapshot->waiting.items[snapshot->waiting.count++] = count;
 	if (snapshot->waiting.count < COUNTS_IN_A_BATCH)
 		return NULL;
 	return counts_add(&snapshot->merged, &snapshot->waiting, STACK_KEY_WORDS);
 }
 
-static struct pmukit_error *merge_counts(struct snapshot *snapshot)
+/*
+ * Room that is never touched costs nothing, and growing would copy. The last snapshot merges counts
+ * where they lie, since each is read before anything is written over it.
+ */
+static struct pmukit_error *make_room(struct snapshot *snapshot, bool is_last,
+                                      const uint64_t **counts)
+{
+	struct tally *tally = snapshot->tally;
+	size_t words = (tally->counts.count + COUNTS_IN_A_BATCH) * (STACK_KEY_WORDS + WEIGHT_WORDS);
+
+	*counts = tally->counts.pool.items;
+	TRY(vector_reserve(&snapshot->frame_chains.pool, tally->chains.pool.count));
+	TRY(vector_reserve(&tally->code.frames->frames, tally->chains.count));
+	if (!is_last || tally->key_words != STACK_KEY_WORDS)
+		return NULL;
+	TRY(vector_reserve(&tally->counts.pool, words));
+	free(TAKE(tally->counts.slots));
+	snapshot->merged.pool.capacity = tally->counts.pool.capacity;
+	*counts = snapshot->merged.pool.items = TAKE(tally->counts.pool.items);
+	return NULL;
+}
+
+static struct pmukit_error *merge_counts(struct snapshot *snapshot, bool is_last)
 {
 	struct tally *tally = snapshot->tally;
 	uint64_t *chains = tally->chains.pool.items;
 	AUTO_FREE uint32_t *frames = calloc(tally->counts.count + 1, sizeof(*frames));
+	size_t words = tally->key_words, last = tally->counts.count - 1;
+	const uint64_t *counts;
 
 	TRY_ALLOC(frames);
-	/* Totals have one frame, which is the first. */
-	if (tally->options->detail == PROFILE_TOTALS)
-		TRY(frame_look_up(tally->code.frames, tally->code.symbols, NULL, 0, 0, UNKNOWN_TIME,
-		                  frames));
-	else
-		TRY(look_up_places(tally, frames));
+	TRY(look_up_places(tally, frames));
+	TRY(make_room(snapshot, is_last, &counts));
 	/* Those of an earlier snapshot. */
 	for (size_t at = 0; at < tally->chains.pool.count; at += chains[at] + CHAIN_VALUE_WORDS)
 		chains[at + chains[at]] = 0;
 	for (size_t i = 0; i < tally->counts.count; i++) {
-		size_t last = tally->counts.count - 1;
-		struct count_key later = read_count(tally, MIN(i + 2 * FETCHED_AHEAD, last)).key;
-		struct count_key soon = read_count(tally, MIN(i + FETCHED_AHEAD, last)).key;
+		struct count_key later =
+			read_count(counts, words, MIN(i + 2 * FETCHED_AHEAD, last)).key;
+		struct count_key soon = read_count(counts, words, MIN(i + FETCHED_AHEAD, last)).key;
 
 		for (size_t part = 0; chains && part < CHAIN_PARTS; part++)
 			__builtin_prefetch(chains + later.chains[part]);
 		if (soon.chains[CHAIN_USER])
 			fetch_chain_end(snapshot, soon.chains[CHAIN_USER]);
-		TRY(merge_count(snapshot, read_count(tally, i), frames[i]));
+		TRY(merge_count(snapshot, read_count(counts, words, i), frames[i]));
 	}
 	return counts_add(&snapshot->merged, &snapshot->waiting, STACK_KEY_WORDS);
 }
@@ -454,6 +417,8 @@ static struct pmukit_error *add_stacks(struct snapshot *snapshot, struct merged_
 	TRY_ALLOC(names);
 	TRY(cover_frames(snapshot));
 	TRY(vector_reserve(&named->stacks, counts.count));
+	TRY(vector_reserve(&named->places.sites, snapshot->frames->frames.count));
+	TRY(vector_reserve(&named->places.places, snapshot->frames->frames.count));
 	vector_for_each(count, &counts)
 		named->events.items[tally_context(snapshot->tally, count->key.context)->event]
 			.stack_count++;
@@ -470,6 +435,7 @@ static struct pmukit_error *add_stacks(struct snapshot *snapshot, struct merged_
 			if (soon->chains[part])
 				__builtin_prefetch(snapshot->frame_chains.pool.items +
 				                   soon->chains[part]);
+		__builtin_prefetch(&snapshot->named_frames.items[soon->address]);
 		TRY(add_stack(snapshot, &counts.items[i], &names[counts.items[i].key.context]));
 	}
 	named->stacks.count = counts.count;
@@ -493,9 +459,11 @@ struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_optio
 	     i++)
 		TRY(vector_push(&named->events,
 		                (struct event_total){ .name = analysis->event_names[i] }));
-	TRY(merge_counts(&snapshot));
+	TRY(merge_counts(&snapshot, is_last));
 
-	struct merged_counts counts = { (void *)snapshot.merged.pool.items, snapshot.merged.count };
+	struct merged_counts counts = { (void *)snapshot.merged.pool.items,
+		                        snapshot.merged.pool.count /
+		                                (STACK_KEY_WORDS + WEIGHT_WORDS) };
 
 	/* Nothing more is looked up in these, so the names can have this memory. */
 	free(TAKE(snapshot.merged.slots));

@@ -12,7 +12,7 @@ struct fake_ring {
 
 static void start_at(struct fake_ring *fake, uint64_t position)
 {
-	*fake = (struct fake_ring){ .ring = { &fake->control, fake->data, RING_BYTES, 0 } };
+	*fake = (struct fake_ring){ .ring = { &fake->control, fake->data, .size = RING_BYTES } };
 	fake->control.data_head = fake->control.data_tail = position;
 }
 
