@@ -23,6 +23,7 @@ struct command {
 };
 
 extern const struct command archive_command;
+extern const struct command buildid_cache_command;
 extern const struct command buildid_list_command;
 extern const struct command annotate_command;
 extern const struct command cache_command;

@@ -13,3 +13,9 @@ extern const size_t command_count;
 /* Called with words that are not one of them. In the first executable it returns only on failure.
  */
 MUST_CHECK struct pmukit_error *hand_over(char **argv);
+
+struct stat_settings;
+
+/* The same for what `stat` cannot do in the first executable. `argv` is as the command got it. */
+MUST_CHECK struct pmukit_error *hand_over_stat(struct stat_settings *settings, char **argv,
+                                               int *status);

@@ -18,3 +18,10 @@ struct pmukit_error *hand_over(char **argv)
 	return error_system(errno, "cannot run " FULL_NAME
 	                           ", which belongs beside pmukit or in " PMUKIT_LIBEXEC_DIR);
 }
+
+struct pmukit_error *hand_over_stat(struct stat_settings *settings, char **argv, int *status)
+{
+	(void)settings;
+	(void)status;
+	return hand_over(argv - 1);
+}

@@ -98,6 +98,7 @@ static struct pmukit_error *take_file(struct request *request, const struct eval
 		                         &request->notices };
 
 	TRY(saved_read(path, request->decimal_mark, &file));
+	TRY(notices_add_all(&request->notices, &file.notices));
 	if (file.unread_line)
 		TRY(notices_add(&request->notices, NOTICE_SKIPPED_DATA, NULL,
 		                "%s:%zu: left out, since it is not a count as stat prints one",

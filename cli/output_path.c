@@ -1,9 +1,13 @@
 #include "output_path.h"
 
+#include "as_perf.h"
 #include "base/scan.h"
 #include "command.h"
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
+
+#define DEFAULT_RECORDING "perf.data"
 
 /* mpirun inside a Slurm job inherits Slurm's variables, so those come last. */
 static const struct launcher {
@@ -62,4 +66,23 @@ struct pmukit_error *output_path_expand(const char *pattern, struct text *path)
 			"warning: every rank writes to %s; put %%r in -o to give each its own file",
 			pattern);
 	return text_check(path);
+}
+
+static bool is_pipe(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+const char *default_recording_input(void)
+{
+	return (is_called_perf() || access(DEFAULT_RECORDING, F_OK) != 0) && is_pipe(STDIN_FILENO)
+	               ? "-"
+	               : DEFAULT_RECORDING;
+}
+
+const char *default_recording_output(void)
+{
+	return is_called_perf() && is_pipe(STDOUT_FILENO) ? "-" : DEFAULT_RECORDING;
 }

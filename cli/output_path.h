@@ -10,3 +10,8 @@
  * write one file, and fails if it is asked for a rank that there is not.
  */
 MUST_CHECK struct pmukit_error *output_path_expand(const char *pattern, struct text *path);
+
+/* perf.data, or "-" for a pipe that stands in its place. Under its own name, pmukit writes a pipe
+ * only if told to. */
+const char *default_recording_input(void);
+const char *default_recording_output(void);

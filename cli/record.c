@@ -1,35 +1,11 @@
 #include "command.h"
+#include "event_options.h"
 #include "record/flight.h"
 #include "record/job.h"
 #include "record/off_cpu.h"
 #include "record/registers.h"
+#include "record/uprobes.h"
 #include <limits.h>
-
-/* A value is the end of one of the words. */
-static int place_of(const char *value, int argc, char **argv)
-{
-	int place = 0;
-
-	while (place < argc && strchr(argv[place], 0) != strchr(value, 0))
-		place++;
-	return place;
-}
-
-static struct pmukit_error *pair_filters(struct record_settings *settings,
-                                         const struct string_vector *filters, int argc, char **argv)
-{
-	vector_for_each(filter, filters) {
-		size_t before = 0;
-
-		vector_for_each(list, &settings->event_lists)
-			before += place_of(*list, argc, argv) < place_of(*filter, argc, argv);
-		if (!before)
-			return error_new(PMUKIT_INVALID,
-			                 "--filter goes after the -e that it is for");
-		TRY(vector_push(&settings->filters, (struct trace_filter){ before - 1, *filter }));
-	}
-	return NULL;
-}
 
 static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 {
@@ -65,7 +41,7 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	array_for_each(spec, specs)
 		TRY(vector_push(&all, *spec));
 	TRY(record_job_parse(job, &record_command, all.items, argc, argv));
-	TRY(pair_filters(settings, &filters, argc, argv));
+	TRY(place_filters(&settings->event_lists, &filters, argv, &settings->filters));
 	settings->data_mappings = addresses;
 	settings->sample_bits = (addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
 	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0) |
@@ -84,10 +60,12 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 
 static struct pmukit_error *run_record(int argc, char **argv, int *status)
 {
+	AUTO(uprobes_free) struct uprobes probes = { 0 };
 	AUTO(record_job_free) struct record_job job = { 0 };
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 
 	TRY(parse(&job, argc, argv));
+	TRY(uprobes_define(&probes, &job.settings.event_lists));
 	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
 	return record_job_run(&job, platform, status);
 }

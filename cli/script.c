@@ -2,6 +2,7 @@
 #include "analysis_options.h"
 #include "as_perf.h"
 #include "base/scan.h"
+#include "script/counts.h"
 #include <limits.h>
 
 /* "[TYPE:]LIST" */
@@ -84,6 +85,10 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		                 "give one of --reltime and --deltatime, and only for text");
 	TRY(viewer_open(&viewer, &options, &operands));
 	TRY(viewer_open_output(&viewer, output.path));
+	if (recording_has_counts(viewer.analysis.recording) && !field_lists.count)
+		return viewer_start_output(&viewer)
+		               ?: script_print_counts(&viewer.analysis, &viewer.output)
+		                          ?: viewer_close(&viewer);
 	TRY(check_fields(&settings.fields, viewer.analysis.header));
 	viewer.ignores_symbols = !script_needs_symbols(&settings, viewer.analysis.header) &&
 	                         !filter_has_places(&viewer.filter);

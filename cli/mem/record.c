@@ -43,6 +43,9 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 	const char *types = "load,store", *method_name = NULL;
 	struct output_options output = { 0 };
 	int method = METHOD_AUTO;
+	bool weight = false, cpu = false;
+	AUTO_VECTOR struct spec_vector all = { 0 };
+	struct perf_spellings given = { 0 };
 	// clang-format off
 	const struct option_spec specs[] = {
 		OPTION_STRING('t', "type", "KINDS", &types, "load, store, or both (load,store)"),
@@ -54,12 +57,26 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 		OPTIONS_MACHINE(&options->machine),
 		OPTION_STRING('C', "cpus", "CPUS", &target->cpus, "sample everything on these CPUs"),
 		OPTION_STRING(0, "tid", "TIDS", &target->tids, "sample running threads"),
-		{ 0 },
+		OPTION_ACCEPTED('d', "data", NULL),
+		OPTION_FLAG('W', "weight", &weight, NULL),
+		OPTION_FLAG(0, "sample-cpu", &cpu, NULL),
 	};
 	// clang-format on
 
+	array_for_each(spec, specs)
+		TRY(vector_push(&all, *spec));
+	TRY(record_add_perf_options(&job->settings, &given, &all));
+	/* c2c has its own -u. */
+	vector_for_each(spec, &all)
+		if (spec->letter == 'u' && command == &c2c_record_command)
+			spec->letter = 0;
+	TRY(vector_push(&all, (struct option_spec){ 0 }));
 	request->load_latency = LATENCY_NOT_GIVEN;
-	TRY(record_job_parse(job, command, specs, argc, argv));
+	TRY(record_job_parse(job, command, all.items, argc, argv));
+	/* Each method has its own way to the addresses, which -d asks for. */
+	job->settings.sample_bits |= perf_spellings_sample_bits(&given) |
+	                             (weight ? PERF_SAMPLE_WEIGHT : 0) |
+	                             (cpu ? PERF_SAMPLE_CPU : 0);
 	TRY(parse_access_types(types, request));
 	TRY(option_choose("method", method_name, memory_method_names, &method));
 	request->method = method;

@@ -29,16 +29,14 @@ static const struct perf_options perf_options[] = {
 	{ "stat", REFUSED, "no-scale", "-v shows the raw readings, and --rerun needs no scaling" },
 	{ "stat", REFUSED, "metric-no-group", "--no-plan opens events as typed" },
 	{ "stat", REFUSED, "T,transaction smi-cost iostat", "find the metrics with pmukit list --metrics, and give them to -M" },
-	{ "stat", REFUSED, "cputype hybrid-merge", "name the kind of core in each event, as in cpu_core/cycles/" },
 	{ "stat", REFUSED, "for-each-cgroup", "repeat the events for each cgroup: -e LIST -G A -e LIST -G B" },
-	{ "stat", REFUSED, "filter", "record with --filter -c 1, and count with report --stats" },
 	{ "stat", REFUSED, "percore-show-thread", "use --per-core" },
 	{ "stat", REFUSED, "record-tpebs", "pmukit samples no retirement latencies, so use perf for those" },
-	{ "stat", REFUSED, "input", "pmukit metrics reads saved counts" },
+	{ "stat", REFUSED, "input", "give it after the word report" },
 
 	{ "list", ACCEPTED, "d,desc debug", NULL },
 	{ "list", SAME_AS, "long-desc details", "long" },
-	{ "list", REFUSED, "unit", "give the PMU's name as a pattern" },
+	{ "list", REFUSED, "unit cputype", "give the PMU's name as a pattern" },
 
 	{ READERS ",top," MEMORY_RECORDERS, ACCEPTED, "v,verbose", NULL },
 	{ "script," VIEWERS, ACCEPTED, "demangle demangle-kernel addr2line= no-itrace", NULL },
@@ -108,10 +106,15 @@ static const struct perf_options perf_options[] = {
 	{ "top", REFUSED, "D,dump-symtab", "nm lists a binary's symbols" },
 	{ "top", REFUSED, "b,branch-any j,branch-filter filter fields H,hierarchy i,no-inherit inherit max-stack n,show-nr-samples show-total-period percentage symbols sym-annotate all-cgroups namespaces", "use record, and then report or annotate" },
 
+	{ "buildid-cache", ACCEPTED, "v,verbose f,force", NULL },
+	{ "buildid-cache", SAME_AS, "u,update=", "add" },
+	{ "buildid-cache", REFUSED, "r,remove p,purge P,purge-all", "use pmukit cache prune" },
+	{ "buildid-cache", REFUSED, "k,kcore M,missing target-ns debuginfod", "record keeps what a report needs, and report names what it lacks" },
+
 	{ "mem record", SAME_AS, "K,all-kernel", "all-kernel" },
 	{ "mem record", SAME_AS, "U,all-user", "all-user" },
 	{ "mem record", ACCEPTED, "f,force", NULL },
-	{ "mem record", REFUSED, "p,phys-data data-page-size", "use record -d with it; --pid names processes" },
+	{ "mem record", SAME_AS, "p,phys-data", "phys-data" },
 	{ "c2c record", SAME_AS, "k,all-kernel", "all-kernel" },
 	{ "c2c record", SAME_AS, "u,all-user", "all-user" },
 	{ "c2c record", SAME_AS, "t,tid=", "tid" },
@@ -145,11 +148,10 @@ static const struct {
 	const char *commands, *advice;
 } missing_commands[] = {
 	{ "trace,ftrace", "use strace, or record -e 'raw_syscalls:*' and then script" },
-	{ "probe", "define the probe in tracefs, and give its tracepoint to -e" },
+	{ "probe", "give -e uprobe:BINARY:FUNCTION, or define the probe in tracefs" },
 	{ "lock", "use record --off-cpu, and then report --wall --state lock" },
 	{ "sched,timechart,kwork", "use record --off-cpu, and then report --wall --run-queue" },
 	{ "kmem", "use record -e 'kmem:*' and then script" },
-	{ "buildid-cache", "use pmukit cache" },
 	{ "data", "use script --json" },
 	{ "daemon", "use pmukit serve, or record --overwrite --control" },
 	{ "test,check", "pmukit doctor says what works on this machine" },

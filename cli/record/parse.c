@@ -169,7 +169,7 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 		TRY(vector_push(&specs, *own));
 	array_for_each(spec, common)
 		TRY(vector_push(&specs, *spec));
-	settings->output = "perf.data";
+	settings->output = default_recording_output();
 	TRY(remember_command_line(job, command, argc, argv));
 	TRY(options_parse(command, specs.items, argc, argv, &operands));
 	job->command = operands.count ? operands.words : NULL;

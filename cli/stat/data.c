@@ -47,7 +47,8 @@ struct pmukit_error *csv_print_row(const struct printer *printer, const struct r
 	if (labels_summary(printer, results))
 		print_field(printer, "summary");
 	if (results->timestamp)
-		fprintf(out, "%16.9f%s", (double)results->timestamp / 1e9, separator);
+		fprintf(out, "%*.9f%s", is_called_perf() ? 0 : 16, (double)results->timestamp / 1e9,
+		        separator);
 	if (row->aggregation == AGGREGATE_CPU)
 		fputs("CPU", out);
 	if (row->aggregation)

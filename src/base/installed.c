@@ -57,3 +57,21 @@ struct pmukit_error *installed_path(const char *folder, const char *name, struct
 		try_path(path, "", folder, name);
 	return text_check(path);
 }
+
+char *find_program(const char *command)
+{
+	const char *folders = getenv("PATH") ?: "/bin:/usr/bin";
+	AUTO_TEXT struct text path = { 0 };
+
+	if (strchr(command, '/'))
+		return realpath(command, NULL);
+	for (size_t length;; folders += length + 1) {
+		length = strcspn(folders, ":");
+		text_truncate(&path, 0);
+		text_printf(&path, "%.*s%s%s", (int)length, folders, length ? "/" : "", command);
+		if (access(text_string(&path), X_OK) == 0)
+			return realpath(text_string(&path), NULL);
+		if (!folders[length])
+			return NULL;
+	}
+}

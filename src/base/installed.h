@@ -10,3 +10,5 @@
  */
 MUST_CHECK struct pmukit_error *installed_path(const char *folder, const char *name,
                                                struct text *path);
+/* The real path of what a shell would run, for the caller to free. NULL if there is none. */
+char *find_program(const char *command);

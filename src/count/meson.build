@@ -5,6 +5,7 @@ library_sources += files(
   'counters_read.c',
   'counters_scale.c',
   'file_limit.c',
+  'filter.c',
   'group_probe.c',
   'name.c',
   'open.c',

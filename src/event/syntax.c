@@ -3,6 +3,7 @@
 #include "base/scan.h"
 #include "event/foreign.h"
 #include "event/modifiers.h"
+#include "event/uprobe_syntax.h"
 #include <string.h>
 
 /* How much of a long list is shown on each side of a fault. */
@@ -124,6 +125,10 @@ static struct pmukit_error *scan_parts(struct scanner *scanner, struct selector 
 	bool is_foreign;
 
 	memset(selector, 0, offsetof(struct selector, terms));
+	if (starts_uprobe(start))
+		return point_at(
+			scanner, start,
+			error_new(PMUKIT_UNSUPPORTED, "only stat and record define uprobes"));
 	TRY(scan_foreign(scanner, selector, &is_foreign));
 	if (is_foreign)
 		return NULL;

@@ -1,5 +1,6 @@
 #include "heap/linked.h"
 
+#include "base/installed.h"
 #include "base/scan.h"
 #include "base/text.h"
 #include <dwarf.h>
@@ -38,24 +39,6 @@ void linked_allocator_free(struct linked_allocator *allocator)
 	vector_free(&allocator->rules);
 	intern_table_free(&allocator->rule_keys);
 	free(allocator->path);
-}
-
-static char *find_program(const char *command)
-{
-	const char *folders = getenv("PATH") ?: "/bin:/usr/bin";
-	AUTO_TEXT struct text path = { 0 };
-
-	if (strchr(command, '/'))
-		return realpath(command, NULL);
-	for (size_t length;; folders += length + 1) {
-		length = strcspn(folders, ":");
-		text_truncate(&path, 0);
-		text_printf(&path, "%.*s%s%s", (int)length, folders, length ? "/" : "", command);
-		if (access(text_string(&path), X_OK) == 0)
-			return realpath(text_string(&path), NULL);
-		if (!folders[length])
-			return NULL;
-	}
 }
 
 /* Without a prefix, "zalloc" and the like are a program's own wrappers. */

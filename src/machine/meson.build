@@ -7,6 +7,7 @@ library_sources += files(
   'identity_arm.c',
   'identity_s390.c',
   'machine.c',
+  'placement.c',
   'pmu.c',
   'pmu_sysfs.c',
   'topology.c',

@@ -14,6 +14,7 @@ struct machine {
 	struct cpu_identity identity;
 	bool cpuinfo_denies_smt;
 	struct topology topology;
+	const struct cpu_caches *caches; /* By CPU; NULL unless they come from a recording. */
 	struct pmu_vector pmus;
 };
 

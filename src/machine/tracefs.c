@@ -113,7 +113,7 @@ static struct pmukit_error *explain_absence(struct machine *machine, struct diag
 	return error_diagnosed(PMUKIT_UNSUPPORTED, diagnosis);
 }
 
-static struct pmukit_error *locate(struct search *search)
+static struct pmukit_error *locate(struct search *search, struct diagnosis *diagnosis)
 {
 	if (!search->machine->root)
 		return error_new(
@@ -124,7 +124,21 @@ static struct pmukit_error *locate(struct search *search)
 		TRY(try_mount(search, "/sys/kernel/debug", "/tracing"));
 	if (!search->mount && search->machine->live)
 		TRY(try_mount_table(search));
-	return NULL;
+	if (search->mount)
+		return NULL;
+	return search->denied ? explain_denial(search->machine, search->denied, diagnosis)
+	                      : explain_absence(search->machine, diagnosis);
+}
+
+struct pmukit_error *tracefs_path(struct machine *machine, const char *name, struct text *path)
+{
+	AUTO_DIAGNOSIS struct diagnosis unused = { 0 };
+	AUTO_ARENA struct arena arena = { 0 };
+	struct search search = { .machine = machine, .arena = &arena };
+
+	TRY(locate(&search, &unused));
+	text_printf(path, "%s%s/%s", machine->root, search.mount, name);
+	return text_check(path);
 }
 
 static struct pmukit_error *find_in_system(const struct search *search, const char *system,
@@ -160,10 +174,7 @@ struct pmukit_error *tracefs_find_or_diagnose(struct machine *machine, const cha
 	AUTO_ARENA struct arena arena = { 0 };
 	struct search search = { .machine = machine, .arena = &arena };
 
-	TRY(locate(&search));
-	if (!search.mount)
-		return search.denied ? explain_denial(machine, search.denied, diagnosis)
-		                     : explain_absence(machine, diagnosis);
+	TRY(locate(&search, diagnosis));
 	TRY(folder_list(search.events, &arena, &systems));
 	vector_for_each(system, &systems) {
 		if (fnmatch(system_glob, *system, FNM_CASEFOLD) != 0)

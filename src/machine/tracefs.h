@@ -23,3 +23,6 @@ MUST_CHECK struct pmukit_error *tracefs_find(struct machine *machine, const char
 MUST_CHECK struct pmukit_error *
 tracefs_find_or_diagnose(struct machine *machine, const char *system_glob, const char *name_glob,
                          struct tracepoint_vector *found, struct diagnosis *diagnosis);
+/* Adds the path of a file at the top of tracefs. It fails in the same ways. */
+MUST_CHECK struct pmukit_error *tracefs_path(struct machine *machine, const char *name,
+                                             struct text *path);

@@ -1,5 +1,6 @@
 #include "measure/measurement.h"
 
+#include "measure/core_choice.h"
 #include <string.h>
 
 #define USUAL_EVENTS \
@@ -52,6 +53,25 @@ static struct pmukit_error *apply_cgroups(struct measurement *measurement,
 	return NULL;
 }
 
+static struct pmukit_error *assign_filters(struct measurement *measurement,
+                                           const struct selector_ends *ends)
+{
+	const struct trace_filters *filters = &measurement->options->filters;
+
+	for (size_t i = 0; filters->count && i < ends->count; i++) {
+		AUTO_TEXT struct text joined = { 0 };
+		const char *kept = NULL;
+
+		TRY(trace_filters_join(filters, i, &measurement->events,
+		                       measurement->conditions.count, ends->items[i], &joined));
+		if (joined.length)
+			TRY_ALLOC(kept = arena_string(&measurement->events.arena, joined.data));
+		while (measurement->conditions.count < ends->items[i])
+			TRY(vector_push(&measurement->conditions, kept));
+	}
+	return NULL;
+}
+
 static void restrict_levels(const struct measure_options *options, struct event *event)
 {
 	if (event->kind == EVENT_TOOL || event->flags.privilege_given)
@@ -86,7 +106,9 @@ static struct pmukit_error *choose_events(struct measurement *measurement,
 		                                : "task-clock," USUAL_EVENTS));
 	for (size_t i = 0; i < MIN((size_t)options->detail, ARRAY_SIZE(detailed_events)); i++)
 		TRY(event_list_parse(list, measurement->platform, detailed_events[i]));
-	return NULL;
+	if (measurement->skipped_cores)
+		TRY(core_kind_restrict(list, measurement->platform, measurement->skipped_cores));
+	return assign_filters(measurement, ends);
 }
 
 static struct pmukit_error *choose_metrics(struct measurement *measurement, uint64_t topdown_cores)
@@ -99,7 +121,7 @@ static struct pmukit_error *choose_metrics(struct measurement *measurement, uint
 	TRY(metric_options_of(platform, &chosen));
 	chosen.core_wide = options->target.all_cpus && !options->target.cpus &&
 	                   !options->cgroups.count && options->aggregation != AGGREGATE_CPU;
-	chosen.skipped_cores = topdown_cores ? ~topdown_cores : 0;
+	chosen.skipped_cores = topdown_cores ? ~topdown_cores : measurement->skipped_cores;
 	if (options->topdown_level || topdown_cores)
 		TRY(metric_select_topdown(&measurement->metrics, platform, &chosen,
 		                          (unsigned)MAX(options->topdown_level, 1), events));
@@ -160,6 +182,7 @@ static struct pmukit_error *make_plan(struct measurement *measurement, uint64_t 
 static void drop_plan(struct measurement *measurement)
 {
 	vector_free(&measurement->operands_of);
+	vector_free(&measurement->conditions);
 	schedule_free(&measurement->schedule);
 	metric_list_free(&measurement->metrics);
 	event_list_free(&measurement->events);
@@ -193,7 +216,7 @@ static struct pmukit_error *plan_with_topdown(struct measurement *measurement)
 	TRY(platform_sources(measurement->platform, &sources));
 	for (size_t i = 0; i < MIN(sources->count, 64); i++)
 		if (sources->items[i].pmu->is_core && !sources->items[i].pmu->is_modelled)
-			cores |= BIT(i);
+			cores |= BIT(i) & ~measurement->skipped_cores;
 	while (cores && !measurement->schedule.passes.count)
 		TRY(try_topdown(measurement, sources, &cores));
 	return cores ? NULL : make_plan(measurement, 0);
@@ -208,6 +231,9 @@ struct pmukit_error *measurement_plan(struct measurement *measurement,
 	                  &measurement->platform));
 	TRY(target_resolve(&measurement->target, &options->target,
 	                   platform_machine(measurement->platform)));
+	if (options->core_kind)
+		TRY(core_kind_choose(measurement->platform, options->core_kind,
+		                     &measurement->skipped_cores));
 	if (options->offers_topdown && takes_default_events(options) && !options->cgroups.count &&
 	    !options->as_typed && measurement->backend->has_pmu)
 		return plan_with_topdown(measurement);
@@ -227,4 +253,5 @@ void measure_options_free(struct measure_options *options)
 	vector_free(&options->events);
 	vector_free(&options->metrics);
 	vector_free(&options->cgroups);
+	vector_free(&options->filters);
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "count/filter.h"
 #include "count/schedule.h"
 #include "measure/backend.h"
 #include "metric/metric.h"
@@ -39,6 +40,8 @@ struct cgroup_option {
 struct measure_options {
 	const struct backend *backend; /* NULL for the kernel. */
 	struct string_vector events, metrics;
+	struct trace_filters filters;
+	const char *core_kind; /* The only one to count on, for events that name no PMU. */
 	int detail, topdown_level;
 	bool no_default_events;
 	bool offers_topdown; /* Level 1 joins the default events where that takes no multiplexing.
@@ -77,6 +80,8 @@ struct measurement {
 	struct event_list events;
 	size_t named_selectors; /* The first of the list's are those of `options->events`. */
 	size_t shown_count;     /* The first of the list's events have rows. */
+	struct string_vector conditions; /* By selector, NULL for no filter. It may end early. */
+	uint64_t skipped_cores; /* Bit n: the platform's source n is not `options->core_kind`. */
 	struct metric_list metrics;
 	struct schedule schedule;
 	VECTOR(size_t *) operands_of; /* By metric: the instance of each of its events. */

@@ -1,5 +1,6 @@
 library_sources += files(
   'backend.c',
+  'core_choice.c',
   'measurement.c',
   'notices.c',
   'pass.c',

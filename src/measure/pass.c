@@ -16,7 +16,19 @@ struct pmukit_error *pass_open(struct pass *pass, const struct measurement *meas
 {
 	options.inherit = measurement->options->inherit;
 	options.reads_groups = measurement->options->is_for_program;
-	return pass->backend->open(&pass->counters, target, options);
+	TRY(pass->backend->open(&pass->counters, target, options));
+	vector_for_each(counter, &pass->counters.counters) {
+		size_t selector = counter->event->selector;
+
+		if (selector >= measurement->conditions.count ||
+		    !measurement->conditions.items[selector])
+			continue;
+		vector_for_each(slot, &counter->slots)
+			if (slot->fd >= 0)
+				TRY(trace_filter_set(slot->fd, counter->event,
+				                     measurement->conditions.items[selector]));
+	}
+	return NULL;
 }
 
 void pass_free(struct pass *pass)

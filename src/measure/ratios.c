@@ -29,6 +29,7 @@ static bool counts_same_code(const struct count_row *a, const struct count_row *
 {
 	return a->excludes_user == b->excludes_user && a->excludes_kernel == b->excludes_kernel &&
 	       a->event->source == b->event->source &&
+	       a->event->attr.config >> 32 == b->event->attr.config >> 32 &&
 	       a->event->attr.exclude_host == b->event->attr.exclude_host;
 }
 

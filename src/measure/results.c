@@ -3,6 +3,8 @@
 #include "base/intern.h"
 #include "base/scan.h"
 #include "count/open.h"
+#include "event/uprobe_syntax.h"
+#include "machine/placement.h"
 #include <errno.h>
 #include <string.h>
 
@@ -51,6 +53,11 @@ static void label_thread(const struct target *target, struct counter_place place
 		text_add(label, "all");
 }
 
+static const char *topology_source(const struct machine *machine)
+{
+	return machine_has_files(machine) ? "sysfs" : "the recording";
+}
+
 static struct pmukit_error *label_cluster(struct machine *machine, int cpu, struct text *label)
 {
 	const char *text;
@@ -59,34 +66,26 @@ static struct pmukit_error *label_cluster(struct machine *machine, int cpu, stru
 	TRY(machine_read(machine, &text, ONE_CPU_FOLDER "/topology/cluster_id", cpu));
 	if (!text || !parse_int(text, &id))
 		return error_new(PMUKIT_UNSUPPORTED,
-		                 "sysfs names no cluster for CPU %d; use --per-core", cpu);
+		                 "%s names no cluster for CPU %d; use --per-core",
+		                 topology_source(machine), cpu);
 	text_printf(label, "-CLS%d", id);
 	return NULL;
 }
 
-/* As in perf, a cache is known by the first CPU that shares it. */
 static struct pmukit_error *label_cache(struct machine *machine, int cpu, int wanted,
                                         struct text *label)
 {
-	const char *text, *sharers = NULL;
-	int level, found = 0;
+	struct cpu_caches caches;
 
-	for (int index = 0;; index++) {
-		TRY(machine_read(machine, &text, ONE_CPU_FOLDER "/cache/index%d/level", cpu,
-		                 index));
-		if (!text || !parse_int(text, &level))
-			break;
-		if (level <= found || (wanted && level != wanted))
-			continue;
-		found = level;
-		TRY(machine_read(machine, &sharers, ONE_CPU_FOLDER "/cache/index%d/shared_cpu_list",
-		                 cpu, index));
+	TRY(machine_caches(machine, cpu, &caches));
+	for (int level = MAX_CACHE_LEVEL; level; level--) {
+		if (caches.levels & BIT(level) && (!wanted || level == wanted)) {
+			text_printf(label, "-L%d-ID%d", level, caches.first_cpu[level]);
+			return NULL;
+		}
 	}
-	if (!sharers)
-		return error_new(PMUKIT_UNSUPPORTED,
-		                 "sysfs names no such cache for CPU %d; use --per-core", cpu);
-	text_printf(label, "-L%d-ID%.*s", found, (int)strspn(sharers, "0123456789"), sharers);
-	return NULL;
+	return error_new(PMUKIT_UNSUPPORTED, "%s names no such cache for CPU %d; use --per-core",
+	                 topology_source(machine), cpu);
 }
 
 static struct pmukit_error *label_unit(const struct builder *builder, enum aggregation aggregation,
@@ -106,8 +105,8 @@ static struct pmukit_error *label_unit(const struct builder *builder, enum aggre
 	const struct cpu_place *cpu = topology_find(topology, place.cpu);
 
 	if (!cpu || (aggregation == AGGREGATE_CORE && cpu->core < 0))
-		return error_new(PMUKIT_UNSUPPORTED, "sysfs does not say where CPU %d is; use -A",
-		                 place.cpu);
+		return error_new(PMUKIT_UNSUPPORTED, "%s does not say where CPU %d is; use -A",
+		                 topology_source(target->machine), place.cpu);
 	/* A machine that names no node, socket or die has one. */
 	if (aggregation == AGGREGATE_NODE)
 		text_printf(label, "N%d", MAX(cpu->node, 0));
@@ -149,7 +148,8 @@ static const char *note_on(const struct counter *counter, const struct target *t
 	if (target->kind != TARGET_CPUS && counter->slots.count &&
 	    counter->slots.items[0].place.cpu >= 0)
 		return "counted for the whole machine: its PMU cannot follow a task";
-	if (counter->event->kind == EVENT_TRACEPOINT && counter->event->attr.exclude_kernel)
+	if (counter->event->kind == EVENT_TRACEPOINT && counter->event->attr.exclude_kernel &&
+	    !starts_uprobe(counter->event->name))
 		return "user code only: most tracepoints fire in the kernel, and so count 0";
 	return NULL;
 }

@@ -17,7 +17,7 @@ struct metric_options {
 	/* Only the events are wanted, so what a CPU's name does not say, such as its rate, is no
 	 * loss. */
 	bool events_only;
-	uint64_t skipped_cores; /* Bit n: the topdown tree leaves out the platform's source n. */
+	uint64_t skipped_cores; /* Bit n: leave out the metrics of the platform's source n. */
 	/* Set if the counts were made earlier, maybe elsewhere; see metric/earlier.h. */
 	const struct earlier_counts *earlier;
 };

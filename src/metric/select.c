@@ -194,12 +194,17 @@ static struct pmukit_error *error_unknown_metric(struct binder *binder, const ch
 static struct pmukit_error *select_one(struct metric_list *list, const char *name)
 {
 	bool everything = name_equal(name, "all"), found = false;
+	const struct source_vector *sources;
 
+	TRY(platform_sources(list->binder->operands.platform, &sources));
 	vector_for_each(definition, &list->binder->definitions.all) {
 		struct metric_request request = { .definition = definition,
 			                          .by_name =
 			                                  definition_is_named(definition, name) };
 
+		if (definition->core && list->binder->options.skipped_cores &
+		                                BIT((definition->core - sources->items) % 64))
+			continue;
 		if (everything || request.by_name || definition_is_in_group(definition, name)) {
 			TRY(metric_list_add(list, &request));
 			found = true;

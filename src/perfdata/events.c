@@ -83,7 +83,7 @@ static void lay_out_trailer(uint64_t type, struct sample_layout *layout)
 	layout->trailer_size = next - WORD;
 }
 
-static struct pmukit_error *check_event(const struct recording *recording,
+static struct pmukit_error *check_event(struct recording *recording,
                                         const struct recorded_event *event, uint64_t offset)
 {
 	if (event->attr.sample_type & PERF_SAMPLE_READ &&
@@ -95,9 +95,7 @@ static struct pmukit_error *check_event(const struct recording *recording,
 		return NULL;
 	if (!event->layout->id ||
 	    event->layout->id != recording->header.events.items[0]->layout->id)
-		return error_at(recording, PMUKIT_INVALID, offset,
-		                "the events' samples cannot be told apart: they do not all have an "
-		                "id in the same place");
+		recording->unmarked_event = recording->unmarked_event ?: offset;
 	return NULL;
 }
 
@@ -138,6 +136,10 @@ struct pmukit_error *index_events(struct recording *recording)
 	if (!header->events.count)
 		return error_at(recording, PMUKIT_INVALID, input_offset(&recording->input),
 		                "the recording is cut or damaged: it describes no event");
+	if (recording->unmarked_event && !recording->has_counts)
+		return error_at(recording, PMUKIT_INVALID, recording->unmarked_event,
+		                "the events' samples cannot be told apart: they do not all have an "
+		                "id in the same place");
 	while (BIT(bits) < 2 * recording->ids.count)
 		bits++;
 	recording->id_shift = 64 - bits;

@@ -224,13 +224,19 @@ static struct pmukit_error *read_directory_format(struct recording *recording,
 	return NULL;
 }
 
+static struct pmukit_error *keep_for_later(struct recording *recording, struct cursor *cursor)
+{
+	(void)recording;
+	(void)cursor;
+	return NULL;
+}
+
 #define STRING_AT(member) .string = offsetof(struct recording_header, member)
 
 static const struct feature_kind {
 	const char *name;
 	feature_reader *read;
-	size_t string;       /* Where it goes in the header, if it is just a string. */
-	const char *refusal; /* Why a recording that has it would give a false profile. */
+	size_t string; /* Where it goes in the header, if it is just a string. */
 } kinds[FEATURE_PMU_CAPABILITIES + 1] = {
 	[FEATURE_TRACING_DATA] = { "tracing data", .read = read_tracing_data },
 	[FEATURE_BUILD_ID] = { "list of build ids", .read = read_build_ids },
@@ -243,10 +249,11 @@ static const struct feature_kind {
 	[FEATURE_CPU_ID] = { "CPU id", .read = read_cpu_id },
 	[FEATURE_COMMAND_LINE] = { "command line", .read = read_command_line },
 	[FEATURE_EVENT_DESCRIPTIONS] = { "list of event names", .read = read_event_names },
+	[FEATURE_CPU_TOPOLOGY] = { "topology", .read = keep_for_later },
+	[FEATURE_NUMA_TOPOLOGY] = { "list of nodes", .read = keep_for_later },
 	[FEATURE_PMU_MAPPINGS] = { "list of PMUs", .read = read_pmus },
 	[FEATURE_GROUPS] = { "list of groups", .read = read_groups },
-	[FEATURE_STAT] = { .refusal =
-	                           "it is from 'perf stat record', and holds counts, not samples" },
+	[FEATURE_STAT] = { "mark of counts", .read = keep_for_later },
 	[FEATURE_CACHES] = { "list of caches", .read = read_caches },
 	[FEATURE_DIRECTORY_FORMAT] = { "directory format", .read = read_directory_format },
 	[FEATURE_COMPRESSED] = { "compression method", .read = read_compression },
@@ -254,8 +261,7 @@ static const struct feature_kind {
 
 bool feature_is_used(const struct recording *recording, uint64_t feature)
 {
-	return feature < ARRAY_SIZE(kinds) &&
-	       (recording->is_verbatim || kinds[feature].name || kinds[feature].refusal);
+	return feature < ARRAY_SIZE(kinds) && (recording->is_verbatim || kinds[feature].name);
 }
 
 struct pmukit_error *apply_feature(struct recording *recording, size_t feature)
@@ -264,8 +270,6 @@ struct pmukit_error *apply_feature(struct recording *recording, size_t feature)
 	struct section section = recording->features[feature];
 	struct cursor cursor = recording_cursor(recording, section.bytes, section.size);
 
-	if (kind->refusal)
-		return error_at(recording, PMUKIT_UNSUPPORTED, section.offset, "%s", kind->refusal);
 	/* In a pipe, perf announces a feature even if it then has nothing to say. */
 	if (!section.size || !kind->name)
 		return NULL;

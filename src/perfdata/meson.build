@@ -1,6 +1,7 @@
 analysis_sources += files(
   'amend.c',
   'attr_text.c',
+  'counts.c',
   'events.c',
   'features.c',
   'file_header.c',
@@ -13,6 +14,7 @@ analysis_sources += files(
   'task_records.c',
   'thread_counts.c',
   'thread_state.c',
+  'topology.c',
   'trailer.c',
   'user_records.c',
   'windows.c',

@@ -178,6 +178,7 @@ static struct pmukit_error *open_as(const char *path, bool is_verbatim, struct r
 	TRY(read_file_header(recording));
 	if (header->is_pipe_format)
 		TRY(read_pipe_header(recording));
+	recording->has_counts |= recording->features[FEATURE_STAT].bytes != NULL;
 	TRY(index_events(recording));
 	TRY(apply_features(recording));
 	recording->rewrites_samples &= !is_verbatim;

@@ -64,6 +64,10 @@ struct recording {
 	struct section features[FEATURE_PMU_CAPABILITIES + 1];
 	VECTOR(struct section) event_types, event_updates;
 	struct text piped_tracing_data;
+	struct section thread_map;     /* Of a pipe. */
+	bool has_counts, gives_counts; /* See counts.h. */
+	uint64_t
+		unmarked_event; /* The offset of one whose samples could not be told apart, or 0. */
 
 	struct input input;
 	struct inflater inflater;

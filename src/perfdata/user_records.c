@@ -124,6 +124,9 @@ struct pmukit_error *apply_user_record(struct recording *recording, uint32_t typ
 		TRY(vector_push(&recording->event_updates, kept));
 	} else if (type == RECORD_EVENT_UPDATE) {
 		TRY(read_event_update(recording, &cursor, record.offset));
+	} else if (type == RECORD_THREAD_MAP && !recording->is_open &&
+	           !recording->thread_map.size) {
+		TRY(keep_rest(recording, &cursor, record.offset, &recording->thread_map));
 	} else if (type == RECORD_HEADER_EVENT_TYPE && !recording->is_open) {
 		TRY(keep_rest(recording, &cursor, record.offset, &kept));
 		TRY(add_event_type(recording, kept));

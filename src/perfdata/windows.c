@@ -394,6 +394,11 @@ bool recording_wait(struct recording *recording, int timeout_ms)
 struct pmukit_error *recording_read(struct recording *recording, struct window *window)
 {
 	window->size = window->sample_count = window->marks.count = 0;
+	if (recording->has_counts && !recording->gives_counts)
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "%s is from 'perf stat record' or pmukit's, and holds counts, not "
+		                 "samples; use pmukit stat report",
+		                 recording->input.name);
 	while (!window->size &&
 	       (!recording->at_end || recording->parts_opened < recording->header.parts.count))
 		TRY(recording->at_end ? open_next_part(recording) : advance(recording, window));
@@ -411,8 +416,10 @@ struct pmukit_error *read_pipe_header(struct recording *recording)
 
 	for (;;) {
 		TRY(await_record(recording, &header));
-		if (recording->at_end || header.type < RECORD_HEADER_ATTR ||
-		    header.type == RECORD_COMPRESSED || header.type == RECORD_COMPRESSED2)
+		recording->has_counts = !recording->at_end && header.type == RECORD_STAT_CONFIG;
+		if (recording->at_end || recording->has_counts ||
+		    header.type < RECORD_HEADER_ATTR || header.type == RECORD_COMPRESSED ||
+		    header.type == RECORD_COMPRESSED2)
 			return NULL;
 		if (has_payload(header.type)) {
 			TRY(take_payload(recording, header));

@@ -66,9 +66,13 @@ static struct pmukit_error *describe_cpus(struct writer *writer, struct machine 
 		put_u32(bytes, place ? place->core : -1);
 		put_u32(bytes, place ? place->socket : -1);
 	}
-	/* No dies follow. Without their count, perf would take a stream's padding for one. */
-	put_u32(bytes, 0);
-	put_zeros(bytes, available * sizeof(uint32_t));
+	/* Even if there are none: perf would take a stream's padding for their count. */
+	TRY(put_siblings(bytes, machine, online, "die_cpus_list"));
+	for (int cpu = 0; cpu < available; cpu++) {
+		const struct cpu_place *place = topology_find(topology, cpu);
+
+		put_u32(bytes, place ? MAX(place->die, 0) : 0);
+	}
 	return NULL;
 }
 
@@ -135,16 +139,18 @@ static struct pmukit_error *describe_caches(struct writer *writer, struct machin
 {
 	AUTO(counted_free) struct counted caches = { 0 };
 
-	for (size_t i = 0; i < online->count; i++) {
-		int cpu = online->items[i];
-		const char *cpus = "";
+	/* perf takes the last entry that has a CPU for its last level. */
+	for (int index = 0, found = 1; found; index++) {
+		found = 0;
+		vector_for_each(cpu, online) {
+			const char *cpus;
 
-		for (int index = 0; cpus; index++) {
 			TRY(machine_read(machine, &cpus,
-			                 CPU_FOLDER "/cache/index%d/shared_cpu_list", cpu, index));
-			if (!starts_with_cpu(cpus, cpu))
+			                 CPU_FOLDER "/cache/index%d/shared_cpu_list", *cpu, index));
+			found += cpus != NULL;
+			if (!starts_with_cpu(cpus, *cpu))
 				continue;
-			TRY(put_cache(&caches.bytes, machine, cpu, index));
+			TRY(put_cache(&caches.bytes, machine, *cpu, index));
 			caches.count++;
 		}
 	}

@@ -29,4 +29,5 @@ analysis_sources += files(
   'samplers.c',
   'samplers_open.c',
   'settings.c',
+  'uprobes.c',
 )

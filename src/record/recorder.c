@@ -60,7 +60,7 @@ struct pmukit_error *recorder_open(struct recorder *recorder, struct platform *p
 	samplers->expects_stalls = is_flight_recording(settings);
 	samplers->needs_clock = settings->has_clock;
 	TRY(samplers_open(samplers, &recorder->events, recorder->target, &recorder->notices));
-	TRY(record_apply_filters(settings, platform, &recorder->events, samplers));
+	TRY(record_apply_filters(settings, platform, samplers));
 	TRY(samplers_map(samplers, settings->buffer_pages, &recorder->notices));
 	if (settings->off_cpu)
 		TRY(off_cpu_add_state_event(&recorder->off_cpu, recorder->target->machine,

@@ -1,6 +1,7 @@
 /* What to record. Zero is the default for every member. */
 #pragma once
 
+#include "count/filter.h"
 #include "count/target.h"
 
 #define DEFAULT_FREQUENCY 4000
@@ -24,14 +25,9 @@ struct amount {
 	uint64_t bytes, time;
 };
 
-struct trace_filter {
-	size_t event_list;
-	const char *condition;
-};
-
 struct record_settings {
 	struct string_vector event_lists;
-	VECTOR(struct trace_filter) filters;
+	struct trace_filters filters;
 	struct target_options target;
 	struct string_vector cgroups; /* Lists, with a name for each event or one for all. */
 	uint64_t frequency, period;

@@ -91,7 +91,13 @@ static void tell_readings(const struct counter *counter, notifier *notify)
 
 static struct pmukit_error *read_pass(struct run *run)
 {
+	const struct count_observer *observer = &run->options->observer;
+
 	TRY(pass_read(run->pass));
+	if (observer->take_pass)
+		TRY(observer->take_pass(
+			observer->context, run->job, run->pass,
+			run->options->interval_ms ? run->pass->updated_at - run->start : 0));
 	if (run->options->is_verbose)
 		vector_for_each(counter, &run->pass->counters.counters)
 			tell_readings(counter, run->options->notify);
@@ -383,6 +389,8 @@ struct pmukit_error *count_job_repeat(struct count_job *job, int repeats, struct
 {
 	struct run_outcome outcome;
 
+	if (job->options.observer.prepare)
+		TRY(job->options.observer.prepare(job->options.observer.context, job));
 	do {
 		AUTO(results_free) struct results run = { 0 };
 

@@ -9,6 +9,18 @@
 #define REPEAT_FOR_EVER 0
 #define START_DISABLED (-1)
 
+struct count_job;
+
+/* Sees the readings behind the results. Zero is none. */
+struct count_observer {
+	/* Before the first run, and with signals under the supervisor's control. */
+	struct pmukit_error *(*prepare)(void *context, const struct count_job *job);
+	/* `timestamp` is 0 unless the pass has ended an interval. */
+	struct pmukit_error *(*take_pass)(void *context, const struct count_job *job,
+	                                  const struct pass *pass, uint64_t timestamp);
+	void *context;
+};
+
 struct count_job_options {
 	char **command; /* NULL if there is no workload. */
 	int interval_ms, interval_count, delay_ms, timeout_ms;
@@ -22,6 +34,7 @@ struct count_job_options {
 	/* Gets the results of each interval, and of each run that is repeated for ever. */
 	struct pmukit_error *(*take_results)(void *context, struct results *results);
 	void *context;
+	struct count_observer observer;
 };
 
 /* What lasts from one run to the next. */

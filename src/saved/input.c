@@ -101,8 +101,6 @@ struct pmukit_error *input_clean(struct text *input, const char *name)
 	if (skip_prefix(text_string(input), "\xff\xfe") ||
 	    skip_prefix(text_string(input), "\xfe\xff"))
 		return error_new(PMUKIT_INVALID, "%s is UTF-16: save it as UTF-8", name);
-	if (skip_prefix(text_string(input), "PERFILE2"))
-		return error_new(PMUKIT_INVALID, "%s is a recording, not the output of stat", name);
 	for (size_t at = 0; at < input->length;) {
 		size_t length = printable_length(input->data + at);
 

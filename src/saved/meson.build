@@ -10,6 +10,7 @@ analysis_sources += files(
   'metric_views.c',
   'number.c',
   'ranks.c',
+  'recorded.c',
   'region_row.c',
   'runs.c',
   'saved.c',

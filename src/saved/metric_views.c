@@ -10,7 +10,9 @@ struct pmukit_value saved_count_value(const struct saved_count *count)
 		value.reason = "it was not counted, or not throughout";
 	} else if (count->status == SAVED_NOT_SUPPORTED) {
 		value.status = PMUKIT_UNAVAILABLE;
-		value.reason = "the file says <not supported>";
+		value.reason = count->is_repeated ? "each thread's row repeats its core's count; "
+		                                    "save it without --percore-show-thread"
+		                                  : "the file says <not supported>";
 	} else {
 		value.status = count->is_simulated ? PMUKIT_SIMULATED
 		               : count->is_scaled  ? PMUKIT_SCALED

@@ -23,6 +23,7 @@ void saved_file_free(struct saved_file *file)
 	vector_for_each(run, &file->runs)
 		run_free(run);
 	vector_free(&file->runs);
+	notices_free(&file->notices);
 	intern_table_free(&file->strings);
 }
 

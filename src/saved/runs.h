@@ -3,6 +3,8 @@
 
 #include "saved/saved.h"
 
+#define MAX_COUNTS 10000000
+
 struct saved_row {
 	double time;
 	bool is_summary;

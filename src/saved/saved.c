@@ -4,13 +4,12 @@
 #include "base/scan.h"
 #include "saved/line.h"
 #include "saved/number.h"
+#include "saved/recorded.h"
 #include "saved/runs.h"
 #include "saved/writers.h"
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-#define MAX_COUNTS 10000000
 
 /* Equal strings in a file are one pointer. */
 static const char empty_string[] = "";
@@ -32,11 +31,14 @@ struct reader {
 	bool follows_count; /* A ratio line would be the last row's. */
 	struct survey survey;
 	struct saved_section section;
+	/* Rows with no time after rows with one. What follows says if they are another run's. */
+	struct saved_section untimed;
 };
 
 static void reader_free(struct reader *reader)
 {
 	vector_free(&reader->section.rows);
+	vector_free(&reader->untimed.rows);
 }
 
 static size_t line_in_file(const struct reader *reader)
@@ -124,7 +126,7 @@ static struct pmukit_error *keep(struct reader *reader, const char *string, cons
 	return keep_bytes(reader, string, string ? strlen(string) : 0, kept);
 }
 
-static struct pmukit_error *start_section(struct reader *reader)
+static struct pmukit_error *renew_section(struct reader *reader)
 {
 	struct saved_section *section = &reader->section;
 	bool is_empty = !section->rows.count && isnan(section->run.elapsed);
@@ -141,6 +143,52 @@ static struct pmukit_error *start_section(struct reader *reader)
 		                           .elapsed_spread = NAN,
 		                           .peak_memory = NAN };
 	return keep(reader, reader->writer ? reader->writer->tag : NULL, &section->run.source);
+}
+
+/* How many rows have the time of the one before `end`. */
+static size_t interval_length(const struct saved_section *section, size_t end)
+{
+	const struct saved_row *rows = section->rows.items;
+	size_t first = end;
+
+	while (first && rows[first - 1].time == rows[end - 1].time)
+		first--;
+	return end - first;
+}
+
+static void leave_out(struct reader *reader, struct saved_section *section)
+{
+	reader->file->unread_line = reader->file->unread_line ?: section->rows.items->count.line;
+	section->rows.count = 0;
+}
+
+/* Rows with no time that the last interval lacks have lost it. Any others begin a new section. */
+static struct pmukit_error *settle_untimed(struct reader *reader)
+{
+	struct saved_section *section = &reader->section, *untimed = &reader->untimed;
+
+	if (!untimed->rows.count)
+		return NULL;
+
+	size_t last = interval_length(section, section->rows.count);
+
+	if (last + untimed->rows.count == interval_length(section, section->rows.count - last)) {
+		leave_out(reader, untimed);
+		return NULL;
+	}
+	TRY(renew_section(reader));
+	section->is_table = untimed->is_table;
+	section->run.split = untimed->run.split;
+	section->run.repeats = untimed->run.repeats;
+	vector_for_each(row, &untimed->rows)
+		TRY(vector_push(&section->rows, *row));
+	untimed->rows.count = 0;
+	return NULL;
+}
+
+static struct pmukit_error *start_section(struct reader *reader)
+{
+	return settle_untimed(reader) ?: renew_section(reader);
 }
 
 static struct pmukit_error *read_ungrouped(const char *text, double *value)
@@ -198,9 +246,39 @@ static bool starts_run(const struct saved_section *section, const struct line *l
 	       section->is_table != (line->form == FORM_TEXT);
 }
 
+/* Finds the section that a row belongs to. */
+static struct pmukit_error *place_row(struct reader *reader, const struct line *line,
+                                      const struct saved_row *row, struct saved_section **found)
+{
+	struct saved_section *section = *found = &reader->section, *untimed = &reader->untimed;
+	const struct saved_row *last = section->rows.count ? vector_last(&section->rows) : NULL;
+	bool may_go_on = last && !isnan(last->time) && isnan(section->run.elapsed) &&
+	                 section->is_table == (line->form == FORM_TEXT);
+
+	if (may_go_on && isnan(row->time) && !row->is_summary) {
+		if (!untimed->rows.count)
+			untimed->run = (struct saved_run){ .repeats = 1 };
+		*found = untimed;
+		return NULL;
+	}
+	if (may_go_on && untimed->rows.count &&
+	    (row->time == last->time ||
+	     (row->time > last->time &&
+	      untimed->rows.count < interval_length(section, section->rows.count))))
+		leave_out(reader, untimed);
+	TRY(settle_untimed(reader));
+	/* As after tail -c: a lone row, right above an interval of other events. */
+	if (section->rows.count == 1 && isnan(section->rows.items->time) && !isnan(row->time) &&
+	    isnan(section->run.elapsed) && section->rows.items->count.line + 1 == row->count.line &&
+	    (section->rows.items->count.event != row->count.event ||
+	     section->rows.items->place != row->place))
+		leave_out(reader, section);
+	return starts_run(section, line, row) ? start_section(reader) : NULL;
+}
+
 static struct pmukit_error *add_row(struct reader *reader, const struct line *line)
 {
-	struct saved_section *section = &reader->section;
+	struct saved_section *section;
 	struct saved_row row = { .is_summary = line->is_summary };
 	const char *place = line->place;
 	char cpu[32];
@@ -215,8 +293,7 @@ static struct pmukit_error *add_row(struct reader *reader, const struct line *li
 	TRY(keep(reader, place, &row.place));
 	TRY(keep(reader, line->cgroup, &row.cgroup));
 	TRY(read_count(reader, line, &row.count));
-	if (starts_run(section, line, &row))
-		TRY(start_section(reader));
+	TRY(place_row(reader, line, &row, &section));
 	section->is_table = line->form == FORM_TEXT;
 	section->run.split = section->run.split ?: line->split;
 	if (line->spread && section->run.repeats == 1)
@@ -228,7 +305,8 @@ static struct pmukit_error *add_row(struct reader *reader, const struct line *li
 
 static struct pmukit_error *add_ratio_line(struct reader *reader, const struct line *line)
 {
-	struct saved_section *section = &reader->section;
+	struct saved_section *section =
+		reader->untimed.rows.count ? &reader->untimed : &reader->section;
 
 	reader->follows_count = !line->coverage && !line->spread;
 	if (line->spread && section->run.repeats == 1)
@@ -289,6 +367,7 @@ static struct pmukit_error *add_line(void *context, const struct line *line)
 		file->unread_line = file->unread_line ?: line_in_file(reader);
 		return NULL;
 	default:
+		TRY(settle_untimed(reader));
 		add_footer(reader, line);
 		return NULL;
 	}
@@ -369,6 +448,8 @@ struct pmukit_error *saved_parse(struct text *bytes, const char *path, enum save
 		                 .survey.style.given = decimal,
 		                 .section.run.elapsed = NAN };
 
+	if (is_recording(bytes))
+		return saved_read_recording(bytes, path, file);
 	TRY(input_clean(bytes, name));
 	TRY(find_simulator(text_string(bytes), file));
 

@@ -1,7 +1,7 @@
-/* Reads the saved output of `perf stat` and `pmukit stat`: text, -x and -j. */
+/* Reads the saved output of `perf stat` and `pmukit stat`: text, -x, -j and stat record's. */
 #pragma once
 
-#include "base/intern.h"
+#include "base/notice.h"
 #include "base/text.h"
 
 enum saved_status {
@@ -21,6 +21,7 @@ struct saved_count {
 	size_t line;
 	bool is_scaled; /* A kind of core's count may cover part of the time and yet be whole. */
 	bool is_simulated;
+	bool is_repeated; /* A sum with no value, since its rows repeat each core's count. */
 };
 
 /* How a run's counts are split, apart from time and cgroups. */
@@ -69,7 +70,8 @@ struct saved_file {
 	VECTOR(struct saved_run) runs; /* At least one. */
 	/* The first line that seems to hold a count but was left out, or 0. Tell the user. */
 	size_t unread_line;
-	const char *simulator; /* Its version and settings, under `stat --simulate`; else NULL. */
+	const char *simulator;  /* Its version and settings, under `stat --simulate`; else NULL. */
+	struct notices notices; /* Tell the user these too. */
 	struct intern_table strings;
 };
 

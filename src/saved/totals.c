@@ -75,6 +75,15 @@ static struct pmukit_error *find_sum(struct summation *summation, size_t total, 
 	return NULL;
 }
 
+/* The file does not say which CPUs share a core, so no sum can be made of such rows. */
+static bool repeats_core(const struct saved_part *part, const struct saved_count *count)
+{
+	const char *term = strstr(count->event, "percore");
+
+	return term && term > count->event && strchr(",/", term[-1]) &&
+	       !skip_prefix(term, "percore=0") && place_split(part->place) == SAVED_BY_CPU;
+}
+
 static struct pmukit_error *add_to_sum(struct summation *summation, const struct saved_part *part,
                                        const struct saved_count *count, size_t which)
 {
@@ -94,6 +103,13 @@ static struct pmukit_error *add_to_sum(struct summation *summation, const struct
 		                 count->line);
 	} else if (sum->interval != summation->interval || !count_is_duration(count)) {
 		add_count(&total->counts.items[sum->index], count);
+	}
+	if (repeats_core(part, count)) {
+		struct saved_count *repeated = &total->counts.items[sum->index];
+
+		repeated->status = SAVED_NOT_SUPPORTED;
+		repeated->value = NAN;
+		repeated->is_repeated = true;
 	}
 	if (sum->interval + 1 == summation->interval)
 		sum->interval++;

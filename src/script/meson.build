@@ -1,5 +1,6 @@
 analysis_sources += files(
   'addresses.c',
+  'counts.c',
   'dump.c',
   'fields.c',
   'hardware.c',

@@ -230,7 +230,7 @@ static struct pmukit_error *store_file(int fd, const struct stat *status, bool m
                                        const char *origin, const char *draft)
 {
 	const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-	AUTO_CLOSE int out = open(draft, flags, 0600);
+	AUTO_CLOSE int out = open(draft, flags, 0600 | (status->st_mode & S_IXUSR));
 	bool is_clone = out >= 0 && ioctl(out, FICLONE, fd) == 0;
 
 	if (out >= 0 && !is_clone && may_link) {

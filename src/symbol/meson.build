@@ -18,6 +18,7 @@ analysis_sources += files(
   'embedded.c',
   'embedded_format.c',
   'embedded_writer.c',
+  'entry_points.c',
   'function_code.c',
   'go_functions.c',
   'go_table.c',

@@ -1,6 +1,7 @@
 /* A recording, through the reader alone: many times as fast as perf_data, whose seeds it shares. */
 #include "fuzz.h"
 #include "perfdata/records.h"
+#include "statdata/count_replay.h"
 
 static void require_within(const uint8_t *record, const void *start, size_t size)
 {
@@ -62,6 +63,20 @@ static void check_window(const struct recording *recording, const struct window 
 	        !memcmp(again, window->bytes, window->size));
 }
 
+static void replay_counts(const char *path, enum aggregation aggregation)
+{
+	struct measure_options options = { .aggregation = aggregation };
+	AUTO(count_replay_free) struct count_replay replay = { 0 };
+
+	for (bool goes_on = succeeded(count_replay_open(&replay, path, &options)); goes_on;) {
+		AUTO(results_free) struct results results = { 0 };
+
+		goes_on = succeeded(count_replay_next(&replay, &results)) &&
+		          results.elapsed.count &&
+		          succeeded(results_finish(&results, &replay.measurement));
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_POINTER(recording_free) struct recording *recording = NULL;
@@ -69,6 +84,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!succeeded(recording_open(fuzz_file("perf.data", data, size), &recording)))
 		return 0;
+	if (recording_has_counts(recording))
+		replay_counts(fuzz_file("perf.data", data, size), size % AGGREGATION_COUNT);
 	while (succeeded(recording_read(recording, &window)) && window.size)
 		check_window(recording, &window);
 	return 0;

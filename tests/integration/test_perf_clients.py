@@ -90,7 +90,7 @@ def test_bolt_optimises_from_our_recording(perf, tmp_path):
     )
     options = {"cwd": tmp_path, "env": {"PATH": f"{perf.parent}:{os.environ['PATH']}"}}
     execute("gcc", "-O2", "-Wl,--emit-relocs", "-o", "app", "app.c", **options)
-    answer = execute(perf, "record", "-e", "cpu-clock:u", "./app", **options).stdout
+    answer = execute(perf, "record", "-o", "perf.data", "-e", "cpu-clock:u", "./app", **options).stdout
     words = ["-aggregate-only", "-nl", "-p", "perf.data", "-o", "app.fdata", "app"]
     execute(tool("perf2bolt-16"), *words, **options)
     assert re.search(r"^1 step \w+ [1-9]", (tmp_path / "app.fdata").read_text(), re.M)
