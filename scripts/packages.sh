@@ -8,7 +8,8 @@ test_packages=(libcmocka-dev python3-pytest linux-perf locales util-linux zstd b
 	libjemalloc2 libtcmalloc-minimal4 libmimalloc2.0)
 integration_packages=(chromium chromium-driver python3-selenium fonts-dejavu-core golang-go prometheus
 	openmpi-bin rustc nodejs default-jdk-headless debhelper build-essential git curl musl-tools
-	postgresql redis-server redis-tools bolt-16 linux-source-6.12)
+	postgresql redis-server redis-tools bolt-16 linux-source-6.12 systemd iproute2
+	slurmd slurmctld slurm-client munge make flex bison libunwind-dev libtraceevent-dev)
 bench_packages=(chromium chromium-driver python3-selenium
 	libpfm4-dev linux-perf python3 time postgresql nodejs nginx-light wrk
 	linux-source-6.12 make g++ flex bison libunwind-dev libtraceevent-dev redis-server redis-tools tmux)

@@ -4,7 +4,7 @@
 
 /*
  * Commands are separated by commas. Options are separated by spaces: each
- * is [LETTER,]NAME, with = if it takes a value.
+ * is [LETTER,]NAME, with = if it takes a value, and then any that it implies.
  */
 struct perf_options {
 	const char *commands;
@@ -43,7 +43,7 @@ static const struct perf_options perf_options[] = {
 	{ "report,annotate,diff", ACCEPTED, "m,modules", NULL },
 	{ VIEWERS, ACCEPTED, "tui source objdump= ignore-vmlinux skip-empty", NULL },
 	{ "report,top", ACCEPTED, "w,column-widths= M,disassembler-style= asm-raw no-source prefix= prefix-strip=", NULL },
-	{ "report,annotate", SAME_AS, "stdio-color=", "color" },
+	{ "report,annotate", SAME_AS, "stdio-color=always", "color" },
 	{ VIEWERS, REFUSED, "gtk", "report -o FILE.html makes a page" },
 	{ "annotate,diff", REFUSED, "D,dump-raw-trace", "use report -D" },
 	{ "report,script,annotate", REFUSED, "itrace", "pmukit decodes no hardware traces, so use perf for those" },
@@ -210,6 +210,10 @@ static struct pmukit_error *add_options(struct option_set *set, const struct per
 			                                           equals ? "VALUE" : NULL);
 		if (same)
 			spec = *same;
+		if (equals && equals[1]) {
+			spec.implied = equals + 1;
+			spec.takes_next_word = true;
+		}
 		if (equals)
 			*equals = '\0';
 		spec.letter = (char)(word[1] == ',' ? *word : 0);

@@ -167,11 +167,6 @@ static struct pmukit_error *add_run(const struct saved_section *section,
 	return NULL;
 }
 
-static bool is_same_row(const struct saved_row *a, const struct saved_row *b)
-{
-	return a->count.event == b->count.event && a->place == b->place && a->cgroup == b->cgroup;
-}
-
 /* Appended runs of -x and -j have nothing between them, but repeat the same rows. */
 static struct pmukit_error *find_period(const struct saved_row *rows, size_t count, size_t *period)
 {

@@ -12,6 +12,11 @@ struct saved_row {
 	struct saved_count count;
 };
 
+static inline bool is_same_row(const struct saved_row *a, const struct saved_row *b)
+{
+	return a->count.event == b->count.event && a->place == b->place && a->cgroup == b->cgroup;
+}
+
 /* What lies between two signs of a new run. */
 struct saved_section {
 	struct saved_run run; /* With no parts yet. */

@@ -261,17 +261,16 @@ static struct pmukit_error *place_row(struct reader *reader, const struct line *
 		*found = untimed;
 		return NULL;
 	}
-	if (may_go_on && untimed->rows.count &&
-	    (row->time == last->time ||
-	     (row->time > last->time &&
-	      untimed->rows.count < interval_length(section, section->rows.count))))
+	/* The intervals go on, and what lay between is not the same rows as another whole run. */
+	if (may_go_on && untimed->rows.count && row->time >= last->time &&
+	    (row->time == last->time || !is_same_row(untimed->rows.items, section->rows.items) ||
+	     untimed->rows.count < interval_length(section, section->rows.count)))
 		leave_out(reader, untimed);
 	TRY(settle_untimed(reader));
 	/* As after tail -c: a lone row, right above an interval of other events. */
 	if (section->rows.count == 1 && isnan(section->rows.items->time) && !isnan(row->time) &&
 	    isnan(section->run.elapsed) && section->rows.items->count.line + 1 == row->count.line &&
-	    (section->rows.items->count.event != row->count.event ||
-	     section->rows.items->place != row->place))
+	    !is_same_row(section->rows.items, row))
 		leave_out(reader, section);
 	return starts_run(section, line, row) ? start_section(reader) : NULL;
 }

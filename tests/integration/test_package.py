@@ -1,7 +1,9 @@
 """Installing from the Debian package and from a clone, by scripts/check-install."""
 
+import re
+
 import pytest
-from support import BUILD, ROOT, execute, run, tool
+from support import BUILD, PMUKIT, ROOT, execute, run, tool
 
 
 def test_package_has_the_programs_version():
@@ -21,6 +23,18 @@ def test_unprivileged_user_can_use_the_installation(way):
         "PMUKIT_OPTIONS": f"-Dkernel_source={kernel} -Doptimization=0 -Ddebug=false",
         "DEB_BUILD_OPTIONS": "noopt noautodbgsym",
     }
-    output = execute(ROOT / "scripts" / "check-install", way, env=env, timeout=900).stdout
+    output = execute(
+        ROOT / "scripts" / "check-install", way, env=env, timeout=900
+    ).stdout
     assert f"ok: {way}: pmukit mem record --heap" in output
+    assert f"ok: {way}: perf stat report" in output
     assert f"ok: {way}: man pmukit-mem-record" in output
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    unit = (BUILD / "packaging" / "pmukit-serve.service").read_text()
+    path = tmp_path / "pmukit-serve.service"
+    path.write_text(re.sub(r'(?m)^ExecStart=".*"', f'ExecStart="{PMUKIT}"', unit))
+    # It only warns of a setting that it does not know.
+    result = execute(tool("systemd-analyze"), "verify", "--man=no", path)
+    assert path.name not in result.stdout + result.stderr
