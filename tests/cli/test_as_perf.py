@@ -9,15 +9,15 @@ from support import PMUKIT, execute, program, run, run_json, strict_json
 from test_c2c_report import FAR_HITM, STORE, fight, recording, verdicts
 from test_stat_metrics import with_ipc
 
-PERF_COUNT_KEYS = "counter-value unit event event-runtime pcnt-running metric-value metric-unit".split()
+PERF_COUNT_KEYS = (
+    "counter-value unit event event-runtime pcnt-running metric-value metric-unit".split()
+)
 
 
 @pytest.fixture
 def perf(tmp_path):
     (tmp_path / "perf").symlink_to(PMUKIT)
-    return lambda *words, **options: execute(
-        tmp_path / "perf", *words, cwd=tmp_path, **options
-    )
+    return lambda *words, **options: execute(tmp_path / "perf", *words, cwd=tmp_path, **options)
 
 
 def cells(text):
@@ -61,23 +61,17 @@ def test_exit_statuses(perf, words, theirs, ours):
 )
 def test_refusals_say_what_to_use(perf, words, advice):
     result = perf(*words.split(), status=None)
-    assert (
-        result.returncode
-        and "is not supported" in result.stderr
-        and advice in result.stderr
-    )
+    assert result.returncode and "is not supported" in result.stderr and advice in result.stderr
 
 
 def test_mem_takes_options_before_its_command_and_after_the_dashes(perf):
-    words = "mem -t load record --dry-run --method timer -U --json -- -c 123456 -d --sample-cpu".split()
+    words = "mem -t load record --dry-run --method timer -U --json -- -c 123456 -d -W".split()
     (event,) = strict_json(perf(*words).stdout)["events"]
     assert (event["sample_period"], event["exclude_kernel"]) == (123456, True)
 
 
 def test_c2c_takes_perfs_values_under_either_name(tmp_path):
-    data = fight(
-        fight(recording(), [0, 8], rounds=30), [64, 72], sources=(FAR_HITM, STORE)
-    )
+    data = fight(fight(recording(), [0, 8], rounds=30), [64, 72], sources=(FAR_HITM, STORE))
     path = data.write(tmp_path / "perf.data")
 
     def report(*options):
@@ -88,19 +82,10 @@ def test_c2c_takes_perfs_values_under_either_name(tmp_path):
 
     assert lines("-d", "tot") == lines("-c", "pid,iaddr") == [0, 64]
     assert (lines("-d", "lcl"), lines("-d", "rmt")) == ([0], [64])
-    assert (
-        lines("-d", "libother.so")
-        == lines("--dsos", "lcl")
-        == lines("-c", "pid,other")
-        == []
-    )
+    assert lines("-d", "libother.so") == lines("--dsos", "lcl") == lines("-c", "pid,other") == []
     assert "tot, lcl or rmt" in run("c2c", "report", "-d", "peer", status=2).stderr
     (totals,) = report("--stats")["totals"]
-    assert (totals["samples"], totals["hitm"], totals["contended_lines"]) == (
-        200,
-        100,
-        2,
-    )
+    assert (totals["samples"], totals["hitm"], totals["contended_lines"]) == (200, 100, 2)
 
 
 @pytest.fixture
@@ -121,23 +106,13 @@ def versions(tmp_path):
 @pytest.mark.parametrize(
     "options, rows",
     [
-        (
-            "",
-            [
-                "60.00% -45.00% +0.00% a",
-                "40.00% +40.00% -30.00% b",
-                "0.00% +5.00% +30.00% c",
-            ],
-        ),
+        ("", ["60.00% -45.00% +0.00% a", "40.00% +40.00% -30.00% b", "0.00% +5.00% +30.00% c"]),
         ("-c delta -b", ["40.00% +40.00% -30.00% b", "60.00% -45.00% +0.00% a"]),
         (
             "-c ratio -o 2",
             ["60.00% 0.500000 1.000000 a", "40.00% 4.000000 0.250000 b", "0.00% - - c"],
         ),
-        (
-            "-c wdiff:2,1 -b -p",
-            ["40.00% 40 80 160 -70 10 b", "60.00% 60 -90 30 -60 60 a"],
-        ),
+        ("-c wdiff:2,1 -b -p", ["40.00% 40 80 160 -70 10 b", "60.00% 60 -90 30 -60 60 a"]),
     ],
 )
 def test_diff_computes_as_perf(versions, options, rows):
@@ -164,17 +139,13 @@ def stacks(tmp_path):
 
 def test_report_fields(stacks, perf):
     def rows(*options):
-        return [
-            " ".join(row) for row in cells(stacks.run("-g", "none", *options).stdout)
-        ]
+        return [" ".join(row) for row in cells(stacks.run("-g", "none", *options).stdout)]
 
     assert rows("-F", "sym,period,sample") == ["[k] parse 70 2", "[k] print 30 1"]
     assert rows("-F", "overhead_children,sym")[0] == "100.00% [k] main"
     assert rows("-F", "+period", "-s", "comm") == ["60.00% 60 demo", "40.00% 40 w"]
     assert rows("-F", "overhead,sym", "--symbol-filter", "rin") == ["30.00% [k] print"]
-    by_pid = perf(
-        "report", *stacks.arguments(), "--no-children", "-g", "none", "-s", "pid"
-    )
+    by_pid = perf("report", *stacks.arguments(), "--no-children", "-g", "none", "-s", "pid")
     assert cells(by_pid.stdout) == [["60.00%", "1", "demo"], ["40.00%", "2", "w"]]
 
 
@@ -193,9 +164,7 @@ def test_report_hierarchy_limits_sums_and_not_their_parts(stacks):
 
 
 def test_report_group(tmp_path):
-    events = [
-        Event(name, 1, config, BASIC | CALLCHAIN) for config, name in enumerate("xy")
-    ]
+    events = [Event(name, 1, config, BASIC | CALLCHAIN) for config, name in enumerate("xy")]
     stacks = Stacks(tmp_path, *events)
     for event, name, period in (0, "a", 3), (0, "b", 1), (1, "b", 1), (1, "c", 4):
         stacks.add(name, period, event=events[event])
@@ -212,9 +181,7 @@ def test_script_times_and_widths(stacks, perf):
 
     assert times("--reltime") == ["0.000000:", "0.500000:", "2.000000:"]
     assert times("--deltatime") == ["0.000000:", "0.500000:", "1.500000:"]
-    assert perf("script", *stacks.arguments(), "-F", "tid").stdout.startswith(
-        "      1 \n"
-    )
+    assert perf("script", *stacks.arguments(), "-F", "tid").stdout.startswith("      1 \n")
     stacks.recording.comm(54321, "w")
     stacks.add("main", pid=54321, tid=54321, time=8_000_000_000)
     assert "\nw  54321 " in run("script", *stacks.arguments()).stdout
@@ -222,10 +189,7 @@ def test_script_times_and_widths(stacks, perf):
 
 def test_list(perf, tmp_path):
     assert "task-clock" in run("list", "--raw-dump", "sw").stdout.split()
-    assert (
-        "ipc"
-        in run("list", "--cpu", "broadwell", "--raw-dump", "metrics").stdout.split()
-    )
+    assert "ipc" in run("list", "--cpu", "broadwell", "--raw-dump", "metrics").stdout.split()
     assert "  task-clock\n" in run("list", "--no-desc", "sw").stdout
     perf("list", "-j", "-o", "events", "sw", "context-switches")
     (entry,) = strict_json((tmp_path / "events").read_text())
@@ -234,9 +198,7 @@ def test_list(perf, tmp_path):
 
 def test_stat_json_has_only_perfs_keys(perf):
     row = strict_json(perf("stat", "-j", "-e", "task-clock", "true").stderr)
-    assert list(row) == PERF_COUNT_KEYS and re.fullmatch(
-        r"\d+\.\d{6}", row["metric-value"]
-    )
+    assert list(row) == PERF_COUNT_KEYS and re.fullmatch(r"\d+\.\d{6}", row["metric-value"])
 
 
 def test_stat_summary_adds_up_the_intervals():
@@ -266,9 +228,5 @@ def test_stat_metric_only(tmp_path):
         return with_ipc(tmp_path).run("stat", "--metric-only", *options, "true").stderr
 
     assert printed("-x,", "-M", "ipc,cpi") == "ipc,cpi,\n1.50,0.67,\n"
-    assert strict_json(printed("-j", "-e", "cycles,instructions")) == {
-        "insn per cycle": "1.50"
-    }
-    assert printed("-x,", "-aA", "-M", "ipc").startswith(
-        "cpu,ipc,\nCPU0,1.50,\nCPU1,1.50,\n"
-    )
+    assert strict_json(printed("-j", "-e", "cycles,instructions")) == {"insn per cycle": "1.50"}
+    assert printed("-x,", "-aA", "-M", "ipc").startswith("cpu,ipc,\nCPU0,1.50,\nCPU1,1.50,\n")

@@ -45,24 +45,16 @@ FORMS = {
     "swiss": TABLE.replace(",", "\u2019"),
     "indian": TABLE.replace("4,000,000", "40,00,000"),
     "windows": "\ufeff" + TABLE.replace("\n", "\r\n"),
-    "colour": TABLE.replace("1.50", "\x1b[31m1.50\x1b[m").replace(
-        "cycles", "\x1b[1mcycles\x1b[0m"
-    ),
+    "colour": TABLE.replace("1.50", "\x1b[31m1.50\x1b[m").replace("cycles", "\x1b[1mcycles\x1b[0m"),
     "noisy": "  42 apples\n1,5 cache-misses\nno line end" + TABLE + "3 page-faults\n",
     "mail": "".join(f"> > {line}\n" for line in TABLE.splitlines()),
-    "ci-log": "".join(
-        f"2024-01-02T10:00:00.1234567Z {line}\n" for line in TABLE.splitlines()
-    ),
-    "csv-ci-log": "".join(
-        f"2024-01-02T10:00:00+01:00 {line}\n" for line in CSV.splitlines()
-    ),
+    "ci-log": "".join(f"2024-01-02T10:00:00.1234567Z {line}\n" for line in TABLE.splitlines()),
+    "csv-ci-log": "".join(f"2024-01-02T10:00:00+01:00 {line}\n" for line in CSV.splitlines()),
     "csv": CSV,
     "csv-decimal-comma": CSV.replace(".", ","),
     "csv-semicolon": CSV.replace(",", ";").replace(".", ","),
     "csv-any-separator": CSV.replace(",", "@@"),
-    "csv-quoted": "".join(
-        ",".join(f'"{field}"' for field in row) + "\n" for row in ROWS
-    ),
+    "csv-quoted": "".join(",".join(f'"{field}"' for field in row) + "\n" for row in ROWS),
     "json": JSON,
     "json-decimal-comma": JSON.replace(".", ","),
 }
@@ -105,10 +97,7 @@ def test_a_file_with_no_counts_is_an_error():
 
 
 def test_a_damaged_row_is_reported():
-    assert (
-        "-:2: left out"
-        in run("metrics", "-", input=CSV.replace("12345,,", "n/a,,")).stderr
-    )
+    assert "-:2: left out" in run("metrics", "-", input=CSV.replace("12345,,", "n/a,,")).stderr
 
 
 def test_names_match_by_their_codes():
@@ -116,22 +105,16 @@ def test_names_match_by_their_codes():
 
 
 def test_privilege_levels_are_never_mixed():
-    [same] = evaluate(rows(("cycles:u", 4), ("cpu/instructions/u", 8)), "-M", "ipc")[
-        "metrics"
-    ]
+    [same] = evaluate(rows(("cycles:u", 4), ("cpu/instructions/u", 8)), "-M", "ipc")["metrics"]
     assert (same["value"], same["modifiers"]) == (2, "u")
-    [mixed] = evaluate(rows(("cycles:u", 4), ("instructions", 8)), "-M", "ipc")[
-        "metrics"
-    ]
+    [mixed] = evaluate(rows(("cycles:u", 4), ("instructions", 8)), "-M", "ipc")["metrics"]
     assert mixed["value"] is None and "cycles:u" in mixed["reason"]
 
 
 def test_the_user_can_give_the_duration():
     text = rows(("faults", 10))
     assert metrics(evaluate(text))["faults_per_second"] is None
-    assert (
-        metrics(evaluate(text, "--set", "duration_time=4"))["faults_per_second"] == 2.5
-    )
+    assert metrics(evaluate(text, "--set", "duration_time=4"))["faults_per_second"] == 2.5
 
 
 def test_the_user_can_give_a_literal():
@@ -139,33 +122,21 @@ def test_the_user_can_give_a_literal():
     needs_kernel_tree()
     text = rows(("CPU_CLK_UNHALTED.REF_TSC", 30), ("msr/tsc/", 60))
     assert "--set num_cpus_online" in evaluate(text, *options)["metrics"][0]["reason"]
-    assert (
-        evaluate(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"]
-        == 0.5
-    )
+    assert evaluate(text, *options, "--set", "num_cpus_online=1")["metrics"][0]["value"] == 0.5
 
 
 def test_intervals_and_cpus_are_labelled_and_summed():
     cells = [(1.0, "CPU0", 10), (1.0, "CPU1", 20), (1.5, "CPU0", 30), (1.5, "CPU1", 60)]
     result = evaluate(
-        "".join(
-            f"{time:.9f},{cpu},{value},,faults,1,100.00,,\n"
-            for time, cpu, value in cells
-        )
+        "".join(f"{time:.9f},{cpu},{value},,faults,1,100.00,,\n" for time, cpu, value in cells)
     )
-    assert [
-        (entry["time"], entry["cpu"], entry["value"]) for entry in result["counts"]
-    ] == cells
-    assert [entry["value"] for entry in result["metrics"]] == pytest.approx(
-        [10, 20, 60, 120]
-    )
+    assert [(entry["time"], entry["cpu"], entry["value"]) for entry in result["counts"]] == cells
+    assert [entry["value"] for entry in result["metrics"]] == pytest.approx([10, 20, 60, 120])
     assert metrics(result["totals"]) == {"faults_per_second": pytest.approx(80)}
 
 
 def test_a_total_that_lacks_an_interval_has_no_value():
-    text = (
-        "1.0,5,,cycles,1,100.00\n1.0,5,,instructions,1,100.00\n2.0,5,,cycles,1,100.00\n"
-    )
+    text = "1.0,5,,cycles,1,100.00\n1.0,5,,instructions,1,100.00\n2.0,5,,cycles,1,100.00\n"
     assert counts(evaluate(text)["totals"]) == {"cycles": 10, "instructions": None}
 
 
@@ -192,30 +163,14 @@ def test_real_output_reads_back(writer, form, options):
         else [tool("perf"), "stat"]
     )
     made = execute(
-        *command,
-        *form,
-        *options,
-        "-e",
-        "task-clock,page-faults",
-        "sleep",
-        "0.03",
-        status=None,
+        *command, *form, *options, "-e", "task-clock,page-faults", "sleep", "0.03", status=None
     )
     if made.returncode or "<not supported>" in made.stderr:
         pytest.skip(f"{writer} cannot count here")
     result = run_json("metrics", "-", input=made.stderr)
-    found = [
-        entry
-        for entry in result["counts"]
-        if not entry["event"].startswith("duration_time")
-    ]
-    assert {entry["event"].split(":")[0] for entry in found} == {
-        "task-clock",
-        "page-faults",
-    }
-    faults = [
-        entry["value"] for entry in found if entry["event"].startswith("page-faults")
-    ]
+    found = [entry for entry in result["counts"] if not entry["event"].startswith("duration_time")]
+    assert {entry["event"].split(":")[0] for entry in found} == {"task-clock", "page-faults"}
+    faults = [entry["value"] for entry in found if entry["event"].startswith("page-faults")]
     assert len(faults) == len(re.findall("page-faults(?!: | never ran)", made.stderr))
     assert str(max(value or 0 for value in faults)) in made.stderr.replace(",", "")
 
@@ -237,11 +192,7 @@ def test_real_output_reads_back(writer, form, options):
 )
 def test_reference_files(name, length, index, event, value):
     found = run_json("metrics", shared(f"stat/{name}"))["counts"]
-    assert (len(found), found[index]["event"], found[index]["value"]) == (
-        length,
-        event,
-        value,
-    )
+    assert (len(found), found[index]["event"], found[index]["value"]) == (length, event, value)
 
 
 def reference(name, cpu):
@@ -271,26 +222,15 @@ def test_power_bus_frequency_holds_for_one_second_only():
 
 def test_counts_in_different_units_are_not_added():
     text = "CPU0,1.50,msec,task-clock,1,100.00\nCPU1,1500000,ns,task-clock,1,100.00\n"
-    assert (
-        "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
-    )
+    assert "changes its unit in line 2" in run("metrics", "-", input=text, status=2).stderr
     assert counts(evaluate(text.replace("1500000,ns", "1.00,MSEC"))["totals"]) == {
         "task-clock": 2.5
     }
 
 
 def test_decimals_are_read_exactly():
-    values = [
-        "0.1",
-        "0.30",
-        "1234.5678",
-        "99999999999.99",
-        "1234567890123.4567",
-        "1e+15",
-    ]
-    text = "".join(
-        f"{value};Joules;a/b{i}/;1;100.00\n" for i, value in enumerate(values)
-    )
+    values = ["0.1", "0.30", "1234.5678", "99999999999.99", "1234567890123.4567", "1e+15"]
+    text = "".join(f"{value};Joules;a/b{i}/;1;100.00\n" for i, value in enumerate(values))
     found = list(counts(evaluate(text, cpu="zec12")).values())
     assert found == [float(f"{float(value):.15g}") for value in values]
 
@@ -314,14 +254,10 @@ def test_a_huge_file_is_refused_unread(tmp_path):
     assert "limit of 512 MiB" in run("metrics", tmp_path / "huge", status=2).stderr
 
 
-@pytest.mark.skipif(
-    "PMUKIT_LONG_TESTS" not in os.environ, reason="set PMUKIT_LONG_TESTS to run it"
-)
+@pytest.mark.skipif("PMUKIT_LONG_TESTS" not in os.environ, reason="set PMUKIT_LONG_TESTS to run it")
 def test_the_limit_on_counts():
     text = "1,,cs,1,100.00\n" * 10_000_001
-    assert (
-        "limit of 10000000 counts" in run("metrics", "-", input=text, status=2).stderr
-    )
+    assert "limit of 10000000 counts" in run("metrics", "-", input=text, status=2).stderr
 
 
 def test_an_overlong_line_is_reported():
@@ -338,13 +274,9 @@ def test_a_kind_of_core_that_took_no_turns_stays_measured(second):
         for event, value in (("cycles", 4), ("instructions", 6))
     )
     result = evaluate(text, cpu="broadwell")
-    assert [row["status"] for row in result["counts"]] == ["measured"] * 2 + [
-        second
-    ] * 2
+    assert [row["status"] for row in result["counts"]] == ["measured"] * 2 + [second] * 2
     ipc = [row for row in result["totals"]["metrics"] if row["name"].startswith("ipc")]
-    assert [(row["value"], row["status"], row["coverage"]) for row in ipc] == [
-        (1.5, second, 25)
-    ]
+    assert [(row["value"], row["status"], row["coverage"]) for row in ipc] == [(1.5, second, 25)]
 
 
 @pytest.mark.parametrize("separator", [",", "text"])
@@ -368,9 +300,7 @@ def test_a_row_that_lost_its_time_is_no_run_of_its_own(separator, damaged):
 
 def test_rows_that_repeat_their_core_have_no_total():
     row = "CPU{},50,,cpu/event=0x3c,percore=1/,1000,100.00,,\n"
-    result = strict_json(
-        run("metrics", "--json", "-", input=row.format(0) + row.format(1)).stdout
-    )
+    result = strict_json(run("metrics", "--json", "-", input=row.format(0) + row.format(1)).stdout)
     assert [count["value"] for count in result["counts"]] == [50, 50]
     (total,) = result["totals"]["counts"]
     assert total["value"] is None and "--percore-show-thread" in total["reason"]

@@ -41,13 +41,9 @@ def records(data, kind):
 @pytest.mark.parametrize("options", ["", "-I 2"])
 def test_the_report_is_what_was_printed(tmp_path, options):
     path = tmp_path / "counts"
-    live = record(
-        run, path, *options.split(), "-e", "task-clock,faults,duration_time", *TOUCH
-    )
+    live = record(run, path, *options.split(), "-e", "task-clock,faults,duration_time", *TOUCH)
     assert essence(reported(path)) == essence(live)
-    faults = [
-        row for row in live if row["event"] == "faults" and row["status"] == "measured"
-    ]
+    faults = [row for row in live if row["event"] == "faults" and row["status"] == "measured"]
     total = sum(map(value, faults))
     result = run_json("metrics", "--total", "-M", "faults_per_second", path)
     result = result.get("totals", result)
@@ -58,19 +54,13 @@ def test_the_report_is_what_was_printed(tmp_path, options):
 @pytest.fixture
 def machine(tmp_path):
     unit = {"events/reads.scale": "0.5", "events/reads.unit": "MiB"}
-    pmus = {
-        **CORE,
-        "uncore_imc_0": uncore(20, **unit),
-        "uncore_imc_1": uncore(21, **unit),
-    }
+    pmus = {**CORE, "uncore_imc_0": uncore(20, **unit), "uncore_imc_1": uncore(21, **unit)}
     events = [fake_event(0, 0, (10**cpu, 300, 100), cpu) for cpu in range(4)]
     events += [fake_event(20, 4, whole(10)), fake_event(21, 4, whole(100))]
     return FakeMachine(tmp_path, pmus, events)
 
 
-@pytest.mark.parametrize(
-    "split", "-A --per-core --per-socket --per-die --per-node".split()
-)
+@pytest.mark.parametrize("split", "-A --per-core --per-socket --per-die --per-node".split())
 def test_counts_are_split_by_the_recorded_topology(tmp_path, machine, split):
     words = ["-a", "-e", "cycles,imc/reads/", "true"]
     live = essence(record(machine.run, tmp_path / "split", split, *words))
@@ -93,18 +83,12 @@ def test_one_kind_of_core_or_their_sum(tmp_path):
     def names(*words):
         return [row["event"] for row in machine.rows(*words, "true")]
 
-    assert names("--cputype", "atom", "-e", "instructions") == [
-        "cpu_atom/instructions/"
-    ]
+    assert names("--cputype", "atom", "-e", "instructions") == ["cpu_atom/instructions/"]
     both = ["cpu_core/instructions/", "cpu_atom/instructions/"]
-    assert (
-        names("--cputype=cpu_core", "-e", "instructions,cpu_atom/instructions/") == both
-    )
+    assert names("--cputype=cpu_core", "-e", "instructions,cpu_atom/instructions/") == both
     rows = machine.rows("--cputype", "core", "-M", "ipc", "true")
     assert [row["metric"] for row in rows if "metric" in row] == ["ipc [cpu_core]"]
-    assert (
-        "cpu_atom" in machine.run("stat", "--cputype", "big", "true", status=125).stderr
-    )
+    assert "cpu_atom" in machine.run("stat", "--cputype", "big", "true", status=125).stderr
     (row,) = machine.rows("--hybrid-merge", "-e", "instructions", "true")
     assert (row["event"], value(row)) == ("instructions", 1000)
 
@@ -113,9 +97,7 @@ def faults(text):
     return int(re.search(r"^(\d+),,page-faults", text, re.M)[1])
 
 
-@pytest.mark.parametrize(
-    "writer, reader", [(PMUKIT, "perf"), ("perf", PMUKIT)], ids=["to", "from"]
-)
+@pytest.mark.parametrize("writer, reader", [(PMUKIT, "perf"), ("perf", PMUKIT)], ids=["to", "from"])
 def test_perf_reads_ours_and_we_read_its(tmp_path, writer, reader):
     tool("perf")
     words = [writer, "stat", "-x,", "record", "-e", "task-clock,page-faults", "-o"]
@@ -123,9 +105,7 @@ def test_perf_reads_ours_and_we_read_its(tmp_path, writer, reader):
     live = execute(*words, tmp_path / "counts", *TOUCH).stderr
     assert faults(execute(*report, tmp_path / "counts").stderr) == faults(live) >= 3000
     piped = execute(*words, "-", *TOUCH, text=False).stdout
-    assert (
-        faults(execute(*report, "-", input=piped, text=False).stderr.decode()) >= 3000
-    )
+    assert faults(execute(*report, "-", input=piped, text=False).stderr.decode()) >= 3000
 
 
 def test_other_commands_say_what_the_file_is(tmp_path):
@@ -134,16 +114,11 @@ def test_other_commands_say_what_the_file_is(tmp_path):
     assert run("evlist", cwd=tmp_path).stdout.split() == [row["event"]]
     heading, line = run("script", cwd=tmp_path).stdout.splitlines()
     assert int(dict(zip(heading.split(), line.split()))["VAL"]) == value(row)
-    assert (
-        "record with -a" in run("stat", "report", "-A", cwd=tmp_path, status=125).stderr
-    )
+    assert "record with -a" in run("stat", "report", "-A", cwd=tmp_path, status=125).stderr
     run("stat", "record", "/nothing", cwd=tmp_path, status=127)
     assert [path.name for path in tmp_path.iterdir()] == ["perf.data"]
     run("record", "-N", "true", cwd=tmp_path)
-    assert (
-        "not from 'stat record'"
-        in run("stat", "report", cwd=tmp_path, status=125).stderr
-    )
+    assert "not from 'stat record'" in run("stat", "report", cwd=tmp_path, status=125).stderr
 
 
 def test_a_sum_that_lacks_a_cpu_has_no_value(tmp_path, machine):
@@ -164,6 +139,4 @@ def test_a_sum_that_lacks_a_cpu_has_no_value(tmp_path, machine):
 
 def test_a_program_named_record_still_runs(tmp_path):
     (tmp_path / "record").symlink_to(tool("pwd"))
-    assert run("stat", "-n", "record", env={"PATH": str(tmp_path)}).stdout.startswith(
-        "/"
-    )
+    assert run("stat", "-n", "record", env={"PATH": str(tmp_path)}).stdout.startswith("/")

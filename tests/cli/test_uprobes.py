@@ -31,9 +31,7 @@ int main() {
 @pytest.fixture(scope="module")
 def app(tmp_path_factory):
     path = tmp_path_factory.mktemp("probed") / "an app"
-    if with_tracefs(
-        "test", "-e", "/sys/kernel/tracing/uprobe_events", status=None
-    ).returncode:
+    if with_tracefs("test", "-e", "/sys/kernel/tracing/uprobe_events", status=None).returncode:
         pytest.skip("needs /sys/kernel/tracing/uprobe_events")
     execute(tool("g++"), "-pthread", "-xc++", "-o", path, "-", input=SOURCE)
     return path
@@ -47,9 +45,7 @@ def probes_of(pid):
 def test_calls_are_counted_in_threads_and_children(app):
     events = [f"uprobe:{app}:step", f"uprobe:{app}:shop::sell"]
     script = 'echo $PPID; "$0"'
-    result = with_tracefs(
-        PMUKIT, "stat", "-j", "-e", ",".join(events), "sh", "-c", script, app
-    )
+    result = with_tracefs(PMUKIT, "stat", "-j", "-e", ",".join(events), "sh", "-c", script, app)
     counts = {row["event"]: value(row) for row in json_rows(result.stderr)}
     assert counts == dict(zip(events, (300, 7)))
     assert not probes_of(int(result.stdout))
@@ -57,9 +53,7 @@ def test_calls_are_counted_in_threads_and_children(app):
 
 def test_calls_are_sampled(app, tmp_path):
     path = tmp_path / "perf.data"
-    with_tracefs(
-        PMUKIT, "record", "-N", "-o", path, "-e", f"uprobe:{app}:step/period=1/", app
-    )
+    with_tracefs(PMUKIT, "record", "-N", "-o", path, "-e", f"uprobe:{app}:step/period=1/", app)
     (event,) = run_json("report", "-i", path, "--sort", "symbol")["events"]
     assert event["name"] == f"uprobe:{app}:step"
     assert [(row["symbol"], row["samples"]) for row in event["rows"]] == [("step", 300)]
@@ -77,17 +71,10 @@ def test_a_killed_pmukit_leaves_no_probe(app):
 
 @pytest.mark.parametrize(
     "event, message",
-    [
-        ("{}:nothing", "no function nothing"),
-        ("{}", "BINARY:FUNCTION"),
-        ("/none:f", "No such"),
-    ],
+    [("{}:nothing", "no function nothing"), ("{}", "BINARY:FUNCTION"), ("/none:f", "No such")],
 )
 def test_a_wrong_probe_says_why(app, event, message):
-    assert (
-        message
-        in run("stat", "-e", "uprobe:" + event.format(app), "true", status=125).stderr
-    )
+    assert message in run("stat", "-e", "uprobe:" + event.format(app), "true", status=125).stderr
 
 
 def test_each_filter_is_for_the_events_before_it(app):
@@ -95,11 +82,5 @@ def test_each_filter_is_for_the_events_before_it(app):
     words = [*event, "fd >= 900", *event, "fd >= 900", "--filter", "fd < 902", app]
     rows = json_rows(with_tracefs(PMUKIT, "stat", "-j", *words).stderr)
     assert [value(row) for row in rows] == [7, 2]
-    assert (
-        "refuses"
-        in with_tracefs(PMUKIT, "stat", *event, "no == 1", app, status=125).stderr
-    )
-    assert (
-        "tracepoints"
-        in run("stat", "-e", "cs", "--filter", "a", app, status=125).stderr
-    )
+    assert "refuses" in with_tracefs(PMUKIT, "stat", *event, "no == 1", app, status=125).stderr
+    assert "tracepoints" in run("stat", "-e", "cs", "--filter", "a", app, status=125).stderr

@@ -23,9 +23,7 @@ def test_unprivileged_user_can_use_the_installation(way):
         "PMUKIT_OPTIONS": f"-Dkernel_source={kernel} -Doptimization=0 -Ddebug=false",
         "DEB_BUILD_OPTIONS": "noopt noautodbgsym",
     }
-    output = execute(
-        ROOT / "scripts" / "check-install", way, env=env, timeout=900
-    ).stdout
+    output = execute(ROOT / "scripts" / "check-install", way, env=env, timeout=900).stdout
     assert f"ok: {way}: pmukit mem record --heap" in output
     assert f"ok: {way}: perf stat report" in output
     assert f"ok: {way}: man pmukit-mem-record" in output

@@ -32,7 +32,5 @@ def test_bolt_optimises_from_our_recording(perf, tmp_path):
     assert re.search(r"^1 step \w+ [1-9]", (tmp_path / "app.fdata").read_text(), re.M)
     words = ["app", "-o", "bolted", "-data=app.fdata", "-reorder-blocks=ext-tsp"]
     said = execute(tool("llvm-bolt-16"), *words, **options).stdout
-    assert re.search(
-        r"[1-9]\d* out of \d+ functions .* have non-empty execution profile", said
-    )
+    assert re.search(r"[1-9]\d* out of \d+ functions .* have non-empty execution profile", said)
     assert execute("./bolted", **options).stdout == answer

@@ -19,21 +19,14 @@ SHELL_TESTS = {
     "stat+csv_summary.sh": [],
     "stat+json_output.sh": ["per socket [Success]"],
     "stat+std_output.sh": ["per socket [Success]"],
-    "stat.sh": [
-        "report test [Success]",
-        "script test [Success]",
-        "cputype test [Success]",
-    ],
+    "stat.sh": ["report test [Success]", "script test [Success]", "cputype test [Success]"],
     "stat_all_pmu.sh": ["Testing "],
 }
 # These run `perf test -w`, which Debian's perf 6.1 lacks.
 WITH_WORKLOADS = {
     "annotate.sh": ["Basic annotate test [Success]"],
     "diff.sh": ["Basic three file diff test [Success]"],
-    "pipe_test.sh": [
-        "pipe test [Success]",
-        "--mmap2-buildid-all build-ids test [Success]",
-    ],
+    "pipe_test.sh": ["pipe test [Success]", "--mmap2-buildid-all build-ids test [Success]"],
     "record.sh": ["system-wide mode test [Success]", "Cgroup sampling test [Success]"],
     "stat_all_metricgroups.sh": ["Testing "],
 }
@@ -62,9 +55,7 @@ def perf_source(tmp_path_factory):
 def real_perf():
     """The benchmarks' build, which takes minutes the first time."""
     code = "import peer; print(peer.perf())"
-    return execute(
-        sys.executable, "-c", code, cwd=ROOT / "bench", timeout=3600
-    ).stdout.strip()
+    return execute(sys.executable, "-c", code, cwd=ROOT / "bench", timeout=3600).stdout.strip()
 
 
 @pytest.fixture
@@ -83,9 +74,7 @@ def declared_options(perf_source, manual):
     """From perf's tables: each spelling, with its long name and whether it needs a value."""
     path = perf_source / f"builtin-{manual}.c"
     pattern = r"\bOPT_(\w+)\((?:'(.)'|0),\s*\"([\w-]+)\""
-    for kind, letter, name in re.findall(
-        pattern, path.read_text() if path.exists() else ""
-    ):
+    for kind, letter, name in re.findall(pattern, path.read_text() if path.exists() else ""):
         is_bare = re.search("BOOLEAN|INCR|NOOPT|OPTARG|DEFAULT|FLAG|SET", kind)
         for spelling in [f"--{name}"] + [f"-{letter}"] * bool(letter):
             yield spelling, f"--{name}", not is_bare
@@ -108,24 +97,12 @@ def test_every_option_is_read_as_in_perf_or_refused_by_name(perf_source, perf, m
     documented = documented_options(perf_source, manual)
     assert len(documented) > 5 or manual == "archive"
     faults = []
-    for option in sorted(
-        documented | {"--all", "--unpack"} if manual == "archive" else documented
-    ):
-        found = {treatment(perf, command, option) for command in MANUALS[manual]} - {
-            "unknown"
-        }
-        kinds = {
-            "value" if needs else "flag" for one, _, needs in declared if one == option
-        }
+    for option in sorted(documented | {"--all", "--unpack"} if manual == "archive" else documented):
+        found = {treatment(perf, command, option) for command in MANUALS[manual]} - {"unknown"}
+        kinds = {"value" if needs else "flag" for one, _, needs in declared if one == option}
         names = {name for one, name, _ in declared if one == option}
-        by_name = {
-            treatment(perf, command, name)
-            for command in MANUALS[manual]
-            for name in names
-        }
-        if not found or (
-            kinds and not (found & {"refused", *kinds} and found & by_name)
-        ):
+        by_name = {treatment(perf, command, name) for command in MANUALS[manual] for name in names}
+        if not found or (kinds and not (found & {"refused", *kinds} and found & by_name)):
             faults.append((option, found, kinds))
     assert not faults
 
@@ -138,11 +115,7 @@ def run_shell_test(path, expected, perf, tmp_path, real_perf="false"):
         f'#!/bin/sh\ncase $1 in test | check) exec {real_perf} "$@";; esac\nexec {perf} "$@"\n'
     )
     wrapper.chmod(0o755)
-    env = {
-        "PATH": f"{tmp_path}:{os.environ['PATH']}",
-        "PYTHON": "python3",
-        "HOME": str(tmp_path),
-    }
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHON": "python3", "HOME": str(tmp_path)}
     result = execute("bash", path, env=env, cwd=tmp_path, status=None, timeout=900)
     assert result.returncode == 0, result.stdout + result.stderr
     assert [line for line in expected if line not in result.stdout] == []
@@ -150,16 +123,12 @@ def run_shell_test(path, expected, perf, tmp_path, real_perf="false"):
 
 @pytest.mark.parametrize("name", SHELL_TESTS)
 def test_perfs_shell_test(perf_source, perf, tmp_path, name):
-    run_shell_test(
-        perf_source / "tests/shell" / name, SHELL_TESTS[name], perf, tmp_path
-    )
+    run_shell_test(perf_source / "tests/shell" / name, SHELL_TESTS[name], perf, tmp_path)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_WORKLOADS)
-def test_perfs_shell_test_with_its_workloads(
-    perf_source, perf, real_perf, tmp_path, name
-):
+def test_perfs_shell_test_with_its_workloads(perf_source, perf, real_perf, tmp_path, name):
     path = perf_source / "tests/shell" / name
     run_shell_test(path, WITH_WORKLOADS[name], perf, tmp_path, real_perf)
 
@@ -167,34 +136,15 @@ def test_perfs_shell_test_with_its_workloads(
 @pytest.mark.slow
 @pytest.mark.parametrize("is_ours", [True, False], ids=["ours", "perf's"])
 @pytest.mark.parametrize("path", ["counts", "-"])
-@pytest.mark.parametrize(
-    "split", "-A --per-core --per-cache --per-die --per-socket".split()
-)
-def test_both_print_the_same_recorded_counts(
-    perf, real_perf, tmp_path, is_ours, path, split
-):
+@pytest.mark.parametrize("split", "-A --per-core --per-cache --per-die --per-socket".split())
+def test_both_print_the_same_recorded_counts(perf, real_perf, tmp_path, is_ours, path, split):
     if os.geteuid():
         pytest.skip("needs root")
-    words = [
-        "stat",
-        "record",
-        "-a",
-        "-e",
-        "cs,faults",
-        "-o",
-        path,
-        program("touch_pages"),
-        100,
-    ]
-    data = execute(
-        perf if is_ours else real_perf, *words, cwd=tmp_path, text=False
-    ).stdout
+    words = ["stat", "record", "-a", "-e", "cs,faults", "-o", path, program("touch_pages"), 100]
+    data = execute(perf if is_ours else real_perf, *words, cwd=tmp_path, text=False).stdout
     words = ["stat", "-x,", "report", split, "-i", path]
     ours, theirs = (
-        re.findall(
-            rb".*,,.*",
-            execute(one, *words, cwd=tmp_path, input=data, text=False).stderr,
-        )
+        re.findall(rb".*,,.*", execute(one, *words, cwd=tmp_path, input=data, text=False).stderr)
         for one in (perf, real_perf)
     )
     assert ours and ours == theirs

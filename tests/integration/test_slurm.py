@@ -49,16 +49,12 @@ def test_each_rank_has_its_own_counts(tmp_path):
     (tmp_path / "slurm.conf").write_text(CONFIG.format(host=host, folder=tmp_path))
     apart = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
     words = ["sh", "-ec", SCRIPT, "sh", PMUKIT, program("touch_pages")]
-    execute(
-        *apart, *words, env={"SLURM_CONF": str(tmp_path / "slurm.conf")}, cwd=tmp_path
-    )
+    execute(*apart, *words, env={"SLURM_CONF": str(tmp_path / "slurm.conf")}, cwd=tmp_path)
     expected = pytest.approx([2000, 4000, 6000], abs=400)
 
     (faults,) = run_json("metrics", *sorted(tmp_path.glob("stat-*")))["counts"]
     assert [faults[key] for key in ("min", "mean", "max")] == expected
-    (event,) = run_json("report", "--sort", "symbol", *tmp_path.glob("record-*"))[
-        "events"
-    ]
+    (event,) = run_json("report", "--sort", "symbol", *tmp_path.glob("record-*"))["events"]
     assert [event["rows"][0][key] for key in ("min", "mean", "max")] == expected
     log = run_json("metrics", tmp_path / "job.log")
     assert [run["source"] for run in log["runs"]] == ["0", "1", "2"]
