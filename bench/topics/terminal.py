@@ -19,7 +19,9 @@ from harness import PMUKIT, ROOT, BenchmarkError, Command, Report, Result, execu
 ROUNDS = 3
 PATIENCE = 600
 TOP_SECONDS = 20
-KEYS = ["Down", "+", "Down", "+", "Home", "+", "PageDown", "Home", "d", "d", "t", "t", "F", "q"]
+MEMORY_MINUTES = 10
+KEYS = ["Down", "+", "Down", "+", "Home", "+", "PageDown", "End", "Home", "Down"]
+KEYS += ["d", "d", "t", "t", "F", "q"]
 
 
 class Terminal:
@@ -36,10 +38,15 @@ class Terminal:
                 raise BenchmarkError(f"the screen never showed {pattern}")
             time.sleep(0.02)
 
+    def process(self) -> Path:
+        return Path("/proc", self.tmux("display", "-p", "#{pane_pid}").strip())
+
+    def peak_megabytes(self) -> float:
+        return int((self.process() / "status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
     def cpu_seconds(self) -> float:
         """Of the program's threads."""
-        pid = self.tmux("display", "-p", "#{pane_pid}").strip()
-        files = Path("/proc", pid, "task").glob("*/schedstat")
+        files = (self.process() / "task").glob("*/schedstat")
         return sum(int(path.read_text().split()[0]) for path in files) / 1e9
 
     def settle(self) -> float:
@@ -117,12 +124,15 @@ def measure_annotate() -> list[Result]:
     return [Result("`annotate` in Node.js, a 99 MB binary", "s", ours, peer.NAME, theirs, 5)]
 
 
-def measure_top() -> list[Result]:
-    """Each watches the same number of compilers at work."""
+def endless_build() -> Command:
     compile_it = f"gcc -O2 -g -D_GNU_SOURCE -I{ROOT}/include -I{ROOT}/src -c -o /dev/null"
     files = f"while ls {ROOT}/src/profile/*.c; do :; done"
-    script = f"{files} | xargs -n1 -P{corpus.CPUS} {compile_it}"
-    with subprocess.Popen(["sh", "-c", script], start_new_session=True) as build:
+    return ["sh", "-c", f"{files} | xargs -n1 -P{corpus.CPUS} {compile_it}"]
+
+
+def measure_top() -> list[Result]:
+    """Each watches the same number of compilers at work."""
+    with subprocess.Popen(endless_build(), start_new_session=True) as build:
         try:
             ours = top_cpu([PMUKIT, "top"])
             theirs = top_cpu([peer.perf(), "top", "--stdio"])
@@ -132,7 +142,27 @@ def measure_top() -> list[Result]:
     return [Result(name, "s", ours, peer.NAME, theirs, 2)]
 
 
-MEASURES = {"browser": measure_browser, "annotate": measure_annotate, "top": measure_top}
+def measure_memory() -> list[Result]:
+    """The peak only rises, so the two halves of the run show whether it has settled."""
+    with showing([PMUKIT, "top", "-g", "--", *endless_build()]) as terminal:
+        terminal.wait_for(r"\d\.\d\d%")
+        peaks = []
+        for _ in range(2):
+            time.sleep(MEMORY_MINUTES * 60 / 2)
+            peaks.append(terminal.peak_megabytes())
+    name = "`top -g` on a parallel build, peak memory after"
+    return [
+        Result(f"{name} {MEMORY_MINUTES // 2} minutes", "MB", peaks[0]),
+        Result(f"{name} {MEMORY_MINUTES} minutes", "MB", peaks[1], ceiling=round(1.2 * peaks[0])),
+    ]
+
+
+MEASURES = {
+    "browser": measure_browser,
+    "annotate": measure_annotate,
+    "top": measure_top,
+    "memory": measure_memory,
+}
 PARTS = list(MEASURES)
 
 
