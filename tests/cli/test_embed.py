@@ -37,9 +37,7 @@ VIEWS = [
     "report --stats",
 ]
 STORED = FIXTURES / "recordings" / "embedded-1.data"
-only_on_x86 = pytest.mark.skipif(
-    os.uname().machine != "x86_64", reason="needs x86-64 code"
-)
+only_on_x86 = pytest.mark.skipif(os.uname().machine != "x86_64", reason="needs x86-64 code")
 
 
 @pytest.fixture(autouse=True)
@@ -49,13 +47,7 @@ def folder(tmp_path, monkeypatch):
 
 def shop(path):
     flags = ["-O1", "-g", f"-fdebug-prefix-map={Path.cwd()}=/src"]
-    return build(
-        Path(path),
-        f'#line 1 "shop.cc"\n{SOURCE}',
-        *flags,
-        compiler="g++",
-        language="c++",
-    )
+    return build(Path(path), f'#line 1 "shop.cc"\n{SOURCE}', *flags, compiler="g++", language="c++")
 
 
 def views(path, *options):
@@ -68,9 +60,7 @@ def synthetic(**form):
     program = shop("root/bin/shop")
     at = addresses(program)
     fields = b.BASIC | b.CALLCHAIN | b.REGS_USER | b.STACK_USER
-    recording = Recording(
-        Event(sample_type=fields, regs_user=0x1C0, stack_user=32, clock=1)
-    )
+    recording = Recording(Event(sample_type=fields, regs_user=0x1C0, stack_user=32, clock=1))
     recording.mmap(-1, TEXT, 1 << 24, "[kernel.kallsyms]_text", TEXT, cpumode=b.KERNEL)
     recording.comm(1, "shop")
     base = map_code(recording, program, name="/bin/shop", build_id=build_id(program))
@@ -89,9 +79,7 @@ def synthetic(**form):
     stack = struct.pack(f"{order}4Q", base + at["main"] + 1, 0, 0, 0)
     user = {"registers": [0, 0x7000, ip], "stack": stack}
     recording.sample(ip, **user)
-    recording.sample(
-        TEXT + 300, cpumode=b.KERNEL, callchain=[b.CONTEXT_KERNEL, TEXT + 300], **user
-    )
+    recording.sample(TEXT + 300, cpumode=b.KERNEL, callchain=[b.CONTEXT_KERNEL, TEXT + 300], **user)
     for time in 10**5, 10**7:
         recording.sample(0x1010, time=time, callchain=[b.CONTEXT_USER, 0x1010])
     return recording.write(Path("plain.data"), **form)
@@ -144,8 +132,7 @@ def test_only_what_was_sampled_is_disclosed():
 
 
 @pytest.mark.parametrize(
-    "where, byte, words",
-    [(48, 9, "newer pmukit"), (99, 0, "damaged"), (-15, 99, "damaged")],
+    "where, byte, words", [(48, 9, "newer pmukit"), (99, 0, "damaged"), (-15, 99, "damaged")]
 )
 def test_names_that_cannot_be_read_cost_no_sample(where, byte, words):
     data = bytearray(STORED.read_bytes())
@@ -160,10 +147,7 @@ def test_a_missing_binary_is_named_and_can_be_given_later():
     plain = synthetic()
     os.rename("root/bin", "bin")
     result = run("embed", "-i", plain, "-o", "perf.data", *WITH_FILES)
-    assert (
-        "no symbols for shop" in result.stderr
-        and "no symbols for shop" in run("report").stderr
-    )
+    assert "no symbols for shop" in result.stderr and "no symbols for shop" in run("report").stderr
     folded = run("report", "--format", "folded", "--symfs", ".").stdout
     assert "shop::pack;weigh;do_work" in folded
 
@@ -174,15 +158,7 @@ def test_doubts_about_names_are_kept():
     recording.sample(0x1008)
     Path("tmp").mkdir()
     Path("tmp/perf-1.map").write_text("1000 10 old\n1000 10 new\n")
-    run(
-        "embed",
-        "-i",
-        recording.write(Path("plain.data")),
-        "-o",
-        "perf.data",
-        "--symfs",
-        ".",
-    )
+    run("embed", "-i", recording.write(Path("plain.data")), "-o", "perf.data", "--symfs", ".")
     assert hottest() == "new" and "may be wrong" in run("report").stderr
 
 
@@ -213,28 +189,19 @@ def test_a_real_recording_outlives_its_program(options):
     os.remove("shop")
     forget_cache()
     Path("empty").mkdir()
-    assert (
-        views("perf.data", "--symfs", "empty") == before and hottest() == "shop::pack"
-    )
+    assert views("perf.data", "--symfs", "empty") == before and hottest() == "shop::pack"
     assert not list(Path().glob("pmukit-*"))
 
 
 @needs_counters
 @pytest.mark.parametrize("output", ["plain.data", "-"])
 def test_perf_reads_the_same_samples(output):
-    result = run(
-        "record", "-e", "cpu-clock:u", "-o", output, shop("shop").resolve(), text=False
-    )
+    result = run("record", "-e", "cpu-clock:u", "-o", output, shop("shop").resolve(), text=False)
     if output == "-":
         Path("plain.data").write_bytes(result.stdout)
     run("embed", "-i", output, "-o", "whole.data", input=result.stdout, text=False)
-    plain, whole = (
-        execute(tool("perf"), "script", "-i", f"{n}.data") for n in ("plain", "whole")
-    )
-    assert "shop::pack" in whole.stdout and (whole.stdout, whole.stderr) == (
-        plain.stdout,
-        "",
-    )
+    plain, whole = (execute(tool("perf"), "script", "-i", f"{n}.data") for n in ("plain", "whole"))
+    assert "shop::pack" in whole.stdout and (whole.stdout, whole.stderr) == (plain.stdout, "")
     assert Path("whole.data").stat().st_mode & 0o077 == 0
 
 
@@ -276,11 +243,7 @@ def test_data_has_its_names_without_the_program_or_the_heap_log():
     program = build(Path("data"), DATA, "-O1", "-g", "-pthread", "-fno-builtin")
     run("mem", "record", "-N", "--heap", "--method", "timer", program.resolve())
     before = data_views()
-    assert (
-        "heap: main" in before[1]
-        and '"value"' in before[3]
-        and "node.value" in before[5]
-    )
+    assert "heap: main" in before[1] and '"value"' in before[3] and "node.value" in before[5]
     Path("empty").mkdir()
     run("embed", "-o", "perf.data")
     program.unlink()
@@ -292,9 +255,7 @@ def test_data_has_its_names_without_the_program_or_the_heap_log():
 
 def test_the_accesses_of_version_1_stay_readable():
     stored = STORED.with_name("embedded-accesses-1.data")
-    assert re.search(
-        r"heap: main .* node\.value", run("mem", "report", "-i", stored).stdout
-    )
+    assert re.search(r"heap: main .* node\.value", run("mem", "report", "-i", stored).stdout)
     assert "node: 120 bytes, 4 in holes" in run("mem", "layout", "-i", stored).stdout
 
 
@@ -302,10 +263,7 @@ def test_the_accesses_of_version_1_stay_readable():
 def test_a_file_that_was_cut_in_its_names_says_so(lost):
     Path("perf.data").write_bytes(STORED.read_bytes()[:-lost])
     result = run("script", "-F", "ip,sym", "-G")
-    assert (
-        "cut short, so the names" in result.stderr
-        and len(result.stdout.splitlines()) == 4
-    )
+    assert "cut short, so the names" in result.stderr and len(result.stdout.splitlines()) == 4
 
 
 @pytest.mark.parametrize("path", shared_cases("recordings/**/*.data*"))
@@ -313,6 +271,4 @@ def test_other_peoples_recordings_read_the_same(path):
     if run("embed", "-i", path, "-o", "whole.data", status=None).returncode:
         assert path.is_dir() or run("script", "-i", path, status=None).returncode
     else:
-        assert (
-            run("script", "-i", "whole.data").stdout == run("script", "-i", path).stdout
-        )
+        assert run("script", "-i", "whole.data").stdout == run("script", "-i", path).stdout

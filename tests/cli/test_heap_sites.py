@@ -12,9 +12,7 @@ from support import PMUKIT, execute, run, strict_json, tool
 
 pytestmark = [
     needs_counters,
-    pytest.mark.skipif(
-        platform.machine() != "x86_64", reason="only x86-64 logs whole stacks"
-    ),
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 logs whole stacks"),
 ]
 # Each function whose name starts with `site` must name a block, and no other may.
 WRAPPERS = r"""
@@ -113,9 +111,7 @@ def record(*command):
 def objects(*options):
     result = run("mem", "report", "--json", "--sort", "object", *options)
     (event,) = strict_json(result.stdout)["events"]
-    return Counter(
-        {row["object"]: row["samples"] for row in event["rows"] if row["object"]}
-    )
+    return Counter({row["object"]: row["samples"] for row in event["rows"] if row["object"]})
 
 
 def sites(*command):
@@ -127,21 +123,10 @@ def sites(*command):
 
 @pytest.mark.parametrize(
     "compiler, flags",
-    [
-        ("gcc", "-O2 -g"),
-        ("gcc", "-O2"),
-        ("gcc", "-O0"),
-        ("clang", "-O2"),
-        ("clang", "-O0 -g"),
-    ],
+    [("gcc", "-O2 -g"), ("gcc", "-O2"), ("gcc", "-O0"), ("clang", "-O2"), ("clang", "-O0 -g")],
 )
-def test_a_block_is_named_by_the_first_caller_that_is_no_wrapper(
-    tmp_path, compiler, flags
-):
-    assert (
-        sites(build(tmp_path / "demo", WRAPPERS, *flags.split(), compiler=compiler))
-        == SITES
-    )
+def test_a_block_is_named_by_the_first_caller_that_is_no_wrapper(tmp_path, compiler, flags):
+    assert sites(build(tmp_path / "demo", WRAPPERS, *flags.split(), compiler=compiler)) == SITES
 
 
 def test_an_inlined_wrapper_is_passed_over(tmp_path):
@@ -154,26 +139,19 @@ def test_an_inlined_wrapper_is_passed_over(tmp_path):
 def test_the_whole_stack_is_shown_on_request(wrappers):
     record(wrappers)
     stacks = [re.sub(r" \(.*?\)", "", name) for name in objects("--heap-stacks")]
-    assert any(
-        s.startswith("heap: checked < twice < headed < site_headed < main")
-        for s in stacks
-    )
+    assert any(s.startswith("heap: checked < twice < headed < site_headed < main") for s in stacks)
 
 
 @pytest.mark.parametrize("flags", ["-O2 -g", "-O0"])
 def test_containers_are_named_by_their_users(tmp_path, flags):
-    program = build(
-        tmp_path / "demo", CONTAINERS, *flags.split(), compiler="g++", language="c++"
-    )
+    program = build(tmp_path / "demo", CONTAINERS, *flags.split(), compiler="g++", language="c++")
     assert sites(program) - {"site_map"} == {
         "site_vector", "site_table", "site_string", "site_ring", "site_generic<long>::fill",
     }  # fmt: skip
 
 
 def library(name):
-    found = re.search(
-        rf"=> (\S+/{re.escape(name)})$", execute("/sbin/ldconfig", "-p").stdout, re.M
-    )
+    found = re.search(rf"=> (\S+/{re.escape(name)})$", execute("/sbin/ldconfig", "-p").stdout, re.M)
     return found[1] if found else pytest.skip(f"needs {name}")
 
 
@@ -202,21 +180,12 @@ def test_other_allocators_are_seen(tmp_path, wrappers, name, own, release):
 
 
 def test_a_program_that_tests_for_jemalloc_does_not_find_it(tmp_path):
-    source = (
-        "__attribute__((weak)) void *mallocx(); int main(void) { return !!mallocx; }"
-    )
+    source = "__attribute__((weak)) void *mallocx(); int main(void) { return !!mallocx; }"
     record(build(tmp_path / "demo", source))
 
 
 def test_processes_in_a_pid_namespace(wrappers):
-    unshare = [
-        tool("unshare"),
-        "--user",
-        "--map-root-user",
-        "--pid",
-        "--fork",
-        "--mount-proc",
-    ]
+    unshare = [tool("unshare"), "--user", "--map-root-user", "--pid", "--fork", "--mount-proc"]
     if execute(*unshare, "true", status=None).returncode:
         pytest.skip("needs user and pid namespaces")
     assert sites(*unshare, wrappers) == SITES
@@ -249,9 +218,7 @@ def test_a_stack_that_ends_at_an_unreadable_page_is_safe(tmp_path):
         asm volatile("mov %0, %%rbp; mov %0, %%rsp; jmp entry + 4" : : "r"(stack));
     }
     """
-    record(
-        build(tmp_path / "demo", source, "-O0", "-fcf-protection=none", "-Wl,-z,now")
-    )
+    record(build(tmp_path / "demo", source, "-O0", "-fcf-protection=none", "-Wl,-z,now"))
 
 
 def test_a_profile_of_nameless_memory_suggests_the_log(wrappers):
@@ -293,7 +260,5 @@ def test_a_linked_allocator_says_why_it_is_not_logged(linked):
     without_rights = [tool("unshare"), "--user", "--map-root-user"]
     if execute(*without_rights, "true", status=None).returncode:
         pytest.skip("needs user and pid namespaces")
-    result = execute(
-        *without_rights, PMUKIT, "mem", "record", "--heap", "--method=faults", linked
-    )
+    result = execute(*without_rights, PMUKIT, "mem", "record", "--heap", "--method=faults", linked)
     assert "its own allocator, whose blocks only uprobes could log" in result.stderr

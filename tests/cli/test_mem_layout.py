@@ -28,9 +28,7 @@ needs_timer = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x
 @pytest.fixture(scope="module")
 def binary(tmp_path_factory):
     source = TYPES + "int main(void) {}"
-    return build(
-        tmp_path_factory.mktemp("built") / "types", source, "-g", "-fPIC", "-shared"
-    )
+    return build(tmp_path_factory.mktemp("built") / "types", source, "-g", "-fPIC", "-shared")
 
 
 @pytest.fixture
@@ -40,11 +38,7 @@ def layout(binary, tmp_path):
         data = Recording(Event("mem", RAW_EVENT, 0x1CD, BASIC | ADDR | DATA_SRC | CPU))
         base, places = map_code(data, binary), addresses(binary)
         for name, offset, thread, source in accesses * 40:
-            where = {
-                "address": base + places[name] + offset,
-                "tid": 1 + thread,
-                "cpu": thread,
-            }
+            where = {"address": base + places[name] + offset, "tid": 1 + thread, "cpu": thread}
             data.sample(0x1000, data_source=source, **where)
         return run("mem", "layout", "-i", data.write(tmp_path / "perf.data"), *options)
 
@@ -57,9 +51,7 @@ def only_type(result):
 
 
 def test_holes_heat_and_an_order_that_the_compiler_agrees_with(layout, tmp_path):
-    found = only_type(
-        layout([("wide", 16, 0, LOAD)] * 3 + [("wide", 240, 0, LOAD)], "--json")
-    )
+    found = only_type(layout([("wide", 16, 0, LOAD)] * 3 + [("wide", 240, 0, LOAD)], "--json"))
     assert [(f["field"], f["offset"], f["percent"]) for f in found["fields"]] == [
         ("head", 0, 0), ("flag", 8, 0), (None, 9, 0), ("first", 16, 75), ("cold", 24, 0),
         ("high|low", 224, 0), (None, 226, 0), ("large|small", 232, 0), ("second", 240, 25),
@@ -82,9 +74,7 @@ def test_holes_heat_and_an_order_that_the_compiler_agrees_with(layout, tmp_path)
 
 def test_each_writer_gets_a_line_and_readers_another(layout):
     writes = [("queue", 8, 0, STORE), ("queue", 24, 1, STORE), ("queue", 16, 0, STORE)]
-    found = only_type(
-        layout([*writes, ("queue", 0, 0, LOAD), ("queue", 0, 1, LOAD)], "--json")
-    )
+    found = only_type(layout([*writes, ("queue", 0, 0, LOAD), ("queue", 0, 1, LOAD)], "--json"))
     lines = {field["field"]: field["line"] for field in found["proposal"]}
     assert lines == {"limit": 0, "name": 0, "produced": 1, "written": 1, "consumed": 2}
     assert "alignas(64)" in found["advice"] and found["proposed_size"] == 192
@@ -106,9 +96,7 @@ def test_tasks_that_move_between_threads_are_still_different_writers(layout, thr
 def test_tasks_that_move_between_any_two_samples_are_too(layout):
     choose = random.Random(1)
     accesses = [("tight", 8 * (n % 2), choose.randrange(2), STORE) for n in range(200)]
-    assert {
-        field["line"] for field in only_type(layout(accesses, "--json"))["proposal"]
-    } == {0, 1}
+    assert {field["line"] for field in only_type(layout(accesses, "--json"))["proposal"]} == {0, 1}
 
 
 def test_fields_that_every_thread_writes_stay_together(layout):
@@ -123,9 +111,7 @@ def test_fields_that_keep_threads_apart_stay_apart(layout):
 
 
 def test_one_thread_needs_no_padding(layout):
-    found = only_type(
-        layout([("tight", 0, 0, STORE), ("tight", 8, 0, STORE)], "--json")
-    )
+    found = only_type(layout([("tight", 0, 0, STORE), ("tight", 8, 0, STORE)], "--json"))
     assert not found["proposal"] and "No better order" in found["advice"]
 
 
@@ -133,8 +119,7 @@ def test_formats_and_choosing_a_type(layout):
     accesses = [("tight", 0, 0, LOAD), ("wide", 16, 0, LOAD)]
     result = layout(accesses, "--format", "csv", "--type", "struct tight")
     rows = [
-        (r["type"], r["field"], r["percent"])
-        for r in csv.DictReader(io.StringIO(result.stdout))
+        (r["type"], r["field"], r["percent"]) for r in csv.DictReader(io.StringIO(result.stdout))
     ]
     assert rows == [("tight", "a", "100.00"), ("tight", "b", "0.00")]
     text = layout(accesses).stdout
@@ -143,9 +128,7 @@ def test_formats_and_choosing_a_type(layout):
 
 
 def record(folder, program, scale):
-    run(
-        "mem", "record", "--method", "timer", "-o", folder / "perf.data", program, scale
-    )
+    run("mem", "record", "--method", "timer", "-o", folder / "perf.data", program, scale)
     return folder / "perf.data"
 
 
@@ -157,15 +140,8 @@ def test_a_lost_address_still_has_a_field_and_says_so(tmp_path):
     (event,) = strict_json(result.stdout)["events"]
     row = event["rows"][0]
     assert (row["type"], row["field"], row["object"]) == ("node", "node.next", None)
-    assert (
-        event["unresolved"]
-        >= event["type_only"]
-        >= row["type_only"]
-        > row["samples"] / 2
-    )
-    assert re.search(
-        r"\[type only\] +node\.next", run("mem", "report", "-i", data).stdout
-    )
+    assert event["unresolved"] >= event["type_only"] >= row["type_only"] > row["samples"] / 2
+    assert re.search(r"\[type only\] +node\.next", run("mem", "report", "-i", data).stdout)
 
 
 @needs_counters

@@ -85,11 +85,7 @@ def flying(*options, status=0, flags=(), command=("./phases",), **popen):
 
 
 def stamped():
-    return sorted(
-        path
-        for path in Path().iterdir()
-        if re.fullmatch(r"perf.data.\d{16}", path.name)
-    )
+    return sorted(path for path in Path().iterdir() if re.fullmatch(r"perf.data.\d{16}", path.name))
 
 
 def phases(path):
@@ -107,21 +103,13 @@ def test_each_file_has_exactly_its_own_samples(options):
         flight.fault("l", 200)
         flight.control("snapshot")
         flight.fault("e", 100)
-    assert [phases(path) for path in stamped()] == [
-        {"early": 300},
-        {"late": 200},
-        {"early": 100},
-    ]
+    assert [phases(path) for path in stamped()] == [{"early": 300}, {"late": 200}, {"early": 100}]
     assert not Path("perf.data").exists() and flight.messages.count("wrote") == 3
-    shown = execute(
-        tool("perf"), "script", "-i", stamped()[1], "-G", "-F", "comm,ip,sym"
-    ).stdout
+    shown = execute(tool("perf"), "script", "-i", stamped()[1], "-G", "-F", "comm,ip,sym").stdout
     assert len(re.findall(r"phases +\w+ late", shown)) == 200
 
 
-@pytest.mark.parametrize(
-    "flags", [[], ["-Wl,--build-id=none"]], ids=["build id", "none"]
-)
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]], ids=["build id", "none"])
 def test_a_late_file_knows_what_a_child_inherited_from_a_deleted_program(flags):
     """By then the records of its start have been folded into the state that opens each file."""
     with flying("--switch-output=300ms", flags=flags) as flight:
@@ -152,9 +140,7 @@ def test_programs_that_have_ended_are_forgotten(mode):
 
 def test_a_wait_that_spans_files_is_in_each():
     run("record", "--off-cpu", "--switch-output=300ms", "sleep", 1.2)
-    (event,) = run_json("report", "--wall", "-i", stamped()[1], "--sort", "comm,state")[
-        "events"
-    ]
+    (event,) = run_json("report", "--wall", "-i", stamped()[1], "--sort", "comm,state")["events"]
     assert "sleep" in event["rows"][0]["state"] and event["rows"][0]["period"] > 10**8
 
 
@@ -163,10 +149,7 @@ def test_rotation_by_size_loses_and_doubles_nothing():
         for _ in range(4):
             flight.fault("e", 2000)
             flight.control("ping")
-    assert (
-        len(stamped()) >= 3
-        and sum(phases(path).get("early", 0) for path in stamped()) == 8000
-    )
+    assert len(stamped()) >= 3 and sum(phases(path).get("early", 0) for path in stamped()) == 8000
 
 
 def test_only_the_latest_files_of_this_run_are_kept():
@@ -203,10 +186,7 @@ def test_a_snapshot_is_not_repeated_in_the_next_and_leaves_the_earlier_recording
         flight.signal()
         assert Path("perf.data").read_text() == "earlier"
         flight.fault("l", 200)
-    assert [phases(path) for path in (*stamped(), "perf.data")] == [
-        {"early": 300},
-        {"late": 200},
-    ]
+    assert [phases(path) for path in (*stamped(), "perf.data")] == [{"early": 300}, {"late": 200}]
 
 
 def test_sampling_is_switched_on_and_off_by_command():
@@ -230,18 +210,13 @@ def test_a_killed_recorder_harms_no_file():
         flight.control("ping")
         flight.control("ping")
         flight.process.kill()
-    assert [phases(path) for path in (*stamped(), "perf.data")] == [
-        {"early": 300},
-        {"late": 200},
-    ]
+    assert [phases(path) for path in (*stamped(), "perf.data")] == [{"early": 300}, {"late": 200}]
 
 
 @pytest.mark.parametrize("mode", ["--switch-output", "--overwrite"])
 def test_a_full_disk_harms_no_earlier_file(mode):
     full = limit(resource.RLIMIT_FSIZE, 100_000)
-    with flying(
-        mode, "-N", "--switch-max-files", "1", status=125, preexec_fn=full
-    ) as flight:
+    with flying(mode, "-N", "--switch-max-files", "1", status=125, preexec_fn=full) as flight:
         flight.fault("e", 300)
         flight.control("snapshot")
         flight.process.stdin.write("l 5000\n")

@@ -15,22 +15,13 @@ from report_stacks import Stacks
 from support import FIXTURES, PMUKIT, execute, program, run, run_json, strict_json, tool
 
 MS = 10**6
-PHASES = {
-    "compute": None,
-    "long_sleep": "sleep",
-    "short_sleeps": "sleep",
-    "await_mutex": "lock",
-}
+PHASES = {"compute": None, "long_sleep": "sleep", "short_sleeps": "sleep", "await_mutex": "lock"}
 
 
 def rows(path, keys, *arguments, value="period"):
-    (event,) = run_json("report", "--wall", "-i", path, "--sort", keys, *arguments)[
-        "events"
-    ]
+    (event,) = run_json("report", "--wall", "-i", path, "--sort", keys, *arguments)["events"]
     names = keys.split(",")
-    return Counter(
-        {tuple(row[name] for name in names): row[value] for row in event["rows"]}
-    )
+    return Counter({tuple(row[name] for name in names): row[value] for row in event["rows"]})
 
 
 def check_phases(path, printed, points):
@@ -39,15 +30,8 @@ def check_phases(path, printed, points):
     found = rows(path, "symbol", *only, value="children_period")
     states = rows(path, "symbol,state", *only, value="children_period")
     for name, state in PHASES.items():
-        assert abs(found[name,] - truth[name]) < sum(truth.values()) * points / 100, (
-            name,
-            found,
-        )
-        blocked = {
-            key[1]: n
-            for key, n in states.items()
-            if key[0] == name and key[1][:3] != "run"
-        }
+        assert abs(found[name,] - truth[name]) < sum(truth.values()) * points / 100, (name, found)
+        blocked = {key[1]: n for key, n in states.items() if key[0] == name and key[1][:3] != "run"}
         assert not state or max(blocked, key=blocked.get) == state
 
 
@@ -59,15 +43,7 @@ def needs_wake_ups():
 @pytest.fixture(scope="module", params=[[], ["-g"]], ids=["dwarf", "frame pointers"])
 def recorded(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("wall") / "perf.data"
-    words = [
-        "record",
-        "--off-cpu",
-        "-N",
-        "-m",
-        "16M" if not os.geteuid() else "512K",
-        "-o",
-        path,
-    ]
+    words = ["record", "--off-cpu", "-N", "-m", "16M" if not os.geteuid() else "512K", "-o", path]
     return path, run(*words, *request.param, program("four_waits"), 400).stdout
 
 
@@ -77,29 +53,20 @@ def test_each_phase_has_its_time(recorded):
 
 def test_each_phase_has_its_time_without_privilege(unprivileged):
     workload = unprivileged.copy(program("four_waits"))
-    result = unprivileged.run(
-        "record", "--off-cpu", "-N", "-F", 200, "-o", "wall", workload, 400
-    )
+    result = unprivileged.run("record", "--off-cpu", "-N", "-F", 200, "-o", "wall", workload, 400)
     check_phases(unprivileged.folder / "wall", result.stdout, points=5)
     if "stacks at a switch" in result.stderr:
-        notices = run_json("report", "--wall", "-i", unprivileged.folder / "wall")[
-            "notices"
-        ]
+        notices = run_json("report", "--wall", "-i", unprivileged.folder / "wall")["notices"]
         assert any(n["kind"] == "estimate" and "/proc" in n["cause"] for n in notices)
 
 
 def test_the_holder_of_the_lock_is_named(recorded):
     needs_wake_ups()
     only = ["--comms", "four_waits", "--state", "lock"]
-    ((waker, stack), _), *_ = rows(
-        recorded[0], "waker,waker_stack", *only
-    ).most_common()
+    ((waker, stack), _), *_ = rows(recorded[0], "waker,waker_stack", *only).most_common()
     assert waker == "holder" and "hold_mutex" in stack
     only[-1] = "sleep"
-    assert rows(recorded[0], "waker", *only).most_common(1)[0][0][0] in (
-        "[interrupt]",
-        "[softirq]",
-    )
+    assert rows(recorded[0], "waker", *only).most_common(1)[0][0][0] in ("[interrupt]", "[softirq]")
 
 
 def test_idle_threads_count_and_can_be_left_out(recorded):
@@ -113,23 +80,15 @@ def test_the_other_formats(recorded, tmp_path):
     report = ["report", "--wall", "-i", recorded[0]]
     folded = run(*report, "--format", "folded").stdout.splitlines()
     assert any(";long_sleep;" in line and ";[sleep] " in line for line in folded)
-    assert (
-        sum(int(line.split()[-1]) for line in folded)
-        == rows(recorded[0], "comm").total()
-    )
+    assert sum(int(line.split()[-1]) for line in folded) == rows(recorded[0], "comm").total()
     run(*report, "--format", "pprof", "-o", tmp_path / "wall.pb.gz")
     profile = gzip.decompress((tmp_path / "wall.pb.gz").read_bytes())
-    assert all(
-        word in profile for word in (b"wall-time", b"nanoseconds", b"state", b"lock")
-    )
+    assert all(word in profile for word in (b"wall-time", b"nanoseconds", b"state", b"lock"))
     assert "[lock]" in run(*report, "--format", "html").stdout
     (event,) = run_json("diff", "--wall", recorded[0], recorded[0])["events"]
     waits = {(row["symbol"], row["state"]) for row in event["rows"]}
     assert {(name, state) for name, state in PHASES.items() if state} < waits
-    assert (
-        "--wall"
-        in run("report", "-i", recorded[0], "--no-children", "-g", "none").stderr
-    )
+    assert "--wall" in run("report", "-i", recorded[0], "--no-children", "-g", "none").stderr
 
 
 def test_perf_reads_the_recording(recorded):
@@ -165,15 +124,7 @@ def waiting_under(folder, *options):
     """Yields a function that gives a command, and returns the times before and after it."""
     for name in "control", "ack":
         os.mkfifo(folder / name)
-    words = [
-        PMUKIT,
-        "record",
-        "--off-cpu",
-        "-qN",
-        "--control",
-        "fifo:control,ack",
-        *options,
-    ]
+    words = [PMUKIT, "record", "--off-cpu", "-qN", "--control", "fifo:control,ack", *options]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     waiter = build(folder / "waiter", WAITER, "-O1")
 
@@ -187,9 +138,7 @@ def waiting_under(folder, *options):
 
     with subprocess.Popen([*words, waiter], cwd=folder, **pipes) as recorder:
         recorder.stdout.readline()
-        while (
-            "pipe" not in execute("ps", "-o", "wchan=", "--ppid", recorder.pid).stdout
-        ):
+        while "pipe" not in execute("ps", "-o", "wchan=", "--ppid", recorder.pid).stdout:
             time.sleep(0.01)
         yield command
     assert recorder.returncode == 0
@@ -217,9 +166,7 @@ def test_time_counts_only_while_the_recording_is_enabled(tmp_path, mode):
         command("snapshot", after=0.05)
         start, end = command("enable", after=0.1), command("disable", after=0.1)
         command("ping", after=0.1)
-    last = max(
-        tmp_path.glob("perf.data.2*" if "--switch-output" in mode else "perf.data")
-    )
+    last = max(tmp_path.glob("perf.data.2*" if "--switch-output" in mode else "perf.data"))
     assert end[0] - start[1] <= rows(last, "comm").total() <= end[1] - start[0]
     assert time_awaiting_input(last) == rows(last, "comm").total()
 
@@ -227,13 +174,9 @@ def test_time_counts_only_while_the_recording_is_enabled(tmp_path, mode):
 def test_perfs_sched_recording(tmp_path):
     needs_wake_ups()
     path = tmp_path / "sched"
-    execute(
-        tool("perf"), "sched", "record", "-N", "-m", "8M", "-o", path, "sleep", 0.31
-    )
+    execute(tool("perf"), "sched", "record", "-N", "-m", "8M", "-o", path, "sleep", 0.31)
     found = rows(path, "pid,comm,state")
-    assert any(
-        key[1:] == ("sleep", "other") and n > 309 * MS for key, n in found.items()
-    )
+    assert any(key[1:] == ("sleep", "other") and n > 309 * MS for key, n in found.items())
 
 
 class Schedule(Stacks):
@@ -258,9 +201,7 @@ class Schedule(Stacks):
         return self
 
     def wall(self, keys, *arguments):
-        return {
-            row[:-1]: row[-1] / MS for row in self.table(keys, "--wall", *arguments)
-        }
+        return {row[:-1]: row[-1] / MS for row in self.table(keys, "--wall", *arguments)}
 
 
 @pytest.fixture
@@ -277,14 +218,8 @@ def schedule(tmp_path):
 def test_every_nanosecond_has_one_state(schedule):
     states = {("running",): 49, ("runnable",): 7, ("lock",): 190, ("page-fault",): 4}
     assert schedule.wall("state") == states
-    assert schedule.wall("symbol", "--state", "running") == {
-        ("work",): 10,
-        ("other",): 39,
-    }
-    assert schedule.wall("state", "--state", "Blocked").keys() == {
-        ("lock",),
-        ("page-fault",),
-    }
+    assert schedule.wall("symbol", "--state", "running") == {("work",): 10, ("other",): 39}
+    assert schedule.wall("state", "--state", "Blocked").keys() == {("lock",), ("page-fault",)}
     assert "46% that of a similar wait" in schedule.run("--wall").stderr
 
 
@@ -303,9 +238,7 @@ def test_run_queue_delay(tmp_path):
         schedule.leaves(100 * turn + 10, preempted=True).runs(
             100 * turn + 11 + (turn < 3) * turn * 9
         )
-    (row,) = strict_json(schedule.run("--wall", "--run-queue", "--json").stdout)[
-        "threads"
-    ]
+    (row,) = strict_json(schedule.run("--wall", "--run-queue", "--json").stdout)["threads"]
     assert row == {
         "comm": "demo", "pid": 1, "tid": 1, "waits": 200, "total_ns": 227 * MS,
         "mean_ns": 227 * MS // 200, "p99_ns": 1 * MS, "worst_ns": 19 * MS,
@@ -315,13 +248,9 @@ def test_run_queue_delay(tmp_path):
 def test_perfs_off_cpu_totals(tmp_path):
     fields = {"type": SOFTWARE, "sample_type": BASIC | CALLCHAIN}
     stacks = Stacks(
-        tmp_path,
-        Event("cpu-clock", **fields),
-        Event("offcpu-time", config=10, **fields),
+        tmp_path, Event("cpu-clock", **fields), Event("offcpu-time", config=10, **fields)
     )
-    stacks.add("main;work", 3 * MS).add(
-        "main;wait", 9 * MS, event=1, time=2**64 - 2**32
-    )
+    stacks.add("main;work", 3 * MS).add("main;wait", 9 * MS, event=1, time=2**64 - 2**32)
     found = stacks.table("symbol,state", "--wall")
     assert found == [("wait", "other", 9 * MS), ("work", "running", 3 * MS)]
 
@@ -347,6 +276,4 @@ def test_refusals(tmp_path, arguments, message):
 
 
 def test_off_cpu_cannot_keep_to_some_cpus():
-    assert (
-        "cannot take" in run("record", "--off-cpu", "-C", 0, "true", status=125).stderr
-    )
+    assert "cannot take" in run("record", "--off-cpu", "-C", 0, "true", status=125).stderr

@@ -19,9 +19,7 @@ from support import PMUKIT, ROOT, execute, run, strict_json, tool
 
 pytestmark = [
     needs_counters,
-    pytest.mark.skipif(
-        platform.machine() != "x86_64", reason="timer mode decodes x86-64 only"
-    ),
+    pytest.mark.skipif(platform.machine() != "x86_64", reason="timer mode decodes x86-64 only"),
 ]
 CPUS = sorted(os.sched_getaffinity(0))
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs to contend")
@@ -113,9 +111,7 @@ def folder(monkeypatch):
 @contextlib.contextmanager
 def recorded_server(record, server, probe):
     words = [*record, "-N", "--method", "timer", "--", *server]
-    with subprocess.Popen(
-        words, stdout=subprocess.DEVNULL, start_new_session=True
-    ) as recorder:
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, start_new_session=True) as recorder:
         try:
             for _ in range(600):
                 if not execute(*probe, status=None).returncode:
@@ -137,11 +133,7 @@ def rows_by(key):
 
 def heap_sites(fewest=0):
     rows = [row for row in rows_by("object") if row["samples"] > fewest]
-    return [
-        row["object"].split()[1]
-        for row in rows
-        if str(row["object"]).startswith("heap: ")
-    ]
+    return [row["object"].split()[1] for row in rows if str(row["object"]).startswith("heap: ")]
 
 
 def contended_lines():
@@ -154,29 +146,10 @@ def contended_lines():
 
 def test_redis_blocks_are_named_past_zmalloc():
     requests = 300_000
-    server = [
-        tool("redis-server"),
-        "--port",
-        "0",
-        "--unixsocket",
-        "socket",
-        "--save",
-        "",
-    ]
+    server = [tool("redis-server"), "--port", "0", "--unixsocket", "socket", "--save", ""]
     probe = [tool("redis-cli"), "-s", "socket", "ping"]
     with recorded_server([PMUKIT, "mem", "record", "--heap"], server, probe):
-        load = [
-            "-s",
-            "socket",
-            "-n",
-            requests,
-            "-P",
-            16,
-            "-r",
-            requests,
-            "-t",
-            "set,get",
-        ]
+        load = ["-s", "socket", "-n", requests, "-P", 16, "-r", requests, "-t", "set,get"]
         execute(tool("redis-benchmark"), "-q", *load)
     sites = heap_sites()
     assert any(site.lstrip("_").startswith("dict") for site in sites[:3]), sites
@@ -189,30 +162,16 @@ def test_redis_blocks_are_named_past_zmalloc():
 @contextlib.contextmanager
 def postgres(folder, record):
     """Yields the client's command. It listens only on a socket in the folder."""
-    programs = sorted(glob.glob("/usr/lib/postgresql/*/bin")) or pytest.skip(
-        "needs PostgreSQL"
-    )
+    programs = sorted(glob.glob("/usr/lib/postgresql/*/bin")) or pytest.skip("needs PostgreSQL")
     user = [tool("setpriv"), "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
     user *= os.geteuid() == 0
     # The other user must be able to run pmukit, and to load its heap library.
     for name in "pmukit", "pmukit-full", "pmukit-heap.so":
         shutil.copy(PMUKIT.parent / name, folder)
-    execute(
-        *user, f"{programs[-1]}/initdb", "-N", "-A", "trust", "-U", "tester", "data"
-    )
-    server = [
-        f"{programs[-1]}/postgres",
-        "-D",
-        "data",
-        "-k",
-        folder,
-        "-c",
-        "listen_addresses=",
-    ]
+    execute(*user, f"{programs[-1]}/initdb", "-N", "-A", "trust", "-U", "tester", "data")
+    server = [f"{programs[-1]}/postgres", "-D", "data", "-k", folder, "-c", "listen_addresses="]
     client = [f"{programs[-1]}/psql", "-XAtq", "-h", folder, "-U", "tester", "postgres"]
-    with recorded_server(
-        [*user, folder / "pmukit", *record], server, [*client, "-c", "select 1"]
-    ):
+    with recorded_server([*user, folder / "pmukit", *record], server, [*client, "-c", "select 1"]):
         execute(*client, "-c", "create table t as select generate_series(1, 20) as k")
         execute(*client, "-c", "create index on t (k)")
         yield client
@@ -232,9 +191,7 @@ def test_postgresql_backends_contend_in_shared_memory(folder):
         folder, ["c2c", "record", "-F", "8000"]
     ) as client, contextlib.ExitStack() as stack:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        sessions = [
-            stack.enter_context(subprocess.Popen(client, **pipes)) for _ in range(2)
-        ]
+        sessions = [stack.enter_context(subprocess.Popen(client, **pipes)) for _ in range(2)]
         backends = set()
         for session, cpu in zip(sessions, CPUS):
             print("select pg_backend_pid();", file=session.stdin, flush=True)
@@ -269,23 +226,15 @@ def test_postgresql_blocks_are_its_memory_contexts(folder):
 def rust(tmp_path_factory):
     program = tmp_path_factory.mktemp("rust") / "demo"
     program.with_suffix(".rs").write_text(RUST)
-    compiler = shutil.which("rustc", path="/usr/bin") or pytest.skip(
-        "needs Debian's rustc"
-    )
+    compiler = shutil.which("rustc", path="/usr/bin") or pytest.skip("needs Debian's rustc")
     execute(compiler, "-g", "-O", program.with_suffix(".rs"), "-o", program)
     return program
 
 
 def test_rusts_collections_are_named_by_their_users(rust):
     run("mem", "record", "--heap", "--method", "faults", rust, "allocate")
-    assert set(heap_sites(fewest=1)) >= {
-        "demo::site_vec",
-        "demo::site_map",
-        "demo::site_pile",
-    }
-    assert not [
-        site for site in heap_sites() if re.match("<?(alloc|hashbrown)::", site)
-    ]
+    assert set(heap_sites(fewest=1)) >= {"demo::site_vec", "demo::site_map", "demo::site_pile"}
+    assert not [site for site in heap_sites() if re.match("<?(alloc|hashbrown)::", site)]
 
 
 def test_rusts_list_has_a_field(rust):
@@ -308,15 +257,8 @@ def test_go_is_advised_in_go(folder):
     execute(tool("go"), "build", "demo.go", env={"GOPROXY": "off"}, timeout=300)
     run("c2c", "record", "--method", "timer", "./demo")
     advice = contended_lines()[0]["advice"]
-    assert (
-        "_ [64]byte" in advice
-        and "alignas" not in advice
-        and "counters.produced" in advice
-    )
-    assert (
-        "_ [64]byte"
-        in report("mem", "layout", "--type", "main.counters")["types"][0]["advice"]
-    )
+    assert "_ [64]byte" in advice and "alignas" not in advice and "counters.produced" in advice
+    assert "_ [64]byte" in report("mem", "layout", "--type", "main.counters")["types"][0]["advice"]
 
 
 def user_seconds(program):
@@ -334,9 +276,7 @@ def test_following_the_proposed_order_makes_a_program_faster():
     run("mem", "record", "--method", "timer", "./before", 0.3)
     proposal = report("mem", "layout")["types"][0]["proposal"]
     body = re.search(r"struct order \{\n(.*?)\};", source, re.S)[1]
-    members = {
-        re.search(r"(\w+)[\[;]", line)[1]: line for line in body.splitlines(True)
-    }
+    members = {re.search(r"(\w+)[\[;]", line)[1]: line for line in body.splitlines(True)}
     ordered = "".join(members[field["field"]] for field in proposal)
     execute(*build, "after", input=source.replace(body, ordered))
     rounds = [(user_seconds("./before"), user_seconds("./after")) for _ in range(5)]
