@@ -2,11 +2,11 @@
 
 #include "base/scan.h"
 #include "browser/screen.h"
+#include "default_input.h"
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#define DEFAULT_INPUT "perf.data"
 /* A recording from another machine may name hundreds of binaries that are not here. */
 #define MOST_WARNINGS 6
 /* Each takes 64 MiB of address space, and malloc would make one for every thread. */
@@ -25,16 +25,6 @@ struct pmukit_error *parse_percent_limit(const char *word, double *percent)
 	if (!word || parse_percent(word, percent))
 		return NULL;
 	return error_new(PMUKIT_INVALID, "--percent-limit takes 0 to 100, not '%s'", word);
-}
-
-static const char *default_input(void)
-{
-	struct stat input;
-
-	return access(DEFAULT_INPUT, F_OK) && !fstat(STDIN_FILENO, &input) &&
-	                       S_ISFIFO(input.st_mode)
-	               ? "-"
-	               : DEFAULT_INPUT;
 }
 
 static void show_progress(void *progress, uint64_t bytes_read, uint64_t total)

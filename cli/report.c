@@ -1,3 +1,4 @@
+#include "as_perf.h"
 #include "browser/browser.h"
 #include "report/records.h"
 
@@ -15,12 +16,17 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 			's', "sort", "KEYS", &options->sort,
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
 			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
-			"waker, waker_tid, waker_stack"),
+			"waker, waker_tid, waker_stack; of tracepoints trace, trace_fields, "
+		        "[EVENT.]FIELD"),
 		OPTION_STRING('F', "fields", "LIST", &options->fields,
 		              "the columns: overhead, overhead_children, sample, period and keys"),
 		OPTION_FLAG('H', "hierarchy", &settings->is_hierarchy,
 		            "nest the rows by their keys"),
 		OPTION_FLAG(0, "group", &settings->is_group, "put the events side by side"),
+		OPTION_FLAG(0, "no-group", &options->no_group, NULL),
+		OPTION_NUMBER(0, "group-sort-idx", "N", &settings->deciding_member, 0, INT32_MAX,
+		              NULL),
+		OPTION_FLAG(0, "raw-trace", &options->raw_trace, NULL),
 		OPTION_STRING(0, "symbol-filter", "TEXT", &settings->symbol_part,
 		              "only rows with this in their symbol"),
 		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
@@ -77,6 +83,10 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 	};
 
 	TRY(options_parse(&report_command, specs, argc, argv, &operands));
+	if (is_called_perf() && operands.count == 1) {
+		settings->symbol_part = *operands.words;
+		operands.count = 0;
+	}
 	for (int i = 0; i < operands.count; i++)
 		TRY(vector_push(&options->inputs, operands.words[i]));
 	return report_check_options(options);
@@ -89,6 +99,7 @@ static struct pmukit_error *open_input(const struct report_options *options, con
 	char *words[] = { (char *)path, NULL };
 
 	report->notices = &viewer->notices;
+	report->analysis = &viewer->analysis;
 	TRY(viewer_open(viewer, &options->analysis, &(struct operands){ words, path != NULL }));
 	TRY(viewer_check_output(viewer, options->output.path));
 	TRY(report_settle(options, viewer->analysis.header, report));

@@ -75,6 +75,10 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 
 	(void)status;
 	TRY(options_parse(&script_command, specs, argc, argv, &operands));
+	if (operands.count && is_called_perf())
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "perf's scripts are not supported; pipe script --json to your "
+		                 "program, and name a recording with -i");
 	vector_for_each(list, &field_lists)
 		TRY(parse_fields(&settings.fields, *list));
 	if (output.format && name_equal(output.format, "text"))

@@ -21,7 +21,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	static const char *const displays[] = { "tot", "lcl", "rmt", NULL };
 	const char *display = NULL, *coalesce = NULL;
 	int ranked_by = HITM_ALL;
-	bool stdio = false, stats = false;
+	bool stdio = false, stats = false, by_node = false, shows_all = false;
 	const struct option_spec specs[] = {
 		OPTION_NUMBER(
 			'n', "limit", "N", &limit, 0, INT32_MAX,
@@ -31,6 +31,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		OPTION_STRING(0, "display", "KIND", &display,
 		              "rank by all HITM (tot), local (lcl) or remote (rmt)"),
 		OPTION_STRING(0, "coalesce", "KEYS", &coalesce, NULL),
+		OPTION_FLAG('N', "node-info", &by_node, NULL),
+		OPTION_FLAG(0, "show-all", &shows_all, NULL),
 		OPTION_FLAG(0, "stats", &stats, "only the totals"),
 		OPTION_HEAP_STACKS(&sharing.stream.shows_stacks),
 		OPTIONS_FORMAT(&output, "table, csv, json or html"),
@@ -45,10 +47,17 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(format_choose(&output, TABLE_FORMATS | (stats ? 0 : BIT(FORMAT_HTML)), format));
 	TRY(option_choose("display", display, displays, &ranked_by));
 	sharing.ranked_by = ranked_by;
+	sharing.counts_sources = stats;
 	if (coalesce)
 		TRY(notices_add(
 			&viewer.notices, NOTICE_HINT, NULL,
 			"--coalesce changes nothing: each offset lists all its threads and code"));
+	if (by_node)
+		TRY(notices_add(&viewer.notices, NOTICE_HINT,
+		                "mem report --sort cacheline,cpu shows the CPUs",
+		                "--node-info adds no columns"));
+	if (shows_all)
+		limit = 0;
 	if (line_size & (line_size - 1))
 		return error_new(PMUKIT_INVALID, "--line-size %d is not a power of two", line_size);
 	sharing.line_size = line_size;

@@ -4,6 +4,7 @@
 #include "as_perf.h"
 #include "base/scan.h"
 #include "profile/stacks.h"
+#include "report/columns.h"
 
 #define DEFAULT_ORDER "comm,dso,symbol"
 #define DEFAULT_WALL_ORDER "comm,state,dso,symbol"
@@ -149,20 +150,21 @@ static const char *row_option(const struct report_options *options)
 static struct pmukit_error *check_layout(struct report_options *options)
 {
 	const struct report_settings *settings = &options->settings;
-	bool has_own_costs = settings->is_hierarchy || settings->is_group;
-	int layouts = settings->is_hierarchy + settings->is_group + !!options->fields;
 
-	if (layouts > 1)
+	if (settings->is_hierarchy && (options->fields || settings->is_group || options->children))
 		return error_new(PMUKIT_INVALID,
-		                 "give only one of --fields, --hierarchy and --group");
-	if (layouts && settings->format != FORMAT_TABLE)
+		                 "--hierarchy cannot take --fields, --group or --children");
+	if (settings->is_group && options->inputs.count > 1)
+		return error_new(PMUKIT_INVALID, "--group takes one recording");
+	if (settings->deciding_member && !settings->is_group && !is_called_perf())
+		return error_new(PMUKIT_INVALID, "--group-sort-idx needs --group");
+	if ((options->fields || settings->is_hierarchy || settings->is_group) &&
+	    settings->format != FORMAT_TABLE)
 		return error_new(PMUKIT_INVALID, "--fields, --hierarchy and --group are for text");
 	if (settings->symbol_part && is_export(settings))
 		return error_new(PMUKIT_INVALID, "--format %s cannot take --symbol-filter",
 		                 format_name(settings->format));
-	if (has_own_costs && options->children)
-		return error_new(PMUKIT_INVALID, "--hierarchy and --group cannot take --children");
-	options->no_children |= has_own_costs;
+	options->no_children |= settings->is_hierarchy;
 	return NULL;
 }
 
@@ -237,82 +239,45 @@ struct pmukit_error *report_check_options(struct report_options *options)
 	return check_combination(options, settings);
 }
 
-static bool shows_field(const struct report_settings *settings, unsigned field)
+static const char *usual_order(const struct report_options *options, const struct report *report,
+                               bool of_branches)
 {
-	return memchr(settings->fields, (int)field, settings->field_count);
+	bool is_all_traces =
+		is_called_perf() && report->analysis && is_like_perf(options, &report->settings);
+
+	if (of_branches)
+		return DEFAULT_BRANCH_ORDER;
+	if (report->settings.stacks.counting.is_wall_time)
+		return DEFAULT_WALL_ORDER;
+	if (!is_all_traces)
+		return DEFAULT_ORDER;
+	vector_for_each(event, &report->analysis->header->events)
+		if ((*event)->attr.type != PERF_TYPE_TRACEPOINT ||
+		    !((*event)->attr.sample_type & PERF_SAMPLE_RAW))
+			return DEFAULT_ORDER;
+	return options->raw_trace ? "trace_fields" : "trace";
 }
 
-static void show_field(struct report_settings *settings, bool is_wanted, unsigned field)
+static struct pmukit_error *settle_traces(struct report *report)
 {
-	if (is_wanted && !shows_field(settings, field))
-		settings->fields[settings->field_count++] = field;
-}
+	struct report_settings *settings = &report->settings;
+	struct profile_options *counting = &settings->stacks.counting;
 
-static void add_sort_key(struct sort_order *order, enum sort_key key)
-{
-	if (!sort_order_has(order, key))
-		order->keys[order->count++] = key;
-}
-
-/* perf's pid is a thread and its name. */
-static struct sort_order in_callers_terms(const struct sort_order *typed)
-{
-	struct sort_order order = { 0 };
-
-	for (size_t i = 0; i < typed->count; i++) {
-		bool is_thread = typed->keys[i] == KEY_PID && is_called_perf();
-
-		add_sort_key(&order, is_thread ? KEY_TID : typed->keys[i]);
-		if (is_thread)
-			add_sort_key(&order, KEY_COMM);
-	}
-	return order;
-}
-
-static void show_keys(struct report_settings *settings, struct sort_order keys)
-{
-	for (size_t i = 0; i < keys.count; i++) {
-		show_field(settings, true, keys.keys[i]);
-		add_sort_key(&settings->order, keys.keys[i]);
-	}
-}
-
-/* As in perf, a list replaces the usual columns and keys, unless it starts with +. */
-static struct pmukit_error *settle_fields(const struct report_options *options,
-                                          struct report_settings *settings)
-{
-	static const char *const numbers[] = { "overhead", "overhead_children", "sample", "period",
-		                               NULL };
-	bool adds = *options->fields == '+';
-	AUTO_FREE char *copy = strdup(options->fields + adds);
-	struct sort_order usual = settings->order, named;
-	char *rest = copy;
-	int index;
-
-	TRY_ALLOC(copy);
-	show_field(settings, adds && options->children, SHOWN_CHILDREN);
-	show_field(settings, adds, SHOWN_OVERHEAD);
-	if (!adds && !options->sort)
-		settings->order.count = 0;
-	for (const char *word; (word = strsep(&rest, ", "));) {
-		if (find_word(word, numbers, &index)) {
-			show_field(settings, true, SHOWN_OVERHEAD + index);
-		} else if (*word) {
-			TRY(sort_order_parse(word, NULL, &named));
-			show_keys(settings, in_callers_terms(&named));
-		}
-	}
-	show_field(settings, settings->show_samples, SHOWN_SAMPLES);
-	show_field(settings, settings->show_period, SHOWN_PERIOD);
-	if (adds || options->sort || !settings->order.count)
-		show_keys(settings, usual);
-	return NULL;
+	if (!sort_order_has(&settings->order, KEY_TRACE) && !report->trace_keys.field_count)
+		return NULL;
+	if (!report->analysis || counting->is_wall_time || counting->detail == PROFILE_BRANCHES ||
+	    is_export(settings))
+		return error_new(PMUKIT_INVALID, "a tracepoint's keys are for a recording's "
+		                                 "samples, as a table, CSV or JSON");
+	return trace_keys_prepare(&report->trace_keys, report->analysis, &settings->order,
+	                          counting);
 }
 
 static struct pmukit_error *settle_order(const struct report_options *options,
                                          const struct recording_header *header,
-                                         struct report_settings *settings)
+                                         struct report *report)
 {
+	struct report_settings *settings = &report->settings;
 	struct sort_order *order = &settings->order;
 	struct profile_options *counting = &settings->stacks.counting;
 	bool wants_stacks = options->children || options->call_graph || options->inverted;
@@ -322,14 +287,7 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	         !wants_stacks && is_like_perf(options, settings) && is_all_branches(header));
 	uint64_t quantum;
 
-	TRY(sort_order_parse(options->sort
-	                             ?: of_branches      ? DEFAULT_BRANCH_ORDER
-	                        : counting->is_wall_time ? DEFAULT_WALL_ORDER
-	                                                 : DEFAULT_ORDER,
-	                     NULL, order));
-	*order = in_callers_terms(order);
-	if (options->fields)
-		TRY(settle_fields(options, settings));
+	TRY(report_settle_columns(options, usual_order(options, report, of_branches), report));
 	if (settings->symbol_part && !sort_order_has(order, KEY_SYMBOL))
 		return error_new(PMUKIT_INVALID,
 		                 "--symbol-filter needs symbol among the sort keys");
@@ -369,7 +327,7 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	counting->time_step = is_sliced ? quantum : 0;
 	settings->stacks.naming.source_lines =
 		sort_order_has(order, KEY_SRCLINE) || sort_order_has(order, KEY_SRCFILE);
-	return NULL;
+	return settle_traces(report);
 }
 
 static struct pmukit_error *settle_stacks(const struct report_options *options,
@@ -385,8 +343,7 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	settings->children =
 		!options->no_children &&
 		(options->children || (can_walk && (is_table || settings->format == FORMAT_HTML)));
-	if (settings->field_count)
-		settings->children = shows_field(settings, SHOWN_CHILDREN);
+	report_settle_children(options, settings);
 	tree->threshold = options->percent_limit ? settings->percent_limit : DEFAULT_THRESHOLD;
 	tree->from_callers = settings->children || options->inverted;
 	TRY(parse_call_graph(options->call_graph ?: "", tree));
@@ -394,7 +351,7 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 	    (settings->children || (options->call_graph && tree->style != TREE_NONE)))
 		TRY(notices_add(report->notices, NOTICE_FALLBACK, "record with -g",
 		                "%s has no call stacks", header->path));
-	if (!can_walk || !is_table || settings->is_hierarchy || settings->is_group)
+	if (!can_walk || !is_table)
 		tree->style = TREE_NONE;
 	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings)))
 		return NULL;
@@ -425,7 +382,10 @@ struct pmukit_error *report_settle(const struct report_options *options,
 		settings->stacks.counting.detail = PROFILE_TOTALS;
 		return NULL;
 	}
-	TRY(settle_order(options, header, settings));
+	/* perf puts the events of a recorded group side by side unless it is told not to. */
+	settings->is_group |= is_called_perf() && !options->no_group && !settings->is_hierarchy &&
+	                      is_like_perf(options, settings) && recording_has_groups(header);
+	TRY(settle_order(options, header, report));
 	if (!settings->spikes && !settings->run_queue)
 		TRY(settle_stacks(options, header, report));
 	if (!needs_code(settings))

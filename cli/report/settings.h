@@ -20,12 +20,13 @@ struct report_options {
 	bool branches, no_branches;
 	bool inlined, no_inlined;
 	bool stdio, inverted;
+	bool raw_trace, no_group;
 	bool lists_tasks, dumps_records;
 };
 
 /* What does not depend on the recording. */
 MUST_CHECK struct pmukit_error *report_check_options(struct report_options *options);
-/* Fills the report's settings. */
+/* Fills the report's settings. Tracepoints' keys need its `analysis` to be set. */
 MUST_CHECK struct pmukit_error *report_settle(const struct report_options *options,
                                               const struct recording_header *header,
                                               struct report *report);

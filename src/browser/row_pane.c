@@ -165,7 +165,7 @@ static void write_heading(struct row_pane *rows)
 	text_truncate(heading, 0);
 	text_add(heading, rows->rows->has_children ? " Children     Self " : " Overhead ");
 	for (size_t i = 0; i < rows->order.count; i++) {
-		const char *title = sort_key_facts[rows->order.keys[i]].title;
+		const char *title = sort_key_in(rows->order.keys[i], &rows->report->named).title;
 		size_t width = 0;
 
 		for (size_t line = 0; line < MIN(rows->lines.count, ROWS_MEASURED); line++)

@@ -2,6 +2,7 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include <stdio.h>
 
 static const char *const names[FORMAT_COUNT] = {
 	[FORMAT_TABLE] = "table",       [FORMAT_CSV] = "csv",   [FORMAT_JSON] = "json",
@@ -48,7 +49,12 @@ struct pmukit_error *format_choose(const struct output_options *options, uint64_
 		                 options->format);
 	if (options->format || options->json || options->separator || !options->path)
 		return NULL;
-	if (offered & BIT(FORMAT_HTML) && names_a_page(options->path))
+	if (!names_a_page(options->path))
+		return NULL;
+	if (offered & BIT(FORMAT_HTML))
 		*format = FORMAT_HTML;
+	else
+		fputs("pmukit: warning: this makes no page, so the .html file gets plain text\n",
+		      stderr);
 	return NULL;
 }

@@ -117,7 +117,8 @@ static struct pmukit_error *run_tar(const char *folder, int fd)
 struct pmukit_error *archive_binaries(struct analysis *analysis,
                                       const struct binary_vector *binaries, int fd, size_t *count)
 {
-	AUTO(cache_free) struct file_cache folder = { 0 };
+	/* tar fails if another link to a file is made or removed while it reads. */
+	AUTO(cache_free) struct file_cache folder = { .never_links = true };
 
 	TRY(cache_make_temporary(&folder));
 	vector_for_each(binary, binaries)

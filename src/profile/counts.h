@@ -17,8 +17,14 @@ struct count_key {
 	uint32_t context, region;
 	uint64_t address;
 	uint32_t chains[CHAIN_PARTS]; /* Positions plus one; 0 for none. */
-	uint32_t skipped;             /* For a snapshot: how many of the first callers are none. */
+	union {
+		uint32_t user_stack; /* In a tally: 0, or one of the two below. */
+		uint32_t skipped;    /* In a snapshot: how many of the first callers are none. */
+	};
 };
+
+#define USER_STACK_WHOLE 1
+#define USER_STACK_BROKEN 2 /* Its callers look lost. */
 
 #define FLAT_KEY_WORDS (offsetof(struct count_key, chains) / sizeof(uint64_t))
 #define STACK_KEY_WORDS (sizeof(struct count_key) / sizeof(uint64_t))

@@ -22,6 +22,10 @@ struct profile_options {
 	bool by_cpu;
 	bool is_wall_time;  /* See wall/wall.h. */
 	uint64_t time_step; /* If not 0, stacks are kept apart by slices this long. */
+	/* If set, stacks are kept apart by the number that it gives a sample, in place of 0. */
+	struct pmukit_error *(*trace_of)(void *context, const struct sample *sample,
+	                                 const struct task_view *task, uint32_t *trace);
+	void *trace_context;
 	unsigned threads; /* 1 keeps the reading on the caller's. The counts never depend on it. */
 };
 
@@ -43,6 +47,7 @@ struct named_stack {
 	uint32_t own_site;     /* Where the samples were taken. */
 	uint32_t first, depth; /* In `sites`: innermost first; for a branch, source and target. */
 	uint32_t wait;         /* In `waits`, if there are any. */
+	uint32_t trace;
 	uint16_t event;
 	bool mispredicted;
 };
@@ -66,6 +71,10 @@ struct named_stacks {
 	VECTOR(struct named_wait) waits; /* Only for wall time. */
 	VECTOR(uint32_t)
 	labels; /* Only for memory accesses: ACCESS_KEY_COUNT ids for each stack. */
+	/* Only for tracepoints' keys. For each trace, the names' ids of its line and its fields. */
+	VECTOR(uint32_t) trace_values;
+	const char *const *trace_field_names;
+	size_t trace_field_count;
 	struct place_table places;
 	/* Samples with a stack in user code, and those of them whose callers look lost. */
 	uint64_t user_stacks, broken_stacks;

@@ -59,6 +59,7 @@ void named_stacks_free(struct named_stacks *named)
 	vector_free(&named->sites);
 	vector_free(&named->waits);
 	vector_free(&named->labels);
+	vector_free(&named->trace_values);
 	place_table_free(&named->places);
 }
 
@@ -204,6 +205,11 @@ static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waitin
 	if (!is_kept)
 		return NULL;
 	weight_add(&event->kept, count.weight.samples, count.weight.period);
+	if (count.key.user_stack)
+		snapshot->named->user_stacks += count.weight.samples;
+	if (count.key.user_stack == USER_STACK_BROKEN)
+		snapshot->named->broken_stacks += count.weight.samples;
+	count.key.skipped = 0;
 	if (snapshot->frames->frames.count > known_frames)
 		return append_count(snapshot, &count);
 	snapshot->waiting.items[snapshot->waiting.count++] = count;
@@ -401,6 +407,7 @@ static struct pmukit_error *add_stack(struct snapshot *snapshot, const struct me
 		.own_site = snapshot->named_frames.items[count->key.address].sites.own,
 		.first = first,
 		.depth = named->sites.count - first,
+		.trace = context->trace,
 		.event = context->event,
 		.mispredicted = context->mispredicted,
 	};
@@ -451,8 +458,6 @@ struct pmukit_error *snapshot_take(struct tally *tally, const struct stack_optio
 		.tally = tally, .options = options, .frames = tally->code.frames, .named = named
 	};
 
-	named->user_stacks = tally->user_stacks;
-	named->broken_stacks = tally->broken_stacks;
 	if (options->counting.is_wall_time)
 		TRY(vector_push(&named->events, (struct event_total){ .name = WALL_TIME_EVENT }));
 	for (size_t i = 0; !options->counting.is_wall_time && i < analysis->header->events.count;

@@ -27,6 +27,8 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_WAKER] = { "waker", "Waker", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_WAKER_TID] = { "waker_tid", "Waker Tid", VALUE_NUMBER, .scope = SCOPE_STACK },
 	[KEY_WAKER_STACK] = { "waker_stack", "Waker's Stack", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_TRACE] = { "trace", "Trace output", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_TRACE_FIELD... KEY_LAST_TRACE_FIELD] = { "", "", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_LEVEL] = { "level", "Level", VALUE_LABEL, .perf_name = "mem" },
 	[KEY_OBJECT] = { "object", "Object", VALUE_LABEL, .perf_name = "symbol_daddr" },
 	[KEY_FIELD] = { "field", "Field", VALUE_LABEL, .perf_name = "typeoff" },
@@ -40,13 +42,22 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_ADDRESS] = { "address", "Address", VALUE_LABEL, .scope = SCOPE_STACK },
 };
 
+struct sort_key_facts sort_key_in(enum sort_key key, const struct named_stacks *named)
+{
+	struct sort_key_facts facts = sort_key_facts[key];
+
+	if (key != KEY_TRACE && is_trace_key(key))
+		facts.name = facts.title = named->trace_field_names[key - KEY_TRACE_FIELD];
+	return facts;
+}
+
 /* As in perf, the start of a name will do: sym is symbol. */
 static struct pmukit_error *find_key(const char *word, const struct sort_order *offered,
                                      enum sort_key *found)
 {
 	AUTO_TEXT struct text known = { 0 };
 
-	for (size_t i = 0; i < (offered ? offered->count : FIRST_ACCESS_KEY); i++) {
+	for (size_t i = 0; i < (offered ? offered->count : KEY_TRACE_FIELD); i++) {
 		*found = offered ? offered->keys[i] : i;
 
 		const struct sort_key_facts *key = &sort_key_facts[*found];
@@ -106,6 +117,9 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 	if (key >= FIRST_ACCESS_KEY)
 		return named->labels.items[(stack - named->stacks.items) * ACCESS_KEY_COUNT + key -
 		                           FIRST_ACCESS_KEY];
+	if (is_trace_key(key))
+		return named->trace_values
+		        .items[stack->trace * (1 + named->trace_field_count) + key - KEY_TRACE];
 	switch (key) {
 	case KEY_COMM:
 		return stack->comm;
@@ -160,7 +174,9 @@ int key_value_compare(enum sort_key key, const struct place_table *places, uint6
 		return 0;
 	switch (sort_key_facts[key].kind) {
 	case VALUE_NAME:
-		return strcmp(name_of_id(places, a), name_of_id(places, b));
+		/* A tracepoint's values are often numbers. */
+		return (is_trace_key(key) ? strverscmp : strcmp)(name_of_id(places, a),
+		                                                 name_of_id(places, b));
 	case VALUE_PLACE:
 		return place_compare(&places->places.items[a], &places->places.items[b]);
 	case VALUE_LABEL:

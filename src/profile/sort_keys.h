@@ -3,6 +3,8 @@
 
 #include "profile/named_stacks.h"
 
+#define MOST_TRACE_FIELDS 24
+
 enum sort_key {
 	KEY_COMM,
 	KEY_PID,
@@ -24,6 +26,9 @@ enum sort_key {
 	KEY_WAKER,
 	KEY_WAKER_TID,
 	KEY_WAKER_STACK,
+	KEY_TRACE,
+	KEY_TRACE_FIELD, /* Which fields these are is for each report to say. */
+	KEY_LAST_TRACE_FIELD = KEY_TRACE_FIELD + MOST_TRACE_FIELDS - 1,
 	/* From here on, of memory accesses. */
 	KEY_LEVEL,
 	KEY_OBJECT,
@@ -66,6 +71,14 @@ struct sort_key_facts {
 };
 
 extern const struct sort_key_facts sort_key_facts[KEY_COUNT];
+
+static inline bool is_trace_key(enum sort_key key)
+{
+	return key >= KEY_TRACE && key <= KEY_LAST_TRACE_FIELD;
+}
+
+/* With the name and the title of a tracepoint's field. */
+struct sort_key_facts sort_key_in(enum sort_key key, const struct named_stacks *named);
 
 struct sort_order {
 	enum sort_key keys[KEY_COUNT];

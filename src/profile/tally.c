@@ -20,7 +20,8 @@ void tally_start(struct tally *tally, const struct analysis *analysis, const str
 	tally->key_words = is_flat ? FLAT_KEY_WORDS : STACK_KEY_WORDS;
 	tally->reads_cpu = options->by_cpu || filter->cpus.count;
 	tally->reads_cgroup = recording_samples(header, PERF_SAMPLE_CGROUP);
-	tally->needs_only_places = is_flat && !tally->reads_cpu && !tally->reads_cgroup &&
+	tally->needs_only_places = is_flat && !options->trace_of && !tally->reads_cpu &&
+	                           !tally->reads_cgroup &&
 	                           !recording_samples(header, PERF_SAMPLE_READ);
 }
 
@@ -30,7 +31,6 @@ void tally_reset(struct tally *tally)
 	word_table_free(&tally->chains);
 	intern_table_free(&tally->contexts);
 	intern_table_free(&tally->unnamed_threads);
-	tally->user_stacks = tally->broken_stacks = 0;
 }
 
 void tally_free(struct tally *tally)
@@ -223,15 +223,6 @@ static inline struct pmukit_error *make_room_for_frames(struct tally *tally, siz
 	                      tally->chain_words.count + 2 * frames + CHAIN_PARTS + 1);
 }
 
-/* Of the latest waiting sample. */
-static inline bool is_in_kept_binary(const struct tally *tally)
-{
-	uint32_t region = tally->waiting.items[tally->waiting.count - 1].key.region;
-
-	return !filter_has_places(tally->filter) ||
-	       filter_keeps_binary(tally->filter, tally->code.regions.items[region].mapping.binary);
-}
-
 static struct pmukit_error *add_callers(struct tally *tally, const struct recent_context *recent,
                                         const struct sample *sample, struct raw_stack stack)
 {
@@ -277,10 +268,9 @@ static struct pmukit_error *add_callers(struct tally *tally, const struct recent
 			has_caller = is_mapped;
 	}
 	end_chain(tally, &chain, part);
-	if ((user_frames || stack.is_cut) && is_in_kept_binary(tally)) {
-		tally->user_stacks++;
-		tally->broken_stacks += !has_caller || stack.is_cut;
-	}
+	if (user_frames || stack.is_cut)
+		tally->waiting.items[tally->waiting.count - 1].key.user_stack =
+			has_caller && !stack.is_cut ? USER_STACK_WHOLE : USER_STACK_BROKEN;
 	return NULL;
 }
 
@@ -324,6 +314,19 @@ static struct pmukit_error *add_branch(struct tally *tally, const struct recent_
 	return NULL;
 }
 
+/* Gives the latest waiting sample a context with its trace. */
+static struct pmukit_error *add_trace(struct tally *tally, const struct recent_context *recent,
+                                      const struct sample *sample)
+{
+	const struct profile_options *options = tally->options;
+	struct sample_context context = *tally_context(tally, recent->context);
+
+	TRY(options->trace_of(options->trace_context, sample, &recent->spaces.task,
+	                      &context.trace));
+	return intern_add(&tally->contexts, &context, sizeof(context),
+	                  &tally->waiting.items[tally->waiting.count - 1].key.context);
+}
+
 static struct pmukit_error *add_sample(struct tally *tally, const struct held_window *held,
                                        size_t position, const struct sample *sample)
 {
@@ -358,6 +361,9 @@ static struct pmukit_error *add_sample(struct tally *tally, const struct held_wi
 		if (tally->waiting.count == COUNTS_IN_A_BATCH)
 			TRY(count_waiting(tally));
 		TRY(add_place(tally, recent, &place));
+		if (tally->options->trace_of && recent->is_kept &&
+		    place.event == sample->event->index)
+			TRY(add_trace(tally, recent, sample));
 		if (stack.count || stack.is_cut)
 			TRY(add_callers(tally, recent, sample, stack));
 	}

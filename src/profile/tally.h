@@ -18,8 +18,9 @@ struct sample_context {
 	uint64_t time;        /* The start of its slice, or 0. */
 	int32_t pid, tid, cpu, waker_tid;
 	uint32_t state, event;
-	uint32_t is_kept; /* By the filter on threads. If not, its counts have no code. */
-	uint32_t mispredicted;
+	uint32_t trace;
+	uint16_t is_kept; /* By the filter on threads. If not, its counts have no code. */
+	uint16_t mispredicted;
 };
 
 /*
@@ -56,8 +57,6 @@ struct tally {
 	struct word_table counts, chains;
 	struct intern_table contexts, unnamed_threads;
 	struct code_map code;
-	/* Samples with a stack in user code, and those of them whose callers look lost. */
-	uint64_t user_stacks, broken_stacks;
 
 	const struct source *source; /* Of the window that is being counted. */
 	uint64_t windows;

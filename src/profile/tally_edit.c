@@ -157,8 +157,6 @@ struct pmukit_error *tally_fade(struct tally *tally, double kept)
 		               .unnamed_threads = tally->unnamed_threads };
 	tally->counts = tally->chains = (struct word_table){ 0 };
 	tally->contexts = tally->unnamed_threads = (struct intern_table){ 0 };
-	tally->user_stacks = (uint64_t)((double)tally->user_stacks * kept);
-	tally->broken_stacks = (uint64_t)((double)tally->broken_stacks * kept);
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < old->counts.count; i++) {
 			const uint64_t *record = record_at(old, i),

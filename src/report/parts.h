@@ -26,11 +26,14 @@ MUST_CHECK struct pmukit_error *report_note_missing_names(const struct report *r
 MUST_CHECK struct pmukit_error *report_write_tables(const struct report *report,
                                                     const struct output *output);
 
-/* layouts.c. They apply the limit themselves. */
+/* hierarchy.c. It applies the limit itself, and takes each row's tree from `flat`. */
 MUST_CHECK struct pmukit_error *report_print_hierarchy(const struct report *report, uint32_t event,
+                                                       const struct table *flat,
                                                        const struct output *output);
-MUST_CHECK struct pmukit_error *report_print_group(const struct report *report,
-                                                   const struct output *output);
+
+/* ranking.c. The comparison is 0 where the settings' ranking does not tell two rows apart. */
+int report_rank_rows(const struct report *report, const struct row *a, const struct row *b);
+void report_apply_ranking(struct report *report);
 
 /* tree.c */
 MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,

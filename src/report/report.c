@@ -13,6 +13,7 @@ void report_free(struct report *report)
 	hybrid_free(&report->hybrid);
 	named_stacks_free(&report->named);
 	profile_free_at(&report->profile);
+	trace_keys_free(&report->trace_keys);
 }
 
 bool report_uses_symbols(const struct report *report)
@@ -73,6 +74,7 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 	TRY(is_wall_time ? wall_read(&report->named, &report->wall, analysis, filter,
 	                             &settings->stacks, &settings->wall, report->notices)
 	                 : count_samples(report, analysis, filter));
+	TRY(trace_keys_name(&report->trace_keys, &report->named));
 	if (!is_wall_time && !settings->stats && recording_has_thread_states(analysis->header))
 		TRY(notices_add(report->notices, NOTICE_HINT, "add --wall",
 		                "these are counts of samples, and %s also has wall-clock time",
@@ -215,6 +217,7 @@ struct pmukit_error *report_finish(struct report *report)
 		TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
 		if (settings->symbol_part)
 			keep_rows_by_symbol(&report->table, settings->symbol_part);
+		report_apply_ranking(report);
 		return NULL;
 	}
 	if (report->analysis)

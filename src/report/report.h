@@ -6,6 +6,7 @@
 #include "profile/merge.h"
 #include "profile/profile.h"
 #include "profile/spikes.h"
+#include "report/trace_keys.h"
 #include "wall/wall.h"
 
 enum tree_style {
@@ -37,17 +38,23 @@ enum shown_field {
 	SHOWN_FIELD_COUNT,
 };
 
+struct field_list {
+	unsigned char items[SHOWN_FIELD_COUNT];
+	size_t count;
+};
+
 struct report_settings {
 	enum output_format format;
 	struct sort_order order;
 	struct stack_options stacks;
 	struct tree_settings tree;
 	struct wall_options wall;
-	const char *event;       /* The one to fold. NULL means the first that has samples. */
-	const char *symbol_part; /* Only rows with this in their symbol, unless it is NULL. */
-	unsigned char fields[SHOWN_FIELD_COUNT];
-	size_t field_count; /* 0 for the usual columns. */
+	const char *event;         /* The one to fold. NULL means the first that has samples. */
+	const char *symbol_part;   /* Only rows with this in their symbol, unless it is NULL. */
+	struct field_list fields;  /* Empty for the usual columns. */
+	struct field_list ranking; /* What the rows are ordered by. Empty for the heaviest first. */
 	bool is_hierarchy, is_group;
+	int deciding_member; /* Of a group: it orders and limits the rows. */
 	double percent_limit;
 	bool children;
 	bool is_relative;  /* Percentages are of what the filters keep. */
@@ -80,6 +87,7 @@ struct report {
 	struct analysis *analysis; /* NULL in a report on several, which has no stacks. */
 	struct profile *profile;
 	struct named_stacks named;
+	struct trace_keys trace_keys;
 	struct wall_summary wall;
 	struct spikes spikes;
 	struct hybrid hybrid;
@@ -107,3 +115,4 @@ void report_free(struct report *report);
 
 /* Whether anything that it shows comes from symbols. */
 bool report_uses_symbols(const struct report *report);
+bool recording_has_groups(const struct recording_header *header);

@@ -53,9 +53,10 @@ struct pmukit_error *report_write_spikes(const struct report *report, const stru
 		                          .fits_terminal = true };
 
 	for (size_t i = 0; i < order->count; i++)
-		columns[FIRST_KEY + i] =
-			(struct table_column){ sort_key_facts[order->keys[i]].title,
-			                       .name = sort_key_facts[order->keys[i]].name };
+		columns[FIRST_KEY + i] = (struct table_column){
+			sort_key_in(order->keys[i], &report->named).title,
+			.name = sort_key_in(order->keys[i], &report->named).name
+		};
 	vector_for_each(spike, &report->spikes)
 		for (size_t i = 0; i < spike->row_count; i++)
 			add_row(&table, report, spike, &spike->rows[i]);

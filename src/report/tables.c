@@ -2,6 +2,7 @@
 #include "report/parts.h"
 
 #include "output/escape.h"
+#include "report/group.h"
 #include <inttypes.h>
 
 #define PERCENT_WIDTH 8
@@ -64,7 +65,8 @@ struct row_view {
 		size_t key; /* Its place in the order. */
 		struct text text;
 	} sources[MOST_ROW_COLUMNS];
-	const struct row *rows; /* Of the event that is being written. */
+	const struct row *rows;          /* Of the event that is being written. */
+	const struct event_group *group; /* In their place, unless it is NULL. */
 	uint64_t base;
 	struct call_tree tree;
 };
@@ -100,13 +102,12 @@ static void add_key_column(struct row_view *view, size_t index)
 		                                  [VALUE_TIME] = COLUMN_REAL,
 		                                  [VALUE_FLAG] = COLUMN_FLAG,
 		                                  [VALUE_LABEL] = COLUMN_TEXT };
-	const struct sort_key_facts *key =
-		&sort_key_facts[view->report->settings.order.keys[index]];
+	struct sort_key_facts key =
+		sort_key_in(view->report->settings.order.keys[index], &view->report->named);
 
-	add_column(
-		view, FIELD_KEY, index,
-		(struct table_column){ key->title, .name = key->name, .kind = kinds[key->kind] });
-	if (key->kind == VALUE_PLACE && view->output->format == FORMAT_JSON)
+	add_column(view, FIELD_KEY, index,
+	           (struct table_column){ key.title, .name = key.name, .kind = kinds[key.kind] });
+	if (key.kind == VALUE_PLACE && view->output->format == FORMAT_JSON)
 		add_column(view, FIELD_INLINED, index, field_columns[FIELD_INLINED]);
 }
 
@@ -121,8 +122,8 @@ static void add_chosen_fields(struct row_view *view, enum row_field own)
 	const struct report_settings *settings = &view->report->settings;
 	const enum row_field numbers[] = { own, FIELD_CHILDREN, FIELD_SAMPLES, FIELD_PERIOD };
 
-	for (size_t i = 0; i < settings->field_count; i++) {
-		unsigned field = settings->fields[i];
+	for (size_t i = 0; i < settings->fields.count; i++) {
+		unsigned field = settings->fields.items[i];
 
 		if (field >= SHOWN_OVERHEAD)
 			add_fields(view, true, numbers[field - SHOWN_OVERHEAD],
@@ -147,7 +148,7 @@ static void choose_columns(struct row_view *view)
 		add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
 		return;
 	}
-	if (settings->field_count) {
+	if (settings->fields.count) {
 		add_chosen_fields(view, own);
 		return;
 	}
@@ -263,6 +264,47 @@ static void fill_row(struct table *table, size_t index)
 	}
 }
 
+static void fill_joined_row(struct table *table, size_t index)
+{
+	static const enum shown_field numbers[] = { [FIELD_OVERHEAD] = SHOWN_OVERHEAD,
+		                                    [FIELD_SELF] = SHOWN_OVERHEAD,
+		                                    [FIELD_SAMPLES] = SHOWN_SAMPLES,
+		                                    [FIELD_PERIOD] = SHOWN_PERIOD,
+		                                    [FIELD_CHILDREN] = SHOWN_CHILDREN };
+	struct row_view *view = table->context;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		struct text *text = &view->sources[i].text;
+
+		if (view->sources[i].field == FIELD_KEY) {
+			add_key(view, &view->group->rows.items[index]->shown, view->sources[i].key,
+			        text);
+			continue;
+		}
+		text_truncate(text, 0);
+		event_group_add_numbers(view->group, index, numbers[view->sources[i].field], text);
+		table->failed |= text->failed;
+		table_add_static(table, text_string(text));
+	}
+}
+
+/* People see a tracepoint's field only for the events that have it. */
+static void hide_absent_fields(struct row_view *view, const struct event_group *group)
+{
+	const struct report *report = view->report;
+
+	for (size_t i = 0; i < view->table.column_count; i++) {
+		enum sort_key key = report->settings.order.keys[view->sources[i].key];
+
+		if (view->sources[i].field != FIELD_KEY || key == KEY_TRACE || !is_trace_key(key))
+			continue;
+		view->columns[i].left_out = BIT(FORMAT_TABLE);
+		vector_for_each(event, &group->events)
+			if (trace_key_is_of(&report->trace_keys, key, *event))
+				view->columns[i].left_out = 0;
+	}
+}
+
 static struct row_span turn_to_event(struct row_view *view, uint32_t event)
 {
 	struct row_span rows = row_table_span(&view->report->table, event);
@@ -276,8 +318,12 @@ static struct row_span turn_to_event(struct row_view *view, uint32_t event)
 static struct pmukit_error *print_tree(const struct table *table, size_t row, struct text *lines)
 {
 	struct row_view *view = table->context;
+	const struct row *own =
+		view->group ? view->group->rows.items[row]->members[0] : &view->rows[row];
 
-	TRY(call_tree_grow(&view->tree, &view->rows[row]));
+	if (!own)
+		return NULL;
+	TRY(call_tree_grow(&view->tree, own));
 	return report_print_tree(view->report, view->output, &view->tree, view->base, lines);
 }
 
@@ -329,8 +375,10 @@ static void print_event_title(const struct report *report, uint32_t index, FILE 
 	fputs("#\n", out);
 }
 
-static struct pmukit_error *print_event(struct row_view *view, uint32_t event)
+/* The trees are those of the group's first event. */
+static struct pmukit_error *print_group(struct row_view *view, struct event_group *group)
 {
+	uint32_t event = *group->events.items;
 	const struct report *report = view->report;
 	const struct tree_settings *trees = &report->settings.tree;
 	struct call_tree_options pruning = { .from_callers = trees->from_callers };
@@ -344,10 +392,20 @@ static struct pmukit_error *print_event(struct row_view *view, uint32_t event)
 		TRY(call_tree_prepare(&view->tree, &report->table, rows, &pruning));
 		view->table.add_under = print_tree;
 	}
-	if (!report->settings.quiet)
+	view->group = report->settings.is_group ? group : NULL;
+	if (view->group) {
+		TRY(event_group_join(group));
+		view->table.fill = fill_joined_row;
+		view->table.row_count = group->rows.count;
+	}
+	hide_absent_fields(view, group);
+	if (!report->settings.quiet && group->events.count > 1)
+		event_group_print_title(group, view->output->stream);
+	else if (!report->settings.quiet)
 		print_event_title(report, event, view->output->stream);
-	TRY(report->settings.is_hierarchy ? report_print_hierarchy(report, event, view->output)
-	                                  : table_write(&view->table, view->output));
+	TRY(report->settings.is_hierarchy
+	            ? report_print_hierarchy(report, event, &view->table, view->output)
+	            : table_write(&view->table, view->output));
 	putc('\n', view->output->stream);
 	return NULL;
 }
@@ -362,11 +420,13 @@ static struct pmukit_error *write_text(struct row_view *view)
 		report_print_header(report, out);
 	if (!report->settings.quiet)
 		fprintf(out, "# Total Lost Samples: %" PRIu64 "\n#\n", report->lost_samples);
-	if (report->settings.is_group)
-		return report_print_group(report, view->output);
-	for (uint32_t event = 0; event < report->named.events.count; event++)
-		if (report->named.events.items[event].kept.samples)
-			TRY(print_event(view, event));
+	for (uint32_t event = 0; event < report->named.events.count; event++) {
+		AUTO(event_group_free) struct event_group group = { .report = report };
+
+		TRY(event_group_find(&group, event));
+		if (group.events.count)
+			TRY(print_group(view, &group));
+	}
 	return NULL;
 }
 

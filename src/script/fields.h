@@ -27,10 +27,12 @@ enum script_field {
 	SCRIPT_DATA_SOURCE = 1 << 20,
 	SCRIPT_SOURCE_TEXT = 1 << 21,
 	SCRIPT_CGROUP = 1 << 22,
-	SCRIPT_BRANCH_SPECULATION = 1 << 23, /* No field of its own: the last flag of a branch. */
+	SCRIPT_MISC = 1 << 23,
+	SCRIPT_BRANCH_SPECULATION = 1 << 24, /* No field of its own: the last flag of a branch. */
 };
 
-#define SCRIPT_TASK_FIELDS (SCRIPT_COMM | SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU | SCRIPT_TIME)
+#define SCRIPT_TASK_FIELDS \
+	(SCRIPT_COMM | SCRIPT_PID | SCRIPT_TID | SCRIPT_CPU | SCRIPT_MISC | SCRIPT_TIME)
 /* Those that say what is at an address. */
 #define SCRIPT_NAME_FIELDS \
 	(SCRIPT_SYMBOL | SCRIPT_SYMBOL_OFFSET | SCRIPT_BINARY | SCRIPT_SOURCE_LINE)

@@ -12,6 +12,7 @@ static const struct field_column {
 	{ SCRIPT_PID, COLUMN_INTEGER, "pid" },
 	{ SCRIPT_TID, COLUMN_INTEGER, "tid" },
 	{ SCRIPT_CPU, COLUMN_INTEGER, "cpu" },
+	{ SCRIPT_MISC, COLUMN_TEXT, "misc" },
 	{ SCRIPT_TIME, COLUMN_INTEGER, "time_ns" },
 	{ SCRIPT_PERIOD, COLUMN_INTEGER, "period" },
 	{ SCRIPT_EVENT, COLUMN_TEXT, "event" },
@@ -38,7 +39,7 @@ struct row_source {
 	const struct sample *sample;
 	const struct task_view *task;
 	const char *event_name;
-	uint32_t fields;
+	uint32_t type, fields;
 	struct named_address code;
 };
 
@@ -122,6 +123,8 @@ static struct pmukit_error *add_printed_cell(struct sample_rows *rows, const str
 
 	if (field == SCRIPT_TRACE)
 		TRY(script_add_trace(&rows->text, printer, row->sample, row->task));
+	else if (field == SCRIPT_MISC)
+		script_add_misc(&rows->text, row->type, row->sample);
 	else if (field == SCRIPT_REGISTERS)
 		script_add_registers(&rows->text, printer->analysis->header->arch, row->sample);
 	else
@@ -187,8 +190,8 @@ static struct pmukit_error *add_cell(struct sample_rows *rows, const struct row_
 		add_code_cell(rows, &row->code, field);
 	else if (field == SCRIPT_SOURCE_TEXT)
 		return add_source_cell(rows, row);
-	else if (field &
-	         (SCRIPT_TRACE | SCRIPT_REGISTERS | SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
+	else if (field & (SCRIPT_TRACE | SCRIPT_MISC | SCRIPT_REGISTERS | SCRIPT_BRANCHES |
+	                  SCRIPT_BRANCH_SYMBOLS))
 		return add_printed_cell(rows, row, field);
 	else
 		table_add_uint(table, number_of(sample, field));
@@ -296,6 +299,7 @@ struct pmukit_error *sample_rows_write(struct sample_rows *rows, const struct sa
 	struct sample_printer *printer = rows->printer;
 	const struct event_format *format = &printer->events.items[sample->event->index];
 	struct row_source row = { .sample = sample,
+		                  .type = PERF_RECORD_SAMPLE,
 		                  .task = task,
 		                  .event_name =
 		                          printer->analysis->event_names[sample->event->index],
@@ -318,6 +322,7 @@ struct pmukit_error *sample_rows_write_event(struct sample_rows *rows,
 {
 	uint32_t fields = rows->printer->events.items[event->origin.event->index].fields;
 	struct row_source row = { .sample = &event->origin,
+		                  .type = event->record->header.type,
 		                  .task = event->task,
 		                  .event_name = event->name,
 		                  .fields = (fields & SCRIPT_TASK_FIELDS) | SCRIPT_EVENT };

@@ -8,6 +8,7 @@
 #define COMM_WIDTH 16
 #define NARROW_ID_WIDTH 5 /* As in perf 6.1. */
 #define WIDE_ID_WIDTH 7   /* As in perf 6.12. */
+#define MISC_WIDTH 6
 #define SECONDS_WIDTH 5
 #define PERIOD_WIDTH 10
 #define NUMBER_WIDTH 16
@@ -67,10 +68,27 @@ void sample_printer_free(struct sample_printer *printer)
 	vector_free(&printer->scratch);
 }
 
+void script_add_misc(struct text *out, uint32_t type, const struct sample *sample)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = { "",  "K", "U", "H",
+		                                                              "G", "g", "",  "" };
+	bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+	uint16_t misc = sample->misc;
+
+	text_add(out, modes[misc & PERF_RECORD_MISC_CPUMODE_MASK]);
+	if ((type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) &&
+	    misc & PERF_RECORD_MISC_MMAP_DATA)
+		text_add(out, "M");
+	if (type == PERF_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC)
+		text_add(out, "E");
+	if (is_switch && misc & PERF_RECORD_MISC_SWITCH_OUT)
+		text_add(out, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+}
+
 /* Up to the time's decimal point. */
 static void add_line_start(struct text *out, const struct sample_printer *printer,
-                           const struct event_format *format, const struct sample *sample,
-                           const struct task_view *task)
+                           const struct event_format *format, uint32_t type,
+                           const struct sample *sample, const struct task_view *task)
 {
 	uint32_t ids = format->fields & (SCRIPT_PID | SCRIPT_TID);
 	char buffer[COMM_BUFFER_SIZE];
@@ -101,6 +119,12 @@ static void add_line_start(struct text *out, const struct sample_printer *printe
 		text_add_decimal(out, (uint64_t)llabs(sample->cpu), sample->cpu < 0 ? 2 : 3, '0');
 		text_add(out, "] ");
 	}
+	if (format->fields & SCRIPT_MISC) {
+		size_t start = out->length;
+
+		script_add_misc(out, type, sample);
+		text_add_spaces(out, out->length - start, MISC_WIDTH);
+	}
 	if (format->fields & SCRIPT_TIME) {
 		text_add_decimal(out, sample->time / SECOND, SECONDS_WIDTH, ' ');
 		text_add_char(out, '.');
@@ -118,11 +142,12 @@ static void add_usual_line_start(struct text *out, struct sample_printer *printe
 	size_t start = out->length;
 
 	if (kept->format == format && kept->comm == task->comm && kept->seconds == seconds &&
-	    kept->pid == sample->pid && kept->tid == sample->tid && kept->cpu == sample->cpu) {
+	    kept->pid == sample->pid && kept->tid == sample->tid && kept->cpu == sample->cpu &&
+	    (kept->misc == sample->misc || !(format->fields & SCRIPT_MISC))) {
 		text_add_bytes(out, kept->text, kept->length);
 		return;
 	}
-	add_line_start(out, printer, format, sample, task);
+	add_line_start(out, printer, format, PERF_RECORD_SAMPLE, sample, task);
 	if (out->length - start > sizeof(kept->text))
 		return;
 	*kept = (struct line_start){
@@ -132,7 +157,8 @@ static void add_usual_line_start(struct text *out, struct sample_printer *printe
 		.pid = sample->pid,
 		.tid = sample->tid,
 		.cpu = sample->cpu,
-		.length = (uint32_t)(out->length - start),
+		.misc = sample->misc,
+		.length = (uint16_t)(out->length - start),
 	};
 	memcpy(kept->text, text_string(out) + start, kept->length);
 }
@@ -340,7 +366,7 @@ struct pmukit_error *script_add_task_event(struct text *out, struct sample_print
 	const struct sample *timed =
 		event->origin.time ? as_timed(printer, &event->origin, &copy) : &event->origin;
 
-	add_line_start(out, printer, format, timed, event->task);
+	add_line_start(out, printer, format, event->record->header.type, timed, event->task);
 	if (format->fields & SCRIPT_TIME)
 		add_fraction(out, timed->time, printer->settings->nanoseconds);
 

@@ -24,7 +24,7 @@ struct line_start {
 	const char *comm;
 	uint64_t seconds;
 	int32_t pid, tid, cpu;
-	uint32_t length;
+	uint16_t misc, length;
 	char text[64];
 };
 
@@ -54,6 +54,8 @@ MUST_CHECK struct pmukit_error *script_add_sample(struct text *out, struct sampl
 MUST_CHECK struct pmukit_error *script_add_task_event(struct text *out,
                                                       struct sample_printer *printer,
                                                       const struct task_event *event);
+/* The letters of -F misc. `sample` is the origin of a record of that type, with its `misc`. */
+void script_add_misc(struct text *out, uint32_t type, const struct sample *sample);
 /* It may hold control characters. */
 MUST_CHECK struct pmukit_error *script_add_trace(struct text *out, struct sample_printer *printer,
                                                  const struct sample *sample,

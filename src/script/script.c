@@ -148,6 +148,7 @@ static struct pmukit_error *print_record(void *context, const struct replayed_re
 		                         origin->event ?: script->analysis->header->events.items[0],
 		                 .time = origin->time,
 		                 .cpu = origin->cpu,
+		                 .misc = record->header.misc,
 		                 .pid = origin->tid == NO_ID ? event.task->pid : origin->pid,
 		                 .tid = origin->tid == NO_ID ? event.task->tid : origin->tid };
 	if (!keeps_origin(script->filter, &event.origin, event.task))

@@ -342,6 +342,8 @@ struct pmukit_error *sharing_count(void *context, const struct memory_access *ac
 	sharing->samples++;
 	sharing->samples_by_method[access->method]++;
 	sharing->with_source += access->method == ACCESS_HARDWARE && access->source->is_known;
+	if (sharing->counts_sources && access->method == ACCESS_HARDWARE)
+		sharing_count_source(sharing, access);
 	sharing->with_hitm += access->source->is_hitm;
 	sharing->unresolved += access->method == ACCESS_TIMER &&
 	                       (outcome == RECOVERED_BASE || outcome == RECOVERED_UNKNOWN);

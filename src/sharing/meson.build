@@ -5,5 +5,6 @@ analysis_sources += files(
   'report_data.c',
   'report_text.c',
   'sharing.c',
+  'totals.c',
   'verdict.c',
 )

@@ -127,26 +127,3 @@ struct pmukit_error *sharing_print_text(const struct sharing *sharing, FILE *out
 		        sharing->lines_found - sharing->lines.count);
 	return NULL;
 }
-
-struct pmukit_error *sharing_write_totals(const struct sharing *sharing,
-                                          const struct notices *notices,
-                                          const struct output *output)
-{
-	static const struct table_column columns[] = {
-		{ "Samples", .name = "samples", .kind = COLUMN_INTEGER },
-		{ "With a data source", .name = "with_source", .kind = COLUMN_INTEGER },
-		{ "HITM", .name = "hitm", .kind = COLUMN_INTEGER },
-		{ "Unresolved", .name = "unresolved", .kind = COLUMN_INTEGER },
-		{ "Contended lines", .name = "contended_lines", .kind = COLUMN_INTEGER },
-	};
-	AUTO_TABLE struct table table = TABLE(columns);
-
-	table.name = "totals";
-	table.notices = notices;
-	table_add_uint(&table, sharing->samples);
-	table_add_uint(&table, sharing->with_source);
-	table_add_known(&table, sharing->with_source, sharing->with_hitm);
-	table_add_uint(&table, sharing->unresolved);
-	table_add_known(&table, sharing->is_conclusive, sharing->lines_found);
-	return table_write(&table, output);
-}

@@ -27,6 +27,32 @@ enum hitm_choice {
 	HITM_REMOTE,
 };
 
+/* What --stats counts, of the samples that have a data source. */
+enum source_total {
+	TOTAL_LOCKED,
+	TOTAL_LOADS,
+	TOTAL_UNCACHED_LOADS,
+	TOTAL_IO_LOADS,
+	TOTAL_MISSED_LOADS,
+	TOTAL_FILL_BUFFER,
+	TOTAL_L1,
+	TOTAL_L2,
+	TOTAL_LAST_LEVEL,
+	TOTAL_LOCAL_HITM,
+	TOTAL_REMOTE_HITM,
+	TOTAL_REMOTE_HIT,
+	TOTAL_LOCAL_MEMORY,
+	TOTAL_REMOTE_MEMORY,
+	TOTAL_LAST_LEVEL_MISSES,
+	TOTAL_BLOCKED_BY_DATA,
+	TOTAL_BLOCKED_BY_ADDRESS,
+	TOTAL_STORES,
+	TOTAL_L1_STORES,
+	TOTAL_MISSED_STORES,
+	TOTAL_NEITHER,
+	SOURCE_TOTAL_COUNT,
+};
+
 struct sharing_counts {
 	uint64_t samples, reads, writes;
 	uint64_t hitm_local, hitm_on_chip, hitm_other_socket;
@@ -88,6 +114,7 @@ struct sharing_coverage {
 struct sharing {
 	unsigned line_size;
 	enum hitm_choice ranked_by;
+	bool counts_sources; /* Into `source_totals`. */
 
 	/* Set by sharing_read(). */
 	const char *recording_path;
@@ -102,6 +129,7 @@ struct sharing {
 
 	uint64_t samples_by_method[ACCESS_FIRST_TOUCH + 1];
 	uint64_t with_source, with_hitm;
+	uint64_t source_totals[SOURCE_TOTAL_COUNT];
 	struct access_stream stream;
 	struct sharing_coverage coverage;
 	struct intern_table use_keys, line_keys, backing_keys;

@@ -90,6 +90,7 @@ static inline bool is_reused_memory(const struct line_use *a, const struct line_
 struct use_vector VECTOR_OF(struct line_use);
 
 MUST_CHECK access_visitor sharing_count;
+void sharing_count_source(struct sharing *sharing, const struct memory_access *access);
 MUST_CHECK struct pmukit_error *sharing_count_waiting(struct sharing *sharing);
 /* Sets the verdict of each of one line's uses. */
 MUST_CHECK struct pmukit_error *sharing_judge(struct use_vector *uses, unsigned line_size);

@@ -270,7 +270,8 @@ struct pmukit_error *cache_add(struct file_cache *cache, const struct build_id *
 	cache->has_grown = true;
 	unlink(draft);
 
-	struct pmukit_error *error = store_file(fd, &status, is_elf_part(part), origin, draft);
+	struct pmukit_error *error =
+		store_file(fd, &status, is_elf_part(part) && !cache->never_links, origin, draft);
 
 	if (!error && !is_sound(draft, id, part))
 		error = error_new(PMUKIT_INVALID, "it was overwritten during the recording");

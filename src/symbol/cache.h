@@ -21,6 +21,7 @@ struct file_cache {
 	uint64_t limit;
 	uint64_t bytes_kept; /* By this run, which must not push its own files out. */
 	bool has_grown, is_temporary;
+	bool never_links;
 };
 
 /* A NULL folder means ~/.debug. The limit comes from PMUKIT_CACHE_SIZE. It creates nothing. */

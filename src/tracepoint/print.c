@@ -226,14 +226,11 @@ static bool add_formatted(struct trace_printer *printer, const struct trace_form
 	return true;
 }
 
-static void add_field(struct trace_printer *printer, const struct trace_field *field)
+void trace_add_field_value(struct trace_printer *printer, const struct trace_field *field)
 {
 	struct trace_value value = trace_field_value(field, &printer->record);
 	struct text *line = printer->line;
 
-	text_add(line, line->length > printer->line_start ? " " : "");
-	text_add(line, field->name);
-	text_add_char(line, '=');
 	if (value.kind != TRACE_BYTES && field->type.is_signed)
 		text_add_signed(line, (int64_t)value.number, 0);
 	else if (value.kind != TRACE_BYTES && field->size == 8 && value.number)
@@ -244,6 +241,16 @@ static void add_field(struct trace_printer *printer, const struct trace_field *f
 		add_text(line, value);
 	else
 		trace_add_hex(line, value.bytes, value.number, ":");
+}
+
+static void add_field(struct trace_printer *printer, const struct trace_field *field)
+{
+	struct text *line = printer->line;
+
+	text_add(line, line->length > printer->line_start ? " " : "");
+	text_add(line, field->name);
+	text_add_char(line, '=');
+	trace_add_field_value(printer, field);
 }
 
 void trace_print(struct trace_printer *printer, const struct trace_format *format)

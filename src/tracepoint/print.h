@@ -24,6 +24,7 @@ struct trace_printer {
 
 /* Adds to `line`. What its format cannot print is shown as name=value for each field. */
 void trace_print(struct trace_printer *printer, const struct trace_format *format);
+void trace_add_field_value(struct trace_printer *printer, const struct trace_field *field);
 
 /* json.c */
 MUST_CHECK struct pmukit_error *trace_put_fields(struct json_writer *json, const char *key,

@@ -163,12 +163,11 @@ static bool fits(const struct trace_format *format, const struct trace_record *r
 	return true;
 }
 
-/* `*format` is NULL if the recording has none. */
-static struct pmukit_error *take_sample(struct tracepoints *tracepoints,
-                                        const struct sample *sample,
+struct pmukit_error *tracepoints_format(struct tracepoints *tracepoints,
+                                        const struct recorded_event *event,
                                         const struct trace_format **format)
 {
-	uint64_t id = sample->event->attr.config;
+	uint64_t id = event->attr.config;
 	uint32_t index;
 
 	*format = NULL;
@@ -181,10 +180,17 @@ static struct pmukit_error *take_sample(struct tracepoints *tracepoints,
 	if (error)
 		return error_wrap(error, "%s: cannot print a trace (-F -trace leaves it out)",
 		                  tracepoints->path);
-	tracepoints->printer.record.bytes = sample->raw;
-	tracepoints->printer.record.size = sample->raw_size;
 	*format = &tracepoint->format;
 	return NULL;
+}
+
+static struct pmukit_error *take_sample(struct tracepoints *tracepoints,
+                                        const struct sample *sample,
+                                        const struct trace_format **format)
+{
+	tracepoints->printer.record.bytes = sample->raw;
+	tracepoints->printer.record.size = sample->raw_size;
+	return tracepoints_format(tracepoints, sample->event, format);
 }
 
 struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
@@ -202,6 +208,45 @@ struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tra
 		text_add(out, "[data does not fit the format]");
 	else
 		trace_print(printer, format);
+	return NULL;
+}
+
+/* NULL unless a word of the line starts with "name=". */
+static const char *printed_value(const char *line, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *at = line; length && (at = strstr(at, name)); at += length)
+		if ((at == line || at[-1] == ' ') && at[length] == '=')
+			return at + length + 1;
+	return NULL;
+}
+
+struct pmukit_error *tracepoints_print_field(struct text *out, struct tracepoints *tracepoints,
+                                             const struct sample *sample, const char *name,
+                                             const char *line)
+{
+	struct trace_printer *printer = &tracepoints->printer;
+	const struct trace_format *format;
+	const struct trace_field *field = NULL;
+
+	TRY(take_sample(tracepoints, sample, &format));
+	for (size_t i = 0; format && !field && i < format->field_count; i++)
+		if (!strcmp(format->fields[i].name, name))
+			field = &format->fields[i];
+	if (!field || !fits(format, &printer->record, sample->event->attr.config)) {
+		text_add(out, "[data does not fit the format]");
+		return NULL;
+	}
+
+	const char *printed = field->is_text ? NULL : printed_value(line, name);
+
+	printer->line = out;
+	printer->line_start = out->length;
+	if (printed)
+		text_add_bytes(out, printed, strcspn(printed, " ,"));
+	else
+		trace_add_field_value(printer, field);
 	return NULL;
 }
 

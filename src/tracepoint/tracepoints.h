@@ -5,6 +5,7 @@
 #include "output/json.h"
 #include "profile/analysis.h"
 
+struct trace_format;
 struct tracepoints;
 
 MUST_CHECK struct pmukit_error *tracepoints_create(struct analysis *analysis,
@@ -19,6 +20,16 @@ MUST_CHECK struct pmukit_error *tracepoints_put(struct json_writer *json, const 
 MUST_CHECK struct pmukit_error *tracepoints_print(struct text *out, struct tracepoints *tracepoints,
                                                   const struct sample *sample,
                                                   const struct task_view *task);
+/* `*format` is NULL if the recording has none. */
+MUST_CHECK struct pmukit_error *tracepoints_format(struct tracepoints *tracepoints,
+                                                   const struct recorded_event *event,
+                                                   const struct trace_format **format);
+/* One field's value. A number is as the sample's printed `line` has it after "name=", if it does.
+ */
+MUST_CHECK struct pmukit_error *tracepoints_print_field(struct text *out,
+                                                        struct tracepoints *tracepoints,
+                                                        const struct sample *sample,
+                                                        const char *name, const char *line);
 /* The value of the field with that name. */
 MUST_CHECK struct pmukit_error *tracepoints_number(struct tracepoints *tracepoints,
                                                    const struct sample *sample, const char *name,

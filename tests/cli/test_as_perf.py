@@ -1,13 +1,15 @@
 """perf's options, and what changes under perf's name."""
 
+import os
 import re
 
 import pytest
-from perfdata_builder import BASIC, CALLCHAIN, Event
+from perfdata_builder import BASIC, CALLCHAIN, Event, Packer
 from report_stacks import Stacks, body
 from support import PMUKIT, execute, program, run, run_json, strict_json
 from test_c2c_report import FAR_HITM, STORE, fight, recording, verdicts
 from test_stat_metrics import with_ipc
+from tracepoint_builder import ID, WHO_AT, knock
 
 PERF_COUNT_KEYS = (
     "counter-value unit event event-runtime pcnt-running metric-value metric-unit".split()
@@ -86,6 +88,16 @@ def test_c2c_takes_perfs_values_under_either_name(tmp_path):
     assert "tot, lcl or rmt" in run("c2c", "report", "-d", "peer", status=2).stderr
     (totals,) = report("--stats")["totals"]
     assert (totals["samples"], totals["hitm"], totals["contended_lines"]) == (200, 100, 2)
+    assert lines("-NN", "--show-all") == [0, 64]
+
+
+def test_c2c_stats_are_perfs(tmp_path):
+    data = fight(fight(recording(), [0, 8], rounds=30), [64, 72], sources=(FAR_HITM, STORE))
+    words = ["c2c", "report", "--stats", "-i", data.write(tmp_path / "perf.data")]
+    ours = dict(re.findall(r"^  (\w.*?) *: +(\d+)$", run(*words).stdout, re.M))
+    kinds = ["Load Operations", "Load Local HITM", "Load Remote HITM", "Store Operations"]
+    assert [ours[kind] for kind in kinds] == ["100", "60", "40", "100"]
+    assert (ours["Load LLC Misses"], ours["Total Shared Cache Lines"]) == ("40", "2")
 
 
 @pytest.fixture
@@ -143,7 +155,7 @@ def test_report_fields(stacks, perf):
 
     assert rows("-F", "sym,period,sample") == ["[k] parse 70 2", "[k] print 30 1"]
     assert rows("-F", "overhead_children,sym")[0] == "100.00% [k] main"
-    assert rows("-F", "+period", "-s", "comm") == ["60.00% 60 demo", "40.00% 40 w"]
+    assert rows("-F", "+period", "-s", "comm") == ["60.00% 60.00% 60 demo", "40.00% 40.00% 40 w"]
     assert rows("-F", "overhead,sym", "--symbol-filter", "rin") == ["30.00% [k] print"]
     by_pid = perf("report", *stacks.arguments(), "--no-children", "-g", "none", "-s", "pid")
     assert cells(by_pid.stdout) == [["60.00%", "1", "demo"], ["40.00%", "2", "w"]]
@@ -151,7 +163,7 @@ def test_report_fields(stacks, perf):
 
 def test_report_hierarchy_limits_sums_and_not_their_parts(stacks):
     def rows(*options):
-        return [line.strip() for line in stacks.lines("-H", "-s", "comm,sym", *options)]
+        return [line.strip() for line in stacks.lines("-H", "-g", "none", "-s", "comm,sym", *options)]
 
     assert rows() == [
         "60.00%  demo",
@@ -161,18 +173,83 @@ def test_report_hierarchy_limits_sums_and_not_their_parts(stacks):
         "40.00%     [k] parse",
     ]
     assert rows("--percent-limit", "50") == ["60.00%  demo"]
+    assert rows("-g", "folded")[:3] == ["60.00%  demo", "30.00%     [k] parse", "30.00% parse;main"]
 
 
-def test_report_group(tmp_path):
-    events = [Event(name, 1, config, BASIC | CALLCHAIN) for config, name in enumerate("xy")]
+def test_report_fields_order_the_rows(stacks, perf):
+    stacks.add("main;zip", 90, pid=1, tid=1, time=8_000_000_000)
+
+    def names(command, options):
+        words = [*stacks.arguments(), "--no-children", "-g", "none", *options.split()]
+        return " ".join(re.findall(r"\[k\] (\w+)", command("report", *words).stdout))
+
+    assert names(run, "-F overhead,sym") == names(run, "-s sym,overhead") == "zip parse print"
+    assert names(run, "-F sym,overhead") == names(perf, "-s sym,overhead") == "parse print zip"
+    assert names(run, "-F sample,period,sym") == "parse zip print"
+    assert names(run, "-F overhead,sym -s comm") == "zip parse print parse"
+    assert names(perf, "-s +cpu zi") == "zip"
+
+
+def test_report_groups(tmp_path, perf):
+    events = [Event(name, 1, config, BASIC | CALLCHAIN) for config, name in enumerate("xyz")]
     stacks = Stacks(tmp_path, *events)
-    for event, name, period in (0, "a", 3), (0, "b", 1), (1, "b", 1), (1, "c", 4):
+    for event, name, period in (0, "a", 3), (0, "b", 1), (1, "b", 1), (1, "a;c", 4), (2, "c", 1):
         stacks.add(name, period, event=events[event])
-    assert cells(stacks.run("--group", "-s", "sym").stdout) == [
-        ["75.00%", "0.00%", "[k]", "a"],
-        ["25.00%", "20.00%", "[k]", "b"],
-        ["0.00%", "80.00%", "[k]", "c"],
-    ]
+
+    def rows(command, options):
+        text = command("report", *stacks.arguments(), "-s", "sym", *options.split()).stdout
+        return [" ".join(row).replace(".00%", "").replace("[k] ", "") for row in cells(text)]
+
+    flat = "--no-children -g none"
+    assert rows(run, f"--group {flat}") == ["75 0 0 a", "25 20 0 b", "0 80 100 c"]
+    stacks.recording.groups = [(0, 2)]
+    assert rows(run, f"--group {flat}") == ["75 0 a", "25 20 b", "0 80 c", "100 c"]
+    assert rows(perf, flat) == rows(run, f"--group {flat}")
+    assert rows(perf, f"--no-group {flat}") == rows(run, flat) and len(rows(run, flat)) == 5
+    assert rows(perf, f"--group-sort-idx 1 --percent-limit 10 {flat}")[:2] == ["0 80 c", "25 20 b"]
+    assert rows(perf, "-g folded")[:2] == ["75 80 75 0 a", "75 a"]
+    assert "events 'anon group { x, y }'" in perf("report", *stacks.arguments()).stdout
+
+
+def test_tracepoints_fields_are_sort_keys(tmp_path, perf):
+    recording = knock('"n=%d mask=%s", REC->count, __print_flags(REC->mask, "|", {1, "A"})')
+    pack = Packer(False)
+    for count in 10, 9, 10:
+        raw = pack("H2xiIIQ", ID, count, 4 << 16 | WHO_AT, 1, 0) + bytes(20) + b"a b\0"
+        recording.sample(raw=raw)
+    recording.write(tmp_path / "perf.data")
+
+    def rows(keys, *options):
+        (event,) = run_json("report", "-s", keys, *options, cwd=tmp_path)["events"]
+        return [list(row.values()) for row in event["rows"]]
+
+    assert rows("who,mask") == [[3, 3, "a b", "A"], [1, 1, "m\ne", "A|0x14"]]
+    assert rows("knock.mask/raw") == rows("%1.mask", "--raw-trace") == [[3, 3, "1"], [1, 1, "21"]]
+    assert rows("trace")[0] == [2, 2, "n=10 mask=A"]
+    assert rows("trace_fields") == rows("door:knock.*") == rows("count,who,mask,where,bytes,pair")
+    assert cells(perf("report").stdout)[0] == ["50.00%", "n=10", "mask=A"]
+    assert cells(perf("report", "-F", "count,sample").stdout)[1:] == [["9", "1"], ["10", "2"]]
+    for keys, message in ("nothing", "trace_fields shows"), ("bell.who", "no recorded event"):
+        assert message in run("report", "-s", keys, cwd=tmp_path, status=2).stderr
+
+
+def test_a_piped_recording_is_read_before_perf_data(stacks, perf, tmp_path):
+    stacks.recording.write(tmp_path / "perf.data")
+    knock('""').write(tmp_path / "piped", pipe=True)
+
+    def event_after(writer, name=PMUKIT):
+        line = f"{writer} | {name} script -F event"
+        return execute("sh", "-c", line, cwd=tmp_path, status=None).stdout.strip().split(":")[0]
+
+    assert event_after("cat piped") == event_after("(sleep 0.3; cat piped)") == "door"
+    assert (event_after("echo text"), event_after("echo text", "./perf")) == ("cycles", "")
+    reader, writer = os.pipe()
+    assert "cycles" in run("script", cwd=tmp_path, stdin=reader).stdout
+    os.close(reader), os.close(writer)
+
+
+def test_a_command_with_no_page_says_so(stacks, tmp_path):
+    assert "no page" in run("script", *stacks.arguments(), "-o", tmp_path / "a.html").stderr
 
 
 def test_script_times_and_widths(stacks, perf):

@@ -1,6 +1,7 @@
 """What the commands that read a recording say when filters leave things out, and cgroups."""
 
 import pytest
+from binaries import addresses, build, map_code
 from perfdata_builder import BASIC, CALLCHAIN, CGROUP, CONTEXT_USER, CPU, Event, Recording
 from report_stacks import Stacks, body
 from support import run
@@ -51,6 +52,19 @@ def test_the_share_of_broken_stacks_is_of_the_binaries_that_are_kept(tmp_path):
     assert "75% of the user stacks look" in run("report", path).stderr
     assert "100% of the user stacks look" in run("report", path, "--dsos=cut").stderr
     assert "look broken" not in run("report", path, "--dsos=whole").stderr
+
+
+def test_the_share_of_broken_stacks_is_of_the_symbols_that_are_kept(tmp_path):
+    recording = Recording(Event(sample_type=BASIC | CALLCHAIN))
+    program = build(tmp_path / "app")
+    base = map_code(recording, program)
+    work, main = (base + addresses(program)[name] + 1 for name in ("work", "main"))
+    recording.sample(work, callchain=[CONTEXT_USER, work, main])
+    for _ in range(3):
+        recording.sample(main, callchain=[CONTEXT_USER, main, 0x7])
+    path = recording.write(tmp_path / "perf.data")
+    assert "100% of the user stacks look" in run("report", path, "--symbols=main").stderr
+    assert "look broken" not in run("report", path, "--symbols=work").stderr
 
 
 def test_cgroup_is_a_sort_key(stacks):

@@ -86,7 +86,7 @@ def test_script_shows_losses_and_cgroups(records):
         "PERF_RECORD_LOST lost 3",
     ]
     assert run_json("script", "-F", "cgroup", records) == {"cgroup": "/web"}
-    assert run("script", "-F", "-misc", records).stdout == run("script", records).stdout
+    assert run("script", "-F", "-ipc", records).stdout == run("script", records).stdout
 
 
 @pytest.mark.parametrize(
@@ -137,3 +137,8 @@ def test_real_threads_counts_are_perfs(tmp_path, records):
     )
     run("record", "-s", "-e", "page-faults:u,cpu-clock:u", "-o", records, "true")
     assert "may be wrong" in run("report", "-T", records).stderr
+
+
+def test_misc_is_perfs(records):
+    words = ["script", "-F", "misc,time", "--show-task-events", "-i", records]
+    assert run(*words).stdout == perf(*words) and "U " in perf(*words)

@@ -1,4 +1,4 @@
-/* Two other ways to lay out the rows as text: nested by key, and with the events side by side. */
+/* The rows as text, nested by key. */
 #include "report/parts.h"
 
 #define LEVEL_INDENT 3
@@ -73,8 +73,26 @@ static int compare_nodes(const void *left, const void *right, void *context)
 	return COMPARE(b->weight.period, a->weight.period) ?: COMPARE(a, b) ?: by_depth;
 }
 
+struct leaf_trees {
+	const struct table *flat;
+	const struct row *first_row;
+	const struct level_node *nodes;
+	const uint32_t *shown;
+	uint32_t depth;
+};
+
+static struct pmukit_error *add_tree(const struct table *table, size_t line, struct text *lines)
+{
+	const struct leaf_trees *trees = table->context;
+	const struct level_node *node = &trees->nodes[trees->shown[line]];
+
+	return node->depth == trees->depth
+	               ? trees->flat->add_under(trees->flat, node->row - trees->first_row, lines)
+	               : NULL;
+}
+
 struct pmukit_error *report_print_hierarchy(const struct report *report, uint32_t event,
-                                            const struct output *output)
+                                            const struct table *flat, const struct output *output)
 {
 	const struct report_settings *settings = &report->settings;
 	const struct row_table *rows = &report->table;
@@ -91,7 +109,7 @@ struct pmukit_error *report_print_hierarchy(const struct report *report, uint32_
 		qsort_r(shown.items, shown.count, sizeof(*shown.items), compare_nodes, nodes.items);
 	for (size_t i = 0; i < rows->order.count; i++) {
 		text_separate(&title, " / ");
-		text_add(&title, sort_key_facts[rows->order.keys[i]].title);
+		text_add(&title, sort_key_in(rows->order.keys[i], rows->named).title);
 	}
 	TRY(text_check(&title));
 
@@ -114,103 +132,14 @@ struct pmukit_error *report_print_hierarchy(const struct report *report, uint32_
 		add_key(&table, rows, node->row, node->depth - 1,
 		        LEVEL_INDENT * ((int)node->depth - 1));
 	}
+
+	struct leaf_trees trees = { flat, row_table_span(rows, event).first, nodes.items,
+		                    shown.items, rows->order.count };
+
+	table.add_under = flat->add_under ? add_tree : NULL;
+	table.context = &trees;
 	table.indent = 2;
 	table.is_like_perf = table.fits_terminal = true;
 	table.no_header = settings->quiet;
-	return table_write(&table, output);
-}
-
-struct joined_row {
-	const struct row *row;
-	struct weight *weights; /* By event. */
-};
-
-struct joined_rows VECTOR_OF(struct joined_row);
-
-/* They come in the first event's order, and then those that it lacks. */
-static struct pmukit_error *join_events(const struct report *report, struct joined_rows *joined,
-                                        struct arena *arena)
-{
-	const struct row_table *rows = &report->table;
-	AUTO(intern_table_free) struct intern_table keys = { 0 };
-	uint64_t key[KEY_COUNT];
-	uint32_t id;
-
-	vector_for_each(row, &rows->rows) {
-		for (size_t i = 0; i < rows->order.count; i++)
-			key[i] = row_value(rows, row, i);
-		TRY(intern_add(&keys, key, rows->order.count * sizeof(*key), &id));
-		while (id >= joined->count) {
-			struct weight *weights =
-				ARENA_NEW(arena, struct weight, report->named.events.count);
-
-			TRY_ALLOC(weights);
-			TRY(vector_push(joined, (struct joined_row){ row, weights }));
-		}
-		joined->items[id].weights[row->event] = row->self;
-	}
-	return NULL;
-}
-
-static void add_joined_row(struct table *table, const struct report *report,
-                           const struct joined_row *joined)
-{
-	const struct report_settings *settings = &report->settings;
-	bool is_shown = false;
-
-	for (uint32_t event = 0; event < report->named.events.count; event++)
-		is_shown |=
-			percent_of(joined->weights[event].period,
-		                   report_base(report, event).period) >= settings->percent_limit;
-	if (!is_shown)
-		return;
-	for (uint32_t event = 0; event < report->named.events.count; event++) {
-		struct weight weight = joined->weights[event];
-
-		if (!report->named.events.items[event].kept.samples)
-			continue;
-		table_add_real(table, percent_of(weight.period, report_base(report, event).period));
-		if (settings->show_samples)
-			table_add_uint(table, weight.samples);
-		if (settings->show_period)
-			table_add_uint(table, weight.period);
-	}
-	for (size_t i = 0; i < settings->order.count; i++)
-		add_key(table, &report->table, joined->row, i, 0);
-}
-
-struct pmukit_error *report_print_group(const struct report *report, const struct output *output)
-{
-	const struct report_settings *settings = &report->settings;
-	AUTO_VECTOR VECTOR(struct table_column) columns = { 0 };
-	AUTO_VECTOR struct joined_rows joined = { 0 };
-	AUTO_ARENA struct arena arena = { 0 };
-
-	vector_for_each(event, &report->named.events) {
-		if (!event->kept.samples)
-			continue;
-		TRY(vector_push(&columns, share_column(event->name)));
-		if (settings->show_samples)
-			TRY(vector_push(&columns, (struct table_column){ "Samples",
-			                                                 .kind = COLUMN_INTEGER }));
-		if (settings->show_period)
-			TRY(vector_push(&columns,
-			                (struct table_column){ "Period", .kind = COLUMN_INTEGER }));
-	}
-	for (size_t i = 0; i < settings->order.count; i++)
-		TRY(vector_push(&columns,
-		                (struct table_column){
-					.title = sort_key_facts[settings->order.keys[i]].title }));
-	TRY(join_events(report, &joined, &arena));
-
-	AUTO_TABLE struct table table = { .columns = columns.items,
-		                          .column_count = columns.count,
-		                          .indent = 2,
-		                          .no_header = settings->quiet,
-		                          .is_like_perf = true,
-		                          .fits_terminal = true };
-
-	vector_for_each(row, &joined)
-		add_joined_row(&table, report, row);
 	return table_write(&table, output);
 }

@@ -1,0 +1,155 @@
+#include "report/columns.h"
+
+#include "as_perf.h"
+#include "base/scan.h"
+
+struct field_parser {
+	const struct report_options *options;
+	struct analysis *analysis; /* NULL unless the report is on one finished recording. */
+	struct trace_keys *trace_keys;
+};
+
+static bool has_field(const struct field_list *list, unsigned field)
+{
+	return memchr(list->items, (int)field, list->count);
+}
+
+static void add_field(struct field_list *list, bool is_wanted, unsigned field)
+{
+	if (is_wanted && !has_field(list, field))
+		list->items[list->count++] = field;
+}
+
+static void add_fields(struct field_list *list, const struct field_list *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		add_field(list, true, more->items[i]);
+}
+
+static void put_first(struct field_list *list, unsigned field)
+{
+	struct field_list rest = *list;
+
+	*list = (struct field_list){ { field }, 1 };
+	add_fields(list, &rest);
+}
+
+/* The fixed keys win over a tracepoint's fields, as in perf. */
+static struct pmukit_error *find_keys(const struct field_parser *parser, const char *word,
+                                      struct sort_order *keys)
+{
+	AUTO_POINTER(pmukit_error_free)
+	struct pmukit_error *unknown = sort_order_parse(word, NULL, keys);
+
+	if (!unknown || !parser->analysis)
+		return TAKE(unknown);
+	TRY(trace_keys_find(parser->trace_keys, parser->analysis, word, parser->options->raw_trace,
+	                    keys));
+	if (keys->count)
+		return NULL;
+	return parser->trace_keys->tracepoints
+	               ? error_append(TAKE(unknown), ", and the fields that trace_fields shows")
+	               : TAKE(unknown);
+}
+
+static struct pmukit_error *parse_word(const struct field_parser *parser, const char *word,
+                                       struct field_list *list)
+{
+	static const char *const numbers[] = { "overhead", "overhead_children", "sample",
+		                               "period" };
+	struct sort_order keys;
+
+	array_for_each(number, numbers) {
+		if (name_equal(word, *number)) {
+			add_field(list, true, SHOWN_OVERHEAD + (number - numbers));
+			return NULL;
+		}
+	}
+	TRY(find_keys(parser, word, &keys));
+	for (size_t i = 0; i < keys.count; i++) {
+		/* perf's pid is a thread and its name. */
+		bool is_thread = keys.keys[i] == KEY_PID && is_called_perf();
+
+		add_field(list, true, is_thread ? KEY_TID : keys.keys[i]);
+		add_field(list, is_thread, KEY_COMM);
+	}
+	return NULL;
+}
+
+static struct pmukit_error *parse_list(const struct field_parser *parser, const char *typed,
+                                       struct field_list *list)
+{
+	AUTO_FREE char *copy = strdup(typed + (*typed == '+'));
+	char *rest = copy;
+
+	TRY_ALLOC(copy);
+	for (const char *word; (word = strsep(&rest, ", "));)
+		if (*word)
+			TRY(parse_word(parser, word, list));
+	return NULL;
+}
+
+static void add_keys(struct sort_order *order, const struct field_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->items[i] < KEY_COUNT && !sort_order_has(order, list->items[i]))
+			order->keys[order->count++] = list->items[i];
+}
+
+static bool has_whole_fields(const struct report_options *options)
+{
+	return options->fields && *options->fields != '+';
+}
+
+struct pmukit_error *report_settle_columns(const struct report_options *options, const char *usual,
+                                           struct report *report)
+{
+	struct field_parser parser = { options, options->inputs.count < 2 ? report->analysis : NULL,
+		                       &report->trace_keys };
+	struct report_settings *settings = &report->settings;
+	struct field_list sorted = { 0 }, chosen = { 0 };
+	bool is_whole = has_whole_fields(options);
+
+	TRY(parse_list(&parser, options->fields ?: "", &chosen));
+	add_keys(&settings->order, &chosen);
+	if (options->sort ? *options->sort == '+' : !is_whole || !settings->order.count)
+		TRY(parse_list(&parser, usual, &sorted));
+	TRY(parse_list(&parser, options->sort ?: "", &sorted));
+	settings->order.count = 0;
+	add_keys(&settings->order, &sorted);
+	add_keys(&settings->order, &chosen);
+	if (!settings->order.count)
+		return error_new(PMUKIT_INVALID, "--sort names no key");
+	settings->show_samples |= has_field(&sorted, SHOWN_SAMPLES);
+	settings->show_period |= has_field(&sorted, SHOWN_PERIOD);
+	if (options->fields) {
+		add_field(&settings->fields, !is_whole, SHOWN_OVERHEAD);
+		add_fields(&settings->fields, &chosen);
+		add_field(&settings->fields, settings->show_samples, SHOWN_SAMPLES);
+		add_field(&settings->fields, settings->show_period, SHOWN_PERIOD);
+		add_fields(&settings->fields, &sorted);
+	}
+	/* perf puts the overhead before the keys, unless one of the lists says where it goes. */
+	if (is_whole && !options->sort)
+		settings->ranking = settings->fields;
+	else if (is_whole ||
+	         (is_called_perf() && settings->format == FORMAT_TABLE &&
+	          has_field(&sorted, SHOWN_OVERHEAD) && *sorted.items != SHOWN_OVERHEAD))
+		settings->ranking = sorted;
+	add_fields(&settings->ranking, is_whole ? &settings->fields : &(struct field_list){ 0 });
+	return NULL;
+}
+
+void report_settle_children(const struct report_options *options, struct report_settings *settings)
+{
+	if (has_whole_fields(options)) {
+		settings->children = has_field(&settings->fields, SHOWN_CHILDREN);
+		return;
+	}
+	settings->children |= has_field(&settings->fields, SHOWN_CHILDREN);
+	if (settings->children && settings->fields.count)
+		put_first(&settings->fields, SHOWN_CHILDREN);
+	if (settings->children && settings->ranking.count &&
+	    !has_field(&settings->ranking, SHOWN_CHILDREN))
+		put_first(&settings->ranking, SHOWN_CHILDREN);
+}
