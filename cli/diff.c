@@ -135,7 +135,9 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	struct core_merging merging = { 0 };
 	struct computed_settings computed = { .order = 1 };
 	struct operands operands;
-	const char *compute = NULL;
+	static const char *const bases[] = { "relative", "absolute", NULL };
+	const char *compute = NULL, *percentage = NULL;
+	int is_absolute = is_called_perf();
 	int limit = is_called_perf() ? 0 : 30;
 	const struct option_spec specs[] = {
 		OPTION_NUMBER('n', "limit", "N", &limit, 0, INT32_MAX,
@@ -143,6 +145,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		OPTION_STRING(0, "compute", "HOW", &compute,
 		              "perf's table, by delta, delta-abs, ratio or wdiff:W1,W2"),
 		OPTION_NUMBER(0, "order", "N", &computed.order, 0, INT32_MAX, NULL),
+		OPTION_STRING(0, "percentage", "BASE", &percentage, NULL),
 		OPTION_FLAG('b', "baseline-only", &computed.baseline_only, NULL),
 		OPTION_FLAG('p', "period", &computed.shows_periods, NULL),
 		OPTION_FLAG('q', "quiet", &computed.quiet, NULL),
@@ -160,6 +163,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(wall_words_parse(&diff.wall_words, &options, &diff.wall));
 	TRY(format_choose(&wanted, TABLE_FORMATS | BIT(FORMAT_HTML), &output->format));
 	TRY(computation_parse(compute ?: "delta-abs", &computed));
+	TRY(option_choose("percentage", percentage, bases, &is_absolute));
+	computed.is_absolute = is_absolute;
 	TRY(name_inputs(&diff, &operands));
 	if ((size_t)computed.order >= diff.inputs.count)
 		return error_new(PMUKIT_INVALID,
@@ -167,9 +172,10 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		                 diff.inputs.count - 1);
 	if (wanted.separator && !*wanted.separator)
 		return error_new(PMUKIT_INVALID, "--field-separator is empty");
-	if (output->format == FORMAT_HTML && (diff.inputs.count > 2 || compute))
-		return error_new(PMUKIT_INVALID,
-		                 "--format html takes two recordings, and no --compute");
+	if (output->format == FORMAT_HTML && (diff.inputs.count > 2 || compute || percentage))
+		return error_new(
+			PMUKIT_INVALID,
+			"--format html takes two recordings, and no --compute or --percentage");
 	output->separator = wanted.separator;
 	computed.limit = limit ? (size_t)limit : SIZE_MAX;
 	TRY(viewer_open_output(&diff.all, wanted.path));
@@ -180,7 +186,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	if (output->format == FORMAT_HTML)
 		return write_page(&diff) ?: viewer_close(&diff.all);
 
-	bool is_perfs = compute || computed.order != 1 || computed.baseline_only ||
+	bool is_perfs = compute || percentage || computed.order != 1 || computed.baseline_only ||
 	                computed.shows_periods || computed.quiet || diff.inputs.count > 2 ||
 	                is_called_perf();
 

@@ -17,7 +17,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
 			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
 			"waker, waker_tid, waker_stack; of tracepoints trace, trace_fields, "
-		        "[EVENT.]FIELD"),
+			"[EVENT.]FIELD"),
 		OPTION_STRING('F', "fields", "LIST", &options->fields,
 		              "the columns: overhead, overhead_children, sample, period and keys"),
 		OPTION_FLAG('H', "hierarchy", &settings->is_hierarchy,

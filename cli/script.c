@@ -48,6 +48,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		            "print times since the first line"),
 		OPTION_FLAG(0, "deltatime", &settings.since_previous, "or since the line before"),
 		OPTION_FLAG(0, "header", &settings.with_header, "first describe the recording"),
+		OPTION_FLAG(0, "header-only", &settings.only_header, NULL),
 		OPTION_FLAG('G', "hide-call-graph", &settings.hide_stacks,
 		            "one line a sample, with no stack"),
 		OPTION_NUMBER(0, "max-stack", "N", &settings.most_frames, 0, INT_MAX,
@@ -79,6 +80,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "perf's scripts are not supported; pipe script --json to your "
 		                 "program, and name a recording with -i");
+	settings.with_header |= settings.only_header;
 	vector_for_each(list, &field_lists)
 		TRY(parse_fields(&settings.fields, *list));
 	if (output.format && name_equal(output.format, "text"))

@@ -47,7 +47,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(format_choose(&output, TABLE_FORMATS | (stats ? 0 : BIT(FORMAT_HTML)), format));
 	TRY(option_choose("display", display, displays, &ranked_by));
 	sharing.ranked_by = ranked_by;
-	sharing.counts_sources = stats;
+	sharing.counts_sources = viewer.ignores_symbols = stats;
 	if (coalesce)
 		TRY(notices_add(
 			&viewer.notices, NOTICE_HINT, NULL,

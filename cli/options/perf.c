@@ -72,8 +72,8 @@ static const struct perf_options perf_options[] = {
 	{ "script", REFUSED, "insn-trace call-trace call-ret-trace xed graph-function", "pmukit decodes no hardware traces, so use perf for those" },
 	{ "script", REFUSED, "guest-code guestmount guestkallsyms guestmodules guestvmlinux", "record inside the guest" },
 	{ "script", REFUSED, "d,debug-mode dump-unsorted-raw-trace show-round-events show-bpf-events show-namespace-events show-text-poke-events", "-D shows every record, and report --stats counts them" },
-	{ "script", REFUSED, "header-only", "use report --header-only" },
-	{ "script", REFUSED, "L,Latency show-kernel-path full-source-path", "choose among the fields of -F" },
+	{ "script", REFUSED, "L,Latency show-kernel-path", "choose among the fields of -F" },
+	{ "script", REFUSED, "full-source-path", "--json has whole paths" },
 	{ "script", REFUSED, "stop-bt", "use --max-stack" },
 	{ "script", REFUSED, "addr-range", "use --symbols" },
 	{ "script", REFUSED, "per-event-dump", "split the lines of --json by their event" },
@@ -88,7 +88,6 @@ static const struct perf_options perf_options[] = {
 	{ "diff", SAME_AS, "o,order=", "order" },
 	{ "diff", REFUSED, "s,sort", "rows are by binary and symbol; compare the output of report --sort KEYS --json" },
 	{ "diff", REFUSED, "F,formula", "-p shows the periods that each number comes from" },
-	{ "diff", REFUSED, "percentage", "shares are always of what the filters keep" },
 	{ "diff", REFUSED, "cycles-hist stream", "compare the output of report -b" },
 
 	{ "annotate", ACCEPTED, "q,quiet skip-missing l,print-line", NULL },

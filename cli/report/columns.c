@@ -9,14 +9,9 @@ struct field_parser {
 	struct trace_keys *trace_keys;
 };
 
-static bool has_field(const struct field_list *list, unsigned field)
-{
-	return memchr(list->items, (int)field, list->count);
-}
-
 static void add_field(struct field_list *list, bool is_wanted, unsigned field)
 {
-	if (is_wanted && !has_field(list, field))
+	if (is_wanted && !field_list_has(list, field))
 		list->items[list->count++] = field;
 }
 
@@ -96,6 +91,26 @@ static void add_keys(struct sort_order *order, const struct field_list *list)
 			order->keys[order->count++] = list->items[i];
 }
 
+/* perf leaves out the column of a key that a filter fixes, unless that would leave none. */
+static void hide_fixed_keys(const struct filter_options *filter, struct report_settings *settings)
+{
+	const struct {
+		enum sort_key key;
+		const char *list;
+	} filters[] = { { KEY_COMM, filter->comms },
+		        { KEY_DSO, filter->dsos },
+		        { KEY_SYMBOL, filter->symbols } };
+
+	array_for_each(each, filters)
+		add_field(&settings->hidden,
+		          each->list && !strchr(each->list, ',') &&
+		                  !skip_prefix(each->list, "file://") &&
+		                  sort_order_has(&settings->order, each->key),
+		          each->key);
+	if (settings->hidden.count == settings->order.count)
+		settings->hidden.count = 0;
+}
+
 static bool has_whole_fields(const struct report_options *options)
 {
 	return options->fields && *options->fields != '+';
@@ -120,8 +135,10 @@ struct pmukit_error *report_settle_columns(const struct report_options *options,
 	add_keys(&settings->order, &chosen);
 	if (!settings->order.count)
 		return error_new(PMUKIT_INVALID, "--sort names no key");
-	settings->show_samples |= has_field(&sorted, SHOWN_SAMPLES);
-	settings->show_period |= has_field(&sorted, SHOWN_PERIOD);
+	if (is_called_perf() && settings->format == FORMAT_TABLE)
+		hide_fixed_keys(&options->analysis.filter, settings);
+	settings->show_samples |= field_list_has(&sorted, SHOWN_SAMPLES);
+	settings->show_period |= field_list_has(&sorted, SHOWN_PERIOD);
 	if (options->fields) {
 		add_field(&settings->fields, !is_whole, SHOWN_OVERHEAD);
 		add_fields(&settings->fields, &chosen);
@@ -134,7 +151,7 @@ struct pmukit_error *report_settle_columns(const struct report_options *options,
 		settings->ranking = settings->fields;
 	else if (is_whole ||
 	         (is_called_perf() && settings->format == FORMAT_TABLE &&
-	          has_field(&sorted, SHOWN_OVERHEAD) && *sorted.items != SHOWN_OVERHEAD))
+	          field_list_has(&sorted, SHOWN_OVERHEAD) && *sorted.items != SHOWN_OVERHEAD))
 		settings->ranking = sorted;
 	add_fields(&settings->ranking, is_whole ? &settings->fields : &(struct field_list){ 0 });
 	return NULL;
@@ -143,13 +160,13 @@ struct pmukit_error *report_settle_columns(const struct report_options *options,
 void report_settle_children(const struct report_options *options, struct report_settings *settings)
 {
 	if (has_whole_fields(options)) {
-		settings->children = has_field(&settings->fields, SHOWN_CHILDREN);
+		settings->children = field_list_has(&settings->fields, SHOWN_CHILDREN);
 		return;
 	}
-	settings->children |= has_field(&settings->fields, SHOWN_CHILDREN);
+	settings->children |= field_list_has(&settings->fields, SHOWN_CHILDREN);
 	if (settings->children && settings->fields.count)
 		put_first(&settings->fields, SHOWN_CHILDREN);
 	if (settings->children && settings->ranking.count &&
-	    !has_field(&settings->ranking, SHOWN_CHILDREN))
+	    !field_list_has(&settings->ranking, SHOWN_CHILDREN))
 		put_first(&settings->ranking, SHOWN_CHILDREN);
 }

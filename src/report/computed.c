@@ -78,14 +78,21 @@ static double compute(const struct computed *computed, const struct computed_row
 	       percent_of(row->periods[0], computed->totals[0]);
 }
 
+static uint64_t base_of(const struct computed *computed, const struct event_change *event,
+                        enum side side)
+{
+	return computed->settings->is_absolute ? event->sides[side]->whole.period
+	                                       : event->totals[side].period;
+}
+
 static struct pmukit_error *add_file(struct computed *computed, const struct event_change *event,
                                      size_t file)
 {
 	AUTO_TEXT struct text key = { 0 };
 	uint32_t id;
 
-	computed->totals[0] = event->totals[BEFORE].period;
-	computed->totals[file] = event->totals[AFTER].period;
+	computed->totals[0] = base_of(computed, event, BEFORE);
+	computed->totals[file] = base_of(computed, event, AFTER);
 	vector_for_each(symbol, &event->symbols) {
 		if (computed->settings->baseline_only && !symbol->dso_before)
 			continue;

@@ -16,6 +16,7 @@ struct computed_settings {
 	enum computation computation;
 	double weights[2]; /* Of the periods, for COMPUTE_WEIGHTED. */
 	int order;         /* The file whose column orders the rows; 0 is the baseline. */
+	bool is_absolute;  /* Shares are of all samples, and not of those that the filters keep. */
 	bool baseline_only, shows_periods, quiet;
 	size_t limit; /* Of each event's rows, in text. */
 };

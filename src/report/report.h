@@ -43,6 +43,11 @@ struct field_list {
 	size_t count;
 };
 
+static inline bool field_list_has(const struct field_list *list, unsigned field)
+{
+	return memchr(list->items, (int)field, list->count);
+}
+
 struct report_settings {
 	enum output_format format;
 	struct sort_order order;
@@ -53,6 +58,7 @@ struct report_settings {
 	const char *symbol_part;   /* Only rows with this in their symbol, unless it is NULL. */
 	struct field_list fields;  /* Empty for the usual columns. */
 	struct field_list ranking; /* What the rows are ordered by. Empty for the heaviest first. */
+	struct field_list hidden;  /* Keys that have no column in text. */
 	bool is_hierarchy, is_group;
 	int deciding_member; /* Of a group: it orders and limits the rows. */
 	double percent_limit;

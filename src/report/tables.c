@@ -105,6 +105,9 @@ static void add_key_column(struct row_view *view, size_t index)
 	struct sort_key_facts key =
 		sort_key_in(view->report->settings.order.keys[index], &view->report->named);
 
+	if (field_list_has(&view->report->settings.hidden,
+	                   view->report->settings.order.keys[index]))
+		return;
 	add_column(view, FIELD_KEY, index,
 	           (struct table_column){ key.title, .name = key.name, .kind = kinds[key.kind] });
 	if (key.kind == VALUE_PLACE && view->output->format == FORMAT_JSON)

@@ -12,6 +12,9 @@
 #define STYLE_BITS 8
 _Static_assert(SCRIPT_NAME_FIELDS == 0xf000, "with an enum address_style they fill one byte");
 
+/* No part of a tag, since it is the same for a whole run. */
+#define SPACE_BEFORE_BINARY (1 << 16)
+
 struct text_slot {
 	uint64_t shown;
 	uint32_t tag; /* The binary and the style; 0 in an empty slot. */
@@ -152,7 +155,7 @@ static void add_function(struct text *out, const struct named_address *named,
 		}
 	}
 	if (style & SCRIPT_BINARY && !is_inlined) {
-		if (is_spaced)
+		if (is_spaced || style & SPACE_BEFORE_BINARY)
 			text_add_char(out, ' ');
 		text_add_char(out, '(');
 		add_name_or_unknown(out, named->binary ? named->binary->path : NULL);
@@ -164,6 +167,11 @@ static void add_function(struct text *out, const struct named_address *named,
 		text_add(out, " (inlined)");
 	if (style & ADDRESS_OF_FRAME)
 		text_add_char(out, '\n');
+}
+
+static uint32_t spacing(const struct address_texts *texts)
+{
+	return texts->is_like_perf ? SPACE_BEFORE_BINARY : 0;
 }
 
 /* Without frame pointers, stacks are full of unmapped numbers that never come again. */
@@ -178,7 +186,7 @@ static struct pmukit_error *add_unmapped(struct text *out, struct address_texts 
 	if (rest_style != texts->unmapped_style) {
 		texts->unmapped_style = rest_style;
 		text_truncate(rest, 0);
-		add_function(rest, &nothing, &unknown, rest_style);
+		add_function(rest, &nothing, &unknown, rest_style | spacing(texts));
 	}
 	if (style & ADDRESS_OF_FRAME)
 		start_frame(out, address);
@@ -196,7 +204,7 @@ static struct pmukit_error *add_new_text(struct text *out, struct address_texts 
 
 	TRY(name_address(texts, mapping, address, time, style, &named));
 	for (size_t i = 0; i < named.function_count; i++)
-		add_function(out, &named, &named.functions[i], style);
+		add_function(out, &named, &named.functions[i], style | spacing(texts));
 	return text_check(out);
 }
 
@@ -281,6 +289,18 @@ static size_t length_of(const struct address_texts *texts, const struct awaited_
 	return length;
 }
 
+/* Processes share a frame's text, so the address goes in afterwards. Only its lines have a tab. */
+static void put_address_in(char *text, size_t length, uint64_t address)
+{
+	for (char *end = text + length; (text = memchr(text, '\t', end - text)); text++) {
+		uint64_t rest = address;
+
+		for (size_t i = ADDRESS_WIDTH; i; i--, rest >>= 4)
+			text[i] = (char)(rest || i == ADDRESS_WIDTH ? "0123456789abcdef"[rest & 15]
+			                                            : ' ');
+	}
+}
+
 struct pmukit_error *address_texts_insert(struct address_texts *texts, struct text *out)
 {
 	size_t added = 0, end = out->length;
@@ -308,6 +328,9 @@ struct pmukit_error *address_texts_insert(struct address_texts *texts, struct te
 		added -= length;
 		memcpy(data + end + added, texts->pool.data + wanted->position + sizeof(uint32_t),
 		       length);
+		if (texts->is_like_perf && wanted->style & ADDRESS_OF_FRAME &&
+		    wanted->shown != wanted->address)
+			put_address_in(data + end + added, length, wanted->address);
 	}
 	texts->awaited.count = 0;
 	return NULL;

@@ -45,9 +45,10 @@ struct awaited_text {
 	uint32_t style, tag, position;
 };
 
-/* Set `analysis`, and zero the rest. */
+/* Set the first two members, and zero the rest. */
 struct address_texts {
 	struct analysis *analysis;
+	bool is_like_perf; /* As 6.12: a frame has its address, and not its offset in the file. */
 	struct source_frame_vector functions;
 	struct mapped_span spans[1 << SPAN_BITS]; /* Met lately. */
 	VECTOR(struct awaited_text) awaited;

@@ -49,7 +49,7 @@ static const struct {
 	  "pmukit decodes no hardware traces, so use perf for those" },
 	{ "brstackinsn brstackinsnlen brstackdisasm ", "use brstacksym, and annotate" },
 	{ "brstackoff ", "use brstack with --show-mmap-events" },
-	{ "dsoff ", "use symoff; the addresses of a stack are offsets in their files" },
+	{ "dsoff ", "use symoff, or --json, whose stacks have offsets in files" },
 	{ "data_page_size code_page_size retire_lat iregs bpf-output ",
 	  "-D shows each record's bytes" },
 	{ "tod ", "record with -k realtime, and use time" },

@@ -47,6 +47,7 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
+	printer->texts.is_like_perf = settings->is_like_perf;
 	printer->id_width = settings->is_like_perf || script_shows_task_events(settings)
 	                            ? WIDE_ID_WIDTH
 	                            : NARROW_ID_WIDTH;

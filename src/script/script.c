@@ -257,6 +257,8 @@ struct pmukit_error *script_print(struct analysis *analysis, const struct filter
 		TRY(sample_rows_start(&script.rows, &script.printer, output));
 	if (settings->with_header)
 		add_header(&script.out, analysis);
+	if (settings->only_header)
+		return write_out(&script);
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = print_samples(&script);
 

@@ -8,7 +8,7 @@
 
 struct script_settings {
 	struct field_choice fields;
-	bool with_header;
+	bool with_header, only_header;
 	bool with_tasks, with_mappings, with_switches, with_losses, with_cgroups;
 	bool dumps_records;
 	bool nanoseconds;

@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from perfdata_builder import BASIC, CALLCHAIN, Event, Packer
+from perfdata_builder import BASIC, CALLCHAIN, CONTEXT_USER, Event, Packer, Recording
 from report_stacks import Stacks, body
 from support import PMUKIT, execute, program, run, run_json, strict_json
 from test_c2c_report import FAR_HITM, STORE, fight, recording, verdicts
@@ -138,6 +138,8 @@ def test_diffs_letters_follow_the_name(versions, perf):
     (event,) = run_json("diff", "-c", "demo", *versions[:-1])["events"]
     assert event["change"] == 100
     assert len(cells(perf("diff", "-C", "demo", *versions[:-1]).stdout)) == 3
+    for options, baseline in ("", "60.00%"), ("--percentage relative", "100.00%"):
+        assert cells(perf("diff", "-S", "a", *options.split(), *versions).stdout)[0][0] == baseline
 
 
 @pytest.fixture
@@ -163,7 +165,9 @@ def test_report_fields(stacks, perf):
 
 def test_report_hierarchy_limits_sums_and_not_their_parts(stacks):
     def rows(*options):
-        return [line.strip() for line in stacks.lines("-H", "-g", "none", "-s", "comm,sym", *options)]
+        return [
+            line.strip() for line in stacks.lines("-H", "-g", "none", "-s", "comm,sym", *options)
+        ]
 
     assert rows() == [
         "60.00%  demo",
@@ -190,10 +194,27 @@ def test_report_fields_order_the_rows(stacks, perf):
     assert names(perf, "-s +cpu zi") == "zip"
 
 
+def test_perf_drops_the_column_that_a_filter_fixes(stacks, perf):
+    words = ["report", *stacks.arguments(), "--no-children", "-g", "none", "-c", "w", "-s"]
+    assert cells(perf(*words, "comm,sym").stdout) == [["40.00%", "[k]", "parse"]]
+    assert cells(perf(*words, "comm").stdout) == [["40.00%", "w"]]
+    assert cells(run(*words, "comm,sym").stdout) == [["40.00%", "w", "[k]", "parse"]]
+
+
+def test_perfs_frames_have_addresses_and_ours_offsets(tmp_path, perf):
+    recording = Recording(Event(sample_type=BASIC | CALLCHAIN))
+    for pid, base in (1, 0x7F0000000000), (2, 0x5000):
+        recording.mmap2(pid, base, 0x1000, "/nowhere", 0x100000)
+        recording.sample(base + 8, pid=pid, callchain=[CONTEXT_USER, base + 8])
+    words = ["script", "-F", "ip", "-i", recording.write(tmp_path / "perf.data")]
+    assert perf(*words).stdout.split() == ["7f0000000008", "5008"]
+    assert run(*words).stdout.split() == ["100008", "100008"]
+
+
 def test_report_groups(tmp_path, perf):
     events = [Event(name, 1, config, BASIC | CALLCHAIN) for config, name in enumerate("xyz")]
     stacks = Stacks(tmp_path, *events)
-    for event, name, period in (0, "a", 3), (0, "b", 1), (1, "b", 1), (1, "a;c", 4), (2, "c", 1):
+    for event, name, period in ((0, "a", 3), (0, "b", 1), (1, "b", 1), (1, "a;c", 4), (2, "c", 1)):
         stacks.add(name, period, event=events[event])
 
     def rows(command, options):

@@ -44,9 +44,7 @@ def recorded(hot, cold, **options):
 
 
 def listed(path):
-    return dict(
-        line.split()[::-1] for line in perf("buildid-list", "-i", path).splitlines()
-    )
+    return dict(line.split()[::-1] for line in perf("buildid-list", "-i", path).splitlines())
 
 
 @pytest.mark.parametrize("to_pipe", [False, True])
@@ -59,35 +57,18 @@ def test_build_ids_between_files_and_pipes(programs, from_pipe, to_pipe):
     result = run("inject", "-b", *words, text=False, **source)
     if to_pipe:
         Path("out.data").write_bytes(result.stdout)
-    assert (
-        Path("out.data").read_bytes()[8] == (16 if to_pipe else 104)
-        and not result.stderr
-    )
+    assert Path("out.data").read_bytes()[8] == (16 if to_pipe else 104) and not result.stderr
     assert listed("out.data") == {str(hot): build_id(hot).hex()}
-    for script in run("script", "-i", "out.data").stdout, perf(
-        "script", "-i", "out.data"
-    ):
+    for script in run("script", "-i", "out.data").stdout, perf("script", "-i", "out.data"):
         assert re.fullmatch(r" *demo .* cycles: .* work\+0x0 \(.*/hot\)\n", script)
 
 
 @pytest.mark.parametrize(
     "option, in_list, in_mappings",
-    [
-        ("-v", 0, 0),
-        ("--buildid-all", 2, 0),
-        ("-B", 1, 1),
-        ("--mmap2-buildid-all", 2, 2),
-    ],
+    [("-v", 0, 0), ("--buildid-all", 2, 0), ("-B", 1, 1), ("--mmap2-buildid-all", 2, 2)],
 )
 def test_which_binaries_get_one_and_where(programs, option, in_list, in_mappings):
-    run(
-        "inject",
-        option,
-        "-i",
-        recorded(*programs).write(Path("in.data")),
-        "-o",
-        "out.data",
-    )
+    run("inject", option, "-i", recorded(*programs).write(Path("in.data")), "-o", "out.data")
     ids = [build_id(path).hex() for path in programs]
     assert run("buildid-list", "-i", "out.data").stdout.split()[::2] == ids[:in_list]
     mappings = perf("script", "-i", "out.data", "--show-mmap-events")
@@ -97,14 +78,7 @@ def test_which_binaries_get_one_and_where(programs, option, in_list, in_mappings
 def test_names_outlast_a_rebuild(programs):
     app = Path("app").resolve()
     app.write_bytes(programs[0].read_bytes())
-    run(
-        "inject",
-        "-b",
-        "-i",
-        recorded(app, programs[1]).write(Path("data")),
-        "-o",
-        "data",
-    )
+    run("inject", "-b", "-i", recorded(app, programs[1]).write(Path("data")), "-o", "data")
     app.unlink()
     app.write_bytes(programs[1].read_bytes())
     assert " work+0x0 " in run("script", "-i", "data").stdout
@@ -117,10 +91,7 @@ def test_a_file_in_doubt_is_not_vouched_for(programs, doubt):
     recording.write(Path("in.data"))
     if doubt == "age":
         os.utime("in.data", (1, 1))
-    assert (
-        "hot gets no build id"
-        in run("inject", "-b", "-i", "in.data", "-o", "out").stderr
-    )
+    assert "hot gets no build id" in run("inject", "-b", "-i", "in.data", "-o", "out").stderr
     assert not run("buildid-list", "-i", "out").stdout
     Path("ids").write_text(f"\ufeff\r\n00FF {programs[0]}\r\n")
     for known in "file://ids", f"ab /other, 00ff {programs[0]}":
@@ -142,9 +113,7 @@ def test_samples_and_formats_survive_both_forms(make, form):
     make().write(Path("in.data"), **form)
     stream = run("inject", "-i", "in.data", text=False).stdout
     run("inject", "-o", "out.data", input=stream, text=False)
-    before, after = (
-        run("script", "--header", "-i", path) for path in ("in.data", "out.data")
-    )
+    before, after = (run("script", "--header", "-i", path) for path in ("in.data", "out.data"))
     assert before.stdout == after.stdout and "0.000001:" in after.stdout
 
 
@@ -154,9 +123,7 @@ def test_other_peoples_recordings_read_the_same(path):
     if result.returncode:
         assert "hardware trace" in result.stderr and not Path("out.data").exists()
         return
-    before, after = (
-        run_json("report", "-i", it, "-s", "comm,dso") for it in (path, "out.data")
-    )
+    before, after = (run_json("report", "-i", it, "-s", "comm,dso") for it in (path, "out.data"))
     assert before["events"] == after["events"]
 
 
@@ -177,9 +144,7 @@ def test_an_interrupt_is_left_to_the_recorder():
     recording = Recording()
     for _ in range(5000):
         recording.sample()
-    with subprocess.Popen(
-        [PMUKIT, "inject", "-o", "out.data"], stdin=subprocess.PIPE
-    ) as inject:
+    with subprocess.Popen([PMUKIT, "inject", "-o", "out.data"], stdin=subprocess.PIPE) as inject:
         inject.stdin.write(recording.to_bytes(pipe=True))  # More than a pipe holds.
         inject.stdin.flush()
         inject.send_signal(signal.SIGINT)
@@ -202,29 +167,19 @@ def test_jit_code_is_named_through_reuse_moves_and_new_mappings():
         recording.sample(address, time=time)
         recording.round()
     Path("out").mkdir()
-    assert not run(
-        "inject", "-j", "-i", recording.write(Path("in")), "-o", "out/data"
-    ).stderr
+    assert not run("inject", "-j", "-i", recording.write(Path("in")), "-o", "out/data").stderr
     os.remove("jit-1.dump")
-    assert sorted(os.listdir("out")) == [
-        "data",
-        *(f"jitted-1-{n}.so" for n in range(4)),
-    ]
+    assert sorted(os.listdir("out")) == ["data", *(f"jitted-1-{n}.so" for n in range(4))]
     for script in (lambda *words: run(*words).stdout), perf:
         assert script("script", "-i", "out/data", "-F", "ip,sym").split()[1::2] == names
-        assert re.findall(
-            r"\w\.x:\d+", script("script", "-i", "out/data", "-F", "ip,srcline")
-        ) == [
+        assert re.findall(r"\w\.x:\d+", script("script", "-i", "out/data", "-F", "ip,srcline")) == [
             "a.x:3",
             "b.x:200",
         ]
 
 
 def test_jit_says_when_it_adds_nothing():
-    assert (
-        "added nothing"
-        in run("inject", "-j", "-i", with_reads().write(Path("a")), "-ob").stderr
-    )
+    assert "added nothing" in run("inject", "-j", "-i", with_reads().write(Path("a")), "-ob").stderr
 
 
 @needs_counters
@@ -240,10 +195,7 @@ def test_perf_names_real_node_as_we_do():
     expected = functions(run("script", "-F", "ip,sym", "-G").stdout)
     assert expected["hot"] and len(expected) > 4
     assert functions(perf("script", "-i", "jit.data", "-F", "ip,sym", "-G")) == expected
-    assert (
-        functions(run("script", "-i", "jit.data", "-F", "ip,sym", "-G").stdout)
-        == expected
-    )
+    assert functions(run("script", "-i", "jit.data", "-F", "ip,sym", "-G").stdout) == expected
 
 
 @needs_counters
@@ -254,9 +206,7 @@ def test_a_real_stack_is_still_unwound_through_jit_code():
     dump.load(1, 0x70000000, 11, "py::call")
     Path("jit-1.dump").write_bytes(dump.data)
     program = build(Path("app").resolve(), TRAMPOLINE, "-O1", "-fomit-frame-pointer")
-    run(
-        "record", "-q", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", program
-    )
+    run("record", "-q", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", program)
     run("inject", "--jit", "-i", "perf.data", "-o", "perf.data")
     os.remove("jit-1.dump")
     assert ";main;py::call;hot " in run("report", "--format", "folded").stdout

@@ -33,12 +33,7 @@ def test_rarer_options_reach_the_kernel_and_evlist_shows_them_as_perf_does():
     run(*RECORD, *options.split(), "--no-bpf-event", "--synth=no", "true")
     shown = run("evlist", "-v").stdout
     assert fields(shown) == fields(perf("evlist", "-v"))
-    wanted = [
-        "inherit_stat: 1",
-        "context_switch: 1",
-        "exclude_callchain_user: 1",
-        "RAW",
-    ]
+    wanted = ["inherit_stat: 1", "context_switch: 1", "exclude_callchain_user: 1", "RAW"]
     assert set(wanted) <= fields(shown) and not (Path.home() / ".debug").exists()
 
 
@@ -59,9 +54,7 @@ def test_evlist_prints_perfs_lines(option):
     ],
 )
 def test_what_would_change_the_result_is_refused_by_name(options, words):
-    result = run(
-        "record", "-e", "faults:u", *options.split(), "touch", "ran", status=125
-    )
+    result = run("record", "-e", "faults:u", *options.split(), "touch", "ran", status=125)
     assert words in result.stderr and not list(Path().iterdir())
 
 
@@ -93,20 +86,13 @@ def test_build_ids_are_listed_as_perf_lists_them():
     program = build(Path("app"), TOUCH).resolve()
     run(*RECORD, program)
     listed = set(run("buildid-list").stdout.splitlines())
-    assert listed == {
-        " ".join(line.split()) for line in perf("buildid-list").splitlines()
-    }
-    assert (
-        f"{build_id(program).hex()} {program}"
-        in run("buildid-list", "-H").stdout.splitlines()
-    )
+    assert listed == {" ".join(line.split()) for line in perf("buildid-list").splitlines()}
+    assert f"{build_id(program).hex()} {program}" in run("buildid-list", "-H").stdout.splitlines()
     assert "kallsyms" not in run("buildid-list", "-H").stdout
     assert run("buildid-list", "-i", program).stdout.strip() == build_id(program).hex()
 
 
-@pytest.mark.parametrize(
-    "flags", [[], ["-Wl,--build-id=none"]], ids=["build id", "none"]
-)
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]], ids=["build id", "none"])
 def test_an_archive_gives_another_machine_the_names(flags):
     run(*RECORD, build(Path("app"), TOUCH, *flags).resolve())
     run("archive")

@@ -5,15 +5,7 @@ import re
 import pytest
 from binaries import build
 from counting import needs_counters
-from perfdata_builder import (
-    BASIC,
-    CALLCHAIN,
-    CGROUP,
-    CONTEXT_USER,
-    CPU,
-    Event,
-    Recording,
-)
+from perfdata_builder import BASIC, CALLCHAIN, CGROUP, CONTEXT_USER, CPU, Event, Recording
 from report_stacks import body
 from support import execute, run, run_json, tool
 
@@ -51,9 +43,7 @@ def records(tmp_path):
     recording.comm(1, "demo")
     recording.mmap2(1, 0x1000, 0x1000, "/nowhere")
     recording.cgroup(5, "/web")
-    recording.sample(
-        0x1010, cpu=1, cgroup=5, period=7, callchain=[CONTEXT_USER, 0x1010, 0x1020]
-    )
+    recording.sample(0x1010, cpu=1, cgroup=5, period=7, callchain=[CONTEXT_USER, 0x1010, 0x1020])
     recording.lost(3)
     recording.exit(1)
     return recording.write(tmp_path / "perf.data")
@@ -65,10 +55,7 @@ def test_a_dump_has_perfs_lines(records, command):
         return re.findall(r"^(?:\.|0x| \.\.\.|.*PERF_RECORD_(?!LOST)).*", text, re.M)
 
     ours = run(command, "-D", "-i", records).stdout
-    assert (
-        lines(ours) == lines(perf(command, "-D", "-i", records))
-        and len(lines(ours)) > 40
-    )
+    assert lines(ours) == lines(perf(command, "-D", "-i", records)) and len(lines(ours)) > 40
     assert "PERF_RECORD_LOST lost 3" in ours
     assert ("SAMPLE events:" in ours, " 7 cycles:" in ours) == (
         command == "report",
@@ -77,9 +64,7 @@ def test_a_dump_has_perfs_lines(records, command):
 
 
 def test_script_shows_losses_and_cgroups(records):
-    shown = run(
-        "script", "-F", "cgroup", "--show-lost-events", "--show-cgroup-events", records
-    )
+    shown = run("script", "-F", "cgroup", "--show-lost-events", "--show-cgroup-events", records)
     assert body(shown.stdout) == [
         "PERF_RECORD_CGROUP cgroup: 5 /web",
         " /web",
@@ -123,18 +108,14 @@ def test_real_threads_counts_are_perfs(tmp_path, records):
     program = build(tmp_path / "app", TOUCHERS, "-pthread")
     run("record", "-s", "-e", "page-faults:u", "-o", records, program)
     counts = run_json("report", "-T", records)["thread_counts"]
-    thousands = [
-        round(row["count"] / 1000, 1) for row in counts if row["tid"] != row["pid"]
-    ]
+    thousands = [round(row["count"] / 1000, 1) for row in counts if row["tid"] != row["pid"]]
     # The kernel leaves one of the four threads out.
     assert len(set(thousands)) >= 2 and set(thousands) <= {1, 2, 3}
 
     def table(text):
         return sorted(sorted(line.split()) for line in body(text.split("PID")[-1])[1:])
 
-    assert table(run("report", "-T", records).stdout) == table(
-        perf("report", "-T", "-i", records)
-    )
+    assert table(run("report", "-T", records).stdout) == table(perf("report", "-T", "-i", records))
     run("record", "-s", "-e", "page-faults:u,cpu-clock:u", "-o", records, "true")
     assert "may be wrong" in run("report", "-T", records).stderr
 

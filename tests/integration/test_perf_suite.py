@@ -30,7 +30,8 @@ WITH_WORKLOADS = {
     "record.sh": ["system-wide mode test [Success]", "Cgroup sampling test [Success]"],
     "stat_all_metricgroups.sh": ["Testing "],
 }
-SIMPLE = "record report script list diff annotate top evlist buildid-list buildid-cache archive"
+SIMPLE = """record report script list diff annotate top evlist buildid-list buildid-cache archive
+    inject"""
 MANUALS = {name: [name] for name in SIMPLE.split()} | {
     "stat": ["stat", "stat report"],
     "mem": ["mem record", "mem report"],
