@@ -1,6 +1,8 @@
 #include "stat/run.h"
 
+#include "as_perf.h"
 #include "command.h"
+#include "event/builtin.h"
 #include "stat/printer.h"
 
 static struct pmukit_error *count_and_print(struct count_job *job, struct printer *printer,
@@ -19,6 +21,21 @@ static struct pmukit_error *count_and_print(struct count_job *job, struct printe
 	if (!printer->settings->quiet)
 		TRY(regions_print(printer, &job->regions));
 	return printer_close(printer);
+}
+
+/* perf knows names only from PMUs that are there, and its callers try an event by the status. */
+static struct pmukit_error *refuse_absent_names(const struct measurement *measurement)
+{
+	vector_for_each(event, &measurement->events.events)
+		if (event->selector < measurement->named_selectors && event->kind == EVENT_PMU &&
+		    *event->vendor_name && !builtin_find(event->vendor_name) && event->source &&
+		    event->source->pmu->is_modelled)
+			return error_new(
+				PMUKIT_NOT_FOUND,
+				"%s is an event of the PMU %s, which this machine does not "
+				"expose; see pmukit doctor",
+				event->typed, event->pmu_name);
+	return NULL;
 }
 
 struct pmukit_error *stat_count(struct stat_settings *settings, int *status)
@@ -45,6 +62,8 @@ struct pmukit_error *stat_count(struct stat_settings *settings, int *status)
 	if (settings->control)
 		TRY(control_open(&job.control, settings->control, print_notice));
 	TRY(count_job_plan(&job, &settings->measure));
+	if (is_called_perf())
+		TRY(refuse_absent_names(&job.measurement));
 	/* While Ctrl-C still works: a FIFO waits here for its reader. */
 	if (settings->log_fd < 0)
 		TRY(printer_open(&printer));

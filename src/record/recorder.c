@@ -428,5 +428,6 @@ struct pmukit_error *recorder_finish_file(struct recorder *recorder)
 	TRY(jit_watch_collect(&recorder->intake.jit, true));
 	TRY(writer_finish(&recorder->writer));
 	TRY(sampled_set_finish(&recorder->intake.sampled));
+	recorder->intake.sampled.covers_everything |= recorder->settings->caches_unsampled;
 	return held_files_finish(&recorder->intake.held, &recorder->intake.sampled);
 }

@@ -50,7 +50,7 @@ struct record_settings {
 	int most_files;
 	size_t buffer_pages; /* For each CPU; a power of two. */
 	int compression_level;
-	bool no_cache;
+	bool no_cache, caches_unsampled;
 	bool embeds; /* The files must last until the recorder is freed, even with no cache. */
 	const char *cache_folder;          /* NULL means ~/.debug. */
 	const char *output;                /* "-" is standard output. */
