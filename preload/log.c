@@ -243,12 +243,15 @@ __attribute__((noinline)) static uint64_t send_stack(const struct caller *caller
 	return stack.hash;
 }
 
-void log_allocation(const void *block, size_t size, const struct caller *caller)
+void log_allocation(const void *block, size_t size, uintptr_t address, uintptr_t stack_pointer,
+                    uintptr_t frame_pointer)
 {
 	if (!enter())
 		return;
 
-	uint64_t hash = stack_recall(*caller) ?: send_stack(caller);
+	uint64_t hash =
+		stack_recall(address, stack_pointer)
+			?: send_stack(&(struct caller){ address, stack_pointer, frame_pointer });
 
 	log_record(SPOOL_ALLOCATE, log_now(), (uint64_t[]){ (uintptr_t)block, size, hash });
 	leave();
@@ -260,6 +263,11 @@ void log_free(const void *block, uint64_t time)
 		return;
 	log_record(SPOOL_FREE, time, &(uint64_t){ (uintptr_t)block });
 	leave();
+}
+
+__attribute__((flatten)) void log_free_now(const void *block)
+{
+	log_free(block, log_now());
 }
 
 static void begin_process(void)

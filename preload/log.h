@@ -11,8 +11,11 @@
  * the time of a free before the allocator has the block, and log an allocation after it returns.
  */
 uint64_t log_now(void);
-void log_allocation(const void *block, size_t size, const struct caller *caller);
+/* A `struct caller` would go through memory, and reading it back stalled every call. */
+void log_allocation(const void *block, size_t size, uintptr_t address, uintptr_t stack_pointer,
+                    uintptr_t frame_pointer);
 void log_free(const void *block, uint64_t time);
+void log_free_now(const void *block);
 
 /*
  * Allocators call each other, as new calls malloc, and only the outermost call is logged. Every
@@ -34,7 +37,8 @@ static inline void *forwarding_end(bool is_outermost, void *block, size_t size,
 {
 	is_forwarding = false;
 	if (is_outermost && block)
-		log_allocation(block, size, &caller);
+		log_allocation(block, size, caller.address, caller.stack_pointer,
+		               caller.frame_pointer);
 	return block;
 }
 
@@ -49,7 +53,7 @@ static inline void *forwarding_end(bool is_outermost, void *block, size_t size,
 #define FORWARD_FREE(call, block) \
 	do { \
 		if (forwarding_begin() && (block)) \
-			log_free(block, log_now()); \
+			log_free_now(block); \
 		(call); \
 		is_forwarding = false; \
 	} while (0)

@@ -31,11 +31,17 @@
 #define WALKS_BEFORE_REMEMBERING 256
 
 /* Walking waits for each frame in turn, but a remembered stack's frames are checked all at once. */
+struct known_stack {
+	struct call_stack stack;
+	struct known_stack *next; /* That followed it last time: a server repeats itself. */
+};
+
 struct stack_set {
-	struct call_stack stacks[SET_SIZE];
+	struct known_stack stacks[SET_SIZE];
 };
 
 static __thread struct stack_set *remembered;
+static __thread struct known_stack *latest;
 static __thread uint32_t walks;
 static uint64_t rules[BIT(RULE_BITS) + MOST_PROBES];
 /* Pages of the stack that could be read. */
@@ -143,36 +149,46 @@ void stack_walk(struct caller caller, struct call_stack *stack)
 			((stack->hash << 31 | stack->hash >> 33) ^ frames[i]) * HASH_MULTIPLIER;
 }
 
-static struct call_stack *set_of(struct caller caller)
+static struct known_stack *set_of(uintptr_t address, uintptr_t stack_pointer)
 {
-	return remembered[(caller.address ^ caller.stack_pointer << 16) * HASH_MULTIPLIER >>
-	                  (64 - SET_BITS)]
+	return remembered[(address ^ stack_pointer << 16) * HASH_MULTIPLIER >> (64 - SET_BITS)]
 	        .stacks;
 }
 
 /* It stops at the first frame that differs, so it reads only what a walk would. */
-static bool is_on(const struct call_stack *stack, const uintptr_t *words)
+__attribute__((always_inline)) static inline bool is_on(const struct call_stack *stack,
+                                                        uintptr_t address, uintptr_t stack_pointer)
 {
+	if (stack->stack_pointer != stack_pointer || stack->frames[0] != address)
+		return false;
 #pragma GCC unroll 12
 	for (uint32_t i = 1; i < SPOOL_MOST_FRAMES; i++) {
 		if (i == stack->count)
 			break;
-		if (words[stack->offsets[i]] != stack->frames[i])
+		if (((const uintptr_t *)stack_pointer)[stack->offsets[i]] != stack->frames[i])
 			return false;
 	}
 	return true;
 }
 
-uint64_t stack_recall(struct caller caller)
+uint64_t stack_recall(uintptr_t address, uintptr_t stack_pointer)
 {
-	const struct call_stack *set = remembered ? set_of(caller) : NULL;
+	struct known_stack *found = latest ? latest->next : NULL;
 
-	for (size_t i = 0; set && i < SET_SIZE; i++)
-		if (set[i].stack_pointer == caller.stack_pointer &&
-		    set[i].frames[0] == caller.address &&
-		    is_on(&set[i], (const uintptr_t *)caller.stack_pointer))
-			return set[i].hash;
-	return 0;
+	if (!found || !is_on(&found->stack, address, stack_pointer)) {
+		if (!remembered)
+			return 0;
+
+		struct known_stack *set = set_of(address, stack_pointer);
+
+		for (found = set; !is_on(&found->stack, address, stack_pointer);)
+			if (++found == set + SET_SIZE)
+				return 0;
+		if (latest)
+			latest->next = found;
+	}
+	latest = found;
+	return found->stack.hash;
 }
 
 void stack_remember(struct caller caller, const struct call_stack *stack)
@@ -186,11 +202,14 @@ void stack_remember(struct caller caller, const struct call_stack *stack)
 		errno = saved_errno;
 	}
 	if (remembered)
-		set_of(caller)[(walks * HASH_MULTIPLIER >> 32) % SET_SIZE] = *stack;
+		set_of(caller.address,
+		       caller.stack_pointer)[(walks * HASH_MULTIPLIER >> 32) % SET_SIZE]
+			.stack = *stack;
 }
 
 void stack_end_thread(void)
 {
+	latest = NULL;
 	if (remembered)
 		munmap(TAKE(remembered), sizeof(*remembered) << SET_BITS);
 }

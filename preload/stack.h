@@ -29,7 +29,7 @@ struct call_stack {
 
 void stack_walk(struct caller caller, struct call_stack *stack);
 /* The hash of a stack that this thread has remembered and is on again; otherwise 0. */
-uint64_t stack_recall(struct caller caller);
+uint64_t stack_recall(uintptr_t address, uintptr_t stack_pointer);
 void stack_remember(struct caller caller, const struct call_stack *stack);
 void stack_end_thread(void);
 /* For when code is unloaded, and other code may take its addresses. */

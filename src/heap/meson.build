@@ -7,6 +7,7 @@ analysis_sources += files(
   'reader_chunks.c',
   'samples.c',
   'session.c',
+  'small_blocks.c',
   'spool.c',
   'tracker.c',
 )

@@ -1,6 +1,7 @@
 #include "heap/tracker.h"
 
 #include "heap/format.h"
+#include "heap/small_blocks.h"
 #include <endian.h>
 #include <errno.h>
 #include <signal.h>
@@ -10,16 +11,11 @@
 #define MOST_LARGE_BLOCKS 1024
 #define LOWEST_POINTER 4096
 #define NOT_WRITTEN UINT32_MAX
-#define YOUNG_BITS 15
-
-struct young_block {
-	struct heap_allocation block; /* Its size is 0 if there is none. */
-	uint32_t process;
-	bool is_listed;
-};
 
 struct tracked_process {
 	uint32_t serial, pid;
+	/* A fork shares the tree, so the small blocks from before one are there too. */
+	struct small_blocks small;
 	struct heap_node *live, *written;
 	VECTOR(uint64_t) large; /* Allocated since its last sample. */
 	uint64_t end_time;      /* When it was found to have ended, or 0. */
@@ -33,6 +29,7 @@ struct tracked_stack {
 
 static void forget_blocks(struct tracked_process *process)
 {
+	small_blocks_free(&process->small);
 	heap_blocks_assign(&process->live, NULL);
 	heap_blocks_assign(&process->written, NULL);
 	vector_free(&process->large);
@@ -50,8 +47,6 @@ void heap_tracker_free(struct heap_tracker *tracker)
 	vector_free(&tracker->process_of_pid);
 	vector_free(&tracker->living);
 	vector_free(&tracker->stacks);
-	vector_free(&tracker->young_slots);
-	free(tracker->young);
 }
 
 /* A thread can be preempted between reading the clock and storing its record, which is then late.
@@ -121,76 +116,62 @@ static struct pmukit_error *begin(struct heap_tracker *tracker, uint32_t id, uin
 	return vector_push(&tracker->living, id);
 }
 
-static struct pmukit_error *promote(struct heap_tracker *tracker, struct young_block *young)
-{
-	struct tracked_process *process = &tracker->processes.items[young->process];
-	struct heap_allocation block = young->block;
-
-	young->block.size = 0;
-	if (!block.size || process->has_gone)
-		return NULL;
-	if (block.size >= LARGE_BLOCK && process->large.count < MOST_LARGE_BLOCKS)
-		TRY(vector_push(&process->large, block.start));
-	return heap_blocks_add(&process->live, &block);
-}
-
-static struct pmukit_error *promote_all(struct heap_tracker *tracker)
-{
-	vector_for_each(slot, &tracker->young_slots) {
-		tracker->young[*slot].is_listed = false;
-		TRY(promote(tracker, &tracker->young[*slot]));
-	}
-	tracker->young_slots.count = 0;
-	return NULL;
-}
-
-static struct young_block *young_slot(struct heap_tracker *tracker, uint64_t address)
-{
-	return &tracker->young[address * HASH_MULTIPLIER >> (64 - YOUNG_BITS)];
-}
-
-static struct pmukit_error *allocate(struct heap_tracker *tracker, uint32_t id,
+static struct pmukit_error *allocate(struct tracked_process *process,
                                      const struct spool_record *record)
 {
 	struct heap_allocation block = { .start = record->values[0],
 		                         .size = record->values[1],
 		                         .time = record->time,
 		                         .stack = record->values[2],
-		                         .pid = tracker->processes.items[id].pid };
-	struct young_block *young = young_slot(tracker, block.start);
+		                         .pid = process->pid };
 
-	if (block.start + block.size <= block.start)
+	if (block.start + block.size <= block.start || process->has_gone)
 		return NULL;
-	if (young->block.size)
-		TRY(promote(tracker, young));
-	if (!young->is_listed)
-		TRY(vector_push(&tracker->young_slots, young - tracker->young));
-	*young = (struct young_block){ block, id, true };
-	return NULL;
+	if (is_small_block(&block))
+		return small_blocks_add(&process->small, &block);
+	if (block.size >= LARGE_BLOCK && process->large.count < MOST_LARGE_BLOCKS)
+		TRY(vector_push(&process->large, block.start));
+	return heap_blocks_add(&process->live, &block);
+}
+
+static struct pmukit_error *write_free(struct heap_tracker *tracker,
+                                       struct tracked_process *process, uint64_t start,
+                                       uint64_t time)
+{
+	if (!heap_blocks_find(process->written, start))
+		return NULL;
+	add_entry(tracker, HEAP_ENTRY_FREE, process->pid, time, &start, 1);
+	return heap_blocks_remove(&process->written, start);
+}
+
+static void unlist_large(struct tracked_process *process, uint64_t start)
+{
+	for (size_t i = process->large.count; i-- > 0;) {
+		if (process->large.items[i] == start) {
+			process->large.items[i] = process->large.items[--process->large.count];
+			return;
+		}
+	}
 }
 
 /* A late free must spare a block that has taken the address since. */
-static struct pmukit_error *release(struct heap_tracker *tracker, uint32_t id, uint64_t start,
-                                    uint64_t time)
+static struct pmukit_error *release(struct heap_tracker *tracker, struct tracked_process *process,
+                                    uint64_t start, uint64_t time)
 {
-	struct tracked_process *process = &tracker->processes.items[id];
-	struct young_block *young = young_slot(tracker, start);
+	enum small_removal removal = small_blocks_remove(&process->small, start, time);
 
-	if (young->block.size && young->block.start == start && young->process == id &&
-	    young->block.time <= time) {
-		young->block.size = 0;
-		return NULL;
-	}
+	if (removal != SMALL_ABSENT)
+		return removal == SMALL_REMOVED_TOUCHED ? write_free(tracker, process, start, time)
+		                                        : NULL;
 
 	const struct heap_allocation *block = heap_blocks_find(process->live, start);
 
 	if (!block || block->start != start || block->time > time)
 		return NULL;
-	if (heap_blocks_find(process->written, start)) {
-		add_entry(tracker, HEAP_ENTRY_FREE, process->pid, time, &start, 1);
-		TRY(heap_blocks_remove(&process->written, start));
-	}
-	return heap_blocks_remove(&process->live, start);
+	if (block->size >= LARGE_BLOCK)
+		unlist_large(process, start);
+	return write_free(tracker, process, start, time)
+	               ?: heap_blocks_remove(&process->live, start);
 }
 
 struct pmukit_error *heap_tracker_add_stack(struct heap_tracker *tracker, const uint64_t *values)
@@ -208,12 +189,13 @@ struct pmukit_error *heap_tracker_apply(struct heap_tracker *tracker,
 {
 	uint32_t id, child;
 
-	if (!tracker->young)
-		TRY_ALLOC(tracker->young = calloc(BIT(YOUNG_BITS), sizeof(*tracker->young)));
 	TRY(find_process(tracker, record->process, &id));
+
+	struct tracked_process *process = &tracker->processes.items[id];
+
 	switch (record->kind) {
 	case SPOOL_FORK:
-		TRY(promote_all(tracker));
+		TRY(small_blocks_move(&process->small, process->pid, &process->live));
 		TRY(find_process(tracker, (uint32_t)record->values[0], &child));
 		heap_blocks_assign(&tracker->processes.items[child].live,
 		                   tracker->processes.items[id].live);
@@ -223,11 +205,11 @@ struct pmukit_error *heap_tracker_apply(struct heap_tracker *tracker,
 		               ? begin(tracker, id, (uint32_t)record->values[0], record->time)
 		               : NULL;
 	case SPOOL_FREE:
-		return release(tracker, id, record->values[0], record->time);
+		return release(tracker, process, record->values[0], record->time);
 	case SPOOL_STACK:
 		return heap_tracker_add_stack(tracker, record->values);
 	case SPOOL_ALLOCATE:
-		return allocate(tracker, id, record);
+		return allocate(process, record);
 	}
 	return NULL;
 }
@@ -279,9 +261,13 @@ static struct pmukit_error *write_near(struct heap_tracker *tracker,
 	static const int64_t offsets[] = { 0, -1, 32 };
 
 	array_for_each(offset, offsets) {
-		const struct heap_allocation *block =
-			heap_blocks_find(process->live, pointer + *offset);
+		struct heap_allocation small;
+		const struct heap_allocation *block = &small;
 
+		if (small_blocks_touch(&process->small, pointer + *offset, &small))
+			small.pid = process->pid;
+		else
+			block = heap_blocks_find(process->live, pointer + *offset);
 		if (block)
 			return write_block(tracker, process, block, time);
 	}
@@ -297,7 +283,6 @@ struct pmukit_error *heap_tracker_touch(struct heap_tracker *tracker, uint32_t p
 	tracker->unlogged_samples += !process;
 	if (!process)
 		return NULL;
-	TRY(promote_all(tracker));
 	vector_for_each(start, &process->large)
 		TRY(write_near(tracker, process, *start, time));
 	process->large.count = 0;

@@ -22,10 +22,6 @@ struct heap_tracker {
 	VECTOR(struct tracked_stack) stacks;
 	uint32_t stacks_written;
 	uint64_t time; /* Of the last entry. */
-
-	/* Most blocks are freed before the next sample, and go no further than this. */
-	struct young_block *young;
-	VECTOR(uint16_t) young_slots;
 };
 
 void heap_tracker_free(struct heap_tracker *tracker);

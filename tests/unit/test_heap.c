@@ -2,6 +2,7 @@
 #include "check.h"
 #include "heap/blocks.h"
 #include "heap/session.h"
+#include "heap/small_blocks.h"
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -312,6 +313,55 @@ TEST(shared_trees_agree_with_plain_arrays)
 		heap_blocks_assign(root, NULL);
 }
 
+static void assert_same_block(const struct heap_allocation *found,
+                              const struct heap_allocation *wanted)
+{
+	assert_int_equal(!found, !wanted);
+	if (found && wanted)
+		assert_memory_equal(found, wanted, offsetof(struct heap_allocation, pid));
+}
+
+/* The heap wanders upwards, so that the table is rebuilt. Some blocks replace others unfreed. */
+static void small_blocks_agree_with_a_tree(void **state)
+{
+	AUTO(small_blocks_free) struct small_blocks blocks = { 0 };
+	struct heap_node *tree = NULL, *moved = NULL;
+	unsigned seed = 1;
+	uint64_t time;
+
+	(void)state;
+	for (time = 2; time < 200000; time++) {
+		uint64_t address = time * 8 + rand_r(&seed) % 50000;
+		const struct heap_allocation *held = heap_blocks_find(tree, address);
+		struct heap_allocation found;
+		struct heap_allocation added = { address & -UINT64_C(8),
+			                         1 + rand_r(&seed) % (time % 9 ? 100
+			                                                       : SMALL_BLOCK_LIMIT),
+			                         .time = time, .stack = address };
+
+		assert_same_block(small_blocks_touch(&blocks, address, &found) ? &found : NULL,
+		                  held);
+		if (held) {
+			assert_int_equal(small_blocks_remove(&blocks, found.start, found.time - 1),
+			                 SMALL_SPARED);
+			assert_int_equal(small_blocks_remove(&blocks, found.start, time),
+			                 SMALL_REMOVED_TOUCHED);
+			assert_int_equal(small_blocks_remove(&blocks, found.start, time),
+			                 SMALL_ABSENT);
+			assert_ok(heap_blocks_remove(&tree, found.start));
+		} else if (!heap_blocks_find(tree, added.start)) {
+			assert_ok(small_blocks_add(&blocks, &added)
+			                  ?: heap_blocks_add(&tree, &added));
+		}
+	}
+	assert_ok(small_blocks_move(&blocks, 0, &moved));
+	for (uint64_t address = 0; address < time * 9; address += 7)
+		assert_same_block(heap_blocks_find(moved, address),
+		                  heap_blocks_find(tree, address));
+	heap_blocks_assign(&tree, NULL);
+	heap_blocks_assign(&moved, NULL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -327,6 +377,7 @@ int main(void)
 		cmocka_unit_test(a_cut_or_damaged_log_gives_what_is_whole),
 		cmocka_unit_test(a_log_that_shrinks_while_it_is_read_gives_a_warning),
 		cmocka_unit_test(a_huge_sparse_log_is_not_read_through),
+		cmocka_unit_test(small_blocks_agree_with_a_tree),
 		cmocka_unit_test(shared_trees_agree_with_plain_arrays),
 	};
 
