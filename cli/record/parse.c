@@ -140,7 +140,7 @@ struct pmukit_error *record_job_parse(struct record_job *job, const struct comma
 	struct operands operands;
 	// clang-format off
 	const struct option_spec common[] = {
-		OPTION_STRING('F', "freq", "HZ", &typed.frequency, "samples a second, or max (4000; 2000 for memory by timer)"),
+		OPTION_STRING('F', "freq", "HZ", &typed.frequency, "samples a second, or max (4000; by timer, 999 for mem and 2000 for c2c)"),
 		OPTION_STRING('c', "count", "N", &typed.period, "sample every Nth event instead"),
 		OPTION_FLAG('g', "stacks", &typed.frame_pointers, "record call stacks, by frame pointer"),
 		OPTION_STRING(0, "call-graph", "METHOD", &typed.call_graph, "record them by fp[,FRAMES], dwarf[,BYTES] or lbr"),

@@ -176,7 +176,8 @@ static struct pmukit_error *use_timer(struct chooser *chooser)
 		                 "--all-kernel, or use --method faults");
 	settings->user_registers = ALL_REGISTERS;
 	if (!settings->frequency && !settings->period)
-		settings->frequency = TIMER_FREQUENCY;
+		settings->frequency =
+			chooser->request->for_sharing ? SHARING_TIMER_FREQUENCY : TIMER_FREQUENCY;
 	return use_software(chooser, "cpu-clock:u",
 	                    "sampling the timer with registers, which estimates time and gives no "
 	                    "cache levels");

@@ -4,8 +4,10 @@
 #include "base/notice.h"
 #include "record/settings.h"
 
-/* Low enough to cost a virtual machine, where each interrupt leaves the guest, under 5%. */
-#define TIMER_FREQUENCY 2000
+/* In a virtual machine each interrupt leaves the guest, which can take 20 microseconds. */
+#define TIMER_FREQUENCY 999
+/* Contention shows only in samples that come close together. */
+#define SHARING_TIMER_FREQUENCY 2000
 #define DEFAULT_LOAD_LATENCY 30
 #define LATENCY_NOT_GIVEN (-1)
 

@@ -241,7 +241,7 @@ def test_data_has_its_names_without_the_program_or_the_heap_log():
         return [one.stdout + one.stderr for one in results]
 
     program = build(Path("data"), DATA, "-O1", "-g", "-pthread", "-fno-builtin")
-    run("mem", "record", "-N", "--heap", "--method", "timer", program.resolve())
+    run("mem", "record", "-N", "--heap", "--method", "timer", "-F", 2000, program.resolve())
     before = data_views()
     assert "heap: main" in before[1] and '"value"' in before[3] and "node.value" in before[5]
     Path("empty").mkdir()

@@ -128,7 +128,9 @@ def test_formats_and_choosing_a_type(layout):
 
 
 def record(folder, program, scale):
-    run("mem", "record", "--method", "timer", "-o", folder / "perf.data", program, scale)
+    run(
+        "mem", "record", "--method", "timer", "-F", 2000, "-o", folder / "perf.data", program, scale
+    )
     return folder / "perf.data"
 
 

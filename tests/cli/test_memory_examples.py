@@ -45,7 +45,8 @@ def built(folder, source):
 
 def report(folder, command, program, record_options=(), report_options=()):
     data = folder / "perf.data"
-    run(command, "record", "--method", "timer", *record_options, "-o", data, "--", program, SCALE)
+    timer = ["--method", "timer", "-F", 2000]
+    run(command, "record", *timer, *record_options, "-o", data, "--", program, SCALE)
     return strict_json(run(command, "report", "-i", data, "--json", *report_options).stdout)
 
 
