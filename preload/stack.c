@@ -161,7 +161,7 @@ __attribute__((always_inline)) static inline bool is_on(const struct call_stack 
 {
 	if (stack->stack_pointer != stack_pointer || stack->frames[0] != address)
 		return false;
-#pragma GCC unroll 12
+#pragma GCC unroll 24
 	for (uint32_t i = 1; i < SPOOL_MOST_FRAMES; i++) {
 		if (i == stack->count)
 			break;

@@ -15,7 +15,8 @@
 #define SPOOL_MOST_CHUNKS 8192
 /* In a chunk's `used`: its thread will add no more. */
 #define SPOOL_SEALED (UINT32_C(1) << 31)
-#define SPOOL_MOST_FRAMES 12
+/* Unoptimised Rust and C++ reach the allocator through some twenty frames of their libraries. */
+#define SPOOL_MOST_FRAMES 24
 
 struct spool_chunk {
 	uint32_t process; /* A serial number: pids repeat, and differ between namespaces. */
