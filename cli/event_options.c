@@ -1,5 +1,18 @@
 #include "event_options.h"
 
+#include "as_perf.h"
+#include "command.h"
+
+void settle_target(struct target_options *target)
+{
+	if (!is_called_perf() || !(target->pids || target->tids) ||
+	    !(target->all_cpus || target->cpus))
+		return;
+	print_notice("warning: -p and -t override -a and -C");
+	target->all_cpus = false;
+	target->cpus = NULL;
+}
+
 /* An option's value is a word of the command line, or the end of one. */
 static int word_number(char **argv, const char *value)
 {

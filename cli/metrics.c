@@ -88,6 +88,18 @@ static struct pmukit_error *note_other_cpu(const struct evaluator *evaluator,
 	return NULL;
 }
 
+static struct pmukit_error *note_repeated_counts(const struct saved_file *file,
+                                                 struct notices *notices)
+{
+	vector_for_each(run, &file->runs)
+		vector_for_each(count, &run->totals.items->counts)
+			if (count->is_repeated)
+				TRY(notices_add(notices, NOTICE_NOT_COUNTED, NULL,
+				                "%s has no total: %s", count->event,
+				                saved_count_value(count).reason));
+	return NULL;
+}
+
 /* Prints the file, or adds it to `ranks` if that is not NULL. */
 static struct pmukit_error *take_file(struct request *request, const struct evaluator_plan *plan,
                                       struct evaluator *evaluator, const char *path,
@@ -103,6 +115,7 @@ static struct pmukit_error *take_file(struct request *request, const struct eval
 		TRY(notices_add(&request->notices, NOTICE_SKIPPED_DATA, NULL,
 		                "%s:%zu: left out, since it is not a count as stat prints one",
 		                path, file.unread_line));
+	TRY(note_repeated_counts(&file, &request->notices));
 	TRY(evaluator_prepare(evaluator, plan, &file));
 	if (!evaluator->names.all.count)
 		return error_new(PMUKIT_INVALID,

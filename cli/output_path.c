@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#define DEFAULT_RECORDING "perf.data"
-
 /* mpirun inside a Slurm job inherits Slurm's variables, so those come last. */
 static const struct launcher {
 	const char *rank, *size;
@@ -68,21 +66,11 @@ struct pmukit_error *output_path_expand(const char *pattern, struct text *path)
 	return text_check(path);
 }
 
-static bool is_pipe(int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode);
-}
-
-const char *default_recording_input(void)
-{
-	return (is_called_perf() || access(DEFAULT_RECORDING, F_OK) != 0) && is_pipe(STDIN_FILENO)
-	               ? "-"
-	               : DEFAULT_RECORDING;
-}
-
 const char *default_recording_output(void)
 {
-	return is_called_perf() && is_pipe(STDOUT_FILENO) ? "-" : DEFAULT_RECORDING;
+	struct stat output;
+
+	return is_called_perf() && !fstat(STDOUT_FILENO, &output) && S_ISFIFO(output.st_mode)
+	               ? "-"
+	               : "perf.data";
 }

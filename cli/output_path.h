@@ -11,7 +11,5 @@
  */
 MUST_CHECK struct pmukit_error *output_path_expand(const char *pattern, struct text *path);
 
-/* perf.data, or "-" for a pipe that stands in its place. Under its own name, pmukit writes a pipe
- * only if told to. */
-const char *default_recording_input(void);
+/* "perf.data", or under perf's name "-" if standard output is a pipe. */
 const char *default_recording_output(void);

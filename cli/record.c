@@ -65,7 +65,7 @@ static struct pmukit_error *run_record(int argc, char **argv, int *status)
 	AUTO_POINTER(platform_free) struct platform *platform = NULL;
 
 	TRY(parse(&job, argc, argv));
-	TRY(uprobes_define(&probes, &job.settings.event_lists));
+	TRY(uprobes_define(&probes, &job.settings.event_lists, &job.settings.target));
 	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
 	return record_job_run(&job, platform, status);
 }

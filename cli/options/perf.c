@@ -103,7 +103,7 @@ static const struct perf_options perf_options[] = {
 	{ "top", REFUSED, "f,count-filter", "use --percent-limit" },
 	{ "top", REFUSED, "r,realtime", "lower -F if samples are lost" },
 	{ "top", REFUSED, "D,dump-symtab", "nm lists a binary's symbols" },
-	{ "top", REFUSED, "b,branch-any j,branch-filter filter fields H,hierarchy i,no-inherit inherit max-stack n,show-nr-samples show-total-period percentage symbols sym-annotate all-cgroups namespaces", "use record, and then report or annotate" },
+	{ "top", REFUSED, "b,branch-any j,branch-filter filter fields H,hierarchy i,no-inherit inherit max-stack percentage sym-annotate all-cgroups namespaces", "use record, and then report or annotate" },
 
 	{ "buildid-cache", ACCEPTED, "v,verbose f,force", NULL },
 	{ "buildid-cache", SAME_AS, "u,update=", "add" },
@@ -118,7 +118,7 @@ static const struct perf_options perf_options[] = {
 	{ "c2c record", SAME_AS, "u,all-user", "all-user" },
 	{ "c2c record", SAME_AS, "t,tid=", "tid" },
 	{ MEMORY_RECORDERS, SAME_AS, "cpu=", "cpus" },
-	{ MEMORY_RECORDERS, REFUSED, "e,event", "choose with --type and --ldlat, or use record -d -W -e" },
+	{ MEMORY_RECORDERS, REFUSED, "e,event", "choose with --type and --ldlat, which --dry-run shows, or use record -d -W -e" },
 	{ "mem report", REFUSED, "D,dump-raw-samples p,phys-data data-page-size", "use script -F +addr,+data_src,+weight,+phys_addr" },
 	{ "mem report", REFUSED, "T,type-profile", "use --sort type,field" },
 	{ "mem report", REFUSED, "x,field-separator q,quiet F,fields", "use --format csv" },

@@ -1,5 +1,6 @@
 #include "base/scan.h"
 #include "event/branches.h"
+#include "event_options.h"
 #include "job.h"
 #include "options.h"
 #include "output_path.h"
@@ -103,6 +104,7 @@ static struct pmukit_error *interpret(const struct typed *typed, struct record_s
 	if (settings->delay_ms < 0 && !settings->control)
 		return error_new(PMUKIT_INVALID,
 		                 "--delay -1 waits for 'enable', so it needs --control");
+	settle_target(&settings->target);
 	TRY(parse_rate(typed, settings));
 	if (typed->call_graph || typed->frame_pointers)
 		TRY(call_graph_parse(typed->call_graph ?: "fp", &settings->call_graph));

@@ -60,7 +60,7 @@ struct pmukit_error *stat_run_full(struct stat_settings *settings, char **argv, 
 
 	if (settings->action == STAT_REPORT)
 		return stat_report_parse(settings, argv) ?: report_counts(settings);
-	TRY(uprobes_define(&probes, &settings->measure.events));
+	TRY(uprobes_define(&probes, &settings->measure.events, &settings->measure.target));
 	return settings->action == STAT_RECORD ? record_counts(settings, argv, status)
 	                                       : stat_count(settings, status);
 }

@@ -3,6 +3,7 @@
 #include "as_perf.h"
 #include "base/installed.h"
 #include "base/scan.h"
+#include "default_input.h"
 #include "event_options.h"
 #include "options.h"
 #include "output_path.h"
@@ -255,6 +256,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		return error_new(PMUKIT_INVALID, "choose --no-merge or --hybrid-merge, not both");
 	job->has_perf_statuses = is_called_perf();
 	TRY(choose_layout(settings, &layout));
+	settle_target(&measure->target);
 	TRY(place_cgroups(settings, argv));
 	TRY(place_filters(&measure->events, &settings->filters, argv, &measure->filters));
 	measure->topdown_level = MAX(measure->topdown_level, topdown);
@@ -304,7 +306,7 @@ struct pmukit_error *stat_report_parse(struct stat_settings *settings, char **ar
 	TRY(options_parse(&stat_report_command, specs, argc, argv, &operands));
 	if (operands.count > (settings->data_path ? 1 : 2))
 		return error_new(PMUKIT_INVALID, "stat report reads one file");
-	settings->data_path = settings->data_path ?: operands.words[1] ?: default_recording_input();
+	settings->data_path = settings->data_path ?: operands.words[1] ?: default_input();
 	TRY(choose_layout(settings, &layout));
 	if (settings->format == FORMAT_HTML)
 		return error_new(PMUKIT_INVALID, "stat report prints a table, csv or json");

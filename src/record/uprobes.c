@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/installed.h"
 #include "base/scan.h"
+#include "count/syscall.h"
 #include "event/uprobe_syntax.h"
 #include "machine/tracefs.h"
 #include "symbol/entry_points.h"
@@ -149,13 +150,14 @@ static struct pmukit_error *define(const struct uprobes *probes, const struct up
 	return NULL;
 }
 
-static struct pmukit_error *open_control(int *control)
+static struct pmukit_error *open_control(struct machine *machine, int *control)
 {
-	AUTO_POINTER(machine_free) struct machine *machine = NULL;
 	AUTO_TEXT struct text path = { 0 };
 
-	TRY(machine_open(NULL, &machine));
-	TRY(tracefs_path(machine, "uprobe_events", &path));
+	struct pmukit_error *error = tracefs_path(machine, "uprobe_events", &path);
+
+	if (error)
+		return geteuid() ? error_wrap(error, "defining it takes root") : error;
 	/* Truncating it would remove everyone's probes. */
 	*control = open(text_string(&path), O_WRONLY | O_APPEND | O_CLOEXEC);
 	if (*control >= 0)
@@ -165,8 +167,61 @@ static struct pmukit_error *open_control(int *control)
 	return error_system(errno, "it takes root to write %s", text_string(&path));
 }
 
-struct pmukit_error *uprobes_define(struct uprobes *probes, struct string_vector *event_lists)
+/* An event on a CPU, even one that is off, keeps a probe in every process that maps the file. */
+static struct pmukit_error *guard_everywhere(struct uprobes *probes, struct machine *machine)
 {
+	AUTO_VECTOR struct tracepoint_vector found = { 0 };
+	struct cpu_list online;
+
+	TRY(machine_online_cpus(machine, &online));
+	TRY(tracefs_find(machine, probes->group, "*", &found));
+	vector_for_each(tracepoint, &found) {
+		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
+			                        .config = tracepoint->id,
+			                        .disabled = 1 };
+		int fd = perf_open(&attr, 0, -1, online.items[0], -1, 0);
+
+		if (fd < 0)
+			return error_system(-fd, "cannot open a uprobe on CPU %d", online.items[0]);
+		TRY(vector_push(&probes->guards, fd));
+	}
+	return NULL;
+}
+
+/*
+ * The kernel swaps the events of a parent and its child as it switches between them. If the child
+ * then exits, the probe is taken out of the parent, whose calls go uncounted. Since Linux 6.12,
+ * tasks that inherit an event which reads counts are never swapped.
+ */
+static struct pmukit_error *guard_tasks(struct uprobes *probes, struct machine *machine,
+                                        const struct target_options *options)
+{
+	const struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
+		                              .config = PERF_COUNT_SW_DUMMY,
+		                              .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID,
+		                              .disabled = 1,
+		                              .inherit = 1 };
+	AUTO(target_free) struct target target = { 0 };
+
+	TRY(target_resolve(&target, options, machine));
+	/* A workload inherits it from this process. */
+	if (target.kind == TARGET_WORKLOAD)
+		TRY(vector_push(&target.threads, (struct target_thread){ 0 }));
+	vector_for_each(thread, &target.threads) {
+		int fd = perf_open(&attr, 0, thread->tid, -1, -1, 0);
+
+		if (fd >= 0)
+			TRY(vector_push(&probes->guards, fd));
+		else if (fd != -ESRCH)
+			return guard_everywhere(probes, machine);
+	}
+	return NULL;
+}
+
+struct pmukit_error *uprobes_define(struct uprobes *probes, struct string_vector *event_lists,
+                                    const struct target_options *target)
+{
+	AUTO_POINTER(machine_free) struct machine *machine = NULL;
 	AUTO_CLOSE int control = -1;
 	uint32_t salt = 0;
 
@@ -180,19 +235,23 @@ struct pmukit_error *uprobes_define(struct uprobes *probes, struct string_vector
 		TRY(rewrite_list(probes, list));
 	if (!probes->all.count)
 		return NULL;
+	TRY(machine_open(NULL, &machine));
 
-	struct pmukit_error *error = open_control(&control);
+	struct pmukit_error *error = open_control(machine, &control);
 
 	if (error)
 		return error_wrap(error, "%s", probes->all.items->typed);
 	TRY(start_remover(probes, control));
 	vector_for_each(probe, &probes->all)
 		TRY(define(probes, probe, control));
-	return NULL;
+	return guard_tasks(probes, machine, target);
 }
 
 void uprobes_free(struct uprobes *probes)
 {
+	vector_for_each(guard, &probes->guards)
+		close(*guard);
+	vector_free(&probes->guards);
 	if (probes->remover) {
 		close(probes->lifeline);
 		TEMP_FAILURE_RETRY(waitpid(probes->remover, NULL, 0));

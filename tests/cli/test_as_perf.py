@@ -328,3 +328,11 @@ def test_stat_metric_only(tmp_path):
     assert printed("-x,", "-M", "ipc,cpi") == "ipc,cpi,\n1.50,0.67,\n"
     assert strict_json(printed("-j", "-e", "cycles,instructions")) == {"insn per cycle": "1.50"}
     assert printed("-x,", "-aA", "-M", "ipc").startswith("cpu,ipc,\nCPU0,1.50,\nCPU1,1.50,\n")
+
+
+def test_tasks_win_over_cpus_and_a_pipe_takes_the_counts(perf):
+    words = ["-e", "task-clock", "-a", "-p", os.getpid(), "true"]
+    assert "process id" in perf("stat", *words).stderr
+    assert "not both" in run("stat", *words, status=125).stderr
+    counts = perf("stat", "record", "-e", "task-clock", "true", text=False).stdout
+    assert b"stats for 'pipe'" in perf("stat", "report", input=counts, text=False).stderr

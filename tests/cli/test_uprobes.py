@@ -1,5 +1,6 @@
 """Probes on functions, and filters on tracepoints."""
 
+import os
 import time
 
 import pytest
@@ -44,10 +45,12 @@ def probes_of(pid):
 
 def test_calls_are_counted_in_threads_and_children(app):
     events = [f"uprobe:{app}:step", f"uprobe:{app}:shop::sell"]
-    script = 'echo $PPID; "$0"'
-    result = with_tracefs(PMUKIT, "stat", "-j", "-e", ",".join(events), "sh", "-c", script, app)
+    script = 'echo $PPID; for run in 1 2 3 4 5; do "$0"; done'
+    # On one CPU, the kernel switches straight from a parent to its child.
+    pinned = ["taskset", "-c", min(os.sched_getaffinity(0)), PMUKIT]
+    result = with_tracefs(*pinned, "stat", "-j", "-e", ",".join(events), "sh", "-c", script, app)
     counts = {row["event"]: value(row) for row in json_rows(result.stderr)}
-    assert counts == dict(zip(events, (300, 7)))
+    assert counts == dict(zip(events, (1500, 35)))
     assert not probes_of(int(result.stdout))
 
 
