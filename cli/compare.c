@@ -43,6 +43,7 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	static const char *const marks[] = { "auto", "point", "comma", NULL };
 	const char *threshold = NULL, *confidence = NULL, *budget = NULL, *decimal = NULL;
 	struct compare_options *options = &request->options;
+	bool no_causes = false;
 	int mark = SAVED_DECIMAL_AUTO;
 	// clang-format off
 	const struct option_spec specs[] = {
@@ -50,19 +51,23 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 		OPTION_LIST('M', "metrics", "LIST", &options->metrics, "compare these metrics or groups"),
 		OPTION_STRING(0, "fail-above", "PERCENT", &threshold, "exit 1 if what -e and -M name, or else wall time or simulated instructions, is this much worse; 3 if unsure"),
 		OPTION_FLAG(0, "simulate", &options->simulates, "count under Valgrind: no PMU, no noise, and the functions that changed"),
+		OPTION_OPTIONAL_STRING(0, "regions", "NAMES", &options->regions, "", "with --simulate: count only in the program's regions, or in these"),
+		OPTION_OPTIONAL_STRING(0, "pin", "CPUS", &options->pin, "", "run the commands on the idlest CPU, or on these"),
+		OPTION_FLAG(0, "robust", &options->is_robust, "leave out the highest and the lowest fifth of the rounds"),
+		OPTION_FLAG(0, "no-causes", &no_causes, "do not sample the commands, or list functions, when the gate fails"),
 		OPTION_LIST(0, "higher-is-better", "NAME", &options->higher_is_better, "a fall in this event or metric is the regression"),
 		OPTION_LIST(0, "lower-is-better", "NAME", &options->lower_is_better, "a rise in this one is, whatever its definition says"),
 		OPTION_STRING(0, "confidence", "PERCENT", &confidence, "of the intervals and the gate (95)"),
 		OPTION_STRING(0, "time-budget", "SECONDS", &budget, "start no more runs after this time (10)"),
 		OPTION_NUMBER(0, "min-runs", "N", &options->min_runs, 1, MOST_RUNS, "run each command at least N times (10; 5 once time is up)"),
-		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "run each command at most N times"),
-		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1; 0 if simulated)"),
+		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "measure each command at most N times"),
+		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1)"),
 		OPTION_FLAG(0, "show-output", &options->show_output, "do not discard what the commands print"),
 		OPTION_STRING(0, "save", "FILE", &request->save_path, "keep the runs, to give in place of a command later"),
 		OPTION_STRING(0, "decimal", "MARK", &decimal, "point or comma, if saved output of stat leaves it open"),
 		OPTION_STRING(0, "cpu", "NAME", &options->machine.cpu, "for -M: the CPU that saved output of stat comes from"),
 		OPTION_STRING(0, "sysroot", "DIR", &options->machine.sysroot, "for -M: a copy of that machine's /proc and /sys"),
-		OPTIONS_FORMAT(&request->format, "table, json, csv or markdown"),
+		OPTIONS_FORMAT(&request->format, "table, json, csv, markdown or html"),
 		OPTION_OUTPUT(&request->format),
 		{ 0 },
 	};
@@ -71,10 +76,10 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	*options = (struct compare_options){ .confidence_percent = 95,
 		                             .budget_seconds = 10,
 		                             .max_runs = MOST_RUNS,
-		                             .warmup = -1,
+		                             .warmup = 1,
 		                             .notify = print_notice };
 	TRY(options_parse(&compare_command, specs, argc, argv, &request->operands));
-	TRY(format_choose(&request->format, TABLE_FORMATS | BIT(FORMAT_MARKDOWN),
+	TRY(format_choose(&request->format, TABLE_FORMATS | BIT(FORMAT_MARKDOWN) | BIT(FORMAT_HTML),
 	                  &request->output.format));
 	TRY(parse_amount("fail-above", threshold, "%", 0, 100000, &options->threshold_percent));
 	TRY(parse_amount("confidence", confidence, "%", 50, 99.9999, &options->confidence_percent));
@@ -82,8 +87,8 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	TRY(option_choose("decimal", decimal, marks, &mark));
 	if (request->format.path && !strcmp(request->format.path, "-"))
 		request->format.path = NULL;
-	if (options->warmup < 0)
-		options->warmup = !options->simulates;
+	options->wants_causes = !no_causes && request->output.format != FORMAT_CSV;
+	options->wants_stacks = options->wants_causes && request->output.format == FORMAT_HTML;
 	options->decimal = mark;
 	options->is_gate = threshold != NULL;
 	options->keeps_stdout = request->output.format != FORMAT_TABLE && !request->format.path;
@@ -122,6 +127,9 @@ static struct pmukit_error *gather_sides(struct sides *sides, const struct compa
 	}
 	if (request->save_path && !has_command)
 		return error_new(PMUKIT_INVALID, "--save needs a command to run");
+	if (request->output.format == FORMAT_HTML && sides->list.count > 2)
+		return error_new(PMUKIT_INVALID,
+		                 "--format html takes a baseline and one candidate");
 	if (sides->list.count < 2 && (!request->save_path || request->options.is_gate))
 		return error_new(PMUKIT_INVALID,
 		                 "give two commands or saved results, each as one word: pmukit "
@@ -190,7 +198,8 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 	TRY(output_open(&request.output, request.format.path, OUTPUT_WHOLE));
 	if (request.save_path)
 		TRY(output_open(&request.saved, request.save_path, OUTPUT_WHOLE));
-	TRY(rounds_run(&comparison.sides, &request.options, &comparison.stop));
+	TRY(rounds_run(&comparison.sides, &request.options, &comparison.rounds,
+	               &comparison.notices));
 
 	/* The runs are shown even if they cannot be saved, and the other way round. */
 	AUTO_POINTER(pmukit_error_free)
@@ -200,7 +209,7 @@ static struct pmukit_error *run_compare(int argc, char **argv, int *status)
 
 	if (request.options.is_gate)
 		*status = statuses[comparison.judgement.verdict];
-	else if (comparison.stop == STOP_INTERRUPTED)
+	else if (comparison.rounds.stop == STOP_INTERRUPTED)
 		*status = EXIT_INCONCLUSIVE;
 	return unsaved ? TAKE(unsaved) : TAKE(unshown);
 }
@@ -212,6 +221,7 @@ const struct command compare_command = {
 		 "compare [OPTIONS] --save FILE 'COMMAND'",
 	.examples = "  pmukit compare './old input' './new input'\n"
 		    "  pmukit compare -e instructions,page-faults --fail-above 2 ./old ./new\n"
+		    "  pmukit compare --simulate --fail-above 0.3 ./old ./new\n"
 		    "  pmukit compare --save baseline.json ./benchmark\n"
 		    "  pmukit compare --format markdown baseline.json ./benchmark\n",
 	.run = run_compare,

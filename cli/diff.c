@@ -118,11 +118,13 @@ static struct pmukit_error *name_inputs(struct diff *diff, const struct operands
 static struct pmukit_error *write_page(const struct diff *diff)
 {
 	const struct diff_input *inputs = diff->inputs.items;
+	const struct diff_page page = { { basename(inputs[BEFORE].path),
+		                          basename(inputs[AFTER].path) },
+		                        .notices = &diff->all.notices };
 
 	return difference_write_page(
 		diff->differences.items,
-		(struct named_stacks[]){ inputs[BEFORE].named, inputs[AFTER].named },
-		(const char *[]){ inputs[BEFORE].path, inputs[AFTER].path }, &diff->all.notices,
+		(struct named_stacks[]){ inputs[BEFORE].named, inputs[AFTER].named }, &page,
 		diff->all.output.stream);
 }
 

@@ -9,6 +9,7 @@ cli_sources = files(
   'catalog.c',
   'command.c',
   'compare.c',
+  'compare/cause_tables.c',
   'compare/print.c',
   'decode.c',
   'default_input.c',

@@ -51,6 +51,11 @@ foreach name : [
   )
 endforeach
 
+executable(
+  'known_regions', 'programs/known_regions.c', include_directories: includes,
+  link_with: libpmukit, dependencies: dependency('threads'),
+)
+
 # Stand-ins for hardware, which tests preload.
 foreach name : [
   'preload_fake_pmu',

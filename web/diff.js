@@ -1,8 +1,9 @@
-// The page of `diff`.
+// The page of `diff`, and of `compare`.
 
 const Z_FOR_95_PERCENT = 1.96;
 const data = JSON.parse(dataText);
 const names = readNames(data);
+const isCounted = Boolean(data.comparison?.commands[0].simulator);
 
 function relativeChange(before, after) {
   if (!before) return after ? "new" : "none";
@@ -30,7 +31,7 @@ function samplingError(weights, totals) {
 function isWithinError(periods, totals) {
   const weights = periods.map((period, side) =>
     ({ period, samples: (period / (totals[side].period || 1)) * totals[side].samples }));
-  return Math.abs(periods[1] - periods[0]) <= samplingError(weights, totals);
+  return !isCounted && Math.abs(periods[1] - periods[0]) <= samplingError(weights, totals);
 }
 
 function changeTable(event, sides, totals) {
@@ -42,7 +43,7 @@ function changeTable(event, sides, totals) {
   });
   const rows = [...byFrame].map(([frame, weights]) => {
     const [before, after] = weights.map((weight) => weight.period);
-    const isNoise = Math.abs(after - before) <= samplingError(weights, totals);
+    const isNoise = !isCounted && Math.abs(after - before) <= samplingError(weights, totals);
     return { frame, before, after, change: after - before, isNoise };
   });
   const amount = (period) => (isClock(event) ? duration(period) : count(period));
@@ -60,7 +61,7 @@ function changeTable(event, sides, totals) {
       binaryColumn("Shared Object", (row) => row.frame),
       functionColumn("Symbol", (row) => row.frame),
     ], rows, { order: (a, b) => Math.abs(b.change) - Math.abs(a.change) }),
-    note("Each function's own cost. ~ marks a change within the sampling error."),
+    note("Each function's own cost.", !isCounted && " ~ marks a change within the sampling error."),
   ];
 }
 
@@ -122,5 +123,7 @@ class DiffPage {
 }
 
 const page = new DiffPage();
-startEventPage("diff", `${data.before} to ${data.after}`, data,
+startEventPage(data.comparison ? "compare" : "diff", `${data.before} to ${data.after}`, data,
   (contents, event, view) => page.show(contents, event, view));
+if (data.comparison)
+  document.querySelector("main").prepend(element("div", {}, comparisonSections(data.comparison)));

@@ -9,7 +9,7 @@ web_assets = {
   'web_report_script': profile_scripts + [
     'rows.js', 'lanes.js', 'timeline.js', 'listing.js', 'function.js', 'report.js',
   ],
-  'web_diff_script': profile_scripts + ['diff.js'],
+  'web_diff_script': profile_scripts + ['comparison.js', 'diff.js'],
   'web_mem_script': common_scripts + ['mem.js'],
   'web_c2c_script': common_scripts + ['cache_line.js', 'c2c.js'],
   'web_stat_script': ['dom.js', 'format.js', 'time_chart.js', 'stat.js'],

@@ -1,7 +1,12 @@
 #include "compare/print.h"
 
+#include "compare/cause_stacks.h"
+#include "compare/cause_tables.h"
 #include "output/escape.h"
+#include "report/diff_page.h"
 #include <math.h>
+
+#define ONLY_IN_OUTLOOK .left_out = BIT(FORMAT_CSV), .group = "outlook"
 
 static const char *const verdict_words[] = { "pass", "inconclusive", "regression" };
 
@@ -23,35 +28,11 @@ static const struct table_column columns[] = {
 	{ .name = "verdict", .title = "Verdict" },
 	{ .name = "unavailable" },
 	{ .name = "status", .left_out = BIT(FORMAT_CSV) },
+	{ .name = "detectable_percent", .kind = COLUMN_REAL, ONLY_IN_OUTLOOK },
+	{ .name = "runs_needed", .kind = COLUMN_REAL, ONLY_IN_OUTLOOK },
+	{ .name = "seconds_needed", .kind = COLUMN_REAL, ONLY_IN_OUTLOOK },
+	{ .name = "steadier", ONLY_IN_OUTLOOK },
 };
-
-static const struct table_column cause_columns[] = {
-	{ .name = "command", .kind = COLUMN_INTEGER },
-	{ .name = "event" },
-	{ .name = "change_percent", .title = "Of total", .kind = COLUMN_REAL },
-	{ .name = "baseline", .title = "Baseline", .kind = COLUMN_REAL },
-	{ .name = "value", .title = "Candidate", .kind = COLUMN_REAL },
-	{ .name = "function", .title = "Function" },
-	{ .name = "line", .title = "Heaviest line" },
-};
-
-/* Of one side, or with NULL of all. */
-static void add_causes(struct table *table, const struct comparison *comparison,
-                       const struct compare_side *side)
-{
-	vector_for_each(cause, &comparison->causes) {
-		if (side && cause->side != side)
-			continue;
-		table_add_int(table, cause->side - comparison->sides.list.items);
-		table_add_static(table, cause->side->costs.event);
-		table_add_real(table, 100 * cause->share);
-		table_show(table, "%+.2f%%", 100 * cause->share);
-		table_add_real(table, cause->baseline);
-		table_add_real(table, cause->candidate);
-		table_add_static(table, cause->function);
-		table_add_static(table, cause->place);
-	}
-}
 
 static void add_value(struct table *table, double value, const struct measured_change *finding)
 {
@@ -91,6 +72,18 @@ static void add_change(struct table *table, const struct measured_change *findin
 		table_add_static(table, finding->reason ? NULL : "none");
 }
 
+static void add_outlook(struct table *table, const struct comparison *comparison,
+                        const struct measured_change *finding)
+{
+	struct outlook outlook = outlook_find(&comparison->judgement, finding, comparison->options,
+	                                      comparison->rounds.round_seconds);
+
+	table_add_real(table, 100 * outlook.detectable);
+	table_add_real(table, outlook.runs);
+	table_add_real(table, outlook.seconds);
+	table_add_static(table, outlook.steadier ? outlook.steadier->name : NULL);
+}
+
 static void add_finding(struct table *table, const struct comparison *comparison,
                         const struct measured_change *finding)
 {
@@ -127,6 +120,7 @@ static void add_finding(struct table *table, const struct comparison *comparison
 	                                                 finding->candidate->coverage) < 1
 	                                                   ? PMUKIT_SCALED
 	                                                   : PMUKIT_MEASURED));
+	add_outlook(table, comparison, finding);
 }
 
 /* Of one side, or with NULL of all. */
@@ -138,35 +132,55 @@ static void add_findings(struct table *table, const struct comparison *compariso
 			add_finding(table, comparison, finding);
 }
 
-static struct pmukit_error *print_json(const struct comparison *comparison, struct table *table,
-                                       FILE *out)
+static struct pmukit_error *put_members(const void *context, struct json_writer *json)
 {
 	static const char *const stops[] = { NULL, "clear", "time-budget", "max-runs",
 		                             "interrupted" };
+	const struct comparison *comparison = context;
 	const struct compare_options *options = comparison->options;
-	AUTO_TABLE struct table causes = TABLE(cause_columns);
+	AUTO_TABLE struct table table = TABLE(columns);
+
+	json_put_string(json, "verdict",
+	                options->is_gate ? verdict_words[comparison->judgement.verdict] : NULL);
+	json_put_double(json, "fail_above_percent",
+	                options->is_gate ? options->threshold_percent : NAN);
+	json_put_double(json, "confidence_percent", options->confidence_percent);
+	json_put_bool(json, "robust", options->is_robust);
+	json_put_string(json, "stopped", stops[comparison->rounds.stop]);
+	json_begin_array(json, "commands");
+	vector_for_each(side, &comparison->sides.list) {
+		json_begin_object(json, NULL);
+		json_put_string(json, "command", side->label);
+		json_put_string(json, "file", side->path);
+		json_put_string(json, "simulator", side->simulator);
+		json_put_uint(json, "runs", side->runs);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	add_findings(&table, comparison, NULL);
+	TRY(table_put_rows(&table, json, "measures"));
+	return causes_put(comparison, json);
+}
+
+static struct pmukit_error *print_page(const struct comparison *comparison, FILE *out)
+{
+	const struct compare_side *sides = comparison->sides.list.items;
+	AUTO(cause_stacks_free) struct cause_stacks stacks = { 0 };
+	const struct diff_page page = { { sides[BEFORE].label, sides[AFTER].label },
+		                        &comparison->notices,
+		                        put_members,
+		                        comparison };
+
+	TRY(cause_stacks_make(&stacks, comparison->causes.items));
+	return difference_write_page(&stacks.difference, stacks.sides, &page, out);
+}
+
+static struct pmukit_error *print_json(const struct comparison *comparison, FILE *out)
+{
 	struct json_writer json = { .out = out };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "verdict",
-	                options->is_gate ? verdict_words[comparison->judgement.verdict] : NULL);
-	json_put_double(&json, "fail_above_percent",
-	                options->is_gate ? options->threshold_percent : NAN);
-	json_put_double(&json, "confidence_percent", options->confidence_percent);
-	json_put_string(&json, "stopped", stops[comparison->stop]);
-	json_begin_array(&json, "commands");
-	vector_for_each(side, &comparison->sides.list) {
-		json_begin_object(&json, NULL);
-		json_put_string(&json, "command", side->label);
-		json_put_string(&json, "file", side->path);
-		json_put_string(&json, "simulator", side->simulator);
-		json_put_uint(&json, "runs", side->runs);
-		json_end_object(&json);
-	}
-	json_end_array(&json);
-	TRY(table_put_rows(table, &json, "measures"));
-	add_causes(&causes, comparison, NULL);
-	TRY(table_put_rows(&causes, &json, "causes"));
+	TRY(put_members(comparison, &json));
 	json_begin_array(&json, "warnings");
 	vector_for_each(notice, &comparison->notices)
 		json_put_string(&json, NULL, notice->line);
@@ -197,41 +211,44 @@ static void print_side(const struct output *output, const char *role,
 	fputs(")\n", output->stream);
 }
 
-static struct pmukit_error *print_causes(const struct comparison *comparison,
-                                         const struct compare_side *side,
-                                         const struct output *output)
-{
-	AUTO_TABLE struct table table = TABLE(cause_columns);
+static const char *const stop_sentences[] = { "", " Stopped once the answer was clear.",
+	                                      " Stopped by the time budget.",
+	                                      " Stopped by --max-runs.", " Interrupted." };
 
-	add_causes(&table, comparison, side);
-	if (!table.cells.count)
-		return NULL;
-	fputs("Changes in ", output->stream);
-	print_words(output, side->costs.event);
-	fputs(", by function:\n\n", output->stream);
-	TRY(table_write(&table, output));
-	putc('\n', output->stream);
-	return NULL;
-}
-
-static void print_conclusion(const struct comparison *comparison, FILE *out)
+static void print_verdict(const struct comparison *comparison, const char *front, const char *back,
+                          FILE *out)
 {
-	static const char *const stops[] = { "", " Stopped once the answer was clear.",
-		                             " Stopped by the time budget.",
-		                             " Stopped by --max-runs.", " Interrupted." };
 	static const char *const verdicts[][2] = {
 		{ "Pass", "ruled out" },
 		{ "Inconclusive", "neither shown nor ruled out; more runs may settle it" },
 		{ "Fail", "shown" },
 	};
-	const struct compare_options *options = comparison->options;
 	const char *const *verdict = verdicts[comparison->judgement.verdict];
 
-	fprintf(out, "Intervals have %g%% confidence.%s\n", options->confidence_percent,
-	        stops[comparison->stop]);
-	if (options->is_gate)
-		fprintf(out, "%s: a regression above %g%% is %s.\n", verdict[0],
-		        options->threshold_percent, verdict[1]);
+	if (comparison->options->is_gate)
+		fprintf(out, "%s%s: a regression above %g%% is %s.%s", front, verdict[0],
+		        comparison->options->threshold_percent, verdict[1], back);
+}
+
+/* What a runner cannot count is the same in every pull request, so Markdown folds it away. */
+static void print_notes(const struct notices *notices, bool folded, const struct output *output)
+{
+	bool is_markdown = output->format == FORMAT_MARKDOWN, has_any = false;
+	FILE *out = output->stream;
+
+	vector_for_each(notice, notices) {
+		if (folded != (is_markdown && notice->kind == NOTICE_NOT_COUNTED))
+			continue;
+		if (folded && !has_any)
+			fputs("<details><summary>Why some measures are unavailable</summary>\n\n",
+			      out);
+		fputs(is_markdown ? "- Note: " : "Note: ", out);
+		print_words(output, notice->line);
+		putc('\n', out);
+		has_any = true;
+	}
+	if (has_any)
+		fputs(folded ? "\n</details>\n\n" : "\n", out);
 }
 
 static struct pmukit_error *print_for_people(const struct comparison *comparison,
@@ -239,6 +256,9 @@ static struct pmukit_error *print_for_people(const struct comparison *comparison
 {
 	FILE *out = output->stream;
 
+	/* In a pull request the verdict comes first. */
+	if (output->format == FORMAT_MARKDOWN)
+		print_verdict(comparison, "**", "**\n\n", out);
 	print_side(output, "Baseline:", comparison->sides.list.items);
 	for (size_t i = 1; i < comparison->sides.list.count; i++) {
 		AUTO_TABLE struct table table = TABLE(columns);
@@ -248,14 +268,18 @@ static struct pmukit_error *print_for_people(const struct comparison *comparison
 		add_findings(&table, comparison, &comparison->sides.list.items[i]);
 		TRY(table_write(&table, output));
 		putc('\n', out);
-		TRY(print_causes(comparison, &comparison->sides.list.items[i], output));
+		TRY(causes_print(&comparison->causes.items[i - 1], output));
 	}
-	vector_for_each(notice, &comparison->notices) {
-		fputs(output->format == FORMAT_MARKDOWN ? "- Note: " : "Note: ", out);
-		print_words(output, notice->line);
-		fputs(notice == vector_last(&comparison->notices) ? "\n\n" : "\n", out);
-	}
-	print_conclusion(comparison, out);
+	print_notes(&comparison->notices, false, output);
+	print_notes(&comparison->notices, true, output);
+	if (comparison->judgement.is_exact)
+		fputs("The counts repeat from run to run.\n", out);
+	else
+		fprintf(out, "Intervals have %g%% confidence.%s\n",
+		        comparison->options->confidence_percent,
+		        stop_sentences[comparison->rounds.stop]);
+	if (output->format != FORMAT_MARKDOWN)
+		print_verdict(comparison, "", "\n", out);
 	return NULL;
 }
 
@@ -264,9 +288,12 @@ struct pmukit_error *comparison_print(const struct comparison *comparison,
 {
 	AUTO_TABLE struct table table = TABLE(columns);
 
-	if (output->format != FORMAT_CSV && output->format != FORMAT_JSON)
+	if (output->format == FORMAT_JSON)
+		return print_json(comparison, output->stream);
+	if (output->format == FORMAT_HTML)
+		return print_page(comparison, output->stream);
+	if (output->format != FORMAT_CSV)
 		return print_for_people(comparison, output);
 	add_findings(&table, comparison, NULL);
-	return output->format == FORMAT_CSV ? table_write(&table, output)
-	                                    : print_json(comparison, &table, output->stream);
+	return table_write(&table, output);
 }

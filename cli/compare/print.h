@@ -1,4 +1,4 @@
-/* A comparison as a table, JSON, CSV or Markdown. */
+/* A comparison as a table, JSON, CSV, Markdown or a page. */
 #pragma once
 
 #include "compare/comparison.h"

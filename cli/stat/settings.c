@@ -216,6 +216,7 @@ struct pmukit_error *stat_settings_parse(struct stat_settings *settings, int arg
 		OPTION_FLAG(0, "no-plan", &measure->as_typed, "open events and groups as typed"),
 		OPTION_FLAG(0, "rerun", &measure->rerun, "run the command once for each group, for exact counts"),
 		OPTION_FLAG(0, "simulate", &job->simulates, "count under Valgrind, which needs no PMU and repeats itself"),
+		OPTION_OPTIONAL_STRING(0, "regions", "NAMES", &job->simulated_regions, "", "with --simulate: count only in the program's regions, or in these"),
 		OPTION_FLAG('a', "all-cpus", &measure->target.all_cpus, "count everything on every CPU"),
 		OPTION_STRING('C', "cpu", "LIST", &measure->target.cpus, "count everything on these CPUs, as in 0-3,8"),
 		OPTION_STRING('p', "pid", "LIST", &measure->target.pids, "count these running processes"),

@@ -2,6 +2,7 @@
 
 #include "api/handles.h"
 #include "regions/report.h"
+#include "regions/simulated.h"
 #include "regions/totals.h"
 #include <errno.h>
 #include <pthread.h>
@@ -15,6 +16,7 @@ struct member {
 	struct region_thread thread;
 	const struct process *process;
 	uint64_t generation;
+	bool is_simulated; /* Valgrind counts it, because of this handle. */
 };
 
 /*
@@ -35,6 +37,7 @@ struct pmukit_regions {
 	pthread_key_t key;
 	bool has_key;
 	char *report_path; /* NULL unless `pmukit stat` runs the program. */
+	char *simulated;   /* NULL, or the regions that Valgrind is to count. */
 };
 
 static bool is_of_this_process(const struct member *member)
@@ -49,6 +52,29 @@ static void leave_at_thread_exit(void *value)
 
 	if (is_of_this_process(member))
 		region_thread_close(&member->thread);
+}
+
+/* It is off in every begin and end, whose own cost differs from one machine to the next. */
+static void set_simulated(struct member *member, bool is_simulated)
+{
+	if (member->is_simulated == is_simulated)
+		return;
+	member->is_simulated = is_simulated;
+	simulated_count_thread(&member->thread, is_simulated);
+}
+
+typedef struct pmukit_error *region_step(struct region_thread *thread, const char *name);
+
+static struct pmukit_error *step_simulated(const struct pmukit_regions *regions,
+                                           struct member *member, region_step *step,
+                                           const char *name)
+{
+	set_simulated(member, false);
+
+	struct pmukit_error *error = step(&member->thread, name);
+
+	set_simulated(member, simulated_region_is_open(&member->thread, regions->simulated));
+	return error;
 }
 
 static void member_free(struct member *member)
@@ -82,6 +108,7 @@ struct pmukit_error *pmukit_regions_open(const struct pmukit_regions_options *op
 {
 	AUTO_POINTER(pmukit_regions_free) struct pmukit_regions *made = calloc(1, sizeof(*made));
 	const char *report_path = secure_getenv(REGION_REPORT_VARIABLE);
+	const char *simulated = secure_getenv(SIMULATED_REGIONS_VARIABLE);
 	struct pmukit_regions_options known;
 
 	TRY_ALLOC(made);
@@ -101,6 +128,8 @@ struct pmukit_error *pmukit_regions_open(const struct pmukit_regions_options *op
 	made->has_key = true;
 	if (report_path)
 		TRY_ALLOC(made->report_path = strdup(report_path));
+	if (simulated)
+		TRY_ALLOC(made->simulated = strdup(simulated));
 	*regions = TAKE(made);
 	return NULL;
 }
@@ -118,8 +147,13 @@ void pmukit_regions_free(struct pmukit_regions *regions)
 {
 	if (!regions)
 		return;
-	if (regions->has_key)
+	if (regions->has_key) {
+		struct member *own = pthread_getspecific(regions->key);
+
+		if (own && is_of_this_process(own))
+			set_simulated(own, false);
 		pthread_key_delete(regions->key);
+	}
 	if (regions->process) {
 		if (regions->report_path && regions->process->generation)
 			report(regions);
@@ -130,6 +164,7 @@ void pmukit_regions_free(struct pmukit_regions *regions)
 	}
 	region_plan_free(&regions->plan);
 	free(regions->report_path);
+	free(regions->simulated);
 	free(regions);
 }
 
@@ -176,6 +211,8 @@ struct pmukit_error *pmukit_region_begin(struct pmukit_regions *regions, const c
 		return error_new(PMUKIT_INVALID, "cannot begin a region that has no name");
 	if (!member || !is_of_this_process(member))
 		TRY(join(regions, &member));
+	if (regions->simulated)
+		return step_simulated(regions, member, region_thread_begin, name);
 	return region_thread_begin(&member->thread, name);
 }
 
@@ -188,6 +225,8 @@ struct pmukit_error *pmukit_region_end(struct pmukit_regions *regions, const cha
 	if (!member || !is_of_this_process(member) || !member->thread.innermost->depth)
 		return error_new(PMUKIT_INVALID,
 		                 "cannot end region '%s': this thread has none open", name);
+	if (regions->simulated)
+		return step_simulated(regions, member, region_thread_end, name);
 	return region_thread_end(&member->thread, name);
 }
 

@@ -4,15 +4,16 @@
 #include "base/notice.h"
 #include "compare/causes.h"
 #include "compare/judge.h"
+#include "compare/outlook.h"
 #include "compare/rounds.h"
 
 /* Zero what is not given. */
 struct comparison {
 	const struct compare_options *options;
 	struct sides sides;
-	enum stop_reason stop;
+	struct rounds_outcome rounds;
 	struct judgement judgement;
-	struct causes causes; /* By side. */
+	VECTOR(struct causes) causes; /* One for each candidate. */
 	struct notices notices;
 };
 

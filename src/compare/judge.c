@@ -214,7 +214,9 @@ static struct pmukit_error *add_side(struct judgement *judgement, const struct s
 	if (side->simulator && !side_find(side, usual) && compare_names_measures(options))
 		judgement->findings.count--;
 	vector_for_each(measure, &baseline->measures)
-		if (!name_equal(measure->name, usual))
+		if (!name_equal(measure->name, usual) &&
+		    /* A saved baseline has more events than a gate simulates. */
+		    (!side->simulator || side->path || side_find(side, measure->name)))
 			TRY(add_finding(judgement, sides, side, measure->name));
 	vector_for_each(measure, &side->measures)
 		if (!name_equal(measure->name, usual) && !side_find(baseline, measure->name))
@@ -265,27 +267,42 @@ static bool is_narrow(const struct change *change)
 	                         fmax(CLEAR_MARGIN, CLEAR_SHARE * fabs(change->estimate));
 }
 
+bool count_follows_path(const char *name)
+{
+	return answers_to(name, "instructions") || answers_to(name, "branches");
+}
+
+static bool is_known_to_repeat(const struct compare_side *side, const char *name)
+{
+	return side->runs > 1 || (side->repeats_jumps && count_follows_path(name));
+}
+
 /*
- * A second run shows that a simulated count repeats, and so does one that equals the other side's.
- * A side that was saved with one run can have no second.
+ * A second run of the candidate shows that a simulated count repeats, and so does a first that
+ * equals the baseline's. A candidate that was saved with one run can have no second.
  */
 static void narrow_if_exact(struct measured_change *finding, const struct compare_side *baseline,
                             double threshold)
 {
+	const struct compare_side *side = finding->side;
 	struct change change = finding->change;
 	double before, after;
 
 	if (!measure_repeats(finding->baseline, &before) ||
-	    !measure_repeats(finding->candidate, &after))
+	    !measure_repeats(finding->candidate, &after)) {
+		finding->varies = true;
 		return;
+	}
+
+	double margin = 2 * (before + after + baseline->jump_spread + side->jump_spread);
+
 	if (change.baseline == change.candidate)
 		change.estimate = 0;
-	change.low = change.estimate - 2 * (before + after);
-	change.high = change.estimate + 2 * (before + after);
-	finding->is_exact = (baseline->runs > 1 && finding->side->runs > 1) ||
-	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold) ||
-	                    (MAX(baseline->runs, finding->side->runs) > 1 &&
-	                     (baseline->runs > 1 ? finding->side : baseline)->path);
+	change.low = change.estimate - margin;
+	change.high = change.estimate + margin;
+	finding->is_exact = is_known_to_repeat(side, finding->name) ||
+	                    (side->path && is_known_to_repeat(baseline, finding->name)) ||
+	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold);
 	if (finding->is_exact)
 		finding->change = change;
 }
@@ -294,7 +311,8 @@ static void estimate(struct measured_change *finding, const struct compare_side 
                      double alpha, const struct compare_options *options)
 {
 	struct change_method method = { alpha, sides_are_paired(baseline, finding->side),
-		                        fmax(finding->baseline->step, finding->candidate->step) };
+		                        fmax(finding->baseline->step, finding->candidate->step),
+		                        options->is_robust };
 
 	finding->change = change_estimate(measure_observations(finding->baseline),
 	                                  measure_observations(finding->candidate), method);
@@ -303,6 +321,17 @@ static void estimate(struct measured_change *finding, const struct compare_side 
 		                options->is_gate ? options->threshold_percent / 100 : 1);
 	finding->verdict = change_judge(&finding->change, options->threshold_percent / 100,
 	                                finding->higher_is_better);
+	finding->has_failed =
+		options->is_gate && finding->is_focus && finding->verdict == CHANGE_SHOWN;
+}
+
+const struct measured_change *judgement_find_culprit(const struct judgement *judgement,
+                                                     const struct compare_side *side)
+{
+	vector_for_each(finding, &judgement->findings)
+		if (finding->side == side && finding->has_failed)
+			return finding;
+	return NULL;
 }
 
 struct pmukit_error *judge(const struct sides *sides, const struct compare_options *options,
@@ -323,7 +352,7 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_optio
 		return error_new(PMUKIT_INVALID, "-e and -M name nothing to gate on");
 
 	/* The chance of a wrong verdict is shared among all that could give one. */
-	double alpha = (1 - options->confidence_percent / 100) / (double)MAX(focus_count, 1);
+	judgement->alpha = (1 - options->confidence_percent / 100) / (double)MAX(focus_count, 1);
 
 	vector_for_each(finding, &judgement->findings) {
 		find_direction(finding, options);
@@ -331,7 +360,7 @@ struct pmukit_error *judge(const struct sides *sides, const struct compare_optio
 			return refuse_gate(finding, sides->list.items);
 		if (finding->reason)
 			continue;
-		estimate(finding, sides->list.items, alpha, options);
+		estimate(finding, sides->list.items, judgement->alpha, options);
 		if (!finding->is_focus)
 			continue;
 		judgement->verdict = MAX(judgement->verdict, finding->verdict);

@@ -10,7 +10,9 @@ struct measured_change {
 	const struct measure *baseline, *candidate; /* Either may be NULL, if there is a reason. */
 	const char *reason;                         /* NULL, or why there is no change to show. */
 	bool is_focus;                              /* It decides when to stop, and the gate. */
-	bool is_exact; /* It is simulated, and the runs of both sides repeat themselves. */
+	bool is_exact;   /* It is simulated, and the runs of both sides repeat themselves. */
+	bool varies;     /* It is simulated, and those of a side were seen to differ. */
+	bool has_failed; /* The gate. */
 	bool higher_is_better, assumes_direction;
 	struct change change;
 	enum change_verdict verdict;
@@ -22,6 +24,7 @@ struct judgement {
 	enum change_verdict verdict;             /* The worst of those in focus. */
 	bool is_clear;                           /* More runs would add little. */
 	bool is_exact; /* All in focus are simulated counts that repeat. */
+	double alpha;  /* The chance that one interval is wrong. */
 	struct arena arena;
 };
 
@@ -31,6 +34,12 @@ void judgement_free(struct judgement *judgement);
 MUST_CHECK struct pmukit_error *judge(const struct sides *sides,
                                       const struct compare_options *options,
                                       struct judgement *judgement);
+
+/* The side's first measure that failed the gate, or NULL. */
+const struct measured_change *judgement_find_culprit(const struct judgement *judgement,
+                                                     const struct compare_side *side);
+/* Whether a simulated count is the same in any two runs that take the same path. */
+bool count_follows_path(const char *name);
 
 static inline bool sides_are_paired(const struct compare_side *a, const struct compare_side *b)
 {

@@ -1,11 +1,18 @@
 analysis_sources += files(
+  'cause_stacks.c',
   'causes.c',
   'comparison.c',
   'judge.c',
+  'line_pairs.c',
   'orphans.c',
+  'outlook.c',
+  'pairing.c',
+  'pinning.c',
   'rounds.c',
   'runner.c',
+  'sampling.c',
   'sides.c',
   'store.c',
+  'store_costs.c',
   'store_stat.c',
 )

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "compare/judge.h"
 #include "compare/runner.h"
+#include "compare/sampling.h"
 #include "output/progress.h"
 #include <time.h>
 
@@ -82,8 +83,39 @@ static bool lone_side_repeats(const struct rounds *rounds)
 	const struct compare_side *side = rounds->sides->list.items;
 	double spread;
 
-	return rounds->sides->list.count == 1 && side->simulator && side->runs > 1 &&
-	       measure_repeats(side->measures.items, &spread);
+	if (rounds->sides->list.count > 1 || !side->simulator || side->runs < 2)
+		return false;
+	vector_for_each(measure, &side->measures)
+		if ((measure->is_named || measure == side->measures.items) &&
+		    !measure_repeats(measure, &spread))
+			return false;
+	return true;
+}
+
+/*
+ * After one simulated round, a difference may be a change or a command that does not repeat itself.
+ * A second round would tell, at twice the cost; a quick run of each candidate often does.
+ */
+static struct pmukit_error *check_paths(struct rounds *rounds)
+{
+	AUTO(judgement_free) struct judgement judgement = { 0 };
+	struct compare_side *sides = rounds->sides->list.items;
+
+	TRY(judge(rounds->sides, rounds->options, &judgement));
+	vector_for_each(finding, &judgement.findings)
+		if (finding->is_focus && !finding->is_exact &&
+		    (finding->reason || finding->varies || !count_follows_path(finding->name)))
+			return NULL;
+	vector_for_each(finding, &judgement.findings) {
+		struct compare_side *side = &sides[finding->side->path ? 0 : finding->side - sides];
+
+		if (!finding->is_focus || finding->is_exact || side->path || side->repeats_jumps)
+			continue;
+		TRY(runner_check_path(&rounds->runner, side));
+		if (!side->repeats_jumps)
+			break;
+	}
+	return NULL;
 }
 
 static struct pmukit_error *look(struct rounds *rounds, bool *is_clear)
@@ -119,9 +151,15 @@ static struct pmukit_error *measure_round(struct rounds *rounds, enum stop_reaso
 		TRY(runner_record(&rounds->runner, &turn->results, turn->side,
 		                  &rounds->sides->arena));
 	rounds->done++;
+	/* Jumps are of the whole program, among which those of its regions could be lost. */
+	if (rounds->options->simulates && !rounds->options->regions && rounds->done == 1 &&
+	    rounds->options->min_runs <= 1)
+		TRY(check_paths(rounds));
 	TRY(look(rounds, &is_clear));
 	if (is_clear)
 		*reason = STOP_CLEAR;
+	else if (runner_is_interrupted(&rounds->runner))
+		*reason = STOP_INTERRUPTED;
 	else if (rounds->done == (size_t)rounds->options->max_runs)
 		*reason = STOP_MAX_RUNS;
 	else if (seconds_now() - rounds->start >= rounds->options->budget_seconds &&
@@ -131,7 +169,7 @@ static struct pmukit_error *measure_round(struct rounds *rounds, enum stop_reaso
 }
 
 struct pmukit_error *rounds_run(struct sides *sides, const struct compare_options *options,
-                                enum stop_reason *reason)
+                                struct rounds_outcome *outcome, struct notices *notices)
 {
 	AUTO(rounds_free)
 	struct rounds rounds = { .sides = sides,
@@ -141,7 +179,7 @@ struct pmukit_error *rounds_run(struct sides *sides, const struct compare_option
 		                                   (unsigned short)time(NULL) },
 		                 .start = seconds_now() };
 
-	*reason = STOP_NOTHING_TO_RUN;
+	*outcome = (struct rounds_outcome){ .stop = STOP_NOTHING_TO_RUN };
 	vector_for_each(side, &sides->list)
 		if (!side->path)
 			TRY(vector_push(&rounds.turns, (struct turn){ .side = side }));
@@ -150,9 +188,20 @@ struct pmukit_error *rounds_run(struct sides *sides, const struct compare_option
 	TRY(runner_start(&rounds.runner, sides, options));
 	if (!options->show_output)
 		progress_start(&rounds.progress, "Comparing");
+	/* A first run may write caches, such as Python's compiled modules. It needs no simulator.
+	 */
+	rounds.runner.job.simulator.mode = SIMULATE_NOTHING;
 	for (int i = 0; i < options->warmup && !runner_is_interrupted(&rounds.runner); i++)
 		TRY(run_round(&rounds));
-	while (!*reason)
-		TRY(measure_round(&rounds, reason));
-	return NULL;
+	rounds.runner.job.simulator.mode = SIMULATE_COUNTS;
+
+	double start = seconds_now();
+
+	while (!outcome->stop)
+		TRY(measure_round(&rounds, &outcome->stop));
+	outcome->round_seconds = (seconds_now() - start) / (double)rounds.done;
+	progress_finish(&rounds.progress);
+	if (!options->wants_causes || options->simulates || outcome->stop == STOP_INTERRUPTED)
+		return NULL;
+	return sides_sample(sides, &rounds.runner, options, notices);
 }

@@ -1,6 +1,7 @@
 /* Runs the commands in rounds, each once a round, until there is a reason to stop. */
 #pragma once
 
+#include "base/notice.h"
 #include "compare/options.h"
 #include "compare/sides.h"
 
@@ -12,5 +13,12 @@ enum stop_reason {
 	STOP_INTERRUPTED,
 };
 
-MUST_CHECK struct pmukit_error *
-rounds_run(struct sides *sides, const struct compare_options *options, enum stop_reason *reason);
+struct rounds_outcome {
+	enum stop_reason stop;
+	double round_seconds; /* 0 if nothing was run. */
+};
+
+/* Then it samples the commands, if their causes are wanted. */
+MUST_CHECK struct pmukit_error *rounds_run(struct sides *sides,
+                                           const struct compare_options *options,
+                                           struct rounds_outcome *outcome, struct notices *notices);

@@ -1,8 +1,10 @@
 #include "compare/runner.h"
 
 #include "base/text.h"
+#include "compare/pinning.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <string.h>
 
@@ -11,8 +13,6 @@
 #define KIBIBYTE 1024
 /* The floor varies by a few pages of the C library from one child to the next. */
 #define FLOOR_SLACK_KIBIBYTES 128
-
-struct word_vector VECTOR_OF(char *);
 
 static bool needs_shell(const char *command)
 {
@@ -71,9 +71,12 @@ static struct pmukit_error *choose_events(struct runner *runner,
 	runner->names_events = measure->events.count;
 	vector_for_each(list, &options->metrics)
 		TRY(vector_push(&measure->metrics, *list));
-	return runner->names_events || measure->metrics.count || options->simulates
-	               ? NULL
-	               : vector_push(&measure->events, DEFAULT_EVENTS);
+	if (runner->names_events || measure->metrics.count)
+		return NULL;
+	if (!options->simulates)
+		return vector_push(&measure->events, DEFAULT_EVENTS);
+	/* Caches and branches, which it would not judge, take as long again. */
+	return options->is_gate ? vector_push(&measure->events, "instructions") : NULL;
 }
 
 static struct pmukit_error *choose_streams(struct runner *runner,
@@ -100,12 +103,17 @@ struct pmukit_error *runner_start(struct runner *runner, const struct sides *sid
 		runner->uses_shell |= !side->path && needs_shell(side->label);
 	runner->measure.inherit = true;
 	runner->job.options.simulates = options->simulates;
+	runner->job.options.simulated_regions = options->regions;
+	runner->job.simulator.has_all_costs = compare_names_measures(options);
+	runner->job.simulator.has_stacks = options->wants_stacks;
 	runner->job.options.notify = runner->job.supervisor.notify = options->notify;
 	TRY(choose_events(runner, options));
 	if (options->simulates && (runner->names_time || runner->names_memory))
 		return error_new(PMUKIT_INVALID,
 		                 "time and memory are not simulated; drop --simulate");
 	TRY(count_job_plan(&runner->job, &runner->measure));
+	if (options->pin)
+		TRY(pin_to_cpus(options->pin));
 	TRY(supervisor_start(&runner->job.supervisor));
 	TRY(orphans_start(&runner->orphans));
 	return choose_streams(runner, options);
@@ -140,31 +148,40 @@ struct pmukit_error *runner_find_memory_floor(struct runner *runner)
 	return NULL;
 }
 
-static struct pmukit_error *split_command(char *command, bool uses_shell, struct word_vector *words)
+void command_words_free(struct command_words *command)
 {
-	if (uses_shell) {
-		TRY(vector_push(words, "/bin/sh"));
-		TRY(vector_push(words, "-c"));
-		TRY(vector_push(words, command));
+	free(command->copy);
+	vector_free(&command->words);
+}
+
+struct pmukit_error *runner_split(const struct runner *runner, const struct compare_side *side,
+                                  struct command_words *command)
+{
+	char *rest = command->copy = strdup(side->label);
+
+	TRY_ALLOC(rest);
+	if (runner->uses_shell) {
+		TRY(vector_push(&command->words, "/bin/sh"));
+		TRY(vector_push(&command->words, "-c"));
+		TRY(vector_push(&command->words, rest));
 	} else {
-		for (char *word; (word = strsep(&command, BLANKS));)
+		for (char *word; (word = strsep(&rest, BLANKS));)
 			if (*word)
-				TRY(vector_push(words, word));
+				TRY(vector_push(&command->words, word));
 	}
-	return vector_push(words, NULL);
+	return vector_push(&command->words, NULL);
 }
 
 struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side,
                                 struct results *results)
 {
 	const char *command = side->label;
-	AUTO_VECTOR struct word_vector words = { 0 };
-	AUTO_FREE char *copy = strdup(command);
+	AUTO(command_words_free) struct command_words split = { 0 };
 	struct run_outcome outcome;
 
-	TRY_ALLOC(copy);
-	TRY(split_command(copy, runner->uses_shell, &words));
-	runner->job.options.command = words.items;
+	TRY(runner_split(runner, side, &split));
+	runner->job.options.command = split.words.items;
+	runner->job.simulator.costs = &side->costs;
 
 	struct pmukit_error *error = count_job_run(&runner->job, results, &outcome);
 
@@ -181,12 +198,24 @@ struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side
 		                         ? "; --show-output shows what it prints"
 		                         : "");
 	TRY(orphans_take_new(&runner->orphans, &side->leaves_processes));
-	if (runner->job.options.simulates) {
-		function_costs_free(&side->costs);
-		side->costs = runner->job.simulator.costs;
-		runner->job.simulator.costs = (struct function_costs){ 0 };
-	}
+	side->jumps = runner->job.simulator.jumps;
 	return results_finish(results, &runner->job.measurement);
+}
+
+struct pmukit_error *runner_check_path(struct runner *runner, struct compare_side *side)
+{
+	AUTO(results_free) struct results results = { 0 };
+	double first = (double)side->jumps;
+
+	runner->job.simulator.mode = SIMULATE_JUMPS;
+	TRY(runner_run(runner, side, &results));
+	runner->job.simulator.mode = SIMULATE_COUNTS;
+
+	double spread = fabs((double)side->jumps - first) / first;
+
+	side->repeats_jumps = !runner_is_interrupted(runner) && spread <= SAME_COUNT;
+	side->jump_spread = side->repeats_jumps ? spread : 0;
+	return NULL;
 }
 
 static struct pmukit_error *record_row(const struct runner *runner, const struct count_row *row,
@@ -228,6 +257,8 @@ struct pmukit_error *runner_record(const struct runner *runner, const struct res
 	}
 	vector_for_each(row, &results->rows)
 		TRY(record_row(runner, row, side, arena));
+	vector_for_each(costs, &side->costs)
+		costs_end_run(costs);
 	side->runs++;
 	return NULL;
 }

@@ -6,6 +6,12 @@
 #include "compare/sides.h"
 #include "run/count_job.h"
 
+/* A command's arguments. */
+struct command_words {
+	char *copy;
+	VECTOR(char *) words;
+};
+
 struct runner {
 	struct measure_options measure;
 	struct count_job job;
@@ -27,11 +33,20 @@ MUST_CHECK struct pmukit_error *runner_start(struct runner *runner, const struct
                                              const struct compare_options *options);
 void runner_free(struct runner *runner);
 
+void command_words_free(struct command_words *command);
+/* Appends them, and a NULL. */
+MUST_CHECK struct pmukit_error *runner_split(const struct runner *runner,
+                                             const struct compare_side *side,
+                                             struct command_words *command);
+
 /* The kernel starts a child's peak memory at what it shared with its parent before the exec. */
 MUST_CHECK struct pmukit_error *runner_find_memory_floor(struct runner *runner);
 /* A command that fails is an error, unless the run was interrupted. */
 MUST_CHECK struct pmukit_error *runner_run(struct runner *runner, struct compare_side *side,
                                            struct results *results);
+/* Runs a simulated command again, several times as fast, to learn whether it takes the same path.
+ */
+MUST_CHECK struct pmukit_error *runner_check_path(struct runner *runner, struct compare_side *side);
 MUST_CHECK struct pmukit_error *runner_record(const struct runner *runner,
                                               const struct results *results,
                                               struct compare_side *side, struct arena *arena);

@@ -14,7 +14,7 @@ void sides_free(struct sides *sides)
 			vector_free(&measure->values);
 		vector_free(&side->measures);
 		intern_table_free(&side->names);
-		function_costs_free(&side->costs);
+		costs_vector_free(&side->costs);
 	}
 	vector_free(&sides->list);
 	arena_free(&sides->arena);

@@ -3,7 +3,7 @@
 
 #include "base/intern.h"
 #include "measure/value.h"
-#include "run/cachegrind.h"
+#include "run/costs.h"
 #include "stats/change.h"
 
 #define WALL_TIME "wall-time"
@@ -30,7 +30,11 @@ struct compare_side {
 	const char *label;
 	const char *path;      /* NULL for a command to run. Sides of one file share the pointer. */
 	const char *simulator; /* NULL if it was measured. */
-	struct function_costs costs; /* Of a simulated run. */
+	struct costs_vector costs; /* From the simulator, or from samples. */
+	/* A quick second run, in which the simulator counted only jumps, took the same path. */
+	bool repeats_jumps;
+	double jump_spread; /* The fraction by which they differed. */
+	uint64_t jumps;     /* Of its last simulated run. */
 	size_t runs;
 	size_t unread_line; /* See struct saved_file. */
 	bool leaves_processes;

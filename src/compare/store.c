@@ -2,7 +2,7 @@
 
 #include "base/json_object.h"
 #include "base/scan.h"
-#include "output/json.h"
+#include "compare/store_values.h"
 #include <math.h>
 #include <string.h>
 
@@ -10,11 +10,10 @@
 #define FORMAT_VERSION 1
 /* The first release would take simulated counts for measured ones, so it must not know the file. */
 #define SIMULATED_FORMAT_NAME "pmukit-compare-simulated-runs"
+#define SIMULATED_FORMAT_VERSION 2
 /* json-c takes about 100 bytes for a number, and 8 times that for an object. */
 #define MAX_JSON_VALUES 5000000
 #define VALUES_FOR_OBJECT 8
-/* So low that no sum or square overflows. */
-#define LARGEST_NUMBER 1e100
 
 DEFINE_AUTO_POINTER(json_tokener_free, struct json_tokener)
 
@@ -35,21 +34,6 @@ static void write_measure(struct json_writer *json, const struct measure *measur
 	json_end_object(json);
 }
 
-static void write_simulation(struct json_writer *json, const struct compare_side *side)
-{
-	json_put_string(json, "simulator", side->simulator);
-	json_put_string(json, "functions_event", side->costs.event);
-	json_begin_array(json, "functions");
-	vector_for_each(function, &side->costs.functions) {
-		json_begin_object(json, NULL);
-		json_put_string(json, "name", function->name);
-		json_put_double(json, "count", function->count);
-		json_put_string(json, "place", function->place);
-		json_end_object(json);
-	}
-	json_end_array(json);
-}
-
 void store_save(const struct sides *sides, FILE *out)
 {
 	struct json_writer json = { .out = out, .one_line = true };
@@ -59,7 +43,7 @@ void store_save(const struct sides *sides, FILE *out)
 		is_simulated |= side->simulator && !side->path;
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "format", is_simulated ? SIMULATED_FORMAT_NAME : FORMAT_NAME);
-	json_put_int(&json, "version", FORMAT_VERSION);
+	json_put_int(&json, "version", is_simulated ? SIMULATED_FORMAT_VERSION : FORMAT_VERSION);
 	json_begin_array(&json, "commands");
 	vector_for_each(side, &sides->list) {
 		if (side->path)
@@ -67,7 +51,7 @@ void store_save(const struct sides *sides, FILE *out)
 		json_begin_object(&json, NULL);
 		json_put_string(&json, "command", side->label);
 		if (side->simulator)
-			write_simulation(&json, side);
+			store_write_simulation(&json, side);
 		json_begin_array(&json, "measures");
 		vector_for_each(measure, &side->measures)
 			write_measure(&json, measure);
@@ -76,30 +60,6 @@ void store_save(const struct sides *sides, FILE *out)
 	}
 	json_end_array(&json);
 	json_end_object(&json);
-}
-
-static const char *string_at(struct json_object *object, const char *key)
-{
-	struct json_object *member = json_object_object_get(object, key);
-
-	return json_object_is_type(member, json_type_string) ? json_object_get_string(member)
-	                                                     : NULL;
-}
-
-/* Returns its length, or 0 if it is no array. */
-static size_t array_at(struct json_object *object, const char *key, struct json_object **array)
-{
-	*array = json_object_object_get(object, key);
-	return json_object_is_type(*array, json_type_array) ? json_object_array_length(*array) : 0;
-}
-
-static bool read_number(struct json_object *object, double *number)
-{
-	*number = json_object_get_double(object);
-	/* json-c clamps integers to 64 bits, and takes NaN and Infinity for doubles. */
-	if (json_object_is_type(object, json_type_int))
-		return *number > -0x1p63 && *number < 0x1p64;
-	return json_object_is_type(object, json_type_double) && fabs(*number) <= LARGEST_NUMBER;
 }
 
 static struct pmukit_error *read_measure(struct json_object *object, struct compare_side *side,
@@ -144,35 +104,6 @@ static struct pmukit_error *read_measure(struct json_object *object, struct comp
 	return NULL;
 }
 
-static struct pmukit_error *copy_string(struct json_object *object, const char *key,
-                                        struct arena *arena, const char **copy)
-{
-	if (string_at(object, key))
-		TRY_ALLOC(*copy = arena_string(arena, string_at(object, key)));
-	return NULL;
-}
-
-static struct pmukit_error *read_simulation(struct json_object *object, struct compare_side *side,
-                                            struct arena *arena)
-{
-	struct json_object *functions;
-	size_t count = array_at(object, "functions", &functions);
-
-	TRY(copy_string(object, "simulator", arena, &side->simulator));
-	TRY(copy_string(object, "functions_event", arena, &side->costs.event));
-	for (size_t i = 0; i < count; i++) {
-		struct json_object *entry = json_object_array_get_idx(functions, i);
-		struct function_cost *function;
-
-		TRY(function_costs_find(&side->costs, string_at(entry, "name") ?: "", &function));
-		if (!read_number(json_object_object_get(entry, "count"), &function->count))
-			return error_new(PMUKIT_INVALID, "function %zu of '%s' has no count", i + 1,
-			                 side->label);
-		TRY(copy_string(entry, "place", arena, &function->place));
-	}
-	return NULL;
-}
-
 static struct pmukit_error *read_side(struct json_object *object, struct sides *sides,
                                       const char *path)
 {
@@ -184,7 +115,7 @@ static struct pmukit_error *read_side(struct json_object *object, struct sides *
 		return error_new(PMUKIT_INVALID, "an entry lacks its command or its measures");
 	TRY_ALLOC(side.label = arena_string(&sides->arena, side.label));
 	TRY(sides_add(sides, side));
-	TRY(read_simulation(object, vector_last(&sides->list), &sides->arena));
+	TRY(store_read_simulation(object, vector_last(&sides->list), &sides->arena));
 	for (size_t i = 0; i < count; i++)
 		TRY(read_measure(json_object_array_get_idx(measures, i), vector_last(&sides->list),
 		                 &sides->arena));
@@ -236,13 +167,16 @@ static struct pmukit_error *read_runs(const struct text *contents, struct sides 
 	TRY(parse_json(contents, &root));
 
 	size_t count = array_at(root, "commands", &commands);
+	int newest = strcmp(string_at(root, "format") ?: "", SIMULATED_FORMAT_NAME)
+	                     ? FORMAT_VERSION
+	                     : SIMULATED_FORMAT_VERSION;
 
 	if (!read_number(json_object_object_get(root, "version"), &version))
 		return error_new(PMUKIT_INVALID, "the saved runs have no version number");
-	if (version != FORMAT_VERSION)
+	if (version != FORMAT_VERSION && version != newest)
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "saved runs of version %g; this pmukit reads version %d", version,
-		                 FORMAT_VERSION);
+		                 newest);
 	if (!count)
 		return error_new(PMUKIT_INVALID, "it holds no commands");
 	for (size_t i = 0; i < count; i++)

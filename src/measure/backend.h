@@ -21,11 +21,15 @@ struct backend {
 	const char *simulator; /* Its version and settings. Counts compare only if this is equal. */
 	const char *sysroot;   /* The machine whose events and metrics it has. */
 	const char *default_events;
-	/* Replaces a workload's command, and gives its environment. */
-	struct pmukit_error *(*wrap)(const struct backend *backend, char ***command,
-	                             char ***environment);
+	/* Replaces a workload's command with one that counts those events; gives its environment.
+	 */
+	struct pmukit_error *(*wrap)(const struct backend *backend, const struct event_list *events,
+	                             char ***command, char ***environment);
+	/* To be called every few milliseconds while the workload runs. */
+	struct pmukit_error *(*tend)(const struct backend *backend);
 	/* Sets the slots' readings once the workload has ended. */
-	struct pmukit_error *(*collect)(const struct backend *backend, struct counter_set *set);
+	struct pmukit_error *(*collect)(const struct backend *backend, struct counter_set *set,
+	                                bool has_failed);
 };
 
 extern const struct backend kernel_backend;

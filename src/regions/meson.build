@@ -1,6 +1,7 @@
 library_sources += files(
   'plan.c',
   'report.c',
+  'simulated.c',
   'thread.c',
   'totals.c',
 )

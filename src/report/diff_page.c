@@ -6,8 +6,7 @@
 
 struct pmukit_error *difference_write_page(const struct difference *difference,
                                            const struct named_stacks sides[2],
-                                           const char *const paths[2],
-                                           const struct notices *notices, FILE *out)
+                                           const struct diff_page *page, FILE *out)
 {
 	AUTO(page_stacks_free) struct page_stacks stacks = { 0 };
 	AUTO(page_close) FILE *data = NULL;
@@ -18,9 +17,14 @@ struct pmukit_error *difference_write_page(const struct difference *difference,
 	struct json_writer json = { .out = data, .one_line = true };
 
 	json_begin_object(&json, NULL);
-	json_put_string(&json, "before", basename(paths[BEFORE]));
-	json_put_string(&json, "after", basename(paths[AFTER]));
-	notices_put(notices, &json);
+	json_put_string(&json, "before", page->names[BEFORE]);
+	json_put_string(&json, "after", page->names[AFTER]);
+	notices_put(page->notices, &json);
+	if (page->put_comparison) {
+		json_begin_object(&json, "comparison");
+		TRY(page->put_comparison(page->context, &json));
+		json_end_object(&json);
+	}
 	json_begin_array(&json, "events");
 	vector_for_each(event, &difference->events) {
 		json_begin_object(&json, NULL);

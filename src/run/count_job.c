@@ -12,6 +12,7 @@
 #define PERF_FAILURE 255
 /* Nothing signals the end of a thread that is not our child. */
 #define TASK_CHECK_PERIOD (50 * MILLISECOND)
+#define TEND_PERIOD (10 * MILLISECOND)
 
 /* Times are nanoseconds of the monotonic clock. */
 struct run {
@@ -20,15 +21,18 @@ struct run {
 	struct target *target;
 	struct workload workload;
 	struct pass *pass;
-	uint64_t start, enable_at, interval_at, timeout_at, task_check_at;
+	uint64_t start, enable_at, interval_at, timeout_at, task_check_at, tend_at;
 	bool finished, stopped;
 	int intervals;
 };
 
 struct pmukit_error *count_job_plan(struct count_job *job, struct measure_options *options)
 {
+	if (job->options.simulated_regions && !job->options.simulates)
+		return error_new(PMUKIT_INVALID,
+		                 "--regions confines simulated counts: add --simulate");
 	if (job->options.simulates) {
-		TRY(simulator_open(&job->simulator));
+		TRY(simulator_open(&job->simulator, job->options.simulated_regions));
 		options->backend = &job->simulator.backend;
 	} else if (trial_is_killed_by_seccomp()) {
 		options->backend = &forbidden_backend;
@@ -151,6 +155,10 @@ static struct pmukit_error *meet_deadlines(struct run *run)
 		run->finished |= !is_alive;
 		run->task_check_at = now + TASK_CHECK_PERIOD;
 	}
+	if (now >= run->tend_at) {
+		TRY(run->pass->backend->tend(run->pass->backend));
+		run->tend_at = now + TEND_PERIOD;
+	}
 	run->finished |= now >= run->timeout_at;
 	if (now >= run->interval_at && !run->finished) {
 		uint64_t length = (uint64_t)run->options->interval_ms * MILLISECOND;
@@ -170,7 +178,7 @@ static struct pmukit_error *wait_once(struct run *run)
 	struct count_job *job = run->job;
 	struct pollfd sources[] = { { job->supervisor.signal_fd, POLLIN, 0 },
 		                    { job->control.fd, POLLIN, 0 } };
-	uint64_t wake = MIN(MIN(run->enable_at, run->interval_at),
+	uint64_t wake = MIN(MIN(MIN(run->enable_at, run->interval_at), run->tend_at),
 	                    MIN(run->timeout_at, run->task_check_at));
 	uint64_t now = monotonic_time(), left = wake > now ? wake - now : 0;
 	struct timespec timeout = { (time_t)(left / SECOND), (long)(left % SECOND) };
@@ -215,7 +223,8 @@ static struct pmukit_error *open_counters(struct run *run, size_t index)
 		TRY(target_add_new_threads(run->target));
 	job->has_run = true;
 	if (command && backend->wrap)
-		TRY(backend->wrap(backend, &command, &job->supervisor.environment));
+		TRY(backend->wrap(backend, &job->measurement.schedule.passes.items[index], &command,
+		                  &job->supervisor.environment));
 	if (command)
 		TRY(workload_hold(&run->workload, &job->supervisor, command));
 	run->target->workload_pid = run->workload.pid;
@@ -239,6 +248,7 @@ static struct pmukit_error *begin(struct run *run)
 	run->timeout_at = deadline(run->start, options->timeout_ms);
 	run->task_check_at =
 		run->target->kind == TARGET_TASKS && !options->command ? run->start : NEVER;
+	run->tend_at = run->pass->backend->tend ? run->start : NEVER;
 	if (!options->delay_ms)
 		TRY(pass_start(run->pass));
 	return options->command ? workload_release(&run->workload) : NULL;
@@ -287,7 +297,8 @@ static struct pmukit_error *run_pass(struct count_job *job, size_t index, struct
 	if (options->interval_ms)
 		return ended_last_interval(&run) ? NULL : end_interval(&run);
 	if (pass->backend->collect)
-		return pass->backend->collect(pass->backend, &pass->counters) ?: read_pass(&run);
+		return pass->backend->collect(pass->backend, &pass->counters, workload->status)
+		               ?: read_pass(&run);
 	pass->usage = workload->usage;
 	pass->has_usage = options->command && run.target->kind != TARGET_TASKS &&
 	                  !options->delay_ms && !is_controlled;

@@ -28,6 +28,7 @@ struct count_job_options {
 	bool syncs, sums_intervals;
 	bool has_perf_statuses; /* 0 for a workload that a signal ended, 255 if it never started. */
 	bool simulates;         /* A whole run of the command, and no other target. */
+	const char *simulated_regions; /* See simulator_open(). */
 	notifier *notify;
 	bool is_verbose;    /* Tell each attr as opened, and its raw readings. */
 	bool hides_signals; /* Do not say which one killed the workload. */

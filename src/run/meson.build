@@ -1,8 +1,10 @@
 run_sources += files(
-  'cachegrind.c',
+  'callgrind.c',
   'control.c',
+  'costs.c',
   'count_job.c',
   'region_inbox.c',
   'simulator.c',
+  'valgrind_files.c',
   'workload.c',
 )

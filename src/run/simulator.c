@@ -1,38 +1,59 @@
 #include "run/simulator.h"
 
-#include "base/file.h"
 #include "base/scan.h"
+#include "regions/simulated.h"
 #include <errno.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <sys/utsname.h>
 
-#define MAX_LOG_SIZE ((size_t)16 << 20)
 /* The arguments and the environment are padded to a multiple of this, so the stack stays put. */
 #define STACK_STEP 16384
 #define PADDING_VARIABLE "PMUKIT_PADDING="
-#define COUNTS_PREFIX "counts."
-#define LOG_PREFIX "log."
-/* A sysroot needs one, and with nothing in it the machine has no PMU or model of its own. */
-#define EMPTY_FOLDER "proc"
+#define MOST_CALLERS "48"
+#define GEOMETRY "32 KiB 8-way L1 and 8 MiB 16-way LLC"
 
 static const char *const valgrind_words[] = {
 	"valgrind",
-	"--quiet",
-	"--tool=cachegrind",
 	"--command-line-only=yes",
 	"--vgdb=no",
 	"--sigill-diagnostics=yes",
-	"--cache-sim=yes",
-	"--branch-sim=yes",
+	"--stats=yes",
+	"--fair-sched=try",
+	"--trace-children=yes",
+};
+
+static const char *const counting_words[] = {
+	"--tool=callgrind",
+	"--compress-pos=no",
+	"--separate-recs=1",
 	"--I1=32768,8,64",
 	"--D1=32768,8,64",
 	"--LL=8388608,16,64",
-	"--fair-sched=try",
-	"--trace-children=yes",
-	/* So a child has a log only if it executed a program, which starts its counts anew. */
-	"--child-silent-after-fork=yes",
+	/* A dump resets the counts, which a child would otherwise inherit. */
+	"--dump-before=fork",
+	"--dump-before=_Fork",
+	"--dump-before=vfork",
+	"--dump-before=clone",
+	"--dump-before=__clone",
+	/* And an exec would lose them. */
+	"--dump-before=execve",
+	"--dump-before=execveat",
+	"--dump-before=fexecve",
 };
-#define GEOMETRY "32 KiB 8-way L1 and 8 MiB 16-way LLC"
+
+/* Callgrind translates code with these settings, and the number of jumps depends on them. */
+static const char *const jump_words[] = {
+	"--tool=none",
+	"--vex-guest-chase=no",
+	"--vex-iropt-unroll-thresh=0",
+};
+
+/* They say which code runs. */
+static const char *const kept_variables[] = {
+	"PATH=",       "HOME=",       "VALGRIND_LIB=", "LD_LIBRARY_PATH=",
+	"LD_PRELOAD=", "PYTHONPATH=", "PYTHONHOME=",   "PERL5LIB=",
+	"RUBYLIB=",    "NODE_PATH=",  "CLASSPATH=",
+};
 
 #define CACHE(cache, operation, result) \
 	EVENT_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
@@ -109,19 +130,21 @@ static struct pmukit_error *keep_words(struct simulator *simulator, struct strin
 static struct pmukit_error *make_environment(struct simulator *simulator, char **command,
                                              char ***environment)
 {
-	static const char *const kept[] = { "PATH=", "HOME=", "LD_LIBRARY_PATH=", "VALGRIND_LIB=" };
 	AUTO_VECTOR struct string_vector words = { 0 };
 	AUTO_FREE char *folder = getcwd(NULL, 0);
 	/* The stack has the program's path twice. */
 	size_t used = strlen(command[0]);
 
 	for (char **variable = environ; *variable; variable++)
-		array_for_each(name, kept)
+		array_for_each(name, kept_variables)
 			if (skip_prefix(*variable, *name))
 				TRY(vector_push(&words, *variable));
 	TRY(add_word(simulator, &words, "PWD=", folder ?: "/"));
 	TRY(vector_push(&words, "PYTHONHASHSEED=0"));
 	TRY(vector_push(&words, "PERL_HASH_SEED=0"));
+	if (simulator->regions)
+		TRY(add_word(simulator, &words, SIMULATED_REGIONS_VARIABLE "=",
+		             simulator->regions));
 	vector_for_each(word, &words)
 		used += strlen(*word) + 1 + sizeof(char *);
 	for (char **word = command; *word; word++)
@@ -135,132 +158,147 @@ static struct pmukit_error *make_environment(struct simulator *simulator, char *
 	return keep_words(simulator, &words, environment);
 }
 
-static struct pmukit_error *remove_files(const struct simulator *simulator)
+static struct pmukit_error *add_path(struct simulator *simulator, struct string_vector *words,
+                                     const char *option, const char *pattern)
 {
-	AUTO_VECTOR struct string_vector names = { 0 };
-	AUTO_ARENA struct arena arena = { 0 };
+	const char *word = arena_printf(&simulator->arena, "%s=%s/%s", option,
+	                                simulator->files.folder, pattern);
 
-	TRY(folder_list(simulator->folder, &arena, &names));
-	vector_for_each(name, &names) {
-		const char *path = arena_printf(&arena, "%s/%s", simulator->folder, *name);
-
-		TRY_ALLOC(path);
-		unlink(path);
-	}
-	return NULL;
+	TRY_ALLOC(word);
+	return vector_push(words, word);
 }
 
-static struct pmukit_error *wrap(const struct backend *backend, char ***command,
-                                 char ***environment)
+static struct pmukit_error *add_counting_words(struct simulator *simulator,
+                                               const struct event_list *events,
+                                               struct string_vector *words)
+{
+	uint64_t columns = 0;
+
+	vector_for_each(event, &events->events)
+		columns |= columns_of(event);
+	array_for_each(word, counting_words)
+		TRY(vector_push(words, *word));
+	/* Together, these two double the time. */
+	TRY(add_word(simulator, words, "--cache-sim=", columns & CG_CACHE_COLUMNS ? "yes" : "no"));
+	TRY(add_word(simulator, words,
+	             "--branch-sim=", columns & CG_BRANCH_COLUMNS ? "yes" : "no"));
+	if (simulator->regions)
+		TRY(vector_push(words, "--collect-atstart=no"));
+	if (simulator->has_stacks)
+		TRY(vector_push(words, "--separate-callers=" MOST_CALLERS));
+	return add_path(simulator, words, "--callgrind-out-file", VALGRIND_DUMP_PATTERN);
+}
+
+static struct pmukit_error *wrap(const struct backend *backend, const struct event_list *events,
+                                 char ***command, char ***environment)
 {
 	struct simulator *simulator = (struct simulator *)backend;
 	AUTO_VECTOR struct string_vector words = { 0 };
-	AUTO_TEXT struct text counts = { 0 }, log = { 0 };
 
 	arena_free(&simulator->arena);
-	TRY(remove_files(simulator));
+	TRY(valgrind_files_clear(&simulator->files));
 	TRY(make_environment(simulator, *command, environment));
+	if (simulator->mode == SIMULATE_NOTHING)
+		return NULL;
 	array_for_each(word, valgrind_words)
 		TRY(vector_push(&words, *word));
-	text_printf(&counts, "%s/" COUNTS_PREFIX "%%p", simulator->folder);
-	text_printf(&log, "%s/" LOG_PREFIX "%%p", simulator->folder);
-	TRY(text_check(&counts) ?: text_check(&log));
-	TRY(add_word(simulator, &words, "--cachegrind-out-file=", counts.data));
-	TRY(add_word(simulator, &words, "--log-file=", log.data));
+	if (simulator->mode == SIMULATE_COUNTS)
+		TRY(add_counting_words(simulator, events, &words));
+	else
+		array_for_each(word, jump_words)
+			TRY(vector_push(&words, *word));
+	TRY(add_path(simulator, &words, "--log-file", VALGRIND_LOG_PATTERN));
 	TRY(vector_push(&words, "--"));
 	for (char **word = *command; *word; word++)
 		TRY(vector_push(&words, *word));
 	return keep_words(simulator, &words, command);
 }
 
-static struct pmukit_error *check_log(const char *path)
+static struct pmukit_error *tend(const struct backend *backend)
 {
-	AUTO_TEXT struct text log = { 0 };
-
-	TRY(file_read(path, MAX_LOG_SIZE, &log));
-
-	const char *line = strstr(text_string(&log), "unhandled instruction");
-
-	if (!line)
-		return NULL;
-	return error_new(
-		PMUKIT_UNSUPPORTED,
-		"the command uses an instruction that Valgrind cannot simulate (%.*s); build "
-		"it for an older CPU, as without -march=native, or use a newer Valgrind",
-		(int)strcspn(line, "\n"), line);
+	return valgrind_files_keep(&((struct simulator *)backend)->files);
 }
 
-struct simulated_run {
-	uint64_t totals[CG_COLUMNS];
-	size_t finished, unfinished, forked;
-};
-
-static bool has_file(const struct string_vector *names, const char *prefix, const char *pid)
+static void sums_free(struct callgrind_sums *sums)
 {
-	char name[64];
-	const char *key = name;
-
-	snprintf(name, sizeof(name), "%s%s", prefix, pid);
-	return bsearch(&key, names->items, names->count, sizeof(key), compare_file_names);
+	vector_free(&sums->events);
 }
 
-static struct pmukit_error *read_files(struct simulator *simulator, uint64_t columns,
-                                       struct simulated_run *run)
+static struct pmukit_error *choose_costs(struct simulator *simulator, const struct counter_set *set,
+                                         struct callgrind_sums *sums)
 {
-	AUTO_VECTOR struct string_vector names = { 0 };
+	/* So that they stay in place. */
+	TRY(vector_reserve(simulator->costs, simulator->costs->count + set->counters.count));
+	vector_for_each(counter, &set->counters) {
+		struct callgrind_event event = { .columns = columns_of(counter->event) };
+		bool is_new = simulator->has_all_costs || !sums->events.count;
 
-	TRY(folder_list(simulator->folder, &simulator->arena, &names));
-	vector_for_each(name, &names) {
-		const char *path =
-			arena_printf(&simulator->arena, "%s/%s", simulator->folder, *name);
-		const char *counted = skip_prefix(*name, COUNTS_PREFIX);
-		const char *logged = skip_prefix(*name, LOG_PREFIX);
-
-		TRY_ALLOC(path);
-		if (counted) {
-			TRY(cachegrind_read(path, run->totals, columns, &simulator->costs));
-			run->finished++;
-			run->forked += !has_file(&names, LOG_PREFIX, counted);
-		} else if (logged) {
-			TRY(check_log(path));
-			run->unfinished += !has_file(&names, COUNTS_PREFIX, logged);
-		}
+		if (counter->obstacle || !is_new)
+			continue;
+		TRY(costs_obtain(simulator->costs, counter->event->name, &event.costs));
+		vector_for_each(earlier, &sums->events)
+			is_new &= earlier->costs != event.costs;
+		if (is_new)
+			TRY(vector_push(&sums->events, event));
 	}
 	return NULL;
 }
 
-static struct pmukit_error *collect(const struct backend *backend, struct counter_set *set)
+static const char *obstacle_of(const struct simulator *simulator, const struct valgrind_run *run,
+                               const struct callgrind_sums *sums)
+{
+	if (run->lacks_counts)
+		return "a process left no counts: it did not start, was killed, or outlived the "
+		       "command";
+	if (run->has_all_threads)
+		return "a simulated region counts only its own thread; drop "
+		       "PMUKIT_REGIONS_ALL_THREADS and begin it in each thread, or drop --regions";
+	if (simulator->regions && !sums->totals[CG_INSTRUCTIONS])
+		return "the command began no such region, or its libpmukit is older or was built "
+		       "without Valgrind's headers; check the names, or drop --regions";
+	return NULL;
+}
+
+static struct pmukit_error *collect(const struct backend *backend, struct counter_set *set,
+                                    bool has_failed)
 {
 	struct simulator *simulator = (struct simulator *)backend;
-	const struct event *first = NULL;
-	struct simulated_run run = { 0 };
+	AUTO(sums_free) struct callgrind_sums sums = { .has_callers = simulator->has_stacks };
+	struct valgrind_run run;
 
-	vector_for_each(counter, &set->counters)
-		if (!first && !counter->obstacle)
-			first = counter->event;
-	function_costs_free(&simulator->costs);
-	if (first)
-		TRY_ALLOC(simulator->costs.event =
-		                  arena_string(&simulator->costs.arena, first->name));
-	TRY(read_files(simulator, first ? columns_of(first) : 0, &run));
+	if (simulator->costs && simulator->mode == SIMULATE_COUNTS)
+		TRY(choose_costs(simulator, set, &sums));
+	TRY(valgrind_files_read(&simulator->files, has_failed, &sums, &run));
+	simulator->jumps = run.jumps;
 	vector_for_each(counter, &set->counters) {
-		if (!counter->obstacle && (!run.finished || run.unfinished))
-			counter->obstacle =
-				"a process left no counts: it did not start, was killed, or "
-				"outlived the command";
-		if (run.forked)
-			counter->note = "too high: a child that is forked and executes no program "
-					"also has its parent's counts from before the fork";
+		counter->obstacle = counter->obstacle ?: obstacle_of(simulator, &run, &sums);
+		if (run.has_fork_twice)
+			counter->note = "too high: a child that was forked without the C library's "
+					"symbols also has its parent's counts from before the fork";
+		else if (sums.has_regions && !simulator->regions && counter == set->counters.items)
+			counter->note = "of the whole program; --regions counts only its regions";
 		/* There is no time in a simulation, but the count is whole. */
 		vector_for_each(slot, &counter->slots)
 			slot->latest = (struct reading){
-				cachegrind_sum(run.totals, columns_of(counter->event)), 1, 1
+				callgrind_sum(sums.totals, columns_of(counter->event)), 1, 1
 			};
 	}
 	return NULL;
 }
 
-static struct pmukit_error *find_identity(struct text *identity)
+/* Valgrind shows one of a few fixed CPUs, by the host's features, and libraries pick code by it. */
+static const char *describe_features(void)
+{
+#ifdef __x86_64__
+	return __builtin_cpu_supports("avx2")  ? " (AVX2)"
+	       : __builtin_cpu_supports("avx") ? " (AVX)"
+	                                       : " (SSE)";
+#else
+	return "";
+#endif
+}
+
+static struct pmukit_error *find_identity(struct text *identity, const char *regions)
 {
 	// NOLINTNEXTLINE(cert-env33-c): the command is fixed.
 	FILE *answer = popen("valgrind --version 2>/dev/null", "re");
@@ -278,57 +316,36 @@ static struct pmukit_error *find_identity(struct text *identity)
 		                 "--simulate needs Valgrind; install it, as with: "
 		                 "sudo apt install valgrind");
 	uname(&system);
-	text_printf(identity, "%s on %s with a " GEOMETRY, trim(version), system.machine);
+	text_printf(identity, "%s (Callgrind) on %s%s with a " GEOMETRY, trim(version),
+	            system.machine, describe_features());
+	if (regions)
+		text_printf(identity, ", only in %s%s", *regions ? "the regions " : "regions",
+		            regions);
 	return text_check(identity);
 }
 
-static struct pmukit_error *make_folder(struct simulator *simulator)
+struct pmukit_error *simulator_open(struct simulator *simulator, const char *regions)
 {
-	const char *parent = secure_getenv("TMPDIR");
-	AUTO_TEXT struct text path = { 0 };
-
-	/* The workload may change its folder, and Valgrind gives % a meaning. */
-	if (!parent || *parent != '/' || strchr(parent, '%'))
-		parent = "/tmp";
-	text_printf(&path, "%s/pmukit-XXXXXX", parent);
-	TRY(text_check(&path));
-	if (!mkdtemp(path.data))
-		return error_system(errno, "cannot make a folder in %s", parent);
-	TRY_ALLOC(simulator->folder = strdup(path.data));
-	text_add(&path, "/" EMPTY_FOLDER);
-	TRY(text_check(&path));
-	return mkdir(path.data, 0700) ? error_system(errno, "cannot make %s", path.data) : NULL;
-}
-
-struct pmukit_error *simulator_open(struct simulator *simulator)
-{
-	TRY(find_identity(&simulator->identity));
-	TRY(make_folder(simulator));
+	TRY(find_identity(&simulator->identity, regions));
+	TRY(valgrind_files_create(&simulator->files));
+	simulator->regions = regions;
 	simulator->backend = kernel_backend;
 	simulator->backend.has_pmu = false;
 	simulator->backend.open = open_events;
 	simulator->backend.simulator = simulator->identity.data;
-	simulator->backend.sysroot = simulator->folder;
+	simulator->backend.sysroot = simulator->files.folder;
 	simulator->backend.default_events =
 		"instructions,branches,branch-misses,L1-dcache-loads,L1-dcache-load-misses,"
 		"cache-references,cache-misses";
 	simulator->backend.wrap = wrap;
+	simulator->backend.tend = tend;
 	simulator->backend.collect = collect;
 	return NULL;
 }
 
 void simulator_free(struct simulator *simulator)
 {
-	if (simulator->folder) {
-		const char *empty =
-			arena_printf(&simulator->arena, "%s/" EMPTY_FOLDER, simulator->folder);
-
-		pmukit_error_free(remove_files(simulator));
-		rmdir(empty ?: simulator->folder);
-		rmdir(simulator->folder);
-	}
-	free(simulator->folder);
+	valgrind_files_free(&simulator->files);
 	text_free(&simulator->identity);
-	function_costs_free(&simulator->costs);
 	arena_free(&simulator->arena);
 }

@@ -14,8 +14,9 @@ struct observations {
 
 struct change_method {
 	double alpha;
-	bool paired; /* The values at one index were taken together. */
-	double step; /* The least amount by which two values can differ, or 0. */
+	bool paired;    /* The values at one index were taken together. */
+	double step;    /* The least amount by which two values can differ, or 0. */
+	bool is_robust; /* Means leave out the highest and the lowest fifth. */
 };
 
 /* The last three are fractions of the baseline. An end that the data do not bound is infinite. */
@@ -33,6 +34,10 @@ enum change_verdict {
 
 /* The multiple of the standard error that bounds a mean; infinite if `count` is too small. */
 double sequential_critical_value(size_t count, double alpha);
+/* The same for one look, at a count that was chosen beforehand: Student's t. */
+double student_critical_value(size_t count, double alpha);
+/* The count at which the margin from `count` values shrinks to `share` of it; may be infinite. */
+double runs_for_margin(size_t count, double share, double alpha);
 /* Neither sample may be empty. */
 struct change change_estimate(struct observations baseline, struct observations candidate,
                               struct change_method method);

@@ -22,7 +22,7 @@ def measures(report):
 
 def gate(percent, *arguments, status):
     """The budget is so large that a stall does not end the runs."""
-    options = ("--time-budget", 100, "--fail-above", percent)
+    options = ("--time-budget", 100, "--no-causes", "--fail-above", percent)
     return run_json("compare", *options, *arguments, status=status)
 
 
@@ -38,6 +38,73 @@ def test_gate_catches_three_percent_more_page_faults(pages, status):
     (faults,) = [measure for measure in report["measures"] if measure["verdict"]]
     assert faults["value"] - faults["baseline"] == pytest.approx(pages - 2000, abs=5)
     assert report["stopped"] == "clear"
+
+
+def test_a_failed_gate_samples_both_sides_for_the_cause():
+    options = ("--time-budget", 0, "--min-runs", 10, "-e", "page-faults", "--fail-above", 2)
+    report = run_json("compare", *options, touching(2000), touching(2200), status=1)
+    cause = report["causes"][0]
+    assert (cause["function"], cause["status"]) == ("main", "sampled")
+    assert cause["value"] - cause["baseline"] == pytest.approx(200, abs=10)
+    assert 0 < cause["low_percent"] < cause["change_percent"] < cause["high_percent"]
+
+
+def test_the_verdict_stands_if_sampling_fails(tmp_path):
+    tiring = f"echo >> log; [ $(wc -l < log) -le 11 ] && {touching(3000)}"
+    options = ("--min-runs", 10, "--max-runs", 10, "-e", "page-faults", "--fail-above", 2)
+    report = run_json("compare", *options, touching(1000), tiring, cwd=tmp_path, status=1)
+    assert not report["causes"] and "failed with status 1" in report["warnings"][0]
+
+
+def timed_runs(*sides):
+    """Each side has its values of wall time and of task-clock."""
+    usual = {"unit": "s", "step": 0, "coverage": 1}
+    commands = [
+        {
+            "command": "job",
+            "measures": [
+                {**usual, "name": name, "values": values}
+                for name, values in zip(("wall-time", "task-clock"), side)
+            ],
+        }
+        for side in sides
+    ]
+    return json.dumps({"format": "pmukit-compare-runs", "version": 1, "commands": commands})
+
+
+def alternating(pairs, factor=1):
+    steady, noisy = [1, 1] * pairs, [factor * 1.05, factor / 1.05] * pairs
+    return timed_runs((steady, steady), (noisy, [1.001, 0.999] * pairs))
+
+
+def test_an_inconclusive_gate_forecasts_what_would_decide_it():
+    def judge(status, *arguments):
+        words = ("compare", "--fail-above", 1, "/dev/stdin")
+        return run_json(*words, input=alternating(*arguments), status=status)
+
+    report = judge(3, 15)
+    outlook = measures(report)["wall-time"]["outlook"]
+    assert outlook["steadier"] == "task-clock" and "--simulate" in report["warnings"][1]
+    pairs, detectable = (int(outlook["runs_needed"] / 2), outlook["detectable_percent"] / 100)
+    assert measures(judge(0, pairs))["wall-time"]["outlook"] is None
+    judge(3, int(pairs * 0.8))
+    judge(1, 15, 1 + 1.02 * detectable)
+    judge(3, 15, 1 + 0.98 * detectable)
+
+
+def test_a_robust_gate_decides_despite_stalls():
+    runs = timed_runs(([1] * 30,), ([1.001, 0.999, 1, 1.002, 0.998, 3] * 5,))
+    words = ("compare", "--fail-above", 1, "/dev/stdin")
+    run(*words, input=runs, status=3)
+    assert "fifth" in run(*words, "--robust", input=runs).stdout
+
+
+def test_pinning():
+    words = ("compare", "--show-output", "--warmup=0", "--max-runs=1")
+    shower, cpu = "grep Cpus_allowed_list /proc/self/status", min(os.sched_getaffinity(0))
+    assert f"list:\t{cpu}\n" in run(*words, f"--pin={cpu}", shower, "true").stdout
+    assert run(*words, "--pin", shower, "true").stdout.split()[1].isdigit()
+    assert "CPU 60000" in error("--pin=60000", "true", "true")
 
 
 def test_too_few_runs_are_inconclusive():
@@ -155,6 +222,8 @@ def test_csv_and_markdown(tmp_path):
     run("compare", "--format", "markdown", "-o", tmp_path / "out", RUNS)
     text = (tmp_path / "out").read_text()
     assert r"./new \| \<b\>" in text and "| +10.00% to +10.00% | higher |" in text
+    gated = run("compare", "--format", "markdown", "--fail-above", 5, RUNS, status=1).stdout
+    assert gated.startswith("**Fail: ") and "no causes are shown" in gated
 
 
 def test_a_saved_baseline_stands_for_its_command(tmp_path):

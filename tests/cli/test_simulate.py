@@ -8,7 +8,9 @@ from counting import json_rows, value
 from support import FIXTURES, PMUKIT, execute, program, run, run_json, tool
 
 WORK = program("known_work")
+REGIONS = program("known_regions")
 SAVED = FIXTURES / "compare/simulated-runs-v1.json"
+SAVED_LINES = FIXTURES / "compare/simulated-runs-v2.json"
 
 
 @pytest.fixture(autouse=True)
@@ -48,13 +50,46 @@ def test_children_and_threads_are_counted():
     assert "note" not in rows["branches"]
 
 
-def test_a_fork_that_repeats_its_parents_counts_is_marked():
-    assert "too high" in simulated(WORK, 0, "fork")["instructions"]["note"]
+def test_work_before_a_fork_or_an_exec_counts_once():
+    count = simulated("-e", "branches", WORK, 0, "again")["branches"]
+    assert value(count) == pytest.approx(2e6, rel=0.05) and "note" not in count
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
+def test_a_fork_that_bypasses_the_c_library_is_marked():
+    assert "too high" in simulated("-einstructions", WORK, 0, "raw-fork")["instructions"]["note"]
+
+
+def test_a_killed_child_leaves_no_count():
+    assert "was killed" in simulated("-einstructions", WORK, 0, "kill")["instructions"]["reason"]
+
+
+@pytest.mark.parametrize("option, loops", [("--regions", 600_000), ("--regions=x,inner", 400_000)])
+def test_regions_confine_the_count_in_every_thread_and_child(option, loops):
+    count = simulated(option, "-e", "branches", REGIONS, 500_000, 100_000, "fork")["branches"]
+    assert value(count) == pytest.approx(loops, rel=0.01)
+    assert "only in" in count["simulator"]
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        (["--regions=innermost", REGIONS, 1, 1], "no such region"),
+        (["--regions", REGIONS, 1, 1, "all"], "only its own thread"),
+    ],
+)
+def test_regions_that_cannot_be_counted(words, message):
+    assert message in simulated("-e", "branches", *words)["branches"]["reason"]
+
+
+def test_regions_need_the_simulator():
+    assert "add --simulate" in run("stat", "--regions", "true", status=125).stderr
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 def test_an_instruction_that_valgrind_lacks():
-    assert "cannot simulate" in run("stat", "--simulate", WORK, 0, "avx512", status=125).stderr
+    result = run("stat", "--simulate", WORK, 0, "avx512", status=125)
+    assert "cannot simulate, in main" in result.stderr
 
 
 def test_without_valgrind_it_says_what_to_install():
@@ -75,14 +110,14 @@ def test_a_gate_against_a_saved_baseline_names_the_function(tmp_path):
     result = run_json("compare", *gate, f"{WORK} 7000", status=1)
     measure, cause = result["measures"][0], result["causes"][0]
     assert (measure["name"], measure["status"]) == ("instructions", "simulated")
-    assert [command["runs"] for command in result["commands"]] == [2, 2]
-    assert cause["function"] == "varies"
+    assert [command["runs"] for command in result["commands"]] == [2, 1]
+    assert cause["function"] == "varies" and cause["low_percent"] == cause["high_percent"]
     assert cause["change_percent"] == pytest.approx(measure["change_percent"], rel=0.02)
 
 
-def test_a_program_that_does_not_repeat_itself_gets_no_verdict_from_two_runs():
-    words = ["--simulate", "--fail-above=0.3", "--max-runs=2", *[f"{WORK} 0 random"] * 2]
-    assert "judged statistically" in run("compare", *words, status=3).stdout
+def test_a_program_that_does_not_repeat_itself_gets_no_verdict_from_two_runs(tmp_path):
+    words = ["--simulate", "--fail-above=0.3", "--max-runs=2", *[f"{WORK} 0 varying"] * 2]
+    assert "judged statistically" in run("compare", *words, cwd=tmp_path, status=3).stdout
 
 
 @pytest.mark.parametrize("layout", [[], ["-x,"], ["-j"]])
@@ -92,6 +127,25 @@ def test_saved_counts_stay_simulated(tmp_path, layout):
     found = run_json("metrics", "-M", "branch_mpki", path)
     assert {entry["status"] for entry in found["counts"] + found["metrics"]} == {"simulated"}
     assert "do not compare" in run("compare", "--max-runs=1", path, "true", status=2).stderr
+
+
+def test_version_2_has_lines_that_match_although_they_moved():
+    result = run_json("compare", "--fail-above=0.3", SAVED_LINES, status=1)
+    assert [(row["function"], row["line"]) for row in result["causes"]] == [
+        ("parse", "app.c:24"),
+        ("tool+0x1200", None),
+        ("[no symbol in libmoved.so]", None),
+    ]
+    assert [(row["line"], row["baseline"], row["value"]) for row in result["line_causes"]] == [
+        ("app.c:24", 0, 5000),
+        ("app.c:25", 200000, 201000),
+    ]
+
+
+@pytest.mark.parametrize("old, new", [("[0, 10,", "[9, 10,"), ('"count": 3000', '"count": -3000')])
+def test_damaged_costs(old, new):
+    text = SAVED_LINES.read_text().replace(old, new)
+    assert " 1 " in run("compare", "/dev/stdin", input=text, status=2).stderr
 
 
 def test_another_simulator_is_no_baseline(tmp_path):

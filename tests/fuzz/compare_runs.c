@@ -32,7 +32,7 @@ static void print(const struct comparison *comparison, enum output_format format
 
 static void check_printing(const struct comparison *comparison, bool as_markdown)
 {
-	AUTO(capture_free) struct capture text = { 0 }, json = { 0 }, csv = { 0 };
+	AUTO(capture_free) struct capture text = { 0 }, json = { 0 }, csv = { 0 }, page = { 0 };
 
 	print(comparison, as_markdown ? FORMAT_MARKDOWN : FORMAT_TABLE, &text);
 	captured_text(&text);
@@ -40,6 +40,7 @@ static void check_printing(const struct comparison *comparison, bool as_markdown
 	json_object_put(captured_json(&json));
 	print(comparison, FORMAT_CSV, &csv);
 	require_csv(&csv, ',', CSV_COLUMNS);
+	print(comparison, FORMAT_HTML, &page);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -51,6 +52,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.metrics = { &metric, size % 5 == 0, 1 },
 		.machine.cpu = "zec12",
 		.is_gate = size % 3 == 0,
+		.wants_causes = true,
 		.threshold_percent = 5,
 		.confidence_percent = 95,
 	};

@@ -47,7 +47,7 @@ static double often_zero(unsigned short *seed)
 struct scenario {
 	noise *draw;
 	double change, threshold, step;
-	bool paired;
+	bool paired, is_robust;
 };
 
 /* Stops at the first verdict, as the gate does. */
@@ -67,7 +67,8 @@ static enum change_verdict simulate_gate(const struct scenario *scenario, unsign
 		struct change change = change_estimate(
 			(struct observations){ .count = runs, .values = before },
 			(struct observations){ .count = runs, .values = after },
-			(struct change_method){ ALPHA, scenario->paired, scenario->step });
+			(struct change_method){ ALPHA, scenario->paired, scenario->step,
+		                                scenario->is_robust });
 
 		verdict = change_judge(&change, scenario->threshold, false);
 	}
@@ -87,10 +88,16 @@ static int count_verdicts(struct scenario scenario, enum change_verdict wanted)
 TEST(wrong_verdicts_at_the_threshold_stay_below_the_stated_rate)
 {
 	static const struct scenario scenarios[] = {
-		{ normal, 0.02, 0.02, 0, true },       { normal, 0.02, 0.02, 0, false },
-		{ skewed, 0.02, 0.02, 0, true },       { skewed, 0.02, 0.02, 0, false },
-		{ heavy_tailed, 0.02, 0.02, 0, true }, { near_constant, 0, 0, 1, true },
-		{ often_zero, 0.5, 0.5, 1, true },
+		{ normal, 0.02, 0.02, 0, true, false },
+		{ normal, 0.02, 0.02, 0, false, false },
+		{ skewed, 0.02, 0.02, 0, true, false },
+		{ skewed, 0.02, 0.02, 0, false, false },
+		{ heavy_tailed, 0.02, 0.02, 0, true, false },
+		{ near_constant, 0, 0, 1, true, false },
+		{ often_zero, 0.5, 0.5, 1, true, false },
+		{ normal, 0.02, 0.02, 0, true, true },
+		{ skewed, 0.02, 0.02, 0, true, true },
+		{ heavy_tailed, 0.02, 0.02, 0, true, true },
 	};
 
 	/* False alarms and false passes together. */
@@ -104,12 +111,32 @@ TEST(wrong_verdicts_at_the_threshold_stay_below_the_stated_rate)
 
 TEST(real_changes_are_decided)
 {
-	assert_in_range(
-		count_verdicts((struct scenario){ normal, 0.05, 0.02, 0, true }, CHANGE_SHOWN),
-		TRIALS * 95 / 100, TRIALS);
-	assert_in_range(count_verdicts((struct scenario){ heavy_tailed, 0, 0.1, 0, true },
+	assert_in_range(count_verdicts((struct scenario){ normal, 0.05, 0.02, 0, true, false },
+	                               CHANGE_SHOWN),
+	                TRIALS * 95 / 100, TRIALS);
+	assert_in_range(count_verdicts((struct scenario){ heavy_tailed, 0, 0.1, 0, true, false },
 	                               CHANGE_RULED_OUT),
 	                TRIALS * 95 / 100, TRIALS);
+}
+
+TEST(trimming_decides_what_heavy_tails_leave_open)
+{
+	struct scenario plain = { heavy_tailed, 0, 0.005, 0, true, false }, robust = plain;
+
+	robust.is_robust = true;
+	assert_in_range(count_verdicts(plain, CHANGE_RULED_OUT), 0, TRIALS / 10);
+	assert_in_range(count_verdicts(robust, CHANGE_RULED_OUT), TRIALS / 3, TRIALS);
+}
+
+TEST(students_values_are_those_of_the_tables)
+{
+	static const double known[][2] = {
+		{ 2, 12.706 }, { 3, 4.303 }, { 8, 2.365 }, { 31, 2.042 }
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		assert_true(fabs(student_critical_value((size_t)known[i][0], ALPHA) - known[i][1]) <
+		            1e-3);
 }
 
 TEST(the_critical_value_is_where_the_martingale_reaches_its_bound)
@@ -131,7 +158,7 @@ static struct change constant_change(double from, double to, size_t count)
 	}
 	return change_estimate((struct observations){ .count = count, .values = before },
 	                       (struct observations){ .count = count, .values = after },
-	                       (struct change_method){ ALPHA, true, 1 });
+	                       (struct change_method){ ALPHA, true, 1, false });
 }
 
 TEST(constant_counts_keep_a_margin)
@@ -172,6 +199,8 @@ int main(void)
 		cmocka_unit_test(wrong_verdicts_at_the_threshold_stay_below_the_stated_rate),
 		cmocka_unit_test(real_changes_are_decided),
 		cmocka_unit_test(the_critical_value_is_where_the_martingale_reaches_its_bound),
+		cmocka_unit_test(trimming_decides_what_heavy_tails_leave_open),
+		cmocka_unit_test(students_values_are_those_of_the_tables),
 		cmocka_unit_test(constant_counts_keep_a_margin),
 		cmocka_unit_test(a_zero_baseline_gets_a_verdict),
 		cmocka_unit_test(only_far_values_are_outliers),

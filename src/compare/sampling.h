@@ -1,0 +1,13 @@
+/* Samples measured commands in turns, once they have been judged, to learn where they differ. */
+#pragma once
+
+#include "compare/judge.h"
+#include "compare/runner.h"
+
+/*
+ * Gives costs to the baseline and to the candidates that failed the gate, or for a page to all.
+ * The verdict stands whatever happens here, so a failure to sample is only a notice.
+ */
+MUST_CHECK struct pmukit_error *sides_sample(struct sides *sides, struct runner *runner,
+                                             const struct compare_options *options,
+                                             struct notices *notices);
