@@ -83,13 +83,22 @@ def serving(command: Command, is_ready: Callable[[], bool]) -> Iterator[int]:
         server.wait()
 
 
-def record_build(path: Path) -> None:
+def record_building(path: Path, name: str, frequency: int, most: str) -> None:
     # The folder stays, since the recording names programs that the build makes and runs.
-    folder = FOLDER / "build"
+    folder = FOLDER / name
     shutil.rmtree(folder, ignore_errors=True)
     execute(["meson", "setup", "-Dkernel_source=none", str(folder), str(ROOT)], CC="gcc")
     ninja = ["ninja", "-C", str(folder), f"-j{2 * CPUS}"]
-    record(path, ["-g", *timer(10_000), "--max-size=56M"], ninja, CCACHE_DISABLE="1")
+    record(path, ["-g", *timer(frequency), f"--max-size={most}"], ninja, CCACHE_DISABLE="1")
+
+
+def record_build(path: Path) -> None:
+    record_building(path, "build", 10_000, "56M")
+
+
+def record_large_build(path: Path) -> None:
+    """Of about a million stacks."""
+    record_building(path, "large-build", 20_000, "82M")
 
 
 def record_postgres(path: Path) -> None:
@@ -148,6 +157,7 @@ def record_jit(path: Path) -> None:
 
 RECORDERS = {
     "build": record_build,
+    "large-build": record_large_build,
     "postgres": record_postgres,
     "node": record_node,
     "tracepoints": record_tracepoints,

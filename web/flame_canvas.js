@@ -30,7 +30,7 @@ function plainColor() {
 
 function kindColor({ frame }) {
   if (!HUES[frame.kind]) return plainColor();
-  frame.shade ??=
+  frame.shade ||=
     [...frame.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 997, 7) / 997;
   const [first, spread] = HUES[frame.kind];
   const [saturation, lightness] = darkScheme.matches ? [50, 32] : [72, 76];

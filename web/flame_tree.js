@@ -1,6 +1,6 @@
 // The boxes of a flame graph. A box's children are found when they are first needed.
 
-const ALL = { id: -1, name: "all", binary: "", kind: "command" };
+const ALL = { id: -1, name: "all", binary: "", kind: "command", rank: 0, shade: 0 };
 
 // `last` is the part of its period that is the last side's.
 function newBox(frame) {
@@ -63,10 +63,9 @@ class FlameTree {
 
   children(box) {
     if (box.children) return box.children;
-    const compare = (a, b) => Number(a > b) - Number(a < b);
     let { start } = box;
     box.children = [...(this.inverted ? this.callers(box) : this.callees(box)).values()]
-      .sort(({ frame: a }, { frame: b }) => compare(a.name, b.name) || compare(a.binary, b.binary));
+      .sort((a, b) => a.frame.rank - b.frame.rank);
     for (const child of box.children) {
       child.parent = box;
       child.depth = box.depth + 1;

@@ -17,10 +17,15 @@ function unpack(text) {
   return numbers.subarray(0, length);
 }
 
-// What all events share. A spot is a function, and perhaps a line and an instruction; files and
-// instructions count from 1. Spots that differ only in their instructions have one `sameLine`.
+// What all events share. A frame's `rank` is its place in the order of names. A spot is a frame,
+// and perhaps a line and an instruction; files and instructions count from 1. Spots that differ
+// only in their instructions have one `sameLine`.
 function readNames(data) {
-  const frames = data.frames.map(([name, binary, kind], id) => ({ id, name, binary, kind }));
+  const frames =
+    data.frames.map(([name, binary, kind], id) => ({ id, name, binary, kind, rank: 0, shade: 0 }));
+  const compare = (a, b) => Number(a > b) - Number(a < b);
+  [...frames].sort((a, b) => compare(a.name, b.name) || compare(a.binary, b.binary))
+    .forEach((frame, rank) => { frame.rank = rank; });
   const numbers = unpack(data.spots);
   const lines = new Map();
   const spots = [];

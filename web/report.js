@@ -98,6 +98,7 @@ class ReportPage {
   load(contents, event) {
     this.event = event;
     this.profile = new Profile(names, event.stacks);
+    this.whole = new Selected(this.profile, {});
     this.counter = new RowCounter(this.profile, data.sort, data.children);
     this.timeline.load(event, this.profile);
     fill(contents, eventFacts(event), this.bar, this.timeline.isUseful && this.timeline.section,
@@ -114,11 +115,11 @@ class ReportPage {
 
   select(view) {
     const { event, profile, counter } = this;
-    const selected = new Selected(profile, view);
+    this.isNarrowed = isNarrowed(view);
+    const selected = this.isNarrowed ? new Selected(profile, view) : this.whole;
     const path = view.function ?? view.ending ?? view.zoom;
     const frame = names.frames[numbersIn(path).at(-1)];
     this.sides = [selected];
-    this.isNarrowed = isNarrowed(view);
     const base = this.base = this.isNarrowed ? selected.period : event.base;
     fill(this.bar, selectionChips(profile, view),
       element("span", { class: "note", role: "status" }, this.describe(selected)));

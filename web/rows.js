@@ -20,8 +20,8 @@ function sumByStack({ stack, samples, period }, cells, kept, sums) {
   for (const cell of cells) {
     for (let at = cell.first; at < cell.end; at++) {
       const id = stack[at];
-      if (!kept[id] || !samples[at]) continue;
-      if (!sums.samples[id]) sums.stacks[length++] = id;
+      if (!kept[id] || (!samples[at] && !period[at])) continue;
+      if (!sums.samples[id] && !sums.periods[id]) sums.stacks[length++] = id;
       sums.samples[id] += samples[at];
       sums.periods[id] += period[at];
     }
@@ -70,6 +70,46 @@ class RowCounter {
   }
 
   rows(selected) {
+    const isByCode = this.keys.every((key) => key === "comm" || key in CODE_KEYS);
+    return isByCode ? this.rowsOfTree(selected) : this.rowsOfCells(selected);
+  }
+
+  // Returns a function that finds or adds the row of a group, for one context after another.
+  rowFinder(rows) {
+    const rowOfGroup = new Int32Array(this.places.length).fill(-1);
+    return (group, context) => {
+      if (rowOfGroup[group] < 0 || rows[rowOfGroup[group]].context !== context) {
+        rowOfGroup[group] = rows.length;
+        rows.push({ context, place: this.places[group], samples: 0, period: 0, children: 0 });
+      }
+      return rows[rowOfGroup[group]];
+    };
+  }
+
+  // Each command has a part of the tree to itself, so the selection has the sums already.
+  rowsOfTree({ total, stackPeriods, stackSamples }) {
+    const { frames, frame, end, nodeCount, stackCount, stackNode, stackSpot } = this.profile;
+    const { spotGroups, nodeGroups, hasChildren } = this;
+    const rows = [];
+    const rowOf = this.rowFinder(rows);
+    const everyCommand = this.keys.includes("comm") ? null : { keys: [] };
+    for (let command = 1, stack = 0; command < nodeCount; command = end[command]) {
+      const context = everyCommand ?? { keys: [frames[frame[command]].name] };
+      for (; stack < stackCount && stackNode[stack] < end[command]; stack++) {
+        if (!stackSamples[stack] && !stackPeriods[stack]) continue;
+        const row = rowOf(spotGroups[stackSpot[stack]], context);
+        row.samples += stackSamples[stack];
+        row.period += stackPeriods[stack];
+      }
+      for (let node = command; hasChildren && node < end[command]; node++) {
+        if (total[node] && nodeGroups[node] >= 0)
+          rowOf(nodeGroups[node], context).children += total[node];
+      }
+    }
+    return rows;
+  }
+
+  rowsOfCells(selected) {
     const { nodeCount, stackCount } = this.profile;
     const byContext = new Map();
     const rows = [];
@@ -77,7 +117,7 @@ class RowCounter {
       totals: new Float64Array(nodeCount),
       isMet: new Uint8Array(nodeCount),
       met: new Int32Array(nodeCount),
-      rowOfGroup: new Int32Array(this.places.length).fill(-1),
+      findRow: this.rowFinder(rows),
       sums: {
         stacks: new Int32Array(stackCount),
         periods: new Float64Array(stackCount),
@@ -86,20 +126,14 @@ class RowCounter {
     };
     for (const cell of selected.cells)
       obtain(byContext, this.contextKeys.get(cell.context), () => []).push(cell);
-    for (const cells of byContext.values()) this.addRows(rows, cells, selected.kept, scratch);
+    for (const cells of byContext.values()) this.addRows(cells, selected.kept, scratch);
     return rows;
   }
 
-  addRows(rows, cells, kept, { totals, isMet, met, rowOfGroup, sums }) {
+  addRows(cells, kept, { totals, isMet, met, findRow, sums }) {
     const { stackNode, stackSpot, parent } = this.profile;
-    const { spotGroups, nodeGroups, hasChildren, places } = this;
-    const [firstRow, { context }] = [rows.length, cells[0]];
-    const rowOf = (group) => {
-      if (rowOfGroup[group] < firstRow)
-        rowOfGroup[group] =
-          rows.push({ context, place: places[group], samples: 0, period: 0, children: 0 }) - 1;
-      return rows[rowOfGroup[group]];
-    };
+    const { spotGroups, nodeGroups, hasChildren } = this;
+    const rowOf = (group) => findRow(group, cells[0].context);
     // Nodes are listed from the end of `met`, each before its caller.
     let firstMet = met.length;
     for (let at = sumByStack(this.profile.counts, cells, kept, sums) - 1; at >= 0; at--) {

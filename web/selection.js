@@ -18,8 +18,9 @@ function keptStacks(profile, view) {
          level++, at = parent[at])
       if (frame[at] !== ending[level]) keptNodes[node] = 0;
   }
-  const keptSpots = new Uint8Array(spots.map((spot) =>
-    Number(view.binary === undefined || spot.frame.binary === view.binary)));
+  const keptSpots = new Uint8Array(spots.length).fill(1);
+  for (let id = 0; view.binary !== undefined && id < spots.length; id++)
+    keptSpots[id] = Number(spots[id].frame.binary === view.binary);
   const kept = new Uint8Array(profile.stackCount);
   for (let stack = 0; stack < kept.length; stack++)
     kept[stack] = keptNodes[stackNode[stack]] & keptSpots[stackSpot[stack]];
@@ -70,6 +71,7 @@ class Selected {
     const spotPeriods = new Float64Array(profile.spots.length);
     const spotSamples = new Float64Array(profile.spots.length);
     for (let stack = 0; stack < stackCount; stack++) {
+      if (!kept[stack]) continue;
       self[stackNode[stack]] += periods[stack];
       spotPeriods[profile.stackSpot[stack]] += periods[stack];
       spotSamples[profile.stackSpot[stack]] += samples[stack];
@@ -77,6 +79,7 @@ class Selected {
     const total = self.slice();
     for (let node = nodeCount - 1; node > 0; node--) total[parent[node]] += total[node];
     this.stackPeriods = periods;
+    this.stackSamples = samples;
     this.self = self;
     this.total = total;
     this.spotPeriods = spotPeriods;
@@ -88,7 +91,7 @@ class Selected {
   // The period of the stacks that have a frame which passes the test, each counted once.
   periodThrough(test) {
     const { frames, frame, end, nodeCount } = this.profile;
-    const passes = Uint8Array.from(frames, test);
+    const passes = new Uint8Array(frames.map(test));
     let period = 0;
     for (let node = 1; node < nodeCount;) {
       if (passes[frame[node]]) period += this.total[node];
@@ -100,17 +103,18 @@ class Selected {
   // A function's callers or callees. Under recursion a stack counts once for each.
   neighbours(id, areCallers) {
     const { frames, frame, parent, end, nodeCount } = this.profile;
-    const found = new Map();
+    const periods = new Float64Array(frames.length);
+    const countedUntil = new Int32Array(frames.length);
+    const found = [];
     for (let node = 1; node < nodeCount; node++) {
-      if (frame[areCallers ? node : parent[node]] !== id || !this.total[node]) continue;
-      const other = frames[frame[areCallers ? parent[node] : node]];
-      if (!other) continue;
-      const row = obtain(found, other, () => ({ frame: other, period: 0, countedUntil: 0 }));
-      if (node < row.countedUntil) continue;
-      row.period += this.total[node];
-      row.countedUntil = end[node];
+      if (!this.total[node] || frame[areCallers ? node : parent[node]] !== id) continue;
+      const other = frame[areCallers ? parent[node] : node];
+      if (other < 0 || node < countedUntil[other]) continue;
+      if (!periods[other]) found.push(other);
+      periods[other] += this.total[node];
+      countedUntil[other] = end[node];
     }
-    return [...found.values()];
+    return found.map((other) => ({ frame: frames[other], period: periods[other] }));
   }
 
   // The samples taken at each line, or in a function at none.
@@ -133,26 +137,29 @@ class Selected {
   linesOf(wanted) {
     const { spots, spot, frame, parent, end, stackNode, stackSpot } = this.profile;
     const found = new Map();
-    const rowOf = (at) =>
-      obtain(found, at, () => ({ file: at.file, line: at.line, self: 0, total: 0, until: 0 }));
+    const lineOfSpot = new Array(spots.length);
+    for (const { id, frame: own, file, line, sameLine } of spots) {
+      if (own !== wanted || !file) continue;
+      lineOfSpot[id] = obtain(found, sameLine, () => ({ file, line, self: 0, total: 0, until: 0 }));
+    }
+    if (!found.size) return [];
     for (let node = 1; node < this.total.length; node++) {
-      if (frame[node] !== wanted.id || !this.total[node]) continue;
-      const row = rowOf(spots[spot[node]].sameLine);
-      if (node < row.until) continue;
+      const row = frame[node] === wanted.id && lineOfSpot[spot[node]];
+      if (!row || node < row.until) continue;
       row.total += this.total[node];
       row.until = end[node];
     }
     for (let stack = 0; stack < this.stackPeriods.length; stack++) {
       const period = this.stackPeriods[stack];
-      const sampled = period && spots[stackSpot[stack]].sameLine;
-      if (!period || sampled.frame !== wanted) continue;
+      const row = period && lineOfSpot[stackSpot[stack]];
+      if (!row) continue;
       // Under recursion the stack may have been counted for this line already.
-      let node = sampled.file ? stackNode[stack] : 0;
-      while (node > 0 && spots[spot[node]].sameLine !== sampled) node = parent[node];
-      rowOf(sampled).self += period;
-      if (!node) rowOf(sampled).total += period;
+      let node = stackNode[stack];
+      while (node > 0 && lineOfSpot[spot[node]] !== row) node = parent[node];
+      row.self += period;
+      if (!node) row.total += period;
     }
-    return [...found.values()].filter((row) => row.file);
+    return [...found.values()].filter((row) => row.total);
   }
 
   // By an instruction's index plus one, its period. Under 0 is the rest of the function's own.

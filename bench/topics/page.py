@@ -30,8 +30,8 @@ CLICKS = [
 ]
 
 
-def explore(page: Path) -> tuple[float, float]:
-    """Milliseconds to open it, and for the slowest change of the selection."""
+def explore(page: Path) -> tuple[str, float, float]:
+    """Its samples, and milliseconds to open it and for the slowest change of the selection."""
     options = webdriver.ChromeOptions()
     options.arguments.extend(FLAGS + ["--no-sandbox"] * (os.geteuid() == 0))
     opening: list[float] = []
@@ -44,15 +44,17 @@ def explore(page: Path) -> tuple[float, float]:
             if not browser.find_elements("css selector", "#rows td"):
                 raise BenchmarkError("the page has no rows")
             clicking.append([browser.execute_async_script(CLICK, each) for each in CLICKS])
-    return statistics.median(opening), max(statistics.median(each) for each in zip(*clicking))
+        samples = browser.find_element("css selector", ".facts dd").text
+    slowest = max(statistics.median(each) for each in zip(*clicking))
+    return samples, statistics.median(opening), slowest
 
 
 def measure() -> Report:
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder, "build.html")
-        command = [PMUKIT, "report", "-i", corpus.recording("build"), "-o", str(page)]
+        command = [PMUKIT, "report", "-i", corpus.recording("large-build"), "-o", str(page)]
         (seconds,) = median_seconds([command], ROUNDS, 0)
-        opening, clicking = explore(page)
+        samples, opening, clicking = explore(page)
         results = [
             Result(
                 "A parallel build: the page's size", "MB", page.stat().st_size / 1e6, ceiling=10
@@ -61,4 +63,5 @@ def measure() -> Report:
             Result("Opening it", "s", opening / 1000, ceiling=1),
             Result("The slowest change of selection", "ms", clicking, ceiling=100),
         ]
-    return Report(results, f"Headless Chromium with no GPU; medians of {ROUNDS} rounds.")
+    method = f"{samples} stacks, in headless Chromium with no GPU; medians of {ROUNDS} rounds."
+    return Report(results, method)

@@ -184,6 +184,12 @@ static struct pmukit_error *append_count(struct snapshot *snapshot,
 	return NULL;
 }
 
+/* Counts of single addresses in slices of time hardly ever agree, so that is not worth a search. */
+static bool stays_unmerged(const struct snapshot *snapshot)
+{
+	return !snapshot->frames->by_function && snapshot->options->counting.time_step;
+}
+
 static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waiting_count count,
                                         uint32_t frame)
 {
@@ -210,7 +216,7 @@ static struct pmukit_error *merge_count(struct snapshot *snapshot, struct waitin
 	if (count.key.user_stack == USER_STACK_BROKEN)
 		snapshot->named->broken_stacks += count.weight.samples;
 	count.key.skipped = 0;
-	if (snapshot->frames->frames.count > known_frames)
+	if (snapshot->frames->frames.count > known_frames || stays_unmerged(snapshot))
 		return append_count(snapshot, &count);
 	snapshot->waiting.items[snapshot->waiting.count++] = count;
 	if (snapshot->waiting.count < COUNTS_IN_A_BATCH)

@@ -1,7 +1,5 @@
 #include "report/flame.h"
 
-#include "base/text.h"
-#include "profile/sort_keys.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,154 +10,122 @@
 
 struct node {
 	uint64_t period, self;
-	const struct interned *label;
+	const struct page_frame *frame;
 	uint32_t depth;
-	uint32_t first_stack; /* Of a list through `next_stack`. */
+	uint32_t first_stack; /* Of a list. */
 };
 
 struct node_vector VECTOR_OF(struct node);
 
-struct flame {
-	const struct named_stacks *named;
-	const struct event_total *event;
-	bool inverted;
-	uint64_t least_period;
-
-	struct intern_table labels; /* Name, binary and kind, with a NUL between them. */
-	uint32_t *site_labels, *comm_labels, *wait_labels, *next_stack;
-	uint32_t *children; /* By label: its place in `pending`, while a node is being split. */
-	uint32_t
-		*numbers; /* By label: its place among the frames, while a tree is being written. */
-	struct node_vector nodes, pending;
-	struct arena arena;
+struct flame_stack {
+	uint64_t period;
+	uint32_t first, depth; /* In `paths`, from the innermost frame. */
+	uint32_t next;
 };
 
-void flame_free(struct flame *flame)
+struct flame {
+	const struct page_stacks *page;
+	bool inverted;
+	uint64_t period, least_period;
+
+	VECTOR(struct flame_stack) stacks;
+	VECTOR(uint32_t) paths;
+	uint32_t *children; /* By frame: its place in `pending`, while a node is being split. */
+	uint32_t *numbers;  /* By frame: its place among those written. */
+	struct node_vector nodes, pending;
+};
+
+static void flame_free(struct flame *flame)
 {
-	intern_table_free(&flame->labels);
+	vector_free(&flame->stacks);
+	vector_free(&flame->paths);
 	vector_free(&flame->nodes);
 	vector_free(&flame->pending);
-	arena_free(&flame->arena);
-	free(flame);
+	free(flame->children);
+	free(flame->numbers);
 }
 
-static struct pmukit_error *add_label(struct flame *flame, const char *name, const char *binary,
-                                      const char *kind, uint32_t *id)
+static uint32_t *new_ids(size_t count)
 {
-	AUTO_TEXT struct text key = { 0 };
-
-	text_printf(&key, "%s%c%s%c%s", name, 0, binary, 0, kind);
-	TRY(text_check(&key));
-	return intern_add(&flame->labels, key.data, key.length, id);
-}
-
-static uint32_t *new_ids(struct flame *flame, size_t count)
-{
-	uint32_t *ids = ARENA_NEW(&flame->arena, uint32_t, count);
+	uint32_t *ids = calloc(count + 1, sizeof(*ids));
 
 	return ids ? memset(ids, 0xff, count * sizeof(*ids)) : NULL;
 }
 
-/* A binary's addresses that have no symbol are one frame. */
-static struct pmukit_error *label_frames(struct flame *flame)
+/* One for each call that samples were taken in. */
+static struct pmukit_error *list_stacks(struct flame *flame, const struct page_nodes *calls)
 {
-	const struct place_table *table = &flame->named->places;
-	uint32_t *place_labels, *binary_labels;
+	AUTO_FREE uint32_t *stack_of_call = new_ids(calls->count);
 
-	TRY_ALLOC(place_labels = new_ids(flame, table->places.count));
-	TRY_ALLOC(binary_labels = new_ids(flame, table->names.keys.count));
-	TRY_ALLOC(flame->site_labels = new_ids(flame, table->sites.count));
-	TRY_ALLOC(flame->comm_labels = new_ids(flame, table->names.keys.count));
-	TRY_ALLOC(flame->next_stack = new_ids(flame, flame->named->stacks.count));
-	for (size_t i = 0; i < table->sites.count; i++) {
-		const struct place *place = &table->places.items[table->sites.items[i].place];
-		uint32_t *known = place->raw_name || place->mode != '.'
-		                          ? &place_labels[table->sites.items[i].place]
-		                          : &binary_labels[table->sites.items[i].dso];
-		const char *kind = place->mode == 'k'  ? "kernel"
-		                   : place->is_inlined ? "inlined"
-		                                       : "user";
+	TRY_ALLOC(stack_of_call);
+	vector_for_each(end, calls) {
+		if (!is_stack_end(end))
+			continue;
 
-		if (*known == NONE)
-			TRY(add_label(flame, place_name(place) ?: "[unknown]", place->dso, kind,
-			              known));
-		flame->site_labels[i] = *known;
+		uint32_t *index = &stack_of_call[end->parent];
+
+		if (*index == NONE) {
+			*index = flame->stacks.count;
+			TRY(vector_push(&flame->stacks,
+			                (struct flame_stack){ .first = flame->paths.count,
+			                                      .depth = end->depth - 1 }));
+			for (uint32_t at = end->parent; at; at = calls->items[at].parent)
+				TRY(vector_push(&flame->paths,
+				                frame_of_call(flame->page, &calls->items[at])));
+		}
+		flame->stacks.items[*index].period += end->period;
 	}
-	vector_for_each(stack, &flame->named->stacks)
-		if (flame->comm_labels[stack->comm] == NONE)
-			TRY(add_label(flame, name_of_id(table, stack->comm), "", "command",
-			              &flame->comm_labels[stack->comm]));
-	TRY_ALLOC(flame->wait_labels = new_ids(flame, flame->named->waits.count));
-	vector_for_each(wait, &flame->named->waits) {
-		char name[KEY_TEXT_SIZE];
-
-		snprintf(name, sizeof(name), "[%s]", name_of_id(table, wait->state));
-		if (wait->is_off_cpu)
-			TRY(add_label(flame, name, "", "kernel",
-			              &flame->wait_labels[wait - flame->named->waits.items]));
-	}
-	TRY_ALLOC(flame->children = new_ids(flame, flame->labels.keys.count));
-	TRY_ALLOC(flame->numbers = new_ids(flame, flame->labels.keys.count));
 	return NULL;
 }
 
-/* NONE beyond the stack's end. The command counts as its outermost frame, and a wait's state as its
- * innermost. */
-static uint32_t label_at(const struct flame *flame, const struct named_stack *stack, uint32_t level)
+/* NONE beyond the stack's end. */
+static uint32_t frame_at(const struct flame *flame, const struct flame_stack *stack, uint32_t level)
 {
-	bool has_state = off_cpu_state(flame->named, stack);
-
-	if (level > stack->depth + has_state)
+	if (level >= stack->depth)
 		return NONE;
-
-	uint32_t from_leaf = flame->inverted ? level : stack->depth + has_state - level;
-
-	if (has_state && !from_leaf--)
-		return flame->wait_labels[stack->wait];
-	return from_leaf == stack->depth
-	               ? flame->comm_labels[stack->comm]
-	               : flame->site_labels[flame->named->sites.items[stack->first + from_leaf]];
+	return flame->paths
+	        .items[stack->first + (flame->inverted ? level : stack->depth - 1 - level)];
 }
 
 static int compare_backwards(const void *first, const void *second)
 {
-	const struct interned *a = ((const struct node *)first)->label;
-	const struct interned *b = ((const struct node *)second)->label;
+	const struct page_frame *a = ((const struct node *)first)->frame;
+	const struct page_frame *b = ((const struct node *)second)->frame;
 
-	return memcmp(b->bytes, a->bytes, MIN(a->length, b->length) + 1);
+	return strcmp(b->name, a->name) ?: strcmp(b->binary, a->binary) ?: strcmp(b->kind, a->kind);
 }
 
 /* Deals the node's stacks out to its children, and queues those that are wide enough. */
 static struct pmukit_error *split(struct flame *flame, struct node *node)
 {
 	struct node_vector *pending = &flame->pending;
-	const struct interned *labels = flame->labels.keys.items;
+	const struct page_frame *frames = flame->page->frames.items;
 	size_t start = pending->count, kept = start;
 
 	for (uint32_t index = node->first_stack, next; index != NONE; index = next) {
-		const struct named_stack *stack = &flame->named->stacks.items[index];
-		uint32_t label = label_at(flame, stack, node->depth);
+		struct flame_stack *stack = &flame->stacks.items[index];
+		uint32_t frame = frame_at(flame, stack, node->depth);
 
-		next = flame->next_stack[index];
-		if (label == NONE) {
+		next = stack->next;
+		if (frame == NONE) {
 			node->self += stack->period;
 			continue;
 		}
-		if (flame->children[label] == NONE) {
-			flame->children[label] = pending->count;
-			TRY(vector_push(pending, (struct node){ .label = &labels[label],
+		if (flame->children[frame] == NONE) {
+			flame->children[frame] = pending->count;
+			TRY(vector_push(pending, (struct node){ .frame = &frames[frame],
 			                                        .depth = node->depth + 1,
 			                                        .first_stack = NONE }));
 		}
 
-		struct node *child = &pending->items[flame->children[label]];
+		struct node *child = &pending->items[flame->children[frame]];
 
 		child->period += stack->period;
-		flame->next_stack[index] = child->first_stack;
+		stack->next = child->first_stack;
 		child->first_stack = index;
 	}
 	for (size_t i = start; i < pending->count; i++) {
-		flame->children[pending->items[i].label - labels] = NONE;
+		flame->children[pending->items[i].frame - frames] = NONE;
 		if (pending->items[i].period >= flame->least_period)
 			pending->items[kept++] = pending->items[i];
 	}
@@ -175,9 +141,8 @@ static struct pmukit_error *grow_tree(struct flame *flame)
 	struct node root = { .first_stack = NONE };
 
 	flame->nodes.count = flame->pending.count = 0;
-	for (uint32_t i = flame->event->first_stack;
-	     i < flame->event->first_stack + flame->event->stack_count; i++) {
-		flame->next_stack[i] = root.first_stack;
+	for (uint32_t i = 0; i < flame->stacks.count; i++) {
+		flame->stacks.items[i].next = root.first_stack;
 		root.first_stack = i;
 	}
 	TRY(split(flame, &root));
@@ -190,18 +155,10 @@ static struct pmukit_error *grow_tree(struct flame *flame)
 	return NULL;
 }
 
-static void put_frame(struct json_writer *json, const struct interned *label)
-{
-	json_begin_array(json, NULL);
-	for (const char *at = label->bytes; at < label->bytes + label->length; at += strlen(at) + 1)
-		json_put_string(json, NULL, at);
-	json_end_array(json);
-}
-
 static struct pmukit_error *put_tree(struct json_writer *json, struct flame *flame, bool inverted)
 {
-	const struct interned *labels = flame->labels.keys.items;
-	uint64_t period = flame->event->kept.period;
+	const struct page_frame *frames = flame->page->frames.items;
+	uint64_t period = flame->period;
 	uint32_t *numbers = flame->numbers, used = 0;
 
 	flame->inverted = inverted;
@@ -216,36 +173,34 @@ static struct pmukit_error *put_tree(struct json_writer *json, struct flame *fla
 	json_put_uint(json, "least_period", flame->least_period);
 	json_begin_array(json, "frames");
 	vector_for_each(node, &flame->nodes) {
-		if (numbers[node->label - labels] != NONE)
+		if (numbers[node->frame - frames] != NONE)
 			continue;
-		numbers[node->label - labels] = used++;
-		put_frame(json, node->label);
+		numbers[node->frame - frames] = used++;
+		page_put_frame(json, node->frame);
 	}
 	json_end_array(json);
 	json_begin_array(json, "nodes");
 	vector_for_each(node, &flame->nodes) {
 		json_put_uint(json, NULL, node->depth);
-		json_put_uint(json, NULL, numbers[node->label - labels]);
+		json_put_uint(json, NULL, numbers[node->frame - frames]);
 		json_put_uint(json, NULL, node->period);
 		json_put_uint(json, NULL, node->self);
 	}
 	json_end_array(json);
 	json_end_object(json);
 	vector_for_each(node, &flame->nodes)
-		numbers[node->label - labels] = NONE;
+		numbers[node->frame - frames] = NONE;
 	return NULL;
 }
 
-struct pmukit_error *flame_create(const struct named_stacks *named, struct flame **flame)
+struct pmukit_error *flame_put(struct json_writer *json, const struct page_stacks *stacks,
+                               const struct page_nodes *calls)
 {
-	TRY_ALLOC(*flame = calloc(1, sizeof(**flame)));
-	(*flame)->named = named;
-	return label_frames(*flame);
-}
+	AUTO(flame_free) struct flame flame = { .page = stacks, .period = calls->items[0].period };
 
-struct pmukit_error *flame_put(struct json_writer *json, struct flame *flame, uint32_t event)
-{
-	flame->event = &flame->named->events.items[event];
-	TRY(put_tree(json, flame, false));
-	return put_tree(json, flame, true);
+	TRY_ALLOC(flame.children = new_ids(stacks->frames.count));
+	TRY_ALLOC(flame.numbers = new_ids(stacks->frames.count));
+	TRY(list_stacks(&flame, calls));
+	TRY(put_tree(json, &flame, false));
+	return put_tree(json, &flame, true);
 }

@@ -1,16 +1,10 @@
-/* An event's stacks merged by name into a tree that is small enough for a page. */
+/*
+ * An event's calls merged by function into two trees of limited size, for scripts that read a
+ * page's data. The page itself draws from the exact lists of page_stacks.h.
+ */
 #pragma once
 
-#include "output/json.h"
-#include "profile/named_stacks.h"
-
-struct flame;
-
-/* Free it even if this fails. */
-MUST_CHECK struct pmukit_error *flame_create(const struct named_stacks *named,
-                                             struct flame **flame);
-void flame_free(struct flame *flame);
-DEFINE_AUTO_POINTER(flame_free, struct flame)
+#include "report/page_stacks.h"
 
 /*
  * Members of an open object: "callers", whose roots are commands, and "inverted", whose roots are
@@ -18,5 +12,6 @@ DEFINE_AUTO_POINTER(flame_free, struct flame)
  * four numbers each: depth, frame, period, and the part of it whose stacks end there. Nodes with
  * less than "least_period" are left out.
  */
-MUST_CHECK struct pmukit_error *flame_put(struct json_writer *json, struct flame *flame,
-                                          uint32_t event);
+MUST_CHECK struct pmukit_error *flame_put(struct json_writer *json,
+                                          const struct page_stacks *stacks,
+                                          const struct page_nodes *calls);

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "output/page.h"
-#include "report/flame.h"
 #include "report/page_code.h"
 
 #define MOST_SLICES 250
@@ -112,8 +111,8 @@ static bool may_skid(const struct analysis *analysis, const char *name)
 }
 
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
-                                      const struct row_table *lines, struct flame *flame,
-                                      struct page_stacks *stacks, uint32_t index)
+                                      const struct row_table *lines, struct page_stacks *stacks,
+                                      uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
 
@@ -131,10 +130,8 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 	put_table(json, "table", &report->table, index);
 	if (lines->rows.count)
 		put_table(json, "lines", lines, index);
-	if (flame) {
-		TRY(flame_put(json, flame, index));
+	if (report->settings.stacks.counting.detail != PROFILE_BRANCHES)
 		TRY(page_stacks_put_event(stacks, &event, json));
-	}
 	json_end_object(json);
 	return NULL;
 }
@@ -171,22 +168,21 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
 	const struct stack_options *stacks = &report->settings.stacks;
 	AUTO(row_table_free) struct row_table lines = { .limit = report->table.limit };
-	AUTO_POINTER(flame_free) struct flame *flame = NULL;
+	bool has_stacks = stacks->counting.detail != PROFILE_BRANCHES;
 	AUTO(page_stacks_free)
 	struct page_stacks packed = { .debug = report->analysis->debug,
 		                      .order = report->settings.order,
 		                      .time_step = stacks->counting.time_step,
-		                      .full_paths = stacks->naming.full_source_paths };
+		                      .full_paths = stacks->naming.full_source_paths,
+		                      .has_trees = true };
 	AUTO_NOTICES struct notices missing_source = { 0 };
 	AUTO(annotator_free)
 	struct annotator annotator = { .analysis = report->analysis,
 		                       .sources.missing = &missing_source };
 	AUTO(page_close) FILE *data = NULL;
 
-	if (stacks->naming.source_lines && stacks->counting.detail != PROFILE_BRANCHES)
+	if (stacks->naming.source_lines && has_stacks)
 		TRY(row_table_build(&lines, &report->named, &by_line, false));
-	if (stacks->counting.detail != PROFILE_BRANCHES)
-		TRY(flame_create(&report->named, &flame));
 	TRY(page_stacks_start(&packed, &report->named, 1));
 	TRY(page_open(out, &web_report_script, &data));
 
@@ -194,12 +190,12 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 
 	json_begin_object(&json, NULL);
 	json_put_string(&json, "recording", basename(report->analysis->header->path));
-	if (flame && !report->settings.no_source)
+	if (has_stacks && !report->settings.no_source)
 		TRY(page_put_instructions(&packed, &annotator, &json));
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
-			TRY(put_event(&json, report, &lines, flame, &packed, event));
+			TRY(put_event(&json, report, &lines, &packed, event));
 	json_end_array(&json);
 	TRY(put_names(&json, report, &packed, &annotator));
 	notices_put(report->notices, &json);

@@ -1,15 +1,19 @@
 #include "report/page_stacks.h"
 
 #include "base/radix_sort.h"
+#include "report/flame.h"
 
+#define FETCHED_AHEAD ((size_t)8)
 #define DIGIT_BITS 5
 #define MORE_DIGITS (1 << DIGIT_BITS)
 
-/* A parent comes before its children, and the root, which stands for all, is the first. */
-struct call_node {
-	uint32_t parent, label;
-	uint32_t depth, size, position;
-	float period;
+/* Where a site last led, from which node. Most sites have few callers, so it spares a search. */
+struct step {
+	uint32_t from, to;
+};
+
+struct site_steps {
+	struct step call, sample;
 };
 
 struct packed_count {
@@ -30,7 +34,8 @@ struct cell {
 
 struct packing {
 	struct page_stacks *stacks;
-	VECTOR(struct call_node) nodes;
+	struct page_nodes nodes;
+	struct site_steps *steps; /* Of the side that is being added. */
 	struct word_table node_ids;
 	struct intern_table contexts, cells;
 	VECTOR(struct packed_count) counts;
@@ -42,6 +47,7 @@ struct packing {
 static void packing_free(struct packing *packing)
 {
 	vector_free(&packing->nodes);
+	free(packing->steps);
 	word_table_free(&packing->node_ids);
 	intern_table_free(&packing->contexts);
 	intern_table_free(&packing->cells);
@@ -73,7 +79,7 @@ static struct pmukit_error *descend(struct packing *packing, uint32_t label, uin
 
 	TRY(word_table_value(&packing->node_ids, &key, 1, 1, &id));
 	if (!*id) {
-		struct call_node child = { *node, label, packing->nodes.items[*node].depth + 1,
+		struct page_node child = { *node, label, packing->nodes.items[*node].depth + 1,
 			                   .size = 1 };
 
 		*id = packing->nodes.count;
@@ -89,32 +95,65 @@ static struct pmukit_error *descend_to_frame(struct packing *packing, uint32_t f
 	return descend(packing, 2 * packing->stacks->frames.items[frame].spot, node);
 }
 
+static struct pmukit_error *descend_to_call(struct packing *packing, struct page_side *side,
+                                            uint32_t site, uint32_t *node)
+{
+	struct step *step = &packing->steps[site].call;
+	uint32_t spot;
+
+	if (step->from != *node) {
+		step->from = step->to = *node;
+		TRY(page_spot_of_call(packing->stacks, side, site, &spot));
+		TRY(descend(packing, 2 * spot, &step->to));
+	}
+	*node = step->to;
+	return NULL;
+}
+
+/* The innermost call has a node with no line, if the stack's end has that. */
+static bool ends_in_own_site(const struct named_stacks *named, const struct named_stack *stack)
+{
+	return stack->depth && named->sites.items[stack->first] == stack->own_site;
+}
+
+static struct pmukit_error *descend_to_end(struct packing *packing, struct page_side *side,
+                                           const struct named_stack *stack, uint32_t *node)
+{
+	const struct named_stacks *named = side->named;
+	struct page_stacks *stacks = packing->stacks;
+	uint32_t spot, state;
+
+	TRY(page_spot_of_sample(stacks, side, stack->own_site, &spot));
+	if (ends_in_own_site(named, stack))
+		TRY(descend_to_frame(packing, stacks->spots.items[spot].frame, node));
+	if (off_cpu_state(named, stack)) {
+		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state,
+		                        &state));
+		TRY(descend_to_frame(packing, state, node));
+	}
+	return descend(packing, 2 * spot + 1, node);
+}
+
 static struct pmukit_error *find_node(struct packing *packing, struct page_side *side,
                                       const struct named_stack *stack, uint32_t *node)
 {
 	const struct named_stacks *named = side->named;
-	struct page_stacks *stacks = packing->stacks;
-	uint32_t id, sampled;
+	struct step *step = &packing->steps[stack->own_site].sample;
+	uint32_t innermost_call = ends_in_own_site(named, stack), command;
 
 	*node = 0;
-	TRY(page_spot_of_sample(stacks, side, stack->own_site, &sampled));
-	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
-	TRY(descend_to_frame(packing, id, node));
-	for (uint32_t i = stack->depth; i--;) {
-		uint32_t site = named->sites.items[stack->first + i];
-
-		/* The stack's end has that line, which so needs no node of its own. */
-		if (!i && site == stack->own_site)
-			TRY(descend_to_frame(packing, stacks->spots.items[sampled].frame, node));
-		else
-			TRY(page_spot_of_call(stacks, side, site, &id)
-			            ?: descend(packing, 2 * id, node));
+	TRY(page_frame_of_command(packing->stacks, side, stack->comm, &command));
+	TRY(descend_to_frame(packing, command, node));
+	for (uint32_t i = stack->depth; i-- > innermost_call;)
+		TRY(descend_to_call(packing, side, named->sites.items[stack->first + i], node));
+	if (!innermost_call || off_cpu_state(named, stack))
+		return descend_to_end(packing, side, stack, node);
+	if (step->from != *node) {
+		step->from = step->to = *node;
+		TRY(descend_to_end(packing, side, stack, &step->to));
 	}
-	if (off_cpu_state(named, stack)) {
-		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state, &id));
-		TRY(descend_to_frame(packing, id, node));
-	}
-	return descend(packing, 2 * sampled + 1, node);
+	*node = step->to;
+	return NULL;
 }
 
 static bool is_of_stack(enum sort_key key)
@@ -151,35 +190,45 @@ static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
 	uint32_t node, cell;
 
 	weight_add(&packing->total, event->kept.samples, event->kept.period);
-	vector_for_each(stack, &span) {
+	free(packing->steps);
+	TRY_ALLOC(packing->steps =
+	                  calloc(side->named->places.sites.count + 1, sizeof(*packing->steps)));
+	TRY(vector_reserve(&packing->counts, packing->counts.count + span.count));
+	for (size_t i = 0; i < span.count; i++) {
+		const struct named_stack *stack = &span.items[i];
+
+		__builtin_prefetch(
+			&packing->steps[span.items[MIN(i + FETCHED_AHEAD, span.count - 1)]
+		                                .own_site]);
 		TRY(find_node(packing, side, stack, &node));
 		TRY(find_cell(packing, index, stack, &cell));
 		TRY(vector_push(&packing->counts,
 		                (struct packed_count){ (uint64_t)cell << 32 | node,
 		                                       { stack->samples, stack->period } }));
-		packing->nodes.items[node].period += (float)stack->period;
 		packing->start = MIN(packing->start, stack->time);
 	}
 	return NULL;
 }
 
-static void weigh_frames(struct packing *packing)
+static void weigh_calls(struct packing *packing)
 {
 	struct page_stacks *stacks = packing->stacks;
-	struct call_node *nodes = packing->nodes.items;
+	struct page_node *nodes = packing->nodes.items;
 
+	vector_for_each(each, &packing->counts)
+		nodes[(uint32_t)each->key].period += each->weight.period;
 	for (size_t i = packing->nodes.count; i-- > 1;) {
 		nodes[nodes[i].parent].period += nodes[i].period;
-		if (nodes[i].label % 2 == 0)
-			stacks->frames.items[stacks->spots.items[nodes[i].label / 2].frame].share +=
-				nodes[i].period / (float)MAX(packing->total.period, 1);
+		if (!is_stack_end(&nodes[i]))
+			stacks->frames.items[frame_of_call(stacks, &nodes[i])].share +=
+				(float)nodes[i].period / (float)MAX(packing->total.period, 1);
 	}
 }
 
 /* It also gives the counts their nodes' positions, which do not count the root. */
 static struct pmukit_error *pack_nodes(struct packing *packing)
 {
-	struct call_node *nodes = packing->nodes.items;
+	struct page_node *nodes = packing->nodes.items;
 	size_t count = packing->nodes.count;
 	AUTO_FREE uint32_t *preorder = calloc(count + 1, sizeof(*preorder));
 
@@ -188,7 +237,7 @@ static struct pmukit_error *pack_nodes(struct packing *packing)
 		nodes[nodes[i].parent].size += nodes[i].size;
 	/* A node's children take their room from the end of its own. */
 	for (size_t i = 1; i < count; i++) {
-		struct call_node *parent = &nodes[nodes[i].parent];
+		struct page_node *parent = &nodes[nodes[i].parent];
 
 		parent->size -= nodes[i].size;
 		nodes[i].position = parent->position + parent->size;
@@ -273,11 +322,14 @@ struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
 {
 	AUTO(packing_free) struct packing packing = { .stacks = stacks, .start = UINT64_MAX };
 
-	TRY(vector_push(&packing.nodes, (struct call_node){ .size = 1 }));
+	TRY(vector_push(&packing.nodes, (struct page_node){ .size = 1 }));
 	for (uint32_t side = 0; side < stacks->side_count; side++)
 		TRY(add_side(&packing, side, events[side]));
 
-	weigh_frames(&packing);
+	word_table_free(&packing.node_ids);
+	weigh_calls(&packing);
+	if (stacks->has_trees)
+		TRY(flame_put(json, stacks, &packing.nodes));
 
 	uint64_t usual_period = packing.total.period / MAX(packing.total.samples, 1);
 
@@ -298,19 +350,23 @@ struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
 	return NULL;
 }
 
+void page_put_frame(struct json_writer *json, const struct page_frame *frame)
+{
+	json_begin_array(json, NULL);
+	json_put_string(json, NULL, frame->name);
+	json_put_string(json, NULL, frame->binary);
+	json_put_string(json, NULL, frame->kind);
+	json_end_array(json);
+}
+
 struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
                                            struct json_writer *json)
 {
 	AUTO_TEXT struct text packed = { 0 };
 
 	json_begin_array(json, "frames");
-	vector_for_each(frame, &stacks->frames) {
-		json_begin_array(json, NULL);
-		json_put_string(json, NULL, frame->name);
-		json_put_string(json, NULL, frame->binary);
-		json_put_string(json, NULL, frame->kind);
-		json_end_array(json);
-	}
+	vector_for_each(frame, &stacks->frames)
+		page_put_frame(json, frame);
 	json_end_array(json);
 	json_begin_array(json, "files");
 	vector_for_each(file, &stacks->files.keys)

@@ -23,6 +23,15 @@ struct page_spot {
 	uint32_t site;        /* One of those that it stands for, if it has a line. */
 };
 
+/* A parent comes before its children, and the root, which stands for all, is the first. */
+struct page_node {
+	uint32_t parent, label; /* Twice its spot, plus one for the end of a stack. */
+	uint32_t depth, size, position;
+	uint64_t period;
+};
+
+struct page_nodes VECTOR_OF(struct page_node);
+
 /* One recording. Its arrays of ids hold each id plus one, and 0 until it is needed. */
 struct page_side {
 	const struct named_stacks *named;
@@ -40,6 +49,7 @@ struct page_stacks {
 	struct sort_order order;  /* What the page's table is by. */
 	uint64_t time_step;
 	bool full_paths; /* Of source files. */
+	bool has_trees;  /* Whether each event also gets those of flame.h. */
 
 	VECTOR(struct page_frame) frames;
 	VECTOR(struct page_spot) spots;
@@ -49,6 +59,16 @@ struct page_stacks {
 	struct text key;
 	struct arena arena;
 };
+
+static inline bool is_stack_end(const struct page_node *node)
+{
+	return node->label % 2;
+}
+
+static inline uint32_t frame_of_call(const struct page_stacks *stacks, const struct page_node *node)
+{
+	return stacks->spots.items[node->label / 2].frame;
+}
 
 /* With two, binaries and commands that only one of them has are taken for each other. */
 MUST_CHECK struct pmukit_error *page_stacks_start(struct page_stacks *stacks,
@@ -74,6 +94,8 @@ MUST_CHECK struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks
  * line and instruction. */
 MUST_CHECK struct pmukit_error *page_stacks_put_names(const struct page_stacks *stacks,
                                                       struct json_writer *json);
+
+void page_put_frame(struct json_writer *json, const struct page_frame *frame);
 
 /* page_frames.c: the numbers of frames and spots. */
 MUST_CHECK struct pmukit_error *page_frame_of_place(struct page_stacks *stacks,

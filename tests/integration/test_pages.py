@@ -176,6 +176,15 @@ def test_a_selection_has_the_rows_of_the_same_filters(page, threads):
     check("--tid", "3")
 
 
+@pytest.mark.parametrize("keys", ["symbol", "tid,symbol"])
+def test_other_keys_have_the_rows_of_the_same_filters(page, threads, keys):
+    page.open(threads.run("--format", "html", "--sort", keys).stdout)
+    page.choose("#timeline", "other 3")
+    assert sorted(page.rows()) == as_shown(threads, keys, "--tid", "3")
+    page.choose("#selection", "Clear")
+    assert sorted(page.rows()) == as_shown(threads, keys)
+
+
 def test_a_click_on_a_lane_selects_its_thread_and_moves_nothing(page, threads):
     names, top = page.texts(".lane-names button"), page.find("#flame").rect["y"]
     lanes = page.reveal("#lanes")
