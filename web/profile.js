@@ -4,17 +4,25 @@ const DIGITS = new Uint8Array(128);
 [..."ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"]
   .forEach((letter, value) => { DIGITS[letter.charCodeAt(0)] = value; });
 
-function unpack(text) {
-  const letters = new TextEncoder().encode(text);
-  const numbers = new Float64Array(letters.length);
-  let length = 0;
-  for (let at = 0, scale = 1; at < letters.length; at++) {
-    const digit = DIGITS[letters[at]];
-    numbers[length] += (digit & 31) * scale;
-    scale = digit < 32 ? 1 : scale * 32;
-    if (digit < 32) length++;
+class PackedList {
+  constructor(text) {
+    this.text = text;
+    this.at = 0;
   }
-  return numbers.subarray(0, length);
+
+  get hasMore() {
+    return this.at < this.text.length;
+  }
+
+  next() {
+    let digit = DIGITS[this.text.charCodeAt(this.at++)];
+    let number = digit & 31;
+    for (let scale = 32; digit >= 32; scale *= 32) {
+      digit = DIGITS[this.text.charCodeAt(this.at++)];
+      number += (digit & 31) * scale;
+    }
+    return number;
+  }
 }
 
 // What all events share. A frame's `rank` is its place in the order of names. A spot is a frame,
@@ -26,16 +34,15 @@ function readNames(data) {
   const compare = (a, b) => Number(a > b) - Number(a < b);
   [...frames].sort((a, b) => compare(a.name, b.name) || compare(a.binary, b.binary))
     .forEach((frame, rank) => { frame.rank = rank; });
-  const numbers = unpack(data.spots);
   const lines = new Map();
   const spots = [];
-  for (let at = 0; at < numbers.length; at += 4) {
+  for (const list = new PackedList(data.spots); list.hasMore;) {
     const spot = {
       id: spots.length,
-      frame: frames[numbers[at]],
-      file: numbers[at + 1],
-      line: numbers[at + 2],
-      instruction: numbers[at + 3],
+      frame: frames[list.next()],
+      file: list.next(),
+      line: list.next(),
+      instruction: list.next(),
       sameLine: null,
     };
     const key = spot.file ? `${spot.frame.id} ${spot.file} ${spot.line}` : spot.frame.id;
@@ -59,16 +66,16 @@ class Profile {
     this.contexts = packed.contexts.map(([side, command, tid, state, ...keys]) =>
       ({ side, command, tid, state, keys }));
 
-    const entries = unpack(packed.nodes);
-    const size = entries.length / 2 + 1;
+    const entries = new PackedList(packed.nodes);
+    const size = (packed.nodes.length >>> 1) + 1; // At most.
     const [frame, spot, parent, end, stackNode, stackSpot, stackOfEntry] =
       Array.from({ length: 7 }, () => new Int32Array(size));
     let [nodes, stacks, open, afterStack] = [1, 0, 0, 0];
     frame[0] = parent[0] = -1;
-    for (let entry = 0; entry < size - 1; entry++) {
-      for (let up = entries[2 * entry] - afterStack; up > 0; up--, open = parent[open])
+    for (let entry = 0; entries.hasMore; entry++) {
+      for (let up = entries.next() - afterStack; up > 0; up--, open = parent[open])
         end[open] = nodes;
-      const label = entries[2 * entry + 1];
+      const label = entries.next();
       afterStack = label & 1;
       if (afterStack) {
         stackNode[stacks] = open;
@@ -91,23 +98,23 @@ class Profile {
     this.stackNode = stackNode;
     this.stackSpot = stackSpot;
     this.cells = [];
-    this.counts = this.readCells(unpack(packed.cells), stackOfEntry, packed.usual_period);
+    this.counts = this.readCells(new PackedList(packed.cells), stackOfEntry, packed.usual_period);
     this.sliceCount = this.cells.reduce((most, cell) => Math.max(most, cell.slice + 1), 0);
   }
 
   readCells(numbers, stackOfEntry, usualPeriod) {
-    const most = numbers.length >>> 1;
+    const most = numbers.text.length >>> 1;
     const [stack, samples, period] =
       [new Int32Array(most), new Float64Array(most), new Float64Array(most)];
-    for (let at = 0, next = 0; at < numbers.length;) {
-      const context = this.contexts[numbers[at++]];
-      const cell = { context, slice: numbers[at++], first: next, end: next + numbers[at++] };
+    for (let next = 0; numbers.hasMore;) {
+      const context = this.contexts[numbers.next()];
+      const cell = { context, slice: numbers.next(), first: next, end: next + numbers.next() };
       for (let entry = 0; next < cell.end; next++) {
-        entry += numbers[at++];
-        const doubled = numbers[at++];
+        entry += numbers.next();
+        const doubled = numbers.next();
         stack[next] = stackOfEntry[entry];
         samples[next] = Math.floor(doubled / 2);
-        period[next] = doubled > 2 * samples[next] ? numbers[at++] : samples[next] * usualPeriod;
+        period[next] = doubled > 2 * samples[next] ? numbers.next() : samples[next] * usualPeriod;
       }
       this.cells.push(cell);
     }

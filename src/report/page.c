@@ -2,6 +2,7 @@
 #include "report/parts.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "output/page.h"
 #include "report/page_code.h"
 
@@ -94,6 +95,47 @@ static void put_table(struct json_writer *json, const char *key, const struct ro
 	json_end_object(json);
 }
 
+/* The table by source line, which a second thread builds while the first packs the stacks. */
+struct line_rows {
+	struct row_table table;
+	struct pmukit_error *error;
+	pthread_t thread;
+	bool has_thread;
+};
+
+static void *build_line_rows(void *argument)
+{
+	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
+	struct line_rows *lines = argument;
+
+	lines->error = row_table_build(&lines->table, lines->table.named, &by_line, false);
+	return NULL;
+}
+
+static void start_line_rows(struct line_rows *lines, const struct report *report)
+{
+	lines->table = (struct row_table){ .limit = report->table.limit, .named = &report->named };
+	lines->has_thread = report->settings.stacks.counting.threads != 1 &&
+	                    thread_start(&lines->thread, build_line_rows, lines);
+	if (!lines->has_thread)
+		build_line_rows(lines);
+}
+
+static struct pmukit_error *await_line_rows(struct line_rows *lines)
+{
+	if (lines->has_thread)
+		pthread_join(lines->thread, NULL);
+	lines->has_thread = false;
+	return TAKE(lines->error);
+}
+
+static void line_rows_free(struct line_rows *lines)
+{
+	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = await_line_rows(lines);
+
+	row_table_free(&lines->table);
+}
+
 /* Wall time and merged kinds of core are made of several of the recording's events. */
 static bool may_skid(const struct analysis *analysis, const char *name)
 {
@@ -111,7 +153,7 @@ static bool may_skid(const struct analysis *analysis, const char *name)
 }
 
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
-                                      const struct row_table *lines, struct page_stacks *stacks,
+                                      struct line_rows *lines, struct page_stacks *stacks,
                                       uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
@@ -128,10 +170,11 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 			json_put_uint(json, part->core, part->recorded.kept.period);
 	json_end_object(json);
 	put_table(json, "table", &report->table, index);
-	if (lines->rows.count)
-		put_table(json, "lines", lines, index);
 	if (report->settings.stacks.counting.detail != PROFILE_BRANCHES)
 		TRY(page_stacks_put_event(stacks, &event, json));
+	TRY(await_line_rows(lines));
+	if (lines->table.rows.count)
+		put_table(json, "lines", &lines->table, index);
 	json_end_object(json);
 	return NULL;
 }
@@ -165,9 +208,8 @@ static struct pmukit_error *put_names(struct json_writer *json, const struct rep
 
 struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 {
-	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
 	const struct stack_options *stacks = &report->settings.stacks;
-	AUTO(row_table_free) struct row_table lines = { .limit = report->table.limit };
+	AUTO(line_rows_free) struct line_rows lines = { 0 };
 	bool has_stacks = stacks->counting.detail != PROFILE_BRANCHES;
 	AUTO(page_stacks_free)
 	struct page_stacks packed = { .debug = report->analysis->debug,
@@ -182,7 +224,7 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 	AUTO(page_close) FILE *data = NULL;
 
 	if (stacks->naming.source_lines && has_stacks)
-		TRY(row_table_build(&lines, &report->named, &by_line, false));
+		start_line_rows(&lines, report);
 	TRY(page_stacks_start(&packed, &report->named, 1));
 	TRY(page_open(out, &web_report_script, &data));
 

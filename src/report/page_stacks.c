@@ -7,15 +7,6 @@
 #define DIGIT_BITS 5
 #define MORE_DIGITS (1 << DIGIT_BITS)
 
-/* Where a site last led, from which node. Most sites have few callers, so it spares a search. */
-struct step {
-	uint32_t from, to;
-};
-
-struct site_steps {
-	struct step call, sample;
-};
-
 struct packed_count {
 	uint64_t key; /* Its cell, and in the lower half its node. */
 	struct weight weight;
@@ -35,8 +26,8 @@ struct cell {
 struct packing {
 	struct page_stacks *stacks;
 	struct page_nodes nodes;
-	struct site_steps *steps; /* Of the side that is being added. */
-	struct word_table node_ids;
+	struct word_table node_ids, path_ends;
+	VECTOR(uint64_t) path; /* Its length in words, and then labels from the outermost. */
 	struct intern_table contexts, cells;
 	VECTOR(struct packed_count) counts;
 	struct weight total;
@@ -47,7 +38,8 @@ struct packing {
 static void packing_free(struct packing *packing)
 {
 	vector_free(&packing->nodes);
-	free(packing->steps);
+	vector_free(&packing->path);
+	word_table_free(&packing->path_ends);
 	word_table_free(&packing->node_ids);
 	intern_table_free(&packing->contexts);
 	intern_table_free(&packing->cells);
@@ -89,70 +81,61 @@ static struct pmukit_error *descend(struct packing *packing, uint32_t label, uin
 	return NULL;
 }
 
-static struct pmukit_error *descend_to_frame(struct packing *packing, uint32_t frame,
-                                             uint32_t *node)
+static uint64_t label_of_frame(const struct page_stacks *stacks, uint32_t frame)
 {
-	return descend(packing, 2 * packing->stacks->frames.items[frame].spot, node);
+	return 2 * (uint64_t)stacks->frames.items[frame].spot;
 }
 
-static struct pmukit_error *descend_to_call(struct packing *packing, struct page_side *side,
-                                            uint32_t site, uint32_t *node)
-{
-	struct step *step = &packing->steps[site].call;
-	uint32_t spot;
-
-	if (step->from != *node) {
-		step->from = step->to = *node;
-		TRY(page_spot_of_call(packing->stacks, side, site, &spot));
-		TRY(descend(packing, 2 * spot, &step->to));
-	}
-	*node = step->to;
-	return NULL;
-}
-
-/* The innermost call has a node with no line, if the stack's end has that. */
-static bool ends_in_own_site(const struct named_stacks *named, const struct named_stack *stack)
-{
-	return stack->depth && named->sites.items[stack->first] == stack->own_site;
-}
-
-static struct pmukit_error *descend_to_end(struct packing *packing, struct page_side *side,
-                                           const struct named_stack *stack, uint32_t *node)
+static struct pmukit_error *list_path(struct packing *packing, struct page_side *side,
+                                      const struct named_stack *stack)
 {
 	const struct named_stacks *named = side->named;
 	struct page_stacks *stacks = packing->stacks;
-	uint32_t spot, state;
+	uint32_t id, sampled;
+	size_t length = 1;
 
-	TRY(page_spot_of_sample(stacks, side, stack->own_site, &spot));
-	if (ends_in_own_site(named, stack))
-		TRY(descend_to_frame(packing, stacks->spots.items[spot].frame, node));
-	if (off_cpu_state(named, stack)) {
-		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state,
-		                        &state));
-		TRY(descend_to_frame(packing, state, node));
+	/* With its length, the command, a state and the end. */
+	TRY(vector_reserve(&packing->path, (size_t)stack->depth + 4));
+
+	uint64_t *path = packing->path.items;
+
+	TRY(page_spot_of_sample(stacks, side, stack->own_site, &sampled));
+	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
+	path[length++] = label_of_frame(stacks, id);
+	for (uint32_t i = stack->depth; i--;) {
+		uint32_t site = named->sites.items[stack->first + i];
+
+		/* The stack's end has that line, which so needs no node of its own. */
+		if (!i && site == stack->own_site) {
+			path[length++] = label_of_frame(stacks, stacks->spots.items[sampled].frame);
+			break;
+		}
+		TRY(page_spot_of_call(stacks, side, site, &id));
+		path[length++] = 2 * (uint64_t)id;
 	}
-	return descend(packing, 2 * spot + 1, node);
+	if (off_cpu_state(named, stack)) {
+		TRY(page_frame_of_state(stacks, side, named->waits.items[stack->wait].state, &id));
+		path[length++] = label_of_frame(stacks, id);
+	}
+	path[length++] = 2 * (uint64_t)sampled + 1;
+	path[0] = length;
+	return NULL;
 }
 
+/* Most paths have been met before, and then take one search and not one for each frame. */
 static struct pmukit_error *find_node(struct packing *packing, struct page_side *side,
                                       const struct named_stack *stack, uint32_t *node)
 {
-	const struct named_stacks *named = side->named;
-	struct step *step = &packing->steps[stack->own_site].sample;
-	uint32_t innermost_call = ends_in_own_site(named, stack), command;
+	TRY(list_path(packing, side, stack));
 
-	*node = 0;
-	TRY(page_frame_of_command(packing->stacks, side, stack->comm, &command));
-	TRY(descend_to_frame(packing, command, node));
-	for (uint32_t i = stack->depth; i-- > innermost_call;)
-		TRY(descend_to_call(packing, side, named->sites.items[stack->first + i], node));
-	if (!innermost_call || off_cpu_state(named, stack))
-		return descend_to_end(packing, side, stack, node);
-	if (step->from != *node) {
-		step->from = step->to = *node;
-		TRY(descend_to_end(packing, side, stack, &step->to));
-	}
-	*node = step->to;
+	const uint64_t *path = packing->path.items;
+	uint64_t *end;
+
+	TRY(word_table_value(&packing->path_ends, path, path[0], 1, &end));
+	*node = *end;
+	for (size_t i = 1; !*end && i < path[0]; i++)
+		TRY(descend(packing, path[i], node));
+	*end = *node;
 	return NULL;
 }
 
@@ -182,26 +165,32 @@ static struct pmukit_error *find_cell(struct packing *packing, uint32_t side,
 	                  id);
 }
 
+/* Neighbours usually do, since a thread runs for many samples on end. */
+static bool share_context(const struct named_stack *a, const struct named_stack *b)
+{
+	return a->time == b->time && a->tid == b->tid && a->pid == b->pid && a->comm == b->comm &&
+	       a->cpu == b->cpu && a->cgroup == b->cgroup && a->core == b->core &&
+	       a->wait == b->wait;
+}
+
 static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
                                      const struct event_total *event)
 {
 	struct page_side *side = &packing->stacks->sides[index];
 	struct stack_span span = stacks_of_event(side->named, event);
-	uint32_t node, cell;
+	uint32_t node, cell = 0;
 
 	weight_add(&packing->total, event->kept.samples, event->kept.period);
-	free(packing->steps);
-	TRY_ALLOC(packing->steps =
-	                  calloc(side->named->places.sites.count + 1, sizeof(*packing->steps)));
 	TRY(vector_reserve(&packing->counts, packing->counts.count + span.count));
 	for (size_t i = 0; i < span.count; i++) {
 		const struct named_stack *stack = &span.items[i];
 
 		__builtin_prefetch(
-			&packing->steps[span.items[MIN(i + FETCHED_AHEAD, span.count - 1)]
-		                                .own_site]);
+			&side->spot_of_sample[span.items[MIN(i + FETCHED_AHEAD, span.count - 1)]
+		                                      .own_site]);
 		TRY(find_node(packing, side, stack, &node));
-		TRY(find_cell(packing, index, stack, &cell));
+		if (!i || !share_context(stack - 1, stack))
+			TRY(find_cell(packing, index, stack, &cell));
 		TRY(vector_push(&packing->counts,
 		                (struct packed_count){ (uint64_t)cell << 32 | node,
 		                                       { stack->samples, stack->period } }));
@@ -327,6 +316,7 @@ struct pmukit_error *page_stacks_put_event(struct page_stacks *stacks,
 		TRY(add_side(&packing, side, events[side]));
 
 	word_table_free(&packing.node_ids);
+	word_table_free(&packing.path_ends);
 	weigh_calls(&packing);
 	if (stacks->has_trees)
 		TRY(flame_put(json, stacks, &packing.nodes));
