@@ -142,6 +142,8 @@ static struct pmukit_error *make_environment(struct simulator *simulator, char *
 	TRY(add_word(simulator, &words, "PWD=", folder ?: "/"));
 	TRY(vector_push(&words, "PYTHONHASHSEED=0"));
 	TRY(vector_push(&words, "PERL_HASH_SEED=0"));
+	/* Go would preempt with signals on another stack, on which Callgrind can crash. */
+	TRY(vector_push(&words, "GODEBUG=asyncpreemptoff=1"));
 	if (simulator->regions)
 		TRY(add_word(simulator, &words, SIMULATED_REGIONS_VARIABLE "=",
 		             simulator->regions));

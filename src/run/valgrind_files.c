@@ -135,7 +135,11 @@ static struct pmukit_error *check_log(const char *log, bool has_failed)
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "Valgrind cannot read the command's debug information; build it "
 		                 "with -gdwarf-4, or use a newer Valgrind");
-	if (strstr(log, "the 'impossible' happened"))
+	if (strstr(log, "post_signal): Assertion"))
+		return error_new(PMUKIT_UNSUPPORTED,
+		                 "Valgrind crashed on a signal that the command handled on another "
+		                 "stack; keep it from getting the signal, or drop --simulate");
+	if (strstr(log, "please report this bug to") && strstr(log, "host stacktrace:"))
 		return error_new(PMUKIT_UNSUPPORTED,
 		                 "Valgrind itself crashed on the command; use a newer Valgrind");
 	return NULL;

@@ -100,6 +100,18 @@ def test_a_gate_on_time_names_the_function_or_the_waiting():
     assert "explain little" in waits.stdout
 
 
+@pytest.mark.slow
+def test_go_runs_without_the_signals_that_crash_valgrind(tmp_path):
+    source = (
+        'package main\nimport "fmt"\nfunc main() { for i := 0; i < 1e5; i++ { fmt.Sprint(i) } }'
+    )
+    write_tree(tmp_path, {"app.go": source})
+    env = {"GOPROXY": "off", "GOCACHE": str(tmp_path / "cache")}
+    execute(tool("go"), "build", "app.go", cwd=tmp_path, env=env)
+    result = run("stat", "--simulate", "-r3", "-x,", "-einstructions", "./app", cwd=tmp_path)
+    assert float(result.stderr.splitlines()[1].split(",")[0]) > 1e7
+
+
 def test_the_page_has_the_verdict_and_a_differential_flame_graph(page):
     run("compare", *GATE, "-o", page.path, f"{WORK} 0", f"{WORK} 1000000", status=1)
     page.open(page.path.read_text())
