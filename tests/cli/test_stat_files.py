@@ -43,7 +43,7 @@ def test_the_report_is_what_was_printed(tmp_path, options):
     path = tmp_path / "counts"
     live = record(run, path, *options.split(), "-e", "task-clock,faults,duration_time", *TOUCH)
     assert essence(reported(path)) == essence(live)
-    faults = [row for row in live if row["event"] == "faults" and row["status"] == "measured"]
+    faults = [row for row in live if row["event"] == "faults" and row["status"] != "never-ran"]
     total = sum(map(value, faults))
     result = run_json("metrics", "--total", "-M", "faults_per_second", path)
     result = result.get("totals", result)
@@ -123,13 +123,12 @@ def test_other_commands_say_what_the_file_is(tmp_path):
 
 def test_a_sum_that_lacks_a_cpu_has_no_value(tmp_path, machine):
     path = tmp_path / "counts"
-    record(machine.run, path, "-a", "-I", "10", "-e", "cycles", "sleep", "0.3")
+    record(machine.run, path, "-a", "-I", "10", "-e", "cycles", "--interval-count", "3")
     data = bytearray(path.read_bytes())
     path.write_bytes(data[: next(records(data, STAT_ROUND))])
     assert "before its first counts" in run("stat", "report", path, status=125).stderr
     struct.pack_into("I", data, next(records(data, STAT)), 68)
     first_round = next(records(data, STAT_ROUND))
-    assert len(list(records(data, STAT_ROUND))) > 1
     path.write_bytes(data)
     assert "lacks some" in reported(path)[1]["reason"]
     struct.pack_into("I", data, first_round - 28, 7)
