@@ -71,7 +71,13 @@ static struct pmukit_error *read_run(const char *path, struct saved_file *file)
 	AUTO(count_replay_free) struct count_replay replay = { 0 };
 	AUTO(section_free)
 	struct saved_section section = {
-		.run = { "", "", 1, NAN, NAN, NAN, NAN, NAN },
+		.run = { .title = "",
+		         .source = "",
+		         .repeats = 1,
+		         .user = NAN,
+		         .system = NAN,
+		         .elapsed_spread = NAN,
+		         .peak_memory = NAN },
 		.follows_start = true,
 	};
 

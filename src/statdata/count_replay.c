@@ -44,7 +44,7 @@ static struct pmukit_error *find_selector(struct intern_table *seen, struct inde
 	text_printf(&key, "%u %s", event->attr.type, event->name);
 	TRY(text_check(&key));
 	TRY(intern_add(seen, key.data, key.length, &id));
-	if (id == repeats->count)
+	if (id >= repeats->count)
 		TRY(vector_push(repeats, 0));
 	event->selector = repeats->items[id]++;
 	return NULL;
