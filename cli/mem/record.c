@@ -52,6 +52,7 @@ static struct pmukit_error *parse(const struct command *command, int argc, char 
 		OPTION_NUMBER('l', "ldlat", "CYCLES", &request->load_latency, 0, MAX_LOAD_LATENCY, "on Intel, leave out quicker loads (30)"),
 		OPTION_STRING(0, "method", "METHOD", &method_name, "auto, hardware, timer or faults (auto)"),
 		OPTION_FLAG(0, "heap", &options->heap, "log allocations, so that reports name heap objects"),
+		OPTION_FLAG(0, "embed", &job->settings.embeds, "add the names of code and data, so that reports need no other file"),
 		OPTION_FLAG(0, "dry-run", &options->dry_run, "show the events and their attrs, and run nothing"),
 		OPTIONS_FORMAT(&output, "for --dry-run: table, csv or json"),
 		OPTIONS_MACHINE(&options->machine),
