@@ -87,10 +87,14 @@ static bool has_same_users(const struct layouts *layouts, const struct layout_fi
 	return has_same_threads(a, b) && !are_used_apart(layouts, a, b);
 }
 
+static bool is_contended(const struct struct_layout *layout)
+{
+	return layout->contended * CONTENDED_PARTS >= layout->samples;
+}
+
 static void classify(const struct layouts *layouts, struct struct_layout *layout)
 {
 	const struct layout_field *leaders[MOST_WRITERS];
-	bool is_shared = layout->contended * CONTENDED_PARTS >= layout->samples;
 	unsigned writers = 0;
 
 	vector_for_each(field, &layout->fields) {
@@ -99,7 +103,8 @@ static void classify(const struct layouts *layouts, struct struct_layout *layout
 
 		vector_sort(&field->threads, compare_threads);
 		field->is_hot = field->name && (is_sampled || field->is_companion);
-		if (!is_shared || !field->name || !is_sampled || !field->contended_writes)
+		if (!is_contended(layout) || !field->name || !is_sampled ||
+		    !field->contended_writes)
 			continue;
 		for (unsigned i = 0; i < writers && !field->writer; i++)
 			field->writer = has_same_users(layouts, field, leaders[i]) ? i + 1 : 0;
@@ -284,6 +289,21 @@ static void advise_on_writers(struct text *text, const struct struct_layout *lay
 	text_add(text, ".");
 }
 
+static bool has_several_writers(const struct struct_layout *layout)
+{
+	const struct field_thread *first = NULL;
+
+	vector_for_each(field, &layout->fields) {
+		for (size_t i = 0; field->is_hot && field->writes && i < field->threads.count;
+		     i++) {
+			first = first ?: &field->threads.items[i];
+			if (field->threads.items[i].tid != first->tid)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* Returns whether the proposal is worth showing. */
 static bool explain(struct text *text, const struct struct_layout *layout, unsigned line_size,
                     bool separates)
@@ -307,6 +327,9 @@ static bool explain(struct text *text, const struct struct_layout *layout, unsig
 		            "No better order was found: the hot fields take %.1f cache lines on "
 		            "average.",
 		            before);
+	if (!is_contended(layout) && has_several_writers(layout))
+		text_add(text, " Several threads write it, but were seldom sampled in the same one "
+		               "at once: with more free CPUs they may contend.");
 	if (!separates && !is_closer && !is_smaller)
 		return false;
 	if (layout->proposed_size != layout->size)

@@ -10,6 +10,9 @@
 #define SHORTEST_TIMER_WINDOW_NS UINT64_C(1000000)
 /* A server's lock may get one sample in a thousand, so its window is of its own samples. */
 #define LONGEST_TIMER_WINDOW_NS UINT64_C(1000000000)
+/* A thread that missed no sample ran beside the other. After a gap, one task may have gone and come
+ * back. */
+#define UNBROKEN_RUN_WEIGHT 16
 
 #define SHORTCUTS BIT(19)
 
@@ -142,13 +145,13 @@ static bool is_threads_latest(const struct line_history *history, const struct r
  * thread is at work in the line.
  */
 static bool meet_others(struct sharing *sharing, const struct recent_use *now,
-                        uint64_t own_sequence, uint64_t window)
+                        uint64_t own_sequence, uint64_t window, uint64_t unbroken_gap)
 {
 	struct line_use *use = &sharing->uses.items[now->use];
 	struct line_history *history = &sharing->histories.items[use->line];
 	struct recent_use *same = NULL, *oldest = history->recent;
-	uint64_t other_sequence = 0;
-	bool overlaps = false, is_rivalled = false, has_stayed = false;
+	uint64_t other_sequence = 0, rival_sequence = 0, own_time = 0;
+	bool overlaps = false, has_stayed = false;
 
 	for (uint32_t i = 0; i < history->recent_count; i++) {
 		struct recent_use *other = &history->recent[i];
@@ -162,20 +165,32 @@ static bool meet_others(struct sharing *sharing, const struct recent_use *now,
 		same = other->use == now->use ? other : same;
 		oldest = other->sequence < oldest->sequence ? other : oldest;
 		own_sequence = MAX(own_sequence, other->sequence * (is_recent & is_own));
+		own_time = MAX(own_time, other->time * is_own);
 		other_sequence = MAX(other_sequence, other->sequence * is_met);
 		if (now->offset >= other->end || other->offset >= now->end)
 			continue;
 		overlaps |= is_met;
-		is_rivalled = is_rivalled || (is_met && is_threads_latest(history, other));
+		if (is_met && is_threads_latest(history, other))
+			rival_sequence = MAX(rival_sequence, other->sequence);
 		has_stayed = has_stayed || (is_own && is_threads_latest(history, other));
 	}
 	if (!same && history->recent_count < RECENT_USES)
 		same = &history->recent[history->recent_count++];
 	*(same ?: oldest) = *now;
-	history->returns += own_sequence && other_sequence > own_sequence;
+
+	/* The thread that a task has just left is recent for a while, but does not come between. */
+	bool is_return = own_sequence && other_sequence > own_sequence;
+
+	history->returns += is_return;
+	if (is_return) {
+		unsigned weight = now->time - own_time <= unbroken_gap ? UNBROKEN_RUN_WEIGHT : 1;
+
+		use->returns += weight;
+		use->stays += has_stayed ? weight : 0;
+		use->rivalled += rival_sequence > own_sequence ? weight : 0;
+	}
 	use->concurrent += other_sequence != 0;
 	use->overlaps += overlaps;
-	use->kept_apart += other_sequence && has_stayed && !is_rivalled;
 	return other_sequence;
 }
 
@@ -257,7 +272,12 @@ static struct pmukit_error *follow(struct sharing *sharing, const struct line_sa
 	use->time = seen->time;
 	use->sequence = seen->sequence;
 	use->place = seen->place;
-	count_access(&use->counts, seen, meet_others(sharing, &now, own_sequence, window));
+
+	/* A period and a half. */
+	uint64_t unbroken_gap = (uint64_t)seen->window * 3 / 2 / TIMER_WINDOW_PERIODS;
+
+	count_access(&use->counts, seen,
+	             meet_others(sharing, &now, own_sequence, window, unbroken_gap));
 	return NULL;
 }
 

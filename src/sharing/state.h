@@ -48,8 +48,11 @@ struct line_use {
 	struct sharing_counts counts;
 	/* How often another thread was at work in the line, and how often in these very bytes. */
 	uint64_t concurrent, overlaps;
-	/* The concurrent ones where its thread kept to these bytes, and the others to theirs. */
-	uint64_t kept_apart;
+	/*
+	 * How often another had been there since its thread's last sample. Of those, how often that
+	 * sample was in these bytes too, and how often the other's was. Only their ratios count.
+	 */
+	uint64_t returns, stays, rivalled;
 };
 
 /* What each sample is compared with, copied so that it lies together in memory. */

@@ -8,7 +8,7 @@
 
 struct byte_facts {
 	const struct line_use *heaviest, *rival; /* The rival is the heaviest of another thread. */
-	uint64_t concurrent, kept_apart;
+	uint64_t returns, stays, rivalled;
 	bool is_written;
 	bool is_in_shared_field;
 };
@@ -22,8 +22,9 @@ static void note_use(struct byte_facts *byte, const struct line_use *use)
 {
 	bool is_same_thread = is_heaviest_thread(byte, use);
 
-	byte->concurrent += use->concurrent;
-	byte->kept_apart += use->kept_apart;
+	byte->returns += use->returns;
+	byte->stays += use->stays;
+	byte->rivalled += use->rivalled;
 	byte->is_written |= use->counts.writes != 0;
 	if (!byte->heaviest || use->counts.samples > byte->heaviest->counts.samples) {
 		if (!is_same_thread)
@@ -45,11 +46,13 @@ static bool has_lasting_rival(const struct byte_facts *byte, const struct line_u
 	       !is_reused_memory(use, other);
 }
 
-/* A goroutine or a task takes its data along when it moves to another thread. */
+/*
+ * A goroutine or a task takes its data along when it moves to another thread. Data under a lock has
+ * no rival either, but its threads do not stay with it.
+ */
 static bool has_one_user_at_a_time(const struct byte_facts *byte)
 {
-	return byte->kept_apart &&
-	       (byte->concurrent - byte->kept_apart) * MOVING_PARTS <= byte->concurrent;
+	return 2 * byte->stays > byte->returns && byte->rivalled * MOVING_PARTS <= byte->returns;
 }
 
 /* Bytes that many threads only read are the victims of a neighbour, not truly shared. */

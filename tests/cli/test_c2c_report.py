@@ -94,6 +94,16 @@ def test_the_line_size_is_the_recorded_machines(report, machine, big_endian, siz
     assert not report(fight(recording(machine), [0, size]), big_endian=big_endian)["lines"]
 
 
+def test_tasks_that_sleep_and_wake_on_other_threads_share_falsely(report):
+    data = recording()
+    for turn in range(20):
+        offsets = [0, 8] if turn % 2 else [8, 0]
+        fight(data, offsets, rounds=20, sources=[HITM])
+        for _ in range(8):  # One sleeps, and the other moves to its thread.
+            touch(data, 0, offsets[1], STORE)
+    assert verdicts(report(data)) == [(0, "false-sharing", [0, 8])]
+
+
 def test_the_header_and_the_option_override_the_line_size(report):
     data = fight(recording(cache_line=128), [0, 64])
     assert verdicts(report(data)) == [(0, "false-sharing", [0, 64])]

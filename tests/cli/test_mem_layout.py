@@ -33,13 +33,13 @@ def binary(tmp_path_factory):
 
 @pytest.fixture
 def layout(binary, tmp_path):
-    def report(accesses, *options):
+    def report(accesses, *options, **fixed):
         """An access is a variable, an offset, a thread and a data source."""
         data = Recording(Event("mem", RAW_EVENT, 0x1CD, BASIC | ADDR | DATA_SRC | CPU))
         base, places = map_code(data, binary), addresses(binary)
         for name, offset, thread, source in accesses * 40:
             where = {"address": base + places[name] + offset, "tid": 1 + thread, "cpu": thread}
-            data.sample(0x1000, data_source=source, **where)
+            data.sample(0x1000, data_source=source, **where | fixed)
         return run("mem", "layout", "-i", data.write(tmp_path / "perf.data"), *options)
 
     return report
@@ -108,6 +108,13 @@ def test_fields_that_every_thread_writes_stay_together(layout):
 def test_fields_that_keep_threads_apart_stay_apart(layout):
     found = only_type(layout([("wide", 16, 0, LOAD), ("wide", 240, 1, LOAD)], "--json"))
     assert not found["proposal"] and "false sharing" in found["advice"]
+
+
+def test_writers_that_never_met_are_no_all_clear(layout):
+    accesses = [("tight", 0, 0, STORE)] + [("tight", 8, 0, STORE)]
+    assert "free CPUs" not in only_type(layout(accesses, "--json"))["advice"]
+    accesses += [("tight", offset, 1, STORE) for offset in (0, 8)]
+    assert "free CPUs" in only_type(layout(accesses, "--json", cpu=0))["advice"]
 
 
 def test_one_thread_needs_no_padding(layout):
