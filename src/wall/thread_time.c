@@ -43,17 +43,21 @@ static struct pmukit_error *add_weight(struct timekeeper *keeper, const struct t
 	                        stack && stack->is_known ? &stack->key : NULL, weight);
 }
 
+static bool is_wait(const struct thread_time *thread, const struct time_account *account)
+{
+	return account != &thread->running && account != &thread->runnable;
+}
+
 /* With the account's own stack, or else the best that the thread has. */
 static struct pmukit_error *charge(struct timekeeper *keeper, struct thread_time *thread,
                                    struct time_account *account)
 {
-	bool is_wait = account != &thread->running && account != &thread->runnable;
 	const struct seen_stack *stack = account->stack.is_known ? &account->stack : NULL;
 	enum thread_state state = account == &thread->running ? THREAD_RUNNING : THREAD_RUNNABLE;
 
 	if (!account->nanoseconds)
 		return NULL;
-	if (is_wait) {
+	if (is_wait(thread, account)) {
 		stack = nearest_wait(thread, account - thread->waits, WAIT_LENGTHS);
 		state = stack ? stack->state : THREAD_OTHER;
 	} else if (!stack && thread->running.stack.is_known) {
@@ -69,6 +73,32 @@ static struct pmukit_error *charge(struct timekeeper *keeper, struct thread_time
 	return NULL;
 }
 
+/* With no cause, the first slices of a recording would stand out from all the rest. */
+static struct pmukit_error *end_slice(struct timekeeper *keeper, struct thread_time *thread,
+                                      struct time_account *account)
+{
+	if (!account->nanoseconds || !is_wait(thread, account) ||
+	    nearest_wait(thread, 0, WAIT_LENGTHS))
+		return charge(keeper, thread, account);
+	TRY(vector_push(&thread->early_waits, *account));
+	account->nanoseconds = 0;
+	return NULL;
+}
+
+static struct pmukit_error *charge_early_waits(struct timekeeper *keeper,
+                                               struct thread_time *thread)
+{
+	vector_for_each(account, &thread->early_waits) {
+		const struct seen_stack *stack = nearest_wait(thread, 0, WAIT_LENGTHS);
+
+		keeper->without_stack += stack ? 0 : account->nanoseconds;
+		TRY(add_weight(keeper, thread, account, stack,
+		               stack ? stack->state : THREAD_OTHER));
+	}
+	thread->early_waits.count = 0;
+	return NULL;
+}
+
 static struct pmukit_error *add_slices(struct timekeeper *keeper, struct thread_time *thread,
                                        struct time_account *account, uint64_t from, uint64_t until)
 {
@@ -79,7 +109,7 @@ static struct pmukit_error *add_slices(struct timekeeper *keeper, struct thread_
 		uint64_t length = step ? MIN(until - from, step - from % step) : until - from;
 
 		if (account->slice != slice)
-			TRY(charge(keeper, thread, account));
+			TRY(end_slice(keeper, thread, account));
 		account->slice = slice;
 		account->nanoseconds += length;
 		thread->life += length;
@@ -148,7 +178,7 @@ static struct pmukit_error *end_wait(struct timekeeper *keeper, struct thread_ti
 		return NULL;
 	/* It is still there while it waits for a CPU. */
 	thread->seen = *stack;
-	return charge(keeper, thread, account);
+	return charge_early_waits(keeper, thread) ?: charge(keeper, thread, account);
 }
 
 static struct pmukit_error *end_delay(struct timekeeper *keeper, struct thread_time *thread,
@@ -210,6 +240,7 @@ struct pmukit_error *thread_time_settle(struct timekeeper *keeper, struct thread
 	TRY(thread_time_change(keeper, thread, thread->state, time));
 	TRY(charge(keeper, thread, &thread->running));
 	TRY(charge(keeper, thread, &thread->runnable));
+	TRY(charge_early_waits(keeper, thread));
 	array_for_each(account, thread->waits)
 		TRY(charge(keeper, thread, account));
 	thread->running = thread->runnable = (struct time_account){ 0 };

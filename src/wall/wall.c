@@ -43,6 +43,7 @@ struct wall {
 
 static void thread_free(struct thread_time *thread)
 {
+	vector_free(&thread->early_waits);
 	vector_free(&thread->delays);
 	free(thread);
 }

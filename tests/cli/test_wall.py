@@ -232,6 +232,13 @@ def test_spans_are_cut_at_slices_and_at_the_chosen_times(schedule):
     }  # fmt: skip
 
 
+def test_waits_before_the_first_stack_have_its_cause_in_every_slice(tmp_path):
+    schedule = Schedule(tmp_path).runs(100).leaves(150).runs(220)
+    schedule.leaves(230, "main;futex_wait;schedule").runs(290)
+    slices = schedule.wall("time,state", "--state", "blocked")
+    assert slices == {(0.1, "lock"): 50, (0.2, "lock"): 80}
+
+
 def test_run_queue_delay(tmp_path):
     schedule = Schedule(tmp_path).runs(1)
     for turn in range(200):
