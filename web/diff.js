@@ -34,17 +34,32 @@ function isWithinError(periods, totals) {
   return !isCounted && Math.abs(periods[1] - periods[0]) <= samplingError(weights, totals);
 }
 
+// By function and, for a wait, its state: the period and samples of each side.
+function ownCosts(sides) {
+  const { frames, frame, spots, stackNode, stackSpot, stackCount } = sides[0].profile;
+  const costs = new Map();
+  for (let stack = 0; stack < stackCount; stack++) {
+    if (!sides.some((selected) => selected.stackPeriods[stack])) continue;
+    const own = spots[stackSpot[stack]].frame;
+    const last = frames[frame[stackNode[stack]]];
+    const wait = last.kind === "wait" ? last : null;
+    const { weights } = obtain(costs, own.id + frames.length * (wait ? wait.id + 1 : 0),
+      () => ({ frame: own, wait, weights: sides.map(() => ({ period: 0, samples: 0 })) }));
+    sides.forEach((selected, side) => {
+      weights[side].period += selected.stackPeriods[stack];
+      weights[side].samples += selected.stackSamples[stack];
+    });
+  }
+  return [...costs.values()];
+}
+
 function changeTable(event, sides, totals) {
-  const byFrame = new Map();
-  sides.forEach((selected, side) => {
-    for (const { frame, period, samples } of selected.sampledLines())
-      obtain(byFrame, frame,
-        () => sides.map(() => ({ period: 0, samples: 0 })))[side] = { period, samples };
-  });
-  const rows = [...byFrame].map(([frame, weights]) => {
+  const hasStates = event.name === "wall-time";
+  const rows = ownCosts(sides).map(({ frame, wait, weights }) => {
     const [before, after] = weights.map((weight) => weight.period);
     const isNoise = !isCounted && Math.abs(after - before) <= samplingError(weights, totals);
-    return { frame, before, after, change: after - before, isNoise };
+    const state = wait?.name.slice(1, -1) ?? "running";
+    return { frame, state, before, after, change: after - before, isNoise };
   });
   const amount = (period) => (isClock(event) ? duration(period) : count(period));
   const toned = (row, text) => element("span",
@@ -58,10 +73,13 @@ function changeTable(event, sides, totals) {
       numberColumn("Change", (row) => row.change, changeText),
       numberColumn("Relative", (row) => (row.before ? row.change / row.before : Number.MAX_VALUE),
         (_, row) => toned(row, relativeChange(row.before, row.after))),
+      hasStates && choosingColumn("State", (row) => row.state, ({ state }) => ({ state })),
       binaryColumn("Shared Object", (row) => row.frame),
       functionColumn("Symbol", (row) => row.frame),
     ], rows, { order: (a, b) => Math.abs(b.change) - Math.abs(a.change) }),
-    note("Each function's own cost.", !isCounted && " ~ marks a change within the sampling error."),
+    note("Each function's own cost.",
+      hasStates && " A wait is charged to the first caller outside the kernel and the C library.",
+      !isCounted && " ~ marks a change within the sampling error."),
   ];
 }
 

@@ -4,6 +4,7 @@ const FIRST_DEPTHS = 30;
 const MORE_DEPTHS = 60;
 const MOST_DEPTHS = 500; // Browsers limit a canvas's height.
 const CALLERS_ABOVE_ZOOM = 8;
+const MATCHES_LISTED = 6;
 
 // `look` has colorOf(box), describe(box), matched(test) and a legend. Unless it `keepsColors`, the
 // selected function is marked.
@@ -27,10 +28,13 @@ class FlameGraph {
       }),
     });
     this.invert = element("button", { id: "invert", click: () => this.turnOver() }, "Invert");
+    this.heaviest =
+      element("button", { id: "heaviest", click: () => this.reorder() }, "Heaviest first");
     this.reset = element("button", { id: "reset", click: () => this.resetZoom() }, "Reset zoom");
     this.deeper =
       element("button", { id: "deeper", click: () => this.deepen() }, "Show deeper frames");
     this.matched = element("span", { id: "matched", role: "status" });
+    this.found = element("p", { id: "found", class: "toolbar" });
     this.details = element("p", { id: "details", role: "status" });
     this.outline = element("div", { class: "outline" });
     this.canvas = element("canvas", {
@@ -47,8 +51,9 @@ class FlameGraph {
       keydown: (key) => this.press(key),
     }, this.canvas, this.outline);
     this.section = section("graph", "Flame graph",
-      element("div", { class: "toolbar" }, this.search, this.invert, this.reset, this.matched,
-        element("span", { class: "legend" }, look.legend)),
+      element("div", { class: "toolbar" }, this.search, this.invert, this.heaviest, this.reset,
+        this.matched, element("span", { class: "legend" }, look.legend)),
+      this.found,
       this.area,
       this.details,
       element("div", { class: "toolbar" }, this.deeper,
@@ -60,21 +65,40 @@ class FlameGraph {
 
   show(sides, view) {
     const inverted = "inverted" in view;
-    if (sides !== this.sides || inverted !== this.tree.inverted)
-      this.tree = new FlameTree(sides, inverted);
+    const isByWeight = "heaviest" in view;
+    const { tree } = this;
+    if (sides !== this.sides || inverted !== tree.inverted || isByWeight !== tree.isByWeight)
+      this.tree = new FlameTree(sides, inverted, isByWeight);
     this.sides = sides;
     this.view = view;
     this.zoomed = this.tree.follow(numbersIn(inverted ? view.ending : view.zoom));
     this.firstDepth = Math.max(this.zoomed.depth - CALLERS_ABOVE_ZOOM, 0);
     this.invert.setAttribute("aria-pressed", inverted);
+    this.heaviest.setAttribute("aria-pressed", isByWeight);
     this.reset.setAttribute("aria-disabled", !view.zoom && !view.ending);
     if (this.search.value !== (view.search ?? "")) this.search.value = view.search ?? "";
     const wanted = this.search.value.trim().toLowerCase();
     this.matches =
       wanted && ((frame) => frame !== ALL && frame.name.toLowerCase().includes(wanted));
     fill(this.matched, this.matches && `Matched: ${this.look.matched(this.matches)}`);
+    fill(this.found, this.matches && this.listMatches());
     this.paint();
     this.choose(this.zoomed);
+  }
+
+  // A light function may be too narrow to see, or in too many places.
+  listMatches() {
+    const all = this.tree.framesMatching(this.matches);
+    const button = ({ frame }) => element("button", {
+      title: `${frame.name} ${frame.binary}`,
+      click: () => {
+        changeView({ function: frame.id, search: null });
+        this.area.focus({ preventScroll: true });
+      },
+    }, shortened(frameLabel(frame), 40));
+    return [firstInOrder(all, (a, b) => b.period - a.period, MATCHES_LISTED).map(button),
+      all.length > MATCHES_LISTED &&
+        element("span", { class: "note" }, `and ${count(all.length - MATCHES_LISTED)} more`)];
   }
 
   paint() {
@@ -101,6 +125,10 @@ class FlameGraph {
 
   turnOver() {
     changeView({ inverted: this.tree.inverted ? null : 1 });
+  }
+
+  reorder() {
+    changeView({ heaviest: this.tree.isByWeight ? null : 1 });
   }
 
   resetZoom() {

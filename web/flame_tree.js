@@ -15,12 +15,13 @@ function addBox(boxes, frame) {
 
 // `sides` has one selection, or the two of a difference; a box is as wide as both together.
 class FlameTree {
-  constructor(sides, inverted) {
+  constructor(sides, inverted, isByWeight) {
     const [first, last] = [sides[0], sides.at(-1)];
     const both = (key) =>
       (first === last ? first[key] : first[key].map((value, node) => value + last[key][node]));
     this.profile = first.profile;
     this.inverted = inverted;
+    this.isByWeight = isByWeight;
     this.self = both("self");
     this.total = both("total");
     this.last = last;
@@ -65,7 +66,7 @@ class FlameTree {
     if (box.children) return box.children;
     let { start } = box;
     box.children = [...(this.inverted ? this.callers(box) : this.callees(box)).values()]
-      .sort((a, b) => a.frame.rank - b.frame.rank);
+      .sort((a, b) => (this.isByWeight && b.period - a.period) || a.frame.rank - b.frame.rank);
     for (const child of box.children) {
       child.parent = box;
       child.depth = box.depth + 1;
@@ -73,6 +74,19 @@ class FlameTree {
       start += child.period;
     }
     return box.children;
+  }
+
+  // The frames that pass the test, each with the period of the stacks that it is in.
+  framesMatching(test) {
+    const { frames, frame, end, nodeCount } = this.profile;
+    const found = frames.map((each) => test(each) && { frame: each, period: 0, countedUntil: 0 });
+    for (let node = 1; node < nodeCount; node++) {
+      const match = found[frame[node]];
+      if (!match || node < match.countedUntil) continue;
+      match.period += this.total[node];
+      match.countedUntil = end[node];
+    }
+    return found.filter((match) => match?.period);
   }
 
   // The ids of the frames from the root to the box.

@@ -5,16 +5,18 @@ const MOST_BARS = 400;
 // From the bottom of a bar. Each has a colour in profile.css.
 const STATES = ["running", "runnable", "lock", "disk", "page-fault", "network", "sleep", "other"];
 
-// `activity` is a selection's. Gives a lane for the selected threads together, and one for each
-// thread. A lane's `period` and `busy` are those within the span, and `allBusy` is over all time.
-function gatherLanes(activity, span, thread) {
+// `activity` is a selection's. Gives its `sum`, and a lane for each value of the view's `key`:
+// "thread" or "command". A lane's `period` and `busy` are those within the span, and `allBusy` is
+// over all time.
+function gatherLanes(activity, span, key, view) {
   const [first, last] = span;
-  const newLane = (tid) => ({ tid, activity: [], period: 0, busy: 0, allBusy: 0, latest: null });
-  const threads = new Map();
+  const newLane = (id) => ({ key, id, activity: [], period: 0, busy: 0, allBusy: 0, latest: null });
+  const lanes = new Map();
   const sum = newLane(null);
   for (const each of activity) {
-    const { context: { tid, state }, slice } = each.cell;
-    const lane = obtain(threads, tid, () => newLane(tid));
+    const { context: { tid, command, state }, slice } = each.cell;
+    const id = key === "thread" ? String(tid) : command;
+    const lane = obtain(lanes, id, () => newLane(id));
     const busy = !state || state === "running" ? each.period : 0;
     lane.activity.push(each);
     lane.allBusy += busy;
@@ -25,20 +27,22 @@ function gatherLanes(activity, span, thread) {
     // A thread is named by what it ran last: a new process starts with its parent's name.
     if (!lane.latest || (slice - lane.latest.cell.slice || each.period - lane.latest.period) > 0)
       lane.latest = each;
-    if (thread === undefined || thread === String(tid)) sum.activity.push(each);
+    if (view[key] === undefined || view[key] === id) sum.activity.push(each);
   }
-  return { sum, threads: [...threads.values()] };
+  return { key, sum, lanes: [...lanes.values()] };
 }
 
-// The chosen thread and those busiest in the span, in an order that neither choice changes.
-function busiestLanes(threads, thread, limit) {
-  const isChosen = (lane) => Number(thread === String(lane.tid));
+// The chosen lane and those busiest in the span, in an order that neither choice changes.
+function busiestLanes(lanes, view, limit) {
+  const isChosen = (lane) => Number(view[lane.key] === lane.id);
   const order = (a, b) => isChosen(b) - isChosen(a) || b.busy - a.busy || b.period - a.period;
-  return firstInOrder(threads, order, limit).sort((a, b) => b.allBusy - a.allBusy || a.tid - b.tid);
+  return firstInOrder(lanes, order, limit)
+    .sort((a, b) => b.allBusy - a.allBusy || byName(a.id, b.id));
 }
 
-function laneName({ tid, latest }) {
-  return tid === null ? "together" : `${latest.cell.context.command} ${tid}`;
+function laneName({ key, id, latest }) {
+  if (id === null) return "together";
+  return key === "thread" ? `${latest.cell.context.command} ${id}` : id;
 }
 
 // By bar, the period of each state and their `total`.

@@ -73,9 +73,14 @@ function describeEmpty(charts) {
     warning(element("strong", {}, `No values for ${[...some].join(", ")}: `), reason));
 }
 
+function pageSubject({ subject, command }) {
+  if (!command) return subject;
+  return command.startsWith(subject) ? command : `${subject}, during ${command}`;
+}
+
 const { charts, times } = gatherCharts(rows.flatMap(withRatio));
 
-fill(startPage("stat", heading.command ?? heading.subject),
+fill(startPage("stat", pageSubject(heading)),
   facts(
     ["Interval", `${count(heading.interval_ms)} ms`],
     ["Intervals", count(times.length)],

@@ -1,8 +1,9 @@
-// What each thread did over time. A drag selects a span, and a click selects a thread.
+// What each thread did over time. A drag selects a span, and a click selects a lane.
 
 const FIRST_LANES = 8;
 const MORE_LANES = 40;
 const MOST_LANES = 500;
+const MOST_THREADS_UNGROUPED = 50; // With more, a lane is a command until one is chosen.
 const SHORTEST_DRAG = 4; // In pixels.
 const PIXELS_FOR_A_TICK = 110;
 
@@ -53,19 +54,24 @@ class Timeline {
     this.event = event;
     this.profile = profile;
     this.threadCount = new Set(profile.contexts.map((context) => context.tid)).size;
+    this.isCrowded = this.threadCount > MOST_THREADS_UNGROUPED &&
+      profile.contexts.some((context) => context.command !== profile.contexts[0].command);
     this.isUseful = profile.sliceCount > 1 || this.threadCount > 1;
     fill(this.legend, STATES.filter((state) => states.has(state)).map(swatch));
   }
 
   show(selected, view) {
     this.view = view;
-    this.lanes = gatherLanes(selected.activity, spanIn(this.profile, view.span), view.thread);
+    const key = this.isCrowded && !("command" in view || "thread" in view) ? "command" : "thread";
+    this.gathered = gatherLanes(selected.activity, spanIn(this.profile, view.span), key, view);
+    fill(this.section.firstChild, key === "thread" ? "Threads over time" : ["Commands over time ",
+      element("span", { class: "note" }, "Choose one to see its threads.")]);
     this.markView();
     this.paint();
   }
 
   toggle(key, value) {
-    changeView({ [key]: this.view[key] === String(value) ? null : value });
+    changeView({ [key]: this.view[key] === value ? null : value });
     this.area.focus({ preventScroll: true });
   }
 
@@ -75,14 +81,14 @@ class Timeline {
   }
 
   paint() {
-    const { sum, threads } = this.lanes;
+    const { key, sum, lanes } = this.gathered;
     const { sliceCount, timeStep } = this.profile;
-    const shown = busiestLanes(threads, this.view.thread, this.laneLimit);
+    const shown = busiestLanes(lanes, this.view, this.laneLimit);
     const name = (lane) => element("button", {
       class: "link",
       title: laneName(lane),
-      "aria-pressed": this.view.thread === String(lane.tid),
-      click: () => this.toggle("thread", lane.tid),
+      "aria-pressed": this.view[key] === lane.id,
+      click: () => this.toggle(key, lane.id),
     }, laneName(lane));
     const end = sliceCount * timeStep;
     const tick = (time) => element("span", { style: { left: `${share(time, end)}%` } },
@@ -92,8 +98,8 @@ class Timeline {
     fill(this.names, element("b", {}, laneName(sum)), shown.map(name));
     fill(this.axis, end > 0 &&
       ticks(0, end, tickCount).filter((time) => time < end * (1 - 0.5 / tickCount)).map(tick));
-    fill(this.more, `Show more of ${count(threads.length)} threads`);
-    this.more.hidden = shown.length === threads.length || this.laneLimit === MOST_LANES;
+    fill(this.more, `Show more of ${plural(lanes.length, key)}`);
+    this.more.hidden = shown.length === lanes.length || this.laneLimit === MOST_LANES;
     // Its height stays, so that what is below it does not move under the pointer.
     paintLanes(this.canvas, this.shown, 1 + Math.min(this.threadCount, this.laneLimit), sliceCount);
   }
@@ -136,7 +142,7 @@ class Timeline {
     const { hasMoved } = this.drag;
     this.drag = null;
     if (hasMoved) this.select();
-    else if (lane) this.toggle("thread", lane.tid);
+    else if (lane) this.toggle(lane.key, lane.id);
   }
 
   markView() {

@@ -80,8 +80,7 @@ static struct pmukit_error *start_page(struct printer *printer)
 	else
 		text_add(&subject,
 		         target->all_cpus ? "all CPUs" : basename(settings->job.command[0]));
-	for (char *const *word = settings->job.command; !list && !target->all_cpus && *word;
-	     word++) {
+	for (char *const *word = settings->job.command; word && *word; word++) {
 		text_separate(&command, " ");
 		text_add(&command, word == settings->job.command ? basename(*word) : *word);
 	}

@@ -43,17 +43,22 @@ static bool waits_for_others(const struct place *place)
 	return place->mode == 'k';
 }
 
-/* Every wait ends in the scheduler, by way of the same few system calls. */
+uint32_t charged_site(const struct named_stacks *named, const struct named_stack *stack)
+{
+	for (uint32_t i = 0; off_cpu_state(named, stack) && i < stack->depth; i++) {
+		uint32_t site = named->sites.items[stack->first + i];
+		const struct place *caller = place_at(named, site);
+
+		if (!waits_for_others(caller) && !caller->is_inlined)
+			return site;
+	}
+	return stack->own_site;
+}
+
 static const struct place *place_of(const struct named_stacks *named,
                                     const struct named_stack *stack)
 {
-	for (uint32_t i = 0; off_cpu_state(named, stack) && i < stack->depth; i++) {
-		const struct place *caller = place_at(named, named->sites.items[stack->first + i]);
-
-		if (!waits_for_others(caller) && !caller->is_inlined)
-			return caller;
-	}
-	return place_at(named, stack->own_site);
+	return place_at(named, charged_site(named, stack));
 }
 
 /* What one side has, for the other to look up. */

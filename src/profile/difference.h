@@ -40,6 +40,10 @@ MUST_CHECK struct pmukit_error *difference_find(const struct named_stacks sides[
                                                 struct difference *difference);
 void difference_free(struct difference *difference);
 
+/* Whose cost a stack is. Every wait ends in the scheduler, by way of the same few system calls, so
+ * it goes to the innermost caller outside the kernel and the C library. */
+uint32_t charged_site(const struct named_stacks *named, const struct named_stack *stack);
+
 static inline double change_of(const struct weight weights[2])
 {
 	return (double)weights[AFTER].period - (double)weights[BEFORE].period;

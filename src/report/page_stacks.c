@@ -1,6 +1,7 @@
 #include "report/page_stacks.h"
 
 #include "base/radix_sort.h"
+#include "profile/difference.h"
 #include "report/flame.h"
 
 #define FETCHED_AHEAD ((size_t)8)
@@ -91,6 +92,7 @@ static struct pmukit_error *list_path(struct packing *packing, struct page_side 
 {
 	const struct named_stacks *named = side->named;
 	struct page_stacks *stacks = packing->stacks;
+	uint32_t own = stacks->side_count > 1 ? charged_site(named, stack) : stack->own_site;
 	uint32_t id, sampled;
 	size_t length = 1;
 
@@ -99,14 +101,14 @@ static struct pmukit_error *list_path(struct packing *packing, struct page_side 
 
 	uint64_t *path = packing->path.items;
 
-	TRY(page_spot_of_sample(stacks, side, stack->own_site, &sampled));
+	TRY(page_spot_of_sample(stacks, side, own, &sampled));
 	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
 	path[length++] = label_of_frame(stacks, id);
 	for (uint32_t i = stack->depth; i--;) {
 		uint32_t site = named->sites.items[stack->first + i];
 
 		/* The stack's end has that line, which so needs no node of its own. */
-		if (!i && site == stack->own_site) {
+		if (!i && site == own) {
 			path[length++] = label_of_frame(stacks, stacks->spots.items[sampled].frame);
 			break;
 		}

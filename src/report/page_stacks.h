@@ -82,7 +82,7 @@ void page_stacks_free(struct page_stacks *stacks);
  * "contexts": each is [side, command, tid, state, the texts of the order's keys of a stack...].
  * "nodes", packed: the tree of calls in preorder, whose roots are commands. Each has how many
  *     levels to go up before it, and twice its spot, plus one for the end of a stack. A caller has
- *     a node for each line that it calls from.
+ *     a node for each line that it calls from. In a difference, an end is at its charged_site().
  * "cells", packed: a context, a slice of time and a count, and then for each of that many stacks
  *     its node less the one before, and twice its samples. If its period is not "usual_period" for
  *     each sample, that is one more, and the period follows.

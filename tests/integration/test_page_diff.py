@@ -1,5 +1,7 @@
 """The page of `diff`."""
 
+import pytest
+
 from report_stacks import Stacks
 from support import run, run_json
 
@@ -42,3 +44,16 @@ def test_difference(page, tmp_path):
     assert "30 cycles before, 0 cycles after, -100.0%" in page.text("#details")
     assert [row[-1] for row in page.rows()] == ["gone"]
     assert page.fits_a_narrow_screen()
+
+
+def test_waits_are_charged_as_in_the_text(page, tmp_path):
+    paths = [tmp_path / "short.data", tmp_path / "long.data"]
+    for path, seconds in zip(paths, (0.05, 0.3)):
+        run("record", "--off-cpu", "-o", path, "--", "sleep", seconds)
+    heaviest = run_json("diff", "--wall", *paths)["events"][0]["rows"][0]
+    page.open(run("diff", "--wall", *paths, "--format", "html").stdout)
+    _, after, _, _, state, binary, _ = page.rows()[0]
+    number, unit = after.split()
+    nanoseconds = float(number) * {"s": 1e9, "ms": 1e6}[unit]
+    assert nanoseconds == pytest.approx(heaviest["period_after"], rel=0.01)
+    assert (state, binary) == (heaviest["state"] or "running", heaviest["dso"])

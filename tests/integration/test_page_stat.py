@@ -7,6 +7,10 @@ from selenium.webdriver import Keys
 from support import run
 
 
+def with_data(html, lines):
+    return html[: html.index('id="data">')] + 'id="data">' + lines
+
+
 def test_stat_leaves_gaps_and_opens_unfinished(page):
     run("stat", "-I", 20, "-e", "duration_time", "--format", "html", "-o", page.path, "sleep", 0.1)
     html = page.path.read_text()
@@ -36,3 +40,14 @@ def test_stat_charts_share_a_cursor(page):
     first = page.text(".readout .note")
     page.press(Keys.TAB, Keys.END)
     assert page.texts(".readout .note") == [page.text(".readout .note")] * 2 != [first] * 2
+
+
+def test_events_with_no_values_are_one_notice(page):
+    run("stat", "-I", 20, "-e", "duration_time", "--format", "html", "-o", page.path, "true")
+    html = page.path.read_text()
+    heading = {"subject": "all CPUs", "command": "make -j2", "interval_ms": 20}
+    absent = {"interval": 1, "counter-value": "<not supported>", "reason": "there is no PMU"}
+    rows = [heading, *({**absent, "event": name} for name in ("cycles", "branches"))]
+    page.open(with_data(html, "".join(json.dumps(row) + "\n" for row in rows)))
+    assert page.texts(".warning") == ["No values for cycles, branches: there is no PMU"]
+    assert (page.text("h1 span"), page.texts(".chart")) == ("all CPUs, during make -j2", [])

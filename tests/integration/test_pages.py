@@ -43,11 +43,22 @@ def test_search_counts_each_stack_once(profile):
     assert profile.picture() != plain
 
 
+def test_a_search_leads_to_a_function_too_light_to_see(page, tmp_path):
+    periods = {"hot": 10**6, "a;rare": 20, "b;rare": 7, "a;rarer": 3}
+    page.open(Stacks(tmp_path).add_all(periods).run("--format", "html").stdout)
+    page.press("/", "rare")
+    assert page.texts("#found button") == ["rare", "rarer"]
+    page.choose("#found", "rare")
+    assert page.rows("#callers") == [["74.07%", "a"], ["25.93%", "b"]]
+
+
 def test_invert(profile):
     profile.find("#invert").click()
     assert profile.frame_at(0.9, 1) == "read"
     assert "80.00%" in profile.text("#details")
     assert profile.frame_at(0.3, 2) == "draw"
+    profile.reveal("#heaviest").click()
+    assert [profile.frame_at(across, 1) for across in (0.1, 0.9, 0.98)] == ["read", "draw", "idle"]
 
 
 def test_keyboard(profile):
@@ -198,6 +209,20 @@ def test_a_click_on_a_lane_selects_its_thread_and_moves_nothing(page, threads):
     assert page.find("#flame").rect["y"] == top
 
 
+def test_many_threads_are_grouped_by_command(page, tmp_path):
+    stacks = Stacks(tmp_path)
+    for task in range(2, 62):
+        stacks.recording.comm(task, "cc" if task % 3 else "as")
+        stacks.add("main", task, pid=task, tid=task, time=(1000 + task) * MS)
+    page.open(stacks.run("--format", "html", "--sort", "comm,symbol").stdout)
+    assert page.texts(".lane-names button") == ["cc", "as"]
+    page.choose("#timeline", "as")
+    assert page.texts(".lane-names button")[:2] == ["as 60", "as 57"]
+    page.choose("#timeline", "Show more of 20 threads")
+    page.choose("#timeline", "as 3")
+    assert page.rows() == as_shown(stacks, "comm,symbol", "--tid", "3")
+
+
 def test_a_span_by_keyboard(page, threads):
     page.find("#lanes").send_keys(Keys.RIGHT * 2, Keys.SHIFT, Keys.RIGHT * 9, Keys.NULL, Keys.ENTER)
     assert page.texts(".chip") == ["0.002 s to 0.012 s"]
@@ -311,6 +336,15 @@ def test_every_notice_is_shown_with_its_fix(page, tmp_path):
         notice["cause"] + (f". Fix: {notice['fix']}" if notice["fix"] else "") for notice in notices
     )
     assert page.text("summary") == "5 more about symbols"
+
+
+def test_a_cut_recording_says_so(page, tmp_path):
+    _, path, *symbols = Stacks(tmp_path).add_all(PROFILE).arguments(pipe=True)
+    path.write_bytes(path.read_bytes()[:-20])
+    report = ["report", "-i", path, *symbols]
+    (cut,) = (each for each in run_json(*report)["notices"] if each["kind"] == "cut-file")
+    page.open(run(*report, "--format", "html").stdout)
+    assert page.text(".warning:not(.calm)").startswith(cut["cause"])
 
 
 def test_the_kinds_of_core_are_one_event(page, tmp_path):
