@@ -164,7 +164,8 @@ struct pmukit_error *heap_reader_open(struct heap_reader *reader, const char *re
 	struct stat status;
 
 	if (error)
-		return notices_add(&reader->notices, NOTICE_MISSING_NAMES, NULL,
+		return notices_add(&reader->notices, NOTICE_MISSING_NAMES,
+		                   "put the log back beside the recording",
 		                   "heap objects are not named, for want of the heap log: %s",
 		                   pmukit_error_message(error));
 	if (fstat(reader->fd, &status) != 0)

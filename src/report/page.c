@@ -131,8 +131,7 @@ static struct pmukit_error *await_line_rows(struct line_rows *lines)
 
 static void line_rows_free(struct line_rows *lines)
 {
-	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = await_line_rows(lines);
-
+	pmukit_error_free(await_line_rows(lines));
 	row_table_free(&lines->table);
 }
 
