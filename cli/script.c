@@ -49,6 +49,7 @@ static struct pmukit_error *run_script(int argc, char **argv, int *status)
 		OPTION_FLAG(0, "deltatime", &settings.since_previous, "or since the line before"),
 		OPTION_FLAG(0, "header", &settings.with_header, "first describe the recording"),
 		OPTION_FLAG(0, "header-only", &settings.only_header, NULL),
+		OPTION_FLAG(0, "full-source-path", &settings.whole_paths, NULL),
 		OPTION_FLAG('G', "hide-call-graph", &settings.hide_stacks,
 		            "one line a sample, with no stack"),
 		OPTION_NUMBER(0, "max-stack", "N", &settings.most_frames, 0, INT_MAX,

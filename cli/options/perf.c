@@ -73,7 +73,6 @@ static const struct perf_options perf_options[] = {
 	{ "script", REFUSED, "guest-code guestmount guestkallsyms guestmodules guestvmlinux", "record inside the guest" },
 	{ "script", REFUSED, "d,debug-mode dump-unsorted-raw-trace show-round-events show-bpf-events show-namespace-events show-text-poke-events", "-D shows every record, and report --stats counts them" },
 	{ "script", REFUSED, "L,Latency show-kernel-path", "choose among the fields of -F" },
-	{ "script", REFUSED, "full-source-path", "--json has whole paths" },
 	{ "script", REFUSED, "stop-bt", "use --max-stack" },
 	{ "script", REFUSED, "addr-range", "use --symbols" },
 	{ "script", REFUSED, "per-event-dump", "split the lines of --json by their event" },
@@ -157,7 +156,7 @@ static const struct {
 };
 // clang-format on
 
-static bool list_has(const char *list, const char *word, size_t length)
+bool comma_list_has(const char *list, const char *word, size_t length)
 {
 	for (size_t found; *list; list += found + (list[found] == ',')) {
 		found = strcspn(list, ",");
@@ -231,7 +230,7 @@ struct pmukit_error *option_set_build(struct option_set *set, const char *comman
 	for (const struct option_spec *spec = own; spec->kind; spec++)
 		TRY(vector_push(&set->specs, *spec));
 	array_for_each(row, perf_options)
-		if (list_has(row->commands, command, strlen(command)))
+		if (comma_list_has(row->commands, command, strlen(command)))
 			TRY(add_options(set, row, own, perf_wins));
 	TRY(add_options(set, &leading, own, false));
 	return vector_push(&set->specs, (struct option_spec){ 0 });
@@ -248,7 +247,7 @@ static bool has_only(const char *value, const char *known)
 {
 	for (size_t length;; value += length + 1) {
 		length = strcspn(value, ",:");
-		if (!list_has(known, value, length))
+		if (!comma_list_has(known, value, length))
 			return false;
 		if (value[length] != ',')
 			return true;
@@ -268,7 +267,7 @@ const struct option_spec *option_meant_by_value(const struct option_set *set, co
 const char *perf_command_advice(const char *name)
 {
 	array_for_each(missing, missing_commands)
-		if (list_has(missing->commands, name, strlen(name)))
+		if (comma_list_has(missing->commands, name, strlen(name)))
 			return missing->advice;
 	return NULL;
 }

@@ -18,3 +18,6 @@ void option_set_free(struct option_set *set);
 /* The option that perf means by a disputed letter, if the value is one of perf's; else NULL. */
 const struct option_spec *option_meant_by_value(const struct option_set *set, const char *command,
                                                 int letter, const char *value);
+
+/* Whether the first `length` bytes of `word` are an item of the list. */
+bool comma_list_has(const char *list, const char *word, size_t length);

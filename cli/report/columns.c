@@ -2,6 +2,7 @@
 
 #include "as_perf.h"
 #include "base/scan.h"
+#include "options/perf.h"
 
 struct field_parser {
 	const struct report_options *options;
@@ -29,6 +30,33 @@ static void put_first(struct field_list *list, unsigned field)
 	add_fields(list, &rest);
 }
 
+/* NULL unless it is one of perf's other keys. */
+static const char *advice_on_key(const char *word)
+{
+	// clang-format off
+	static const struct {
+		const char *keys, *advice;
+	} missing[] = {
+		{ "overhead_sys,overhead_us,overhead_guest_sys,overhead_guest_us", "add dso to the keys" },
+		{ "symoff,addr", "use srcline, or annotate" },
+		{ "parent", "use -g caller" },
+		{ "socket", "use cpu" },
+		{ "cgroup_id", "use cgroup" },
+		{ "dso_size,symbol_size", "size and nm -S give those" },
+		{ "srcline_from,srcline_to", "with -b, srcline is that of the branch's source" },
+		{ "cycles,in_tx,abort,addr_from,addr_to", "use script -F brstack" },
+		{ "weight,local_weight,weight1,weight2,weight3,ins_lat,local_ins_lat,p_stage_cyc,retire_lat,"
+		  "type,typeoff,mem,symbol_daddr,dso_daddr,locked,tlb,snoop,dcacheline,blocked", "use mem report" },
+		{ "phys_daddr,data_page_size,code_page_size,transaction,simd", "use script -F or -D" },
+	};
+	// clang-format on
+
+	array_for_each(each, missing)
+		if (comma_list_has(each->keys, word, strlen(word)))
+			return each->advice;
+	return NULL;
+}
+
 /* The fixed keys win over a tracepoint's fields, as in perf. */
 static struct pmukit_error *find_keys(const struct field_parser *parser, const char *word,
                                       struct sort_order *keys)
@@ -42,6 +70,9 @@ static struct pmukit_error *find_keys(const struct field_parser *parser, const c
 	                    keys));
 	if (keys->count)
 		return NULL;
+	if (advice_on_key(word))
+		return error_new(PMUKIT_UNSUPPORTED, "perf's sort key %s is not supported; %s",
+		                 word, advice_on_key(word));
 	return parser->trace_keys->tracepoints
 	               ? error_append(TAKE(unknown), ", and the fields that trace_fields shows")
 	               : TAKE(unknown);

@@ -62,6 +62,11 @@ struct sample {
 	uint16_t instruction_latency;
 	uint64_t weight; /* Of a weight struct, its first part. */
 	uint64_t data_source, physical_address, cgroup;
+
+	/* These are not set unless the event samples them. */
+	uint8_t interrupt_abi;
+	const unaligned_u64 *interrupt_registers; /* NULL if the kernel had none. */
+	uint64_t data_page_size, code_page_size;
 };
 
 /* `record` is a PERF_RECORD_SAMPLE in `window`, which an error's offset comes from. The hot path.

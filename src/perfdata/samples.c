@@ -95,12 +95,20 @@ static inline void decode_state(struct cursor *cursor, uint64_t type, struct sam
 		sample->data_source = cursor_u64(cursor);
 	if (type & PERF_SAMPLE_TRANSACTION)
 		cursor_u64(cursor);
-	if (type & PERF_SAMPLE_REGS_INTR && cursor_u64(cursor))
-		cursor_take(cursor, layout->interrupt_register_bytes);
+	if (type & PERF_SAMPLE_REGS_INTR) {
+		abi = cursor_u64(cursor);
+		sample->interrupt_abi = abi;
+		sample->interrupt_registers =
+			abi ? cursor_take(cursor, layout->interrupt_register_bytes) : NULL;
+	}
 	if (type & PERF_SAMPLE_PHYS_ADDR)
 		sample->physical_address = cursor_u64(cursor);
 	if (type & PERF_SAMPLE_CGROUP)
 		sample->cgroup = cursor_u64(cursor);
+	if (type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		sample->data_page_size = cursor_u64(cursor);
+	if (type & PERF_SAMPLE_CODE_PAGE_SIZE)
+		sample->code_page_size = cursor_u64(cursor);
 }
 
 /* Whether the fields whose place varies are all within the record. */

@@ -39,7 +39,9 @@ struct pmukit_error *spooled_input_open(struct spooled_input *input, const char 
 	snprintf(input->copy_path, sizeof(input->copy_path), "/proc/self/fd/%d",
 	         fileno(input->copy));
 	input->path = input->copy_path;
-	sigaction(SIGINT, &once, &usual);
+	sigaction(SIGINT, NULL, &usual);
+	if (usual.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &once, NULL);
 
 	struct pmukit_error *error = copy_to_end(fd, fileno(input->copy), path);
 

@@ -46,8 +46,10 @@ struct sort_key_facts sort_key_in(enum sort_key key, const struct named_stacks *
 {
 	struct sort_key_facts facts = sort_key_facts[key];
 
-	if (key != KEY_TRACE && is_trace_key(key))
-		facts.name = facts.title = named->trace_field_names[key - KEY_TRACE_FIELD];
+	if (key != KEY_TRACE && is_trace_key(key)) {
+		facts.name = named->trace_field_names[key - KEY_TRACE_FIELD];
+		facts.title = facts.name + strlen(TRACE_FIELD_PREFIX);
+	}
 	return facts;
 }
 

@@ -4,6 +4,8 @@
 #include "profile/named_stacks.h"
 
 #define MOST_TRACE_FIELDS 24
+/* Before a field's name in CSV and JSON, where it could otherwise be another column's. */
+#define TRACE_FIELD_PREFIX "trace."
 
 enum sort_key {
 	KEY_COMM,

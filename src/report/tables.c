@@ -296,6 +296,9 @@ static void hide_absent_fields(struct row_view *view, const struct event_group *
 {
 	const struct report *report = view->report;
 
+	/* Adding up kinds of core numbers the events anew. */
+	if (report->hybrid.has_partners && report->settings.merges_cores)
+		return;
 	for (size_t i = 0; i < view->table.column_count; i++) {
 		enum sort_key key = report->settings.order.keys[view->sources[i].key];
 
@@ -427,8 +430,11 @@ static struct pmukit_error *write_text(struct row_view *view)
 		AUTO(event_group_free) struct event_group group = { .report = report };
 
 		TRY(event_group_find(&group, event));
-		if (group.events.count)
-			TRY(print_group(view, &group));
+
+		struct pmukit_error *error = group.events.count ? print_group(view, &group) : NULL;
+
+		view->group = NULL;
+		TRY(error);
 	}
 	return NULL;
 }

@@ -61,7 +61,7 @@ static struct pmukit_error *add_field(struct trace_keys *keys, size_t event, con
 {
 	size_t at = 0;
 
-	while (at < keys->field_count && strcmp(keys->names[at], name) != 0)
+	while (at < keys->field_count && strcmp(keys->fields[at].name, name) != 0)
 		at++;
 	if (at == MOST_TRACE_FIELDS)
 		return error_new(
@@ -74,7 +74,10 @@ static struct pmukit_error *add_field(struct trace_keys *keys, size_t event, con
 	if (at == keys->field_count) {
 		TRY_ALLOC(key->is_of_event = ARENA_NEW(&keys->arena, bool,
 		                                       keys->analysis->header->events.count));
-		keys->names[keys->field_count++] = name;
+		TRY_ALLOC(keys->column_names[at] =
+		                  arena_printf(&keys->arena, TRACE_FIELD_PREFIX "%s", name));
+		key->name = name;
+		keys->field_count++;
 	}
 	key->is_of_event[event] = true;
 	key->is_raw |= is_raw;
@@ -138,8 +141,8 @@ static struct pmukit_error *intern_values(struct trace_keys *keys, const struct 
 		const struct trace_key *key = &keys->fields[i];
 
 		if (sample && key->is_of_event[sample->event->index])
-			TRY(tracepoints_print_field(values, keys->tracepoints, sample,
-			                            keys->names[i], key->is_raw ? "" : line));
+			TRY(tracepoints_print_field(values, keys->tracepoints, sample, key->name,
+			                            key->is_raw ? "" : line));
 		else
 			text_add(values, NO_TRACE_VALUE);
 		text_add_char(values, '\0');
@@ -182,7 +185,7 @@ struct pmukit_error *trace_keys_prepare(struct trace_keys *keys, struct analysis
 
 struct pmukit_error *trace_keys_name(const struct trace_keys *keys, struct named_stacks *named)
 {
-	named->trace_field_names = keys->names;
+	named->trace_field_names = keys->column_names;
 	named->trace_field_count = keys->field_count;
 	vector_for_each(trace, &keys->traces.keys) {
 		for (size_t at = 0; at < trace->length; at += strlen(trace->bytes + at) + 1) {

@@ -9,8 +9,9 @@ struct trace_keys {
 	struct tracepoints *tracepoints;
 	bool has_line;
 	size_t field_count;
-	const char *names[MOST_TRACE_FIELDS]; /* Events' fields of one name share a key. */
+	const char *column_names[MOST_TRACE_FIELDS];
 	struct trace_key {
+		const char *name; /* Events' fields of one name share a key. */
 		bool is_raw;
 		bool *is_of_event;
 	} fields[MOST_TRACE_FIELDS];

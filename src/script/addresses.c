@@ -12,9 +12,6 @@
 #define STYLE_BITS 8
 _Static_assert(SCRIPT_NAME_FIELDS == 0xf000, "with an enum address_style they fill one byte");
 
-/* No part of a tag, since it is the same for a whole run. */
-#define SPACE_BEFORE_BINARY (1 << 16)
-
 struct text_slot {
 	uint64_t shown;
 	uint32_t tag; /* The binary and the style; 0 in an empty slot. */
@@ -108,11 +105,12 @@ struct pmukit_error *script_name_address(struct address_texts *texts, const stru
 }
 
 static void add_source_line(struct text *out, const struct named_address *named,
-                            const struct source_frame *source)
+                            const struct source_frame *source, uint32_t style)
 {
 	text_add(out, "\n  ");
 	if (source->file) {
-		text_add_name(out, basename(source->file), 0);
+		text_add_name(
+			out, style & MANNER_WHOLE_PATHS ? source->file : basename(source->file), 0);
 		text_add_char(out, ':');
 		text_add_decimal(out, source->line, 0, ' ');
 	} else {
@@ -155,23 +153,23 @@ static void add_function(struct text *out, const struct named_address *named,
 		}
 	}
 	if (style & SCRIPT_BINARY && !is_inlined) {
-		if (is_spaced || style & SPACE_BEFORE_BINARY)
+		if (is_spaced || style & MANNER_LIKE_PERF)
 			text_add_char(out, ' ');
 		text_add_char(out, '(');
 		add_name_or_unknown(out, named->binary ? named->binary->path : NULL);
+		if (style & MANNER_BINARY_OFFSETS && named->binary &&
+		    named->binary->kind == BINARY_FILE) {
+			text_add(out, "+0x");
+			text_add_hex(out, named->shown, 0, ' ');
+		}
 		text_add_char(out, ')');
 	}
 	if (style & SCRIPT_SOURCE_LINE && named->binary)
-		add_source_line(out, named, source);
+		add_source_line(out, named, source, style);
 	if (is_inlined)
 		text_add(out, " (inlined)");
 	if (style & ADDRESS_OF_FRAME)
 		text_add_char(out, '\n');
-}
-
-static uint32_t spacing(const struct address_texts *texts)
-{
-	return texts->is_like_perf ? SPACE_BEFORE_BINARY : 0;
 }
 
 /* Without frame pointers, stacks are full of unmapped numbers that never come again. */
@@ -186,7 +184,7 @@ static struct pmukit_error *add_unmapped(struct text *out, struct address_texts 
 	if (rest_style != texts->unmapped_style) {
 		texts->unmapped_style = rest_style;
 		text_truncate(rest, 0);
-		add_function(rest, &nothing, &unknown, rest_style | spacing(texts));
+		add_function(rest, &nothing, &unknown, rest_style | texts->manner);
 	}
 	if (style & ADDRESS_OF_FRAME)
 		start_frame(out, address);
@@ -204,7 +202,7 @@ static struct pmukit_error *add_new_text(struct text *out, struct address_texts 
 
 	TRY(name_address(texts, mapping, address, time, style, &named));
 	for (size_t i = 0; i < named.function_count; i++)
-		add_function(out, &named, &named.functions[i], style | spacing(texts));
+		add_function(out, &named, &named.functions[i], style | texts->manner);
 	return text_check(out);
 }
 
@@ -328,7 +326,7 @@ struct pmukit_error *address_texts_insert(struct address_texts *texts, struct te
 		added -= length;
 		memcpy(data + end + added, texts->pool.data + wanted->position + sizeof(uint32_t),
 		       length);
-		if (texts->is_like_perf && wanted->style & ADDRESS_OF_FRAME &&
+		if (texts->manner & MANNER_LIKE_PERF && wanted->style & ADDRESS_OF_FRAME &&
 		    wanted->shown != wanted->address)
 			put_address_in(data + end + added, length, wanted->address);
 	}

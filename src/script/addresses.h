@@ -45,10 +45,18 @@ struct awaited_text {
 	uint32_t style, tag, position;
 };
 
+/* What holds for a whole run, and so is no part of a style. */
+enum address_manner {
+	MANNER_LIKE_PERF =
+		1 << 16, /* As 6.12: a frame has its address, not its offset in the file. */
+	MANNER_BINARY_OFFSETS = 1 << 17,
+	MANNER_WHOLE_PATHS = 1 << 18,
+};
+
 /* Set the first two members, and zero the rest. */
 struct address_texts {
 	struct analysis *analysis;
-	bool is_like_perf; /* As 6.12: a frame has its address, and not its offset in the file. */
+	uint32_t manner;
 	struct source_frame_vector functions;
 	struct mapped_span spans[1 << SPAN_BITS]; /* Met lately. */
 	VECTOR(struct awaited_text) awaited;

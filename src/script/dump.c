@@ -65,7 +65,7 @@ static void add_sample(struct text *out, const struct analysis *analysis,
 	add_stacks(out, sample);
 	if (sample->registers) {
 		text_add(out, "... user regs:");
-		script_add_registers(out, analysis->header->arch, sample);
+		script_add_registers(out, analysis->header->arch, sample, SCRIPT_REGISTERS);
 		text_add_char(out, '\n');
 	}
 	if (type & PERF_SAMPLE_STACK_USER)

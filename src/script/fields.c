@@ -33,12 +33,16 @@ static const struct field_name {
 	{ "sym", SCRIPT_SYMBOL, 0, NULL },
 	{ "symoff", SCRIPT_SYMBOL_OFFSET, 0, NULL },
 	{ "dso", SCRIPT_BINARY, 0, NULL },
+	{ "dsoff", SCRIPT_BINARY_OFFSET, PERF_SAMPLE_IP, NULL },
 	{ "srcline", SCRIPT_SOURCE_LINE, PERF_SAMPLE_IP, NULL },
 	{ "srccode", SCRIPT_SOURCE_TEXT, PERF_SAMPLE_IP, NULL },
+	{ "iregs", SCRIPT_INTERRUPT_REGISTERS, PERF_SAMPLE_REGS_INTR, "perf's --intr-regs" },
 	{ "uregs", SCRIPT_REGISTERS, PERF_SAMPLE_REGS_USER, "--call-graph dwarf" },
 	{ "brstack", SCRIPT_BRANCHES, PERF_SAMPLE_BRANCH_STACK, "-b" },
 	{ "brstacksym", SCRIPT_BRANCH_SYMBOLS, PERF_SAMPLE_BRANCH_STACK, "-b" },
-	{ "phys_addr", SCRIPT_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, NULL },
+	{ "phys_addr", SCRIPT_PHYSICAL_ADDRESS, PERF_SAMPLE_PHYS_ADDR, "--phys-data" },
+	{ "data_page_size", SCRIPT_DATA_PAGE_SIZE, PERF_SAMPLE_DATA_PAGE_SIZE, "--data-page-size" },
+	{ "code_page_size", SCRIPT_CODE_PAGE_SIZE, PERF_SAMPLE_CODE_PAGE_SIZE, "--code-page-size" },
 };
 
 /* The rest of perf's. Each name is followed by a space. */
@@ -49,9 +53,7 @@ static const struct {
 	  "pmukit decodes no hardware traces, so use perf for those" },
 	{ "brstackinsn brstackinsnlen brstackdisasm ", "use brstacksym, and annotate" },
 	{ "brstackoff ", "use brstack with --show-mmap-events" },
-	{ "dsoff ", "use symoff, or --json, whose stacks have offsets in files" },
-	{ "data_page_size code_page_size retire_lat iregs bpf-output ",
-	  "-D shows each record's bytes" },
+	{ "retire_lat bpf-output ", "-D shows each record's bytes" },
 	{ "tod ", "record with -k realtime, and use time" },
 	{ "metric ", "use pmukit stat -I" },
 	{ "machine_pid vcpu ", "record inside the guest" },
@@ -157,6 +159,8 @@ uint32_t fields_of_event(const struct field_choice *choice, const struct perf_ev
 	array_for_each(known, names)
 		if (known->sampled_as && !(attr->sample_type & known->sampled_as))
 			fields &= ~known->field;
+	if (fields & SCRIPT_BINARY_OFFSET)
+		fields |= SCRIPT_BINARY;
 	return attr->type == PERF_TYPE_TRACEPOINT ? fields : fields & ~SCRIPT_TRACE;
 }
 

@@ -28,7 +28,11 @@ enum script_field {
 	SCRIPT_SOURCE_TEXT = 1 << 21,
 	SCRIPT_CGROUP = 1 << 22,
 	SCRIPT_MISC = 1 << 23,
-	SCRIPT_BRANCH_SPECULATION = 1 << 24, /* No field of its own: the last flag of a branch. */
+	SCRIPT_INTERRUPT_REGISTERS = 1 << 24,
+	SCRIPT_DATA_PAGE_SIZE = 1 << 25,
+	SCRIPT_CODE_PAGE_SIZE = 1 << 26,
+	SCRIPT_BINARY_OFFSET = 1 << 27,
+	SCRIPT_BRANCH_SPECULATION = 1 << 28, /* No field of its own: the last flag of a branch. */
 };
 
 #define SCRIPT_TASK_FIELDS \

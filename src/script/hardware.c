@@ -20,15 +20,15 @@ static const char *const register_names[] = {
 		       "s9 s10 s11 t3 t4 t5 t6 ",
 };
 
-void script_add_registers(struct text *out, enum arch arch, const struct sample *sample)
+static void add_registers(struct text *out, enum arch arch, unsigned abi, uint64_t sampled,
+                          const unaligned_u64 *value)
 {
 	const char *name = (arch < ARRAY_SIZE(register_names) ? register_names[arch] : NULL) ?: "";
-	const unaligned_u64 *value = sample->registers;
 
 	if (!value)
 		return;
-	text_printf(out, " ABI:%u ", sample->register_abi);
-	for (uint64_t sampled = sample->event->attr.sample_regs_user; sampled; sampled >>= 1) {
+	text_printf(out, " ABI:%u ", abi);
+	for (; sampled; sampled >>= 1) {
 		size_t length = strcspn(name, " ");
 
 		if (sampled & 1) {
@@ -42,6 +42,19 @@ void script_add_registers(struct text *out, enum arch arch, const struct sample 
 		}
 		name += length ? length + 1 : 0;
 	}
+}
+
+void script_add_registers(struct text *out, enum arch arch, const struct sample *sample,
+                          uint32_t fields)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+
+	if (fields & SCRIPT_INTERRUPT_REGISTERS)
+		add_registers(out, arch, sample->interrupt_abi, attr->sample_regs_intr,
+		              sample->interrupt_registers);
+	if (fields & SCRIPT_REGISTERS)
+		add_registers(out, arch, sample->register_abi, attr->sample_regs_user,
+		              sample->registers);
 }
 
 /* The flags are those of struct perf_branch_entry, from bit 0. */

@@ -26,12 +26,16 @@ static const struct field_column {
 	{ SCRIPT_SYMBOL, COLUMN_TEXT, "sym" },
 	{ SCRIPT_SYMBOL_OFFSET, COLUMN_INTEGER, "symoff" },
 	{ SCRIPT_BINARY, COLUMN_TEXT, "dso" },
+	{ SCRIPT_BINARY_OFFSET, COLUMN_HEX, "dsoff" },
 	{ SCRIPT_SOURCE_LINE, COLUMN_TEXT, "srcline" },
 	{ SCRIPT_SOURCE_TEXT, COLUMN_TEXT, "srccode" },
+	{ SCRIPT_INTERRUPT_REGISTERS, COLUMN_TEXT, "iregs" },
 	{ SCRIPT_REGISTERS, COLUMN_TEXT, "uregs" },
 	{ SCRIPT_BRANCHES, COLUMN_TEXT, "brstack" },
 	{ SCRIPT_BRANCH_SYMBOLS, COLUMN_TEXT, "brstacksym" },
 	{ SCRIPT_PHYSICAL_ADDRESS, COLUMN_HEX, "phys_addr" },
+	{ SCRIPT_DATA_PAGE_SIZE, COLUMN_INTEGER, "data_page_size" },
+	{ SCRIPT_CODE_PAGE_SIZE, COLUMN_INTEGER, "code_page_size" },
 };
 
 /* What a row is made from. */
@@ -107,6 +111,8 @@ static void add_code_cell(struct sample_rows *rows, const struct named_address *
 		table_add_static(&rows->table, code->functions->function);
 	else if (field == SCRIPT_BINARY && code->binary)
 		table_add_static(&rows->table, code->binary->path);
+	else if (field == SCRIPT_BINARY_OFFSET && code->binary && code->binary->kind == BINARY_FILE)
+		table_add_uint(&rows->table, code->shown);
 	else if (field == SCRIPT_SYMBOL_OFFSET && code->has_symbol)
 		table_add_uint(&rows->table, code->symbol_offset);
 	else if (field == SCRIPT_SOURCE_LINE && code->function_count)
@@ -125,8 +131,9 @@ static struct pmukit_error *add_printed_cell(struct sample_rows *rows, const str
 		TRY(script_add_trace(&rows->text, printer, row->sample, row->task));
 	else if (field == SCRIPT_MISC)
 		script_add_misc(&rows->text, row->type, row->sample);
-	else if (field == SCRIPT_REGISTERS)
-		script_add_registers(&rows->text, printer->analysis->header->arch, row->sample);
+	else if (field & (SCRIPT_INTERRUPT_REGISTERS | SCRIPT_REGISTERS))
+		script_add_registers(&rows->text, printer->analysis->header->arch, row->sample,
+		                     field);
 	else
 		TRY(script_add_branches(&rows->text, &printer->texts, row->sample, row->task,
 		                        field | (row->fields & SCRIPT_BINARY)));
@@ -162,6 +169,10 @@ static uint64_t number_of(const struct sample *sample, uint32_t field)
 		return sample->instruction_latency;
 	case SCRIPT_PHYSICAL_ADDRESS:
 		return sample->physical_address;
+	case SCRIPT_DATA_PAGE_SIZE:
+		return sample->data_page_size;
+	case SCRIPT_CODE_PAGE_SIZE:
+		return sample->code_page_size;
 	default:
 		return sample->ip;
 	}
@@ -186,12 +197,12 @@ static struct pmukit_error *add_cell(struct sample_rows *rows, const struct row_
 		table_add_int(table, field == SCRIPT_PID   ? sample->pid
 		                     : field == SCRIPT_TID ? sample->tid
 		                                           : sample->cpu);
-	else if (field & SCRIPT_NAME_FIELDS)
+	else if (field & (SCRIPT_NAME_FIELDS | SCRIPT_BINARY_OFFSET))
 		add_code_cell(rows, &row->code, field);
 	else if (field == SCRIPT_SOURCE_TEXT)
 		return add_source_cell(rows, row);
-	else if (field & (SCRIPT_TRACE | SCRIPT_MISC | SCRIPT_REGISTERS | SCRIPT_BRANCHES |
-	                  SCRIPT_BRANCH_SYMBOLS))
+	else if (field & (SCRIPT_TRACE | SCRIPT_MISC | SCRIPT_INTERRUPT_REGISTERS |
+	                  SCRIPT_REGISTERS | SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
 		return add_printed_cell(rows, row, field);
 	else
 		table_add_uint(table, number_of(sample, field));

@@ -4,6 +4,7 @@
 #include "output/padded.h"
 #include "script/hardware.h"
 #include "tracepoint/tracepoints.h"
+#include <inttypes.h>
 
 #define COMM_WIDTH 16
 #define NARROW_ID_WIDTH 5 /* As in perf 6.1. */
@@ -47,12 +48,16 @@ struct pmukit_error *sample_printer_start(struct sample_printer *printer, struct
 
 	printer->analysis = printer->texts.analysis = analysis;
 	printer->settings = settings;
-	printer->texts.is_like_perf = settings->is_like_perf;
+	printer->texts.manner = (settings->is_like_perf ? MANNER_LIKE_PERF : 0) |
+	                        (settings->whole_paths ? MANNER_WHOLE_PATHS : 0);
 	printer->id_width = settings->is_like_perf || script_shows_task_events(settings)
 	                            ? WIDE_ID_WIDTH
 	                            : NARROW_ID_WIDTH;
 	vector_for_each(event, &header->events)
 		TRY(vector_push(&printer->events, script_event_format(settings, &(*event)->attr)));
+	vector_for_each(format, &printer->events)
+		if (format->fields & SCRIPT_BINARY_OFFSET)
+			printer->texts.manner |= MANNER_BINARY_OFFSETS;
 	return NULL;
 }
 
@@ -234,6 +239,18 @@ static void add_data_source(struct text *out, struct sample_printer *printer, ui
 	text_printf(out, "%*s", (int)(printer->data_source_width - (out->length - start)), "");
 }
 
+static void add_page_size(struct text *out, uint64_t size)
+{
+	const char *unit = "BKMG";
+
+	for (; size >= 1024 && unit[1]; unit++)
+		size /= 1024;
+	if (size)
+		text_printf(out, " %" PRIu64 "%c", size, *unit);
+	else
+		text_add(out, " N/A");
+}
+
 static struct pmukit_error *add_stack(struct text *out, struct sample_printer *printer,
                                       const struct sample *sample, const struct task_view *task)
 {
@@ -344,8 +361,8 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 	}
 	if (fields & SCRIPT_IP)
 		TRY(add_code(out, printer, format, sample, task));
-	if (fields & SCRIPT_REGISTERS)
-		script_add_registers(out, printer->analysis->header->arch, sample);
+	if (fields & (SCRIPT_INTERRUPT_REGISTERS | SCRIPT_REGISTERS))
+		script_add_registers(out, printer->analysis->header->arch, sample, fields);
 	if (fields & (SCRIPT_BRANCHES | SCRIPT_BRANCH_SYMBOLS))
 		TRY(script_add_branches(
 			out, &printer->texts, sample, task,
@@ -353,6 +370,10 @@ struct pmukit_error *script_add_sample(struct text *out, struct sample_printer *
 				(printer->settings->is_like_perf ? SCRIPT_BRANCH_SPECULATION : 0)));
 	if (fields & SCRIPT_PHYSICAL_ADDRESS)
 		text_add_hex(out, sample->physical_address, NUMBER_WIDTH, ' ');
+	if (fields & SCRIPT_DATA_PAGE_SIZE)
+		add_page_size(out, sample->data_page_size);
+	if (fields & SCRIPT_CODE_PAGE_SIZE)
+		add_page_size(out, sample->code_page_size);
 	text_add_char(out, '\n');
 	if (fields & SCRIPT_SOURCE_TEXT)
 		TRY(add_source_text(out, printer, sample, task));

@@ -11,7 +11,7 @@ struct script_settings {
 	bool with_header, only_header;
 	bool with_tasks, with_mappings, with_switches, with_losses, with_cgroups;
 	bool dumps_records;
-	bool nanoseconds;
+	bool nanoseconds, whole_paths;
 	bool is_like_perf; /* As 6.12 prints, where what pmukit has released is as 6.1 did. */
 	bool since_first, since_previous; /* What times are measured from. */
 	bool hide_stacks;

@@ -246,6 +246,7 @@ def test_tracepoints_fields_are_sort_keys(tmp_path, perf):
 
     assert rows("who,mask") == [[3, 3, "a b", "A"], [1, 1, "m\ne", "A|0x14"]]
     assert rows("knock.mask/raw") == rows("%1.mask", "--raw-trace") == [[3, 3, "1"], [1, 1, "21"]]
+    assert "trace.who" in run_json("report", "-s", "who", cwd=tmp_path)["events"][0]["rows"][0]
     assert rows("trace")[0] == [2, 2, "n=10 mask=A"]
     assert rows("trace_fields") == rows("door:knock.*") == rows("count,who,mask,where,bytes,pair")
     assert cells(perf("report").stdout)[0] == ["50.00%", "n=10", "mask=A"]

@@ -3,9 +3,10 @@
 import re
 
 import pytest
-from binaries import build
+from binaries import PROGRAM, addresses, build, map_code
 from counting import needs_counters
-from perfdata_builder import BASIC, CALLCHAIN, CGROUP, CONTEXT_USER, CPU, Event, Recording
+from perfdata_builder import BASIC, CALLCHAIN, CGROUP, CODE_PAGE_SIZE, CONTEXT_USER, CPU
+from perfdata_builder import DATA_PAGE_SIZE, REGS_INTR, Event, Recording
 from report_stacks import body
 from support import execute, run, run_json, tool
 
@@ -81,6 +82,7 @@ def test_script_shows_losses_and_cgroups(records):
         ("report -D --comms x", "takes no filter"),
         ("report --tasks --stats", "nothing else"),
         ("report -T --format csv", "text or JSON"),
+        ("report -s symoff", "use srcline"),
         ("script -F +brstackoff", "use brstack"),
     ],
 )
@@ -123,3 +125,23 @@ def test_real_threads_counts_are_perfs(tmp_path, records):
 def test_misc_is_perfs(records):
     words = ["script", "-F", "misc,time", "--show-task-events", "-i", records]
     assert run(*words).stdout == perf(*words) and "U " in perf(*words)
+
+
+def test_rarer_fields(tmp_path):
+    sampled = BASIC | REGS_INTR | DATA_PAGE_SIZE | CODE_PAGE_SIZE
+    recording = Recording(Event(sample_type=sampled, regs_intr=0b101))
+    program = build(tmp_path / "app", PROGRAM, "-g")
+    base = map_code(recording, program)
+    work = addresses(program)["work"]
+    recording.sample(base + work)
+    words = ["script", "-i", recording.write(tmp_path / "perf.data"), "-F"]
+    fields = "iregs,data_page_size,code_page_size"
+    assert run(*words, fields).stdout == perf(*words, fields)
+    assert perf(*words, fields).split() == ["ABI:2", "AX:0x0", "CX:0x1", "4K", "4K"]
+    assert run(*words, "ip,dsoff").stdout.split()[1] == f"({program}+{work:#x})"
+    assert run_json(*words, "dsoff,code_page_size") == {
+        "dso": str(program),
+        "dsoff": hex(work),
+        "code_page_size": 4096,
+    }
+    assert "  /" in run(*words, "ip,srcline", "--full-source-path").stdout.splitlines()[1]

@@ -30,6 +30,14 @@ static const struct view {
 	{ &diff_command, "@ @" },
 	{ &mem_command, "report @" },
 	{ &c2c_command, "report @" },
+}, perfs[] = {
+	{ &report_command, "@ -D" },
+	{ &report_command, "@ --tasks" },
+	{ &report_command, "@ --threads 1 -T --hierarchy" },
+	{ &report_command, "@ --threads 1 --group -F sample,symbol,overhead_children" },
+	{ &report_command, "@ --threads 1 --sort trace,trace_fields" },
+	{ &c2c_command, "report @ --stats" },
+	{ &inject_command, "-i @ -B" },
 };
 
 static char *kallsyms;
@@ -74,5 +82,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	array_for_each(view, usual)
 		show(view, path);
 	show(&others[size % ARRAY_SIZE(others)], path);
+	show(&perfs[size % ARRAY_SIZE(perfs)], path);
 	return 0;
 }
