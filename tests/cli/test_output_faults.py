@@ -44,7 +44,7 @@ PRINTING = [
     "cache list --json",
 ]
 # These write to stderr or to a file, or need counters, and their own tests cover that.
-OTHERS = {"stat", "record", "serve", "top", "embed", "archive", "inject"}
+OTHERS = {"stat", "record", "serve", "top", "embed", "archive", "inject", "buildid-cache"}
 
 
 @pytest.fixture(scope="module")
