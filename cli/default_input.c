@@ -1,11 +1,12 @@
 /*
  * perf reads any pipe on its standard input. Under ssh, CI or `while read` that is a pipe too, and
- * has never kept pmukit from reading perf.data. So that file yields only to a piped recording.
+ * has never kept pmukit from reading perf.data. So a piped recording only gets a warning.
  */
 #include "default_input.h"
 
 #include "as_perf.h"
 #include "base/file.h"
+#include "command.h"
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -30,14 +31,14 @@ static bool has_sibling_writer(const struct stat *input)
 }
 
 /* It leaves the bytes in the pipe. */
-static bool starts_as_recording(bool waits)
+static bool starts_as_recording(void)
 {
 	char magic[8] = "";
 	int copy[2];
 
 	if (pipe2(copy, O_CLOEXEC))
 		return false;
-	if (tee(STDIN_FILENO, copy[1], sizeof(magic), waits ? 0 : SPLICE_F_NONBLOCK) > 0)
+	if (tee(STDIN_FILENO, copy[1], sizeof(magic), SPLICE_F_NONBLOCK) > 0)
 		(void)!read(copy[0], magic, sizeof(magic));
 	close(copy[0]);
 	close(copy[1]);
@@ -51,8 +52,10 @@ const char *default_input(void)
 
 	if (fstat(STDIN_FILENO, &input) || !S_ISFIFO(input.st_mode))
 		return DEFAULT_INPUT;
-	return is_called_perf() || access(DEFAULT_INPUT, F_OK) ||
-	                       starts_as_recording(has_sibling_writer(&input))
-	               ? "-"
-	               : DEFAULT_INPUT;
+	if (is_called_perf() || access(DEFAULT_INPUT, F_OK))
+		return "-";
+	if (has_sibling_writer(&input) || starts_as_recording())
+		print_notice("warning: reading " DEFAULT_INPUT
+		             " and not the pipe; for that, add -i -");
+	return DEFAULT_INPUT;
 }

@@ -255,18 +255,18 @@ def test_tracepoints_fields_are_sort_keys(tmp_path, perf):
         assert message in run("report", "-s", keys, cwd=tmp_path, status=2).stderr
 
 
-def test_a_piped_recording_is_read_before_perf_data(stacks, perf, tmp_path):
+def test_the_name_chooses_between_a_pipe_and_perf_data(stacks, perf, tmp_path):
     stacks.recording.write(tmp_path / "perf.data")
     knock('""').write(tmp_path / "piped", pipe=True)
 
-    def event_after(writer, name=PMUKIT):
-        line = f"{writer} | {name} script -F event"
-        return execute("sh", "-c", line, cwd=tmp_path, status=None).stdout.strip().split(":")[0]
-
-    assert event_after("cat piped") == event_after("(sleep 0.3; cat piped)") == "door"
-    assert (event_after("echo text"), event_after("echo text", "./perf")) == ("cycles", "")
+    piped = execute("sh", "-c", "cat piped | ./perf script -F event", cwd=tmp_path)
+    assert piped.stdout.split(":")[0].strip() == "door"
     reader, writer = os.pipe()
-    assert "cycles" in run("script", cwd=tmp_path, stdin=reader).stdout
+    unused = run("script", cwd=tmp_path, stdin=reader)
+    assert "cycles" in unused.stdout and "-i -" not in unused.stderr
+    os.write(writer, (tmp_path / "piped").read_bytes())
+    ignored = run("script", cwd=tmp_path, stdin=reader)
+    assert ignored.stdout == unused.stdout and "add -i -" in ignored.stderr
     os.close(reader), os.close(writer)
 
 

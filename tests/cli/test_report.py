@@ -204,13 +204,13 @@ def test_periods_of_zero_give_no_nan(stacks):
 def test_default_input(stacks, tmp_path):
     piped = stacks.add("a").recording.to_bytes(pipe=True)
 
-    def samples(piped=piped):
+    def samples():
         output = run("report", "--json", cwd=tmp_path, input=piped, text=False).stdout
         return strict_json(output)["events"][0]["samples"]
 
     assert samples() == 1
     stacks.add("a").recording.write(tmp_path / "perf.data")
-    assert samples(b"no recording") == 2
+    assert samples() == 2
 
 
 def test_output_file(mixed, tmp_path):
