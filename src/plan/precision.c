@@ -22,6 +22,8 @@ static void rivals_free(struct rivals *rivals)
 static bool demand_at_level(const struct planner_pmu *pmu, struct event event, unsigned level,
                             struct demand *demand)
 {
+	/* Like pinned events they run side by side, so the rules of one group do not bind them. */
+	event.attr.pinned = 1;
 	event.attr.precise_ip = level;
 	event.attr.config ^= event.ignored_bits;
 	source_map_event(pmu->rules.platform, event.source, &event.attr, &event.hardware);
@@ -42,7 +44,7 @@ static struct pmukit_error *find_rivals(struct planner *planner, struct event_li
 			continue;
 		if (!event->flags.max_precise ||
 		    !demand_at_level(pmu, *event, SHARED_LEVEL, &demand))
-			demand_of(pmu, event, &demand);
+			demand_at_level(pmu, *event, event->attr.precise_ip, &demand);
 		rivals->pmu = pmu;
 		TRY(vector_push(&rivals->events, event));
 		TRY(vector_push(&rivals->demands, demand));
@@ -64,7 +66,7 @@ static bool have_room(const struct rivals *rivals)
 	return fit_has_room(demands, count, NULL);
 }
 
-static void share_highest_level(struct rivals *rivals)
+static void share_highest_level(struct rivals *rivals, void *unused __attribute__((unused)))
 {
 	/* If they take turns at any level, the first can have the highest at little cost. */
 	bool take_turns = !have_room(rivals), is_first = true;
@@ -86,22 +88,14 @@ static void share_highest_level(struct rivals *rivals)
 	}
 }
 
-struct pmukit_error *limit_precision(struct platform *platform, struct event_list *list)
+/* Calls `visit` for each core PMU that has several of the events. */
+static struct pmukit_error *visit_rivals(struct platform *platform, struct event_list *list,
+                                         void (*visit)(struct rivals *, void *), void *context)
 {
 	AUTO_POINTER(planner_free) struct planner *planner = NULL;
 	const struct source_vector *sources;
 	struct rule_options options;
-	size_t on_cores = 0;
-	bool has_choice = false;
 
-	vector_for_each(event, &list->events) {
-		if (event->flags.max_precise)
-			event->attr.precise_ip = 0;
-		has_choice |= event->flags.max_precise;
-		on_cores += event_is_on_core(event);
-	}
-	if (!has_choice || on_cores < 2)
-		return NULL;
 	TRY(rule_options_detect(platform, &options));
 	TRY(planner_create(platform, &options, &planner));
 	TRY(platform_sources(platform, &sources));
@@ -111,7 +105,34 @@ struct pmukit_error *limit_precision(struct platform *platform, struct event_lis
 		if (source->pmu->is_core)
 			TRY(find_rivals(planner, list, source, &rivals));
 		if (rivals.events.count > 1)
-			share_highest_level(&rivals);
+			visit(&rivals, context);
 	}
 	return NULL;
+}
+
+struct pmukit_error *limit_precision(struct platform *platform, struct event_list *list)
+{
+	size_t on_cores = 0;
+	bool has_choice = false;
+
+	vector_for_each(event, &list->events) {
+		if (event->flags.max_precise)
+			event->attr.precise_ip = 0;
+		has_choice |= event->flags.max_precise;
+		on_cores += event_is_on_core(event);
+	}
+	return has_choice && on_cores > 1 ? visit_rivals(platform, list, share_highest_level, NULL)
+	                                  : NULL;
+}
+
+static void check_room(struct rivals *rivals, void *has_room)
+{
+	*(bool *)has_room &= have_room(rivals);
+}
+
+struct pmukit_error *cores_have_room(struct platform *platform, struct event_list *list,
+                                     bool *has_room)
+{
+	*has_room = true;
+	return visit_rivals(platform, list, check_room, has_room);
 }

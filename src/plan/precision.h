@@ -1,4 +1,4 @@
-/* How precise the events marked :P can be, without having to take turns on one counter. */
+/* Keeps sampled events from taking turns, which the kernel makes them do without a word. */
 #pragma once
 
 #include "event/event.h"
@@ -9,3 +9,6 @@
  * Earlier events have the first claim on level 3.
  */
 MUST_CHECK struct pmukit_error *limit_precision(struct platform *platform, struct event_list *list);
+/* Whether each core PMU can hold all of its events at once, with those marked :P at level 2. */
+MUST_CHECK struct pmukit_error *cores_have_room(struct platform *platform, struct event_list *list,
+                                                bool *has_room);

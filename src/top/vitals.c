@@ -1,7 +1,10 @@
 #include "top/vitals.h"
 
 #include "base/scan.h"
+#include "metric/metric.h"
 #include "output/number.h"
+#include "plan/precision.h"
+#include "record/choose.h"
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -33,6 +36,33 @@ static void add_cpu_use(struct vitals *vitals, struct text *text)
 	vitals->all_ticks = all;
 }
 
+/* Counters that take turns would make the sampled events do so too, and cost most of the samples.
+ */
+static struct pmukit_error *check_room(const struct record_settings *settings, const char *names)
+{
+	/* The recorder's own platform and events belong to its thread. */
+	AUTO_POINTER(platform_free) struct platform *platform = NULL;
+	AUTO(event_list_free) struct event_list events = { 0 };
+	AUTO(metric_list_free) struct metric_list metrics = { 0 };
+	AUTO_NOTICES struct notices repeated = { 0 };
+	struct metric_options options;
+	bool samples_on_core = false, has_room;
+
+	TRY(platform_open(&(struct platform_options){ 0 }, &platform));
+	TRY(record_choose_events(settings, platform, &events, &repeated));
+	vector_for_each(event, &events.events) {
+		samples_on_core |= event_is_on_core(event);
+		/* Otherwise a metric would take it for one of its own. */
+		event->attr.sample_type |= PERF_SAMPLE_IP;
+	}
+	if (!samples_on_core)
+		return NULL;
+	TRY(metric_options_of(platform, &options));
+	TRY(metric_select(&metrics, platform, &options, names, &events));
+	TRY(cores_have_room(platform, &events, &has_room));
+	return has_room ? NULL : error_new(PMUKIT_LIMIT, "sampling leaves no room for %s", names);
+}
+
 struct pmukit_error *vitals_start(struct vitals *vitals, const struct record_settings *settings,
                                   const struct target *target)
 {
@@ -59,7 +89,9 @@ struct pmukit_error *vitals_start(struct vitals *vitals, const struct record_set
 		options.metrics = *metrics;
 
 		AUTO_POINTER(pmukit_error_free)
-		struct pmukit_error *error = pmukit_counters_open(&options, &vitals->counters);
+		struct pmukit_error *error =
+			check_room(settings, *metrics)
+				?: pmukit_counters_open(&options, &vitals->counters);
 
 		if (!error)
 			return target->kind == TARGET_WORKLOAD

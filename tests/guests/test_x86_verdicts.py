@@ -2,6 +2,7 @@
 
 import os
 import random
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,20 @@ def test_check_agrees_with_the_driver(name):
     lines = [f"{verdict}\t{group}\n" for verdict, group in zip(verdicts, groups)]
     (Path(os.environ["PMUKIT_GUESTS"]) / "x86" / f"{name}.tsv").write_text("".join(lines))
     assert wrong_verdicts(name, groups, verdicts) == []
+
+
+@pytest.mark.parametrize("name", ["goldmontplus", "tremont", "gracemont"])
+def test_level_3_overwrites_an_offcore_register_only_in_a_conflict(name):
+    rows = [
+        {"event": f"cpu/event=0xb7,umask=1,offcore_rsp={value}/", "config1": value}
+        | {"type": 4, "config": "0x1b7"}
+        for value in ("0x10001", "0x10002", "0x10004")
+    ]
+    groups = [
+        list(zip(rows, levels)) for size in (1, 2, 3) for levels in product([0, 3], repeat=size)
+    ]
+    batch = "".join(for_driver(group) + "\n" for group in groups)
+    verdicts = boot_x86(name, {"try": "try_groups <batch"}, {"batch": batch}).lines("try")
+    assert "miscounts" in verdicts
+    events = [for_plan(group).replace("/:", "/") for group in groups]
+    assert wrong_verdicts(name, events, verdicts) == []
