@@ -21,7 +21,7 @@ PARTS = ["simulated", "cost", "alarms", "noise"]
 # A fraction of all the numbers of tries, to check that the topic runs.
 SCALE = float(os.environ.get("PMUKIT_GATE_SCALE", 1))
 UNCHANGED_TRIES, CHANGED_TRIES, COST_ROUNDS, ALARM_TRIES, NOISE_TRIES = (
-    max(1, round(count * SCALE)) for count in (100, 20, 3, 34, 3)
+    max(1, round(count * SCALE)) for count in (100, 20, 7, 34, 3)
 )
 ALARM_RUNS, NOISE_RUNS = "15", "30"
 ADDED_PERCENT = 0.6
