@@ -47,7 +47,7 @@ function instructionListing(instructions, { periods, own }, { event: { skids }, 
     const next = instructions[at + 1];
     const isCause = skids && next?.[0] === index + 1 && next[7] &&
       periodAt(index + 1) >= SKID_WORTH_A_MARK * own;
-    const remarks = [isCause && "↓", file && `${files[file]}:${line}`, data];
+    const remarks = [isCause && "↓", data, file && `${files[file]}:${line}`];
     return {
       position: index,
       line: file ? `${file}:${line}` : undefined,
@@ -94,12 +94,15 @@ function describeFunction(selected, frame, view, page) {
     element("h2", {}, nameWithEmphasis(frame.name), element("span", { class: "note" },
       frame.kind === "inlined" && " (inlined)", frame.binary && ` in ${frame.binary}`)),
     element("div", { class: "toolbar" },
-      facts(["Children", cost(selected.periodThrough((each) => each === frame))],
+      facts(
+        page.hasCallers && ["Children", cost(selected.periodThrough((each) => each === frame))],
         ["Self", cost(own)]),
       ("zoom" in view || "ending" in view) &&
         element("button", { id: "everywhere", click: widen }, "Select it in every stack")),
-    element("div", { class: "pair" }, neighbours("callers", "Caller", true),
-      neighbours("callees", "Callee", false)),
+    page.hasCallers ?
+      element("div", { class: "pair" }, neighbours("callers", "Caller", true),
+        neighbours("callees", "Callee", false)) :
+      note("For callers and callees, record with -g."),
     frame.binary && linkedListings(
       element("div", { id: "source" }, sourceListings(selected, frame, page)),
       element("div", { id: "instructions" }, page.code ?

@@ -1,7 +1,7 @@
 // Source or instructions, with shares. A row has a `position`, `shares`, `cells` of text, and the
 // `line` that links it to the rows of other listings.
 
-const LONGEST_UNFOLDED = 60;
+const LONGEST_UNFOLDED = 30;
 const HOTTEST_KEPT = 8;
 const KEPT_AROUND = 2;
 

@@ -12,10 +12,11 @@ const METHODS = {
   },
 };
 
-// A row has a label and a percentage for each series.
+// A row has a label and for each series a percentage or null.
 function barChart(series, rows) {
   const bar = (value, index) => element("div", { class: `bar series${index}` },
-    element("i", { style: { width: `${value * 0.8}%` } }), percent(value));
+    value === null ? "not measured" :
+                     [element("i", { style: { width: `${value * 0.8}%` } }), percent(value)]);
   const swatch = (name, index) => element("span", { class: `swatch series${index}` }, name);
   return [
     element("div", { class: "legend" }, series.map(swatch)),
@@ -30,7 +31,7 @@ function loadChart(levels) {
   const period = total((row) => row.period);
   const wait = total((row) => row.latency?.wait);
   const bars = (row) => [row.keys[1], share(row.period, period),
-    ...(wait ? [share(row.latency?.wait ?? 0, wait)] : [])];
+    ...(wait ? [row.latency ? share(row.latency.wait, wait) : null] : [])];
   return loads.length > 0 &&
     barChart(["Share of loads", ...(wait ? ["Share of their wait"] : [])], loads.map(bars));
 }
@@ -118,7 +119,8 @@ function describeEvent(event, view) {
     ),
     method.caveat && caveat(method.caveat),
     event.latency &&
-      note("Wait is the share of all latency. Mean, p50, p90 and p99 are in cycles."),
+      note(`${plural(event.latency.samples, "sample")} had a latency. Wait is the share of it; `,
+        "Mean, p50, p90 and p99 are in cycles."),
     selectionBar(view),
     event.levels && section("levels", "Where accesses were served from",
       loadChart(event.levels), memoryTable("levels", event, view)),

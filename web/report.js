@@ -2,8 +2,12 @@
 
 const data = JSON.parse(dataText);
 const names = readNames(data);
-const sourceTexts =
-  data.source && new Map(data.source.map(([file, line, text]) => [`${file}:${line}`, text]));
+const functionData = {
+  texts: data.source && new Map(data.source.map(([file, line, text]) => [`${file}:${line}`, text])),
+  code: data.code,
+  files: names.files,
+  hasCallers: data.has_callers,
+};
 const VIEW_KEY_OF = { comm: "command", tid: "thread", state: "state" };
 
 function weightColumns(hasChildren, base) {
@@ -126,7 +130,7 @@ class ReportPage {
     if (this.timeline.section.isConnected) this.timeline.show(selected, view);
     this.panel.hidden = !frame || frame.kind === "command";
     fill(this.panel, !this.panel.hidden && describeFunction(selected, frame, view,
-      { event, base, texts: sourceTexts, code: data.code, files: names.files }));
+      { ...functionData, event, base }));
     // Only the written table has the lines of callers, and the offsets of code that has no lines.
     const isWritten = !this.isNarrowed && data.sort.some((key) => key.startsWith("src"));
     fill(this.tables,

@@ -1,7 +1,6 @@
 // The page of `stat -I`. Its data is a heading and then the lines of `stat -j`.
 
 const UNIT_KEYS = ["cpu", "core", "die", "socket", "node", "thread"];
-const SCALED_REMARK = "Dashed values are estimates: events took turns on the counters.";
 
 // While stat is still writing, the last line may be incomplete: it has no line end yet.
 const [heading, ...rows] = dataText.split("\n").slice(0, -1).map((line) => JSON.parse(line));
@@ -16,7 +15,10 @@ function withRatio(row) {
   const unit = row["metric-unit"];
   if ("metric" in row || !unit || unit.endsWith("/sec")) return [row];
   const status = row["metric-status"];
-  return [row, { ...row, metric: unit, unit: `from ${row.event}`, status, isRatio: true }];
+  // As in perf's output, the unit of a percentage is only "of all branches".
+  const names = unit.startsWith("of all ") ? { metric: row.event, unit: `% ${unit}` } :
+                                             { metric: unit, unit: `from ${row.event}` };
+  return [row, { ...row, ...names, status, isRatio: true }];
 }
 
 // A chart for each event or metric, and in it a series for each CPU, thread or other unit.
@@ -45,8 +47,7 @@ function gatherCharts(readings) {
       coverage: row.isRatio ? undefined : row["pcnt-running"],
     };
     obtain(chart.series, name, () => ({ name, points: [] })).points.push(point);
-    if (row.status === "scaled") chart.remarks.add(SCALED_REMARK);
-    if (row.reason) chart.remarks.add(`Where there is no value: ${row.reason}`);
+    if (row.reason) chart.remarks.add(`Gaps: ${row.reason.replace(/^never ran: /, "")}`);
     if (row.note) chart.remarks.add(row.note);
   }
   return { charts: [...charts.values()], times };
@@ -87,6 +88,8 @@ fill(startPage("stat", pageSubject(heading)),
     ["Elapsed", `${(times.at(-1) ?? 0).toFixed(3)} s`],
   ),
   describeEmpty(charts.filter((chart) => !hasValues(chart))),
+  rows.some((row) => row.status === "scaled") &&
+    caveat("Dashed values are estimates, scaled up from the part of the time that was counted."),
   note("A gap is an interval with no value, and the last interval may be short. ",
     "Point at a chart, or use the arrow keys, to read it."),
   element("div", { class: "charts" },

@@ -5,7 +5,7 @@
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
-const LONGEST_UNBROKEN_NAME = 28;
+const LONGEST_UNBROKEN_NAME = 36;
 const MOST_UNLABELLED_COLUMNS = 7; // On a narrow screen, the cells of more carry their titles.
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 

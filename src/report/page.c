@@ -195,6 +195,8 @@ static struct pmukit_error *put_names(struct json_writer *json, const struct rep
 	for (size_t i = 0; i < stacks->order.count; i++)
 		json_put_string(json, NULL, sort_key_facts[stacks->order.keys[i]].name);
 	json_end_array(json);
+	json_put_bool(json, "has_callers",
+	              report->settings.stacks.counting.detail == PROFILE_STACKS);
 	json_put_bool(json, "children", report->settings.children);
 	json_put_double(json, "percent_limit", report->settings.percent_limit);
 	TRY(page_stacks_put_names(stacks, json));

@@ -5,6 +5,7 @@
 #include "report/flame.h"
 
 #define FETCHED_AHEAD ((size_t)8)
+#define NO_CELL UINT32_MAX
 #define DIGIT_BITS 5
 #define MORE_DIGITS (1 << DIGIT_BITS)
 
@@ -146,6 +147,16 @@ static bool is_of_stack(enum sort_key key)
 	return sort_key_facts[key].scope == SCOPE_STACK;
 }
 
+static bool is_cell(const struct packing *packing, uint32_t id, const struct context_key *key,
+                    size_t size, uint64_t time)
+{
+	const struct cell *cell = (const void *)packing->cells.keys.items[id].bytes;
+
+	return cell->time == time &&
+	       !memcmp(packing->contexts.keys.items[cell->context].bytes, key, size);
+}
+
+/* `*id` is the last stack's, which is tried first: a thread runs for many samples on end. */
 static struct pmukit_error *find_cell(struct packing *packing, uint32_t side,
                                       const struct named_stack *stack, uint32_t *id)
 {
@@ -161,18 +172,15 @@ static struct pmukit_error *find_cell(struct packing *packing, uint32_t side,
 	for (size_t i = 0; i < order->count; i++)
 		if (is_of_stack(order->keys[i]))
 			key.values[count++] = key_value_of_stack(order->keys[i], named, stack);
-	TRY(intern_add(&packing->contexts, &key,
-	               offsetof(struct context_key, values) + count * sizeof(*key.values), id));
-	return intern_add(&packing->cells, &(struct cell){ *id, stack->time }, sizeof(struct cell),
-	                  id);
-}
 
-/* Neighbours usually do, since a thread runs for many samples on end. */
-static bool share_context(const struct named_stack *a, const struct named_stack *b)
-{
-	return a->time == b->time && a->tid == b->tid && a->pid == b->pid && a->comm == b->comm &&
-	       a->cpu == b->cpu && a->cgroup == b->cgroup && a->core == b->core &&
-	       a->wait == b->wait;
+	size_t size = offsetof(struct context_key, values) + count * sizeof(*key.values);
+	uint32_t context;
+
+	if (*id != NO_CELL && is_cell(packing, *id, &key, size, stack->time))
+		return NULL;
+	TRY(intern_add(&packing->contexts, &key, size, &context));
+	return intern_add(&packing->cells, &(struct cell){ context, stack->time },
+	                  sizeof(struct cell), id);
 }
 
 static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
@@ -180,19 +188,18 @@ static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
 {
 	struct page_side *side = &packing->stacks->sides[index];
 	struct stack_span span = stacks_of_event(side->named, event);
-	uint32_t node, cell = 0;
+	uint32_t node, cell = NO_CELL;
 
 	weight_add(&packing->total, event->kept.samples, event->kept.period);
 	TRY(vector_reserve(&packing->counts, packing->counts.count + span.count));
 	for (size_t i = 0; i < span.count; i++) {
 		const struct named_stack *stack = &span.items[i];
+		const struct named_stack *soon =
+			&span.items[MIN(i + FETCHED_AHEAD, span.count - 1)];
 
-		__builtin_prefetch(
-			&side->spot_of_sample[span.items[MIN(i + FETCHED_AHEAD, span.count - 1)]
-		                                      .own_site]);
+		__builtin_prefetch(&side->spot_of_sample[soon->own_site]);
 		TRY(find_node(packing, side, stack, &node));
-		if (!i || !share_context(stack - 1, stack))
-			TRY(find_cell(packing, index, stack, &cell));
+		TRY(find_cell(packing, index, stack, &cell));
 		TRY(vector_push(&packing->counts,
 		                (struct packed_count){ (uint64_t)cell << 32 | node,
 		                                       { stack->samples, stack->period } }));

@@ -149,3 +149,9 @@ def test_a_long_listing_starts_at_its_hottest_parts(page, tmp_path):
     assert [row[0] for row in page.rows("#instructions")] == ["", "", "100.00%", "", ""]
     page.reveal("#instructions button").click()
     assert len(page.rows("#instructions")) > 80
+
+
+def test_a_recording_with_no_stacks_claims_no_callers(page, tmp_path):
+    page.open(Stacks(tmp_path, Event()).add("f").run("--format", "html").stdout)
+    page.choose("#rows", "f")
+    assert page.rows("#callers") == [] and "record with -g" in page.text("#function")

@@ -4,7 +4,7 @@ import json
 
 from selenium.webdriver import Keys
 
-from support import run
+from support import FIXTURES, run
 
 
 def with_data(html, lines):
@@ -51,3 +51,22 @@ def test_events_with_no_values_are_one_notice(page):
     page.open(with_data(html, "".join(json.dumps(row) + "\n" for row in rows)))
     assert page.texts(".warning") == ["No values for cycles, branches: there is no PMU"]
     assert (page.text("h1 span"), page.texts(".chart")) == ("all CPUs, during make -j2", [])
+
+
+def test_a_drivers_scaled_counts_are_dashed_and_give_their_coverage(page):
+    lines = (FIXTURES / "x86-guest/broadwell-multiplexed.jsonl").read_text()
+    pinned, scaled = map(json.loads, lines.splitlines()[1:3])
+    run("stat", "-I", 20, "-e", "duration_time", "--format", "html", "-o", page.path, "true")
+    page.open(with_data(page.path.read_text(), lines))
+    counts = [f"{float(row['counter-value']):,.0f}" for row in (pinned, scaled)]
+    assert page.texts(".readout .swatch")[:3] == [
+        counts[0],
+        f"{counts[1]} (estimate, counted {scaled['pcnt-running']}% of the time)",
+        f"{round(scaled['metric-value'], 2):g} (estimate)",
+    ]
+    charts = page.browser.find_elements("css selector", ".chart")
+    assert [len(chart.find_elements("css selector", ".scaled")) for chart in charts[:2]] == [0, 1]
+    assert "branch-misses % of all branches" in page.texts("h2")
+    # The command slept through one interval.
+    assert page.find(".trace").get_attribute("d").count("M") == 2
+    assert "never-ran" not in page.find("body").text
