@@ -7,7 +7,7 @@ const isCounted = Boolean(data.comparison?.commands[0].simulator);
 
 function relativeChange(before, after) {
   if (!before) return after ? "new" : "none";
-  return `${after >= before ? "+" : ""}${share(after - before, before).toFixed(1)}%`;
+  return `${after >= before ? "+" : ""}${fixed(share(after - before, before), 1)}%`;
 }
 
 // Red grew and blue shrank. The colour is full where a frame doubled or halved.

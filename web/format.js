@@ -10,8 +10,15 @@ function share(part, whole) {
   return whole ? (100 * part) / whole : 0;
 }
 
+// A tie goes to the even digit, as it does in the text reports.
+function fixed(value, digits) {
+  const isTie = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+  const scale = 10 ** digits / 2;
+  return (isTie ? Math.round(value * scale) / scale : value).toFixed(digits);
+}
+
 function percent(value) {
-  return value > 0 && value < 0.005 ? "<0.01%" : `${value.toFixed(2)}%`;
+  return value > 0 && value < 0.005 ? "<0.01%" : `${fixed(value, 2)}%`;
 }
 
 function duration(nanoseconds) {

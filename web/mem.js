@@ -66,7 +66,7 @@ function memoryTable(id, event, view) {
         shareColumn("Wait", (row) => row.latency && share(row.latency.wait, latency.wait)),
       shareColumn(METHODS[event.method].share, (row) => share(row.period, event.period)),
       numberColumn("Samples", (row) => row.samples),
-      latency && numberColumn("Mean", (row) => row.latency?.mean, (mean) => mean.toFixed(1)),
+      latency && numberColumn("Mean", (row) => row.latency?.mean, (mean) => fixed(mean, 1)),
       cycles("p50", "p50"), cycles("p90", "p90"), cycles("p99", "p99"),
       !titles.includes("Object") && rows.some((row) => row.type_only) &&
         shareColumn("Type only", (row) => share(row.type_only, row.samples)),
@@ -111,7 +111,7 @@ function describeEvent(event, view) {
       ["Samples", count(event.samples)],
       event.samples !== event.unfiltered_samples &&
         ["Before the filters", count(event.unfiltered_samples)],
-      event.latency && ["Mean latency", `${event.latency.mean.toFixed(1)} cycles`],
+      event.latency && ["Mean latency", `${fixed(event.latency.mean, 1)} cycles`],
       event.latency && ["p99 latency", `${count(event.latency.p99)} cycles`],
       mayBeUnresolved && ["Unresolved", percent(share(event.unresolved, event.samples))],
       data.page_size && ["Pages are taken to be", `${count(data.page_size)} bytes`],

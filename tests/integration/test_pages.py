@@ -52,6 +52,13 @@ def test_a_search_leads_to_a_function_too_light_to_see(page, tmp_path):
     assert page.rows("#callers") == [["74.07%", "a"], ["25.93%", "b"]]
 
 
+def test_ties_round_as_in_the_text(page, tmp_path):
+    stacks = Stacks(tmp_path).add_all({"a": 1, "b": 3, "c": 28})
+    page.open(stacks.run("--format", "html", "--sort", "symbol").stdout)
+    assert sorted(page.rows()) == as_shown(stacks, "symbol")
+    assert [row[1] for row in page.rows()] == ["87.50%", "9.38%", "3.12%"]
+
+
 def test_invert(profile):
     profile.find("#invert").click()
     assert profile.frame_at(0.9, 1) == "read"
