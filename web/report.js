@@ -51,8 +51,7 @@ function selectedTable(counter, selected, titles, base) {
 }
 
 function lineTable(selected, base) {
-  const rows =
-    withinLimit(selected.sampledLines().filter((row) => row.file), (row) => row.period, base);
+  const rows = withinLimit(selected.sampledLines(), (row) => row.period, base);
   return rows.length > 0 && section("lines", "Source lines", sortableTable("lines", [
     ...weightColumns(false, base),
     textColumn("Source:Line", (row) => lineText(names, row)),

@@ -117,7 +117,7 @@ class Selected {
     return found.map((other) => ({ frame: frames[other], period: periods[other] }));
   }
 
-  // The samples taken at each line, or in a function at none.
+  // The samples taken at each line.
   sampledLines() {
     const { spots } = this.profile;
     const rowOfLine = new Int32Array(spots.length);
@@ -125,6 +125,7 @@ class Selected {
     for (let id = 0; id < spots.length; id++) {
       if (!this.spotSamples[id] && !this.spotPeriods[id]) continue;
       const { frame, file, line, sameLine } = spots[id];
+      if (!file) continue;
       rowOfLine[sameLine.id] ||= rows.push({ frame, file, line, period: 0, samples: 0 });
       const row = rows[rowOfLine[sameLine.id] - 1];
       row.period += this.spotPeriods[id];
