@@ -71,6 +71,7 @@ static struct pmukit_error *note_filters(const struct filter_options *filter,
 	array_for_each(each, filters)
 		if (each->value)
 			text_printf(&words, " --%s %s", each->option, each->value);
+	text_add(&words, filter->needs_symbol ? " --hide-unresolved" : "");
 	TRY(text_check(&words));
 	return words.length ? notices_add(notices, NOTICE_FILTER, NULL,
 	                                  "the page has only the samples that pass%s", words.data)

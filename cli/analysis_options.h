@@ -52,8 +52,7 @@ struct analysis_options {
 	            "show C++ and Rust names as the linker has them"), \
 	OPTION_STRING(0, "color", "WHEN", &(analysis)->color, "auto, always or never"), \
 	OPTION_FLAG(0, "no-pager", &(analysis)->no_pager, "do not page on a terminal"), \
-	OPTION_FLAG('f', "force", &(analysis)->force, \
-	            "accepted as in perf; anyone's file is read without it")
+	OPTION_FLAG('f', "force", &(analysis)->force, NULL)
 /* Takes a pointer to a struct core_merging. */
 #define OPTIONS_CORE_MERGING(merging) \
 	OPTION_FLAG(0, "hybrid-merge", &(merging)->always, \

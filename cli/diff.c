@@ -2,6 +2,7 @@
 #include "analysis_options.h"
 #include "as_perf.h"
 #include "profile/hybrid.h"
+#include "report/columns.h"
 #include "report/computed.h"
 #include "report/diff_page.h"
 #include "wall_options.h"
@@ -16,6 +17,8 @@ struct diff_input {
 struct diff {
 	VECTOR(struct diff_input) inputs; /* The baseline is the first. */
 	VECTOR(struct difference) differences;
+	struct string_vector paths;
+	struct sort_order keys;
 	struct viewer all;
 	struct wall_words wall_words;
 	struct wall_options wall;
@@ -32,6 +35,7 @@ static void diff_free(struct diff *diff)
 	}
 	vector_free(&diff->differences);
 	vector_free(&diff->inputs);
+	vector_free(&diff->paths);
 	viewer_free(&diff->all);
 }
 
@@ -41,9 +45,12 @@ static struct pmukit_error *read_input(struct diff *diff, struct diff_input *inp
 	struct viewer *viewer = &input->viewer;
 	struct named_stacks *named = &input->named;
 	bool has_stacks = diff->all.output.format == FORMAT_HTML || diff->wall_words.is_wanted;
-	const struct stack_options stacks = { .counting = { .detail = has_stacks ? PROFILE_STACKS
-		                                                                 : PROFILE_FLAT,
-		                                            .merges_threads = true } };
+	const struct stack_options stacks = {
+		.counting = { .detail = has_stacks ? PROFILE_STACKS : PROFILE_FLAT,
+		              .merges_threads = true },
+		.naming.source_lines = sort_order_has(&diff->keys, KEY_SRCLINE) ||
+		                       sort_order_has(&diff->keys, KEY_SRCFILE)
+	};
 	AUTO(wall_summary_free) struct wall_summary summary = { 0 };
 
 	viewer->output.format = diff->all.output.format;
@@ -74,7 +81,8 @@ static struct pmukit_error *compare_with_baseline(struct diff *diff, const struc
 
 	struct difference *difference = vector_last(&diff->differences);
 
-	TRY(difference_find((struct named_stacks[]){ baseline->named, later->named }, difference));
+	TRY(difference_find((struct named_stacks[]){ baseline->named, later->named }, &diff->keys,
+	                    difference));
 	vector_for_each(name, &difference->unpaired)
 		TRY(notices_add(notices, NOTICE_NO_SAMPLES, NULL,
 		                diff->inputs.count > 2
@@ -112,6 +120,26 @@ static struct pmukit_error *name_inputs(struct diff *diff, const struct operands
 	for (int i = 0; i < MAX(operands->count, 1); i++)
 		TRY(vector_push(&diff->inputs,
 		                (struct diff_input){ .path = operands->words[i] ?: "perf.data" }));
+	vector_for_each(input, &diff->inputs)
+		TRY(vector_push(&diff->paths, input->path));
+	return NULL;
+}
+
+static struct pmukit_error *choose_keys(struct diff *diff, const char *sort,
+                                        const struct filter_options *filter,
+                                        struct sort_order *shown)
+{
+	static const struct sort_order offered = {
+		{ KEY_COMM, KEY_DSO, KEY_SYMBOL, KEY_SRCLINE, KEY_SRCFILE }, 5
+	};
+	struct field_list hidden = { 0 };
+
+	TRY(sort_order_parse(sort ?: "dso,symbol", &offered, &diff->keys));
+	if (is_called_perf() && diff->all.output.format == FORMAT_TABLE)
+		hide_fixed_keys(filter, &diff->keys, &hidden);
+	for (size_t i = 0; i < diff->keys.count; i++)
+		if (!field_list_has(&hidden, diff->keys.keys[i]))
+			shown->keys[shown->count++] = diff->keys.keys[i];
 	return NULL;
 }
 
@@ -138,7 +166,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	struct computed_settings computed = { .order = 1 };
 	struct operands operands;
 	static const char *const bases[] = { "relative", "absolute", NULL };
-	const char *compute = NULL, *percentage = NULL;
+	const char *sort = NULL, *compute = NULL, *percentage = NULL;
 	int is_absolute = is_called_perf();
 	int limit = is_called_perf() ? 0 : 30;
 	const struct option_spec specs[] = {
@@ -146,6 +174,8 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 		              "rows in a table (30); 0 is all"),
 		OPTION_STRING(0, "compute", "HOW", &compute,
 		              "perf's table, by delta, delta-abs, ratio or wdiff:W1,W2"),
+		OPTION_STRING('s', "sort", "KEYS", &sort,
+		              "perf's table, by comm, dso, symbol, srcline or srcfile"),
 		OPTION_NUMBER(0, "order", "N", &computed.order, 0, INT32_MAX, NULL),
 		OPTION_STRING(0, "percentage", "BASE", &percentage, NULL),
 		OPTION_FLAG('b', "baseline-only", &computed.baseline_only, NULL),
@@ -168,16 +198,18 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	TRY(option_choose("percentage", percentage, bases, &is_absolute));
 	computed.is_absolute = is_absolute;
 	TRY(name_inputs(&diff, &operands));
+	computed.paths = diff.paths.items;
+	TRY(choose_keys(&diff, sort, &options.filter, &computed.keys));
 	if ((size_t)computed.order >= diff.inputs.count)
 		return error_new(PMUKIT_INVALID,
 		                 "--order takes a recording's number, from 0 to %zu",
 		                 diff.inputs.count - 1);
 	if (wanted.separator && !*wanted.separator)
 		return error_new(PMUKIT_INVALID, "--field-separator is empty");
-	if (output->format == FORMAT_HTML && (diff.inputs.count > 2 || compute || percentage))
-		return error_new(
-			PMUKIT_INVALID,
-			"--format html takes two recordings, and no --compute or --percentage");
+	if (output->format == FORMAT_HTML &&
+	    (diff.inputs.count > 2 || compute || percentage || sort))
+		return error_new(PMUKIT_INVALID, "--format html takes two recordings, and no "
+		                                 "--compute, --sort or --percentage");
 	output->separator = wanted.separator;
 	computed.limit = limit ? (size_t)limit : SIZE_MAX;
 	TRY(viewer_open_output(&diff.all, wanted.path));
@@ -188,9 +220,9 @@ static struct pmukit_error *run(int argc, char **argv, int *status)
 	if (output->format == FORMAT_HTML)
 		return write_page(&diff) ?: viewer_close(&diff.all);
 
-	bool is_perfs = compute || percentage || computed.order != 1 || computed.baseline_only ||
-	                computed.shows_periods || computed.quiet || diff.inputs.count > 2 ||
-	                is_called_perf();
+	bool is_perfs = sort || compute || percentage || computed.order != 1 ||
+	                computed.baseline_only || computed.shows_periods || computed.quiet ||
+	                diff.inputs.count > 2 || is_called_perf();
 
 	TRY(is_perfs ? computed_write(diff.differences.items, diff.differences.count, &computed,
 	                              &diff.all.notices, output)

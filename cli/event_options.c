@@ -5,10 +5,9 @@
 
 void settle_target(struct target_options *target)
 {
-	if (!is_called_perf() || !(target->pids || target->tids) ||
-	    !(target->all_cpus || target->cpus))
+	if (!is_called_perf() || !target_names_tasks(target) || !(target->all_cpus || target->cpus))
 		return;
-	print_notice("warning: -p and -t override -a and -C");
+	print_notice("warning: %s -a and -C", target->user ? "-u overrides" : "-p and -t override");
 	target->all_cpus = false;
 	target->cpus = NULL;
 }

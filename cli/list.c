@@ -51,7 +51,7 @@ static struct pmukit_error *run(int argc, char **argv, int *status __attribute__
 	TRY(format_choose(&format, TABLE_FORMATS, &request.output.format));
 	if (request.only_names && (cpus || request.output.format != FORMAT_TABLE))
 		return error_new(PMUKIT_INVALID, "--raw-dump is text, and of events or metrics");
-	request.has_perf_keys = is_called_perf() && request.output.format == FORMAT_JSON;
+	request.is_like_perf = is_called_perf() && request.output.format != FORMAT_CSV;
 	TRY(output_open(&request.output, format.path, OUTPUT_WHOLE));
 	TRY(list_filter_set(filter, operands.words, metrics));
 	TRY(cpus ? list_cpus(operands.words, &request) : list_of_machine(&machine, &request));

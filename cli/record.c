@@ -23,6 +23,7 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 		OPTION_OPTIONAL_STRING(0, "user-regs", "NAMES", &settings->user_registers, ALL_REGISTERS, "record the user's registers, or only these"),
 		OPTION_STRING('C', "cpu", "CPUS", &settings->target.cpus, "sample everything on these CPUs"),
 		OPTION_STRING('t', "tid", "TIDS", &settings->target.tids, "sample running threads"),
+		OPTION_STRING('u', "uid", "USER", &settings->target.user, "sample this user's running processes"),
 		OPTION_LIST('G', "cgroup", "NAMES", &settings->cgroups, "sample only in a cgroup: one for all events, or one each"),
 		OPTION_FLAG(0, "all-cgroups", &all_cgroups, "record each sample's cgroup"),
 		OPTION_FLAG(0, "off-cpu", &settings->off_cpu, "also record where threads wait, for report --wall"),
@@ -47,7 +48,7 @@ static struct pmukit_error *parse(struct record_job *job, int argc, char **argv)
 	                        (weight ? PERF_SAMPLE_WEIGHT : 0) | (cpu ? PERF_SAMPLE_CPU : 0) |
 	                        (all_cgroups ? PERF_SAMPLE_CGROUP : 0) |
 	                        perf_spellings_sample_bits(&given);
-	if (settings->cgroups.count && (settings->target.pids || settings->target.tids))
+	if (settings->cgroups.count && target_names_tasks(&settings->target))
 		return error_new(PMUKIT_INVALID, "choose cgroups (-G) or tasks (-p, -t), not both");
 	settings->target.all_cpus |= settings->cgroups.count && !settings->target.cpus;
 	if (settings->off_cpu)
@@ -74,7 +75,8 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "Sample a program into perf.data",
 	.usage = "record [OPTIONS] [--] COMMAND [ARGUMENTS]\n"
-		 "record [OPTIONS] (-a | -C CPUS | -p PIDS | -t TIDS) [[--] COMMAND [ARGUMENTS]]",
+		 "record [OPTIONS] (-a | -C CPUS | -p PIDS | -t TIDS | -u USER) [[--] COMMAND "
+		 "[ARGUMENTS]]",
 	.examples = "  pmukit record -g make\n"
 		    "  pmukit record --call-graph dwarf -z -F 999 -p 1234 sleep 10\n"
 		    "  pmukit record --off-cpu -p 1234 sleep 10    # then report --wall\n"

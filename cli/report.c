@@ -12,12 +12,33 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 	struct report_settings *settings = &options->settings;
 	struct operands operands;
 	const struct option_spec specs[] = {
+		OPTION_LIST('i', "input", "FILE", &options->inputs,
+		            "a recording (perf.data), or - for standard input; several are merged"),
+		OPTION_FLAG(0, "stdio", &options->stdio, "print it, even on a terminal"),
+		OPTION_FLAG('n', "show-nr-samples", &settings->show_samples, "a column of samples"),
 		OPTION_STRING(
 			's', "sort", "KEYS", &options->sort,
 			"comm, pid, tid, cgroup, cpu, core, time, dso, symbol, srcline, srcfile,"
 			" dso_from, dso_to, symbol_from, symbol_to, mispredict; with --wall state, "
 			"waker, waker_tid, waker_stack; of tracepoints trace, trace_fields, "
 			"[EVENT.]FIELD"),
+		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
+		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
+		OPTION_USUAL_STRING(
+			'g', "call-graph", "LIST", &options->call_graph, "graph",
+			"graph|fractal|flat|folded|none, a threshold, caller|callee, srcline"),
+		OPTION_FLAG('G', "inverted", &options->inverted, "the same as -g caller"),
+		OPTION_NUMBER(0, "max-stack", "N", &options->max_stack, 1, INT32_MAX,
+		              "use only the innermost N frames"),
+		OPTION_FLAG(0, "inline", &options->inlined, "show inlined calls in stacks"),
+		OPTION_FLAG(0, "no-inline", &options->no_inlined, "never show them"),
+		OPTION_FLAG('b', "branch-stack", &options->branches, "count branch records"),
+		OPTION_FLAG(0, "no-branch-stack", &options->no_branches, "count samples instead"),
+		OPTION_FLAG(0, "show-total-period", &settings->show_period, "a column of periods"),
+		OPTION_STRING(0, "percent-limit", "PERCENT", &options->percent_limit,
+		              "hide lighter rows and calls"),
+		OPTION_STRING(0, "percentage", "BASE", &options->percentage,
+		              "absolute, or relative to what the filters keep"),
 		OPTION_STRING('F', "fields", "LIST", &options->fields,
 		              "the columns: overhead, overhead_children, sample, period and keys"),
 		OPTION_FLAG('H', "hierarchy", &settings->is_hierarchy,
@@ -29,23 +50,10 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTION_FLAG(0, "raw-trace", &options->raw_trace, NULL),
 		OPTION_STRING(0, "symbol-filter", "TEXT", &settings->symbol_part,
 		              "only rows with this in their symbol"),
-		OPTION_FLAG(0, "children", &options->children, "add what each row's callees cost"),
-		OPTION_FLAG(0, "no-children", &options->no_children, "only each row's own cost"),
-		OPTION_USUAL_STRING('g', "call-graph", "LIST", &options->call_graph, "graph",
-		                    "graph|fractal|flat|folded|none, a threshold, caller|callee"),
-		OPTION_FLAG('G', "inverted", &options->inverted, "the same as -g caller"),
-		OPTION_NUMBER(0, "max-stack", "N", &options->max_stack, 1, INT32_MAX,
-		              "use only the innermost N frames"),
-		OPTION_FLAG(0, "inline", &options->inlined, "show inlined calls in stacks"),
-		OPTION_FLAG(0, "no-inline", &options->no_inlined, "never show them"),
-		OPTION_FLAG('b', "branch-stack", &options->branches, "count branch records"),
-		OPTION_FLAG(0, "no-branch-stack", &options->no_branches, "count samples instead"),
-		OPTION_FLAG('n', "show-nr-samples", &settings->show_samples, "a column of samples"),
-		OPTION_FLAG(0, "show-total-period", &settings->show_period, "a column of periods"),
-		OPTION_STRING(0, "percent-limit", "PERCENT", &options->percent_limit,
-		              "hide lighter rows and calls"),
-		OPTION_STRING(0, "percentage", "BASE", &options->percentage,
-		              "absolute, or relative to what the filters keep"),
+		OPTION_FLAG('U', "hide-unresolved", &options->analysis.filter.needs_symbol, NULL),
+		OPTION_STRING('p', "parent", "REGEX", &settings->parent, NULL),
+		OPTION_FLAG('x', "exclude-other", &settings->needs_parent, NULL),
+		OPTION_FLAG(0, "show-cpu-utilization", &settings->shows_modes, NULL),
 		OPTION_STRING(0, "time-quantum", "TIME", &options->time_quantum,
 		              "the slices of --sort time and --spikes (100ms), or of a page"),
 		OPTION_FLAG(0, "full-source-path", &settings->stacks.naming.full_source_paths,
@@ -69,15 +77,12 @@ static struct pmukit_error *parse(int argc, char **argv, struct report_options *
 		OPTIONS_CORE_MERGING(&options->merging),
 		OPTIONS_FORMAT(&options->output, "table, csv, json, html, folded or pprof"),
 		OPTION_STRING(0, "event", "NAME", &settings->event, "the event of --format folded"),
-		OPTION_FLAG(0, "stdio", &options->stdio, "print it, even on a terminal"),
 		OPTION_OUTPUT(&options->output),
 		OPTION_STRING('t', "field-separator", "TEXT", &options->output.separator,
 		              "put this between columns, and no padding"),
 		OPTION_FLAG('q', "quiet", &settings->quiet, "leave out the # lines"),
 		OPTION_NUMBER(0, "threads", "N", &options->threads, 1, MOST_THREADS,
 		              "1 reads the file without a second thread"),
-		OPTION_LIST('i', "input", "FILE", &options->inputs,
-		            "a recording (perf.data), or - for standard input; several are merged"),
 		OPTIONS_READING(&options->analysis),
 		{ 0 },
 	};
@@ -158,6 +163,8 @@ static bool wants_browser(const struct report_options *options, const struct vie
 	       !settings->header_only && !settings->spikes && !settings->run_queue &&
 	       !settings->quiet && !options->fields && !settings->is_hierarchy &&
 	       !settings->is_group && !settings->symbol_part && !settings->thread_counts &&
+	       !settings->parent && !settings->needs_parent && !settings->shows_modes &&
+	       !report_splits_trees(options) &&
 	       viewer_may_browse(viewer, &options->output, options->stdio);
 }
 

@@ -25,6 +25,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct top *top,
 		OPTION_FLAG('a', "all-cpus", &sampling->target.all_cpus, "everything on every CPU (the default)"),
 		OPTION_STRING('p', "pid", "PIDS", &sampling->target.pids, "only these processes"),
 		OPTION_STRING('t', "tid", "TIDS", &sampling->target.tids, "only these threads"),
+		OPTION_STRING('u', "uid", "USER", &sampling->target.user, "only this user's running processes"),
 		OPTION_STRING('C', "cpu", "LIST", &sampling->target.cpus, "only these CPUs, as in 0,2-3"),
 		OPTION_LIST('G', "cgroup", "NAMES", &sampling->cgroups, "only this cgroup"),
 		OPTION_LIST('e', "event", "LIST", &sampling->event_lists, "what to sample, as for record"),
@@ -59,7 +60,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct top *top,
 	if (frequency && period)
 		return error_new(PMUKIT_INVALID,
 		                 "choose a frequency (-F) or a period (-c), not both");
-	if (sampling->cgroups.count && (sampling->target.pids || sampling->target.tids))
+	if (sampling->cgroups.count && target_names_tasks(&sampling->target))
 		return error_new(PMUKIT_INVALID, "choose cgroups (-G) or tasks (-p, -t), not both");
 	if (call_graph || frame_pointers)
 		TRY(call_graph_parse(call_graph ?: "fp", &sampling->call_graph));

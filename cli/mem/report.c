@@ -22,7 +22,7 @@ static struct pmukit_error *parse(int argc, char **argv, struct mem_arguments *a
 		OPTION_STRING(
 			's', "sort", "KEYS", &sort,
 			"object, type, field, level, op, snoop, tlb, lock, symbol, dso, srcline,"
-			" comm, cgroup, pid, tid, cpu, page, cacheline, address"),
+			" comm, cgroup, pid, tid, cpu, page, cacheline, address, weight"),
 		OPTION_STRING('t', "type", "LIST", &types, "load, store or both"),
 		OPTION_FLAG('n', "show-nr-samples", &report->show_samples, "a column of samples"),
 		OPTION_STRING(0, "percent-limit", "PERCENT", &percent_limit, "hide lighter rows"),

@@ -54,15 +54,14 @@ static const struct perf_options perf_options[] = {
 	{ "report,top", REFUSED, "ignore-callees", "use report -g caller, or edit the lines of --format folded" },
 	{ "report,top", REFUSED, "branch-history", "use report -b, or script -F brstacksym" },
 	{ "top", REFUSED, "group-sort-idx", "each event's own table is in its order" },
-	{ "report,mem report", REFUSED, "U,hide-unresolved", "keep what you want with --dsos or --symbols" },
+	{ "mem report", REFUSED, "U,hide-unresolved", "keep what you want with --dsos or --symbols" },
 
 	{ "report", ACCEPTED, "disable-order no-skip-empty samples= percent-type= ns", NULL },
 	{ "report", SAME_AS, "T,threads", "thread-counts" },
+	{ "report", SAME_AS, "showcpuutilization", "show-cpu-utilization" },
 	{ "report", REFUSED, "pretty", "-T --json has a row for each thread and event" },
-	{ "report", REFUSED, "p,parent x,exclude-other", "use -g caller, or search the lines of --format folded" },
 	{ "report", REFUSED, "mmaps", "use script --show-mmap-events" },
 	{ "report", REFUSED, "mem-mode", "use mem report" },
-	{ "report", REFUSED, "show-cpu-utilization showcpuutilization", "use --sort dso" },
 	{ "report", REFUSED, "socket-filter", "give the socket's CPUs to -C" },
 	{ "report", REFUSED, "total-cycles", "use annotate, or script -F brstack" },
 	{ "report", REFUSED, "show-ref-call-graph", "record every event with -g" },
@@ -85,7 +84,6 @@ static const struct perf_options perf_options[] = {
 	{ "diff", SAME_AS, "c,compute=", "compute" },
 	{ "diff", SAME_AS, "C,comms=", "comms" },
 	{ "diff", SAME_AS, "o,order=", "order" },
-	{ "diff", REFUSED, "s,sort", "rows are by binary and symbol; compare the output of report --sort KEYS --json" },
 	{ "diff", REFUSED, "F,formula", "-p shows the periods that each number comes from" },
 	{ "diff", REFUSED, "cycles-hist stream", "compare the output of report -b" },
 
@@ -98,7 +96,6 @@ static const struct perf_options perf_options[] = {
 
 	{ "top", ACCEPTED, "children force overwrite no-bpf-event num-thread-synthesize= proc-map-timeout= m,mmap-pages=", NULL },
 	{ "top", REFUSED, "K,hide_kernel_symbols U,hide_user_symbols", "give the event :u or :k" },
-	{ "top", REFUSED, "u,uid", "give the user's processes with -p, or their cgroup with -G" },
 	{ "top", REFUSED, "f,count-filter", "use --percent-limit" },
 	{ "top", REFUSED, "r,realtime", "lower -F if samples are lost" },
 	{ "top", REFUSED, "D,dump-symtab", "nm lists a binary's symbols" },

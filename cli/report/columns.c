@@ -37,9 +37,8 @@ static const char *advice_on_key(const char *word)
 	static const struct {
 		const char *keys, *advice;
 	} missing[] = {
-		{ "overhead_sys,overhead_us,overhead_guest_sys,overhead_guest_us", "add dso to the keys" },
+		{ "overhead_sys,overhead_us,overhead_guest_sys,overhead_guest_us", "use --show-cpu-utilization" },
 		{ "symoff,addr", "use srcline, or annotate" },
-		{ "parent", "use -g caller" },
 		{ "socket", "use cpu" },
 		{ "cgroup_id", "use cgroup" },
 		{ "dso_size,symbol_size", "size and nm -S give those" },
@@ -122,8 +121,8 @@ static void add_keys(struct sort_order *order, const struct field_list *list)
 			order->keys[order->count++] = list->items[i];
 }
 
-/* perf leaves out the column of a key that a filter fixes, unless that would leave none. */
-static void hide_fixed_keys(const struct filter_options *filter, struct report_settings *settings)
+void hide_fixed_keys(const struct filter_options *filter, const struct sort_order *order,
+                     struct field_list *hidden)
 {
 	const struct {
 		enum sort_key key;
@@ -133,13 +132,13 @@ static void hide_fixed_keys(const struct filter_options *filter, struct report_s
 		        { KEY_SYMBOL, filter->symbols } };
 
 	array_for_each(each, filters)
-		add_field(&settings->hidden,
+		add_field(hidden,
 		          each->list && !strchr(each->list, ',') &&
 		                  !skip_prefix(each->list, "file://") &&
-		                  sort_order_has(&settings->order, each->key),
+		                  sort_order_has(order, each->key),
 		          each->key);
-	if (settings->hidden.count == settings->order.count)
-		settings->hidden.count = 0;
+	if (hidden->count == order->count)
+		hidden->count = 0;
 }
 
 static bool has_whole_fields(const struct report_options *options)
@@ -161,13 +160,14 @@ struct pmukit_error *report_settle_columns(const struct report_options *options,
 	if (options->sort ? *options->sort == '+' : !is_whole || !settings->order.count)
 		TRY(parse_list(&parser, usual, &sorted));
 	TRY(parse_list(&parser, options->sort ?: "", &sorted));
+	add_field(&sorted, settings->parent, KEY_PARENT);
 	settings->order.count = 0;
 	add_keys(&settings->order, &sorted);
 	add_keys(&settings->order, &chosen);
 	if (!settings->order.count)
 		return error_new(PMUKIT_INVALID, "--sort names no key");
 	if (is_called_perf() && settings->format == FORMAT_TABLE)
-		hide_fixed_keys(&options->analysis.filter, settings);
+		hide_fixed_keys(&options->analysis.filter, &settings->order, &settings->hidden);
 	settings->show_samples |= field_list_has(&sorted, SHOWN_SAMPLES);
 	settings->show_period |= field_list_has(&sorted, SHOWN_PERIOD);
 	if (options->fields) {

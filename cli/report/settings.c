@@ -9,6 +9,7 @@
 #define DEFAULT_ORDER "comm,dso,symbol"
 #define DEFAULT_WALL_ORDER "comm,state,dso,symbol"
 #define DEFAULT_BRANCH_ORDER "comm,dso_from,symbol_from,symbol_to"
+#define DEFAULT_PARENT "^sys_|^do_page_fault"
 #define DEFAULT_THRESHOLD 0.5
 #define DEFAULT_TIME_QUANTUM "100ms"
 
@@ -45,6 +46,7 @@ static struct pmukit_error *parse_call_graph(const char *list, struct tree_setti
 	static const char *const styles[] = { "graph", "fractal", "flat", "folded", "none", NULL };
 	static const char *const values[] = { "percent", "period", "count", NULL };
 	static const char *const orders[] = { "callee", "caller", NULL };
+	static const char *const grains[] = { "function", "srcline", "address", NULL };
 	AUTO_FREE char *copy = strdup(list);
 	char *rest = copy;
 	bool has_threshold = false;
@@ -52,7 +54,7 @@ static struct pmukit_error *parse_call_graph(const char *list, struct tree_setti
 
 	TRY_ALLOC(copy);
 	for (const char *word; (word = strsep(&rest, ", "));) {
-		if (!*word || name_equal(word, "function"))
+		if (!*word)
 			continue;
 		if (find_word(word, styles, &index))
 			tree->style = index;
@@ -60,17 +62,28 @@ static struct pmukit_error *parse_call_graph(const char *list, struct tree_setti
 			tree->value = index;
 		else if (find_word(word, orders, &index))
 			tree->from_callers = index;
+		else if (find_word(word, grains, &index))
+			tree->grain = index;
 		else if (!has_threshold && parse_percent(word, &tree->threshold))
 			has_threshold = true;
 		else
 			return error_new(
 				PMUKIT_INVALID,
 				"--call-graph takes graph, fractal, flat, folded or none; one "
-				"threshold in percent; caller or callee; and percent, period "
+				"threshold in percent; caller or callee; function, srcline or "
+				"address; and percent, period "
 				"or count; not '%s'",
 				word);
 	}
 	return NULL;
+}
+
+bool report_splits_trees(const struct report_options *options)
+{
+	struct tree_settings tree = { 0 };
+
+	pmukit_error_free(parse_call_graph(options->call_graph ?: "", &tree));
+	return tree.grain != TREE_FUNCTION;
 }
 
 static bool has_call_records(const struct perf_event_attr *attr)
@@ -161,9 +174,19 @@ static struct pmukit_error *check_layout(struct report_options *options)
 	if ((options->fields || settings->is_hierarchy || settings->is_group) &&
 	    settings->format != FORMAT_TABLE)
 		return error_new(PMUKIT_INVALID, "--fields, --hierarchy and --group are for text");
-	if (settings->symbol_part && is_export(settings))
-		return error_new(PMUKIT_INVALID, "--format %s cannot take --symbol-filter",
-		                 format_name(settings->format));
+	if (is_export(settings) &&
+	    (settings->symbol_part || settings->parent || settings->shows_modes))
+		return error_new(PMUKIT_INVALID, "--format %s cannot take %s",
+		                 format_name(settings->format),
+		                 settings->symbol_part ? "--symbol-filter"
+		                 : settings->parent    ? "--parent"
+		                                       : "--show-cpu-utilization");
+	if (settings->shows_modes &&
+	    (options->fields || settings->is_hierarchy || settings->is_group || settings->spikes ||
+	     options->wall.is_wanted || options->inputs.count > 1))
+		return error_new(PMUKIT_INVALID,
+		                 "--show-cpu-utilization takes one recording, and no --fields, "
+		                 "--hierarchy, --group, --spikes or --wall");
 	options->no_children |= settings->is_hierarchy;
 	return NULL;
 }
@@ -230,7 +253,9 @@ struct pmukit_error *report_check_options(struct report_options *options)
 	if (options->wall.is_wanted && (options->branches || settings->stats))
 		return error_new(PMUKIT_INVALID, "--wall cannot take %s",
 		                 settings->stats ? "--stats" : "--branch-stack");
-	settings->is_relative = is_relative || (options->wall.no_idle && !options->percentage);
+	settings->is_relative =
+		is_relative || ((options->wall.no_idle || options->analysis.filter.needs_symbol) &&
+	                        !options->percentage);
 	settings->stacks.counting.is_wall_time = options->wall.is_wanted || settings->run_queue;
 	settings->merges_cores =
 		merges_cores(&options->merging, settings->format) && !settings->stats;
@@ -300,6 +325,19 @@ static struct pmukit_error *settle_order(const struct report_options *options,
 	if (of_branches && (options->no_branches || options->children))
 		return error_new(PMUKIT_INVALID, "a report on branches cannot take %s",
 		                 options->children ? "--children" : "--no-branch-stack");
+	if (of_branches && (options->analysis.filter.needs_symbol || settings->shows_modes))
+		return error_new(PMUKIT_INVALID,
+		                 "a report on branches cannot take %s; add --no-branch-stack",
+		                 settings->shows_modes ? "--show-cpu-utilization"
+		                                       : "--hide-unresolved");
+	if (sort_order_has(order, KEY_PARENT) &&
+	    (of_branches || !has_stacks(header) || settings->spikes || is_export(settings)))
+		return error_new(
+			PMUKIT_INVALID,
+			"a parent is for the rows of a recording with call stacks (record -g)");
+	if (settings->needs_parent && !sort_order_has(order, KEY_PARENT))
+		return error_new(PMUKIT_INVALID, "--exclude-other needs --parent");
+	settings->parent = settings->parent ?: DEFAULT_PARENT;
 	if (of_branches && !recording_samples(header, PERF_SAMPLE_BRANCH_STACK))
 		return error_new(PMUKIT_INVALID, "%s has no branch records; record with -b",
 		                 header->path);
@@ -353,9 +391,14 @@ static struct pmukit_error *settle_stacks(const struct report_options *options,
 		                "%s has no call stacks", header->path));
 	if (!can_walk || !is_table)
 		tree->style = TREE_NONE;
-	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings)))
+	if (!can_walk || (!settings->children && tree->style == TREE_NONE && !is_export(settings) &&
+	                  !sort_order_has(&settings->order, KEY_PARENT)))
 		return NULL;
 	stacks->counting.detail = PROFILE_STACKS;
+	if (tree->style != TREE_NONE && tree->grain != TREE_FUNCTION) {
+		stacks->naming.source_lines = true;
+		stacks->naming.keeps_frames = tree->grain == TREE_ADDRESS;
+	}
 	stacks->most_frames = options->max_stack;
 	stacks->naming.inlined_calls =
 		!options->no_inlined && (options->inlined || recording_needs_unwinding(header));
@@ -369,7 +412,7 @@ static bool needs_code(const struct report_settings *settings)
 		if (sort_key_facts[settings->order.keys[i]].scope != SCOPE_STACK)
 			return true;
 	return settings->stacks.counting.detail != PROFILE_FLAT || is_export(settings) ||
-	       settings->spikes || settings->run_queue;
+	       settings->spikes || settings->run_queue || settings->shows_modes;
 }
 
 struct pmukit_error *report_settle(const struct report_options *options,
@@ -384,11 +427,12 @@ struct pmukit_error *report_settle(const struct report_options *options,
 	}
 	/* perf puts the events of a recorded group side by side unless it is told not to. */
 	settings->is_group |= is_called_perf() && !options->no_group && !settings->is_hierarchy &&
-	                      is_like_perf(options, settings) && recording_has_groups(header);
+	                      !settings->shows_modes && is_like_perf(options, settings) &&
+	                      recording_has_groups(header);
 	TRY(settle_order(options, header, report));
 	if (!settings->spikes && !settings->run_queue)
 		TRY(settle_stacks(options, header, report));
-	if (!needs_code(settings))
+	if (!needs_code(settings) && !options->analysis.filter.needs_symbol)
 		settings->stacks.counting.detail = PROFILE_TOTALS;
 	settings->stacks.naming.source_lines |= settings->format == FORMAT_HTML;
 	if (settings->format == FORMAT_PPROF)

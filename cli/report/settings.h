@@ -26,6 +26,8 @@ struct report_options {
 
 /* What does not depend on the recording. */
 MUST_CHECK struct pmukit_error *report_check_options(struct report_options *options);
+/* Whether -g asks for lines or addresses. */
+bool report_splits_trees(const struct report_options *options);
 /* Fills the report's settings. Tracepoints' keys need its `analysis` to be set. */
 MUST_CHECK struct pmukit_error *report_settle(const struct report_options *options,
                                               const struct recording_header *header,

@@ -4,6 +4,7 @@
 #include "base/scan.h"
 #include "count/cgroup.h"
 #include "count/task.h"
+#include <pwd.h>
 #include <string.h>
 
 #define ONLINE_FILE "/sys/devices/system/cpu/online"
@@ -58,6 +59,26 @@ static struct pmukit_error *add_tasks(struct target *target, const char *list, b
 	return NULL;
 }
 
+static struct pmukit_error *add_user(struct target *target, const char *name)
+{
+	AUTO_VECTOR struct task_ids pids = { 0 };
+	const struct passwd *account = getpwnam(name);
+	uint64_t user = account ? account->pw_uid : 0;
+
+	if (!account && (!parse_u64(name, &user) || user >= UINT32_MAX))
+		return error_new(PMUKIT_NOT_FOUND, "there is no user '%s'", name);
+	TRY(task_list_processes(&pids));
+	vector_for_each(pid, &pids) {
+		if (*pid == getpid() || !task_belongs_to(*pid, user))
+			continue;
+		TRY(add_process(target, *pid));
+		TRY(vector_push(&target->pids, *pid));
+	}
+	return target->threads.count
+	               ? NULL
+	               : error_new(PMUKIT_NOT_FOUND, "user %s has no process running", name);
+}
+
 static int compare_threads(const void *a, const void *b)
 {
 	return COMPARE(((const struct target_thread *)a)->tid,
@@ -80,6 +101,8 @@ static struct pmukit_error *resolve_tasks(struct target *target,
                                           const struct target_options *options)
 {
 	target->kind = TARGET_TASKS;
+	if (options->user)
+		TRY(add_user(target, options->user));
 	if (options->pids)
 		TRY(add_tasks(target, options->pids, true));
 	if (options->tids)
@@ -129,10 +152,12 @@ static struct pmukit_error *resolve_cpus(struct target *target, const char *list
 struct pmukit_error *target_resolve(struct target *target, const struct target_options *options,
                                     struct machine *machine)
 {
-	bool tasks = options->pids || options->tids;
+	bool tasks = target_names_tasks(options);
 	bool cpus = options->all_cpus || options->cpus;
 
 	target->machine = machine;
+	if (options->user && (cpus || options->pids || options->tids))
+		return error_new(PMUKIT_INVALID, "a user (-u) goes with none of -a, -C, -p and -t");
 	if (tasks && cpus)
 		return error_new(PMUKIT_INVALID,
 		                 "choose tasks (-p, -t) or CPUs (-a, -C), not both");

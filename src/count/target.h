@@ -17,7 +17,13 @@ struct place_vector VECTOR_OF(struct counter_place);
 struct target_options {
 	bool all_cpus;
 	const char *cpus, *pids, *tids;
+	const char *user; /* A name or an id: the processes that the user has now. */
 };
+
+static inline bool target_names_tasks(const struct target_options *options)
+{
+	return options->pids || options->tids || options->user;
+}
 
 struct target_thread {
 	int tid;

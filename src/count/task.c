@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A status file names each of the user's groups, of which there can be 65,536. */
 #define MAX_TASK_FILE_BYTES ((size_t)1 << 20)
@@ -150,6 +151,17 @@ struct pmukit_error *task_name(int tid, struct text *name, bool *exists)
 	if (*exists)
 		text_truncate(name, name->length - 1);
 	return NULL;
+}
+
+bool task_belongs_to(int pid, unsigned user)
+{
+	char path[64];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	/* Without privilege, a process of one's own must be in one's group too to be watched. */
+	return !stat(path, &status) && status.st_uid == user &&
+	       (!user || user != getuid() || status.st_gid == getgid());
 }
 
 struct pmukit_error *task_process(int tid, int *pid)

@@ -15,6 +15,8 @@ MUST_CHECK struct pmukit_error *task_add_descendants(struct task_ids *pids);
 
 /* `*exists` is false, and the name empty, for a thread that has ended or is hidden. */
 MUST_CHECK struct pmukit_error *task_name(int tid, struct text *name, bool *exists);
+/* Whether /proc gives the process to that user. It gives root those that others may not watch. */
+bool task_belongs_to(int pid, unsigned user);
 /* 0 for a thread that has ended. */
 MUST_CHECK struct pmukit_error *task_process(int tid, int *pid);
 MUST_CHECK struct pmukit_error *task_is_alive(int id, bool whole_process, bool *is_alive);

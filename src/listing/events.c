@@ -27,10 +27,29 @@ static void print_heading(const struct list_entry *entry, FILE *out)
 	fputs(":\n", out);
 }
 
-static void add_summary(struct table *table, const struct list_entry *entry, bool describes)
+static const char *perf_kind(const struct list_entry *entry)
 {
+	return entry->class == CLASS_HARDWARE     ? "Hardware event"
+	       : entry->class == CLASS_CACHE      ? "Hardware cache event"
+	       : entry->class == CLASS_TRACEPOINT ? "Tracepoint event"
+	       : entry->class == CLASS_PMU        ? "Kernel PMU event"
+	       : strcmp(entry->pmu, "tool")       ? "Software event"
+	                                          : "Tool event";
+}
+
+static void add_summary(struct table *table, const struct list_entry *entry,
+                        const struct list_request *request)
+{
+	/* Scripts search for the kind to learn what works here. */
+	if (request->is_like_perf && !entry->unexposed &&
+	    (entry->class != CLASS_PMU || !*entry->description)) {
+		table_printf(table, "%s%s%s", entry->selector, *entry->alias ? " OR " : "",
+		             entry->alias);
+		table_printf(table, "[%s]", perf_kind(entry));
+		return;
+	}
 	table_printf(table, "%s%s%s", entry->selector, *entry->alias ? " or " : "", entry->alias);
-	if (!describes) {
+	if (request->no_descriptions) {
 		table_add_static(table, "");
 		return;
 	}
@@ -87,7 +106,7 @@ static struct pmukit_error *print_group(const struct list_entry *entries, size_t
 		if (request->detailed)
 			TRY(print_details(&entries[i], out));
 		else
-			add_summary(&table, &entries[i], !request->no_descriptions);
+			add_summary(&table, &entries[i], request);
 	}
 	return table_print(&table, out);
 }
@@ -178,12 +197,7 @@ static void fill_as_perf(struct table *table, size_t row)
 	table_add_static(table, is_named ? entry->topic : NULL);
 	table_add_static(table, entry->selector);
 	table_add_if_any(table, entry->alias);
-	table_add_static(table, entry->class == CLASS_HARDWARE     ? "Hardware event"
-	                        : entry->class == CLASS_CACHE      ? "Hardware cache event"
-	                        : entry->class == CLASS_TRACEPOINT ? "Tracepoint event"
-	                        : is_named                         ? "Kernel PMU event"
-	                        : strcmp(entry->pmu, "tool")       ? "Software event"
-	                                                           : "Tool event");
+	table_add_static(table, perf_kind(entry));
 	table_add_static(table, entry->deprecated ? "1" : NULL);
 	table_add_if_any(table, entry->description);
 	table_add_if_any(table, entry->long_description);
@@ -209,7 +223,7 @@ struct pmukit_error *list_events(struct platform *platform, struct list_request 
 {
 	AUTO(listing_free) struct listing listing = { 0 };
 	AUTO_TABLE struct table table =
-		request->has_perf_keys ? TABLE(perf_columns) : TABLE(entry_columns);
+		request->is_like_perf ? TABLE(perf_columns) : TABLE(entry_columns);
 
 	TRY(listing_find(platform, &request->filter, &listing, &request->notices));
 	if (request->only_names) {
@@ -218,7 +232,7 @@ struct pmukit_error *list_events(struct platform *platform, struct list_request 
 	}
 	if (request->output.format == FORMAT_TABLE)
 		return print_groups(&listing, request, request->output.stream);
-	table.fill = request->has_perf_keys ? fill_as_perf : fill_entry;
+	table.fill = request->is_like_perf ? fill_as_perf : fill_entry;
 	table.row_count = listing.entries.count;
 	table.context = listing.entries.items;
 	return table_write(&table, &request->output);

@@ -82,8 +82,8 @@ void add_detail(struct table *table, const char *label, const char *value);
 struct list_request {
 	struct list_filter filter;
 	bool detailed, no_descriptions;
-	bool only_names;    /* On one line. */
-	bool has_perf_keys; /* In JSON. */
+	bool only_names;   /* On one line. */
+	bool is_like_perf; /* JSON has its keys, and each line of text its kind of event. */
 	struct output output;
 	struct notices notices; /* They say why a list is empty or short. */
 };

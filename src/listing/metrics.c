@@ -301,7 +301,7 @@ struct pmukit_error *list_metrics(struct platform *platform, struct list_request
 		print_names(&listing, by_group, output->stream);
 		return NULL;
 	}
-	if (request->has_perf_keys)
+	if (request->is_like_perf && request->output.format == FORMAT_JSON)
 		return write_as_perf(&listing, output);
 	if (output->format != FORMAT_TABLE)
 		return by_group ? write_groups(&listing, output) : write_metrics(&listing, output);

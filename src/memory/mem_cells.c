@@ -55,6 +55,8 @@ static inline uint64_t key_word(const struct mem_namer *namer, enum sort_key key
 		return access->sample->cpu;
 	case KEY_CGROUP:
 		return access->sample->cgroup;
+	case KEY_WEIGHT:
+		return access->method == ACCESS_HARDWARE ? access->sample->weight : 0;
 	case KEY_PAGE:
 		return address & -namer->page_size;
 	case KEY_CACHELINE:
@@ -98,6 +100,12 @@ static struct access_label label_of(const struct mem_namer *namer, enum sort_key
 	bool is_decoded = access->method == ACCESS_TIMER && access_has_address(access);
 	const char *name;
 
+	if (key == KEY_WEIGHT) {
+		uint64_t weight = key_word(namer, key, access);
+
+		return (struct access_label){ .gap = weight ? GAP_NONE : GAP_UNKNOWN,
+			                      .number = weight };
+	}
 	if (key == KEY_LEVEL || key == KEY_SNOOP || key == KEY_TLB)
 		name = key == KEY_LEVEL   ? source->level
 		       : key == KEY_SNOOP ? source->snoop

@@ -8,10 +8,10 @@
 #define DATA_ORDER "object,field,level"
 
 static const struct sort_order offered_keys = {
-	{ KEY_LEVEL, KEY_OBJECT, KEY_FIELD, KEY_OP, KEY_SYMBOL, KEY_SRCLINE, KEY_SNOOP, KEY_TLB,
-	  KEY_LOCK, KEY_DSO, KEY_COMM, KEY_PID, KEY_TID, KEY_CPU, KEY_PAGE, KEY_CACHELINE,
-	  KEY_ADDRESS, KEY_TYPE, KEY_CGROUP },
-	19
+	{ KEY_LEVEL, KEY_OBJECT,    KEY_FIELD,   KEY_OP,   KEY_SYMBOL, KEY_SRCLINE, KEY_SNOOP,
+	  KEY_TLB,   KEY_LOCK,      KEY_DSO,     KEY_COMM, KEY_PID,    KEY_TID,     KEY_CPU,
+	  KEY_PAGE,  KEY_CACHELINE, KEY_ADDRESS, KEY_TYPE, KEY_CGROUP, KEY_WEIGHT },
+	20
 };
 
 void mem_report_free(struct mem_report *report)

@@ -198,7 +198,8 @@ static void put_page_keys(const struct table *cells, size_t index, struct json_w
 static struct table_column key_column(enum sort_key key)
 {
 	const struct sort_key_facts *facts = &sort_key_facts[key];
-	enum column_kind other = facts->kind == VALUE_NUMBER ? COLUMN_INTEGER : COLUMN_TEXT;
+	enum column_kind other =
+		facts->kind == VALUE_NUMBER || key == KEY_WEIGHT ? COLUMN_INTEGER : COLUMN_TEXT;
 
 	return (struct table_column){ mem_key_title(key), .width_limit = WIDEST_NAME,
 		                      .name = facts->name,

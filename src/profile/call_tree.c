@@ -153,6 +153,7 @@ static struct pmukit_error *advance(struct call_tree *tree, const struct pending
 {
 	const struct named_stacks *named = tree->table->named;
 	struct stack_cursor *cursor = &tree->cursors[pending->first_cursor];
+	const uint32_t *site_places = tree->options.site_places;
 	uint32_t step = step_of(tree);
 
 	tree->places_met.count = 0;
@@ -165,7 +166,11 @@ static struct pmukit_error *advance(struct call_tree *tree, const struct pending
 			           cursor->weight.period);
 			continue;
 		}
-		cursor->place = named->places.sites.items[named->sites.items[cursor->next]].place;
+
+		uint32_t site = named->sites.items[cursor->next];
+
+		cursor->place =
+			site_places ? site_places[site] : named->places.sites.items[site].place;
 		cursor->next += step;
 		cursor->left--;
 

@@ -18,6 +18,7 @@ struct call_tree_options {
 	bool from_callers;   /* From the outermost frame inwards. */
 	double least_period; /* Of a node. */
 	double least_share;  /* Of what its parent's children weigh together, from 0 to 1. */
+	const uint32_t *site_places; /* Unless NULL, they stand for the sites' own. */
 };
 
 /* Zero it. */

@@ -55,10 +55,44 @@ uint32_t charged_site(const struct named_stacks *named, const struct named_stack
 	return stack->own_site;
 }
 
-static const struct place *place_of(const struct named_stacks *named,
-                                    const struct named_stack *stack)
+static const char *name_if_key(const struct named_stacks *named, const struct sort_order *order,
+                               enum sort_key key, uint32_t name)
 {
-	return place_at(named, charged_site(named, stack));
+	return sort_order_has(order, key) ? name_of_id(&named->places, name) : NULL;
+}
+
+/* With no weights. As in perf, a symbol is of its binary, whether or not that is a key. */
+static struct symbol_change change_for(const struct named_stacks *named,
+                                       const struct sort_order *order,
+                                       const struct named_stack *stack)
+{
+	const struct site *site = &named->places.sites.items[charged_site(named, stack)];
+	const struct place *place = &named->places.places.items[site->place];
+	bool by_symbol = sort_order_has(order, KEY_SYMBOL);
+
+	return (struct symbol_change){
+		/* Not the raw name: Rust's holds a hash that changes with every build. */
+		.symbol = by_symbol ? place_name(place) : NULL,
+		.dso = by_symbol || sort_order_has(order, KEY_DSO) ? place->dso : "",
+		.state = off_cpu_state(named, stack),
+		.comm = name_if_key(named, order, KEY_COMM, stack->comm),
+		.source_line = name_if_key(named, order, KEY_SRCLINE, site->source_line),
+		.source_file = name_if_key(named, order, KEY_SRCFILE, site->source_file),
+		.mode = (char)(by_symbol ? place->mode : 0),
+	};
+}
+
+struct pmukit_error *symbol_change_key(const struct symbol_change *change, const char *dso,
+                                       struct text *key)
+{
+	const char *parts[] = { dso,          change->symbol,      change->state,
+		                change->comm, change->source_line, change->source_file };
+
+	text_truncate(key, 0);
+	text_add_bytes(key, &change->mode, 1);
+	array_for_each(part, parts)
+		text_add_bytes(key, *part ?: "", strlen(*part ?: "") + 1);
+	return text_check(key);
 }
 
 /* What one side has, for the other to look up. */
@@ -91,6 +125,7 @@ static struct pmukit_error *index_side(const struct named_stacks *named, struct 
 }
 
 static struct pmukit_error *add_side(struct event_change *change, struct intern_table *keys,
+                                     const struct sort_order *order,
                                      const struct named_stacks *named,
                                      const struct event_total *event, enum side side,
                                      const struct intern_table *other_binaries)
@@ -103,27 +138,19 @@ static struct pmukit_error *add_side(struct event_change *change, struct intern_
 	change->is_wall_time |= named->waits.count != 0;
 	change->totals[side] = event->kept;
 	vector_for_each(stack, &stacks) {
-		const struct place *place = place_of(named, stack);
-		bool in_both = intern_find(other_binaries, place->dso, strlen(place->dso), &id);
-		/* Not the raw name: Rust's holds a hash that changes with every build. */
-		const char *symbol = place_name(place), *state = off_cpu_state(named, stack);
+		struct symbol_change fresh = change_for(named, order, stack);
+		bool in_both = intern_find(other_binaries, fresh.dso, strlen(fresh.dso), &id);
 
-		text_truncate(&key, 0);
-		text_printf(&key, "%c%s%c%s%c%s", place->mode, in_both || !symbol ? place->dso : "",
-		            0, symbol ?: "", 0, state ?: "");
-		TRY(text_check(&key));
+		TRY(symbol_change_key(&fresh, in_both || !fresh.symbol ? fresh.dso : "", &key));
 		TRY(intern_add(keys, key.data, key.length, &id));
 		while (id >= change->symbols.count)
-			TRY(vector_push(&change->symbols,
-			                (struct symbol_change){ .symbol = symbol,
-			                                        .state = state,
-			                                        .mode = place->mode }));
+			TRY(vector_push(&change->symbols, fresh));
 
 		struct symbol_change *changed = &change->symbols.items[id];
 
 		/* Of several binaries, the first by name: the order of stacks varies. */
-		if (!changed->weights[side].samples || strcmp(place->dso, changed->dso) < 0)
-			changed->dso = place->dso;
+		if (!changed->weights[side].samples || strcmp(fresh.dso, changed->dso) < 0)
+			changed->dso = fresh.dso;
 		if (side == BEFORE)
 			changed->dso_before = changed->dso;
 		weight_add(&changed->weights[side], stack->samples, stack->period);
@@ -160,7 +187,7 @@ static struct pmukit_error *find_partner(struct difference *difference, struct s
 }
 
 struct pmukit_error *difference_find(const struct named_stacks sides[2],
-                                     struct difference *difference)
+                                     const struct sort_order *order, struct difference *difference)
 {
 	AUTO(side_index_free) struct side_index before = { 0 };
 	AUTO(side_index_free) struct side_index after = { 0 };
@@ -178,8 +205,9 @@ struct pmukit_error *difference_find(const struct named_stacks sides[2],
 
 		struct event_change *change = vector_last(&difference->events);
 
-		TRY(add_side(change, &keys, &sides[BEFORE], event, BEFORE, &after.binaries));
-		TRY(add_side(change, &keys, &sides[AFTER], partner, AFTER, &before.binaries));
+		TRY(add_side(change, &keys, order, &sides[BEFORE], event, BEFORE, &after.binaries));
+		TRY(add_side(change, &keys, order, &sides[AFTER], partner, AFTER,
+		             &before.binaries));
 		vector_sort(&change->symbols, largest_first);
 	}
 	vector_for_each(event, &sides[AFTER].events)

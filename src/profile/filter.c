@@ -91,6 +91,7 @@ struct pmukit_error *filter_parse(struct filter *filter, const struct filter_opt
 	TRY(parse_states(filter, options->states));
 	if (options->cpus)
 		TRY(cpu_list_parse(options->cpus, &filter->arena, &filter->cpus));
+	filter->needs_symbol = options->needs_symbol;
 	filter->time_text = options->time;
 	/* Any range will do to check the syntax, until filter_check() knows the recording's. */
 	return options->time
@@ -156,6 +157,7 @@ struct pmukit_error *filter_explain_emptiness(const struct filter *filter,
 		{ filter->states, "--state", "state" },
 		{ filter->dsos.keys.count, "--dsos", "dso" },
 		{ filter->symbols.keys.count, "--symbols", "symbol" },
+		{ filter->needs_symbol, "--hide-unresolved", "symbol" },
 		{ filter->time_text, "--time", "time" },
 	};
 	const char *path = recording_header(recording)->path;
@@ -244,7 +246,8 @@ bool filter_keeps_place(const struct filter *filter, struct symbol_store *store,
                         const struct binary *binary, struct symbol *symbol)
 {
 	return filter_keeps_binary(filter, binary) &&
+	       (!filter->needs_symbol || is_resolved(symbol)) &&
 	       (keeps_name(&filter->symbols,
-	                   symbol && !symbol->is_unnamed ? symbol->raw_name : "[unknown]") ||
+	                   is_resolved(symbol) ? symbol->raw_name : "[unknown]") ||
 	        (symbol && keeps_name(&filter->symbols, symbol_name(store, symbol))));
 }

@@ -12,6 +12,7 @@
 struct filter_options {
 	const char *comms, *pids, *tids, *cpus, *dsos, *symbols, *cgroups, *states;
 	const char *time; /* See time_ranges_parse(). */
+	bool needs_symbol;
 };
 
 /* Zero it. An empty set keeps everything. */
@@ -19,6 +20,7 @@ struct filter {
 	struct intern_table comms, pids, tids, dsos, symbols, cgroups;
 	struct cpu_list cpus;
 	unsigned states; /* A bit for each enum thread_state. */
+	bool needs_symbol;
 	const char *time_text;
 	struct time_ranges times;
 	struct arena arena;
@@ -56,7 +58,12 @@ bool filter_keeps_sample(const struct filter *filter, const struct tasks *tasks,
 
 static inline bool filter_has_places(const struct filter *filter)
 {
-	return filter->dsos.keys.count || filter->symbols.keys.count;
+	return filter->dsos.keys.count || filter->symbols.keys.count || filter->needs_symbol;
+}
+
+static inline bool is_resolved(const struct symbol *symbol)
+{
+	return symbol && !symbol->is_unnamed;
 }
 
 /* NULL stands for what is not mapped. */

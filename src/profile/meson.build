@@ -3,6 +3,7 @@ analysis_sources += files(
   'analysis.c',
   'binaries.c',
   'call_tree.c',
+  'callers.c',
   'code_map.c',
   'count_frames.c',
   'deferred.c',

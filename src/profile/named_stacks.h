@@ -71,6 +71,7 @@ struct named_stacks {
 	VECTOR(struct named_wait) waits; /* Only for wall time. */
 	VECTOR(uint32_t)
 	labels; /* Only for memory accesses: ACCESS_KEY_COUNT ids for each stack. */
+	VECTOR(uint32_t) parents; /* Only for that key: a name's id for each stack. */
 	/* Only for tracepoints' keys. For each trace, the names' ids of its line and its fields. */
 	VECTOR(uint32_t) trace_values;
 	const char *const *trace_field_names;

@@ -59,6 +59,7 @@ void named_stacks_free(struct named_stacks *named)
 	vector_free(&named->sites);
 	vector_free(&named->waits);
 	vector_free(&named->labels);
+	vector_free(&named->parents);
 	vector_free(&named->trace_values);
 	place_table_free(&named->places);
 }
@@ -393,8 +394,13 @@ static struct pmukit_error *add_stack(struct snapshot *snapshot, const struct me
 		snapshot->callers.count =
 			MIN(snapshot->callers.count, (size_t)count->key.skipped + most_frames - 1);
 	TRY(add_sites(snapshot, count->key.address));
-	for (size_t i = count->key.skipped; i < snapshot->callers.count; i++)
-		TRY(add_sites(snapshot, snapshot->callers.items[i]));
+	for (size_t i = count->key.skipped; i < snapshot->callers.count; i++) {
+		uint32_t caller = snapshot->callers.items[i];
+
+		if (!snapshot->tally->filter->needs_symbol ||
+		    is_resolved(snapshot->frames->frames.items[caller].location.symbol))
+			TRY(add_sites(snapshot, caller));
+	}
 	TRY(tally_check_memory(snapshot->tally, named->sites.count * sizeof(*named->sites.items)));
 	if (named->sites.count > INT32_MAX)
 		return error_new(PMUKIT_LIMIT,

@@ -27,6 +27,7 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_WAKER] = { "waker", "Waker", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_WAKER_TID] = { "waker_tid", "Waker Tid", VALUE_NUMBER, .scope = SCOPE_STACK },
 	[KEY_WAKER_STACK] = { "waker_stack", "Waker's Stack", VALUE_NAME, .scope = SCOPE_STACK },
+	[KEY_PARENT] = { "parent", "Parent symbol", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_TRACE] = { "trace", "Trace output", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_TRACE_FIELD... KEY_LAST_TRACE_FIELD] = { "", "", VALUE_NAME, .scope = SCOPE_STACK },
 	[KEY_LEVEL] = { "level", "Level", VALUE_LABEL, .perf_name = "mem" },
@@ -40,6 +41,7 @@ const struct sort_key_facts sort_key_facts[KEY_COUNT] = {
 	[KEY_PAGE] = { "page", "Page", VALUE_LABEL, .scope = SCOPE_STACK },
 	[KEY_CACHELINE] = { "cacheline", "Cache line", VALUE_LABEL, .perf_name = "dcacheline" },
 	[KEY_ADDRESS] = { "address", "Address", VALUE_LABEL, .scope = SCOPE_STACK },
+	[KEY_WEIGHT] = { "weight", "Weight", VALUE_LABEL, .perf_name = "local_weight" },
 };
 
 struct sort_key_facts sort_key_in(enum sort_key key, const struct named_stacks *named)
@@ -143,6 +145,8 @@ uint64_t key_value_of_stack(enum sort_key key, const struct named_stacks *named,
 		return named->waits.items[stack->wait].waker_tid;
 	case KEY_WAKER_STACK:
 		return named->waits.items[stack->wait].waker_stack;
+	case KEY_PARENT:
+		return named->parents.items[stack - named->stacks.items];
 	case KEY_TIME:
 		return stack->time;
 	case KEY_MISPREDICT:

@@ -28,6 +28,7 @@ enum sort_key {
 	KEY_WAKER,
 	KEY_WAKER_TID,
 	KEY_WAKER_STACK,
+	KEY_PARENT,
 	KEY_TRACE,
 	KEY_TRACE_FIELD, /* Which fields these are is for each report to say. */
 	KEY_LAST_TRACE_FIELD = KEY_TRACE_FIELD + MOST_TRACE_FIELDS - 1,
@@ -43,6 +44,7 @@ enum sort_key {
 	KEY_PAGE,
 	KEY_CACHELINE,
 	KEY_ADDRESS,
+	KEY_WEIGHT,
 	KEY_COUNT,
 };
 

@@ -32,7 +32,7 @@ static bool watches_cpus(const struct record_settings *settings)
 
 bool record_follows_workload(const struct record_settings *settings)
 {
-	return !watches_cpus(settings) && !settings->target.pids && !settings->target.tids;
+	return !watches_cpus(settings) && !target_names_tasks(&settings->target);
 }
 
 uint64_t record_highest_frequency(struct machine *machine)

@@ -96,10 +96,7 @@ static struct pmukit_error *add_file(struct computed *computed, const struct eve
 	vector_for_each(symbol, &event->symbols) {
 		if (computed->settings->baseline_only && !symbol->dso_before)
 			continue;
-		text_truncate(&key, 0);
-		text_printf(&key, "%c%s%c%s%c%s", symbol->mode, symbol->dso_before ?: symbol->dso,
-		            0, symbol->symbol ?: "", 0, symbol->state ?: "");
-		TRY(text_check(&key));
+		TRY(symbol_change_key(symbol, symbol->dso_before ?: symbol->dso, &key));
 		TRY(intern_add(&computed->keys, key.data, key.length, &id));
 		if (id == computed->rows.count) {
 			uint64_t *periods = ARENA_NEW(&computed->arena, uint64_t, computed->files);
@@ -120,7 +117,10 @@ static int highest_first(const void *left, const void *right)
 
 	return COMPARE(b->rank, a->rank)
 	               ?: strcmp(a->symbol->symbol ?: "", b->symbol->symbol ?: "")
-	               ?: strcmp(a->symbol->dso, b->symbol->dso);
+	               ?: strcmp(a->symbol->dso, b->symbol->dso)
+ ?: strcmp(a->symbol->comm ?: "", b->symbol->comm ?: "")
+ ?: strcmp(a->symbol->source_line ?: "", b->symbol->source_line ?: "")
+ ?: strcmp(a->symbol->source_file ?: "", b->symbol->source_file ?: "");
 }
 
 static void sort_rows(struct computed *computed)
@@ -158,19 +158,42 @@ static struct pmukit_error *add_columns(struct computed *computed)
 				.decimals = how == COMPUTE_RATIO ? 6 : 0,
 			};
 		period.name = arena_printf(&computed->arena, "period_%zu", file);
-		TRY_ALLOC(value.name && period.name);
+		if (computed->files > 2)
+			value.title = arena_printf(&computed->arena, "%s/%zu", value.title, file);
+		TRY_ALLOC(value.title && value.name && period.name);
 		TRY(vector_push(&computed->columns, value));
 		TRY(vector_push(&computed->columns, period));
 	}
-	TRY(vector_push(&computed->columns,
-	                (struct table_column){ "Shared Object", .name = "dso" }));
-	return vector_push(&computed->columns, (struct table_column){ "Symbol", .name = "symbol" });
+	for (size_t i = 0; i < computed->settings->keys.count; i++) {
+		const struct sort_key_facts *key =
+			&sort_key_facts[computed->settings->keys.keys[i]];
+
+		TRY(vector_push(&computed->columns,
+		                (struct table_column){ key->title, .name = key->name }));
+	}
+	return NULL;
+}
+
+/* The last key bears the state of time off a CPU. */
+static void add_key(struct table *table, const struct symbol_change *change, enum sort_key key,
+                    bool is_last)
+{
+	const char *value = key == KEY_COMM ? change->comm : key == KEY_DSO ? change->dso : key == KEY_SRCLINE ? change->source_line : key == KEY_SRCFILE ? change->source_file : change->symbol ?: UNNAMED;
+
+	if (is_last && change->state) {
+		table_printf(table, "%s [%s]", value, change->state);
+		return;
+	}
+	table_add_static(table, value);
+	if (key == KEY_SYMBOL)
+		table_show(table, "[%c] %s", change->mode, value);
 }
 
 static void fill_row(struct table *table, size_t index)
 {
 	const struct computed *computed = table->context;
 	const struct computed_row *row = &computed->rows.items[index];
+	const struct sort_order *keys = &computed->settings->keys;
 
 	table_add_static(table, computed->event);
 	for (size_t file = 0; file < computed->files; file++) {
@@ -182,13 +205,21 @@ static void fill_row(struct table *table, size_t index)
 			table_show(table, "%+.2f%%", value);
 		table_add_known(table, computed->totals[file], row->periods[file]);
 	}
-	table_add_static(table, row->symbol->dso);
-	if (row->symbol->state) {
-		table_printf(table, "%s [%s]", row->symbol->symbol ?: UNNAMED, row->symbol->state);
-		return;
+	for (size_t i = 0; i < keys->count; i++)
+		add_key(table, row->symbol, keys->keys[i], i + 1 == keys->count);
+}
+
+static void print_title(const struct computed *computed, FILE *out)
+{
+	fputs("# Event '", out);
+	print_visible(out, computed->event);
+	fputs(computed->files > 2 ? "'\n#\n# Data files:\n" : "'\n", out);
+	for (size_t file = 0; computed->files > 2 && file < computed->files; file++) {
+		fprintf(out, "#  [%zu] ", file);
+		print_visible(out, computed->settings->paths[file]);
+		fputs(file ? "\n" : " (Baseline)\n", out);
 	}
-	table_add_static(table, row->symbol->symbol ?: UNNAMED);
-	table_show(table, "[%c] %s", row->symbol->mode, row->symbol->symbol ?: UNNAMED);
+	fputs("#\n", out);
 }
 
 static struct pmukit_error *print_rows(const struct computed *computed, struct table *table,
@@ -198,11 +229,8 @@ static struct pmukit_error *print_rows(const struct computed *computed, struct t
 
 	table->no_header = computed->settings->quiet;
 	table->row_count = MIN(table->row_count, computed->settings->limit);
-	if (!table->no_header) {
-		fputs("# Event '", out);
-		print_visible(out, computed->event);
-		fputs("'\n#\n", out);
-	}
+	if (!table->no_header)
+		print_title(computed, out);
 	TRY(table_write(table, output));
 	if (table->row_count < computed->rows.count)
 		fprintf(out, "# and %zu more: see --limit\n",

@@ -18,7 +18,9 @@ struct computed_settings {
 	int order;         /* The file whose column orders the rows; 0 is the baseline. */
 	bool is_absolute;  /* Shares are of all samples, and not of those that the filters keep. */
 	bool baseline_only, shows_periods, quiet;
-	size_t limit; /* Of each event's rows, in text. */
+	struct sort_order keys;   /* Those that have columns. */
+	const char *const *paths; /* By file. */
+	size_t limit;             /* Of each event's rows, in text. */
 };
 
 /* "delta", "delta-abs", "ratio" or "wdiff:BEFORE,AFTER". */

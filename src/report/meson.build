@@ -7,6 +7,7 @@ analysis_sources += files(
   'group.c',
   'hierarchy.c',
   'missing_names.c',
+  'modes.c',
   'page.c',
   'page_code.c',
   'page_frames.c',
@@ -20,6 +21,7 @@ analysis_sources += files(
   'tables.c',
   'task_tree.c',
   'thread_counts.c',
+  'title.c',
   'trace_keys.c',
   'tree.c',
 )

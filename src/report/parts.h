@@ -35,6 +35,12 @@ MUST_CHECK struct pmukit_error *report_print_hierarchy(const struct report *repo
 int report_rank_rows(const struct report *report, const struct row *a, const struct row *b);
 void report_apply_ranking(struct report *report);
 
+/* modes.c. Call it once the rows are in their last order. */
+MUST_CHECK struct pmukit_error *report_split_modes(struct report *report);
+
+/* title.c */
+void report_print_title(const struct report *report, uint32_t index, FILE *out);
+
 /* tree.c */
 MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,
                                                   const struct output *output,

@@ -1,9 +1,12 @@
 #include "report/parts.h"
 
+#include "profile/callers.h"
 #include "profile/stacks.h"
 
 void report_free(struct report *report)
 {
+	free(TAKE(report->tree_places));
+	free(TAKE(report->modes));
 	folded_free(&report->folded);
 	vector_free(&report->files);
 	merge_free(&report->merge);
@@ -90,6 +93,11 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 
 static struct pmukit_error *build_rows(struct report *report)
 {
+	const struct report_settings *settings = &report->settings;
+
+	/* As in perf, the search goes the way of the trees. */
+	if (sort_order_has(&settings->order, KEY_PARENT))
+		TRY(find_parents(&report->named, settings->parent, settings->tree.from_callers));
 	return row_table_build(&report->table, &report->named, &report->settings.order,
 	                       report->settings.children);
 }
@@ -177,19 +185,35 @@ static struct pmukit_error *find_spikes(struct report *report)
 	                                          "no slice of time stands out");
 }
 
-static void keep_rows_by_symbol(struct row_table *table, const char *part)
+static void keep_rows(struct row_table *table, enum sort_key key, const char *part, bool has_it)
 {
 	size_t column = 0, kept = 0;
 	char buffer[KEY_TEXT_SIZE];
 
-	while (table->order.keys[column] != KEY_SYMBOL)
+	while (table->order.keys[column] != key)
 		column++;
 	vector_for_each(row, &table->rows)
-		if (strstr(key_value_text(KEY_SYMBOL, &table->named->places,
-		                          row_value(table, row, column), buffer),
-		           part))
+		if (has_it == !!strstr(key_value_text(key, &table->named->places,
+		                                      row_value(table, row, column), buffer),
+		                       part))
 			table->rows.items[kept++] = *row;
 	table->rows.count = kept;
+}
+
+static struct pmukit_error *finish_rows(struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
+	if (settings->symbol_part)
+		keep_rows(&report->table, KEY_SYMBOL, settings->symbol_part, true);
+	if (settings->needs_parent)
+		keep_rows(&report->table, KEY_PARENT, NO_PARENT, false);
+	report_apply_ranking(report);
+	if (settings->tree.style != TREE_NONE && settings->tree.grain != TREE_FUNCTION)
+		TRY(split_places(&report->named.places, settings->tree.grain == TREE_ADDRESS,
+		                 &report->tree_places));
+	return settings->shows_modes ? report_split_modes(report) : NULL;
 }
 
 struct pmukit_error *report_finish(struct report *report)
@@ -213,13 +237,8 @@ struct pmukit_error *report_finish(struct report *report)
 	if (!settings->is_hierarchy && !settings->is_group)
 		report->table.limit =
 			(struct row_limit){ settings->percent_limit, settings->is_relative };
-	if (settings->format != FORMAT_FOLDED) {
-		TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
-		if (settings->symbol_part)
-			keep_rows_by_symbol(&report->table, settings->symbol_part);
-		report_apply_ranking(report);
-		return NULL;
-	}
+	if (settings->format != FORMAT_FOLDED)
+		return finish_rows(report);
 	if (report->analysis)
 		TRY(folded_add(&report->folded, &report->named, settings->event));
 	return folded_check_event(&report->folded, settings->event, report->notices);

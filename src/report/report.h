@@ -22,9 +22,16 @@ enum tree_value {
 	TREE_COUNT
 };
 
+enum tree_grain {
+	TREE_FUNCTION,
+	TREE_LINE,
+	TREE_ADDRESS
+};
+
 struct tree_settings {
 	enum tree_style style;
 	enum tree_value value;
+	enum tree_grain grain;
 	double threshold; /* In percent. */
 	bool from_callers;
 };
@@ -56,6 +63,9 @@ struct report_settings {
 	struct wall_options wall;
 	const char *event;         /* The one to fold. NULL means the first that has samples. */
 	const char *symbol_part;   /* Only rows with this in their symbol, unless it is NULL. */
+	const char *parent;        /* The pattern for KEY_PARENT. */
+	bool needs_parent;         /* Rows without one are left out. */
+	bool shows_modes;          /* Columns for the kernel's and the user's part of a row. */
 	struct field_list fields;  /* Empty for the usual columns. */
 	struct field_list ranking; /* What the rows are ordered by. Empty for the heaviest first. */
 	struct field_list hidden;  /* Keys that have no column in text. */
@@ -86,6 +96,10 @@ struct folded {
 	struct intern_table stacks, other_events;
 };
 
+struct mode_periods {
+	uint64_t kernel, user;
+};
+
 /* Zero it, and set the notices. It must not move. */
 struct report {
 	struct report_settings settings;
@@ -98,6 +112,8 @@ struct report {
 	struct spikes spikes;
 	struct hybrid hybrid;
 	struct row_table table;
+	uint32_t *tree_places;      /* By site, if trees are finer than functions. */
+	struct mode_periods *modes; /* By row, if they are shown. */
 	struct merge merge;
 	struct string_vector files; /* Empty in a report on one. */
 	struct folded folded;

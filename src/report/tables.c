@@ -1,7 +1,6 @@
 /* The rows as a table for each event. The text is laid out as perf's --stdio. */
 #include "report/parts.h"
 
-#include "output/escape.h"
 #include "report/group.h"
 #include <inttypes.h>
 
@@ -18,6 +17,10 @@ enum row_field {
 	FIELD_PERIOD,
 	FIELD_CHILDREN,
 	FIELD_CHILDREN_PERIOD,
+	FIELD_KERNEL,
+	FIELD_USER,
+	FIELD_KERNEL_PERIOD,
+	FIELD_USER_PERIOD,
 	FIELD_LEAST,
 	FIELD_MEAN,
 	FIELD_MOST,
@@ -43,6 +46,10 @@ static const struct table_column field_columns[] = {
 	                   .least_width = COUNT_WIDTH },
 	[FIELD_CHILDREN] = SHARE_COLUMN("Children", "children_percent"),
 	[FIELD_CHILDREN_PERIOD] = { .name = "children_period", .kind = COLUMN_INTEGER },
+	[FIELD_KERNEL] = SHARE_COLUMN("sys", "sys_percent"),
+	[FIELD_USER] = SHARE_COLUMN("usr", "usr_percent"),
+	[FIELD_KERNEL_PERIOD] = { .name = "sys_period", .kind = COLUMN_INTEGER },
+	[FIELD_USER_PERIOD] = { .name = "usr_period", .kind = COLUMN_INTEGER },
 	[FIELD_LEAST] = { "Min", .name = "min", .kind = COLUMN_INTEGER },
 	[FIELD_MEAN] = { "Mean", .name = "mean", .kind = COLUMN_REAL, .decimals = 1,
 	                 .csv_decimals = 2 },
@@ -147,6 +154,7 @@ static void choose_columns(struct row_view *view)
 		add_fields(view, true, FIELD_EVENT, FIELD_OVERHEAD);
 		add_fields(view, true, FIELD_SAMPLES, FIELD_PERIOD);
 		add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN_PERIOD);
+		add_fields(view, settings->shows_modes, FIELD_KERNEL, FIELD_USER_PERIOD);
 		add_keys(view);
 		add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
 		return;
@@ -157,6 +165,7 @@ static void choose_columns(struct row_view *view)
 	}
 	add_fields(view, settings->children, FIELD_CHILDREN, FIELD_CHILDREN);
 	add_fields(view, true, own, own);
+	add_fields(view, settings->shows_modes, FIELD_KERNEL, FIELD_USER);
 	add_fields(view, settings->show_samples, FIELD_SAMPLES, FIELD_SAMPLES);
 	add_fields(view, settings->show_period || is_of_many, FIELD_PERIOD, FIELD_PERIOD);
 	add_fields(view, is_of_many, FIELD_LEAST, FIELD_MOST_FILE);
@@ -213,6 +222,19 @@ static void add_balance(struct row_view *view, const struct row *row, enum row_f
 		table_show(table, "%.1f%%", 100 * balance.imbalance);
 }
 
+static void add_mode(struct row_view *view, const struct row *row, enum row_field field)
+{
+	struct mode_periods modes = view->report->modes[row - view->report->table.rows.items];
+
+	if (field <= FIELD_USER)
+		table_add_real(
+			&view->table,
+			percent_of(field == FIELD_KERNEL ? modes.kernel : modes.user, view->base));
+	else
+		table_add_uint(&view->table,
+		               field == FIELD_KERNEL_PERIOD ? modes.kernel : modes.user);
+}
+
 static void fill_row(struct table *table, size_t index)
 {
 	struct row_view *view = table->context;
@@ -250,6 +272,9 @@ static void fill_row(struct table *table, size_t index)
 			break;
 		case FIELD_CHILDREN_PERIOD:
 			table_add_uint(table, row->children_period);
+			break;
+		case FIELD_KERNEL ... FIELD_USER_PERIOD:
+			add_mode(view, row, view->sources[i].field);
 			break;
 		case FIELD_INLINED:
 			if (named->places.places.items[row_value(&view->report->table, row, key)]
@@ -333,61 +358,14 @@ static struct pmukit_error *print_tree(const struct table *table, size_t row, st
 	return report_print_tree(view->report, view->output, &view->tree, view->base, lines);
 }
 
-static void print_cores(const struct report *report, uint32_t event, FILE *out)
-{
-	bool has_printed = false;
-
-	vector_for_each(part, &report->hybrid.parts) {
-		if (!report_has_part(report, event, part))
-			continue;
-		fprintf(out, "%s%.2f%% on ", has_printed ? ", " : "# Kinds of core, added up: ",
-		        percent_of(part->recorded.kept.period, report_base(report, event).period));
-		print_visible(out, part->core);
-		has_printed = true;
-	}
-	if (has_printed)
-		fputs(sort_order_has(&report->settings.order, KEY_CORE) ? "\n"
-		                                                        : "; see --sort core\n",
-		      out);
-}
-
-static void print_event_title(const struct report *report, uint32_t index, FILE *out)
-{
-	const struct event_total *event = &report->named.events.items[index];
-	bool of_branches = report->settings.stacks.counting.detail == PROFILE_BRANCHES;
-	struct weight base = report_base(report, index);
-
-	if (report->settings.stacks.counting.is_wall_time) {
-		fprintf(out, "# Wall-clock time of all threads: %.3f s",
-		        (double)event->whole.period / 1e9);
-		if (event->kept.period != event->whole.period)
-			fprintf(out, ", of which the filters keep %.3f s",
-			        (double)event->kept.period / 1e9);
-		fputs("\n#\n", out);
-		return;
-	}
-	fprintf(out, "# %s: %" PRIu64 "  of event '", of_branches ? "Branches" : "Samples",
-	        base.samples);
-	print_visible(out, event->name);
-	fprintf(out, "'\n# Event count (approx.): %" PRIu64 "\n", base.period);
-	print_cores(report, index, out);
-	if (event->kept.samples != event->whole.samples)
-		fprintf(out, "# The filters keep %" PRIu64 " of %" PRIu64 "\n", event->kept.samples,
-		        event->whole.samples);
-	if (report->merge.recordings)
-		fprintf(out, "# Min, Mean and Max are of the period%s in each of %u files\n",
-		        report->settings.children ? " with children" : "",
-		        report->merge.recordings);
-	fputs("#\n", out);
-}
-
 /* The trees are those of the group's first event. */
 static struct pmukit_error *print_group(struct row_view *view, struct event_group *group)
 {
 	uint32_t event = *group->events.items;
 	const struct report *report = view->report;
 	const struct tree_settings *trees = &report->settings.tree;
-	struct call_tree_options pruning = { .from_callers = trees->from_callers };
+	struct call_tree_options pruning = { .from_callers = trees->from_callers,
+		                             .site_places = report->tree_places };
 	struct row_span rows = turn_to_event(view, event);
 
 	if (trees->style == TREE_FRACTAL)
@@ -408,7 +386,7 @@ static struct pmukit_error *print_group(struct row_view *view, struct event_grou
 	if (!report->settings.quiet && group->events.count > 1)
 		event_group_print_title(group, view->output->stream);
 	else if (!report->settings.quiet)
-		print_event_title(report, event, view->output->stream);
+		report_print_title(report, event, view->output->stream);
 	TRY(report->settings.is_hierarchy
 	            ? report_print_hierarchy(report, event, &view->table, view->output)
 	            : table_write(&view->table, view->output));

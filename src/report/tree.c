@@ -131,7 +131,8 @@ static void print_graph(struct tree_printer *printer, const struct call_node *ro
 	const struct call_node *node = call_node_sequel(printer->tree, root);
 	/* The row above has just named it. */
 	bool skips_first = node && settings->order.keys[0] == KEY_SYMBOL &&
-	                   !settings->tree.from_callers && !settings->stacks.naming.inlined_calls;
+	                   settings->tree.grain == TREE_FUNCTION && !settings->tree.from_callers &&
+	                   !settings->stacks.naming.inlined_calls;
 	const struct call_node *first = skips_first ? call_node_sequel(printer->tree, node) : node;
 
 	text_add(&printer->margin, MARGIN);

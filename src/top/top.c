@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/stat.h>
 
 #define HALF_LIFE (3 * SECOND)
 #define FIRST_DELAY (500 * MILLISECOND)
@@ -52,20 +51,15 @@ static struct pmukit_error *start_sampling(struct top *top)
 	return live_recording_start(&top->live, top->platform, &top->notices);
 }
 
-/* The files of a process that may not be traced belong to root. */
 static struct pmukit_error *sample_own_processes(struct top *top)
 {
 	AUTO_VECTOR struct task_ids pids = { 0 };
-	struct stat status;
-	char path[64];
 
 	text_truncate(&top->own_pids, 0);
 	TRY(task_list_processes(&pids));
-	vector_for_each(pid, &pids) {
-		snprintf(path, sizeof(path), "/proc/%d/maps", *pid);
-		if (!stat(path, &status) && status.st_uid == getuid() && status.st_gid == getgid())
+	vector_for_each(pid, &pids)
+		if (task_belongs_to(*pid, getuid()))
 			text_printf(&top->own_pids, "%d,", *pid);
-	}
 	TRY(text_check(&top->own_pids));
 	top->sampling.target = (struct target_options){ .pids = text_string(&top->own_pids) };
 	return start_sampling(top);

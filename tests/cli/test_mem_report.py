@@ -231,3 +231,11 @@ def test_timer_samples_are_estimates(tmp_path):
     assert sum(event["unresolved_causes"].values()) == event["unresolved"]
     text = report(path).stdout
     assert "Estimate of time" in text and "unresolved" in text and "false_sharing.c:" in text
+
+
+def test_rows_by_weight(tmp_path):
+    recording = start()
+    for weight in 7, 300, 7, 0:
+        recording.sample(0x1000, address=HEAP, data_source=L1_LOAD, weight=weight)
+    rows = only_event(recording.write(tmp_path / "mem.data"), "--sort", "local_weight")["rows"]
+    assert {row["weight"]: row["samples"] for row in rows} == {7: 2, 300: 1, None: 1}

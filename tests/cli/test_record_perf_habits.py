@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,9 @@ def test_evlist_prints_perfs_lines(option):
 @pytest.mark.parametrize(
     "options, words",
     [
-        ("-u root", "--uid is not supported; give"),
+        ("-u no.such.user", "there is no user"),
+        ("-u 3999999998", "has no process running"),
+        ("-u 0 -a", "goes with none of"),
         ("--kcore", "--embed keeps"),
         ("--max-size=1M", "--switch-output=SIZE"),
         ("--filter x", "has none"),
@@ -102,3 +105,15 @@ def test_an_archive_gives_another_machine_the_names(flags):
     (Path.home() / ".debug").mkdir()
     execute(tool("tar"), "-xf", "perf.data.tar.bz2", "-C", Path.home() / ".debug")
     assert hottest() == "main" and (flags or " main" in perf("report", "--stdio"))
+
+
+@needs_root
+def test_a_users_processes_are_sampled_and_no_others():
+    user = 3_000_000_000 + os.getpid()
+    with subprocess.Popen(["sh", "-c", "while :; do :; done"], user=user, cwd="/") as busy:
+        try:
+            run("record", "-e", "cpu-clock", "-u", str(user), "sleep", "0.5")
+        finally:
+            busy.kill()
+    (event,) = run_json("report", "--sort", "pid")["events"]
+    assert [row["pid"] for row in event["rows"]] == [busy.pid]
