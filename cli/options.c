@@ -83,6 +83,7 @@ static struct pmukit_error *explain_misuse(const struct command *command,
                                            const struct option_spec *specs, const char *word)
 {
 	const struct option_spec *known = find_spec(specs, optopt);
+	const char *negated = skip_prefix(word, "--no-");
 	struct suggestions nearest = { .typed = word + strspn(word, "-") };
 
 	if (known && known->argument)
@@ -93,9 +94,16 @@ static struct pmukit_error *explain_misuse(const struct command *command,
 	if (optopt)
 		return error_new(PMUKIT_INVALID, "unknown option -%c (see pmukit %s --help)",
 		                 optopt, command->name);
-	for (const struct option_spec *spec = specs; spec->kind; spec++)
-		if (*spec->name && spec->kind != OPTION_KIND_REFUSED)
-			suggestions_offer(&nearest, spec->name);
+	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		if (!*spec->name || spec->kind == OPTION_KIND_REFUSED)
+			continue;
+		/* perf takes no- before any option. The nearest name would mean the opposite. */
+		if (negated && !strcmp(negated, spec->name))
+			return error_new(PMUKIT_UNSUPPORTED,
+			                 "perf's %s is not supported; leave out both it and --%s",
+			                 word, negated);
+		suggestions_offer(&nearest, spec->name);
+	}
 	return suggestions_append(&nearest, error_new(PMUKIT_INVALID,
 	                                              "unknown option %s (see pmukit %s --help)",
 	                                              word, command->name));

@@ -57,6 +57,7 @@ def test_exit_statuses(perf, words, theirs, ours):
         ("lock", "--off-cpu"),
         ("script -s count.py", "script --json"),
         ("script -d", "--stats"),
+        ("report --no-hierarchy", "leave out"),
         ("report --mmaps", "--show-mmap-events"),
         ("stat --for-each-cgroup a true", "-G"),
     ],
