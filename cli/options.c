@@ -12,8 +12,31 @@
 /* getopt_long() returns this plus the index for a long option. */
 #define FIRST_LONG_OPTION 256
 #define HELP_COLUMN 30
+#define HELP_WIDTH 100
 
-static void print_help(const struct command *command, const struct option_spec *specs)
+/* Only by name, to keep the help short. */
+static void print_rarer_options(const struct option_spec *specs)
+{
+	size_t used = 0;
+
+	for (const struct option_spec *spec = specs; spec->kind; spec++) {
+		if (spec->help || spec->kind == OPTION_KIND_ACCEPTED ||
+		    spec->kind == OPTION_KIND_REFUSED)
+			continue;
+		if (!used) {
+			used = printf("\nAlso, as in perf:");
+		} else if (used + strlen(" --") + strlen(spec->name) > HELP_WIDTH) {
+			putchar('\n');
+			used = 0;
+		}
+		used += printf("%s--%s", used ? " " : "", spec->name);
+	}
+	if (used)
+		putchar('\n');
+}
+
+static void print_help(const struct command *command, const struct option_spec *specs,
+                       const struct option_spec *own)
 {
 	const char *prefix = "Usage:";
 
@@ -36,6 +59,7 @@ static void print_help(const struct command *command, const struct option_spec *
 		                spec->name, spec->argument ? spec->argument : "");
 		printf("%*s%s\n", MAX(HELP_COLUMN - width, 1), "", spec->help);
 	}
+	print_rarer_options(own);
 	printf("\nExamples:\n%s", command->examples);
 }
 
@@ -156,7 +180,7 @@ static struct pmukit_error *parse_words(const struct command *command,
 				?: find_spec(specs, code);
 
 		if (code == 'h') {
-			print_help(command, specs);
+			print_help(command, specs, own);
 			exit(fflush(stdout) == 0 ? EXIT_DONE : EXIT_ERROR);
 		}
 		/* perf's manual spells it -z=3. */

@@ -338,3 +338,9 @@ def test_tasks_win_over_cpus_and_a_pipe_takes_the_counts(perf):
     assert "not both" in run("stat", *words, status=125).stderr
     counts = perf("stat", "record", "-e", "task-clock", "true", text=False).stdout
     assert b"stats for 'pipe'" in perf("stat", "report", input=counts, text=False).stderr
+
+
+def test_help_has_the_common_options_first_and_perfs_rarer_ones_apart():
+    _, _, options, rarer, _ = run("report", "--help").stdout.split("\n\n")
+    assert "--input" in options.splitlines()[1]
+    assert "--parent" in rarer and "--parent" not in options and "--mmaps" not in rarer
