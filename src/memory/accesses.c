@@ -123,7 +123,12 @@ static struct pmukit_error *take_sampled_operand(struct access_state *state,
 	if (has_address && ip_made_access(access))
 		TRY(describe_access_at(state->recovery, access->task, sample->ip, operand));
 	operand->outcome = has_address ? RECOVERED_EXACT : RECOVERED_UNKNOWN;
-	operand->why_unknown = has_address ? NULL : "the sample has no address";
+	/* IBS samples operations of every kind. */
+	if (!has_address)
+		operand->why_unknown =
+			access->method == ACCESS_FIRST_TOUCH || source->is_load || source->is_store
+				? "the sample has no address"
+				: "the sample shows no load or store";
 	operand->instruction = sample->ip;
 	operand->address = has_address ? sample->address : 0;
 	operand->is_locked |= source->is_locked;

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 from perfdata_builder import ADDR, BASIC, CPU, DATA_SRC, RAW_EVENT, SOFTWARE, WEIGHT
 from perfdata_builder import Event, Recording
-from support import BUILD, execute, run, shared, strict_json, tool
+from support import BUILD, FIXTURES, execute, run, shared, strict_json, tool
 
 MEMORY = BASIC | ADDR | CPU | WEIGHT | DATA_SRC
 HEAP, TABLE = 0x10000000, 0x20000000
@@ -239,3 +239,8 @@ def test_rows_by_weight(tmp_path):
         recording.sample(0x1000, address=HEAP, data_source=L1_LOAD, weight=weight)
     rows = only_event(recording.write(tmp_path / "mem.data"), "--sort", "local_weight")["rows"]
     assert {row["weight"]: row["samples"] for row in rows} == {7: 2, 300: 1, None: 1}
+
+
+def test_ibs_operations_that_touch_no_memory_are_called_that():
+    printed = run("mem", "report", "-i", FIXTURES / "x86-guest/zen4-sharing.data").stdout
+    assert "61.71%  the sample shows no load or store" in printed
