@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 from perfdata_builder import ADDR, BASIC, CPU, DATA_SRC, RAW_EVENT, SOFTWARE, WEIGHT
 from perfdata_builder import Event, Recording
-from support import BUILD, FIXTURES, execute, run, shared, strict_json, tool
+from support import BUILD, execute, run, shared, strict_json, tool
 
 MEMORY = BASIC | ADDR | CPU | WEIGHT | DATA_SRC
 HEAP, TABLE = 0x10000000, 0x20000000
@@ -241,6 +241,10 @@ def test_rows_by_weight(tmp_path):
     assert {row["weight"]: row["samples"] for row in rows} == {7: 2, 300: 1, None: 1}
 
 
-def test_ibs_operations_that_touch_no_memory_are_called_that():
-    printed = run("mem", "report", "-i", FIXTURES / "x86-guest/zen4-sharing.data").stdout
-    assert "61.71%  the sample shows no load or store" in printed
+def test_ibs_operations_that_touch_no_memory_are_called_that(tmp_path):
+    recording = Recording(Event(type=RAW_EVENT, sample_type=MEMORY))
+    for source, address in [(L1_LOAD, HEAP), (L1_LOAD, 0), (NOTHING, 0), (NOTHING, 0)]:
+        recording.sample(0x1000, address=address, data_source=source)
+    printed = run("mem", "report", "-i", recording.write(tmp_path / "ibs.data")).stdout
+    assert "50.00%  the sample shows no load or store" in printed
+    assert "25.00%  the sample has no address" in printed
