@@ -130,9 +130,13 @@ def test_loads_and_stores_are_sampled_all_the_time(intel):
 
 def test_two_most_precise_events_do_not_take_turns(sapphire_rapids):
     def samples(run):
-        return [event["samples"] for event in sapphire_rapids.json(run)["events"][:2]]
+        """Of the loop only: how much of the program's start is stepped varies."""
+        return [
+            sum(row["samples"] for row in event["rows"] if row["symbol"] in ("main", "hot"))
+            for event in sapphire_rapids.json(run)["events"][:2]
+        ]
 
-    whole = pytest.approx(150 * TURN / PERIOD, rel=0.2)
+    whole = pytest.approx(150 * TURN / PERIOD, rel=0.15)
     assert samples("two-most-precise") == [whole, whole]
     assert sum(samples("two-at-level-3")) == whole
 

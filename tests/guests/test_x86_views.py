@@ -10,6 +10,8 @@ TOP = "pmukit top -d 0.2 --iterations 2 -F 200"
 # `calls` runs 200 nops in a row, so this much skid moves samples within each function.
 SKID = 100
 
+pytestmark = pytest.mark.slow
+
 
 def annotated(recording, name, **settings):
     annotate = f"pmukit annotate -i {name}.data"
