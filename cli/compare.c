@@ -43,7 +43,7 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	static const char *const marks[] = { "auto", "point", "comma", NULL };
 	const char *threshold = NULL, *confidence = NULL, *budget = NULL, *decimal = NULL;
 	struct compare_options *options = &request->options;
-	bool no_causes = false;
+	bool causes = false, no_causes = false;
 	int mark = SAVED_DECIMAL_AUTO;
 	// clang-format off
 	const struct option_spec specs[] = {
@@ -54,13 +54,14 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 		OPTION_OPTIONAL_STRING(0, "regions", "NAMES", &options->regions, "", "with --simulate: count only in the program's regions, or in these"),
 		OPTION_OPTIONAL_STRING(0, "pin", "CPUS", &options->pin, "", "run the commands on the idlest CPU, or on these"),
 		OPTION_FLAG(0, "robust", &options->is_robust, "leave out the highest and the lowest fifth of the rounds"),
+		OPTION_FLAG(0, "causes", &causes, "sample the commands for causes even beyond --max-runs and --time-budget"),
 		OPTION_FLAG(0, "no-causes", &no_causes, "do not sample the commands, or list functions, when the gate fails"),
 		OPTION_LIST(0, "higher-is-better", "NAME", &options->higher_is_better, "a fall in this event or metric is the regression"),
 		OPTION_LIST(0, "lower-is-better", "NAME", &options->lower_is_better, "a rise in this one is, whatever its definition says"),
 		OPTION_STRING(0, "confidence", "PERCENT", &confidence, "of the intervals and the gate (95)"),
 		OPTION_STRING(0, "time-budget", "SECONDS", &budget, "start no more runs after this time (10)"),
 		OPTION_NUMBER(0, "min-runs", "N", &options->min_runs, 1, MOST_RUNS, "run each command at least N times (10; 5 once time is up)"),
-		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "measure each command at most N times"),
+		OPTION_NUMBER(0, "max-runs", "N", &options->max_runs, 1, MOST_RUNS, "run each command at most N times after the warm-up"),
 		OPTION_NUMBER(0, "warmup", "N", &options->warmup, 0, MOST_RUNS, "first run each command N times unmeasured (1)"),
 		OPTION_FLAG(0, "show-output", &options->show_output, "do not discard what the commands print"),
 		OPTION_STRING(0, "save", "FILE", &request->save_path, "keep the runs, to give in place of a command later"),
@@ -73,11 +74,9 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	};
 	// clang-format on
 
-	*options = (struct compare_options){ .confidence_percent = 95,
-		                             .budget_seconds = 10,
-		                             .max_runs = MOST_RUNS,
-		                             .warmup = 1,
-		                             .notify = print_notice };
+	*options = (struct compare_options){
+		.confidence_percent = 95, .budget_seconds = 10, .warmup = 1, .notify = print_notice
+	};
 	TRY(options_parse(&compare_command, specs, argc, argv, &request->operands));
 	TRY(format_choose(&request->format, TABLE_FORMATS | BIT(FORMAT_MARKDOWN) | BIT(FORMAT_HTML),
 	                  &request->output.format));
@@ -87,6 +86,11 @@ static struct pmukit_error *parse_request(struct compare_request *request, int a
 	TRY(option_choose("decimal", decimal, marks, &mark));
 	if (request->format.path && !strcmp(request->format.path, "-"))
 		request->format.path = NULL;
+	if (causes && no_causes)
+		return error_new(PMUKIT_INVALID, "give --causes or --no-causes, not both");
+	options->limits_sampled_runs = options->max_runs && !causes;
+	options->limits_sampled_time = budget && !causes;
+	options->max_runs = options->max_runs ?: MOST_RUNS;
 	options->wants_causes = !no_causes && request->output.format != FORMAT_CSV;
 	options->wants_stacks = options->wants_causes && request->output.format == FORMAT_HTML;
 	options->decimal = mark;

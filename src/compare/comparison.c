@@ -20,6 +20,12 @@ static struct pmukit_error *check_measure(struct notices *notices,
 		TRY(notices_add(notices, NOTICE_NOT_COUNTED, NULL,
 		                "%s: only %zu of the %zu runs of '%s' have it", measure->name, runs,
 		                side->runs, side->label));
+	if (finding->is_focus && finding->is_exact && side->path && runs == 1 &&
+	    fabs(finding->change.estimate) > SAME_COUNT)
+		TRY(notices_add(notices, NOTICE_NOISE,
+		                "compare --simulate --min-runs 2 --save keeps two",
+		                "'%s' was saved with one run, and is assumed to repeat itself",
+		                side->label));
 	if (measure->coverage < 1)
 		TRY(notices_add(
 			notices, NOTICE_ESTIMATE, "name fewer events for exact counts",

@@ -278,8 +278,8 @@ static bool is_known_to_repeat(const struct compare_side *side, const char *name
 }
 
 /*
- * A second run of the candidate shows that a simulated count repeats, and so does a first that
- * equals the baseline's. A candidate that was saved with one run can have no second.
+ * A second run of each side shows that a simulated count repeats, and so do first runs that are
+ * equal. A side that was saved with one run can have no second, so the other's must do.
  */
 static void narrow_if_exact(struct measured_change *finding, const struct compare_side *baseline,
                             double threshold)
@@ -300,8 +300,12 @@ static void narrow_if_exact(struct measured_change *finding, const struct compar
 		change.estimate = 0;
 	change.low = change.estimate - margin;
 	change.high = change.estimate + margin;
-	finding->is_exact = is_known_to_repeat(side, finding->name) ||
-	                    (side->path && is_known_to_repeat(baseline, finding->name)) ||
+
+	bool baseline_repeats = is_known_to_repeat(baseline, finding->name);
+	bool side_repeats = is_known_to_repeat(side, finding->name);
+
+	finding->is_exact = (side_repeats && (baseline_repeats || baseline->path)) ||
+	                    (baseline_repeats && side->path) ||
 	                    fabs(change.estimate) <= MIN(SAME_COUNT, threshold);
 	if (finding->is_exact)
 		finding->change = change;

@@ -7,8 +7,10 @@
 struct compare_options {
 	struct string_vector events, metrics, higher_is_better, lower_is_better;
 	bool is_gate, show_output, simulates, is_robust;
-	bool wants_causes;   /* Measured commands that fail the gate are then sampled. */
-	bool wants_stacks;   /* For a flame graph, whatever the verdict. */
+	bool wants_causes; /* Measured commands that fail the gate are then sampled. */
+	bool wants_stacks; /* For a flame graph, whatever the verdict. */
+	/* The user's own --max-runs and --time-budget, which hold for sampling too. */
+	bool limits_sampled_runs, limits_sampled_time;
 	const char *regions; /* See simulator_open(). */
 	const char *pin;     /* NULL, or as pin_to_cpus() takes it. */
 	bool keeps_stdout;   /* For the result, so what the commands print goes to stderr. */

@@ -5,6 +5,7 @@
 #include "compare/runner.h"
 #include "compare/sampling.h"
 #include "output/progress.h"
+#include <math.h>
 #include <time.h>
 
 #define RUNS_BEFORE_CLEAR 10
@@ -23,6 +24,7 @@ struct rounds {
 	struct runner runner;
 	VECTOR(struct turn) turns;
 	size_t done, next_look;
+	size_t quick_runs; /* The most that any command had. */
 	unsigned short random_state[3];
 	double start;
 	struct progress progress;
@@ -94,7 +96,7 @@ static bool lone_side_repeats(const struct rounds *rounds)
 
 /*
  * After one simulated round, a difference may be a change or a command that does not repeat itself.
- * A second round would tell, at twice the cost; a quick run of each candidate often does.
+ * A second round would tell, at twice the cost; a quick run of each side often does.
  */
 static struct pmukit_error *check_paths(struct rounds *rounds)
 {
@@ -107,13 +109,18 @@ static struct pmukit_error *check_paths(struct rounds *rounds)
 		    (finding->reason || finding->varies || !count_follows_path(finding->name)))
 			return NULL;
 	vector_for_each(finding, &judgement.findings) {
-		struct compare_side *side = &sides[finding->side->path ? 0 : finding->side - sides];
+		struct compare_side *pair[] = { &sides[finding->side - sides], sides };
 
-		if (!finding->is_focus || finding->is_exact || side->path || side->repeats_jumps)
+		if (!finding->is_focus || finding->is_exact)
 			continue;
-		TRY(runner_check_path(&rounds->runner, side));
-		if (!side->repeats_jumps)
-			break;
+		array_for_each(side, pair) {
+			if ((*side)->path || (*side)->repeats_jumps)
+				continue;
+			rounds->quick_runs = 1;
+			TRY(runner_check_path(&rounds->runner, *side));
+			if (!(*side)->repeats_jumps)
+				return NULL;
+		}
 	}
 	return NULL;
 }
@@ -153,14 +160,14 @@ static struct pmukit_error *measure_round(struct rounds *rounds, enum stop_reaso
 	rounds->done++;
 	/* Jumps are of the whole program, among which those of its regions could be lost. */
 	if (rounds->options->simulates && !rounds->options->regions && rounds->done == 1 &&
-	    rounds->options->min_runs <= 1)
+	    rounds->options->min_runs <= 1 && rounds->options->max_runs > 2)
 		TRY(check_paths(rounds));
 	TRY(look(rounds, &is_clear));
 	if (is_clear)
 		*reason = STOP_CLEAR;
 	else if (runner_is_interrupted(&rounds->runner))
 		*reason = STOP_INTERRUPTED;
-	else if (rounds->done == (size_t)rounds->options->max_runs)
+	else if (rounds->done + rounds->quick_runs == (size_t)rounds->options->max_runs)
 		*reason = STOP_MAX_RUNS;
 	else if (seconds_now() - rounds->start >= rounds->options->budget_seconds &&
 	         (double)rounds->done >= runs_at_least(rounds, RUNS_DESPITE_BUDGET))
@@ -203,5 +210,12 @@ struct pmukit_error *rounds_run(struct sides *sides, const struct compare_option
 	progress_finish(&rounds.progress);
 	if (!options->wants_causes || options->simulates || outcome->stop == STOP_INTERRUPTED)
 		return NULL;
-	return sides_sample(sides, &rounds.runner, options, notices);
+
+	struct sampling_limits limits = { INFINITY, INFINITY };
+
+	if (options->limits_sampled_runs)
+		limits.runs = options->max_runs - (double)rounds.done;
+	if (options->limits_sampled_time)
+		limits.seconds = options->budget_seconds - (seconds_now() - rounds.start);
+	return sides_sample(sides, &rounds.runner, options, limits, notices);
 }

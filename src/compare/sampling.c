@@ -32,12 +32,14 @@
 struct sampling {
 	struct runner *runner;
 	const struct compare_options *options;
+	struct sampling_limits limits;
 	struct notices *notices;
 	VECTOR(struct compare_side *) sides;
 	struct record_settings settings;
 	const char *event;
 	double period;
-	size_t runs; /* In a batch. */
+	size_t runs;  /* In a batch. */
+	size_t turns; /* Done. Each is a batch of every side. */
 	struct text stack;
 	struct progress progress;
 };
@@ -232,7 +234,8 @@ static void choose_event(struct sampling *sampling, const struct measured_change
 		count = fmax(count, is_memory ? mean_of(*side, PEAK_MEMORY) / getpagesize()
 		                              : mean_of(*side, sampling->event));
 	}
-	sampling->runs = (size_t)ceil(BATCH_SECONDS / seconds);
+	sampling->runs = (size_t)fmax(
+		fmin(ceil(BATCH_SECONDS / seconds), sampling->limits.runs / MOST_BATCHES), 1);
 
 	bool is_clock = !is_memory && !is_count;
 	double in_run = is_clock ? fmax(seconds, cpu_seconds) * SECOND : count;
@@ -245,6 +248,18 @@ static void choose_event(struct sampling *sampling, const struct measured_change
 	else if (in_batch > RARE_EVENTS)
 		sampling->period = fmax(sampling->period, in_run / fmax(seconds * DEFAULT_FREQUENCY,
 		                                                        FEWEST_SAMPLES_IN_RUN));
+}
+
+/* Whether the limits let the last of that many turns start, if none is slower than measured. */
+static bool has_room(const struct sampling *sampling, size_t turns, double seconds_spent)
+{
+	double round_seconds = 0, runs = (double)sampling->runs;
+
+	vector_for_each(side, &sampling->sides)
+		round_seconds += mean_of(*side, WALL_TIME);
+	return (double)turns * runs <= sampling->limits.runs &&
+	       seconds_spent + (double)(turns - sampling->turns - 1) * runs * round_seconds <
+	               sampling->limits.seconds;
 }
 
 static struct pmukit_error *sample_in_turns(struct sampling *sampling)
@@ -262,14 +277,17 @@ static struct pmukit_error *sample_in_turns(struct sampling *sampling)
 	if (!sampling->options->show_output)
 		progress_start(&sampling->progress, "Sampling");
 	for (size_t batch = 0; batch < MOST_BATCHES; batch++) {
-		if (batch >= FEWEST_BATCHES && (double)(monotonic_time() - start) / SECOND >=
-		                                       sampling->options->budget_seconds)
+		double spent = (double)(monotonic_time() - start) / SECOND;
+
+		if (!has_room(sampling, MAX(batch + 1, (size_t)FEWEST_BATCHES), spent) ||
+		    (batch >= FEWEST_BATCHES && spent >= sampling->options->budget_seconds))
 			break;
 		progress_show(&sampling->progress, (double)batch / MOST_BATCHES);
 		/* With one period, every run would be sampled at the same few points. */
 		settings->period = (uint64_t)fmax(sampling->period * (1 + (double)batch / 23), 1);
 		for (size_t i = 0; i < count; i++)
 			TRY(sample_batch(sampling, sampling->sides.items[(i + batch) % count]));
+		sampling->turns++;
 	}
 	return NULL;
 }
@@ -295,9 +313,11 @@ static struct pmukit_error *note_waiting(const struct sampling *sampling,
 }
 
 struct pmukit_error *sides_sample(struct sides *sides, struct runner *runner,
-                                  const struct compare_options *options, struct notices *notices)
+                                  const struct compare_options *options,
+                                  struct sampling_limits limits, struct notices *notices)
 {
-	AUTO(sampling_free) struct sampling sampling = { runner, options, .notices = notices };
+	AUTO(sampling_free)
+	struct sampling sampling = { runner, options, limits, .notices = notices };
 	AUTO(judgement_free) struct judgement judgement = { 0 };
 	const struct measured_change *first = NULL;
 
@@ -316,10 +336,14 @@ struct pmukit_error *sides_sample(struct sides *sides, struct runner *runner,
 
 	AUTO_POINTER(pmukit_error_free) struct pmukit_error *error = sample_in_turns(&sampling);
 
-	if (!error)
+	if (!error && sampling.turns >= FEWEST_BATCHES)
 		return note_waiting(&sampling, first);
 	vector_for_each(side, &sides->list)
 		costs_vector_free(&side->costs);
+	if (!error)
+		return notices_add(notices, NOTICE_HINT, "add --causes to sample beyond it",
+		                   "no causes are shown, since %s leaves too little for sampling",
+		                   limits.runs < FEWEST_BATCHES ? "--max-runs" : "--time-budget");
 	return notices_add(notices, NOTICE_NO_SAMPLES, "--simulate needs no samples",
 	                   "no causes are shown, since sampling %s stopped: %s", sampling.event,
 	                   pmukit_error_message(error));

@@ -42,7 +42,7 @@ def test_gate_catches_three_percent_more_page_faults(pages, status):
 
 def test_a_failed_gate_samples_both_sides_for_the_cause():
     options = ("--time-budget", 0, "--min-runs", 10, "-e", "page-faults", "--fail-above", 2)
-    report = run_json("compare", *options, touching(2000), touching(2200), status=1)
+    report = run_json("compare", "--causes", *options, touching(2000), touching(2200), status=1)
     cause = report["causes"][0]
     assert (cause["function"], cause["status"]) == ("main", "sampled")
     assert cause["value"] - cause["baseline"] == pytest.approx(200, abs=10)
@@ -52,8 +52,22 @@ def test_a_failed_gate_samples_both_sides_for_the_cause():
 def test_the_verdict_stands_if_sampling_fails(tmp_path):
     tiring = f"echo >> log; [ $(wc -l < log) -le 11 ] && {touching(3000)}"
     options = ("--min-runs", 10, "--max-runs", 10, "-e", "page-faults", "--fail-above", 2)
-    report = run_json("compare", *options, touching(1000), tiring, cwd=tmp_path, status=1)
+    words = ("--causes", *options, touching(1000), tiring)
+    report = run_json("compare", *words, cwd=tmp_path, status=1)
     assert not report["causes"] and "failed with status 1" in report["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "limit, runs", [("--max-runs=12", 10), ("--time-budget=0", 10), ("--max-runs=14", 14)]
+)
+def test_sampling_keeps_within_the_users_limits(tmp_path, limit, runs):
+    options = (limit, "--warmup=0", "--min-runs=10", "-e", "page-faults", "--fail-above", 2)
+    logging = f"echo >> log; {touching(3000)}"
+    report = run_json("compare", *options, touching(1000), logging, cwd=tmp_path, status=1)
+    assert len((tmp_path / "log").read_text()) <= runs
+    assert bool(report["causes"]) == (runs > 10)
+    hints = [line for line in report["warnings"] if "add --causes" in line]
+    assert [limit.split("=")[0] in line for line in hints] == [True] * (runs == 10)
 
 
 def timed_runs(*sides):

@@ -120,6 +120,19 @@ def test_a_program_that_does_not_repeat_itself_gets_no_verdict_from_two_runs(tmp
     assert "judged statistically" in run("compare", *words, cwd=tmp_path, status=3).stdout
 
 
+def test_a_baseline_that_does_not_repeat_itself_is_noticed_too(tmp_path):
+    words = ["--simulate", "--fail-above=0.3", "--max-runs=3", f"{WORK} 0 varying", f"{WORK} 27000"]
+    assert "judged statistically" in run("compare", *words, cwd=tmp_path, status=3).stdout
+    assert (tmp_path / "runs").stat().st_size == 1 + 3
+
+
+def test_one_saved_run_is_said_to_be_taken_on_trust(tmp_path):
+    saved = tmp_path / "counts.txt"
+    run("stat", "--simulate", "-einstructions", "-o", saved, WORK)
+    result = run("compare", "--simulate", "--fail-above=0.3", saved, f"{WORK} 9000", status=1)
+    assert "assumed to repeat itself" in result.stdout
+
+
 @pytest.mark.parametrize("layout", [[], ["-x,"], ["-j"]])
 def test_saved_counts_stay_simulated(tmp_path, layout):
     path = tmp_path / "counts.txt"

@@ -93,7 +93,7 @@ def test_a_first_run_that_compiles_modules_is_not_counted(tmp_path):
 
 @pytest.mark.slow
 def test_a_gate_on_time_names_the_function_or_the_waiting():
-    options = ("--fail-above", 10, "--time-budget", 60, "-e")
+    options = ("--fail-above", 10, "--time-budget", 60, "--causes", "-e")
     result = run_json("compare", *options, "task-clock", f"{WORK} 0", f"{WORK} 9000000", status=1)
     assert result["causes"][0]["function"] == "varies" and result["causes"][0]["low_percent"] > 0
     waits = run("compare", *options, "wall-time", "sleep 0.01", "sleep 0.3", status=1)
@@ -125,7 +125,7 @@ def test_the_page_has_the_verdict_and_a_differential_flame_graph(page):
 def test_a_page_from_samples_or_with_none(page):
     commands = [f"{program('touch_pages')} {pages}" for pages in (2000, 4000)]
     options = ("-e", "page-faults", "--fail-above", 5, "--time-budget", 0, "--min-runs", 10)
-    for more, causes in (([], ["main"]), (["--no-causes"], [])):
+    for more, causes in ((["--causes"], ["main"]), (["--no-causes"], [])):
         run("compare", *options, *more, "-o", page.path, *commands, status=1)
         page.open(page.path.read_text())
         assert page.rows("#measures")[-1][-2:] == ["regression", "page-faults"]
