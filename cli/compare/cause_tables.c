@@ -100,8 +100,16 @@ static struct pmukit_error *print_table(const struct causes *causes,
 
 struct pmukit_error *causes_print(const struct causes *causes, const struct output *output)
 {
+	/* In a pull request, each function's chief line is enough at first sight. */
+	bool is_folded = output->format == FORMAT_MARKDOWN && causes->lines.count;
+
 	TRY(print_table(causes, &causes->functions, "function", output));
-	return print_table(causes, &causes->lines, "source line", output);
+	if (is_folded)
+		fputs("<details><summary>Source lines</summary>\n\n", output->stream);
+	TRY(print_table(causes, &causes->lines, "source line", output));
+	if (is_folded)
+		fputs("</details>\n\n", output->stream);
+	return NULL;
 }
 
 struct pmukit_error *causes_put(const struct comparison *comparison, struct json_writer *json)

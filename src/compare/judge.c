@@ -274,7 +274,8 @@ bool count_follows_path(const char *name)
 
 static bool is_known_to_repeat(const struct compare_side *side, const char *name)
 {
-	return side->runs > 1 || (side->repeats_jumps && count_follows_path(name));
+	return side->runs >= side_runs_to_repeat(side) ||
+	       (side->repeats_jumps && count_follows_path(name));
 }
 
 /*

@@ -85,7 +85,8 @@ static bool lone_side_repeats(const struct rounds *rounds)
 	const struct compare_side *side = rounds->sides->list.items;
 	double spread;
 
-	if (rounds->sides->list.count > 1 || !side->simulator || side->runs < 2)
+	if (rounds->sides->list.count > 1 || !side->simulator ||
+	    side->runs < side_runs_to_repeat(side))
 		return false;
 	vector_for_each(measure, &side->measures)
 		if ((measure->is_named || measure == side->measures.items) &&
@@ -103,6 +104,9 @@ static struct pmukit_error *check_paths(struct rounds *rounds)
 	AUTO(judgement_free) struct judgement judgement = { 0 };
 	struct compare_side *sides = rounds->sides->list.items;
 
+	vector_for_each(side, &rounds->sides->list)
+		if (!side->path && side_has_threads(side))
+			return NULL;
 	TRY(judge(rounds->sides, rounds->options, &judgement));
 	vector_for_each(finding, &judgement.findings)
 		if (finding->is_focus && !finding->is_exact &&

@@ -6,6 +6,11 @@
 #define MAX_SIDES 100
 #define MAX_MEASURES 4096
 #define MAX_NAME_LENGTH 4096
+/*
+ * The host still decides the order of threads, which often leaves a few likely counts. Two runs
+ * may well agree by chance; five on each side do, at different counts, at most once in 500.
+ */
+#define RUNS_TO_REPEAT_WITH_THREADS 5
 
 void sides_free(struct sides *sides)
 {
@@ -120,6 +125,20 @@ bool measure_repeats(const struct measure *measure, double *spread)
 	}
 	*spread = highest > lowest ? (highest - lowest) / highest : 0;
 	return lowest >= 0 && *spread <= SAME_COUNT && !measure->summary.count;
+}
+
+bool side_has_threads(const struct compare_side *side)
+{
+	vector_for_each(costs, &side->costs)
+		vector_for_each(function, &costs->functions)
+			if (skip_prefix(function->name, "pthread_create"))
+				return true;
+	return false;
+}
+
+size_t side_runs_to_repeat(const struct compare_side *side)
+{
+	return side_has_threads(side) ? RUNS_TO_REPEAT_WITH_THREADS : 2;
 }
 
 struct observations measure_observations(const struct measure *measure)

@@ -64,4 +64,8 @@ MUST_CHECK struct pmukit_error *side_record(struct compare_side *side, struct ar
 /* Whether its runs agree so closely that more of them would add nothing; and by how much they
  * differ. */
 bool measure_repeats(const struct measure *measure, double *spread);
+/* Whether its simulated counts show that it starts threads. */
+bool side_has_threads(const struct compare_side *side);
+/* How many simulated runs must agree to show that it repeats itself. */
+size_t side_runs_to_repeat(const struct compare_side *side);
 struct observations measure_observations(const struct measure *measure);

@@ -126,6 +126,17 @@ def test_a_baseline_that_does_not_repeat_itself_is_noticed_too(tmp_path):
     assert (tmp_path / "runs").stat().st_size == 1 + 3
 
 
+def test_two_runs_with_threads_may_agree_by_chance():
+    commands = [f"{WORK} {rounds} thread" for rounds in (0, 90000)]
+    run("compare", "--simulate", "--fail-above=0.3", "--max-runs=3", *commands, status=3)
+
+
+def test_markdown_folds_the_source_lines_away():
+    text = run("compare", "--fail-above=0.3", "--format=markdown", SAVED_LINES, status=1).stdout
+    shown, folded = text.split("</details>")[0].split("<details>")
+    assert "| parse | app.c:24 |" in shown and "app.c:25" not in shown and "app.c:25" in folded
+
+
 def test_one_saved_run_is_said_to_be_taken_on_trust(tmp_path):
     saved = tmp_path / "counts.txt"
     run("stat", "--simulate", "-einstructions", "-o", saved, WORK)
