@@ -21,7 +21,7 @@ static struct pmukit_error *check_measure(struct notices *notices,
 		                "%s: only %zu of the %zu runs of '%s' have it", measure->name, runs,
 		                side->runs, side->label));
 	if (finding->is_focus && finding->is_exact && side->path && runs == 1 &&
-	    fabs(finding->change.estimate) > SAME_COUNT)
+	    !measure->summary.count && fabs(finding->change.estimate) > SAME_COUNT)
 		TRY(notices_add(notices, NOTICE_NOISE,
 		                "compare --simulate --min-runs 2 --save keeps two",
 		                "'%s' was saved with one run, and is assumed to repeat itself",

@@ -121,11 +121,12 @@ static double mean_alone(const struct measure *measure)
 static void keep_lone_value(struct measured_change *finding)
 {
 	double before = mean_alone(finding->baseline), after = mean_alone(finding->candidate);
+	const struct measure *lone = isnan(after) ? finding->baseline : finding->candidate;
 
-	if (isnan(before) == isnan(after))
+	if (!lone || isnan(before) == isnan(after))
 		before = after = NAN;
 	else
-		finding->unit = (isnan(after) ? finding->baseline : finding->candidate)->unit;
+		finding->unit = lone->unit;
 	finding->change = (struct change){ false, before, after, NAN, NAN, NAN };
 }
 

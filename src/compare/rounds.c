@@ -102,7 +102,6 @@ static bool lone_side_repeats(const struct rounds *rounds)
 static struct pmukit_error *check_paths(struct rounds *rounds)
 {
 	AUTO(judgement_free) struct judgement judgement = { 0 };
-	struct compare_side *sides = rounds->sides->list.items;
 
 	vector_for_each(side, &rounds->sides->list)
 		if (!side->path && side_has_threads(side))
@@ -112,19 +111,18 @@ static struct pmukit_error *check_paths(struct rounds *rounds)
 		if (finding->is_focus && !finding->is_exact &&
 		    (finding->reason || finding->varies || !count_follows_path(finding->name)))
 			return NULL;
-	vector_for_each(finding, &judgement.findings) {
-		struct compare_side *pair[] = { &sides[finding->side - sides], sides };
+	vector_for_each(side, &rounds->sides->list) {
+		bool is_in_doubt = false;
 
-		if (!finding->is_focus || finding->is_exact)
+		vector_for_each(finding, &judgement.findings)
+			is_in_doubt |= finding->is_focus && !finding->is_exact &&
+			               (finding->side == side || side == rounds->sides->list.items);
+		if (!is_in_doubt || side->path)
 			continue;
-		array_for_each(side, pair) {
-			if ((*side)->path || (*side)->repeats_jumps)
-				continue;
-			rounds->quick_runs = 1;
-			TRY(runner_check_path(&rounds->runner, *side));
-			if (!(*side)->repeats_jumps)
-				return NULL;
-		}
+		rounds->quick_runs = 1;
+		TRY(runner_check_path(&rounds->runner, side));
+		if (!side->repeats_jumps)
+			break;
 	}
 	return NULL;
 }

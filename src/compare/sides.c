@@ -124,7 +124,10 @@ bool measure_repeats(const struct measure *measure, double *spread)
 		highest = MAX(highest, *value);
 	}
 	*spread = highest > lowest ? (highest - lowest) / highest : 0;
-	return lowest >= 0 && *spread <= SAME_COUNT && !measure->summary.count;
+	/* Of stat -r, only a spread that was printed as 0.00% passes. */
+	if (measure->summary.count && highest > 0)
+		*spread = MAX(*spread, measure->summary.standard_error / highest);
+	return lowest >= 0 && *spread <= SAME_COUNT;
 }
 
 bool side_has_threads(const struct compare_side *side)

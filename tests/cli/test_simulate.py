@@ -137,6 +137,15 @@ def test_markdown_folds_the_source_lines_away():
     assert "| parse | app.c:24 |" in shown and "app.c:25" not in shown and "app.c:25" in folded
 
 
+def test_the_mean_of_runs_that_agree_is_a_baseline(tmp_path):
+    saved = tmp_path / "counts.txt"
+    run("stat", "--simulate", "-r2", "-einstructions", "-o", saved, WORK)
+    gate = ("compare", "--simulate", "--fail-above=0.3", "--max-runs=2", saved, WORK)
+    assert "The counts repeat" in run(*gate).stdout
+    saved.write_text(saved.read_text().replace("0.00%", "0.20%"))
+    assert "judged statistically" in run(*gate, status=3).stdout
+
+
 def test_one_saved_run_is_said_to_be_taken_on_trust(tmp_path):
     saved = tmp_path / "counts.txt"
     run("stat", "--simulate", "-einstructions", "-o", saved, WORK)
