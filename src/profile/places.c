@@ -145,8 +145,8 @@ struct pmukit_error *place_table_add_frame(struct place_table *table,
 			                .mode = place.mode };
 	source->count = 0;
 	if (frame->binary && (options->source_lines || options->inlined_calls))
-		TRY(debug_source_frames(analysis->debug, frame->binary, frame->location.address,
-		                        source));
+		TRY((options->inlined_calls ? debug_source_frames : debug_source_line)(
+			analysis->debug, frame->binary, frame->location.address, source));
 	TRY(set_place(table, place, &own));
 	TRY(set_source(table, analysis, options, frame, source->count ? source->items : NULL,
 	               &own));

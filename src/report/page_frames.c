@@ -187,8 +187,8 @@ static struct pmukit_error *find_line(struct page_stacks *stacks, const struct p
 	size_t level = inlining_level(table, site);
 
 	stacks->source.count = 0;
-	TRY(debug_source_frames(stacks->debug, frame->binary, frame->location.address,
-	                        &stacks->source));
+	TRY((level ? debug_source_frames : debug_source_line)(
+		stacks->debug, frame->binary, frame->location.address, &stacks->source));
 	if (level >= stacks->source.count)
 		return NULL;
 	spot->line = site->line_number;

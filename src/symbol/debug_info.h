@@ -40,6 +40,10 @@ struct source_frame_vector VECTOR_OF(struct source_frame);
 MUST_CHECK struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary *binary,
                                                     uint64_t address,
                                                     struct source_frame_vector *frames);
+/* The same, but quicker, if only the first frame's file and line will be read. */
+MUST_CHECK struct pmukit_error *debug_source_line(struct debug_info *debug, struct binary *binary,
+                                                  uint64_t address,
+                                                  struct source_frame_vector *frames);
 
 struct address_vector VECTOR_OF(uint64_t);
 

@@ -103,10 +103,14 @@ static struct pmukit_error *describe_scope(struct debug_info *debug, struct comp
 }
 
 static struct pmukit_error *frames_in_unit(struct debug_info *debug, struct compile_unit *unit,
-                                           uint64_t address, struct source_frame_vector *frames)
+                                           uint64_t address, bool with_calls,
+                                           struct source_frame_vector *frames)
 {
+	if (with_calls && !unit->is_indexed)
+		TRY(index_scopes(unit));
+
 	Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-	uint32_t next = range_index_find(&unit->scope_ranges, address);
+	uint32_t next = with_calls ? range_index_find(&unit->scope_ranges, address) : NO_RANGE;
 	struct source_frame frame = { 0 };
 	int line;
 
@@ -154,8 +158,9 @@ static struct pmukit_error *open_go_table(struct debug_info *debug, struct binar
 	                                 state->binary->name);
 }
 
-struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary *binary,
-                                         uint64_t address, struct source_frame_vector *frames)
+static struct pmukit_error *find_frames(struct debug_info *debug, struct binary *binary,
+                                        uint64_t address, bool with_calls,
+                                        struct source_frame_vector *frames)
 {
 	struct binary_debug *state;
 	bool is_embedded;
@@ -178,7 +183,17 @@ struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary
 	struct compile_unit *unit = &state->units.items[index];
 
 	TRY(unit_find_contents(debug, state, unit));
-	if (!unit->is_indexed)
-		TRY(index_scopes(unit));
-	return frames_in_unit(debug, unit, address, frames);
+	return frames_in_unit(debug, unit, address, with_calls, frames);
+}
+
+struct pmukit_error *debug_source_frames(struct debug_info *debug, struct binary *binary,
+                                         uint64_t address, struct source_frame_vector *frames)
+{
+	return find_frames(debug, binary, address, true, frames);
+}
+
+struct pmukit_error *debug_source_line(struct debug_info *debug, struct binary *binary,
+                                       uint64_t address, struct source_frame_vector *frames)
+{
+	return find_frames(debug, binary, address, false, frames);
 }
