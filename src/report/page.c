@@ -95,44 +95,61 @@ static void put_table(struct json_writer *json, const char *key, const struct ro
 	json_end_object(json);
 }
 
-/* The table by source line, which a second thread builds while the first packs the stacks. */
-struct line_rows {
-	struct row_table table;
+/* The tables, which a second thread builds while the first packs the stacks. */
+struct page_rows {
+	struct report *report;
+	struct row_table lines; /* By source line. */
 	struct pmukit_error *error;
 	pthread_t thread;
 	bool has_thread;
 };
 
-static void *build_line_rows(void *argument)
+static void *build_rows(void *argument)
 {
 	static const struct sort_order by_line = { { KEY_SRCLINE, KEY_SYMBOL, KEY_DSO }, 3 };
-	struct line_rows *lines = argument;
+	struct page_rows *rows = argument;
+	struct report *report = rows->report;
+	const struct stack_options *stacks = &report->settings.stacks;
 
-	lines->error = row_table_build(&lines->table, lines->table.named, &by_line, false);
+	rows->error = report_group_rows(report);
+	if (!rows->error && stacks->naming.source_lines &&
+	    stacks->counting.detail != PROFILE_BRANCHES)
+		rows->error = row_table_build(&rows->lines, &report->named, &by_line, false);
 	return NULL;
 }
 
-static void start_line_rows(struct line_rows *lines, const struct report *report)
+static void start_rows(struct page_rows *rows, struct report *report)
 {
-	lines->table = (struct row_table){ .limit = report->table.limit, .named = &report->named };
-	lines->has_thread = report->settings.stacks.counting.threads != 1 &&
-	                    thread_start(&lines->thread, build_line_rows, lines);
-	if (!lines->has_thread)
-		build_line_rows(lines);
+	*rows = (struct page_rows){ report, .lines.limit = report->table.limit };
+	rows->has_thread = report->settings.stacks.counting.threads != 1 &&
+	                   thread_start(&rows->thread, build_rows, rows);
+	if (!rows->has_thread)
+		build_rows(rows);
 }
 
-static struct pmukit_error *await_line_rows(struct line_rows *lines)
+static void join_rows(struct page_rows *rows)
 {
-	if (lines->has_thread)
-		pthread_join(lines->thread, NULL);
-	lines->has_thread = false;
-	return TAKE(lines->error);
+	if (rows->has_thread)
+		pthread_join(rows->thread, NULL);
+	rows->has_thread = false;
 }
 
-static void line_rows_free(struct line_rows *lines)
+/* Arranging may demangle names, which only the first thread may do. */
+static struct pmukit_error *await_rows(struct page_rows *rows)
 {
-	pmukit_error_free(await_line_rows(lines));
-	row_table_free(&lines->table);
+	if (!rows->report)
+		return NULL;
+	join_rows(rows);
+	TRY(TAKE(rows->error));
+	report_arrange_rows(TAKE(rows->report));
+	return NULL;
+}
+
+static void page_rows_free(struct page_rows *rows)
+{
+	join_rows(rows);
+	pmukit_error_free(rows->error);
+	row_table_free(&rows->lines);
 }
 
 /* Wall time and merged kinds of core are made of several of the recording's events. */
@@ -152,7 +169,7 @@ static bool may_skid(const struct analysis *analysis, const char *name)
 }
 
 static struct pmukit_error *put_event(struct json_writer *json, const struct report *report,
-                                      struct line_rows *lines, struct page_stacks *stacks,
+                                      struct page_rows *rows, struct page_stacks *stacks,
                                       uint32_t index)
 {
 	const struct event_total *event = &report->named.events.items[index];
@@ -168,12 +185,12 @@ static struct pmukit_error *put_event(struct json_writer *json, const struct rep
 		if (report_has_part(report, index, part))
 			json_put_uint(json, part->core, part->recorded.kept.period);
 	json_end_object(json);
-	put_table(json, "table", &report->table, index);
 	if (report->settings.stacks.counting.detail != PROFILE_BRANCHES)
 		TRY(page_stacks_put_event(stacks, &event, json));
-	TRY(await_line_rows(lines));
-	if (lines->table.rows.count)
-		put_table(json, "lines", &lines->table, index);
+	TRY(await_rows(rows));
+	put_table(json, "table", &report->table, index);
+	if (rows->lines.rows.count)
+		put_table(json, "lines", &rows->lines, index);
 	json_end_object(json);
 	return NULL;
 }
@@ -207,10 +224,10 @@ static struct pmukit_error *put_names(struct json_writer *json, const struct rep
 	return note_missing_source(annotator->sources.missing, report->notices);
 }
 
-struct pmukit_error *report_write_page(const struct report *report, FILE *out)
+struct pmukit_error *report_write_page(struct report *report, FILE *out)
 {
 	const struct stack_options *stacks = &report->settings.stacks;
-	AUTO(line_rows_free) struct line_rows lines = { 0 };
+	AUTO(page_rows_free) struct page_rows rows = { 0 };
 	bool has_stacks = stacks->counting.detail != PROFILE_BRANCHES;
 	AUTO(page_stacks_free)
 	struct page_stacks packed = { .debug = report->analysis->debug,
@@ -224,8 +241,7 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 		                       .sources.missing = &missing_source };
 	AUTO(page_close) FILE *data = NULL;
 
-	if (stacks->naming.source_lines && has_stacks)
-		start_line_rows(&lines, report);
+	start_rows(&rows, report);
 	TRY(page_stacks_start(&packed, &report->named, 1));
 	TRY(page_open(out, &web_report_script, &data));
 
@@ -238,7 +254,7 @@ struct pmukit_error *report_write_page(const struct report *report, FILE *out)
 	json_begin_array(&json, "events");
 	for (uint32_t event = 0; event < report->named.events.count; event++)
 		if (report->named.events.items[event].kept.samples)
-			TRY(put_event(&json, report, &lines, &packed, event));
+			TRY(put_event(&json, report, &rows, &packed, event));
 	json_end_array(&json);
 	TRY(put_names(&json, report, &packed, &annotator));
 	notices_put(report->notices, &json);

@@ -4,7 +4,7 @@
 #include "profile/difference.h"
 #include "report/flame.h"
 
-#define FETCHED_AHEAD ((size_t)8)
+#define STACKS_IN_A_BATCH ((size_t)64)
 #define NO_CELL UINT32_MAX
 #define DIGIT_BITS 5
 #define MORE_DIGITS (1 << DIGIT_BITS)
@@ -29,7 +29,7 @@ struct packing {
 	struct page_stacks *stacks;
 	struct page_nodes nodes;
 	struct word_table node_ids, path_ends;
-	VECTOR(uint64_t) path; /* Its length in words, and then labels from the outermost. */
+	VECTOR(uint64_t) paths; /* Each is its length in words, and labels from the outermost. */
 	struct intern_table contexts, cells;
 	VECTOR(struct packed_count) counts;
 	struct weight total;
@@ -40,7 +40,7 @@ struct packing {
 static void packing_free(struct packing *packing)
 {
 	vector_free(&packing->nodes);
-	vector_free(&packing->path);
+	vector_free(&packing->paths);
 	word_table_free(&packing->path_ends);
 	word_table_free(&packing->node_ids);
 	intern_table_free(&packing->contexts);
@@ -98,9 +98,9 @@ static struct pmukit_error *list_path(struct packing *packing, struct page_side 
 	size_t length = 1;
 
 	/* With its length, the command, a state and the end. */
-	TRY(vector_reserve(&packing->path, (size_t)stack->depth + 4));
+	TRY(vector_reserve(&packing->paths, packing->paths.count + stack->depth + 4));
 
-	uint64_t *path = packing->path.items;
+	uint64_t *path = packing->paths.items + packing->paths.count;
 
 	TRY(page_spot_of_sample(stacks, side, own, &sampled));
 	TRY(page_frame_of_command(stacks, side, stack->comm, &id));
@@ -122,19 +122,17 @@ static struct pmukit_error *list_path(struct packing *packing, struct page_side 
 	}
 	path[length++] = 2 * (uint64_t)sampled + 1;
 	path[0] = length;
+	packing->paths.count += length;
 	return NULL;
 }
 
 /* Most paths have been met before, and then take one search and not one for each frame. */
-static struct pmukit_error *find_node(struct packing *packing, struct page_side *side,
-                                      const struct named_stack *stack, uint32_t *node)
+static struct pmukit_error *find_node(struct packing *packing, const uint64_t *path, uint32_t hash,
+                                      uint32_t *node)
 {
-	TRY(list_path(packing, side, stack));
+	struct word_table *ends = &packing->path_ends;
+	uint64_t *end = ends->pool.items + word_table_add(ends, path, path[0], 1, hash) + path[0];
 
-	const uint64_t *path = packing->path.items;
-	uint64_t *end;
-
-	TRY(word_table_value(&packing->path_ends, path, path[0], 1, &end));
 	*node = *end;
 	for (size_t i = 1; !*end && i < path[0]; i++)
 		TRY(descend(packing, path[i], node));
@@ -183,28 +181,61 @@ static struct pmukit_error *find_cell(struct packing *packing, uint32_t side,
 	                  sizeof(struct cell), id);
 }
 
-static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
-                                     const struct event_total *event)
+/* Each step misses the cache, so a batch takes it together and fetches what the next one reads. */
+static struct pmukit_error *add_batch(struct packing *packing, uint32_t index,
+                                      struct stack_span batch)
 {
 	struct page_side *side = &packing->stacks->sides[index];
-	struct stack_span span = stacks_of_event(side->named, event);
-	uint32_t node, cell = NO_CELL;
+	struct word_table *ends = &packing->path_ends;
+	uint32_t hashes[STACKS_IN_A_BATCH], node, cell = NO_CELL;
+	size_t starts[STACKS_IN_A_BATCH];
 
-	weight_add(&packing->total, event->kept.samples, event->kept.period);
-	TRY(vector_reserve(&packing->counts, packing->counts.count + span.count));
-	for (size_t i = 0; i < span.count; i++) {
-		const struct named_stack *stack = &span.items[i];
-		const struct named_stack *soon =
-			&span.items[MIN(i + FETCHED_AHEAD, span.count - 1)];
+	vector_for_each(stack, &batch) {
+		__builtin_prefetch(&side->spot_of_sample[stack->own_site]);
+		for (uint32_t i = 0; i < stack->depth; i++)
+			__builtin_prefetch(
+				&side->spot_of_call[side->named->sites.items[stack->first + i]]);
+	}
+	vector_for_each(stack, &batch)
+		if (side->spot_of_sample[stack->own_site])
+			__builtin_prefetch(packing->stacks->spots.items +
+			                   side->spot_of_sample[stack->own_site] - 1);
+	packing->paths.count = 0;
+	for (size_t i = 0; i < batch.count; i++) {
+		starts[i] = packing->paths.count;
+		TRY(list_path(packing, side, &batch.items[i]));
+		hashes[i] = hash_words(packing->paths.items + starts[i],
+		                       packing->paths.count - starts[i]);
+	}
+	TRY(word_table_reserve(ends, batch.count, packing->paths.count + batch.count));
+	for (size_t i = 0; i < batch.count; i++)
+		word_table_fetch_slot(ends, hashes[i]);
+	for (size_t i = 0; i < batch.count; i++)
+		word_table_fetch_key(ends, hashes[i]);
+	for (size_t i = 0; i < batch.count; i++) {
+		const struct named_stack *stack = &batch.items[i];
 
-		__builtin_prefetch(&side->spot_of_sample[soon->own_site]);
-		TRY(find_node(packing, side, stack, &node));
+		TRY(find_node(packing, packing->paths.items + starts[i], hashes[i], &node));
 		TRY(find_cell(packing, index, stack, &cell));
 		TRY(vector_push(&packing->counts,
 		                (struct packed_count){ (uint64_t)cell << 32 | node,
 		                                       { stack->samples, stack->period } }));
 		packing->start = MIN(packing->start, stack->time);
 	}
+	return NULL;
+}
+
+static struct pmukit_error *add_side(struct packing *packing, uint32_t index,
+                                     const struct event_total *event)
+{
+	struct stack_span span = stacks_of_event(packing->stacks->sides[index].named, event);
+
+	weight_add(&packing->total, event->kept.samples, event->kept.period);
+	TRY(vector_reserve(&packing->counts, packing->counts.count + span.count));
+	for (size_t at = 0; at < span.count; at += STACKS_IN_A_BATCH)
+		TRY(add_batch(packing, index,
+		              (struct stack_span){ span.items + at,
+		                                   MIN(span.count - at, STACKS_IN_A_BATCH) }));
 	return NULL;
 }
 

@@ -41,6 +41,11 @@ MUST_CHECK struct pmukit_error *report_split_modes(struct report *report);
 /* title.c */
 void report_print_title(const struct report *report, uint32_t index, FILE *out);
 
+/* report.c. Grouping changes only the table, so another thread may do it. */
+MUST_CHECK struct pmukit_error *report_group_rows(struct report *report);
+/* Leaves the rows that were asked for, in the order that was asked for. */
+void report_arrange_rows(struct report *report);
+
 /* tree.c */
 MUST_CHECK struct pmukit_error *report_print_tree(const struct report *report,
                                                   const struct output *output,
@@ -82,4 +87,4 @@ MUST_CHECK struct pmukit_error *report_write_pprof(struct report *report, FILE *
 /* page.c. Before counting: keeps threads, slices of time and code apart, as a page needs. */
 void report_prepare_page(struct report *report, const struct filter *filter);
 /* It lists source lines if the stacks were named with them. */
-MUST_CHECK struct pmukit_error *report_write_page(const struct report *report, FILE *out);
+MUST_CHECK struct pmukit_error *report_write_page(struct report *report, FILE *out);

@@ -91,15 +91,25 @@ struct pmukit_error *report_read(struct report *report, struct analysis *analysi
 	return is_wall_time ? NULL : merge_cores(report);
 }
 
-static struct pmukit_error *build_rows(struct report *report)
+static struct pmukit_error *prepare_keys(struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
 
 	/* As in perf, the search goes the way of the trees. */
 	if (sort_order_has(&settings->order, KEY_PARENT))
 		TRY(find_parents(&report->named, settings->parent, settings->tree.from_callers));
+	return NULL;
+}
+
+struct pmukit_error *report_group_rows(struct report *report)
+{
 	return row_table_build(&report->table, &report->named, &report->settings.order,
 	                       report->settings.children);
+}
+
+static struct pmukit_error *build_rows(struct report *report)
+{
+	return prepare_keys(report) ?: report_group_rows(report);
 }
 
 struct pmukit_error *report_take_snapshot(struct report *report, struct analysis *analysis,
@@ -200,16 +210,26 @@ static void keep_rows(struct row_table *table, enum sort_key key, const char *pa
 	table->rows.count = kept;
 }
 
-static struct pmukit_error *finish_rows(struct report *report)
+void report_arrange_rows(struct report *report)
 {
 	const struct report_settings *settings = &report->settings;
 
-	TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
 	if (settings->symbol_part)
 		keep_rows(&report->table, KEY_SYMBOL, settings->symbol_part, true);
 	if (settings->needs_parent)
 		keep_rows(&report->table, KEY_PARENT, NO_PARENT, false);
 	report_apply_ranking(report);
+}
+
+static struct pmukit_error *finish_rows(struct report *report)
+{
+	const struct report_settings *settings = &report->settings;
+
+	/* A page groups its rows while it packs its stacks. */
+	if (settings->format == FORMAT_HTML)
+		return prepare_keys(report);
+	TRY(report->analysis ? build_rows(report) : row_table_sort(&report->table));
+	report_arrange_rows(report);
 	if (settings->tree.style != TREE_NONE && settings->tree.grain != TREE_FUNCTION)
 		TRY(split_places(&report->named.places, settings->tree.grain == TREE_ADDRESS,
 		                 &report->tree_places));
