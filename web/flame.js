@@ -103,7 +103,7 @@ class FlameGraph {
 
   paint() {
     const { matches, zoomed, depths } = this;
-    const width = this.canvas.clientWidth || 1;
+    const width = widthOf(this.canvas) || 1;
     const { boxes, goesDeeper } = visibleBoxes(this.tree, width, zoomed.depth + depths);
     const [selected] = numbersIn(this.view.function);
     const isMarked = ({ frame }) => (matches ? matches(frame) : frame.id === selected);

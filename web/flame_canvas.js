@@ -44,7 +44,7 @@ function visibleBoxes(tree, width, lastDepth) {
   const boxes = [tree.root];
   let goesDeeper = false;
   for (const box of boxes) {
-    for (const child of tree.children(box)) {
+    for (const child of tree.children(box, least)) {
       if (child.period < least) continue;
       if (child.depth > lastDepth) goesDeeper = true;
       else boxes.push(child);
@@ -63,6 +63,7 @@ function lastUsefulDepth(boxes, width, isMarked) {
 function paintFlame(canvas, boxes, { firstDepth, rows, colorOf }) {
   const { context, width, style } = startPainting(canvas, rows * ROW_HEIGHT);
   const letterWidth = context.measureText("m").width;
+  const textColor = style.color;
   const scale = width / boxes[0].period;
   for (const box of boxes) {
     if (box.depth < firstDepth || box.depth >= firstDepth + rows) continue;
@@ -73,7 +74,7 @@ function paintFlame(canvas, boxes, { firstDepth, rows, colorOf }) {
     if (!(span >= NARROWEST_LABEL)) continue;
     const room = Math.floor((span - 2 * LABEL_MARGIN) / letterWidth);
     const label = shortened(visible(frameLabel(box.frame)), room);
-    context.fillStyle = style.color;
+    context.fillStyle = textColor;
     context.fillText(label, x + LABEL_MARGIN, y + ROW_HEIGHT / 2, span - LABEL_MARGIN);
   }
 }

@@ -2,15 +2,14 @@
 
 const ALL = { id: -1, name: "all", binary: "", kind: "command", rank: 0, shade: 0 };
 
-// `last` is the part of its period that is the last side's.
-function newBox(frame) {
+// `last` is the part of its period that is the last side's. Its `children` lack any that are
+// lighter than `least`.
+function newBox(frame, period, parent) {
+  const depth = parent ? parent.depth + 1 : 0;
   return {
-    frame, period: 0, last: 0, self: 0, nodes: [], parent: null, children: null, depth: 0, start: 0,
+    frame, period, last: 0, self: 0, nodes: [], parent, children: [], least: Infinity, depth,
+    start: 0,
   };
-}
-
-function addBox(boxes, frame) {
-  return boxes.set(frame.id, newBox(frame)).get(frame.id);
 }
 
 // `sides` has one selection, or the two of a difference; a box is as wide as both together.
@@ -25,55 +24,85 @@ class FlameTree {
     this.self = both("self");
     this.total = both("total");
     this.last = last;
-    this.root = { ...newBox(ALL), period: this.total[0], last: last.period };
+    this.root = newBox(ALL, this.total[0], null);
+    this.root.last = last.period;
+    // By rank, while a box is split.
+    this.periods = new Float64Array(this.profile.frames.length);
+    this.fresh = new Array(this.profile.frames.length).fill(null);
     // An inverted box has pairs of nodes: where some stacks end, and the caller now reached.
     for (let node = 1; inverted && node < this.self.length; node++)
       if (this.self[node]) this.root.nodes.push(node, node);
     if (!inverted) this.root.nodes.push(0);
   }
 
+  // The same pairs for a box that is not inverted, where a callee has its own weight.
   callees({ nodes }) {
-    const { frames, frame, end } = this.profile;
-    const found = new Map();
+    const { total, profile: { end } } = this;
+    const pairs = [];
     for (const node of nodes) {
-      for (let child = node + 1; child < end[node]; child = end[child]) {
-        if (!this.total[child]) continue;
-        const box = found.get(frame[child]) ?? addBox(found, frames[frame[child]]);
-        box.period += this.total[child];
-        box.last += this.last.total[child];
-        box.self += this.self[child];
-        box.nodes.push(child);
+      for (let child = node + 1; child < end[node]; child = end[child])
+        if (total[child]) pairs.push(child, child);
+    }
+    return pairs;
+  }
+
+  // Adds the pairs to `periods`, and returns their ranks in order.
+  weigh(pairs) {
+    const { periods, profile: { rank } } = this;
+    const weights = this.inverted ? this.self : this.total;
+    const ranks = [];
+    for (let at = 0; at < pairs.length; at += 2) {
+      const own = rank[pairs[at + 1]];
+      if (!periods[own]) ranks.push(own);
+      periods[own] += weights[pairs[at]];
+    }
+    return ranks.length > 1 ? new Int32Array(ranks).sort() : ranks;
+  }
+
+  // Hands the pairs to the `fresh` boxes.
+  deal(pairs) {
+    const { fresh, inverted, self, last, profile: { rank, parent } } = this;
+    for (let at = 0; at < pairs.length; at += 2) {
+      const node = pairs[at + 1];
+      const box = fresh[rank[node]];
+      if (!box) continue;
+      if (inverted) {
+        box.last += last.self[pairs[at]];
+        if (parent[node]) box.nodes.push(pairs[at], parent[node]);
+      } else {
+        box.last += last.total[node];
+        box.self += self[node];
+        box.nodes.push(node);
       }
     }
-    return found;
   }
 
-  callers({ nodes: pairs }) {
-    const { frames, frame, parent } = this.profile;
-    const found = new Map();
-    for (let at = 0; at < pairs.length; at += 2) {
-      const leaf = pairs[at];
-      const node = pairs[at + 1];
-      const box = found.get(frame[node]) ?? addBox(found, frames[frame[node]]);
-      box.period += this.self[leaf];
-      box.last += this.last.self[leaf];
-      if (parent[node]) box.nodes.push(leaf, parent[node]);
-    }
-    return found;
-  }
-
-  children(box) {
-    if (box.children) return box.children;
+  // Those lighter than `least` may be left out. Most are too narrow to paint, and need no box.
+  children(box, least = 0) {
+    if (box.least <= least) return box.children;
+    const { periods, fresh, profile: { ranked } } = this;
+    const pairs = this.inverted ? box.nodes : this.callees(box);
+    const ranks = this.weigh(pairs);
+    for (const { frame } of box.children) fresh[frame.rank] = false;
+    const children = [...box.children];
     let { start } = box;
-    box.children = [...(this.inverted ? this.callers(box) : this.callees(box)).values()]
-      .sort((a, b) => (this.isByWeight && b.period - a.period) || a.frame.rank - b.frame.rank);
-    for (const child of box.children) {
-      child.parent = box;
-      child.depth = box.depth + 1;
-      child.start = start;
-      start += child.period;
+    for (const rank of ranks) {
+      if (periods[rank] >= least && fresh[rank] === null) {
+        children.push(fresh[rank] = newBox(ranked[rank], periods[rank], box));
+        fresh[rank].start = start;
+      }
+      start += periods[rank];
     }
-    return box.children;
+    this.deal(pairs);
+    for (const rank of ranks) {
+      periods[rank] = 0;
+      fresh[rank] = null;
+    }
+    const { isByWeight } = this;
+    children.sort((a, b) => (isByWeight && b.period - a.period) || a.frame.rank - b.frame.rank);
+    if (isByWeight) children.reduce((at, child) => (child.start = at) + child.period, box.start);
+    box.least = least;
+    return (box.children = children);
   }
 
   // The frames that pass the test, each with the period of the stacks that it is in.

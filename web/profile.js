@@ -32,8 +32,8 @@ function readNames(data) {
   const frames =
     data.frames.map(([name, binary, kind], id) => ({ id, name, binary, kind, rank: 0, shade: 0 }));
   const compare = (a, b) => Number(a > b) - Number(a < b);
-  [...frames].sort((a, b) => compare(a.name, b.name) || compare(a.binary, b.binary))
-    .forEach((frame, rank) => { frame.rank = rank; });
+  const ranked = [...frames].sort((a, b) => compare(a.name, b.name) || compare(a.binary, b.binary));
+  ranked.forEach((frame, rank) => { frame.rank = rank; });
   const lines = new Map();
   const spots = [];
   for (const list = new PackedList(data.spots); list.hasMore;) {
@@ -49,7 +49,7 @@ function readNames(data) {
     spot.sameLine = obtain(lines, key, () => spot);
     spots.push(spot);
   }
-  return { frames, spots, files: [null, ...data.files] };
+  return { frames, ranked, spots, files: [null, ...data.files] };
 }
 
 // Nodes are calls, in preorder: node 0 is the root, and a node's callees lie before its `end`.
@@ -57,8 +57,9 @@ function readNames(data) {
 // A stack is a node and the spot where it was sampled. A cell is a context in a slice of time, and
 // has a run of counts, each of one stack.
 class Profile {
-  constructor({ frames, spots, files }, packed) {
+  constructor({ frames, ranked, spots, files }, packed) {
     this.frames = frames;
+    this.ranked = ranked;
     this.spots = spots;
     this.files = files;
     this.timeStep = packed.time_step;
@@ -68,8 +69,8 @@ class Profile {
 
     const entries = new PackedList(packed.nodes);
     const size = (packed.nodes.length >>> 1) + 1; // At most.
-    const [frame, spot, parent, end, stackNode, stackSpot, stackOfEntry] =
-      Array.from({ length: 7 }, () => new Int32Array(size));
+    const [frame, rank, spot, parent, end, stackNode, stackSpot, stackOfEntry] =
+      Array.from({ length: 8 }, () => new Int32Array(size));
     let [nodes, stacks, open, afterStack] = [1, 0, 0, 0];
     frame[0] = parent[0] = -1;
     for (let entry = 0; entries.hasMore; entry++) {
@@ -84,6 +85,7 @@ class Profile {
       } else {
         spot[nodes] = label >>> 1;
         frame[nodes] = spots[label >>> 1].frame.id;
+        rank[nodes] = frames[frame[nodes]].rank;
         parent[nodes] = open;
         open = nodes++;
       }
@@ -92,6 +94,7 @@ class Profile {
     this.nodeCount = nodes;
     this.stackCount = stacks;
     this.frame = frame;
+    this.rank = rank;
     this.spot = spot;
     this.parent = parent;
     this.end = end;

@@ -27,24 +27,47 @@ function keptStacks(profile, view) {
   return kept;
 }
 
-// Returns the period of the cell's kept stacks, and adds them to `periods` and `samples` if given.
-function addCell({ stack, samples: ownSamples, period }, cell, kept, periods, samples) {
+// The period of the cell's kept stacks. It does not branch, as which they are cannot be predicted.
+function weighCell({ stack, period }, { first, end }, kept) {
   let sum = 0;
-  for (let at = cell.first; at < cell.end; at++) {
+  for (let at = first; at < end; at++) sum += period[at] * kept[stack[at]];
+  return sum;
+}
+
+// The same, and adds them to `periods` and `samples`.
+function addCell({ stack, samples: ownSamples, period }, { first, end }, kept, periods, samples) {
+  let sum = 0;
+  for (let at = first; at < end; at++) {
     const id = stack[at];
     if (!kept[id]) continue;
     sum += period[at];
-    if (!periods) continue;
     periods[id] += period[at];
     samples[id] += ownSamples[at];
   }
   return sum;
 }
 
+// By node, the period of the stacks that end there and of all that pass through; and by spot.
+function sumStacks({ nodeCount, stackNode, stackSpot, parent, spots }, periods, samples) {
+  const self = new Float64Array(nodeCount);
+  const spotPeriods = new Float64Array(spots.length);
+  const spotSamples = new Float64Array(spots.length);
+  let sampleCount = 0;
+  for (let stack = 0; stack < periods.length; stack++) {
+    self[stackNode[stack]] += periods[stack];
+    spotPeriods[stackSpot[stack]] += periods[stack];
+    spotSamples[stackSpot[stack]] += samples[stack];
+    sampleCount += samples[stack];
+  }
+  const total = self.slice();
+  for (let node = nodeCount - 1; node > 0; node--) total[parent[node]] += total[node];
+  return { self, total, spotPeriods, spotSamples, sampleCount };
+}
+
 class Selected {
   // `side` chooses one of the two recordings of a difference.
   constructor(profile, view, side = 0) {
-    const { stackCount, nodeCount, stackNode, parent } = profile;
+    const { stackCount, counts } = profile;
     const [first, last] = spanIn(profile, view.span);
     const kept = keptStacks(profile, view);
     const [periods, samples] = [new Float64Array(stackCount), new Float64Array(stackCount)];
@@ -61,23 +84,14 @@ class Selected {
         !passes(state, context.state))
         continue;
       const isChosen = slice >= first && slice <= last && passes(tid, context.tid);
-      const period = addCell(profile.counts, cell, kept, isChosen ? periods : null, samples);
+      const period =
+        isChosen ? addCell(counts, cell, kept, periods, samples) : weighCell(counts, cell, kept);
       if (isChosen) this.cells.push(cell);
       if (period) this.activity.push({ cell, period });
     }
 
-    // By node: the period of the stacks that end there, and of all that pass through.
-    const self = new Float64Array(nodeCount);
-    const spotPeriods = new Float64Array(profile.spots.length);
-    const spotSamples = new Float64Array(profile.spots.length);
-    for (let stack = 0; stack < stackCount; stack++) {
-      if (!kept[stack]) continue;
-      self[stackNode[stack]] += periods[stack];
-      spotPeriods[profile.stackSpot[stack]] += periods[stack];
-      spotSamples[profile.stackSpot[stack]] += samples[stack];
-    }
-    const total = self.slice();
-    for (let node = nodeCount - 1; node > 0; node--) total[parent[node]] += total[node];
+    const { self, total, spotPeriods, spotSamples, sampleCount } =
+      sumStacks(profile, periods, samples);
     this.stackPeriods = periods;
     this.stackSamples = samples;
     this.self = self;
@@ -85,7 +99,7 @@ class Selected {
     this.spotPeriods = spotPeriods;
     this.spotSamples = spotSamples;
     this.period = total[0];
-    this.samples = spotSamples.reduce((sum, each) => sum + each, 0);
+    this.samples = sampleCount;
   }
 
   // The period of the stacks that have a frame which passes the test, each counted once.
