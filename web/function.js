@@ -35,6 +35,9 @@ function sourceListings(selected, frame, page) {
     files.map(([file, costs]) =>
       fileListing(file, costs, (line) => texts?.get(`${file}:${line}`), page)),
     !files.length && note("No source lines are known: they need debug information (-g)."),
+    files.length > 1 && !selected.profile.frames.some(({ kind }) => kind === "inlined") &&
+      note("Inlined code is listed in its own file. To charge it to the lines that call it, ",
+        "write the page with --inline."),
     texts && lacksText &&
       note("Lines have no text where the file was not found, or the function is a light one."),
   ];

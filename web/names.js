@@ -41,9 +41,12 @@ function splitAtParameters(name) {
   return pieces;
 }
 
-// With its parameters faint, so that the eye finds the function.
-function nameWithEmphasis(name) {
+// With its parameters faint, so that the eye finds the function. One that `mayWrap` does so between
+// its scopes, if it can.
+function nameWithEmphasis(name, mayWrap = false) {
   if (!name.includes("::")) return name;
+  const plain = (piece) =>
+    (mayWrap ? piece.split(/(?<=::|\.)/).map((scope) => [scope, element("wbr")]) : piece);
   return splitAtParameters(name).map(
-    (piece, index) => (index % 2 ? element("span", { class: "faint" }, piece) : piece));
+    (piece, index) => (index % 2 ? element("span", { class: "faint" }, piece) : plain(piece)));
 }

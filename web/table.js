@@ -37,7 +37,7 @@ function tableCell(column, row) {
   }
   if (column.format) return fill(cell, column.format(value, row));
   cell.classList.toggle("short", value.length <= LONGEST_UNBROKEN_NAME);
-  const name = nameWithEmphasis(value);
+  const name = nameWithEmphasis(value, value.length > LONGEST_UNBROKEN_NAME);
   return fill(cell, column.choose && value ?
     element("button", { class: "link", click: () => column.choose(row) }, name) : name);
 }
