@@ -42,7 +42,8 @@ function numbersText(numbers) {
 // A page that shows one of a recording's events at a time. `show` gets the event and the view.
 function startEventPage(command, subject, data, show) {
   const options = data.events.map((event) => element("option", {}, event.name));
-  const choose = () => changeView({ event: chooser.selectedIndex || null, span: null });
+  const choose = () =>
+    changeView({ event: chooser.selectedIndex || null, span: null, window: null });
   const chooser = element("select", { id: "event", change: choose }, options);
   const main =
     startPage(command, subject, options.length > 0 && element("label", {}, "Event ", chooser));

@@ -8,7 +8,7 @@ function isNarrowed(view) {
 }
 
 function selectionWatcher() {
-  return viewWatcher(["event", ...SELECTION_KEYS]);
+  return viewWatcher(["event", "window", ...SELECTION_KEYS]);
 }
 
 // The clocks count nanoseconds, and any other event its own occurrences.
@@ -54,8 +54,9 @@ function selectionChips(profile, view) {
   const chip = (key) =>
     element("button", { class: "chip", title: "Remove from the selection", click: remove([key]) },
       labels[key]?.(view[key]) ?? `${key} ${view[key]}`);
+  const clear = remove([...SELECTION_KEYS, "window"]);
   return [SELECTION_KEYS.filter((key) => key in view).map(chip),
-    isNarrowed(view) && element("button", { id: "clear", click: remove(SELECTION_KEYS) }, "Clear")];
+    isNarrowed(view) && element("button", { id: "clear", click: clear }, "Clear")];
 }
 
 // A column whose cells narrow the selection. `changes(row)` is what to set in the view.

@@ -45,11 +45,13 @@ function laneName({ key, id, latest }) {
   return key === "thread" ? `${latest.cell.context.command} ${id}` : id;
 }
 
-// By bar, the period of each state and their `total`.
-function barsOf(lane, slicesInBar) {
+// By bar, the period of each state and their `total`. The bars cover a span of slices.
+function barsOf(lane, slicesInBar, span) {
+  const [first, last] = span;
   const bars = new Map();
   for (const { cell, period } of lane.activity) {
-    const bar = obtain(bars, Math.floor(cell.slice / slicesInBar), () => ({ total: 0 }));
+    if (cell.slice < first || cell.slice > last) continue;
+    const bar = obtain(bars, Math.floor((cell.slice - first) / slicesInBar), () => ({ total: 0 }));
     const state = cell.context.state ?? "running";
     bar[state] = (bar[state] ?? 0) + period;
     bar.total += period;
@@ -58,11 +60,12 @@ function barsOf(lane, slicesInBar) {
 }
 
 // The first lane is the sum, and has a scale of its own.
-function paintLanes(canvas, lanes, rows, sliceCount) {
+function paintLanes(canvas, lanes, rows, span) {
+  const sliceCount = span[1] + 1 - span[0];
   const { context, width, style } = startPainting(canvas, rows * LANE_HEIGHT);
   const slicesInBar = Math.ceil(sliceCount / MOST_BARS);
   const barWidth = (width * slicesInBar) / sliceCount;
-  const allBars = lanes.map((lane) => barsOf(lane, slicesInBar));
+  const allBars = lanes.map((lane) => barsOf(lane, slicesInBar, span));
   const tallest = (some) =>
     some.flatMap((bars) => [...bars.values()]).reduce((most, bar) => Math.max(most, bar.total), 0);
   const [sumTop, threadTop] = [tallest(allBars.slice(0, 1)), tallest(allBars.slice(1))];

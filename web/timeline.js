@@ -26,6 +26,7 @@ class Timeline {
     this.marker = element("div", { class: "span" });
     this.axis = element("div", { class: "axis note" });
     this.more = element("button", { id: "more-threads", click: () => this.showMore() });
+    this.zoom = element("button", { id: "zoom-time", click: () => this.toggleZoom() });
     this.canvas = element("canvas");
     this.area = element("div", {
       id: "lanes",
@@ -43,7 +44,7 @@ class Timeline {
     }, this.canvas, this.marker);
     this.section = section("timeline", "Threads over time",
       element("div", { class: "timeline" }, this.names, this.area, element("span"), this.axis),
-      element("div", { class: "toolbar" }, this.more, this.readout, this.legend));
+      element("div", { class: "toolbar" }, this.more, this.zoom, this.readout, this.legend));
     keepPainted(this.canvas, () => this.paint());
   }
 
@@ -62,6 +63,13 @@ class Timeline {
 
   show(selected, view) {
     this.view = view;
+    const [first, last] = spanIn(this.profile, view.window);
+    const [from, to] = spanIn(this.profile, view.span ?? view.window);
+    const isSound = first <= from && from <= to && to <= last && last < this.profile.sliceCount;
+    this.window = isSound ? [first, last] : spanIn(this.profile); // The slices on screen.
+    this.canZoomIn = "span" in view && view.span !== view.window;
+    this.zoom.hidden = !this.canZoomIn && !("window" in view);
+    fill(this.zoom, this.canZoomIn ? "Zoom to span" : "Show all time");
     const key = this.isCrowded && !("command" in view || "thread" in view) ? "command" : "thread";
     this.gathered = gatherLanes(selected.activity, spanIn(this.profile, view.span), key, view);
     fill(this.section.firstChild, key === "thread" ? "Threads over time" : ["Commands over time ",
@@ -75,6 +83,16 @@ class Timeline {
     this.area.focus({ preventScroll: true });
   }
 
+  toggleZoom() {
+    changeView({ window: this.canZoomIn ? this.view.span : null });
+    if (this.zoom.hidden) this.area.focus({ preventScroll: true });
+  }
+
+  // How far across the screen a number of slices is, as a style.
+  across(slices) {
+    return `${share(slices, this.window[1] + 1 - this.window[0])}%`;
+  }
+
   showMore() {
     this.laneLimit = Math.min(this.laneLimit + MORE_LANES, MOST_LANES);
     this.paint();
@@ -82,7 +100,7 @@ class Timeline {
 
   paint() {
     const { key, sum, lanes } = this.gathered;
-    const { sliceCount, timeStep } = this.profile;
+    const { timeStep } = this.profile;
     const shown = busiestLanes(lanes, this.view, this.laneLimit);
     const name = (lane) => element("button", {
       class: "link",
@@ -90,31 +108,35 @@ class Timeline {
       "aria-pressed": this.view[key] === lane.id,
       click: () => this.toggle(key, lane.id),
     }, laneName(lane));
-    const end = sliceCount * timeStep;
-    const tick = (time) => element("span", { style: { left: `${share(time, end)}%` } },
-      duration(time).replace(/\.?0+ (?<=\.\d+ )/, " "));
-    const tickCount = Math.max(this.area.clientWidth / PIXELS_FOR_A_TICK, 2);
+    const [start, end] = [this.window[0] * timeStep, (this.window[1] + 1) * timeStep];
+    const tick = (time) =>
+      element("span", { style: { left: this.across((time - start) / timeStep) } },
+        start ? `${Number((time / 1e9).toFixed(9))} s` :
+                duration(time).replace(/\.?0+ (?<=\.\d+ )/, " "));
+    const tickCount = Math.max(widthOf(this.canvas) / PIXELS_FOR_A_TICK, 2);
     this.shown = [sum, ...shown];
     fill(this.names, element("b", {}, laneName(sum)), shown.map(name));
-    fill(this.axis, end > 0 &&
-      ticks(0, end, tickCount).filter((time) => time < end * (1 - 0.5 / tickCount)).map(tick));
+    const fits = (time) => time >= start && time < end - (0.5 * (end - start)) / tickCount;
+    fill(this.axis, end > 0 && ticks(start, end, tickCount).filter(fits).map(tick));
     fill(this.more, `Show more of ${plural(lanes.length, key)}`);
     this.more.hidden = shown.length === lanes.length || this.laneLimit === MOST_LANES;
     // Its height stays, so that what is below it does not move under the pointer.
-    paintLanes(this.canvas, this.shown, 1 + Math.min(this.threadCount, this.laneLimit), sliceCount);
+    const rows = 1 + Math.min(this.threadCount, this.laneLimit);
+    paintLanes(this.canvas, this.shown, rows, this.window);
   }
 
   under({ clientX, clientY }) {
     const { left, top, width } = this.area.getBoundingClientRect();
+    const [first, last] = this.window;
     return {
-      slice: Math.floor(((clientX - left) / width) * this.profile.sliceCount),
+      slice: first + Math.floor(((clientX - left) / width) * (last + 1 - first)),
       lane: this.shown[Math.floor((clientY - top) / LANE_HEIGHT)],
     };
   }
 
   hover(pointer) {
     const { slice, lane } = this.under(pointer);
-    const bar = lane && barsOf(lane, 1).get(slice);
+    const bar = lane && barsOf(lane, 1, [slice, slice]).get(0);
     const part = (state) => bar[state] > 0 &&
       element("div", { class: `swatch ${state}` }, this.legend.children.length > 0 && `${state}: `,
         periodText(this.event, bar[state]));
@@ -158,15 +180,14 @@ class Timeline {
   }
 
   mark(anchor, cursor) {
-    const { sliceCount, timeStep } = this.profile;
-    if (!timeStep) return;
+    if (!this.profile.timeStep) return;
     [this.anchor, this.cursor] =
-      [anchor, cursor].map((slice) => Math.max(0, Math.min(slice, sliceCount - 1)));
+      [anchor, cursor].map((slice) => Math.max(this.window[0], Math.min(slice, this.window[1])));
     this.span = [Math.min(this.anchor, this.cursor), Math.max(this.anchor, this.cursor)];
     const [first, last] = this.span;
     this.marker.hidden = false;
-    this.marker.style.left = `${share(first, sliceCount)}%`;
-    this.marker.style.width = `${share(last + 1 - first, sliceCount)}%`;
+    this.marker.style.left = this.across(first - this.window[0]);
+    this.marker.style.width = this.across(last + 1 - first);
     fill(this.readout, `${spanText(this.profile, this.span)}: `,
       element("code", {}, timeOption(this.profile, first, last)));
   }
@@ -177,7 +198,7 @@ class Timeline {
 
   press(key) {
     const moveTo = (slice) => () => this.mark(key.shiftKey ? this.anchor : slice, slice);
-    const tenth = Math.ceil(this.profile.sliceCount / 10);
+    const tenth = Math.ceil((this.window[1] + 1 - this.window[0]) / 10);
     act(key, {
       ArrowLeft: moveTo(this.cursor - 1),
       ArrowRight: moveTo(this.cursor + 1),
@@ -187,7 +208,7 @@ class Timeline {
       End: moveTo(Infinity),
       Enter: () => this.select(),
       Escape: () => {
-        changeView({ span: null });
+        changeView({ span: null, window: null });
         this.markView();
       },
     });

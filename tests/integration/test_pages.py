@@ -238,6 +238,38 @@ def test_a_span_by_keyboard(page, threads):
     assert page.texts(".chip") == []
 
 
+def test_the_timeline_zooms_to_a_span(page, threads):
+    page.follow_link("span=100_119")
+    rows = page.rows()
+    page.choose("#timeline", "Zoom to span")
+    page.go("refresh")
+    assert (page.texts(".axis span")[0], page.rows()) == ("0.1 s", rows)
+    lanes = page.reveal("#lanes")
+    step = lanes.size["width"] / 20
+    drag = ActionChains(page.browser, 0).move_to_element_with_offset(lanes, int(step / 2), 0)
+    drag.click_and_hold().move_by_offset(int(4 * step), 0).release().perform()
+    assert page.texts(".chip") == ["0.110 s to 0.115 s"]
+    assert sorted(page.rows()) == as_shown(threads, "comm,symbol", "--time", "1.11,1.1149")
+    page.choose("#timeline", "Zoom to span")
+    page.choose("#timeline", "Show all time")
+    assert (page.texts(".axis span")[0], page.texts(".chip")) == ("0 s", ["0.110 s to 0.115 s"])
+
+
+@pytest.mark.parametrize("view", ["", "heaviest=1", "inverted=1"])
+def test_the_keys_reach_frames_too_narrow_to_paint(page, tmp_path, view):
+    periods = {"a": 6 * 10**6, "b": 1, "c": 4 * 10**6 - 1}
+    page.open(Stacks(tmp_path).add_all(periods).run("--format", "html").stdout)
+    page.follow_link(view)
+    picture, met = page.picture(), []
+    page.find("#flame").send_keys(Keys.DOWN * (1 if "inverted" in view else 2))
+    for _ in periods:
+        met.append(page.text("#details b"))
+        page.press(Keys.RIGHT)
+    assert "".join(met) == ("acb" if "heaviest" in view else "abc")
+    page.press("/", "x", Keys.ESCAPE)
+    assert page.picture() == picture
+
+
 def test_the_timeline_has_the_states_of_wall_time(page, tmp_path):
     path = tmp_path / "wall.data"
     work = "import time; sum(range(10**6)); time.sleep(0.2)"
@@ -278,6 +310,15 @@ def test_deep_stacks_do_not_scroll_inside_the_page(page, tmp_path):
 
 def test_names_are_on_a_narrow_screen(profile):
     assert profile.fits_a_narrow_screen()
+
+
+def test_a_long_name_has_room_in_any_column(page, tmp_path):
+    stacks = Stacks(tmp_path).add("server::connection_statistics::" * 3 + "add").add("b" * 36)
+    page.open(stacks.run("--format", "html", "--sort", "symbol,comm").stdout)
+    symbol, command = (page.find(f"#rows td:nth-last-child({n})").size["width"] for n in (2, 1))
+    assert symbol > command
+    page.open(stacks.run("--format", "html", "--sort", "symbol").stdout)
+    assert page.fits_a_narrow_screen()
 
 
 def test_rows_of_slivers_wait_until_they_are_wanted(page, tmp_path):
