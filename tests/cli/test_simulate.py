@@ -5,12 +5,16 @@ import shutil
 
 import pytest
 from counting import json_rows, value
+from reading_limits import is_sanitized
 from support import FIXTURES, PMUKIT, execute, program, run, run_json, tool
 
 WORK = program("known_work")
 REGIONS = program("known_regions")
 SAVED = FIXTURES / "compare/simulated-runs-v1.json"
 SAVED_LINES = FIXTURES / "compare/simulated-runs-v2.json"
+needs_plain_library = pytest.mark.skipif(
+    is_sanitized(), reason="Valgrind cannot run a library that was built with sanitizers"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +68,7 @@ def test_a_killed_child_leaves_no_count():
     assert "was killed" in simulated("-einstructions", WORK, 0, "kill")["instructions"]["reason"]
 
 
+@needs_plain_library
 @pytest.mark.parametrize("option, loops", [("--regions", 600_000), ("--regions=x,inner", 400_000)])
 def test_regions_confine_the_count_in_every_thread_and_child(option, loops):
     count = simulated(option, "-e", "branches", REGIONS, 500_000, 100_000, "fork")["branches"]
@@ -71,6 +76,7 @@ def test_regions_confine_the_count_in_every_thread_and_child(option, loops):
     assert "only in" in count["simulator"]
 
 
+@needs_plain_library
 @pytest.mark.parametrize(
     "words, message",
     [
