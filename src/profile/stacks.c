@@ -107,6 +107,34 @@ static struct pmukit_error *continue_by_chain(const struct sample *sample,
 	return NULL;
 }
 
+static bool is_in_glibc(const struct task_view *task, uint64_t address)
+{
+	const struct mapping *mapping = task_find(task, PERF_RECORD_MISC_USER, address);
+
+	return mapping && !strcmp(mapping->binary->name, "libc.so.6");
+}
+
+/*
+ * In a glibc without frame pointers, a walk by them ends at the caller of main() or of a thread's
+ * function. A sample that is also unwound gets that root too, so that a thread has one call tree.
+ */
+static void end_as_chains_do(const struct sample *sample, const struct task_view *task,
+                             struct address_vector *words)
+{
+	if (words->count < 4)
+		return;
+
+	/* Past clone(), or past _start and __libc_start_main(). */
+	size_t kept = words->count - (is_in_glibc(task, *vector_last(words)) ? 1 : 2);
+
+	if (!is_in_glibc(task, words->items[kept]) || !is_in_glibc(task, words->items[kept - 1]))
+		return;
+	for (size_t i = 0; i < immediate_frames(sample); i++)
+		if (sample->callchain[i] == words->items[kept])
+			return;
+	words->count = kept;
+}
+
 struct pmukit_error *sample_stack(const struct analysis *analysis, const struct task_view *task,
                                   const struct sample *sample, struct address_vector *scratch,
                                   struct raw_stack *stack)
@@ -123,6 +151,9 @@ struct pmukit_error *sample_stack(const struct analysis *analysis, const struct 
 			                 MOST_UNWOUND_FRAMES, scratch, &whole));
 		if (!is_embedded && !whole)
 			TRY(continue_by_chain(sample, task, scratch, &whole));
+		else if (!is_embedded && sample->callchain_size &&
+		         !sample->event->attr.exclude_callchain_user)
+			end_as_chains_do(sample, task, scratch);
 	} else if (immediate_frames(sample) < sample->callchain_size) {
 		TRY(stitch_deferred(analysis->deferred, sample, scratch));
 	} else {

@@ -51,6 +51,16 @@ def test_each_phase_has_its_time(recorded):
     check_phases(*recorded, points=5 if os.geteuid() else 2)
 
 
+def test_running_and_waiting_have_one_root(recorded):
+    words = ["--wall", "-i", recorded[0], "--comms", "four_waits", "--format", "folded"]
+    stacks = run("report", *words).stdout.splitlines()
+    roots = Counter()
+    for stack in stacks:
+        if ";main;" in stack:
+            roots[stack.split(";main;")[0]] += int(stack.split()[-1])
+    assert roots.most_common(1)[0][1] > 0.95 * roots.total(), roots
+
+
 def test_each_phase_has_its_time_without_privilege(unprivileged):
     workload = unprivileged.copy(program("four_waits"))
     result = unprivileged.run("record", "--off-cpu", "-N", "-F", 200, "-o", "wall", workload, 400)
