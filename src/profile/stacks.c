@@ -107,6 +107,15 @@ static struct pmukit_error *continue_by_chain(const struct sample *sample,
 	return NULL;
 }
 
+/* With --off-cpu, other events of such a recording are unwound as well. */
+static bool walks_frame_pointers(const struct recording_header *header)
+{
+	const struct perf_event_attr *attr = &header->events.items[0]->attr;
+
+	return attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_callchain_user &&
+	       !has_copied_stack(attr);
+}
+
 static bool is_in_glibc(const struct task_view *task, uint64_t address)
 {
 	const struct mapping *mapping = task_find(task, PERF_RECORD_MISC_USER, address);
@@ -151,8 +160,7 @@ struct pmukit_error *sample_stack(const struct analysis *analysis, const struct 
 			                 MOST_UNWOUND_FRAMES, scratch, &whole));
 		if (!is_embedded && !whole)
 			TRY(continue_by_chain(sample, task, scratch, &whole));
-		else if (!is_embedded && sample->callchain_size &&
-		         !sample->event->attr.exclude_callchain_user)
+		else if (!is_embedded && walks_frame_pointers(analysis->header))
 			end_as_chains_do(sample, task, scratch);
 	} else if (immediate_frames(sample) < sample->callchain_size) {
 		TRY(stitch_deferred(analysis->deferred, sample, scratch));
