@@ -151,6 +151,7 @@ static size_t interval_length(const struct saved_section *section, size_t end)
 	const struct saved_row *rows = section->rows.items;
 	size_t first = end;
 
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): rows imply items.
 	while (first && rows[first - 1].time == rows[end - 1].time)
 		first--;
 	return end - first;
@@ -268,6 +269,7 @@ static struct pmukit_error *place_row(struct reader *reader, const struct line *
 		leave_out(reader, untimed);
 	TRY(settle_untimed(reader));
 	/* As after tail -c: a lone row, right above an interval of other events. */
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): rows imply items.
 	if (section->rows.count == 1 && isnan(section->rows.items->time) && !isnan(row->time) &&
 	    isnan(section->run.elapsed) && section->rows.items->count.line + 1 == row->count.line &&
 	    !is_same_row(section->rows.items, row))

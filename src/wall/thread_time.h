@@ -40,8 +40,8 @@ struct thread_time {
 	uint64_t woken;              /* When this wait was ended; 0 if that is not known. */
 	struct waker waker;
 	struct time_account running, runnable, waits[WAIT_LENGTHS];
-	VECTOR(struct time_account)
-		early_waits; /* Slices that ended before any wait had a stack. */
+	/* Slices that ended before any wait had a stack. */
+	VECTOR(struct time_account) early_waits;
 	uint64_t life, time_running;
 	VECTOR(uint64_t) delays;
 };
