@@ -82,8 +82,6 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 	if (run->job->heap) {
 		TRY(add_environment(&run->job->heap->environment));
 		run->job->heap->events = &run->recorder.samplers.events;
-		run->recorder.observe = heap_session_observe;
-		run->recorder.observer = run->job->heap;
 	}
 	if (run->job->command)
 		TRY(workload_hold(&run->workload, &run->supervisor, run->job->command));
@@ -101,6 +99,11 @@ static struct pmukit_error *prepare(struct run *run, struct platform *platform)
 		TRY(flight_start(&run->flight));
 	}
 	TRY(recorder_start(&run->recorder));
+	/* Not sooner: the description of existing processes has our own mapping of the spool. */
+	if (run->job->heap) {
+		run->recorder.intake.see_records = heap_session_observe;
+		run->recorder.intake.context = run->job->heap;
+	}
 	return supervisor_poll(&run->supervisor, &run->workload);
 }
 

@@ -158,9 +158,6 @@ struct pmukit_error *heap_session_observe(void *session, const char *records, si
 		uint64_t offset;
 		uint32_t pid;
 
-		/* The recorder reports it. */
-		if (record->size < sizeof(*record) || record->size > size - at)
-			break;
 		if (heap_sample_decode(self->events, record, &sample))
 			TRY(vector_push(&self->samples, sample));
 		else if (heap_announcement_decode(record, strrchr(self->spool.path, '.'), &pid,

@@ -20,7 +20,7 @@ struct intake {
 	struct sampled_set sampled;
 	struct held_files held;
 	struct jit_watch jit;
-	/* If set, it sees the records as they are written. */
+	/* If set, it sees the records first, since a write that fails may store some of them. */
 	struct pmukit_error *(*see_records)(void *context, const char *records, size_t size);
 	void *context;
 };

@@ -276,9 +276,6 @@ static struct pmukit_error *empty_buffers(struct recorder *recorder)
 		TRY(ring_take(&buffer->ring, records));
 		if (recorder->settings->off_cpu)
 			TRY(off_cpu_see_records(&recorder->off_cpu, records));
-		/* First, since a write that fails may have stored some of them. */
-		if (recorder->observe)
-			TRY(recorder->observe(recorder->observer, records->data, records->length));
 		TRY(intake_add(&recorder->intake, records->data, records->length));
 		buffer->reported_loss += recorder->intake.totals.lost - lost_before;
 		if (records->length >= buffer->ring.size / 4)

@@ -12,10 +12,6 @@ struct recorder {
 	const struct record_settings *settings;
 	struct target *target;
 	struct writer writer;
-	/* If set, it sees what the kernel records: whole records, in the order of one CPU's buffer.
-	 */
-	struct pmukit_error *(*observe)(void *context, const char *records, size_t size);
-	void *observer;
 
 	struct notices notices; /* For the caller to show and clear. */
 	struct event_list events;
