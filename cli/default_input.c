@@ -7,6 +7,7 @@
 #include "as_perf.h"
 #include "base/file.h"
 #include "command.h"
+#include "perfdata/format.h"
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -42,8 +43,7 @@ static bool starts_as_recording(void)
 		(void)!read(copy[0], magic, sizeof(magic));
 	close(copy[0]);
 	close(copy[1]);
-	return !memcmp(magic, "PERFILE2", sizeof(magic)) ||
-	       !memcmp(magic, "2ELIFREP", sizeof(magic));
+	return starts_with_file_magic(magic, sizeof(magic));
 }
 
 const char *default_input(void)

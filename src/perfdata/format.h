@@ -2,11 +2,24 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian host. */
 #define OLD_FILE_MAGIC "PERFFILE"               /* Before Linux 3.4. */
 #define FEATURE_LIMIT 256
+
+/* In either byte order. */
+static inline bool starts_with_file_magic(const void *bytes, size_t size)
+{
+	uint64_t word;
+
+	if (size < sizeof(word))
+		return false;
+	memcpy(&word, bytes, sizeof(word));
+	return word == FILE_MAGIC || word == __builtin_bswap64(FILE_MAGIC);
+}
 #define STRING_ALIGNMENT 64 /* perf pads the strings of features to a multiple of this. */
 
 struct file_section {

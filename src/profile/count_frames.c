@@ -9,9 +9,8 @@ struct sorted_count {
 } __attribute__((packed, aligned(4)));
 
 /*
- * In the order of their addresses, a
- * binary's symbols are searched while they are in the cache. The kernel's come last: they may still
- * be loading.
+ * In the order of their addresses, a binary's symbols are searched while they are in the cache. The
+ * kernel's come last: they may still be loading.
  */
 struct pmukit_error *look_up_places(struct tally *tally, uint32_t *frames)
 {

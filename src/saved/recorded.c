@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/scan.h"
+#include "perfdata/format.h"
 #include "saved/line.h"
 #include "saved/runs.h"
 #include "statdata/count_replay.h"
@@ -19,8 +20,7 @@ static const enum saved_split splits[AGGREGATION_COUNT] = {
 
 bool is_recording(const struct text *bytes)
 {
-	return skip_prefix(text_string(bytes), "PERFILE2") ||
-	       skip_prefix(text_string(bytes), "2ELIFREP");
+	return starts_with_file_magic(bytes->data, bytes->length);
 }
 
 static void section_free(struct saved_section *section)

@@ -11,10 +11,9 @@ from pathlib import Path
 import pytest
 from binaries import addresses, build, build_id, map_code
 from counting import needs_counters
-from jitdump_builder import JitDump
 from perfdata_builder import BASIC, FORMAT_ID, READ, Event, Recording
 from support import PMUKIT, execute, run, run_json, shared_cases, tool
-from test_symbols_jit import CLOCK_MONOTONIC, EH_FRAME, PHASES, TRAMPOLINE, reusing
+from test_symbols_jit import CLOCK_MONOTONIC, PHASES, record_through_trampoline, reusing
 from tracepoint_builder import knock
 
 
@@ -201,12 +200,7 @@ def test_perf_names_real_node_as_we_do():
 @needs_counters
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
 def test_a_real_stack_is_still_unwound_through_jit_code():
-    dump = JitDump()
-    dump.record(4, 1, dump.pack.words(len(EH_FRAME) + 24, 24, 0) + EH_FRAME + bytes(24))
-    dump.load(1, 0x70000000, 11, "py::call")
-    Path("jit-1.dump").write_bytes(dump.data)
-    program = build(Path("app").resolve(), TRAMPOLINE, "-O1", "-fomit-frame-pointer")
-    run("record", "-q", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", program)
+    record_through_trampoline()
     run("inject", "--jit", "-i", "perf.data", "-o", "perf.data")
     os.remove("jit-1.dump")
     assert ";main;py::call;hot " in run("report", "--format", "folded").stdout

@@ -269,14 +269,18 @@ EH_FRAME = bytes.fromhex(
 )
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
-def test_a_real_stack_is_unwound_by_the_jitdumps_rules():
+def record_through_trampoline():
     dump = JitDump()
     dump.record(4, 1, dump.pack.words(len(EH_FRAME) + 24, 24, 0) + EH_FRAME + bytes(24))
     dump.load(1, 0x70000000, 11, "py::call")
     Path("jit-1.dump").write_bytes(dump.data)
     program = build(Path("app").resolve(), TRAMPOLINE, "-O1", "-fomit-frame-pointer")
     run("record", "-q", "-e", "cpu-clock:u", "-F", 500, "--call-graph", "dwarf", program)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
+def test_a_real_stack_is_unwound_by_the_jitdumps_rules():
+    record_through_trampoline()
     assert ";main;py::call;hot " in run("report", "--format", "folded").stdout
 
 
